@@ -13,6 +13,7 @@
     <module>read-sdk/format</module>
     <module>read-sdk/client</module>
     <module>sync-daemon</module>
+    <module>ops/lab</module>
   </modules>
 
   <properties>

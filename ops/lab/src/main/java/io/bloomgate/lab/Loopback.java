@@ -1,0 +1,43 @@
+package io.bloomgate.lab;
+
+import com.google.common.net.InetAddresses;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The only address that the lab listens on or connects to. */
+public final class Loopback {
+    public static final String HOST = "127.0.0.1";
+
+    // Below the ephemeral range, or an outgoing connection could take the port of a server that is restarting.
+    private static final int FIRST_PORT = 12_000;
+    private static final int LAST_PORT = 32_000;
+    private static final Set<Integer> handedOut = ConcurrentHashMap.newKeySet();
+
+    private Loopback() {}
+
+    /** A port that nothing listens on, and that this JVM has not handed out before. */
+    public static int freePort() {
+        return ThreadLocalRandom.current()
+                .ints(1_000, FIRST_PORT, LAST_PORT)
+                .filter(port -> handedOut.add(port) && isFree(port))
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("No free port on " + HOST));
+    }
+
+    public static InetSocketAddress address(int port) {
+        return new InetSocketAddress(InetAddresses.forString(HOST), port);
+    }
+
+    private static boolean isFree(int port) {
+        try (ServerSocket socket = new ServerSocket()) {
+            socket.bind(address(port));
+            return true;
+        } catch (IOException taken) {
+            return false;
+        }
+    }
+}

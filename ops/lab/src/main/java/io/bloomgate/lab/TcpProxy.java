@@ -1,0 +1,168 @@
+package io.bloomgate.lab;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Stands between clients and a loopback server, to play a network that fails or an address that moves. */
+public final class TcpProxy implements AutoCloseable {
+    private final ServerSocket listener;
+    private final Set<Link> links = ConcurrentHashMap.newKeySet();
+    private volatile int targetPort;
+    private boolean silent;
+
+    private TcpProxy(int targetPort) throws IOException {
+        this.targetPort = targetPort;
+        listener = new ServerSocket();
+        listener.bind(Loopback.address(Loopback.freePort()), 512);
+    }
+
+    public static TcpProxy to(int targetPort) {
+        try {
+            TcpProxy proxy = new TcpProxy(targetPort);
+            inBackground(proxy::acceptUntilClosed);
+            return proxy;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Sends new connections to another port. Open ones stay where they are, until dropped. */
+    public void retarget(int newTargetPort) {
+        targetPort = newTargetPort;
+    }
+
+    /** Closes both ends of every open connection. */
+    public void dropConnections() {
+        links.forEach(Link::close);
+    }
+
+    /** Holds back all bytes and hang-ups, of open and of new connections, until {@link #resume}. */
+    public synchronized void goSilent() {
+        silent = true;
+        silenceOpenConnections();
+    }
+
+    /** Like a firewall that forgets: open connections go silent until {@link #resume}, while new ones work. */
+    public synchronized void silenceOpenConnections() {
+        links.forEach(link -> link.setSilent(true));
+    }
+
+    /** Delivers what was held back, and carries on. */
+    public synchronized void resume() {
+        silent = false;
+        links.forEach(link -> link.setSilent(false));
+    }
+
+    @Override
+    public synchronized void close() {
+        closeQuietly(listener);
+        dropConnections();
+    }
+
+    private void acceptUntilClosed() {
+        while (!listener.isClosed()) {
+            try {
+                open(new Link(listener.accept()));
+            } catch (IOException closed) {
+                // The loop's condition tells whether it was the listener or one connection.
+            }
+        }
+    }
+
+    private synchronized void open(Link link) {
+        if (listener.isClosed()) {
+            link.close();
+            return;
+        }
+        link.setSilent(silent);
+        links.add(link);
+        inBackground(link::connect);
+    }
+
+    private static void inBackground(Runnable work) {
+        Thread thread = new Thread(work, "tcp-proxy");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private static void closeQuietly(Closeable socket) {
+        try {
+            socket.close();
+        } catch (IOException ignored) {
+            // It is unusable either way.
+        }
+    }
+
+    /** One client's connection, and the one made to the server for it. */
+    private final class Link {
+        private final Socket client;
+        private final Socket server = new Socket();
+        private boolean held;
+
+        Link(Socket client) {
+            this.client = client;
+        }
+
+        void connect() {
+            try {
+                server.connect(Loopback.address(targetPort));
+                server.setTcpNoDelay(true);
+                client.setTcpNoDelay(true);
+            } catch (IOException refused) {
+                hangUp();
+                return;
+            }
+            inBackground(() -> forward(server, client));
+            forward(client, server);
+        }
+
+        synchronized void setSilent(boolean value) {
+            held = value;
+            notifyAll();
+        }
+
+        void close() {
+            closeQuietly(client);
+            closeQuietly(server);
+            links.remove(this);
+            setSilent(false);
+        }
+
+        private void forward(Socket from, Socket to) {
+            byte[] buffer = new byte[16 * 1024];
+            try {
+                for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
+                    awaitResume();
+                    to.getOutputStream().write(buffer, 0, length);
+                }
+            } catch (IOException reset) {
+                // Passed on as a hang-up.
+            }
+            hangUp();
+        }
+
+        private void hangUp() {
+            awaitResume();
+            close();
+        }
+
+        private synchronized void awaitResume() {
+            try {
+                while (held) {
+                    wait();
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

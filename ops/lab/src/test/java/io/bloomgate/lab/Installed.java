@@ -1,0 +1,21 @@
+package io.bloomgate.lab;
+
+import org.junit.jupiter.api.Assumptions;
+
+/** Lets a test ask for a database that this machine may not have. */
+public final class Installed {
+    private Installed() {}
+
+    /** Returns the flavour if it is installed. Otherwise skips the test loudly, or fails it when CI=true. */
+    public static Flavour orSkip(Flavour flavour) {
+        if (flavour.isInstalled()) {
+            return flavour;
+        }
+        String problem = flavour + " is not installed. .ci/run installs it.";
+        if (Boolean.parseBoolean(System.getenv("CI"))) {
+            throw new AssertionError(problem);
+        }
+        System.err.println("*** SKIPPED: " + problem + " ***");
+        return Assumptions.abort(problem);
+    }
+}
