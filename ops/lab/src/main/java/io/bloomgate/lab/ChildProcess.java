@@ -2,6 +2,7 @@ package io.bloomgate.lab;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -17,7 +18,7 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionTimeoutException;
 
 /** A process whose output goes to a log file. It is killed on close, or when the JVM exits. */
-public final class ChildProcess implements AutoCloseable {
+public final class ChildProcess implements Closeable {
     /** Long enough for an emulated server on a busy machine. */
     public static final Duration PATIENCE = Duration.ofMinutes(3);
 

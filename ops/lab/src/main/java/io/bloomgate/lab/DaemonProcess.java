@@ -2,6 +2,7 @@ package io.bloomgate.lab;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
@@ -15,7 +16,7 @@ import java.util.Properties;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The packaged daemon, run through {@code ops/bloomgate} as a user would run it. */
-public final class DaemonProcess implements AutoCloseable {
+public final class DaemonProcess implements Closeable {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final int port = Loopback.freePort();

@@ -2,6 +2,7 @@ package io.bloomgate.lab;
 
 import com.google.common.collect.Iterators;
 import com.google.common.primitives.Longs;
+import java.io.Closeable;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -22,7 +23,7 @@ import java.util.stream.LongStream;
  * <p>The methods that run SQL do so as root, each call on a connection of its own. They and {@link #connect} use the
  * schema last given to {@link #createSchema} or {@link #useSchema}.
  */
-public final class Database implements AutoCloseable {
+public final class Database implements Closeable {
     /** The daemon's account, with only SELECT, REPLICATION SLAVE and REPLICATION CLIENT. */
     public static final String USER = "bloomgate";
 

@@ -31,9 +31,13 @@ public final class Programs {
         throw new IllegalStateException("The lab must run from a checkout, not from " + classes);
     }
 
-    /** Also looks in /usr/sbin, where Debian keeps servers, and which a normal user's PATH lacks. */
+    /** Also looks where Debian and ops/demo put servers, which a normal user's PATH lacks. */
     static Optional<Path> find(String name) {
-        String path = System.getenv().getOrDefault("PATH", "") + File.pathSeparator + "/usr/sbin";
+        String path = String.join(
+                File.pathSeparator,
+                System.getenv().getOrDefault("PATH", ""),
+                "/usr/sbin",
+                cache().resolve("bin").toString());
         return Stream.of(path.split(File.pathSeparator))
                 .map(directory -> Path.of(directory, name).toAbsolutePath())
                 .filter(Files::isExecutable)

@@ -6,6 +6,7 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.sync.RedisCommands;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -14,7 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A throwaway Redis server, which writes to disk only when told to {@link #save}. */
-public final class RedisServer implements AutoCloseable {
+public final class RedisServer implements Closeable {
     private final int port = Loopback.freePort();
     private final Scratch files = Scratch.create("redis");
     private final RedisClient client = RedisClient.create();

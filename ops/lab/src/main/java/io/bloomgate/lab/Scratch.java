@@ -2,13 +2,14 @@ package io.bloomgate.lab;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A temporary directory that only its owner can read, deleted on close or when the JVM exits. */
-public final class Scratch implements AutoCloseable {
+public final class Scratch implements Closeable {
     private final Path path;
 
     private Scratch(Path parent, String purpose) {
