@@ -1,0 +1,115 @@
+package io.bloomgate.sdk;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import io.bloomgate.format.Layout;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of one cache. A value out of range is refused with an {@link IllegalArgumentException}. */
+public final class CacheBuilder<K, V> {
+    private final ReadContext context;
+    private final Threads threads;
+    private final String name;
+    private final KeyType keyType;
+    private Codec<V> codec;
+    private @Nullable Layout filter;
+    private Predicate<? super K> keyPredicate = key -> true;
+    private @Nullable Consumer<? super K> onAbsent;
+    private Duration ttl = Duration.ofHours(1);
+    private Duration notFoundTtl = Duration.ofMinutes(5);
+    private Duration deadline = Duration.ofSeconds(5);
+    private Duration toleratedLag = Duration.ZERO;
+
+    CacheBuilder(ReadContext context, Threads threads, String name, Class<K> keyType, Class<V> valueType) {
+        this.context = context;
+        this.threads = threads;
+        this.name = Layout.checkName("cache", name);
+        this.keyType = KeyType.of(keyType);
+        this.codec = new DefaultCodec<>(valueType);
+    }
+
+    /**
+     * Puts the cache behind the daemon's filter of this name, which rejects absent keys and evicts changed ones.
+     * Without one the cache is plain cache-aside: entries and not-found markers last until their TTL or
+     * {@link GatedCache#invalidate}.
+     */
+    public CacheBuilder<K, V> filter(String filterName) {
+        checkArgument(
+                keyType.isInteger(),
+                "Filters do not support %s keys yet. Use Long, Integer or BigInteger keys, or a cache with no filter.",
+                keyType.javaName());
+        filter = new Layout(filterName);
+        return this;
+    }
+
+    /** Keys that fail the predicate are absent, with no I/O. It runs on the caller's thread. */
+    public CacheBuilder<K, V> keyPredicate(Predicate<? super K> predicate) {
+        keyPredicate = requireNonNull(predicate);
+        return this;
+    }
+
+    /**
+     * Is told of each load that finds no row, after the marker is written and before the callers return. Keys that are
+     * rejected without a load are not reported. What it throws is logged.
+     */
+    public CacheBuilder<K, V> onAbsent(Consumer<? super K> callback) {
+        onAbsent = requireNonNull(callback);
+        return this;
+    }
+
+    /** Replaces the default: UTF-8 for {@code String}, none for {@code byte[]}, and JSON for other types. */
+    public CacheBuilder<K, V> codec(Codec<V> valueCodec) {
+        codec = requireNonNull(valueCodec);
+        return this;
+    }
+
+    /** How long a value is kept, give or take a random 10 %; one hour by default. */
+    public CacheBuilder<K, V> ttl(Duration duration) {
+        ttl = Durations.checked("ttl", duration);
+        return this;
+    }
+
+    /** How long a not-found marker is kept, give or take a random 10 %; five minutes by default. */
+    public CacheBuilder<K, V> notFoundTtl(Duration duration) {
+        notFoundTtl = Durations.checked("notFoundTtl", duration);
+        return this;
+    }
+
+    /** The longest that a call takes; five seconds by default. A loader is interrupted after six times this. */
+    public CacheBuilder<K, V> deadline(Duration duration) {
+        deadline = Durations.checked("deadline", duration);
+        return this;
+    }
+
+    /**
+     * Accepts a fence that was asked for up to {@code lag} before the call, so that under steady traffic rejections do
+     * not wait. This weakens the guarantee: a row younger than {@code lag} may be called absent.
+     */
+    public CacheBuilder<K, V> tolerateLag(Duration lag) {
+        toleratedLag = lag.isZero() ? lag : Durations.checked("tolerateLag", lag);
+        return this;
+    }
+
+    /**
+     * Builds the cache. Redis and the daemon need not be up.
+     *
+     * @throws IllegalStateException if {@link #tolerateLag} was set with no filter
+     */
+    public GatedCache<K, V> build(Loader<? super K, V> loader) {
+        checkState(filter != null || toleratedLag.isZero(), "tolerateLag needs a filter.");
+        CacheSettings settings = new CacheSettings(name, filter, ttl, notFoundTtl, deadline, toleratedLag);
+        return new TypedCache<>(
+                new ReadPath(context, settings),
+                threads,
+                keyType,
+                keyPredicate,
+                codec,
+                requireNonNull(loader),
+                onAbsent);
+    }
+}

@@ -1,0 +1,14 @@
+package io.bloomgate.sdk;
+
+import io.bloomgate.format.Layout;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** What the read path knows of a cache; {@link CacheBuilder} explains each. */
+record CacheSettings(
+        String name,
+        @Nullable Layout filter,
+        Duration ttl,
+        Duration notFoundTtl,
+        Duration deadline,
+        Duration toleratedLag) {}

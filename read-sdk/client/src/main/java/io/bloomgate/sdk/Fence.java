@@ -1,0 +1,144 @@
+package io.bloomgate.sdk;
+
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.Stamp;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The reader's side of the fence, for one filter.
+ *
+ * <p>The daemon reads the binlog's end after it has received an ask, and answers with the stamps at which Redis holds
+ * all up to there. So a call may share only an ask that is not yet sent: the answer to an earlier one can predate a row
+ * that was committed before the call.
+ */
+final class Fence {
+    private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
+    private static final long SPACING_NANOS = Duration.ofMillis(5).toNanos();
+    private static final long WARN_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final List<Stamp> UNCONFIRMED = Collections.nCopies(Layout.PARTITIONS, Stamp.NONE);
+
+    private final Layout filter;
+    private final ReadContext context;
+    private final Duration wait;
+    private final Map<Long, Ask> sent = new HashMap<>();
+    private @Nullable Ask unsent;
+    private long lastSentAt;
+    private @Nullable Answered latest;
+    private boolean silent;
+    private long silentSince;
+    private boolean warned;
+
+    private record Answered(long askedAt, List<Stamp> stamps) {}
+
+    private static final class Ask {
+        final long nonce;
+        final CompletableFuture<List<Stamp>> stamps = new CompletableFuture<>();
+        long epoch;
+        long sentAt;
+
+        Ask(long nonce) {
+            this.nonce = nonce;
+        }
+    }
+
+    Fence(Layout filter, ReadContext context, Duration wait) {
+        this.filter = filter;
+        this.context = context;
+        this.wait = wait;
+        this.lastSentAt = context.timers.nanos() - SPACING_NANOS;
+    }
+
+    /**
+     * The stamps of a fence asked for from now on, or at most {@code lag} ago. Never fails: without an answer, all
+     * stamps are {@link Stamp#NONE}.
+     *
+     * @param epoch that the caller read, which names the daemon to ask
+     */
+    synchronized CompletableFuture<List<Stamp>> stamps(long epoch, Duration lag) {
+        if (!lag.isZero() && latest != null) {
+            long age = context.timers.nanos() - latest.askedAt();
+            if (age < lag.toNanos()) {
+                if (age > lag.toNanos() / 2) {
+                    join(epoch);
+                }
+                return CompletableFuture.completedFuture(latest.stamps());
+            }
+        }
+        // While the daemon is silent the asks go on, to notice its return, but nobody waits for them.
+        Ask ask = join(epoch);
+        return silent ? CompletableFuture.completedFuture(UNCONFIRMED) : ask.stamps;
+    }
+
+    private Ask join(long epoch) {
+        if (unsent == null) {
+            Ask ask = new Ask(context.newId());
+            long untilSpaced = lastSentAt + SPACING_NANOS - context.timers.nanos();
+            context.timers.after(Duration.ofNanos(Math.max(0, untilSpaced)), () -> send(ask));
+            unsent = ask;
+        }
+        unsent.epoch = epoch;
+        return unsent;
+    }
+
+    private void send(Ask ask) {
+        synchronized (this) {
+            unsent = null;
+            lastSentAt = context.timers.nanos();
+            ask.sentAt = lastSentAt;
+            sent.put(ask.nonce, ask);
+        }
+        context.timers.after(wait, () -> giveUp(ask));
+        context.redis.publish(filter.asks(), new Message.Ask(ask.nonce, ask.epoch));
+    }
+
+    private void giveUp(Ask ask) {
+        synchronized (this) {
+            if (sent.remove(ask.nonce) == null) {
+                return;
+            }
+            if (!silent) {
+                silent = true;
+                silentSince = ask.sentAt;
+            } else if (!warned && ask.sentAt - silentSince > WARN_AFTER_NANOS) {
+                warned = true;
+                LOG.warn(
+                        "No daemon answers for filter '{}'. Keys that it denies are loaded or refused.",
+                        filter.filter());
+            }
+        }
+        ask.stamps.complete(UNCONFIRMED);
+    }
+
+    void onMessage(Message message) {
+        if (message instanceof Message.Answer answer) {
+            for (long nonce : answer.nonces()) {
+                Ask ask = answered(nonce, answer.stamps());
+                if (ask != null) {
+                    ask.stamps.complete(answer.stamps());
+                }
+            }
+        }
+    }
+
+    private synchronized @Nullable Ask answered(long nonce, List<Stamp> stamps) {
+        Ask ask = sent.remove(nonce);
+        if (ask != null) {
+            if (warned) {
+                LOG.info("The daemon answers for filter '{}' again.", filter.filter());
+            }
+            silent = false;
+            warned = false;
+            latest = new Answered(ask.sentAt, stamps);
+        }
+        return ask;
+    }
+}

@@ -1,0 +1,83 @@
+package io.bloomgate.sdk;
+
+import io.bloomgate.format.Reply;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The right to load one slot and write it back. It is renewed until it is given up, and an eviction voids it. */
+final class Lease {
+    /** Short enough that another process takes over from a dead holder within the default deadline. */
+    static final Duration LENGTH = Duration.ofSeconds(2);
+
+    static final int MAX_VALUE_BYTES = 16 << 20;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+
+    private final ReadPath path;
+    private final Slot slot;
+    private final String token;
+    private volatile boolean held;
+
+    Lease(ReadPath path, Slot slot) {
+        this.path = path;
+        this.slot = slot;
+        this.token = Long.toHexString(path.context.newId());
+    }
+
+    /** The reply of {@code acquire.lua}. */
+    CompletableFuture<Reply> acquire(String unreadableLabel, boolean passOverMarker) {
+        return path.entries
+                .acquire(slot, token, LENGTH, unreadableLabel, passOverMarker)
+                .thenApply(reply -> {
+                    if (reply.outcome().equals("leased")) {
+                        held = true;
+                        renewLater();
+                    }
+                    return reply;
+                });
+    }
+
+    private void renewLater() {
+        path.context.timers.after(LENGTH.dividedBy(4), () -> {
+            if (held) {
+                path.entries.renew(slot, token, LENGTH);
+                renewLater();
+            }
+        });
+    }
+
+    /** Gives the lease up with what was loaded. Never fails; true if the lease had been voided meanwhile. */
+    CompletableFuture<Boolean> writeBack(Optional<byte[]> row) {
+        if (!held) {
+            return CompletableFuture.completedFuture(false);
+        }
+        held = false;
+        return store(row)
+                .handle((reply, failure) -> failure == null && reply.outcome().equals("lost"));
+    }
+
+    private CompletableFuture<Reply> store(Optional<byte[]> row) {
+        if (row.isEmpty()) {
+            return path.entries.storeMarker(slot, token);
+        }
+        if (row.get().length > MAX_VALUE_BYTES) {
+            LOG.warn(
+                    "Cache '{}' does not store a value of {} bytes: the limit is {}.",
+                    path.settings.name(),
+                    row.get().length,
+                    MAX_VALUE_BYTES);
+            return path.entries.release(slot, token);
+        }
+        return path.entries.storeValue(slot, token, row.get());
+    }
+
+    void release() {
+        if (held) {
+            held = false;
+            path.entries.release(slot, token);
+        }
+    }
+}

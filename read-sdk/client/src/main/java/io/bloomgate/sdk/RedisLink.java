@@ -1,0 +1,158 @@
+package io.bloomgate.sdk;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.common.base.Throwables;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.ScriptCall;
+import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisReadOnlyException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a {@link RedisSession} alive. One that has closed, gone silent or become a replica is replaced, which also
+ * finds the new primary after a failover. While there is none, commands fail at once.
+ */
+final class RedisLink implements RedisPort {
+    private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
+    private static final Duration UPKEEP_INTERVAL = Duration.ofMillis(250);
+    private static final Duration SETUP_WAIT = Duration.ofSeconds(10);
+    private static final long WARNING_INTERVAL_NANOS = Duration.ofMinutes(1).toNanos();
+
+    private final RedisDialer dialer;
+    private final Duration timeout;
+    private final Map<String, Consumer<Message>> listeners = new ConcurrentHashMap<>();
+    private final ScheduledExecutorService upkeep = Executors.newSingleThreadScheduledExecutor(Threads.named("redis"));
+    private volatile @Nullable RedisSession session;
+    private volatile long lastReplyAt;
+    private long warnedAt = System.nanoTime() - WARNING_INTERVAL_NANOS;
+    private boolean lost;
+
+    RedisLink(List<String> urls, Duration timeout) {
+        this.dialer = new RedisDialer(urls, timeout);
+        this.timeout = timeout;
+        awaitSetup(upkeep.submit(this::keepUp));
+        long interval = UPKEEP_INTERVAL.toMillis();
+        upkeep.scheduleWithFixedDelay(this::keepUp, interval, interval, MILLISECONDS);
+    }
+
+    @Override
+    public CompletableFuture<Reply> run(ScriptCall call) {
+        RedisSession current = session;
+        if (current == null) {
+            return CompletableFuture.failedFuture(new RedisException("Not connected to Redis."));
+        }
+        return current.run(call).whenComplete((reply, failure) -> {
+            if (failure == null) {
+                lastReplyAt = System.nanoTime();
+            } else {
+                onFailure(current, Throwables.getRootCause(failure));
+            }
+        });
+    }
+
+    private void onFailure(RedisSession failed, Throwable cause) {
+        warn(cause);
+        // A timeout among replies means a busy Redis or one bad shard, which a new session would not mend.
+        boolean silent =
+                cause instanceof RedisCommandTimeoutException && System.nanoTime() - lastReplyAt >= timeout.toNanos();
+        if (silent || cause instanceof RedisReadOnlyException) {
+            drop(failed);
+        }
+    }
+
+    @Override
+    public void publish(String channel, Message message) {
+        RedisSession current = session;
+        if (current != null) {
+            current.publish(channel.getBytes(UTF_8), message.encode());
+        }
+    }
+
+    /** Waits briefly for the subscription, so that a new cache's first fence is heard. */
+    @Override
+    public void listen(String channel, Consumer<Message> listener) {
+        listeners.put(channel, listener);
+        if (session != null) {
+            awaitSetup(upkeep.submit(this::keepUp));
+        }
+    }
+
+    private void keepUp() {
+        RedisSession current = session;
+        try {
+            if (current == null) {
+                current = dialer.dial(this::deliver);
+            }
+            current.check(listeners.keySet());
+            session = current;
+            if (lost) {
+                lost = false;
+                LOG.info("Connected to Redis.");
+            }
+        } catch (RuntimeException e) {
+            lost = true;
+            warn(Throwables.getRootCause(e));
+            if (current != null) {
+                drop(current);
+            }
+        }
+    }
+
+    private void deliver(byte[] channel, byte[] bytes) {
+        Consumer<Message> listener = listeners.get(new String(channel, UTF_8));
+        if (listener != null) {
+            Message.decode(bytes).ifPresent(listener);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void drop(RedisSession failed) {
+        synchronized (this) {
+            if (session == failed) {
+                session = null;
+            }
+        }
+        failed.close();
+    }
+
+    private synchronized void warn(Throwable cause) {
+        if (System.nanoTime() - warnedAt >= WARNING_INTERVAL_NANOS && !upkeep.isShutdown()) {
+            warnedAt = System.nanoTime();
+            LOG.warn("Redis failed, so calls load without it, under the cap: {}", cause.toString());
+        }
+    }
+
+    private static void awaitSetup(Future<?> step) {
+        try {
+            step.get(SETUP_WAIT.toMillis(), MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.debug("Going on without Redis for now.", e);
+        }
+    }
+
+    void close() {
+        upkeep.shutdownNow();
+        session = null;
+        dialer.close();
+    }
+}

@@ -1,0 +1,91 @@
+package io.bloomgate.sdk;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/** The SDK's threads. Users' code runs on the loader and callback threads only, so it cannot stall a timer or Redis. */
+final class Threads implements Timers {
+    private static final int CALLBACK_THREADS =
+            Math.max(16, Runtime.getRuntime().availableProcessors());
+
+    private final ScheduledThreadPoolExecutor timer =
+            new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
+    // The load cap bounds this pool.
+    private final ExecutorService loaders = Executors.newCachedThreadPool(named("loader-%d"));
+    // This kind of pool adds a thread when a callback blocks on another future.
+    private final ForkJoinPool callbacks = new ForkJoinPool(CALLBACK_THREADS, callbackThreads(), null, true);
+    private final Set<CompletableFuture<?>> waiting = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    Threads() {
+        timer.setRemoveOnCancelPolicy(true);
+    }
+
+    static ThreadFactory named(String name) {
+        return new ThreadFactoryBuilder()
+                .setNameFormat("bloomgate-" + name)
+                .setDaemon(true)
+                .build();
+    }
+
+    private static ForkJoinPool.ForkJoinWorkerThreadFactory callbackThreads() {
+        ClassLoader application = Thread.currentThread().getContextClassLoader();
+        return pool -> {
+            ForkJoinWorkerThread thread = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
+            thread.setName("bloomgate-callback");
+            thread.setContextClassLoader(application);
+            return thread;
+        };
+    }
+
+    @Override
+    public long nanos() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public Timer after(Duration delay, Runnable task) {
+        Future<?> scheduled = timer.schedule(task, delay.toNanos(), NANOSECONDS);
+        return () -> scheduled.cancel(false);
+    }
+
+    Executor loaders() {
+        return loaders;
+    }
+
+    Executor callbacks() {
+        return callbacks;
+    }
+
+    /** A future that fails at {@link #close}, after which no timer would end the wait for it. */
+    <T> CompletableFuture<T> newResult() {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        waiting.add(result);
+        result.whenComplete((value, failure) -> waiting.remove(result));
+        checkState(!closed, "This Bloomgate is closed.");
+        return result;
+    }
+
+    void close() {
+        closed = true;
+        waiting.forEach(result -> result.completeExceptionally(new BloomgateException("Bloomgate was closed.", null)));
+        timer.shutdownNow();
+        loaders.shutdownNow();
+        callbacks.shutdownNow();
+    }
+}

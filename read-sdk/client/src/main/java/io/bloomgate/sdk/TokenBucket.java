@@ -1,0 +1,27 @@
+package io.bloomgate.sdk;
+
+/** Allows a number of events a second, and saves up one second's worth. Guava's limiter takes no injected clock. */
+final class TokenBucket {
+    private final int perSecond;
+    private final Timers timers;
+    private double tokens;
+    private long filledAt;
+
+    TokenBucket(int perSecond, int initialTokens, Timers timers) {
+        this.perSecond = perSecond;
+        this.timers = timers;
+        this.tokens = initialTokens;
+        this.filledAt = timers.nanos();
+    }
+
+    synchronized boolean tryTake() {
+        long now = timers.nanos();
+        tokens = Math.min(perSecond, tokens + (now - filledAt) / 1e9 * perSecond);
+        filledAt = now;
+        if (tokens < 1) {
+            return false;
+        }
+        tokens--;
+        return true;
+    }
+}

@@ -1,0 +1,95 @@
+package io.bloomgate.format;
+
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** What travels on a filter's channels: the layout's version, a letter for the kind, then big-endian fields. */
+public sealed interface Message {
+    byte[] encode();
+
+    /** Empty for what this version does not understand, which a receiver ignores. */
+    static Optional<Message> decode(byte[] bytes) {
+        ByteBuffer in = ByteBuffer.wrap(bytes);
+        try {
+            if (in.get() != Layout.VERSION) {
+                return Optional.empty();
+            }
+            return switch (in.get()) {
+                case Ask.KIND -> Optional.of(new Ask(in.getLong(), in.getLong()));
+                case Answer.KIND -> Optional.of(Answer.read(in));
+                case Drift.KIND -> Optional.of(Drift.read(in));
+                default -> Optional.empty();
+            };
+        } catch (BufferUnderflowException truncated) {
+            return Optional.empty();
+        }
+    }
+
+    private static ByteBuffer start(byte kind, int size) {
+        return ByteBuffer.allocate(2 + size).put((byte) Layout.VERSION).put(kind);
+    }
+
+    /** A reader asks for a fence. Channels span Redis's numbered databases, so the epoch says which daemon is meant. */
+    record Ask(long nonce, long epoch) implements Message {
+        private static final byte KIND = 'A';
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, 2 * Long.BYTES).putLong(nonce).putLong(epoch).array();
+        }
+    }
+
+    /** Each row committed before these asks were sent is in its partition at the given stamp. */
+    record Answer(List<Stamp> stamps, List<Long> nonces) implements Message {
+        private static final byte KIND = 'F';
+
+        @Override
+        public byte[] encode() {
+            ByteBuffer out = start(KIND, (2 * stamps.size() + nonces.size()) * Long.BYTES);
+            stamps.forEach(stamp -> out.putLong(stamp.epoch()).putLong(stamp.counter()));
+            nonces.forEach(out::putLong);
+            return out.array();
+        }
+
+        private static Answer read(ByteBuffer in) {
+            List<Stamp> stamps = new ArrayList<>(Layout.PARTITIONS);
+            while (stamps.size() < Layout.PARTITIONS) {
+                stamps.add(new Stamp(in.getLong(), in.getLong()));
+            }
+            List<Long> nonces = new ArrayList<>();
+            while (in.hasRemaining()) {
+                nonces.add(in.getLong());
+            }
+            return new Answer(stamps, nonces);
+        }
+    }
+
+    /** A loader found a row whose key the filter denied. */
+    final class Drift implements Message {
+        private static final byte KIND = 'D';
+
+        private final byte[] key;
+
+        public Drift(byte[] key) {
+            this.key = key;
+        }
+
+        public byte[] key() {
+            return key;
+        }
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, key.length).put(key).array();
+        }
+
+        private static Drift read(ByteBuffer in) {
+            byte[] key = new byte[in.remaining()];
+            in.get(key);
+            return new Drift(key);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package io.bloomgate.format;
+
+/**
+ * Names one state of a partition. Within an epoch, a state knows all that the states with lower counters knew.
+ *
+ * @param epoch new whenever a daemon takes or repairs the partition; its high half names that daemon's term
+ * @param counter goes up with each of the daemon's writes
+ */
+public record Stamp(long epoch, long counter) {
+    /** Of a partition that no daemon has written, or that the daemon does not vouch for. */
+    public static final Stamp NONE = new Stamp(0, 0);
+
+    public static Stamp parse(String epoch, String counter) {
+        return epoch.isEmpty() ? NONE : new Stamp(Long.parseUnsignedLong(epoch, 16), Long.parseLong(counter));
+    }
+
+    /** Whether what was read at this stamp reflects every change that a fence with the given stamp stands for. */
+    public boolean covers(Stamp fence) {
+        return fence.epoch != 0 && epoch == fence.epoch && counter >= fence.counter;
+    }
+
+    public static boolean sameTerm(long epoch, long other) {
+        return epoch >>> 32 == other >>> 32;
+    }
+}

@@ -1,0 +1,41 @@
+-- Takes the lease on a slot, unless a second look finds an entry.
+-- KEYS: row; with a filter also state, unsettled.
+-- ARGV: slot, label of a value to pass over, whether to pass over a marker, token, lease in ms, the key's hash.
+-- Returns: value, label, payload | marker | busy | leased.
+local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
+local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[4]
+local state = state_of(KEYS[2])
+
+local kind, label = entry_of(row, slot, state)
+if kind == 'value' and label ~= ARGV[2] then
+  return {'value', label, redis.call('HGET', row, 'v:' .. slot)}
+end
+if kind == 'marker' and ARGV[3] == '' then
+  return {'marker'}
+end
+local holder, ends = lease_of(row, slot)
+if holder and holder ~= token and tonumber(ends) > now() then
+  return {'busy'}
+end
+
+-- Until a daemon comes, values are cached in an era of the readers' own, which that daemon ends.
+if KEYS[2] and state.epoch == '' then
+  if not state.era then
+    state.era = token
+    redis.call('HSET', KEYS[2], 'layout', LAYOUT, 'era', token)
+  end
+  redis.call('PEXPIRE', KEYS[2], ORPHAN_STATE_MILLIS)
+end
+
+-- A change is in the binlog before a SELECT sees it, so a load that begins now may still find the old row.
+local settle = 0
+if state.settle and (redis.call('ZSCORE', unsettled, ARGV[6]) or redis.call('ZSCORE', unsettled, '*')
+    or redis.call('EXISTS', unsettled) == 0) then
+  settle = state.settle
+end
+
+if redis.call('HLEN', row) >= MAX_FIELDS then
+  redis.call('DEL', row)
+end
+hold_lease(row, slot, token, ARGV[5], state.era .. ' ' .. (settle == 0 and state.marker_era or 'none') .. ' ' .. settle)
+return {'leased'}

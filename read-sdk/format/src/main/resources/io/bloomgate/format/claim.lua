@@ -1,0 +1,18 @@
+-- Starts a new epoch in a partition that is still as the daemon saw it. Its bits stay, as a hint.
+-- KEYS: state, unsettled.
+-- ARGV: the stamp seen, new epoch, the checkpoint at which entries may stay (or ''), settle window in ms, settle clock.
+-- Returns: ok, shape | moved, stamp.
+local state = state_of(KEYS[1])
+if stamp_of(state) ~= ARGV[1] then
+  return {'moved', stamp_of(state)}
+end
+write_even_if_full(KEYS[2])
+-- Which keys were unsettled is no longer known, so all are. The member 'present' keeps the set from vanishing.
+redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', '+inf')
+redis.call('ZADD', KEYS[2], '+inf', 'present', ARGV[5], '*')
+redis.call('HSET', KEYS[1], 'layout', LAYOUT, 'epoch', ARGV[2], 'counter', '0', 'settle', ARGV[4])
+if ARGV[3] == '' or ARGV[3] ~= state.checkpoint then
+  redis.call('HSET', KEYS[1], 'era', ARGV[2], 'checkpoint', '')
+end
+redis.call('PERSIST', KEYS[1])
+return {'ok', state.shape or ''}

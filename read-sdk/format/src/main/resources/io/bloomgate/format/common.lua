@@ -1,0 +1,70 @@
+-- Put in front of every script.
+
+local LAYOUT = '1'
+
+local function now()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- A partition's state. A cache with no filter has none, and its entries are never voided.
+local function state_of(key)
+  if not key then
+    return {epoch = '', counter = '', era = '-', marker_era = '-'}
+  end
+  local f = redis.call('HMGET', key, 'layout', 'epoch', 'counter', 'era', 'shape', 'generation', 'settle', 'checkpoint')
+  if f[1] and f[1] ~= LAYOUT then
+    error('Redis holds Bloomgate layout ' .. f[1] .. ', and this version knows only layout ' .. LAYOUT)
+  end
+  return {
+    epoch = f[2] or '', counter = f[3] or '', era = f[4], shape = f[5], generation = f[6], settle = f[7],
+    checkpoint = f[8] or '',
+    -- A wrong marker is a false absent, so a marker outlives no takeover, repair or rebuild.
+    marker_era = f[2] and f[4] .. '/' .. f[2] .. '/' .. (f[6] or ''),
+  }
+end
+
+local function stamp_of(state)
+  return state.epoch .. ':' .. state.counter
+end
+
+-- Whether the daemon's write comes next. Writes since the acknowledged one may or may not have run.
+local function in_order(state, epoch, acknowledged, counter)
+  local current = tonumber(state.counter)
+  return state.epoch == epoch and current >= tonumber(acknowledged) and current < tonumber(counter)
+end
+
+-- A slot's live entry: 'value' or 'marker', and its label. Nothing if it has expired or been voided.
+local function entry_of(row, slot, state)
+  local label = redis.call('HGET', row, 'e:' .. slot)
+  if not label then
+    return nil
+  end
+  local kind, era, expires = string.match(label, '(%S+) (%S+) (%S+)')
+  if era == (kind == 'value' and state.era or kind == 'marker' and state.marker_era) and tonumber(expires) > now() then
+    return kind, label
+  end
+end
+
+-- A slot's lease: its token, when it ends, and the terms on which it was given.
+local function lease_of(row, slot)
+  return string.match(redis.call('HGET', row, 'l:' .. slot) or '', '(%S+) (%S+) (.+)')
+end
+
+local function keep_for(key, millis)
+  if redis.call('PTTL', key) < tonumber(millis) then
+    redis.call('PEXPIRE', key, millis)
+  end
+end
+
+local function hold_lease(row, slot, token, millis, terms)
+  redis.call('HSET', row, 'l:' .. slot, token .. ' ' .. (now() + millis) .. ' ' .. terms)
+  keep_for(row, millis)
+end
+
+-- A full Redis refuses a script only at its first write, and never refuses a delete. Evictions and the leader's lease
+-- must get through, and they add little.
+local function write_even_if_full(key)
+  redis.call('ZREM', key, '')
+end
+

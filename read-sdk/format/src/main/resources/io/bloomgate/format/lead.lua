@@ -1,0 +1,20 @@
+-- Takes or renews the leader's lease on a filter, unless the filter belongs to another database.
+-- KEYS: leader, owner.
+-- ARGV: daemon id, lease in ms, whether to take a lease that has lapsed, database address, server, source column.
+-- Returns: mine | held | lapsed | foreign, address, source column.
+local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source')
+-- A failover keeps the address, and a second daemon may spell the address of the same server differently.
+if owner[1] and (owner[3] ~= ARGV[6] or (owner[1] ~= ARGV[4] and owner[2] ~= ARGV[5])) then
+  return {'foreign', owner[1], owner[3]}
+end
+local holder = redis.call('GET', KEYS[1])
+if holder and holder ~= ARGV[1] and holder ~= 'resigned' then
+  return {'held'}
+end
+if not holder and ARGV[3] == '' then
+  return {'lapsed'}
+end
+redis.call('DEL', KEYS[1]) -- a delete first, so that a full Redis takes the rest
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+redis.call('HSET', KEYS[2], 'address', ARGV[4], 'server', ARGV[5], 'source', ARGV[6])
+return {'mine'}

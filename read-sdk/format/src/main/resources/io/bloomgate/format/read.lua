@@ -1,0 +1,27 @@
+-- Reads a key's entry and its bits at one stamp.
+-- KEYS: row; with a filter also state, segment.
+-- ARGV: slot, label of a value to pass over, the shape that the offsets are for, the offsets.
+-- Returns: value, label, payload | marker or denied, epoch, counter | maybe | unknown | reshaped, shape.
+local row, segment, slot = KEYS[1], KEYS[3], ARGV[1]
+local state = state_of(KEYS[2])
+
+local kind, label = entry_of(row, slot, state)
+if kind == 'value' and label ~= ARGV[2] then
+  return {'value', label, redis.call('HGET', row, 'v:' .. slot)}
+end
+local undenied = kind == 'marker' and {'marker', state.epoch, state.counter}
+if not state.shape then
+  return undenied or {'unknown'}
+end
+if state.shape ~= ARGV[3] then
+  return {'reshaped', state.shape}
+end
+for i = 4, #ARGV do
+  if redis.call('GETBIT', segment, ARGV[i]) == 0 then
+    if redis.call('EXISTS', segment) == 0 then
+      return undenied or {'unknown'}
+    end
+    return {'denied', state.epoch, state.counter}
+  end
+end
+return undenied or {'maybe'}

@@ -1,0 +1,30 @@
+-- Gives up a lease and, if it still held, writes back what was loaded under it.
+-- KEYS: row; with a filter also state.
+-- ARGV: slot, token, 'value', 'marker' or 'nothing', TTL in ms, percent of the settle window for an unsettled value,
+--       payload.
+-- Returns: ok | lost.
+local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
+local holder, _, terms = lease_of(row, slot)
+if holder ~= ARGV[2] then
+  return {'lost'}
+end
+redis.call('HDEL', row, 'l:' .. slot)
+
+local era, marker_era, settle = string.match(terms, '(%S+) (%S+) (%S+)')
+if era ~= state_of(KEYS[2]).era then
+  return {'lost'}
+end
+if kind == 'value' then
+  if settle ~= '0' then
+    ttl = math.min(ttl, math.ceil(settle * ARGV[5] / 100))
+  end
+  redis.call('HSET', row, 'e:' .. slot, 'value ' .. era .. ' ' .. (now() + ttl), 'v:' .. slot, ARGV[6])
+elseif kind == 'marker' and marker_era ~= 'none' then
+  redis.call('HDEL', row, 'v:' .. slot)
+  redis.call('HSET', row, 'e:' .. slot, 'marker ' .. marker_era .. ' ' .. (now() + ttl))
+else
+  redis.call('HDEL', row, 'e:' .. slot, 'v:' .. slot)
+  return {'ok'}
+end
+keep_for(row, ttl)
+return {'ok'}

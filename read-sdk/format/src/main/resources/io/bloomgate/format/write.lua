@@ -1,0 +1,44 @@
+-- Applies changes to a partition and counts its stamp up. With no rows it only checks that the partition is whole.
+-- KEYS: state, unsettled, the segments, the changed rows.
+-- ARGV: epoch, acknowledged counter, new counter, whether to void all entries, checkpoint (or ''), settle clock,
+--       clock before which changes are settled, number of segments, bits for each key;
+--       then for each row: its hash, and its segment's number followed by its offsets, or ''.
+-- Returns: ok | moved, stamp.
+local MAX_UNSETTLED = 2048
+local unsettled, clock, segments, hashes = KEYS[2], ARGV[6], tonumber(ARGV[8]), tonumber(ARGV[9])
+local state = state_of(KEYS[1])
+if not in_order(state, ARGV[1], ARGV[2], ARGV[3])
+    or redis.call('EXISTS', unpack(KEYS, 2, 2 + segments)) ~= 1 + segments then
+  return {'moved', stamp_of(state)}
+end
+
+write_even_if_full(unsettled)
+redis.call('ZREMRANGEBYSCORE', unsettled, '-inf', '(' .. ARGV[7])
+local rows = #KEYS - 2 - segments
+local unsettle_all = ARGV[4] ~= '' or (rows > 0 and redis.call('ZCARD', unsettled) + rows > MAX_UNSETTLED)
+if unsettle_all then
+  redis.call('ZADD', unsettled, clock, '*')
+end
+if rows > 0 then
+  redis.call('UNLINK', unpack(KEYS, 3 + segments))
+end
+local at = 10
+for _ = 1, rows do
+  if not unsettle_all then
+    redis.call('ZADD', unsettled, clock, ARGV[at])
+  end
+  local segment = ARGV[at + 1]
+  at = at + 2
+  if segment ~= '' then
+    local key = KEYS[3 + tonumber(segment)]
+    for i = at, at + hashes - 1 do
+      redis.call('SETBIT', key, ARGV[i], '1')
+    end
+    at = at + hashes
+  end
+end
+
+redis.call('HSET', KEYS[1], 'counter', ARGV[3],
+  'era', ARGV[4] ~= '' and ARGV[1] .. '.' .. ARGV[3] or state.era,
+  'checkpoint', ARGV[5] ~= '' and ARGV[5] or state.checkpoint)
+return {'ok'}
