@@ -11,6 +11,9 @@ public record Layout(String filter) {
 
     public static final int PARTITIONS = 64;
 
+    /** The channel on which daemons check that their subscriptions are alive. */
+    public static final String PULSE = "bloomgate:pulse";
+
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
 
     public Layout {

@@ -1,0 +1,232 @@
+package io.bloomgate.daemon;
+
+import com.google.common.base.Throwables;
+import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.Schedule;
+import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.config.Source;
+import io.bloomgate.daemon.inspect.Database;
+import io.bloomgate.daemon.inspect.Inspector;
+import io.bloomgate.daemon.inspect.NotPrimary;
+import io.bloomgate.daemon.inspect.Primary;
+import io.bloomgate.daemon.inspect.Server;
+import io.bloomgate.daemon.publish.Leadership;
+import io.bloomgate.daemon.publish.RedisLink;
+import io.bloomgate.daemon.publish.RedisOptionsCapture;
+import io.bloomgate.daemon.scan.Rebuilder;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.scheduler.Scheduler;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
+import org.eclipse.microprofile.config.Config;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks the database, then leads or stands by until it is stopped. It waits for a server that is down. */
+@Singleton
+public class Daemon {
+    private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
+    private static final Duration LEADER_TICK = Duration.ofSeconds(1);
+    private static final Duration STANDBY_TICK = Duration.ofMillis(200);
+    private static final int STOP_SECONDS = 5;
+
+    private final Settings settings;
+    private final Database database;
+    private final List<Source> sources;
+    private final Schedule schedule;
+    private final Scheduler scheduler;
+    private final Vertx vertx;
+    private final RedisOptionsCapture redisOptions;
+    private final CountDownLatch stopping = new CountDownLatch(1);
+    private final CountDownLatch stopped = new CountDownLatch(1);
+    private volatile Status.Role role = Status.Role.STARTING;
+    private volatile @Nullable Term term;
+    private volatile @Nullable String problem;
+
+    Daemon(
+            Settings settings,
+            Config config,
+            DataSource dataSource,
+            Scheduler scheduler,
+            Vertx vertx,
+            RedisOptionsCapture redisOptions) {
+        DatabaseUrl url = new DatabaseUrl(config);
+        this.settings = settings;
+        this.database = new Database(dataSource, url, settings.primaryReplicates());
+        this.sources = settings.filters().entrySet().stream()
+                .map(filter -> Source.of(filter.getKey(), filter.getValue(), url))
+                .sorted(Comparator.comparing(Source::filter))
+                .toList();
+        this.schedule = new Schedule(settings.rebuildCron());
+        this.scheduler = scheduler;
+        this.vertx = vertx;
+        this.redisOptions = redisOptions;
+    }
+
+    /**
+     * Returns when the daemon has been told to stop.
+     *
+     * @throws Refusal if it cannot start, before it has changed anything in Redis
+     */
+    public void run() throws InterruptedException {
+        try {
+            Server server = awaitDatabase();
+            if (server != null) {
+                scheduler
+                        .newJob("rebuild")
+                        .setCron(schedule.quartz())
+                        .setTask(due -> rebuildAll())
+                        .schedule();
+                try (RedisLink redis = new RedisLink(vertx, redisOptions.options())) {
+                    serve(redis, new Leadership(redis, sources, database.address(), server.identity()));
+                }
+            }
+        } finally {
+            stopped.countDown();
+        }
+    }
+
+    private @Nullable Server awaitDatabase() throws InterruptedException {
+        do {
+            try (Primary primary = database.connect()) {
+                primary.checkGrants();
+                for (Source source : sources) {
+                    Inspector.inspect(primary, source);
+                }
+                return primary.server();
+            } catch (SQLException | NotPrimary e) {
+                setProblem(database.explain(e));
+            }
+        } while (pause(LEADER_TICK));
+        return null;
+    }
+
+    private void serve(RedisLink redis, Leadership leadership) throws InterruptedException {
+        try {
+            do {
+                contend(redis, leadership);
+                Term current = term;
+                if (current != null) {
+                    current.capture.server().ifPresent(server -> leadership.setServer(server.identity()));
+                    current.filters.forEach(Filter::tick);
+                }
+            } while (pause(term == null ? STANDBY_TICK : LEADER_TICK));
+        } finally {
+            endTerm();
+            leadership.resign();
+        }
+    }
+
+    private void contend(RedisLink redis, Leadership leadership) throws InterruptedException {
+        try {
+            Term current = term;
+            if (!leadership.contend()) {
+                standBy();
+            } else if (current == null || !current.isWhole()) {
+                endTerm();
+                LOG.info("Leading for {}.", sources);
+                term = new Term(settings, sources, database, redis, leadership);
+                role = Status.Role.LEADER;
+            }
+            setProblem(null);
+        } catch (Refusal foreign) {
+            if (role == Status.Role.STARTING) {
+                throw foreign;
+            }
+            // The leader may only have seen a failover that this daemon has not.
+            standBy();
+            setProblem(foreign.getMessage());
+            Server server = pause(LEADER_TICK) ? awaitDatabase() : null;
+            if (server != null) {
+                leadership.setServer(server.identity());
+            }
+        } catch (CompletionException e) {
+            // A leader keeps its term, and with it the memory that Redis will be repaired from.
+            String cause = String.valueOf(Throwables.getRootCause(e).getMessage());
+            if (role == Status.Role.STARTING && cause.matches("(?s).*(NOAUTH|WRONGPASS|NOPERM|ERR AUTH).*")) {
+                throw new Refusal("Redis refused the daemon (" + cause
+                        + "). Check quarkus.redis.hosts and quarkus.redis.password.");
+            }
+            setProblem("Redis failed: " + cause);
+        }
+    }
+
+    private void standBy() {
+        if (role != Status.Role.STANDBY) {
+            LOG.info("Standing by: another daemon leads.");
+        }
+        role = Status.Role.STANDBY;
+        endTerm();
+    }
+
+    private void endTerm() {
+        Term current = term;
+        term = null;
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    private void setProblem(@Nullable String text) {
+        if (text != null && !Objects.equals(text, problem)) {
+            LOG.warn("{} (trying again)", text);
+        }
+        problem = text;
+    }
+
+    /** Returns false if the daemon is to stop. */
+    private boolean pause(Duration time) throws InterruptedException {
+        return !stopping.await(time.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    void onShutdown(@Observes ShutdownEvent event) throws InterruptedException {
+        stopping.countDown();
+        if (!stopped.await(STOP_SECONDS, TimeUnit.SECONDS)) {
+            LOG.warn("Stopping without having resigned. A standby takes over when the lease lapses.");
+        }
+    }
+
+    private void rebuildAll() {
+        Term current = term;
+        if (current != null) {
+            current.filters.forEach(filter -> filter.rebuilder.request("schedule"));
+        }
+    }
+
+    /** Completes when Redis serves a generation whose scan began after this call, or fails with the reason. */
+    public CompletableFuture<Rebuilder.Finished> rebuild(String name) {
+        List<String> names = sources.stream().map(Source::filter).toList();
+        if (!names.contains(name)) {
+            throw new Refusal("There is no filter '" + name + "'. This daemon has: " + String.join(", ", names));
+        }
+        Term current = term;
+        if (current == null) {
+            throw new Refusal(
+                    role == Status.Role.STANDBY
+                            ? "This daemon stands by. Run the command with the leader's configuration."
+                            : "This daemon has not started yet. " + Objects.requireNonNullElse(problem, ""));
+        }
+        Filter filter = current.filters.get(names.indexOf(name));
+        filter.refusal().or(current.capture::problem).ifPresent(reason -> {
+            throw new Refusal(reason);
+        });
+        return filter.rebuilder.request("forced");
+    }
+
+    public Status status() {
+        return Status.of(role, problem, sources, term, schedule);
+    }
+}

@@ -1,0 +1,204 @@
+package io.bloomgate.daemon;
+
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.config.Source;
+import io.bloomgate.daemon.inspect.Database;
+import io.bloomgate.daemon.inspect.Inspector;
+import io.bloomgate.daemon.inspect.Primary;
+import io.bloomgate.daemon.inspect.Server;
+import io.bloomgate.daemon.inspect.Table;
+import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.scan.DriftCheck;
+import io.bloomgate.daemon.scan.Rebuilder;
+import io.bloomgate.daemon.scan.Scanned;
+import io.bloomgate.daemon.stream.Checkpoint;
+import io.bloomgate.daemon.stream.Follower;
+import io.bloomgate.daemon.stream.Watch;
+import io.bloomgate.format.KeyHash;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Joins one filter's stream, rebuilds and publisher for a term of leadership. */
+final class Filter implements Follower, Scanned {
+    private static final Logger LOG = LoggerFactory.getLogger(Filter.class);
+
+    final Source source;
+    final Rebuilder rebuilder;
+    final DriftCheck driftCheck;
+
+    private final Settings.FilterSettings settings;
+    private final Database database;
+    private final Publisher publisher;
+    private final Supplier<CompletableFuture<?>> catchUp;
+    private @Nullable List<Checkpoint> inherited;
+    private volatile @Nullable Table table;
+    private volatile @Nullable String refusal;
+    private volatile String distrust = "start";
+    private long repairsLogged;
+
+    Filter(
+            Source source,
+            Settings.FilterSettings settings,
+            Database database,
+            Publisher publisher,
+            Supplier<CompletableFuture<?>> catchUp,
+            Semaphore scans) {
+        this.source = source;
+        this.settings = settings;
+        this.database = database;
+        this.publisher = publisher;
+        this.catchUp = catchUp;
+        this.rebuilder = new Rebuilder(source.filter(), this, scans);
+        this.driftCheck = new DriftCheck(source.filter(), this, rebuilder);
+        rebuilder.request(distrust);
+    }
+
+    /** Once a second. */
+    void tick() {
+        publisher.check();
+        if (publisher.serving().filter(bits -> bits.keys() > bits.capacity()).isPresent()) {
+            rebuilder.requestIfIdle("full");
+        }
+        long repairs = publisher.repairs();
+        if (repairs > repairsLogged && publisher.vouchesForAll()) {
+            LOG.warn(
+                    "Redis had lost or rolled back {} partitions of filter '{}'. They were repaired from memory.",
+                    repairs - repairsLogged,
+                    source.filter());
+            repairsLogged = repairs;
+        }
+    }
+
+    /** Why the table cannot be followed, if it cannot. */
+    Optional<String> refusal() {
+        return Optional.ofNullable(refusal);
+    }
+
+    /** Why the filter was last without a trusted generation. */
+    String distrust() {
+        return distrust;
+    }
+
+    @Override
+    public List<Checkpoint> takeOver(Server server) {
+        if (inherited == null) {
+            List<Publisher.Observed> observed = publisher.observe().join();
+            publisher.start(observed, text -> checkpointOn(server, text).isPresent());
+            inherited = observed.stream()
+                    .flatMap(partition -> checkpointOn(server, partition.checkpoint()).stream())
+                    .toList();
+        }
+        return inherited;
+    }
+
+    /** A checkpoint starts with its column, because a filter's name can be given to another. */
+    private Optional<Checkpoint> checkpointOn(Server server, String text) {
+        String prefix = source + " ";
+        return text.startsWith(prefix)
+                ? Checkpoint.parse(text.substring(prefix.length()))
+                        .filter(checkpoint -> checkpoint.server().equals(server.identity()))
+                : Optional.empty();
+    }
+
+    @Override
+    public void progressed(Checkpoint checkpoint, Duration settling) {
+        publisher.setCheckpoint(source + " " + checkpoint.text());
+        publisher.settle(settling);
+    }
+
+    @Override
+    public Watch watch(Primary primary) throws SQLException {
+        try {
+            Table inspected = Inspector.inspect(primary, source);
+            if (refusal != null) {
+                refusal = null;
+                missed("the table can be followed again");
+            }
+            table = inspected;
+            rebuilder.wake();
+            return new Watch(inspected.name(), inspected, this);
+        } catch (Refusal e) {
+            String reason = String.valueOf(e.getMessage());
+            if (!reason.equals(refusal)) {
+                LOG.warn("Filter '{}' is out of service. {}", source.filter(), reason);
+            }
+            refusal = reason;
+            redefined("the table cannot be followed");
+            return new Watch(source.table(), null, this);
+        }
+    }
+
+    @Override
+    public boolean hasMended(Primary primary) throws SQLException {
+        if (refusal == null) {
+            return false;
+        }
+        try {
+            Inspector.inspect(primary, source);
+            return true;
+        } catch (Refusal still) {
+            return false;
+        }
+    }
+
+    @Override
+    public void touched(KeyHash key, boolean mayBeNew) throws InterruptedException {
+        publisher.awaitRoom(key);
+        publisher.touch(key, mayBeNew);
+    }
+
+    @Override
+    public void rowsChanged() {
+        publisher.voidEntries();
+    }
+
+    @Override
+    public void missed(String reason) {
+        if (publisher.serving().isPresent()) {
+            LOG.warn("Filter '{}' is not trusted until it has been rebuilt: {}.", source.filter(), reason);
+        }
+        distrust = reason;
+        publisher.withdrawTrust();
+        rebuilder.request(reason);
+    }
+
+    @Override
+    public void redefined(String reason) {
+        table = null;
+        missed(reason);
+    }
+
+    @Override
+    public Settings.FilterSettings settings() {
+        return settings;
+    }
+
+    @Override
+    public Database database() {
+        return database;
+    }
+
+    @Override
+    public Publisher publisher() {
+        return publisher;
+    }
+
+    @Override
+    public Optional<Table> table() {
+        return Optional.ofNullable(table);
+    }
+
+    @Override
+    public CompletableFuture<?> catchUp() {
+        return catchUp.get();
+    }
+}

@@ -1,0 +1,5 @@
+/** The HTTP endpoints. */
+@NullMarked
+package io.bloomgate.daemon.admin;
+
+import org.jspecify.annotations.NullMarked;

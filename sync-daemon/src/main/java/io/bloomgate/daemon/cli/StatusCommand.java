@@ -1,0 +1,80 @@
+package io.bloomgate.daemon.cli;
+
+import io.bloomgate.daemon.Status;
+import io.bloomgate.daemon.scan.Rebuilder;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+/** {@code ops/bloomgate status}. */
+@Command(name = "status", description = "Shows each filter's state, rows, size, fill, lag, and last and next rebuild.")
+final class StatusCommand implements Runnable {
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT).withZone(ZoneId.systemDefault());
+
+    @ParentCommand
+    Main main = new Main();
+
+    @Option(names = "--json", description = "Prints JSON.")
+    boolean json;
+
+    @Override
+    public void run() {
+        AdminClient daemon = new AdminClient(main.configFile());
+        if (json) {
+            System.out.println(daemon.statusJson());
+            return;
+        }
+        Status status = daemon.status();
+        System.out.println("daemon: " + word(status.role())
+                + (status.lagMillis() == null ? "" : ", stream lag " + status.lagMillis() + " ms"));
+        if (status.problem() != null) {
+            line("problem", status.problem());
+        }
+        status.filters().forEach(StatusCommand::print);
+    }
+
+    private static void print(Status.FilterStatus filter) {
+        System.out.printf("%n%s (%s): %s%n", filter.name(), filter.source(), word(filter.state()));
+        if (filter.reason() != null) {
+            line("reason", filter.reason());
+        }
+        if (filter.capacity() > 0) {
+            line(
+                    "rows",
+                    String.format(
+                            Locale.ROOT,
+                            "%,d of %,d (%.0f %% full)",
+                            filter.rows(),
+                            filter.capacity(),
+                            100 * filter.fill()));
+            line("size", String.format(Locale.ROOT, "%,d KiB", filter.bytes() >> 10));
+            line("drift", filter.drift() + " keys");
+            line("repairs", filter.repairs() + " partitions");
+        }
+        Status.Scan scan = filter.scan();
+        if (scan != null) {
+            line("rebuilding", RebuildCommand.progress(scan));
+        }
+        Rebuilder.Finished last = filter.lastRebuild();
+        if (last != null) {
+            line("last rebuild", TIME.format(last.finishedAt()) + ", " + last.millis() + " ms (" + last.cause() + ")");
+        }
+        Instant next = filter.nextRebuild();
+        if (next != null) {
+            line("next rebuild", TIME.format(next));
+        }
+    }
+
+    private static void line(String label, String text) {
+        System.out.printf("  %-13s %s%n", label, text);
+    }
+
+    private static String word(Enum<?> value) {
+        return value.name().toLowerCase(Locale.ROOT);
+    }
+}

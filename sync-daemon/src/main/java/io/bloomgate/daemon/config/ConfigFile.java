@@ -1,0 +1,108 @@
+package io.bloomgate.daemon.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.collect.Maps;
+import io.quarkus.runtime.configuration.DurationConverter;
+import io.smallrye.config.ConfigValidationException;
+import io.smallrye.config.PropertiesConfigSource;
+import io.smallrye.config.SmallRyeConfig;
+import io.smallrye.config.SmallRyeConfigBuilder;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.eclipse.microprofile.config.spi.ConfigSource;
+import org.eclipse.microprofile.config.spi.ConfigSourceProvider;
+import org.jspecify.annotations.Nullable;
+
+/** The operator's file, beneath environment variables. It is read before Quarkus starts, so that errors stay plain. */
+public final class ConfigFile {
+    /** Above the packaged defaults, and below the environment. */
+    private static final int ORDINAL = 275;
+
+    private static final long MAX_BYTES = 1 << 20;
+    private static final CharMatcher BYTE_ORDER_MARK = CharMatcher.is('\uFEFF');
+
+    private static volatile List<ConfigSource> forQuarkus = List.of();
+
+    private final ConfigSource source;
+
+    /** With no path, the environment is the whole configuration. */
+    public ConfigFile(@Nullable Path path) {
+        source = new PropertiesConfigSource(path == null ? Map.of() : read(path), String.valueOf(path), ORDINAL);
+    }
+
+    private static Map<String, String> read(Path path) {
+        if (path.toString().matches("(?i).*\\.ya?ml")) {
+            throw new Refusal("YAML is not supported yet. Write " + path + " as a .properties file.");
+        }
+        try {
+            if (Files.size(path) > MAX_BYTES) {
+                throw new Refusal(path + " is larger than 1 MiB, so it is not a configuration file.");
+            }
+            String text = BYTE_ORDER_MARK.trimLeadingFrom(new String(Files.readAllBytes(path), UTF_8));
+            if (text.indexOf('\0') >= 0) {
+                throw new Refusal(path + " is not UTF-8 text. Save it as UTF-8.");
+            }
+            Properties properties = new Properties();
+            properties.load(new StringReader(text));
+            return Maps.transformValues(Maps.fromProperties(properties), CharMatcher.whitespace()::trimFrom);
+        } catch (NoSuchFileException e) {
+            throw new Refusal("The configuration file " + path + " does not exist.");
+        } catch (IOException | IllegalArgumentException e) {
+            throw new Refusal("Cannot read the configuration file " + path + ": " + e.getMessage());
+        }
+    }
+
+    /** All keys, unchecked. */
+    public SmallRyeConfig config() {
+        return builder().build();
+    }
+
+    /** Checks all that can be checked without a server, and makes this the configuration that Quarkus starts with. */
+    public void checkAndUse() {
+        SmallRyeConfig config;
+        try {
+            config = builder().withMapping(Settings.class).build();
+        } catch (ConfigValidationException e) {
+            throw new Refusal(IntStream.range(0, e.getProblemCount())
+                    .mapToObj(i -> plain(e.getProblem(i).getMessage()))
+                    .sorted()
+                    .collect(Collectors.joining("\n")));
+        }
+        SettingsCheck.check(config);
+        forQuarkus = List.of(source);
+    }
+
+    private static String plain(String problem) {
+        return problem.replaceAll("SRCFG\\d+: ", "")
+                .replaceFirst("(\\S+) in .* does not map to any root", "$1 is not a setting. Check its spelling.")
+                .replaceFirst("The config property (\\S+) is (required|defined as the empty).*", "$1 is not set.")
+                .replaceFirst("The config property (\\S+) with the config value (\".*?\") threw.*", "$1 cannot be $2.");
+    }
+
+    private SmallRyeConfigBuilder builder() {
+        return new SmallRyeConfigBuilder()
+                .addSystemSources()
+                .addDefaultInterceptors()
+                .withConverter(Duration.class, 200, new DurationConverter())
+                .withSources(source);
+    }
+
+    /** How Quarkus finds the file that was checked. */
+    public static final class Provider implements ConfigSourceProvider {
+        @Override
+        public Iterable<ConfigSource> getConfigSources(ClassLoader loader) {
+            return forQuarkus;
+        }
+    }
+}

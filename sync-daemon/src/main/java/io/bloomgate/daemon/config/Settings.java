@@ -1,0 +1,34 @@
+package io.bloomgate.daemon.config;
+
+import io.smallrye.config.ConfigMapping;
+import io.smallrye.config.WithDefault;
+import java.time.Duration;
+import java.util.Map;
+
+/** Every {@code bloomgate.*} key. The manual's settings page explains them, and is tested against this. */
+@ConfigMapping(prefix = "bloomgate")
+public interface Settings {
+    Map<String, FilterSettings> filters();
+
+    @WithDefault("0 3 * * *")
+    String rebuildCron();
+
+    @WithDefault("10s")
+    Duration settleWindow();
+
+    @WithDefault("false")
+    boolean primaryReplicates();
+
+    /** The keys under {@code bloomgate.filters.NAME}. */
+    interface FilterSettings {
+        String table();
+
+        String column();
+
+        @WithDefault("0.0001")
+        double falsePositiveRate();
+
+        @WithDefault("100000")
+        long capacity();
+    }
+}

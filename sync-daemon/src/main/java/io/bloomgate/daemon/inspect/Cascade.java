@@ -1,0 +1,11 @@
+package io.bloomgate.daemon.inspect;
+
+import io.bloomgate.daemon.config.TableName;
+import java.util.List;
+
+/**
+ * A foreign key through which a change to another table changes a filter's rows, with no row event for them.
+ *
+ * @param referenced the places in a parent's row, from zero, of the columns that the foreign key refers to
+ */
+public record Cascade(TableName parent, List<Integer> referenced, boolean onDelete, boolean onUpdate) {}

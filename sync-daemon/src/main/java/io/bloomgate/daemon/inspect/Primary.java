@@ -1,0 +1,195 @@
+package io.bloomgate.daemon.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import com.google.common.hash.Hashing;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.bloomgate.daemon.config.Refusal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** A connection to a writable server that logs whole rows. Its methods refuse once that no longer holds. */
+public final class Primary implements AutoCloseable {
+    /** Beyond this, a scan is quicker than a replay, and no fence passes until a replay ends. */
+    private static final long MAX_REPLAY_BYTES = 512L << 20;
+
+    private static final Set<String> OFF = Set.of("0", "OFF", "");
+    private static final String GRANT = "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ";
+
+    private final Connection connection;
+    private final String address;
+    private final boolean mayReplicate;
+    private final boolean mariaDb;
+    private final String endStatement;
+    private final Server server;
+
+    Primary(Connection connection, String address, boolean mayReplicate) throws SQLException {
+        this.connection = connection;
+        this.address = address;
+        this.mayReplicate = mayReplicate;
+        String version = first("SELECT VERSION()").get(0);
+        mariaDb = version.contains("MariaDB");
+        if (version.startsWith("5.")) {
+            throw new Refusal("The server's version, " + version + ", is not supported. Use MySQL 8 or MariaDB 10.");
+        }
+        endStatement = mariaDb || version.matches("8\\.[01]\\..*") ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS";
+        server = checkedServer();
+        checkNotReplica();
+    }
+
+    public Server server() {
+        return server;
+    }
+
+    /** For one thread at a time, beside none of the other methods. */
+    public Connection connection() {
+        return connection;
+    }
+
+    /**
+     * The binlog's end, in the two statements that a fence costs. The server is checked first: had it been demoted
+     * and promoted again in between, its end must be read after the promotion.
+     */
+    public synchronized BinlogPosition end() throws SQLException {
+        if (!checkedServer().equals(server)) {
+            throw new NotPrimary("Another server now answers at " + address + ".");
+        }
+        List<String> status = privileged(endStatement).get(0);
+        return new BinlogPosition(status.get(0), Long.parseLong(status.get(1)));
+    }
+
+    private Server checkedServer() throws SQLException {
+        List<String> row = first("SELECT @@global.log_bin, @@global.binlog_format, @@global.binlog_row_image, "
+                + (mariaDb ? "@@global.log_bin_compress" : "@@global.binlog_row_value_options")
+                + ", @@global.read_only, @@global.lower_case_table_names, @@global.server_id, @@hostname, @@port, "
+                + (mariaDb ? "@@datadir" : "@@server_uuid"));
+        if (OFF.contains(row.get(0))) {
+            throw new Refusal("The binlog is off. Start the server with log_bin and binlog_format=ROW.");
+        }
+        require("binlog_format", row.get(1), "ROW");
+        require("binlog_row_image", row.get(2), "FULL");
+        if (!OFF.contains(row.get(3))) {
+            require(mariaDb ? "log_bin_compress" : "binlog_row_value_options", row.get(3), mariaDb ? "OFF" : "");
+        }
+        if (!OFF.contains(row.get(4))) {
+            throw new NotPrimary(
+                    "The server at " + address + " is read-only. Point the daemon at the writable primary.");
+        }
+        String identity = Hashing.farmHashFingerprint64()
+                .hashString(row.subList(6, row.size()).toString(), UTF_8)
+                .toString();
+        return new Server(identity, Long.parseLong(row.get(6)), mariaDb, !OFF.contains(row.get(5)));
+    }
+
+    private static void require(String variable, String actual, String wanted) {
+        if (!actual.equals(wanted)) {
+            throw new Refusal(variable + " is " + actual + ", which hides rows from the daemon. Run SET GLOBAL "
+                    + variable + " = '" + wanted + "', set it in the server's option file too, and reconnect writers.");
+        }
+    }
+
+    /** A replica that was left writable shows only by its replication threads. */
+    public synchronized void checkNotReplica() throws SQLException {
+        if (mayReplicate) {
+            return;
+        }
+        boolean replicating = mariaDb
+                ? !OFF.contains(status("Slaves_running").getOrDefault("slaves_running", "0"))
+                : privileged("SHOW REPLICA STATUS").stream()
+                        .anyMatch(
+                                row -> !row.get(10).equals("No") || !row.get(11).equals("No"));
+        if (replicating) {
+            throw new NotPrimary(
+                    "The server at " + address + " is a replica. Point the daemon at the primary. If it"
+                            + " is the only writer of a pair that replicate each other, set bloomgate.primary-replicates=true.");
+        }
+    }
+
+    /** How semi-synchronous replication is doing. Both counts are zero where it is off. */
+    public record SemiSync(long waitingSessions, long finishedCommits) {}
+
+    public synchronized SemiSync semiSync() throws SQLException {
+        Map<String, String> status = status("Rpl_semi_sync_%");
+        return new SemiSync(sum(status, ".*_wait_sessions"), sum(status, ".*_(yes|no)_tx"));
+    }
+
+    private static long sum(Map<String, String> status, String names) {
+        return status.entrySet().stream()
+                .filter(entry -> entry.getKey().matches(names))
+                .mapToLong(entry -> Long.parseLong(entry.getValue()))
+                .sum();
+    }
+
+    public synchronized boolean isEncrypted() throws SQLException {
+        return !first("SHOW SESSION STATUS LIKE 'Ssl_cipher'").get(1).isEmpty();
+    }
+
+    /** Whether the binlog from that position on is still there, and short enough. */
+    public synchronized boolean canReplayFrom(BinlogPosition position) throws SQLException {
+        long backlog = -1;
+        for (List<String> file : privileged("SHOW BINARY LOGS")) {
+            long size = Long.parseLong(file.get(1));
+            if (file.get(0).equals(position.file())) {
+                backlog = size - position.offset();
+            } else if (backlog >= 0) {
+                backlog += size;
+            }
+        }
+        return backlog >= 0 && backlog <= MAX_REPLAY_BYTES;
+    }
+
+    /** Whether {@code binlog_do_db} and {@code binlog_ignore_db} let the schema's changes into the binlog. */
+    synchronized boolean logs(String schema) throws SQLException {
+        List<String> status = privileged(endStatement).get(0);
+        Splitter names = Splitter.on(',').omitEmptyStrings();
+        List<String> only = names.splitToList(status.get(2));
+        return only.isEmpty() ? !names.splitToList(status.get(3)).contains(schema) : only.contains(schema);
+    }
+
+    /** Tries both replication grants without opening a binlog connection. */
+    public synchronized void checkGrants() throws SQLException {
+        privileged(endStatement);
+        boolean mayStream = Sql.rows(connection, "SHOW GRANTS").stream()
+                .anyMatch(row ->
+                        row.get(0).matches("GRANT .*(REPLICATION (SLAVE|REPLICA)(,| ON)|ALL PRIVILEGES ON \\*).*"));
+        if (!mayStream) {
+            throw lacking("REPLICATION SLAVE");
+        }
+    }
+
+    private List<List<String>> privileged(String sql) throws SQLException {
+        try {
+            return Sql.rows(connection, sql);
+        } catch (SQLException e) {
+            if (e.getErrorCode() == MysqlErrorNumbers.ER_SPECIFIC_ACCESS_DENIED_ERROR) {
+                throw lacking("REPLICATION CLIENT");
+            }
+            throw e;
+        }
+    }
+
+    private Refusal lacking(String grant) throws SQLException {
+        String account = "'" + first("SELECT CURRENT_USER()").get(0).replace("@", "'@'") + "'";
+        return new Refusal("The account lacks " + grant + ". Run " + GRANT + account);
+    }
+
+    private Map<String, String> status(String pattern) throws SQLException {
+        return Sql.rows(connection, "SHOW GLOBAL STATUS LIKE '" + pattern + "'").stream()
+                .collect(Collectors.toMap(row -> row.get(0).toLowerCase(Locale.ROOT), row -> row.get(1)));
+    }
+
+    private List<String> first(String sql) throws SQLException {
+        return Sql.rows(connection, sql).get(0);
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+    }
+}

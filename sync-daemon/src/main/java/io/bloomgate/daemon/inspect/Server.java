@@ -1,0 +1,9 @@
+package io.bloomgate.daemon.inspect;
+
+/**
+ * Which server a connection leads to.
+ *
+ * @param identity a digest that differs between two servers behind one address, and survives a restart
+ * @param foldsNames whether it ignores the letter case of table names
+ */
+public record Server(String identity, long serverId, boolean mariaDb, boolean foldsNames) {}

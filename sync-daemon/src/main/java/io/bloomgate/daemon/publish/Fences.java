@@ -1,0 +1,72 @@
+package io.bloomgate.daemon.publish;
+
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.Stamp;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** The daemon's side of the fence. All waiting asks, of all readers and filters, share one look at the binlog's end. */
+public final class Fences {
+    private static final Duration SPACING = Duration.ofMillis(5);
+    private static final int MAX_ASKS_PER_FILTER = 4096;
+    private static final List<Stamp> NO_STAMPS = Collections.nCopies(Layout.PARTITIONS, Stamp.NONE);
+
+    private final Supplier<CompletableFuture<?>> catchUp;
+    private Map<Publisher, List<Long>> asks = new LinkedHashMap<>();
+
+    /**
+     * @param catchUp reads the binlog's end, and completes once the publishers have been handed all changes up to
+     *     there; it fails if the stream cannot promise that
+     */
+    public Fences(Supplier<CompletableFuture<?>> catchUp) {
+        this.catchUp = catchUp;
+    }
+
+    public synchronized void ask(Publisher publisher, Message.Ask ask) {
+        if (publisher.issued(ask.epoch())) {
+            List<Long> nonces = asks.computeIfAbsent(publisher, unused -> new ArrayList<>());
+            if (nonces.size() < MAX_ASKS_PER_FILTER) {
+                nonces.add(ask.nonce());
+            }
+            notifyAll();
+        }
+    }
+
+    /** Serves asks until the thread is interrupted. */
+    public void serve() throws InterruptedException {
+        while (true) {
+            awaitAsk();
+            long began = System.nanoTime();
+            answerWaitingAsks();
+            TimeUnit.NANOSECONDS.sleep(SPACING.toNanos() - (System.nanoTime() - began));
+        }
+    }
+
+    private synchronized void awaitAsk() throws InterruptedException {
+        while (asks.isEmpty()) {
+            wait();
+        }
+    }
+
+    /** The asks are collected first: an end that was read before an ask arrived says nothing about it. */
+    public void answerWaitingAsks() {
+        Map<Publisher, List<Long>> collected;
+        synchronized (this) {
+            collected = asks;
+            asks = new LinkedHashMap<>();
+        }
+        CompletableFuture<?> caughtUp = catchUp.get();
+        collected.forEach((publisher, nonces) -> caughtUp.thenCompose(done -> publisher.acknowledged())
+                .exceptionally(failure -> NO_STAMPS)
+                .thenAccept(stamps ->
+                        publisher.redis.publish(publisher.layout.feed(), new Message.Answer(stamps, nonces))));
+    }
+}

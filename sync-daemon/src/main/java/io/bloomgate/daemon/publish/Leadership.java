@@ -1,0 +1,118 @@
+package io.bloomgate.daemon.publish;
+
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.Source;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Decides which of several daemons writes, by a lease on each filter; a daemon holds all of its filters or none. The
+ * lease only keeps daemons from undoing each other's work. Epochs keep them correct.
+ */
+public final class Leadership {
+    private static final Duration LEASE = Duration.ofSeconds(4);
+    /** A flush also ends the lease. A standby waits this long, so that a living leader can repair from memory. */
+    private static final Duration GRACE = Duration.ofMillis(2500);
+
+    private final RedisPort redis;
+    private final List<Source> sources;
+    private final String address;
+    private final String id = UUID.randomUUID().toString();
+    private volatile String server;
+    private boolean takesLapsedLease = true;
+    private long heldAt = System.nanoTime();
+
+    /** {@code address} and {@code server} name the database; one of them must match a filter's owner. */
+    public Leadership(RedisPort redis, List<Source> sources, String address, String server) {
+        this.redis = redis;
+        this.sources =
+                sources.stream().sorted(Comparator.comparing(Source::filter)).toList();
+        this.address = address;
+        this.server = server;
+    }
+
+    public void setServer(String identity) {
+        server = identity;
+    }
+
+    /**
+     * Takes or renews the leases, and says whether this daemon leads. Blocks, and throws if Redis fails.
+     *
+     * @throws Refusal if a filter belongs to another database or column
+     */
+    public boolean contend() {
+        boolean take = takesLapsedLease || System.nanoTime() - heldAt > GRACE.toNanos();
+        for (int held = 0; held < sources.size(); held++) {
+            Reply reply;
+            try {
+                reply = lead(sources.get(held), take).join();
+            } catch (RuntimeException redisFailed) {
+                heldAt = System.nanoTime();
+                throw redisFailed;
+            }
+            if (!reply.outcome().equals("mine")) {
+                takesLapsedLease = false;
+                heldAt = reply.outcome().equals("lapsed") ? heldAt : System.nanoTime();
+                resign(sources.subList(0, held));
+                if (reply.outcome().equals("foreign")) {
+                    throw foreign(sources.get(held), reply);
+                }
+                return false;
+            }
+        }
+        takesLapsedLease = true;
+        return true;
+    }
+
+    /** Fails unless this daemon holds the filter's lease at some moment after the call. */
+    public CompletableFuture<?> confirm(Source source) {
+        return lead(source, true).thenAccept(reply -> {
+            if (!reply.outcome().equals("mine")) {
+                throw new IllegalStateException("another daemon leads");
+            }
+        });
+    }
+
+    /** Lets a standby take over at once. If Redis fails, the leases lapse instead. */
+    public void resign() {
+        resign(sources);
+    }
+
+    private void resign(List<Source> held) {
+        CompletableFuture.allOf(held.stream()
+                        .map(source -> redis.run(new ScriptCall(Script.RESIGN)
+                                .key(new Layout(source.filter()).leader())
+                                .arg(id)
+                                .arg(LEASE.toMillis())))
+                        .toArray(CompletableFuture<?>[]::new))
+                .exceptionally(failure -> null)
+                .join();
+    }
+
+    private CompletableFuture<Reply> lead(Source source, boolean takeLapsed) {
+        Layout layout = new Layout(source.filter());
+        return redis.run(new ScriptCall(Script.LEAD)
+                .key(layout.leader())
+                .key(layout.owner())
+                .arg(id)
+                .arg(LEASE.toMillis())
+                .arg(takeLapsed)
+                .arg(address)
+                .arg(server)
+                .arg(source.toString()));
+    }
+
+    private static Refusal foreign(Source source, Reply owner) {
+        return new Refusal("In this Redis, the filter '" + source.filter() + "' belongs to " + owner.text(2) + " at "
+                + owner.text(1) + ". Give this one another name. If the table has moved, stop the old daemon and run"
+                + " in Redis: DEL '" + new Layout(source.filter()).owner() + "'");
+    }
+}

@@ -1,0 +1,289 @@
+package io.bloomgate.daemon.publish;
+
+import com.google.common.base.Throwables;
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Shape;
+import io.bloomgate.format.Stamp;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one partition in Redis a copy of the daemon's memory, with one step under way at a time: claim it, install a
+ * generation, or write changes.
+ *
+ * <p>Each step names the stamp that it expects. If Redis has another, it was flushed, rolled back or taken by another
+ * daemon, and the partition starts over from the claim. Everything here runs under the {@link Publisher}'s lock.
+ */
+final class Partition {
+    /** With this many changes waiting, the stream waits for Redis; or, if Redis is failing, they are dropped. */
+    static final int MAX_PENDING = 4096;
+
+    private static final int MAX_BATCH = 256;
+
+    private record Change(KeyHash key, boolean mayBeNew, long number) {}
+
+    private final Publisher publisher;
+    private final Layout layout;
+    private final int index;
+
+    private String stampSeen = "";
+    private String keepEntriesAt = "";
+    private long epoch;
+    private long acknowledged;
+    private long sent;
+    private int segmentsInRedis;
+
+    /** The shape of the bits that this epoch put in Redis; null while they are unknown or lack a key. */
+    private @Nullable Shape shape;
+
+    private long installedId;
+    private long installedTrust = -1;
+
+    private final List<Change> pending = new ArrayList<>();
+    private long changesTaken;
+    private long changesWritten;
+    private long voidAt;
+
+    private boolean busy;
+    private boolean checkDue;
+    private boolean uploadFailed;
+    private @Nullable String failure;
+    private boolean pausedByFailure;
+
+    Partition(Publisher publisher, int index) {
+        this.publisher = publisher;
+        this.layout = publisher.layout;
+        this.index = index;
+    }
+
+    int index() {
+        return index;
+    }
+
+    /** The entries in Redis stay if the partition is still at this checkpoint when it is claimed. */
+    void inherit(String stamp, String checkpoint) {
+        stampSeen = stamp;
+        keepEntriesAt = checkpoint;
+    }
+
+    void touch(KeyHash key, boolean mayBeNew) {
+        if (pending.size() >= MAX_PENDING && !busy) {
+            // Memory still has the bits, and voiding every entry stands in for the evictions.
+            pending.clear();
+            shape = null;
+            voidEntries();
+        }
+        pending.add(new Change(key, mayBeNew, ++changesTaken));
+    }
+
+    void voidEntries() {
+        voidAt = ++changesTaken;
+    }
+
+    void check() {
+        checkDue = true;
+        pausedByFailure = false;
+        uploadFailed = false;
+    }
+
+    boolean isBackedUp() {
+        return busy && pending.size() >= MAX_PENDING;
+    }
+
+    long changesTaken() {
+        return changesTaken;
+    }
+
+    boolean hasWritten(long changes) {
+        return changesWritten >= changes;
+    }
+
+    boolean isVouchedFor() {
+        return shape != null && installedTrust == publisher.trust && !pausedByFailure;
+    }
+
+    boolean serves(Generation generation) {
+        return shape != null && installedId == generation.id();
+    }
+
+    Stamp vouchedStamp() {
+        return isVouchedFor() ? new Stamp(epoch, acknowledged) : Stamp.NONE;
+    }
+
+    @Nullable
+    String failure() {
+        return failure;
+    }
+
+    /** Takes the next step, unless one is under way. */
+    void advance() {
+        if (busy || pausedByFailure || !publisher.isRunning()) {
+            return;
+        }
+        Generation wanted = publisher.serving;
+        if (epoch == 0) {
+            claim();
+        } else if (wanted != null && !serves(wanted) && !uploadFailed && publisher.tryBeginUpload()) {
+            stage(wanted, publisher.trust, publisher.newId(), 0);
+        } else if (checkDue || changesWritten < changesTaken) {
+            write();
+        }
+    }
+
+    /** The lease is confirmed after the stamp was seen, so a deposed leader cannot claim what its successor wrote. */
+    private void claim() {
+        long next = publisher.newId();
+        ScriptCall claim = new ScriptCall(Script.CLAIM)
+                .key(layout.state(index))
+                .key(layout.unsettled(index))
+                .arg(stampSeen)
+                .arg(Long.toHexString(next))
+                .arg(keepEntriesAt)
+                .arg(publisher.settleWindowMillis)
+                .arg(publisher.settleClock);
+        step(
+                publisher.confirmLease.get().thenCompose(leading -> publisher.redis.run(claim)),
+                reply -> {
+                    epoch = next;
+                    acknowledged = 0;
+                    sent = 0;
+                    keepEntriesAt = "";
+                    checkDue = true;
+                    segmentsInRedis = reply.text(1).isEmpty()
+                            ? segmentsInRedis
+                            : Shape.parse(reply.text(1)).segments();
+                },
+                () -> pausedByFailure = true);
+    }
+
+    /** Keys that arrive after a segment was copied stay pending, because no write runs until the install has ended. */
+    private void stage(Generation generation, long trust, long upload, int segment) {
+        ScriptCall stage = new ScriptCall(Script.STAGE)
+                .key(layout.staged(index, upload, segment))
+                .arg(generation.bytes(index, segment));
+        step(
+                publisher.redis.run(stage),
+                reply -> {
+                    if (segment + 1 < generation.shape().segments()) {
+                        stage(generation, trust, upload, segment + 1);
+                    } else {
+                        install(generation, trust, upload);
+                    }
+                },
+                () -> {
+                    // The bits in Redis are untouched, and go on serving.
+                    uploadFailed = true;
+                    publisher.endUpload();
+                });
+    }
+
+    private void install(Generation generation, long trust, long upload) {
+        int segments = generation.shape().segments();
+        segmentsInRedis = Math.max(segmentsInRedis, segments);
+        ScriptCall install = inOrder(Script.INSTALL)
+                .arg(generation.shape().text())
+                .arg(Long.toHexString(generation.id()))
+                .arg(segments);
+        for (int segment = 0; segment < segments; segment++) {
+            install.key(layout.staged(index, upload, segment));
+        }
+        addSegments(install, segmentsInRedis);
+        publisher.endUpload();
+        step(
+                publisher.redis.run(install),
+                reply -> {
+                    acknowledged = sent;
+                    shape = generation.shape();
+                    segmentsInRedis = segments;
+                    installedId = generation.id();
+                    installedTrust = trust;
+                },
+                () -> {
+                    // Redis may hold either shape now.
+                    shape = null;
+                    uploadFailed = true;
+                });
+    }
+
+    /** After a failure the same changes are sent again. Setting a bit or evicting a row twice does no harm. */
+    private void write() {
+        int count = Math.min(pending.size(), MAX_BATCH);
+        boolean takesAll = count == pending.size();
+        long through = takesAll ? changesTaken : pending.get(count).number() - 1;
+        boolean voids = voidAt != 0;
+        long voidSent = voidAt;
+        ScriptCall write = inOrder(Script.WRITE)
+                .key(layout.unsettled(index))
+                .arg(voids)
+                .arg(takesAll ? publisher.checkpoint : "")
+                .arg(publisher.settleClock)
+                .arg(publisher.settleClock - publisher.settleWindowMillis)
+                .arg(shape == null ? 0 : shape.segments())
+                .arg(shape == null ? 0 : shape.hashes());
+        addSegments(write, shape == null ? 0 : shape.segments());
+        for (Change change : pending.subList(0, count)) {
+            write.key(layout.row(change.key())).arg(change.key().hex());
+            if (shape != null && change.mayBeNew()) {
+                write.arg(shape.segment(change.key())).bits(shape, change.key());
+            } else {
+                write.arg("");
+            }
+        }
+        checkDue = false;
+        step(
+                publisher.redis.run(write),
+                reply -> {
+                    acknowledged = sent;
+                    pending.subList(0, count).clear();
+                    changesWritten = through;
+                    voidAt = voidAt == voidSent ? 0 : voidAt;
+                },
+                () -> pausedByFailure = true);
+    }
+
+    private ScriptCall inOrder(Script script) {
+        return new ScriptCall(script)
+                .key(layout.state(index))
+                .arg(Long.toHexString(epoch))
+                .arg(acknowledged)
+                .arg(++sent);
+    }
+
+    private void addSegments(ScriptCall call, int segments) {
+        for (int segment = 0; segment < segments; segment++) {
+            call.key(layout.segment(index, segment));
+        }
+    }
+
+    private void step(CompletableFuture<Reply> sending, Consumer<Reply> onDone, Runnable onFailure) {
+        busy = true;
+        sending.whenComplete((reply, error) -> publisher.afterStep(this, () -> {
+            busy = false;
+            if (error != null) {
+                failure = String.valueOf(Throwables.getRootCause(error).getMessage());
+                onFailure.run();
+            } else if (reply.outcome().equals("moved")) {
+                startOver(reply.text(1));
+            } else {
+                failure = uploadFailed ? failure : null;
+                onDone.accept(reply);
+            }
+        }));
+    }
+
+    private void startOver(String stamp) {
+        if (epoch != 0) {
+            publisher.countRepair();
+        }
+        stampSeen = stamp;
+        epoch = 0;
+        shape = null;
+    }
+}

@@ -1,0 +1,288 @@
+package io.bloomgate.daemon.publish;
+
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Stamp;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One filter during one term of leadership: its bits in memory, which are the original, and their copy in Redis. It
+ * starts no thread and reads no clock, so a simulation can drive it.
+ */
+public final class Publisher {
+    /** Few uploads at once, so that a fence's writes do not queue behind a whole filter. */
+    private static final int MAX_UPLOADS = 2;
+
+    /** What a former leader left in a partition. */
+    public record Observed(int partition, String stamp, String checkpoint) {}
+
+    private record Barrier(long[] changes, CompletableFuture<List<Stamp>> stamps) {}
+
+    final Layout layout;
+    final RedisPort redis;
+    final Supplier<CompletableFuture<?>> confirmLease;
+    final long settleWindowMillis;
+
+    @Nullable
+    Generation serving;
+
+    /** Counts the withdrawals of trust. Bits that were built before the last one are only a hint. */
+    long trust;
+
+    long settleClock;
+    String checkpoint = "";
+
+    private final Map<Integer, Partition> partitions = new TreeMap<>();
+    private final Deque<Barrier> barriers = new ArrayDeque<>();
+    private final long term;
+    private long lastId;
+    private @Nullable Generation building;
+    private boolean running;
+    private boolean stopped;
+    private int uploads;
+    private boolean uploadEnded;
+    private long repairs;
+
+    /**
+     * @param confirmLease renews the leader's lease, and fails if another daemon holds it
+     * @param randomId from which this term's epochs count
+     * @param indexes of the partitions to keep: all of them, except in a simulation
+     */
+    public Publisher(
+            Layout layout,
+            RedisPort redis,
+            Supplier<CompletableFuture<?>> confirmLease,
+            Duration settleWindow,
+            long randomId,
+            Iterable<Integer> indexes) {
+        this.layout = layout;
+        this.redis = redis;
+        this.confirmLease = confirmLease;
+        this.settleWindowMillis = settleWindow.toMillis();
+        // Clearing one bit leaves 2^31 ids before a carry into the half that names the term.
+        this.term = randomId & ~(1L << 31);
+        this.lastId = term;
+        indexes.forEach(index -> partitions.put(index, new Partition(this, index)));
+    }
+
+    public Layout layout() {
+        return layout;
+    }
+
+    public CompletableFuture<List<Observed>> observe() {
+        List<CompletableFuture<Observed>> each = partitions.keySet().stream()
+                .map(index -> redis.run(new ScriptCall(Script.OBSERVE).key(layout.state(index)))
+                        .thenApply(reply -> new Observed(index, reply.text(1), reply.text(2))))
+                .toList();
+        return CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> each.stream().map(CompletableFuture::join).toList());
+    }
+
+    /** Begins to write. A partition keeps its entries if the stream will replay all since its checkpoint. */
+    public synchronized void start(List<Observed> observed, Predicate<String> replaysFrom) {
+        for (Observed each : observed) {
+            partition(each.partition())
+                    .inherit(each.stamp(), replaysFrom.test(each.checkpoint()) ? each.checkpoint() : "");
+        }
+        running = !stopped;
+        advanceAll();
+    }
+
+    public synchronized void stop() {
+        stopped = true;
+        running = false;
+        serving = null;
+        building = null;
+        trust++;
+        releaseBarriers();
+        notifyAll();
+    }
+
+    /** Evicts the key's entries and, if it may be new, sets its bits. */
+    public synchronized void touch(KeyHash key, boolean mayBeNew) {
+        if (mayBeNew && serving != null) {
+            serving.add(key);
+        }
+        if (mayBeNew && building != null) {
+            building.add(key);
+        }
+        Partition partition = partition(key.partition());
+        partition.touch(key, mayBeNew);
+        partition.advance();
+    }
+
+    /** Holds the stream back while Redis works off the key's partition. A step's time limit ends the wait. */
+    public synchronized void awaitRoom(KeyHash key) throws InterruptedException {
+        while (running && partition(key.partition()).isBackedUp()) {
+            wait();
+        }
+    }
+
+    /** Rows have changed, and which is not known. No key is new. */
+    public synchronized void voidEntries() {
+        partitions.values().forEach(Partition::voidEntries);
+        advanceAll();
+    }
+
+    /** Keys may have been added unseen. No fence vouches for the filter until a rebuild that begins after this. */
+    public synchronized void withdrawTrust() {
+        trust++;
+        serving = null;
+        building = null;
+        partitions.values().forEach(Partition::voidEntries);
+        advanceAll();
+        releaseBarriers();
+    }
+
+    /** From now on the stream's keys also go to this generation, so its scan must begin after this call. */
+    public synchronized void beginBuilding(@Nullable Generation generation) {
+        building = stopped ? null : generation;
+    }
+
+    public synchronized boolean isBuilding(Generation generation) {
+        return generation.equals(building);
+    }
+
+    /** Switches to a scanned generation, unless trust was withdrawn since it was begun. */
+    public synchronized boolean promote(Generation generation) {
+        if (!isBuilding(generation)) {
+            return false;
+        }
+        serving = generation;
+        building = null;
+        advanceAll();
+        return true;
+    }
+
+    /** The stream has handed over every change up to this point, in whatever form a later leader can resume from. */
+    public synchronized void setCheckpoint(String position) {
+        checkpoint = position;
+    }
+
+    /** This much time has passed in which commits were becoming visible. */
+    public synchronized void settle(Duration elapsed) {
+        settleClock += elapsed.toMillis();
+    }
+
+    /** Checks that each partition is whole, also a quiet one, and tries again what has failed. */
+    public synchronized void check() {
+        partitions.values().forEach(Partition::check);
+        advanceAll();
+    }
+
+    /**
+     * Completes once Redis has acknowledged every change so far, with each partition's stamp. It does not wait for a
+     * partition that is untrusted or failing, whose stamp is {@link Stamp#NONE}.
+     */
+    public synchronized CompletableFuture<List<Stamp>> acknowledged() {
+        long[] changes = new long[Layout.PARTITIONS];
+        partitions.values().forEach(partition -> changes[partition.index()] = partition.changesTaken());
+        Barrier barrier = new Barrier(changes, new CompletableFuture<>());
+        barriers.add(barrier);
+        releaseBarriers();
+        return barrier.stamps();
+    }
+
+    public boolean issued(long epoch) {
+        return Stamp.sameTerm(term, epoch);
+    }
+
+    public synchronized Optional<Generation> serving() {
+        return Optional.ofNullable(serving);
+    }
+
+    public synchronized boolean vouchesForAll() {
+        return partitions.values().stream().allMatch(Partition::isVouchedFor);
+    }
+
+    public synchronized boolean isInstalled(Generation generation) {
+        return partitions.values().stream().allMatch(partition -> partition.serves(generation));
+    }
+
+    /** Why a step in Redis has failed, if one has and has not succeeded since. */
+    public synchronized Optional<String> failure() {
+        return partitions.values().stream()
+                .map(Partition::failure)
+                .filter(Objects::nonNull)
+                .findFirst();
+    }
+
+    /** How often a partition was found lost, rolled back or overwritten. */
+    public synchronized long repairs() {
+        return repairs;
+    }
+
+    public synchronized long newId() {
+        return ++lastId;
+    }
+
+    boolean isRunning() {
+        return running;
+    }
+
+    boolean tryBeginUpload() {
+        if (uploads == MAX_UPLOADS) {
+            return false;
+        }
+        uploads++;
+        return true;
+    }
+
+    void endUpload() {
+        uploads--;
+        uploadEnded = true;
+    }
+
+    void countRepair() {
+        repairs++;
+    }
+
+    synchronized void afterStep(Partition partition, Runnable outcome) {
+        outcome.run();
+        releaseBarriers();
+        if (uploadEnded) {
+            uploadEnded = false;
+            advanceAll();
+        } else {
+            partition.advance();
+        }
+        notifyAll();
+    }
+
+    private void advanceAll() {
+        partitions.values().forEach(Partition::advance);
+    }
+
+    private void releaseBarriers() {
+        while (!barriers.isEmpty() && isPassed(barriers.element())) {
+            List<Stamp> stamps = new ArrayList<>(Collections.nCopies(Layout.PARTITIONS, Stamp.NONE));
+            partitions.forEach((index, partition) -> stamps.set(index, partition.vouchedStamp()));
+            barriers.remove().stamps().complete(stamps);
+        }
+    }
+
+    private boolean isPassed(Barrier barrier) {
+        return partitions.values().stream()
+                .allMatch(each -> !each.isVouchedFor() || each.hasWritten(barrier.changes()[each.index()]));
+    }
+
+    private Partition partition(int index) {
+        return Objects.requireNonNull(partitions.get(index));
+    }
+}

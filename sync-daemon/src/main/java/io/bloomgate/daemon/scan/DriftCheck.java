@@ -1,0 +1,96 @@
+package io.bloomgate.daemon.scan;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.bloomgate.daemon.inspect.Primary;
+import io.bloomgate.daemon.inspect.Table;
+import io.bloomgate.daemon.publish.Generation;
+import io.bloomgate.format.KeyHash;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks readers' reports of rows that the filter denied, and repairs the filter where they are right. */
+public final class DriftCheck {
+    private static final Logger LOG = LoggerFactory.getLogger(DriftCheck.class);
+    private static final int MAX_REPORTS = 256;
+    private static final int MAX_KEY_BYTES = 4096;
+    private static final int CATCH_UP_SECONDS = 10;
+    private static final Duration PAUSE = Duration.ofMillis(100);
+    /** A writer that keeps bypassing the binlog must not keep the database scanning. */
+    private static final long REBUILD_SPACING_NANOS = Duration.ofMinutes(1).toNanos();
+
+    private final String name;
+    private final Scanned filter;
+    private final Rebuilder rebuilder;
+    private final BlockingQueue<byte[]> reports = new ArrayBlockingQueue<>(MAX_REPORTS);
+    private final AtomicLong confirmed = new AtomicLong();
+    private boolean rebuildOwed;
+    private long rebuiltAt = System.nanoTime() - REBUILD_SPACING_NANOS;
+
+    public DriftCheck(String name, Scanned filter, Rebuilder rebuilder) {
+        this.name = name;
+        this.filter = filter;
+        this.rebuilder = rebuilder;
+    }
+
+    /** Reports past the limit are dropped; the rebuild that the others cause finds their keys. */
+    public void report(byte[] key) {
+        if (key.length > 0 && key.length <= MAX_KEY_BYTES && lacks(KeyHash.of(key))) {
+            reports.offer(key);
+        }
+    }
+
+    public long confirmed() {
+        return confirmed.get();
+    }
+
+    /** Runs until the thread is interrupted. */
+    public void serve() throws InterruptedException {
+        while (true) {
+            byte[] key = reports.poll(1, SECONDS);
+            if (key != null && isDrift(key)) {
+                filter.publisher().touch(KeyHash.of(key), true);
+                confirmed.incrementAndGet();
+                rebuildOwed = true;
+            }
+            if (rebuildOwed && System.nanoTime() - rebuiltAt >= REBUILD_SPACING_NANOS) {
+                LOG.warn("Filter '{}' lacked a key that a reader found: something writes without the binlog.", name);
+                rebuildOwed = false;
+                rebuiltAt = System.nanoTime();
+                rebuilder.request("drift");
+            }
+        }
+    }
+
+    /** The row is looked up first: whatever logged it has then been streamed by the time of the second look. */
+    private boolean isDrift(byte[] key) throws InterruptedException {
+        Optional<Table> table = filter.table();
+        if (table.isEmpty() || !lacks(KeyHash.of(key))) {
+            return false;
+        }
+        Thread.sleep(PAUSE.toMillis());
+        try (Primary primary = filter.database().connect()) {
+            if (!new KeyScan(primary, table.get()).exists(key)) {
+                return false;
+            }
+            filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);
+            return lacks(KeyHash.of(key));
+        } catch (SQLException | ExecutionException | TimeoutException | RuntimeException e) {
+            LOG.debug("Could not check a reader's report on filter '{}'.", name, e);
+            return false;
+        }
+    }
+
+    private boolean lacks(KeyHash key) {
+        Optional<Generation> serving = filter.publisher().serving();
+        return serving.isPresent() && !serving.get().mightContain(key);
+    }
+}

@@ -1,0 +1,18 @@
+package io.bloomgate.daemon.stream;
+
+import io.bloomgate.format.KeyHash;
+
+/** What the stream tells a filter. Each call returns before any fence passes the event that caused it. */
+public interface Changes {
+    /** A row with this key was written or deleted. May block while Redis catches up. */
+    void touched(KeyHash key, boolean mayBeNew) throws InterruptedException;
+
+    /** Rows were changed or deleted, and which is not known. None gained a key. */
+    void rowsChanged();
+
+    /** Keys may have been added that the stream cannot name. */
+    void missed(String reason);
+
+    /** The table's definition may have changed, so it must be inspected again before it is rebuilt. */
+    void redefined(String reason);
+}

@@ -1,0 +1,83 @@
+package io.bloomgate.daemon.stream;
+
+import com.google.common.base.CharMatcher;
+import io.bloomgate.daemon.config.TableName;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Tells filters what the binlog's statements mean for them. No message repeats a statement, which may hold secrets. */
+final class Statements {
+    private static final String STATEMENT_FORM = "a session wrote rows under binlog_format=STATEMENT or MIXED";
+
+    private final List<Watch> watches;
+    private final XaLedger xa;
+    private boolean redefined;
+
+    Statements(List<Watch> watches, XaLedger xa) {
+        this.watches = watches;
+        this.xa = xa;
+    }
+
+    /** Whether a watched table must be inspected again before more of its rows are decoded. */
+    boolean redefinedATable() {
+        return redefined;
+    }
+
+    void onStatement(String sql, String defaultSchema) throws InterruptedException {
+        if (sql.equals("BEGIN") || sql.equals("COMMIT")) {
+            return;
+        }
+        xa.onStatement(sql);
+        Statement statement = Statement.classify(sql, defaultSchema);
+        if (statement instanceof Statement.Writes) {
+            missAll(STATEMENT_FORM);
+        }
+        for (Watch watch : watches) {
+            if (statement instanceof Statement.KeepsBooks write && watch.dependsOn(named(write.table()))) {
+                miss(watch, STATEMENT_FORM);
+            } else if (redefines(statement, watch)) {
+                redefine(watch, "DDL changed " + watch.name() + " or a table that cascades into it");
+            }
+        }
+    }
+
+    private static boolean redefines(Statement statement, Watch watch) {
+        if (statement instanceof Statement.Redefines ddl) {
+            return ddl.tables().stream().anyMatch(table -> watch.dependsOn(named(table)));
+        }
+        if (statement instanceof Statement.DropsSchema drop) {
+            return watch.dependsOn(table -> mayBeSame(table.schema(), drop.schema()));
+        }
+        return statement instanceof Statement.Creates create
+                && watch.table() == null
+                && watch.dependsOn(named(create.table()));
+    }
+
+    private static Predicate<TableName> named(TableName logged) {
+        return table -> mayBeSame(table.schema(), logged.schema()) && mayBeSame(table.table(), logged.table());
+    }
+
+    /** A statement is logged in its session's character set, so a name beyond ASCII may arrive garbled. */
+    private static boolean mayBeSame(String name, String logged) {
+        return name.equalsIgnoreCase(logged)
+                || (logged.indexOf('\uFFFD') >= 0 && !CharMatcher.ascii().matchesAllOf(name));
+    }
+
+    void missAll(String reason) {
+        watches.forEach(watch -> miss(watch, reason));
+    }
+
+    void redefineAll(String reason) {
+        watches.forEach(watch -> redefine(watch, reason));
+    }
+
+    private void redefine(Watch watch, String reason) {
+        redefined = true;
+        watch.changes().redefined(reason);
+    }
+
+    private void miss(Watch watch, String reason) {
+        watch.changes().missed(reason);
+        xa.record(watch.changes(), null);
+    }
+}

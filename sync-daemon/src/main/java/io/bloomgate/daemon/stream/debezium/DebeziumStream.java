@@ -1,0 +1,149 @@
+package io.bloomgate.daemon.stream.debezium;
+
+import com.github.shyiko.mysql.binlog.BinaryLogClient;
+import com.github.shyiko.mysql.binlog.network.ServerException;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.inspect.BinlogPosition;
+import io.bloomgate.daemon.inspect.Primary;
+import io.bloomgate.daemon.stream.BrokenHistory;
+import io.bloomgate.daemon.stream.Decoder;
+import io.bloomgate.daemon.stream.Tap;
+import io.bloomgate.daemon.stream.Watch;
+import io.debezium.embedded.Connect;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.pipeline.ChangeEventSourceCoordinator;
+import io.debezium.pipeline.spi.OffsetContext;
+import io.debezium.pipeline.spi.Offsets;
+import io.debezium.pipeline.spi.Partition;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run of the embedded engine, from a given position and with the tables' present definitions. Debezium connects,
+ * and decodes rows. The {@link Tap} sits between the binlog client and Debezium's handlers, and gets the decoded rows
+ * back on the same thread, so rows, statements and positions stay in one order.
+ */
+public final class DebeziumStream implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(DebeziumStream.class);
+    /** Debezium makes its task by class name, so the task finds its stream here, by the connector's name. */
+    private static final Map<String, DebeziumStream> RUNNING = new ConcurrentHashMap<>();
+
+    private final String name = "bloomgate-" + UUID.randomUUID();
+    private final BinlogPosition start;
+    private final Tap tap;
+    private final DebeziumEngine<?> engine;
+    private final CompletableFuture<Void> closable = new CompletableFuture<>();
+
+    public DebeziumStream(DatabaseUrl url, Primary primary, BinlogPosition start, List<Watch> watches, Tap tap)
+            throws SQLException {
+        this.start = start;
+        this.tap = tap;
+        engine = DebeziumEngine.create(Connect.class)
+                .using(EngineSettings.of(name, url, primary, watches))
+                .using(new DebeziumEngine.ConnectorCallback() {
+                    @Override
+                    public void pollingStarted() {
+                        closable.complete(null);
+                    }
+                })
+                .using((success, message, failure) -> {
+                    RUNNING.remove(name);
+                    tap.fail(failure == null ? new IllegalStateException(message) : failure);
+                })
+                // The tap has had the rows already.
+                .notifying((records, committer) -> {})
+                .build();
+        RUNNING.put(name, this);
+        inBackground("bloomgate-debezium", engine);
+    }
+
+    static DebeziumStream named(String name) {
+        return Objects.requireNonNull(RUNNING.get(name));
+    }
+
+    <P extends Partition, O extends OffsetContext> Offsets<P, O> offsets(
+            Partition.Provider<P> partitions, OffsetContext.Loader<O> loader) {
+        return Offsets.of(
+                partitions.getPartitions().iterator().next(),
+                loader.load(Map.of("file", start.file(), "pos", start.offset())));
+    }
+
+    /**
+     * Debezium has no hook for raw events, so this reaches for its binlog client, which connects only after the tables
+     * have been read. Should it ever come too late, the tap never starts and no fence passes.
+     */
+    <C extends ChangeEventSourceCoordinator<?, ?>> C attach(C coordinator) {
+        Object factory = field(ChangeEventSourceCoordinator.class, "changeEventSourceFactory", coordinator);
+        BinaryLogClient client = (BinaryLogClient) field(factory.getClass(), "binaryLogClient", factory);
+        client.registerLifecycleListener(new Lifecycle());
+        return coordinator;
+    }
+
+    private static Object field(Class<?> type, String name, Object owner) {
+        try {
+            Field field = type.getDeclaredField(name);
+            field.setAccessible(true);
+            return field.get(owner);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("This version of Debezium has no " + type.getSimpleName() + "." + name, e);
+        }
+    }
+
+    /** Does not wait: the engine cannot be stopped while it starts, and a dead socket can hold it up for long. */
+    @Override
+    public void close() {
+        closable.thenRun(() -> inBackground("bloomgate-debezium-close", () -> {
+            try {
+                engine.close();
+            } catch (IOException | IllegalStateException e) {
+                LOG.debug("The engine had stopped already.", e);
+            }
+        }));
+    }
+
+    private static void inBackground(String name, Runnable task) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        thread.setContextClassLoader(DebeziumStream.class.getClassLoader());
+        thread.start();
+    }
+
+    private final class Lifecycle implements BinaryLogClient.LifecycleListener {
+        /** Runs on the client's thread, before its first event. */
+        @Override
+        public void onConnect(BinaryLogClient client) {
+            List<BinaryLogClient.EventListener> debezium = List.copyOf(client.getEventListeners());
+            debezium.forEach(client::unregisterEventListener);
+            Decoder decoder = event -> DecodedRows.during(() -> debezium.forEach(listener -> listener.onEvent(event)));
+            client.registerEventListener(event -> tap.onEvent(event, decoder));
+        }
+
+        @Override
+        public void onCommunicationFailure(BinaryLogClient client, Exception failure) {
+            boolean unreadable = failure instanceof ServerException refusal
+                    && refusal.getErrorCode() == MysqlErrorNumbers.ER_SOURCE_FATAL_ERROR_READING_BINLOG;
+            tap.fail(unreadable ? new BrokenHistory("The binlog cannot be read: " + failure.getMessage()) : failure);
+        }
+
+        /** The client would skip the event. */
+        @Override
+        public void onEventDeserializationFailure(BinaryLogClient client, Exception failure) {
+            tap.fail(failure);
+        }
+
+        @Override
+        public void onDisconnect(BinaryLogClient client) {
+            tap.fail(new IOException("The server closed the binlog connection."));
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.bloomgate.daemon.stream.debezium;
+
+import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.inspect.Primary;
+import io.bloomgate.daemon.inspect.Table;
+import io.bloomgate.daemon.stream.Watch;
+import io.debezium.relational.history.MemorySchemaHistory;
+import java.security.SecureRandom;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
+
+/** Debezium's configuration. */
+final class EngineSettings {
+    private EngineSettings() {}
+
+    static Properties of(String name, DatabaseUrl url, Primary primary, List<Watch> watches) throws SQLException {
+        boolean mariaDb = primary.server().mariaDb();
+        Properties settings = new Properties();
+        settings.put("name", name);
+        settings.put("topic.prefix", name);
+        settings.put(
+                "connector.class", (mariaDb ? TappedMariaDbConnector.class : TappedMySqlConnector.class).getName());
+
+        settings.put("database.hostname", url.host());
+        settings.put("database.port", String.valueOf(url.port()));
+        settings.put("database.user", url.user());
+        settings.put("database.password", url.password());
+        // Two clients with one id would push each other off the server.
+        settings.put("database.server.id", String.valueOf(new SecureRandom().nextInt(1 << 30, Integer.MAX_VALUE)));
+        settings.put("driver.connectionTimeZone", "UTC");
+        settings.put("driver.socketTimeout", "10000");
+        settings.put("driver.allowPublicKeyRetrieval", url.option("allowPublicKeyRetrieval", "false"));
+        settings.put("connect.timeout.ms", "10000");
+        tls(settings, url, mariaDb, primary.isEncrypted());
+
+        // Read today's definitions with no lock and no data, then stream from the given file and position.
+        settings.put("snapshot.mode", "recovery");
+        settings.put("snapshot.locking.mode", "none");
+        settings.put("gtid.ignore.on.recovery", "true");
+        settings.put("offset.storage", MemoryOffsetBackingStore.class.getName());
+        settings.put("schema.history.internal", MemorySchemaHistory.class.getName());
+        settings.put("schema.history.internal.store.only.captured.tables.ddl", "true");
+        settings.put("schema.history.internal.store.only.captured.databases.ddl", "true");
+        settings.put("schema.history.internal.skip.unparseable.ddl", "true");
+        settings.put("include.schema.changes", "false");
+
+        List<Table> tables =
+                watches.stream().map(Watch::table).filter(Objects::nonNull).toList();
+        settings.put(
+                "database.include.list", patterns(tables, table -> table.name().schema()));
+        settings.put(
+                "table.include.list", patterns(tables, table -> table.name().toString()));
+        settings.put(
+                "column.include.list",
+                patterns(tables, table -> table.name() + "." + table.key().name()));
+        settings.put("bigint.unsigned.handling.mode", "precise");
+        settings.put("tombstones.on.delete", "false");
+        settings.put("extended.headers.enabled", "false");
+        settings.put("post.processors", "rows");
+        settings.put("post.processors.rows.type", DecodedRows.class.getName());
+        settings.put("record.processing.threads", "1");
+
+        // The tap counts the keys of each event, so a value that fails to convert costs one filter, not the stream.
+        settings.put("event.processing.failure.handling.mode", "warn");
+        settings.put("event.converting.failure.handling.mode", "warn");
+        settings.put("inconsistent.schema.handling.mode", "warn");
+
+        // The client's own reconnection can skip rows. The interval still sets the server's heartbeat, at 80 % of it.
+        settings.put("connect.keep.alive", "false");
+        settings.put("connect.keep.alive.interval.ms", "1250");
+        settings.put("errors.max.retries", "0");
+        settings.put("use.nongraceful.disconnect", "true");
+        return settings;
+    }
+
+    /** The binlog connection is encrypted whenever the JDBC one is, and checks the certificate when that does. */
+    private static void tls(Properties settings, DatabaseUrl url, boolean mariaDb, boolean encrypted) {
+        String wanted = url.option("verifyServerCertificate", "").equalsIgnoreCase("true") ? "VERIFY_CA" : "";
+        String mode =
+                switch (url.option("sslMode", wanted).toUpperCase(Locale.ROOT)) {
+                    case "VERIFY_CA" -> mariaDb ? "verify-ca" : "verify_ca";
+                    case "VERIFY_IDENTITY" -> mariaDb ? "verify-full" : "verify_identity";
+                    default -> encrypted ? (mariaDb ? "trust" : "required") : (mariaDb ? "disable" : "disabled");
+                };
+        settings.put("database.ssl.mode", mode);
+        store(settings, "database.ssl.truststore", url, "trustCertificateKeyStore");
+        store(settings, "database.ssl.keystore", url, "clientCertificateKeyStore");
+    }
+
+    private static void store(Properties settings, String key, DatabaseUrl url, String option) {
+        String location = url.option(option + "Url", "");
+        if (!location.isEmpty()) {
+            settings.put(key, location.replaceFirst("^file:(//)?", ""));
+            settings.put(key + ".password", url.option(option + "Password", ""));
+        }
+    }
+
+    /** Include lists are regular expressions split at commas, and an empty one includes everything. */
+    private static String patterns(List<Table> tables, Function<Table, String> name) {
+        if (tables.isEmpty()) {
+            return "(?!)";
+        }
+        return tables.stream()
+                .map(table -> name.apply(table)
+                        .codePoints()
+                        .mapToObj(character -> "\\x{" + Integer.toHexString(character) + "}")
+                        .collect(Collectors.joining()))
+                .collect(Collectors.joining(","));
+    }
+}
