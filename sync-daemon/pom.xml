@@ -20,7 +20,12 @@
 
   <dependencyManagement>
     <dependencies>
-      <!-- Debezium needs a newer version than Quarkus's BOM gives. -->
+      <!-- Debezium needs other versions of these two than Quarkus's BOM gives. -->
+      <dependency>
+        <groupId>org.antlr</groupId>
+        <artifactId>antlr4-runtime</artifactId>
+        <version>4.10.1</version>
+      </dependency>
       <dependency>
         <groupId>org.apache.kafka</groupId>
         <artifactId>kafka-clients</artifactId>
