@@ -12,6 +12,7 @@
   <modules>
     <module>read-sdk/format</module>
     <module>read-sdk/client</module>
+    <module>read-sdk/example</module>
     <module>sync-daemon</module>
     <module>ops/lab</module>
   </modules>
