@@ -18,10 +18,23 @@
       <groupId>io.bloomgate</groupId>
       <artifactId>bloomgate-sdk</artifactId>
     </dependency>
-    <!-- Run as a process of its own. Named here only so that it is built first. -->
+    <!-- The next two run as processes of their own. They are named here only so that they are built first. -->
     <dependency>
       <groupId>io.bloomgate</groupId>
       <artifactId>bloomgate-daemon</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.bloomgate</groupId>
+      <artifactId>bloomgate-example</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
       <scope>test</scope>
@@ -55,7 +68,36 @@
   </dependencies>
 
   <build>
+    <finalName>bloomgate-lab</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>io.bloomgate.lab.demo.Demo</mainClass>
+              <addClasspath>true</addClasspath>
+              <classpathPrefix>lib/</classpathPrefix>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <executions>

@@ -1,0 +1,86 @@
+package io.bloomgate.lab.demo;
+
+import com.google.common.io.Closer;
+import io.bloomgate.lab.ChildProcess;
+import io.bloomgate.lab.DaemonProcess;
+import io.bloomgate.lab.Database;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.Loopback;
+import io.bloomgate.lab.LoopbackHttp;
+import io.bloomgate.lab.Programs;
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.lab.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.LongStream;
+
+/** MariaDB with a table of posts, Redis, the daemon and the example blog, each a process of its own. */
+final class BlogStack implements AutoCloseable {
+    static final int POSTS = 100_000;
+
+    // One id in ten is a post, so a range check could not tell the missing ones from the rest.
+    private static final int ID_STEP = 10;
+
+    final Database database;
+    final RedisServer redis;
+    final DaemonProcess daemon;
+    final LoopbackHttp blog = new LoopbackHttp(Loopback.freePort());
+    private final Closer servers = Closer.create();
+
+    /** Starts everything and waits for it. If that fails, what was started ends with the JVM. */
+    BlogStack() throws IOException {
+        database = servers.register(Database.start(Flavour.MARIADB));
+        database.createSchema("blog");
+        database.execute(Files.readString(Programs.inCheckout("read-sdk/example/schema.sql")));
+        database.seed(
+                "posts (id, title)",
+                LongStream.range(0, POSTS).map(BlogStack::existingId),
+                id -> id + ", 'Post " + id + "'");
+        redis = servers.register(RedisServer.start());
+        daemon = servers.register(DaemonProcess.builder(database, redis)
+                .filter("posts", "posts", "id")
+                .start());
+        ChildProcess service = startBlog();
+        daemon.awaitReady();
+        service.await(
+                "the blog answers",
+                () -> blog.get("/ungated/posts/" + existingId(0)).statusCode() == 200);
+    }
+
+    /** The id of the nth seeded post. */
+    static long existingId(long n) {
+        return (n % POSTS + 1) * ID_STEP;
+    }
+
+    /** The nth id in the gaps between the seeded posts. The first 900,000 all differ. */
+    static long missingId(long n) {
+        return existingId(n) - 1 - (n / POSTS) % (ID_STEP - 1);
+    }
+
+    @Override
+    public void close() throws IOException {
+        servers.close();
+    }
+
+    private ChildProcess startBlog() {
+        String password = UUID.randomUUID().toString();
+        database.execute(
+                "SET sql_log_bin = 0",
+                "CREATE USER blog IDENTIFIED BY '" + password + "'",
+                "GRANT SELECT, INSERT, UPDATE ON blog.posts TO blog");
+        String jar = Programs.inCheckout("read-sdk/example/target/bloomgate-example.jar")
+                .toString();
+        Map<String, String> settings = Map.of(
+                "BLOG_DB_URL", database.jdbcUrl(),
+                "BLOG_DB_USER", "blog",
+                "BLOG_DB_PASSWORD", password,
+                "BLOG_REDIS_URL", redis.url(),
+                "BLOG_PORT", String.valueOf(blog.port()));
+        Scratch files = servers.register(Scratch.create("blog"));
+        return servers.register(
+                ChildProcess.start(List.of(Programs.java(), "-jar", jar), settings, files.resolve("blog.log")));
+    }
+}

@@ -1,0 +1,72 @@
+package io.bloomgate.lab.demo;
+
+import com.google.common.base.Throwables;
+import io.bloomgate.lab.Loopback;
+import io.bloomgate.lab.Programs;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+
+/** What {@code ops/demo} runs once everything is built. */
+public final class Demo {
+    private static volatile boolean exiting;
+
+    private Demo() {}
+
+    public static void main(String[] args) throws IOException, SQLException, InterruptedException {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> exiting = true));
+        Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
+            // Ctrl-C takes the servers from under the running scene, which is not worth a stack trace.
+            if (!exiting) {
+                System.err.println("The demo failed: " + Throwables.getStackTraceAsString(failure));
+                Runtime.getRuntime().exit(1);
+            }
+        });
+
+        System.out.printf("Starting MariaDB with %,d posts, Redis, the daemon and the blog.%n", BlogStack.POSTS);
+        try (BlogStack stack = new BlogStack()) {
+            System.out.printf(
+                    "They share this machine's %d cores with the load generator.%n",
+                    Runtime.getRuntime().availableProcessors());
+            int number = 0;
+            for (Scene scene :
+                    List.of(new Flood(), new PublishAndRead(), new Stampede(), new Edit(), new ForcedRebuild())) {
+                System.out.printf("%n%d. %s%n", ++number, scene.title());
+                scene.play(stack);
+            }
+            if (List.of(args).contains("--stay")) {
+                printThingsToTry(stack);
+                Thread.currentThread().join();
+            }
+        }
+        System.out.printf(
+                "%nThe servers are stopped and their files removed. To try things yourself: ops/demo --stay%n");
+    }
+
+    private static void printThingsToTry(BlogStack stack) {
+        System.out.printf(
+                """
+
+                Still running. Things to try from another terminal, in %1$s:
+
+                   curl -i %2$s/%3$d    # a post
+                   curl -i %2$s/%4$d     # none, and the table is not asked
+                   %5$s -e "INSERT INTO posts VALUES (%4$d, 'Behind its back')"
+                   curl -i %2$s/%4$d     # there at once
+                   curl -X PUT -d 'A new title' %2$s/%3$d
+                   curl -d 'A new post' %2$s
+                   redis-cli -p %6$d FLUSHALL    # posts are still found, and the daemon repairs the filter
+                   ops/bloomgate status --config %7$s
+                   ops/force-rebuild --config %7$s
+
+                Ctrl-C stops the servers and removes their files.
+                """,
+                Programs.inCheckout(""),
+                stack.blog.url("/posts"),
+                BlogStack.existingId(0),
+                BlogStack.missingId(0),
+                "mariadb --no-defaults -h " + Loopback.HOST + " -P " + stack.database.port() + " -u root blog",
+                stack.redis.port(),
+                stack.daemon.configFile());
+    }
+}

@@ -1,0 +1,62 @@
+package io.bloomgate.lab.demo;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.Installed;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BlogIT {
+    @AutoClose
+    private static BlogStack stack;
+
+    @BeforeAll
+    static void start() throws IOException {
+        Installed.orSkip(Flavour.MARIADB);
+        stack = new BlogStack();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "GET, /posts/10, '', 200",
+        "GET, /posts/11, '', 404",
+        "GET, /posts/-1, '', 404",
+        "GET, /posts/, '', 400",
+        "GET, /posts/ten, '', 400",
+        "GET, /posts/9223372036854775808, '', 400",
+        "GET, /ungated/posts/11, '', 404",
+        "GET, /elsewhere, '', 404",
+        "PUT, /posts/11, Title, 404",
+        "POST, /posts, '', 400",
+        "POST, /posts, Title, 201"
+    })
+    void answers(String method, String path, String body, int status) {
+        assertThat(stack.blog.send(method, path, body).statusCode()).isEqualTo(status);
+    }
+
+    @Test
+    void anEditReplacesTheCachedPost() {
+        assertThat(stack.blog.get("/posts/20").body()).contains("Post 20");
+        stack.blog.send("PUT", "/posts/20", "Café \"Ω\"");
+        await().untilAsserted(
+                        () -> assertThat(stack.blog.get("/posts/20").body()).contains("Café \\\"Ω\\\""));
+    }
+
+    @Test
+    void aPostThatCannotBeLoadedInTimeIsUnavailableRatherThanMissing() throws SQLException {
+        try (Connection locker = stack.database.connect();
+                Statement session = locker.createStatement()) {
+            session.execute("LOCK TABLES posts WRITE");
+            assertThat(stack.blog.get("/posts/30").statusCode()).isEqualTo(503);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package io.bloomgate.lab.demo;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.ChildProcess;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.Installed;
+import io.bloomgate.lab.Programs;
+import io.bloomgate.lab.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class DemoIT {
+    @Test
+    void playsEverySceneAndLeavesNothingBehindWhenStopped() throws IOException {
+        Installed.orSkip(Flavour.MARIADB);
+        try (Scratch files = Scratch.create("demo")) {
+            Path temporary = Files.createDirectory(files.resolve("tmp"));
+            String jar = Programs.inCheckout("ops/lab/target/bloomgate-lab.jar").toString();
+            ChildProcess demo = ChildProcess.start(
+                    List.of(Programs.java(), "-Djava.io.tmpdir=" + temporary, "-jar", jar, "--stay"),
+                    files.resolve("demo.log"));
+            demo.await("the demo has played", () -> demo.log().contains("Things to try"));
+            List<ProcessHandle> servers =
+                    ProcessHandle.of(demo.pid()).orElseThrow().children().toList();
+
+            demo.terminate();
+
+            assertThat(servers).hasSize(4).noneMatch(ProcessHandle::isAlive);
+            assertThat(temporary).isEmptyDirectory();
+        }
+    }
+}
