@@ -47,7 +47,8 @@ public enum Flavour {
         if (this == MARIADB) {
             List<String> command = new ArrayList<>(List.of(Programs.require("mariadb-install-db")));
             command.addAll(storageOptions(data));
-            command.addAll(List.of("--auth-root-authentication-method=normal", "--skip-test-db"));
+            // --force: carry on where the host name does not resolve, as in some containers.
+            command.addAll(List.of("--auth-root-authentication-method=normal", "--skip-test-db", "--force"));
             return command;
         }
         List<String> command = serverCommand(data);
