@@ -27,7 +27,9 @@ public final class DaemonProcess implements Closeable {
     private volatile ChildProcess process;
 
     private DaemonProcess(Builder builder) {
-        environment = Map.copyOf(builder.environment);
+        environment = new HashMap<>(builder.environment);
+        // A killed daemon cannot remove its temporary files, so they go with the rest.
+        environment.merge("JAVA_OPTS", "-Djava.io.tmpdir=" + files.path(), (given, added) -> given + " " + added);
         Properties settings = new Properties();
         settings.putAll(builder.settings);
         settings.setProperty("quarkus.http.port", String.valueOf(port));
