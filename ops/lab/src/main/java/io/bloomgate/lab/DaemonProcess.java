@@ -42,12 +42,12 @@ public final class DaemonProcess implements Closeable {
     }
 
     /** A configuration for the database's current schema and read-only account, with no filter yet. */
-    public static Builder builder(Database database, RedisServer redis) {
-        return new Builder()
-                .set("quarkus.datasource.jdbc.url", database.jdbcUrl())
+    public static Builder builder(Database database, RedisDeployment redis) {
+        Builder builder = new Builder();
+        redis.daemonSettings().forEach(builder::set);
+        return builder.set("quarkus.datasource.jdbc.url", database.jdbcUrl())
                 .set("quarkus.datasource.username", Database.USER)
                 .set("quarkus.datasource.password", Database.PASSWORD)
-                .set("quarkus.redis.hosts", redis.url())
                 .environment("JAVA_HOME", System.getProperty("java.home"));
     }
 

@@ -6,16 +6,16 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.sync.RedisCommands;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A throwaway Redis server, which writes to disk only when told to {@link #save}. */
-public final class RedisServer implements Closeable {
+public final class RedisServer implements RedisDeployment {
     private final int port = Loopback.freePort();
     private final Scratch files = Scratch.create("redis");
     private final RedisClient client = RedisClient.create();
@@ -48,8 +48,30 @@ public final class RedisServer implements Closeable {
         return port;
     }
 
+    @Override
     public String url() {
         return "redis://" + Loopback.HOST + ":" + port;
+    }
+
+    @Override
+    public Map<String, String> daemonSettings() {
+        return Map.of("quarkus.redis.hosts", url());
+    }
+
+    @Override
+    public List<RedisServer> primaries() {
+        return List.of(this);
+    }
+
+    /** One field of INFO, such as {@code role} or {@code used_memory}; empty if there is none. */
+    public String info(String field) {
+        return commands()
+                .info()
+                .lines()
+                .filter(line -> line.startsWith(field + ":"))
+                .map(line -> line.substring(field.length() + 1))
+                .findFirst()
+                .orElse("");
     }
 
     /** The running server, to freeze, kill or measure. */

@@ -1,0 +1,20 @@
+package io.bloomgate.lab;
+
+import java.io.Closeable;
+import java.util.List;
+import java.util.Map;
+
+/** One Redis, a Sentinel with its servers, or a Cluster. */
+public interface RedisDeployment extends Closeable {
+    /** What a service gives to the SDK. */
+    String url();
+
+    /** What a daemon needs in its configuration. */
+    Map<String, String> daemonSettings();
+
+    /** The servers that take writes now. Between them they hold all keys. */
+    List<RedisServer> primaries();
+
+    @Override
+    void close();
+}
