@@ -73,6 +73,7 @@ final class Threads implements Timers {
     }
 
     /** A future that fails at {@link #close}, after which no timer would end the wait for it. */
+    @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
     <T> CompletableFuture<T> newResult() {
         CompletableFuture<T> result = new CompletableFuture<>();
         waiting.add(result);

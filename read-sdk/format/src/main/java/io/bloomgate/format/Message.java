@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** What travels on a filter's channels: the layout's version, a letter for the kind, then big-endian fields. */
+@SuppressWarnings("ByteBufferBackingArray") // start() allocates each buffer whole.
 public sealed interface Message {
     byte[] encode();
 

@@ -32,6 +32,7 @@ public final class Publisher {
     /** What a former leader left in a partition. */
     public record Observed(int partition, String stamp, String checkpoint) {}
 
+    @SuppressWarnings("ArrayRecordComponent") // Barriers are never compared.
     private record Barrier(long[] changes, CompletableFuture<List<Stamp>> stamps) {}
 
     final Layout layout;
