@@ -1,6 +1,9 @@
 package io.bloomgate.daemon.stream.debezium;
 
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
+import com.github.shyiko.mysql.binlog.event.EventType;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.bloomgate.daemon.config.DatabaseUrl;
@@ -89,6 +92,16 @@ public final class DebeziumStream implements AutoCloseable {
         return coordinator;
     }
 
+    /** The public setter would still run the stock reader of table maps beside ours. */
+    @SuppressWarnings("unchecked")
+    private static void mendDeserializers(BinaryLogClient client) {
+        Object events = field(BinaryLogClient.class, "eventDeserializer", client);
+        var byType = (Map<EventType, EventDataDeserializer<?>>)
+                field(EventDeserializer.class, "eventDataDeserializers", events);
+        byType.put(EventType.TABLE_MAP, new CompressedColumns());
+        byType.computeIfPresent(EventType.TRANSACTION_PAYLOAD, (type, stock) -> new BoundedPayloads(stock));
+    }
+
     private static Object field(Class<?> type, String name, Object owner) {
         try {
             Field field = type.getDeclaredField(name);
@@ -122,6 +135,7 @@ public final class DebeziumStream implements AutoCloseable {
         /** Runs on the client's thread, before its first event. */
         @Override
         public void onConnect(BinaryLogClient client) {
+            mendDeserializers(client);
             List<BinaryLogClient.EventListener> debezium = List.copyOf(client.getEventListeners());
             debezium.forEach(client::unregisterEventListener);
             Decoder decoder = event -> DecodedRows.during(() -> debezium.forEach(listener -> listener.onEvent(event)));
