@@ -127,7 +127,7 @@ public final class Capture {
         for (Follower follower : followers) {
             watches.add(follower.watch(primary));
         }
-        Tap tap = new Tap(primary.server(), start, watches);
+        Tap tap = new Tap(primary.server(), start, watches, primary.end());
         Session opening = new Session(database, primary, tap, followers);
         DebeziumStream stream = new DebeziumStream(database.url(), primary, start.position(), watches, tap);
         try {

@@ -21,7 +21,7 @@ final class Rows {
     private final boolean foldsNames;
     private final XaLedger xa;
     private final Map<Long, Mapped> mapped = new HashMap<>();
-    private boolean decoderFailed;
+    private boolean misfit;
 
     Rows(List<Watch> watches, boolean foldsNames, XaLedger xa) {
         this.watches = watches;
@@ -29,8 +29,11 @@ final class Rows {
         this.xa = xa;
     }
 
-    boolean decoderFailed() {
-        return decoderFailed;
+    /** Whether a row has not fitted its table's definition since this was last asked. */
+    boolean takeMisfit() {
+        boolean taken = misfit;
+        misfit = false;
+        return taken;
     }
 
     /** Each statement maps its tables anew. */
@@ -66,6 +69,7 @@ final class Rows {
             }
             Table table = watch.table();
             if (table == null || source.columns() != table.columns() || !images.haveColumns(table.columns())) {
+                misfit |= table != null && source.columns() != table.columns();
                 miss(
                         watch,
                         "a row of " + source.name() + " was logged with other columns than the table has,"
@@ -75,7 +79,7 @@ final class Rows {
             decoded = decoded == null ? decoder.decode(event) : decoded;
             if (deliver(decoded, table.key(), watch.changes())
                     != images.countValues(table.key().index())) {
-                decoderFailed = true;
+                misfit = true;
                 miss(watch, "a row of " + source.name() + " could not be decoded");
             }
         }

@@ -20,6 +20,7 @@ public final class Tap {
 
     private final Server server;
     private final Checkpoint start;
+    private final BinlogPosition inspectedAt;
     private final Progress progress;
     private final XaLedger xa;
     private final Rows rows;
@@ -34,9 +35,10 @@ public final class Tap {
     private volatile boolean working;
     private volatile boolean gotAnywhere;
 
-    Tap(Server server, Checkpoint start, List<Watch> watches) {
+    Tap(Server server, Checkpoint start, List<Watch> watches, BinlogPosition inspectedAt) {
         this.server = server;
         this.start = start;
+        this.inspectedAt = inspectedAt;
         progress = new Progress(start);
         xa = new XaLedger(watches);
         rows = new Rows(watches, server.foldsNames(), xa);
@@ -133,7 +135,8 @@ public final class Tap {
             // These only lead up to a statement.
             case INTVAR, RAND, USER_VAR, BEGIN_LOAD_QUERY, APPEND_BLOCK, DELETE_FILE -> {}
             case INCIDENT -> {
-                statements.missAll("the binlog has an incident event, or one that cannot be read");
+                statements.missAll(
+                        "the binlog has an incident, an unreadable event, or a compressed transaction too large for the heap");
                 return true;
             }
             default -> {
@@ -180,7 +183,9 @@ public final class Tap {
             gotAnywhere = true;
             progress.reach(new Checkpoint(server.identity(), position, fileCreated));
         }
-        if (statements.redefinedATable() || rows.decoderFailed()) {
+        // A row from before the inspection may have had an older definition, which a new inspection would not bring
+        // back.
+        if (statements.redefinedATable() || (rows.takeMisfit() && inspectedAt.isBefore(position))) {
             ended.complete(null);
         }
     }
