@@ -90,7 +90,7 @@ final class Flight {
 
     private void awaitTurn() {
         if (!turn.request()) {
-            fail(new OverloadException("More than " + LoadCap.MAX_WAITING + " loads are waiting in this process."));
+            fail(new OverloadException("Too many loads are waiting in this process."));
             return;
         }
         Timers.Timer patience = timers.after(path.settings.deadline(), () -> {

@@ -21,8 +21,8 @@ final class LoadCap {
     LoadCap(int limit, int unconfirmedPerSecond, Timers timers) {
         this.limit = limit;
         this.timers = timers;
-        ordinary = new Lane(limit);
-        denied = new Lane(Math.max(1, limit / DENIED_SHARE_DIVISOR));
+        ordinary = new Lane(limit, MAX_WAITING);
+        denied = new Lane(Math.max(1, limit / DENIED_SHARE_DIVISOR), MAX_WAITING / DENIED_SHARE_DIVISOR);
         unconfirmedLoads = new TokenBucket(unconfirmedPerSecond, unconfirmedPerSecond, timers);
         spotChecks = new TokenBucket(1, 0, timers);
     }
@@ -46,11 +46,13 @@ final class LoadCap {
 
     private static final class Lane {
         final int limit;
+        final int maxWaiting;
         final Set<Turn> waiting = new LinkedHashSet<>();
         int running;
 
-        Lane(int limit) {
+        Lane(int limit, int maxWaiting) {
             this.limit = limit;
+            this.maxWaiting = maxWaiting;
         }
     }
 
@@ -70,7 +72,7 @@ final class LoadCap {
         boolean request() {
             synchronized (LoadCap.this) {
                 if (!lent && !hasRoom(lane)) {
-                    return ordinary.waiting.size() + denied.waiting.size() < MAX_WAITING && lane.waiting.add(this);
+                    return lane.waiting.size() < lane.maxWaiting && lane.waiting.add(this);
                 }
                 if (!lent) {
                     count();
