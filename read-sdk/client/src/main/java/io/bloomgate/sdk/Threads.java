@@ -1,6 +1,5 @@
 package io.bloomgate.sdk;
 
-import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
@@ -78,7 +77,10 @@ final class Threads implements Timers {
         CompletableFuture<T> result = new CompletableFuture<>();
         waiting.add(result);
         result.whenComplete((value, failure) -> waiting.remove(result));
-        checkState(!closed, "This Bloomgate is closed.");
+        if (closed) {
+            waiting.remove(result);
+            throw new IllegalStateException("This Bloomgate is closed.");
+        }
         return result;
     }
 
