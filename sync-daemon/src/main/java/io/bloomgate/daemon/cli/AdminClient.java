@@ -8,6 +8,7 @@ import com.google.common.net.HostAndPort;
 import com.google.common.net.UrlEscapers;
 import io.bloomgate.daemon.Status;
 import io.bloomgate.daemon.config.ConfigFile;
+import io.bloomgate.daemon.config.HttpAddress;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.scan.Rebuilder;
 import java.net.ConnectException;
@@ -18,11 +19,9 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.eclipse.microprofile.config.Config;
 
 /** Talks to the daemon that a configuration describes. */
 final class AdminClient {
-    private static final int DEFAULT_PORT = 8480;
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
     private static final ObjectMapper JSON = new ObjectMapper().registerModule(new JavaTimeModule());
 
@@ -33,16 +32,7 @@ final class AdminClient {
     private final HostAndPort address;
 
     AdminClient(ConfigFile file) {
-        Config config = file.config();
-        try {
-            address = HostAndPort.fromParts(
-                    config.getOptionalValue("quarkus.http.host", String.class)
-                            .filter(host -> !host.equals("0.0.0.0") && !host.equals("::"))
-                            .orElse("127.0.0.1"),
-                    config.getOptionalValue("quarkus.http.port", Integer.class).orElse(DEFAULT_PORT));
-        } catch (IllegalArgumentException e) {
-            throw new Refusal("quarkus.http.host and quarkus.http.port are not an address: " + e.getMessage());
-        }
+        address = new HttpAddress(file.config()).forClients();
     }
 
     String statusJson() {

@@ -80,11 +80,12 @@ public final class ConfigFile {
                     .collect(Collectors.joining("\n")));
         }
         SettingsCheck.check(config);
+        new HttpAddress(config).checkFree();
         forQuarkus = List.of(source);
     }
 
     private static String plain(String problem) {
-        return problem.replaceAll("SRCFG\\d+: ", "")
+        return problem.replaceAll("SRCFG\\d+: |^[\\w.]+Exception: ", "")
                 .replaceFirst("(\\S+) in .* does not map to any root", "$1 is not a setting. Check its spelling.")
                 .replaceFirst("The config property (\\S+) is (required|defined as the empty).*", "$1 is not set.")
                 .replaceFirst("The config property (\\S+) with the config value (\".*?\") threw.*", "$1 cannot be $2.");
