@@ -1,0 +1,139 @@
+package io.bloomgate.sdk;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class LoadCapTest {
+    private final List<Runnable> due = new ArrayList<>();
+    private final List<String> started = new ArrayList<>();
+    private Duration now = Duration.ZERO;
+
+    private final Timers timers = new Timers() {
+        @Override
+        public long nanos() {
+            return now.toNanos();
+        }
+
+        @Override
+        public Timer after(Duration delay, Runnable task) {
+            due.add(task);
+            return () -> due.remove(task);
+        }
+    };
+
+    @Test
+    void loadsBeyondTheLimitWaitInOrder() {
+        LoadCap cap = new LoadCap(2, 0, timers);
+        LoadCap.Turn first = request(cap, "a", false);
+        Stream.of("b", "c", "d").forEach(name -> request(cap, name, false));
+        assertThat(started).containsExactly("a", "b");
+
+        end(first);
+        assertThat(started).containsExactly("a", "b", "c");
+    }
+
+    @Test
+    void deniedKeysGetAnEighthOfTheLimitAndCountTowardsIt() {
+        LoadCap cap = new LoadCap(16, 0, timers);
+        IntStream.range(0, 20).forEach(nth -> request(cap, "denied", true));
+        IntStream.range(0, 20).forEach(nth -> request(cap, "ordinary", false));
+
+        assertThat(started).hasSize(16).filteredOn("denied"::equals).hasSize(2);
+    }
+
+    @Test
+    void aDeniedKeyIsNotStarvedEvenUnderALimitOfOne() {
+        LoadCap cap = new LoadCap(1, 0, timers);
+        LoadCap.Turn first = request(cap, "a", false);
+        request(cap, "b", false);
+        request(cap, "denied", true);
+
+        end(first);
+        assertThat(started).containsExactly("a", "denied");
+    }
+
+    @Test
+    void aLentTurnNeitherTakesAPlaceNorFreesOne() {
+        LoadCap cap = new LoadCap(1, 0, timers);
+        LoadCap.Turn outer = request(cap, "outer", false);
+        request(cap, "other", false);
+        LoadCap.Turn nested = request(cap, "nested", false);
+
+        nested.lend();
+        nested.lend();
+        end(nested);
+        assertThat(started).containsExactly("outer", "nested");
+        end(outer);
+        assertThat(started).containsExactly("outer", "nested", "other");
+    }
+
+    @Test
+    void onlyATurnThatStillWaitsCanBeWithdrawn() {
+        LoadCap cap = new LoadCap(1, 0, timers);
+        LoadCap.Turn running = request(cap, "a", false);
+        LoadCap.Turn waiting = request(cap, "b", false);
+        request(cap, "c", false);
+
+        assertThat(running.withdraw()).isFalse();
+        assertThat(waiting.withdraw()).isTrue();
+        end(running);
+        assertThat(started).containsExactly("a", "c");
+    }
+
+    @Test
+    void theLineIsBounded() {
+        LoadCap cap = new LoadCap(1, 0, timers);
+        IntStream.rangeClosed(0, LoadCap.MAX_WAITING).forEach(nth -> request(cap, "a", false));
+
+        assertThat(cap.turn(false, () -> {}).request()).isFalse();
+    }
+
+    @Test
+    void deniedKeysCannotFillTheLine() {
+        LoadCap cap = new LoadCap(1, 0, timers);
+        IntStream.rangeClosed(0, LoadCap.MAX_WAITING)
+                .forEach(nth -> cap.turn(true, () -> {}).request());
+
+        assertThat(cap.turn(false, () -> {}).request()).isTrue();
+    }
+
+    @Test
+    void allowancesRefillWithTimeAndSaveUpOneSecond() {
+        LoadCap cap = new LoadCap(1, 10, timers);
+        assertThat(drain(cap::allowsUnconfirmedLoad)).isEqualTo(10);
+        assertThat(drain(cap::allowsSpotCheck)).isZero();
+
+        now = Duration.ofMillis(500);
+        assertThat(drain(cap::allowsUnconfirmedLoad)).isEqualTo(5);
+
+        now = Duration.ofHours(1);
+        assertThat(drain(cap::allowsUnconfirmedLoad)).isEqualTo(10);
+        assertThat(drain(cap::allowsSpotCheck)).isEqualTo(1);
+    }
+
+    private LoadCap.Turn request(LoadCap cap, String name, boolean denied) {
+        LoadCap.Turn turn = cap.turn(denied, () -> started.add(name));
+        assertThat(turn.request()).isTrue();
+        return turn;
+    }
+
+    private void end(LoadCap.Turn turn) {
+        turn.end();
+        due.forEach(Runnable::run);
+        due.clear();
+    }
+
+    private static long drain(Supplier<Boolean> allowance) {
+        return Stream.generate(allowance)
+                .limit(1_000)
+                .filter(allowed -> allowed)
+                .count();
+    }
+}
