@@ -1,0 +1,117 @@
+package io.bloomgate.lab.mainjob;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.RateLimiter;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.sdk.Patient;
+import io.bloomgate.lab.sdk.WatchedLoader;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What reaches the database under a flood of absent keys, and under a stampede for one row. */
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
+class ShieldIT {
+    private static final int ROWS = 100_000;
+    private static final int FLOOD_KEYS = 60_000;
+    private static final int FLOOD_KEYS_PER_SECOND = 6_000;
+    private static final int MAX_CALLS_UNDER_WAY = 2_000;
+
+    @AutoClose
+    private static Site site;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        site = new Site(Flavour.MARIADB);
+        site.createTable("posts", ROWS);
+        site.start(site.daemonFor("posts"));
+    }
+
+    @Test
+    void aFloodOfAbsentKeysCostsAFewLoadsAndStatementsThatTouchNoTable() throws InterruptedException {
+        try (Bloomgate gate = Patient.gate(site.redis).connect()) {
+            WatchedLoader loader = WatchedLoader.counting(site.titles("posts"));
+            GatedCache<Long, String> cache =
+                    Patient.cache(gate, "flooded").filter("posts").build(loader);
+            Stopwatch time = Stopwatch.createStarted();
+            Map<String, Long> before = site.database.globalStatus();
+
+            long absent = flood(cache);
+
+            Map<String, Long> after = site.database.globalStatus();
+            double seconds = time.elapsed().toMillis() / 1e3;
+            long statements = after.get("Questions") - before.get("Questions") - loader.loads();
+            long tablesOpened = tablesOpened(after) - tablesOpened(before);
+            System.out.printf(
+                    "Each second: %.0f absent keys, %.1f loads, %.0f status statements. In all: %d loads, %d tables opened%n",
+                    FLOOD_KEYS / seconds, loader.loads() / seconds, statements / seconds, loader.loads(), tablesOpened);
+            assertThat(absent).isEqualTo(FLOOD_KEYS);
+            assertThat(loader.loads() / seconds).isLessThanOrEqualTo(10);
+            // What does not grow with time must meet the same bound at 5,000 keys a second, however slow this run was.
+            assertThat(loader.loads() - seconds)
+                    .as("loads besides spot checks")
+                    .isLessThanOrEqualTo(9.0 * FLOOD_KEYS / 5_000);
+            assertThat(statements / seconds).isLessThanOrEqualTo(450);
+            // The last spot check may still be under way.
+            assertThat(tablesOpened).isBetween(1L, loader.loads() + 1L);
+        }
+    }
+
+    private static long flood(GatedCache<Long, String> cache) throws InterruptedException {
+        RateLimiter pace = RateLimiter.create(FLOOD_KEYS_PER_SECOND);
+        Semaphore room = new Semaphore(MAX_CALLS_UNDER_WAY);
+        List<CompletableFuture<Optional<String>>> calls = new ArrayList<>();
+        for (long nth = 0; nth < FLOOD_KEYS; nth++) {
+            pace.acquire();
+            room.acquire();
+            calls.add(cache.getAsync(2 * nth + 1).whenComplete((row, failure) -> room.release()));
+        }
+        return calls.stream().filter(call -> call.join().isEmpty()).count();
+    }
+
+    private static long tablesOpened(Map<String, Long> status) {
+        return status.get("Table_open_cache_hits") + status.get("Table_open_cache_misses");
+    }
+
+    @Test
+    void twoHundredCallersInTwoProcessesShareOneLoadAndThenSeeAnUpdateAndADelete() {
+        try (ReaderProcess one = new ReaderProcess(site, 42);
+                ReaderProcess other = new ReaderProcess(site, 42)) {
+            List<ReaderProcess> readers = List.of(one, other);
+            readers.forEach(ReaderProcess::awaitReady);
+            site.awaitSettled("posts", 42);
+
+            readers.forEach(reader -> assertThat(reader.ask("stampede")).isEqualTo("100 waiting"));
+            Patient.await("a load is under way").until(() -> one.loads() + other.loads() > 0);
+            readers.forEach(reader -> assertThat(reader.ask("release")).isEqualTo("[seeded x 100]"));
+            System.out.printf("Loads for 200 callers in two processes: %d + %d%n", one.loads(), other.loads());
+            assertThat(one.loads() + other.loads()).isEqualTo(1);
+
+            site.write("UPDATE posts SET title = 'edited' WHERE id = 42");
+            Patient.await("both see the update")
+                    .until(() -> readers.stream()
+                            .allMatch(reader -> reader.ask("get").equals("edited")));
+            site.awaitSettled("posts", 42);
+            assertThat(one.ask("invalidate")).isEqualTo("done");
+            readers.forEach(reader -> assertThat(reader.ask("get")).isEqualTo("edited"));
+
+            site.write("DELETE FROM posts WHERE id = 42");
+            Patient.await("both see the delete")
+                    .until(() -> readers.stream()
+                            .allMatch(reader -> reader.ask("get").equals("absent")));
+        }
+    }
+}

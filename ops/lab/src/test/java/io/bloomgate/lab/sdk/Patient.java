@@ -1,0 +1,31 @@
+package io.bloomgate.lab.sdk;
+
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheBuilder;
+import java.time.Duration;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/** Limits so long that a busy machine never reaches them. */
+public final class Patient {
+    public static final Duration WAIT = Duration.ofMinutes(2);
+
+    private Patient() {}
+
+    public static Bloomgate.Builder gate(RedisServer redis) {
+        return Bloomgate.builder(redis.url()).fenceWait(WAIT).redisTimeout(WAIT);
+    }
+
+    public static CacheBuilder<Long, String> cache(Bloomgate gate, String name) {
+        return gate.cache(name, Long.class, String.class).deadline(WAIT);
+    }
+
+    public static ConditionFactory await(String description) {
+        return Awaitility.await(description)
+                .atMost(WAIT)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(20))
+                .dontCatchUncaughtExceptions();
+    }
+}

@@ -1,0 +1,63 @@
+package io.bloomgate.lab.sdk;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Stopwatch;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.mainjob.Site;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import java.sql.SQLException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** A service starts first, and takes up Redis and then the daemon as they come. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
+class StartOrderIT {
+    @Test
+    void answersAreRightAtEachStageAndTheShieldComesUpByItself() throws SQLException {
+        try (Site site = new Site(Flavour.MARIADB)) {
+            site.createTable("posts", 10);
+            site.redis.kill();
+            try (Bloomgate gate = Patient.gate(site.redis).connect()) {
+                WatchedLoader loader = WatchedLoader.counting(site.titles("posts"));
+                GatedCache<Long, String> cache =
+                        Patient.cache(gate, "pages").filter("posts").build(loader);
+                assertThat(cache.get(2L)).contains("seeded");
+                assertAbsentUntilInserted(site, cache, 1);
+
+                site.redis.restartEmpty();
+                Patient.await("values are cached").until(() -> loadsOf(loader, cache, LongStream.of(2)) == 0);
+                assertAbsentUntilInserted(site, cache, 3);
+                site.write("UPDATE posts SET title = 'edited unseen' WHERE id = 2");
+
+                site.start(site.daemonFor("posts"));
+                assertThat(cache.get(2L)).contains("edited unseen");
+                Stopwatch time = Stopwatch.createStarted();
+                assertThat(loadsOf(loader, cache, LongStream.range(1_000, 1_200)))
+                        .as("spot checks")
+                        .isLessThanOrEqualTo(time.elapsed().toSeconds() + 2);
+                assertAbsentUntilInserted(site, cache, 5);
+
+                GatedCache<Long, String> misnamed =
+                        Patient.cache(gate, "pages").filter("pots").build(loader);
+                assertThat(misnamed.get(2L)).isPresent();
+                assertAbsentUntilInserted(site, misnamed, 7);
+            }
+        }
+    }
+
+    private static long loadsOf(WatchedLoader loader, GatedCache<Long, String> cache, LongStream keys) {
+        int before = loader.loads();
+        keys.forEach(cache::get);
+        return loader.loads() - before;
+    }
+
+    private static void assertAbsentUntilInserted(Site site, GatedCache<Long, String> cache, long id) {
+        assertThat(cache.get(id)).isEmpty();
+        site.write("INSERT INTO posts VALUES (" + id + ", 'new')");
+        assertThat(cache.get(id)).contains("new");
+    }
+}

@@ -1,0 +1,131 @@
+package io.bloomgate.lab.sdk;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.base.Stopwatch;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.mainjob.Site;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.DeadlineException;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.Loader;
+import io.bloomgate.sdk.OverloadException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** The filter is in Redis, but its daemon has died, so that nothing confirms a denial. */
+@Timeout(value = 3, unit = TimeUnit.MINUTES)
+class WithoutDaemonIT {
+    private static final long DELETED = 100;
+
+    @AutoClose
+    private static Site site;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        site = new Site(Flavour.MARIADB);
+        site.createTable("posts", 100);
+        site.start(site.daemonFor("posts"));
+        LongStream.rangeClosed(1, 100).forEach(row -> site.awaitSettled("posts", 2 * row));
+        site.daemon().process().kill();
+        site.write("DELETE FROM posts WHERE id = " + DELETED);
+    }
+
+    @Test
+    void neitherADenialNorAMarkerHidesANewRow() {
+        try (Bloomgate gate = impatientForFences().connect()) {
+            GatedCache<Long, String> cache = cache(gate, "pages", site.titles("posts"));
+            for (long id : List.of(1L, DELETED)) {
+                assertThat(cache.get(id)).isEmpty();
+                site.write("INSERT INTO posts VALUES (" + id + ", 'new')");
+                assertThat(cache.get(id)).contains("new");
+            }
+        }
+    }
+
+    @Test
+    void withNoShareADeniedKeyIsAnOverloadAndNeverAbsent() {
+        try (Bloomgate gate = impatientForFences().unconfirmedLoadsPerSecond(0).connect()) {
+            GatedCache<Long, String> cache = cache(gate, "pages", site.titles("posts"));
+
+            assertThatThrownBy(() -> cache.get(3L)).isInstanceOf(OverloadException.class);
+            assertThat(cache.get(2L)).contains("seeded");
+        }
+    }
+
+    @Test
+    void deniedKeysGetASmallShareOfTheCapAndLeaveTheRestToRowsThatExist() {
+        Stopwatch time = Stopwatch.createStarted();
+        try (Bloomgate gate = impatientForFences()
+                .maxConcurrentLoads(16)
+                .unconfirmedLoadsPerSecond(5)
+                .connect()) {
+            WatchedLoader slow = WatchedLoader.held(site.titles("posts"));
+            GatedCache<Long, String> flooded = cache(gate, "flooded", slow);
+            List<CompletableFuture<Object>> calls = LongStream.range(1_000, 2_000)
+                    .mapToObj(id -> flooded.getAsync(id)
+                            .<Object>handle((row, failure) ->
+                                    failure == null ? row : failure.getCause().getClass()))
+                    .toList();
+            slow.awaitLoads(2);
+
+            assertThat(cache(gate, "pages", site.titles("posts")).get(4L)).contains("seeded");
+            slow.release();
+
+            List<Object> outcomes = calls.stream().map(CompletableFuture::join).toList();
+            assertThat(outcomes).containsOnly(Optional.empty(), OverloadException.class);
+            assertThat(slow.loads())
+                    .as("each empty answer was loaded")
+                    .isEqualTo(Collections.frequency(outcomes, Optional.empty()));
+            assertThat((long) slow.loads()).isBetween(5L, 5 * (time.elapsed().toSeconds() + 2));
+            assertThat(slow.mostAtOnce()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void theDeadlineEndsTheWaitForAFence() {
+        try (Bloomgate gate = Patient.gate(site.redis).connect()) {
+            GatedCache<Long, String> cache = Patient.cache(gate, "pages")
+                    .filter("posts")
+                    .deadline(Duration.ofMillis(200))
+                    .build(site.titles("posts"));
+
+            assertThatThrownBy(() -> cache.get(5L)).isInstanceOf(DeadlineException.class);
+        }
+    }
+
+    @Test
+    void aHitTakesOneRoundTripAndALoadThreeAndNeitherNeedsAFence() {
+        try (Bloomgate gate = Patient.gate(site.redis).connect()) {
+            GatedCache<Long, String> cache = cache(gate, "counted", site.titles("posts"));
+            cache.get(2L);
+
+            assertThat(RedisCounters.requestsDuring(site.redis, () -> cache.get(2L)))
+                    .isEqualTo(1);
+            // The least of several, since a load that the machine stalls also renews its lease.
+            assertThat(LongStream.range(2, 12)
+                            .map(row -> RedisCounters.requestsDuring(site.redis, () -> cache.get(2 * row)))
+                            .min())
+                    .hasValue(3);
+        }
+    }
+
+    private static Bloomgate.Builder impatientForFences() {
+        return Patient.gate(site.redis).fenceWait(Duration.ofMillis(20));
+    }
+
+    private static GatedCache<Long, String> cache(Bloomgate gate, String name, Loader<Long, String> loader) {
+        return Patient.cache(gate, name).filter("posts").build(loader);
+    }
+}
