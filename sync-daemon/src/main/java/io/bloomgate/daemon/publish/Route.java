@@ -1,0 +1,22 @@
+package io.bloomgate.daemon.publish;
+
+import io.bloomgate.format.Message;
+import io.vertx.core.Future;
+import io.vertx.redis.client.Request;
+import io.vertx.redis.client.Response;
+import java.util.function.Consumer;
+
+/** The way to whichever Redis server holds a key. It mends itself, and belongs to one event loop. */
+interface Route {
+    /** Completes when the first attempt to connect has succeeded or failed. */
+    Future<?> open();
+
+    /** Ends within a time limit, and fails at once while there is no connection. */
+    Future<Response> send(byte[] key, Request request);
+
+    void publish(String channel, Message message);
+
+    void listen(String channel, Consumer<Message> listener);
+
+    void close();
+}
