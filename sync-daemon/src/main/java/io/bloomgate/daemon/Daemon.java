@@ -18,6 +18,7 @@ import io.bloomgate.daemon.scan.Rebuilder;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.scheduler.Scheduler;
 import io.vertx.core.Vertx;
+import io.vertx.redis.client.RedisClientType;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.sql.SQLException;
@@ -159,6 +160,11 @@ public class Daemon {
             if (role == Status.Role.STARTING && cause.matches("(?s).*(NOAUTH|WRONGPASS|NOPERM|ERR AUTH).*")) {
                 throw new Refusal("Redis refused the daemon (" + cause
                         + "). Check quarkus.redis.hosts and quarkus.redis.password.");
+            }
+            if (role == Status.Role.STARTING
+                    && cause.startsWith("MOVED")
+                    && redisOptions.options().getType() != RedisClientType.CLUSTER) {
+                throw new Refusal("This Redis is a node of a Cluster. Set quarkus.redis.client-type=cluster.");
             }
             setProblem("Redis failed: " + cause);
         }
