@@ -43,6 +43,9 @@ final class Partition {
     /** The shape of the bits that this epoch put in Redis; null while they are unknown or lack a key. */
     private @Nullable Shape shape;
 
+    /** The keys of the latest upload, until it is installed. */
+    private final List<String> staged = new ArrayList<>();
+
     private long installedId;
     private long installedTrust = -1;
 
@@ -165,12 +168,15 @@ final class Partition {
 
     /** Keys that arrive after a segment was copied stay pending, because no write runs until the install has ended. */
     private void stage(Generation generation, long trust, long upload, int segment) {
-        ScriptCall stage = new ScriptCall(Script.STAGE)
-                .key(layout.staged(index, upload, segment))
-                .arg(generation.bytes(index, segment));
+        String key = layout.staged(index, upload, segment);
+        ScriptCall stage = new ScriptCall(Script.STAGE).key(key).arg(generation.bytes(index, segment));
+        List<String> abandoned = segment == 0 ? List.copyOf(staged) : List.of();
+        abandoned.forEach(stage::key);
         step(
                 publisher.redis.run(stage),
                 reply -> {
+                    staged.removeAll(abandoned);
+                    staged.add(key);
                     if (segment + 1 < generation.shape().segments()) {
                         stage(generation, trust, upload, segment + 1);
                     } else {
@@ -200,6 +206,7 @@ final class Partition {
                 publisher.redis.run(install),
                 reply -> {
                     acknowledged = sent;
+                    staged.clear();
                     shape = generation.shape();
                     segmentsInRedis = segments;
                     installedId = generation.id();
