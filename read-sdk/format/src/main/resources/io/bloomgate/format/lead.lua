@@ -1,11 +1,15 @@
 -- Takes or renews the leader's lease on a filter, unless the filter belongs to another database.
 -- KEYS: leader, owner.
--- ARGV: daemon id, lease in ms, whether to take a lease that has lapsed, database address, server, source column.
--- Returns: mine | held | lapsed | foreign, address, source column.
+-- ARGV: daemon id, lease in ms (0 only checks the owner), whether to take a lease that has lapsed, database address,
+--       server, source column.
+-- Returns: ok | mine | held | lapsed | foreign, address, source column.
 local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source')
 -- A failover keeps the address, and a second daemon may spell the address of the same server differently.
 if owner[1] and (owner[3] ~= ARGV[6] or (owner[1] ~= ARGV[4] and owner[2] ~= ARGV[5])) then
   return {'foreign', owner[1], owner[3]}
+end
+if ARGV[2] == '0' then
+  return {'ok'}
 end
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] and holder ~= 'resigned' then

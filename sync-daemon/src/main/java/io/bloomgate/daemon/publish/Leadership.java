@@ -27,6 +27,7 @@ public final class Leadership {
     private final String address;
     private final String id = UUID.randomUUID().toString();
     private volatile String server;
+    private boolean ownersChecked;
     private boolean takesLapsedLease = true;
     private long heldAt = System.nanoTime();
 
@@ -49,11 +50,14 @@ public final class Leadership {
      * @throws Refusal if a filter belongs to another database or column
      */
     public boolean contend() {
+        if (!ownersChecked) {
+            checkOwners();
+        }
         boolean take = takesLapsedLease || System.nanoTime() - heldAt > GRACE.toNanos();
         for (int held = 0; held < sources.size(); held++) {
             Reply reply;
             try {
-                reply = lead(sources.get(held), take).join();
+                reply = lead(sources.get(held), LEASE, take).join();
             } catch (RuntimeException redisFailed) {
                 heldAt = System.nanoTime();
                 throw redisFailed;
@@ -72,9 +76,20 @@ public final class Leadership {
         return true;
     }
 
+    /** Before any lease is taken, so that a daemon that is refused one filter does not become the owner of another. */
+    private void checkOwners() {
+        for (Source source : sources) {
+            Reply reply = lead(source, Duration.ZERO, false).join();
+            if (reply.outcome().equals("foreign")) {
+                throw foreign(source, reply);
+            }
+        }
+        ownersChecked = true;
+    }
+
     /** Fails unless this daemon holds the filter's lease at some moment after the call. */
     public CompletableFuture<?> confirm(Source source) {
-        return lead(source, true).thenAccept(reply -> {
+        return lead(source, LEASE, true).thenAccept(reply -> {
             if (!reply.outcome().equals("mine")) {
                 throw new IllegalStateException("another daemon leads");
             }
@@ -97,13 +112,13 @@ public final class Leadership {
                 .join();
     }
 
-    private CompletableFuture<Reply> lead(Source source, boolean takeLapsed) {
+    private CompletableFuture<Reply> lead(Source source, Duration lease, boolean takeLapsed) {
         Layout layout = new Layout(source.filter());
         return redis.run(new ScriptCall(Script.LEAD)
                 .key(layout.leader())
                 .key(layout.owner())
                 .arg(id)
-                .arg(LEASE.toMillis())
+                .arg(lease.toMillis())
                 .arg(takeLapsed)
                 .arg(address)
                 .arg(server)
