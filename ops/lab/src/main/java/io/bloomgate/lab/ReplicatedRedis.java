@@ -2,6 +2,7 @@ package io.bloomgate.lab;
 
 import io.lettuce.core.KillArgs;
 import java.io.Closeable;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A primary and its replica, which change places when a Sentinel or a Cluster says so. */
@@ -18,7 +19,7 @@ public final class ReplicatedRedis implements Closeable {
 
     /** Also follows a failover that nobody asked for, as a starved machine can cause. */
     public RedisServer primary() {
-        if (!stalled && isPrimary(lastReplica()) && !isPrimary(lastPrimary())) {
+        if (!isPrimary(lastPrimary()) && !stalled && isPrimary(lastReplica())) {
             swapped = !swapped;
         }
         return lastPrimary();
@@ -38,13 +39,23 @@ public final class ReplicatedRedis implements Closeable {
 
     /** Kills the primary and waits until the replica has been promoted. Follow with {@code rejoin}. */
     public void failOver() {
+        failOver(ChildProcess::kill);
+    }
+
+    /** The same with a primary that hangs instead. The caller thaws it, and it then learns that it is a replica. */
+    public void failOverFromHang() {
+        failOver(ChildProcess::freeze);
+    }
+
+    private void failOver(Consumer<ChildProcess> fault) {
         RedisServer successor = replica();
-        primary().kill();
+        fault.accept(primary().process());
         if (stalled) {
             successor.process().thaw();
             stalled = false;
         }
         successor.process().await("the replica is promoted", () -> isPrimary(successor));
+        swapped = successor.equals(second);
     }
 
     void awaitReplicated() {
