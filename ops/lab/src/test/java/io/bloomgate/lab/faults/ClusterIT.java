@@ -1,0 +1,122 @@
+package io.bloomgate.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.format.Layout;
+import io.bloomgate.lab.DaemonProcess;
+import io.bloomgate.lab.RedisCluster;
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.lab.ReplicatedRedis;
+import io.lettuce.core.KillArgs;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestInstance.Lifecycle;
+
+/** A Cluster of three shards fails over and moves slots. */
+@TestInstance(Lifecycle.PER_CLASS)
+class ClusterIT {
+    private static final int PARTITION = 7;
+
+    private final RedisCluster cluster = RedisCluster.start();
+
+    @AutoClose
+    private final Rig rig = new Rig(cluster);
+
+    private final String state = rig.keyspace.layout().state(PARTITION);
+
+    @BeforeAll
+    void startDaemon() {
+        rig.start(rig.daemon());
+    }
+
+    @Test
+    void everyShardHoldsPartOfTheFilter() {
+        assertThat(cluster.primaries())
+                .allSatisfy(
+                        shard -> assertThat(shard.commands().keys("*:bits:*")).isNotEmpty());
+    }
+
+    @Test
+    void theShardWithTheLeaseFailsOverToAReplicaThatLags() {
+        ReplicatedRedis shard = cluster.shardOf(rig.keyspace.layout().leader());
+        try (Drill drill = new Drill(rig, "Cluster failover to a lagging replica", partitionOn(shard))) {
+            shard.stallReplica();
+            drill.writeThrough();
+            shard.failOver();
+            drill.assertRecoversWithNoScan();
+        } finally {
+            cluster.rejoin();
+        }
+    }
+
+    @Test
+    void aPrimaryHangs() {
+        ReplicatedRedis shard = cluster.shards().get(0);
+        RedisServer hung = shard.primary();
+        try (Drill drill = new Drill(rig, "Cluster failover from a hung primary", partitionOn(shard))) {
+            shard.stallReplica();
+            drill.writeThrough();
+            shard.failOverFromHang();
+            drill.assertRecoversWithNoScan();
+        } finally {
+            hung.kill();
+            cluster.rejoin();
+        }
+    }
+
+    @Test
+    void aReplicaHangsWhileClientsReconnect() {
+        RedisServer replica = cluster.shards().get(1).replica();
+        try (Drill drill = new Drill(rig, "Cluster replica hung")) {
+            replica.process().freeze();
+            cluster.primaries().forEach(primary -> primary.commands().clientKill(KillArgs.Builder.typePubsub()));
+            drill.writeAfterFault();
+            drill.assertRecoversWithNoScan();
+        } finally {
+            replica.process().thaw();
+            cluster.rejoin();
+        }
+    }
+
+    @Test
+    void aPartitionsSlotMigratesWhileTheOthersServe() {
+        try (Drill drill = new Drill(rig, "Cluster slot migration", PARTITION)) {
+            cluster.migrateSlotOf(state, () -> {
+                drill.write();
+                Rig.await().until(() -> rig.reader.isShielded(PARTITION + 1).join());
+            });
+            drill.assertRecoversWithNoScan();
+            drill.assertCacheIsWarm();
+        }
+    }
+
+    @Test
+    void theLeasesSlotMigrates() {
+        try (Drill drill = new Drill(rig, "Cluster migration of the lease")) {
+            cluster.migrateSlotOf(rig.keyspace.layout().leader(), drill::writeThrough);
+            drill.assertRecoversWithNoScan();
+            drill.assertCacheIsWarm();
+        }
+    }
+
+    @Test
+    void aDaemonThatTakesANodeForASingleRedisStopsWithTheFix() {
+        ReplicatedRedis shard = cluster.shardOf(rig.keyspace.layout().leader());
+        DaemonProcess refused =
+                rig.launch(DaemonProcess.builder(rig.database, shard.replica()).filter("posts", "posts", "id"));
+
+        assertThat(refused.process().awaitExit()).isOne();
+        assertThat(refused.log()).contains("quarkus.redis.client-type=cluster");
+    }
+
+    private int partitionOn(ReplicatedRedis shard) {
+        return IntStream.range(0, Layout.PARTITIONS)
+                .filter(partition ->
+                        cluster.shardOf(rig.keyspace.layout().state(partition)).equals(shard))
+                .findFirst()
+                .orElseThrow();
+    }
+}

@@ -1,0 +1,137 @@
+package io.bloomgate.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.ChildProcess;
+import io.bloomgate.lab.DaemonProcess;
+import io.bloomgate.lab.RedisServer;
+import io.lettuce.core.AclSetuserArgs;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestInstance.Lifecycle;
+
+/** The only daemon goes away and comes back. */
+@TestInstance(Lifecycle.PER_CLASS)
+class DaemonRestartIT {
+    private final RedisServer redis = RedisServer.start();
+
+    @AutoClose
+    private final Rig rig = new Rig(redis);
+
+    private final DaemonProcess daemon = rig.start(rig.daemon());
+
+    @Test
+    void stoppedAfterDdlAndAQuietSpell() {
+        rig.database.execute("ALTER TABLE posts ADD COLUMN views INT");
+        try (Drill drill = new Drill(rig, "daemon restarted")) {
+            rig.database.execute("CREATE TABLE unrelated (id INT)", "FLUSH BINARY LOGS");
+            daemon.process().terminate();
+            drill.write();
+            daemon.startAgain();
+            drill.assertRecovers();
+            drill.assertCacheIsWarm();
+        }
+    }
+
+    @Test
+    void killedWhileItsScanWaits() throws SQLException {
+        try (Drill drill = new Drill(rig, "daemon killed in a scan")) {
+            try (Connection connection = rig.database.connect();
+                    Statement lock = connection.createStatement()) {
+                lock.execute("LOCK TABLES posts WRITE");
+                CompletableFuture<?> rebuild = requestRebuild();
+                Rig.await().until(() -> daemon.status("posts").path("scan").isObject());
+                daemon.process().kill();
+                assertThat(rebuild).failsWithin(ChildProcess.PATIENCE);
+            }
+            drill.write();
+            daemon.startAgain();
+            drill.assertRecovers();
+            drill.assertCacheIsWarm();
+        }
+    }
+
+    @Test
+    void killedWithHalfOfThePartitionsSwitched() {
+        try (Drill drill = new Drill(rig, "daemon killed in a switch")) {
+            allowKeys("*:state", "*:unsettled", "*:bits:*", "*:row:*", "*:leader", "*:owner", "*[02468]}:staged:*");
+            try {
+                CompletableFuture<?> rebuild = requestRebuild();
+                Rig.await()
+                        .until(() ->
+                                Set.copyOf(rig.keyspace.states("generation")).size() == 2);
+                rig.reader.awaitShield();
+                daemon.process().kill();
+                Rig.await().until(rebuild::isDone);
+            } finally {
+                allowKeys("*");
+            }
+            drill.write();
+            daemon.startAgain();
+            drill.assertRecovers();
+            drill.assertCacheIsWarm();
+            assertThat(Set.copyOf(rig.keyspace.states("generation"))).hasSize(1);
+        }
+    }
+
+    @Test
+    void frozenPastItsLease() {
+        try (Drill drill = new Drill(rig, "daemon frozen")) {
+            daemon.process().freeze();
+            try {
+                drill.write();
+                Rig.await().until(() -> !rig.keyspace.has(rig.keyspace.layout().leader()));
+            } finally {
+                daemon.process().thaw();
+            }
+            drill.assertRecoversWithNoScan();
+            drill.assertCacheIsWarm();
+        }
+    }
+
+    /** Nobody remembers the evictions, so the checkpoint that rolled back with the entries must bring them again. */
+    @Test
+    void killedTogetherWithARedisThatRollsBack() {
+        try (Drill drill = new Drill(rig, "daemon killed and Redis rolled back")) {
+            redis.save();
+            drill.writeThrough();
+            daemon.process().kill();
+            redis.kill();
+            daemon.startAgain();
+            Rig.await()
+                    .ignoreExceptions()
+                    .until(() -> daemon.status().path("problem").asText().contains("Redis"));
+            redis.restartFromDump();
+            drill.assertRecovers();
+            drill.assertCacheIsWarm();
+        }
+    }
+
+    @Test
+    void downUntilTheChangesHaveLeftTheBinlog() {
+        try (Drill drill = new Drill(rig, "daemon restarted with nothing to replay from")) {
+            daemon.process().terminate();
+            drill.write();
+            rig.database.execute("RESET MASTER TO 1000");
+            daemon.startAgain();
+            drill.assertRecovers();
+        }
+    }
+
+    private CompletableFuture<?> requestRebuild() {
+        return CompletableFuture.runAsync(() -> daemon.http().send("POST", "/rebuild/posts", ""));
+    }
+
+    private void allowKeys(String... patterns) {
+        AclSetuserArgs rules = AclSetuserArgs.Builder.resetKeys();
+        List.of(patterns).forEach(rules::keyPattern);
+        redis.commands().aclSetuser("default", rules);
+    }
+}

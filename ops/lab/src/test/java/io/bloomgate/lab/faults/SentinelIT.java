@@ -1,0 +1,46 @@
+package io.bloomgate.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.RedisSentinel;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestInstance.Lifecycle;
+
+/** Sentinel moves the primary under a daemon and a reader. */
+@TestInstance(Lifecycle.PER_CLASS)
+class SentinelIT {
+    private final RedisSentinel sentinel = RedisSentinel.start();
+
+    @AutoClose
+    private final Rig rig = new Rig(sentinel);
+
+    @BeforeAll
+    void startDaemon() {
+        rig.start(rig.daemon());
+    }
+
+    @Test
+    void promotesAReplicaThatLags() {
+        try (Drill drill = new Drill(rig, "Sentinel failover to a lagging replica")) {
+            sentinel.servers().stallReplica();
+            drill.writeThrough();
+            sentinel.servers().primary().commands().set("rolled-back", "");
+            sentinel.servers().failOver();
+            drill.assertRecoversWithNoScan();
+            assertThat(rig.keyspace.has("rolled-back")).isFalse();
+        }
+        sentinel.rejoin();
+    }
+
+    @Test
+    void demotesAPrimaryThatLivesOn() {
+        try (Drill drill = new Drill(rig, "Sentinel demotes the primary")) {
+            drill.write();
+            sentinel.switchOver();
+            drill.assertRecoversWithNoScan();
+        }
+    }
+}
