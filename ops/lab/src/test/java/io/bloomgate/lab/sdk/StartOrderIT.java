@@ -50,7 +50,7 @@ class StartOrderIT {
     }
 
     private static long loadsOf(WatchedLoader loader, GatedCache<Long, String> cache, LongStream keys) {
-        int before = loader.loads();
+        long before = loader.loads();
         keys.forEach(cache::get);
         return loader.loads() - before;
     }
