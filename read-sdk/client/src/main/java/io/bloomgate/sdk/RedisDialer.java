@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.lettuce.core.ClientOptions;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Opens sessions with Lettuce, to whatever the URLs lead to: one Redis, a Sentinel's primary, or a Cluster. */
@@ -26,6 +28,8 @@ final class RedisDialer {
     private static final int MAX_COMMANDS_UNDER_WAY = 65_536;
     private static final Duration TOPOLOGY_REFRESH = Duration.ofSeconds(5);
     private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
+    /** With a bare delimiter in the password, Lettuce takes a part of it for the host, looks that up and logs it. */
+    private static final Pattern PASSWORD_PAST_THE_HOST = Pattern.compile("://.*[/?#@].*@");
 
     private final List<RedisURI> uris;
     private final ClientOptions options;
@@ -51,6 +55,7 @@ final class RedisDialer {
     private static RedisURI parse(String url, Duration timeout) {
         RedisURI uri;
         try {
+            checkArgument(!PASSWORD_PAST_THE_HOST.matcher(url).find());
             uri = RedisURI.create(url.strip());
         } catch (RuntimeException malformed) {
             // Lettuce's message repeats the URL, password and all.
