@@ -82,13 +82,16 @@ public final class DebeziumStream implements AutoCloseable {
     }
 
     /**
-     * Debezium has no hook for raw events, so this reaches for its binlog client, which connects only after the tables
-     * have been read. Should it ever come too late, the tap never starts and no fence passes.
+     * Debezium has no hook for raw events, so this reaches for its binlog client, which another thread is preparing to
+     * connect. Should that thread ever be quicker, the tap never starts and the next session tries again.
      */
     <C extends ChangeEventSourceCoordinator<?, ?>> C attach(C coordinator) {
         Object factory = field(ChangeEventSourceCoordinator.class, "changeEventSourceFactory", coordinator);
         BinaryLogClient client = (BinaryLogClient) field(factory.getClass(), "binaryLogClient", factory);
         client.registerLifecycleListener(new Lifecycle());
+        if (client.isConnected()) {
+            tap.fail(new IllegalStateException("The binlog client connected before it was tapped."));
+        }
         return coordinator;
     }
 

@@ -4,7 +4,6 @@ import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Table;
 import io.bloomgate.daemon.stream.Watch;
-import io.debezium.relational.history.MemorySchemaHistory;
 import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.util.List;
@@ -39,19 +38,17 @@ final class EngineSettings {
         settings.put("connect.timeout.ms", "10000");
         tls(settings, url, mariaDb, primary.isEncrypted());
 
-        // Read today's definitions with no lock and no data, then stream from the given file and position.
-        settings.put("snapshot.mode", "recovery");
+        // With an offset and a schema there is no snapshot: it streams from the given file and position.
+        settings.put("snapshot.mode", "no_data");
         settings.put("snapshot.locking.mode", "none");
         settings.put("gtid.ignore.on.recovery", "true");
         settings.put("offset.storage", MemoryOffsetBackingStore.class.getName());
-        settings.put("schema.history.internal", MemorySchemaHistory.class.getName());
-        settings.put("schema.history.internal.store.only.captured.tables.ddl", "true");
-        settings.put("schema.history.internal.store.only.captured.databases.ddl", "true");
-        settings.put("schema.history.internal.skip.unparseable.ddl", "true");
+        settings.put("schema.history.internal", KeyOnlySchema.class.getName());
         settings.put("include.schema.changes", "false");
 
         List<Table> tables =
                 watches.stream().map(Watch::table).filter(Objects::nonNull).toList();
+        settings.put(KeyOnlySchema.DDL_SETTING, KeyOnlySchema.ddl(primary, tables));
         settings.put(
                 "database.include.list", patterns(tables, table -> table.name().schema()));
         settings.put(
