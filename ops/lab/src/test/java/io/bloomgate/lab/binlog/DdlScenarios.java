@@ -1,0 +1,99 @@
+package io.bloomgate.lab.binlog;
+
+import static io.bloomgate.lab.binlog.Outcome.ALL_REBUILT;
+import static io.bloomgate.lab.binlog.Outcome.REBUILT;
+import static io.bloomgate.lab.binlog.Rig.COLUMNS;
+import static io.bloomgate.lab.binlog.Rig.OLD_ROWS;
+import static io.bloomgate.lab.binlog.Rig.await;
+import static io.bloomgate.lab.binlog.Scenario.INSERT;
+import static io.bloomgate.lab.binlog.Scenario.NEW_ROWS;
+import static io.bloomgate.lab.binlog.Scenario.UPDATE;
+import static io.bloomgate.lab.binlog.Scenario.scenario;
+
+import java.util.List;
+
+/** DDL that brings rows, takes them away or moves the key. */
+final class DdlScenarios {
+    private static final String[] FILLED_COPY = {
+        "CREATE TABLE copy (extra INT, " + COLUMNS + ")",
+        "INSERT INTO copy (id, title) VALUES (1, 'copied'), (2, 'copied'), (4, 'copied')",
+        "INSERT INTO copy " + NEW_ROWS
+    };
+    private static final String PARTITIONED = "ALTER TABLE posts PARTITION BY RANGE (id)"
+            + " (PARTITION low VALUES LESS THAN (3), PARTITION high VALUES LESS THAN MAXVALUE)";
+
+    private DdlScenarios() {}
+
+    static List<Scenario> all() {
+        return List.of(
+                scenario("a swap as gh-ost does it", REBUILT)
+                        .given(FILLED_COPY)
+                        .when("rename /* gh-ost */ table `blog`.`posts` to `blog`.`_posts_del`,"
+                                + " `blog`.`copy` to `blog`.`posts`"),
+                scenario("a swap as pt-online-schema-change does it", REBUILT)
+                        .given(FILLED_COPY)
+                        .given("CREATE TRIGGER pt_osc_upd AFTER UPDATE ON posts FOR EACH ROW"
+                                + " REPLACE INTO copy (id, title) VALUES (NEW.id, NEW.title)")
+                        .when(
+                                UPDATE,
+                                "RENAME TABLE `blog`.`posts` TO `blog`.`_posts_old`, `blog`.`copy` TO `blog`.`posts`",
+                                "DROP TABLE IF EXISTS `blog`.`_posts_old`"),
+                scenario("a filled table is renamed into the gap", REBUILT)
+                        .given(FILLED_COPY)
+                        .when("ALTER TABLE posts RENAME TO retired")
+                        .when(rig -> rig.awaitRefusal("does not exist"))
+                        .when("ALTER TABLE copy RENAME posts"),
+                scenario("a partition is exchanged", REBUILT)
+                        .given("CREATE TABLE staged LIKE posts", "INSERT INTO staged " + NEW_ROWS, PARTITIONED)
+                        .when("ALTER TABLE posts EXCHANGE PARTITION high WITH TABLE staged"),
+                scenario("the table is exchanged for another's partition", REBUILT)
+                        .given("CREATE TABLE archive (" + COLUMNS + ") PARTITION BY HASH (id) PARTITIONS 1")
+                        .given("INSERT INTO archive " + NEW_ROWS)
+                        .when("ALTER TABLE archive EXCHANGE PARTITION p0 WITH TABLE posts"),
+                scenario("TRUNCATE", REBUILT).when("TRUNCATE posts", INSERT),
+                scenario("another column becomes the key", REBUILT)
+                        .given("UPDATE posts SET author = id + 10")
+                        .when("ALTER TABLE posts CHANGE id former BIGINT AUTO_INCREMENT, CHANGE author id INT"),
+                scenario("the key gets a type that is refused, and its own back", REBUILT)
+                        .when("ALTER TABLE posts MODIFY id DOUBLE")
+                        .when(rig -> rig.awaitRefusal("not supported"))
+                        .whenRowsChange()
+                        .when(rig -> {
+                            rig.posts.assertNoFalseAbsent();
+                            await("the other filter serves").until(rig.tags::isShielded);
+                        })
+                        .when("ALTER TABLE posts MODIFY id BIGINT"),
+                // Cut off, the daemon meets the rows in between with the definition that came after them.
+                scenario("DDL moves the key twice in a row", REBUILT)
+                        .alsoOnMySql()
+                        .when(rig -> rig.cutOff(() -> rig.execute(
+                                "ALTER TABLE posts MODIFY id BIGINT AFTER author",
+                                INSERT,
+                                "INSERT INTO tags " + NEW_ROWS,
+                                "ALTER TABLE posts MODIFY title VARCHAR(400) AFTER id",
+                                UPDATE))),
+                scenario("a long backlog precedes DDL that moves the key", REBUILT)
+                        .when(rig -> rig.cutOff(() -> rig.execute(
+                                "FOR i IN 1..3000 DO UPDATE posts SET author = i WHERE id = 2; END FOR",
+                                INSERT,
+                                "ALTER TABLE posts MODIFY id BIGINT AFTER title"))),
+                scenario("an index brings a hidden column, and is dropped", REBUILT)
+                        .given("ALTER TABLE posts ADD slug TEXT")
+                        .when("CREATE UNIQUE INDEX by_slug ON posts (slug)", INSERT)
+                        .when(rig -> rig.awaitRefusal("USING HASH"))
+                        .when("DROP INDEX by_slug ON posts"),
+                scenario("DDL adds a column and drops it", REBUILT)
+                        .when(
+                                "ALTER TABLE posts ADD extra INT FIRST",
+                                INSERT,
+                                "INSERT INTO tags " + NEW_ROWS,
+                                "ALTER TABLE posts DROP extra",
+                                UPDATE),
+                scenario("DROP, then CREATE, of all watched tables", ALL_REBUILT)
+                        .alsoOnMySql()
+                        .when("DROP TABLE posts, tags")
+                        .when(rig -> rig.awaitRefusal("does not exist"))
+                        .when("CREATE TABLE posts (" + COLUMNS + ")", INSERT)
+                        .when("CREATE TABLE tags (" + COLUMNS + ")", "INSERT INTO tags " + OLD_ROWS));
+    }
+}

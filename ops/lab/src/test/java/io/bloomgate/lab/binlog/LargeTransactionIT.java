@@ -1,0 +1,58 @@
+package io.bloomgate.lab.binlog;
+
+import static io.bloomgate.lab.binlog.Outcome.VOIDED;
+import static io.bloomgate.lab.binlog.Rig.await;
+import static io.bloomgate.lab.binlog.Scenario.UPDATE;
+import static io.bloomgate.lab.binlog.Scenario.scenario;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.Installed;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class LargeTransactionIT {
+    private static final long FIRST = 101;
+    private static final long LAST = FIRST + 999_999;
+
+    @Test
+    void losesNoKeyOfAMillionInASmallHeapWhileRedisStalls() {
+        try (Rig rig = new Rig(
+                Installed.orSkip(Flavour.MARIADB),
+                daemon -> daemon.set("bloomgate.filters.posts.capacity", "1500000"))) {
+            scenario("Redis stalls inside a million-row transaction", VOIDED)
+                    .when(
+                            "BEGIN",
+                            "INSERT INTO posts (id, title) SELECT seq, REPEAT('x', 100) FROM seq_%d_to_%d"
+                                    .formatted(FIRST, LAST),
+                            UPDATE,
+                            Scenario.INSERT,
+                            "COMMIT")
+                    .when(LargeTransactionIT::stallRedis)
+                    .run(rig);
+
+            assertThat(LongStream.iterate(FIRST, key -> key <= LAST, key -> key + 999))
+                    .allMatch(key -> rig.posts.get(key).isPresent());
+            // A rebuild compares every key of the table with the bits that the stream has set.
+            rig.forceRebuild("posts");
+            assertThat(rig.drift()).isZero();
+        }
+    }
+
+    private static void stallRedis(Rig rig) {
+        await("the stream is inside the transaction").until(() -> keysStreamed(rig) > 50_000);
+        rig.redis.process().freeze();
+        try {
+            long atStall = keysStreamed(rig);
+            assertThat(atStall).isLessThan(600_000);
+            // More than the daemon may hold back for Redis.
+            await("the stream goes on without Redis").until(() -> keysStreamed(rig) > atStall + 350_000);
+        } finally {
+            rig.redis.process().thaw();
+        }
+    }
+
+    private static long keysStreamed(Rig rig) {
+        return rig.daemon.status("posts").path("rows").asLong();
+    }
+}

@@ -1,0 +1,88 @@
+package io.bloomgate.lab.binlog;
+
+import static io.bloomgate.lab.binlog.Outcome.NO_REBUILD;
+import static io.bloomgate.lab.binlog.Outcome.VOIDED;
+import static io.bloomgate.lab.binlog.Rig.SETTLE_WINDOW;
+import static io.bloomgate.lab.binlog.Rig.await;
+import static io.bloomgate.lab.binlog.Scenario.DELETE;
+import static io.bloomgate.lab.binlog.Scenario.INSERT;
+import static io.bloomgate.lab.binlog.Scenario.UPDATE;
+import static io.bloomgate.lab.binlog.Scenario.scenario;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Transactions that are in the binlog long before a reader can see them. */
+final class LateCommitScenarios {
+    private static final String[] PREPARE = {
+        "XA START 'late'",
+        UPDATE,
+        DELETE,
+        "INSERT INTO posts (id, title) VALUES (11, 'new'), (12, 'new'), (13, 'new')",
+        "XA END 'late'",
+        "XA PREPARE 'late'"
+    };
+
+    private LateCommitScenarios() {}
+
+    static List<Scenario> all() {
+        return List.of(
+                scenario("semi-sync holds a commit", NO_REBUILD).when(rig -> holdCommit(rig, () -> {})),
+                scenario("semi-sync holds a commit across a rebuild", NO_REBUILD)
+                        .alsoOnMySql()
+                        .when(rig -> holdCommit(rig, rig::rebuild)),
+                scenario("semi-sync holds a commit across a daemon restart", NO_REBUILD)
+                        .when(rig -> holdCommit(rig, () -> rig.withoutDaemon(() -> {}))),
+                scenario("semi-sync holds a commit that precedes the daemon's first start", VOIDED)
+                        .when(rig -> holdCommit(
+                                rig,
+                                () -> rig.withoutDaemon(
+                                        () -> rig.redis.commands().flushall()))),
+                scenario("XA commits after a rebuild", NO_REBUILD)
+                        .alsoOnMySql()
+                        .given(PREPARE)
+                        .when(LateCommitScenarios::commitXa),
+                scenario("XA commits after a daemon restart", VOIDED)
+                        .given(PREPARE)
+                        .when(rig -> rig.withoutDaemon(() -> {}))
+                        .when(LateCommitScenarios::commitXa),
+                scenario("XA rolls a delete back after a rebuild", NO_REBUILD)
+                        .given(PREPARE)
+                        .when("XA ROLLBACK 'late'"));
+    }
+
+    private static void commitXa(Rig rig) {
+        for (long key : List.of(2L, 3L, 11L, 12L, 13L)) {
+            await("what precedes the commit is cached").until(() -> rig.posts.cachesForLong(key));
+        }
+        rig.execute("XA COMMIT 'late'");
+    }
+
+    /** With no replica to acknowledge it, the commit waits until semi-sync is turned off. */
+    private static void holdCommit(Rig rig, Runnable meanwhile) {
+        String semiSync = "rpl_semi_sync_" + (rig.isMariaDb() ? "master" : "source");
+        Map<Long, String> before = rig.posts.rows();
+        rig.execute(
+                "SET GLOBAL " + semiSync + "_wait_point = AFTER_SYNC",
+                "SET GLOBAL " + semiSync + "_timeout = 3600000",
+                "SET GLOBAL " + semiSync + "_enabled = ON");
+        CompletableFuture<Void> commit =
+                CompletableFuture.runAsync(() -> rig.execute("BEGIN", UPDATE, DELETE, INSERT, "COMMIT"));
+        try {
+            await("the commit waits")
+                    .until(() -> rig.primary().globalStatus("R" + semiSync.substring(1) + "_wait_sessions") == 1);
+            meanwhile.run();
+            rig.awaitShield();
+            // These reads would leave markers and old values behind, were the keys taken to have settled.
+            await("the commit stays hidden")
+                    .during(SETTLE_WINDOW.multipliedBy(3))
+                    .until(() -> rig.posts.answers().equals(before));
+            assertThat(commit).isNotDone();
+        } finally {
+            rig.execute("SET GLOBAL " + semiSync + "_enabled = OFF");
+            commit.join();
+        }
+    }
+}

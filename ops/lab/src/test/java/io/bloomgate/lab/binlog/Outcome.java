@@ -1,0 +1,12 @@
+package io.bloomgate.lab.binlog;
+
+/** What a fault may cost. */
+enum Outcome {
+    /** No rebuild, and rows that it did not touch stay cached. */
+    NO_REBUILD,
+    /** Entries are voided, with no rebuild. */
+    VOIDED,
+    /** The table's filter is rebuilt. The other filter keeps its bits and its entries. */
+    REBUILT,
+    ALL_REBUILT
+}

@@ -1,0 +1,139 @@
+package io.bloomgate.lab.binlog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
+import io.bloomgate.format.IntegerKey;
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
+import io.bloomgate.lab.ChildProcess;
+import io.bloomgate.lab.Database;
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+
+/** A service that caches one table's titles, and compares what it is told with the table. */
+final class Reader {
+    /** Scenarios write keys from 1 to this. */
+    private static final int LAST_KEY = 24;
+
+    private static final int FLOOD = 32;
+    private static final long SETTLED_TTL_MILLIS = 60_000;
+
+    private final String table;
+    private final Supplier<Database> primary;
+    private final RedisServer redis;
+    private final GatedCache<Long, String> cache;
+    private final Multiset<Long> loads = ConcurrentHashMultiset.create();
+    private long nextAbsentKey = 1_000_000_000;
+    private Connection connection;
+
+    Reader(String table, Bloomgate gate, Supplier<Database> primary, RedisServer redis) {
+        this.table = table;
+        this.primary = primary;
+        this.redis = redis;
+        cache = gate.cache(table, Long.class, String.class)
+                .filter(table)
+                .deadline(ChildProcess.PATIENCE)
+                .build(this::load);
+    }
+
+    Optional<String> get(long key) {
+        return cache.get(key);
+    }
+
+    int loadsOf(long key) {
+        return loads.count(key);
+    }
+
+    /** Reads the key, and tells whether its value or marker will now stay until something evicts it. */
+    boolean cachesForLong(long key) {
+        String row = new Layout(table).row(KeyHash.of(IntegerKey.encode(key)));
+        cache.invalidate(key);
+        get(key);
+        return redis.commands().pttl(row) >= SETTLED_TTL_MILLIS;
+    }
+
+    /** All keys at once, because a spot check would rescue one a second. */
+    void assertNoFalseAbsent() {
+        Map<Long, String> rows = rows();
+        assertThat(answers().keySet()).as("keys found in %s", table).containsAll(rows.keySet());
+    }
+
+    void assertFresh() {
+        assertThat(answers()).as("answers for %s", table).isEqualTo(rows());
+    }
+
+    /** Whether a flood of absent keys costs no more than a spot check and a false positive. */
+    boolean isShielded() {
+        long first = nextAbsentKey;
+        nextAbsentKey += FLOOD;
+        assertThat(getAll(first, nextAbsentKey - 1)).isEmpty();
+        return LongStream.range(first, nextAbsentKey).filter(loads::contains).count() <= 2;
+    }
+
+    Map<Long, String> answers() {
+        return getAll(1, LAST_KEY);
+    }
+
+    Map<Long, String> rows() {
+        return select("id <= " + LAST_KEY);
+    }
+
+    private Map<Long, String> getAll(long first, long last) {
+        List<CompletableFuture<Optional<String>>> calls =
+                LongStream.rangeClosed(first, last).mapToObj(cache::getAsync).toList();
+        Map<Long, String> found = new HashMap<>();
+        for (int i = 0; i < calls.size(); i++) {
+            long key = first + i;
+            calls.get(i).join().ifPresent(title -> found.put(key, title));
+        }
+        return found;
+    }
+
+    private Optional<String> load(long key) {
+        loads.add(key);
+        return Optional.ofNullable(select("id = " + key).get(key));
+    }
+
+    private synchronized Map<Long, String> select(String condition) {
+        try {
+            if (connection == null || !connection.isValid(0)) {
+                connection = primary.get().connect();
+            }
+            Map<Long, String> titles = new HashMap<>();
+            try (Statement statement = connection.createStatement();
+                    ResultSet rows = statement.executeQuery("SELECT id, title FROM " + table + " WHERE " + condition)) {
+                while (rows.next()) {
+                    titles.put(rows.getLong(1), rows.getString(2));
+                }
+            }
+            return titles;
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** The next load connects to whichever server is the primary then. */
+    synchronized void disconnect() {
+        try {
+            if (connection != null) {
+                connection.close();
+            }
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+package io.bloomgate.lab.binlog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.ChildProcess;
+import io.bloomgate.lab.DaemonProcess;
+import io.bloomgate.lab.Database;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.lab.TcpProxy;
+import io.bloomgate.sdk.Bloomgate;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/**
+ * A database behind a proxy, Redis, a daemon with a small heap, and readers. Faults strike the table {@code posts}; {@code tags} has a
+ * filter too, and stands by.
+ */
+final class Rig implements AutoCloseable {
+    static final Duration SETTLE_WINDOW = Duration.ofSeconds(1);
+    static final String COLUMNS = "id BIGINT PRIMARY KEY, title VARCHAR(400), author INT DEFAULT 1";
+    static final String OLD_ROWS = "(id, title) VALUES (1, 'old'), (2, 'old'), (3, 'old'), (4, 'old')";
+
+    private static final String SCHEMA = "blog";
+    private static final List<String> FILTERS = List.of("posts", "tags");
+
+    final RedisServer redis = RedisServer.start();
+    final TcpProxy proxy;
+    final DaemonProcess daemon;
+    final Reader posts;
+    final Reader tags;
+
+    private final Bloomgate gate;
+    private final List<Database> others = new ArrayList<>();
+    private final Map<String, Long> rebuildsBefore = new HashMap<>();
+    private final String plainDefinition;
+    private long driftBefore;
+    private volatile Database primary;
+
+    Rig(Flavour flavour, UnaryOperator<DaemonProcess.Builder> settings) {
+        primary = startServer(flavour, List.of());
+        createSchema();
+        plainDefinition = definition();
+        proxy = TcpProxy.to(primary.port());
+        daemon = settings.apply(DaemonProcess.builder(primary, redis)
+                        .set("quarkus.datasource.jdbc.url", primary.jdbcUrlVia(proxy.port()))
+                        .set("bloomgate.settle-window", SETTLE_WINDOW.toSeconds() + "s")
+                        .set("bloomgate.rebuild-cron", "0 3 29 2 *")
+                        .environment("JAVA_OPTS", "-Xmx96m")
+                        .filter("posts", "posts", "id")
+                        .filter("tags", "tags", "id"))
+                .start();
+        gate = Bloomgate.builder(redis.url())
+                .fenceWait(Duration.ofSeconds(20))
+                .redisTimeout(ChildProcess.PATIENCE)
+                .unconfirmedLoadsPerSecond(100_000)
+                .connect();
+        posts = new Reader("posts", gate, this::primary, redis);
+        tags = new Reader("tags", gate, this::primary, redis);
+        daemon.awaitReady();
+    }
+
+    static ConditionFactory await(String description) {
+        return Awaitility.await(description)
+                .atMost(ChildProcess.PATIENCE)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(50))
+                .pollInSameThread();
+    }
+
+    Database primary() {
+        return primary;
+    }
+
+    boolean isMariaDb() {
+        return primary.flavour() == Flavour.MARIADB;
+    }
+
+    /** In one session. */
+    void execute(String... statements) {
+        primary.execute(statements);
+    }
+
+    /** Leaves the two tables as they were at first, and no other table or server. */
+    void reset() {
+        others.forEach(Database::close);
+        others.clear();
+        List<String> statements = new ArrayList<>(List.of("SET foreign_key_checks = 0"));
+        List<String> tables = primary.query("SHOW TABLES").stream()
+                .map(row -> row.get("Tables_in_" + SCHEMA))
+                .toList();
+        if (!tables.contains("posts") || !definition().equals(plainDefinition)) {
+            statements.addAll(List.of("DROP TABLE IF EXISTS posts", "CREATE TABLE posts (" + COLUMNS + ")"));
+        }
+        tables.stream()
+                .filter(table -> !FILTERS.contains(table))
+                .forEach(table -> statements.add("DROP TABLE " + table));
+        statements.addAll(
+                List.of("DELETE FROM posts", "INSERT INTO posts " + OLD_ROWS, "DELETE FROM tags WHERE id > 4"));
+        execute(statements.toArray(String[]::new));
+    }
+
+    /** When it returns no rebuild is left waiting, and counts start from zero. */
+    void rebuild() {
+        awaitShield();
+        for (String filter : FILTERS) {
+            forceRebuild(filter);
+        }
+        countFromNow();
+    }
+
+    void forceRebuild(String filter) {
+        HttpResponse<String> response = daemon.http().send("POST", "/rebuild/" + filter, "");
+        assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+    }
+
+    /** Runs the action while no daemon runs. Counts start from zero. */
+    void withoutDaemon(Runnable action) {
+        daemon.process().terminate();
+        action.run();
+        daemon.startAgain().awaitReady();
+        countFromNow();
+    }
+
+    /** Runs the action while the daemon cannot reach the database. */
+    void cutOff(Runnable action) {
+        proxy.goSilent();
+        proxy.dropConnections();
+        try {
+            action.run();
+        } finally {
+            proxy.resume();
+        }
+    }
+
+    long rebuilds(String filter) {
+        return daemon.status(filter).path("rebuilds").asLong() - rebuildsBefore.getOrDefault(filter, 0L);
+    }
+
+    long drift() {
+        return daemon.status("posts").path("drift").asLong() - driftBefore;
+    }
+
+    void awaitShield() {
+        daemon.process().await("the shield is up", () -> daemon.isReady() && posts.isShielded() && tags.isShielded());
+    }
+
+    /** Waits until the status gives this reason for not vouching for {@code posts}. */
+    void awaitRefusal(String words) {
+        daemon.process()
+                .await(
+                        "the daemon says: " + words,
+                        () -> daemon.status("posts").path("reason").asText().contains(words));
+        assertThat(daemon.isReady()).isFalse();
+    }
+
+    void resetBinlog() {
+        execute(isMariaDb() ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS");
+    }
+
+    /** A replica replays the binlog from its start, so history begins anew for it. */
+    void startReplica() {
+        execute("DROP DATABASE " + SCHEMA);
+        primary.useSchema("");
+        resetBinlog();
+        createSchema();
+        boolean gtids =
+                !isMariaDb() && primary.queryString("SELECT @@gtid_mode").equals("ON");
+        Database replica = startServer(
+                primary.flavour(), gtids ? List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON") : List.of());
+        others.add(replica);
+        replica.replicateFrom(primary);
+    }
+
+    Database replica() {
+        return others.get(0);
+    }
+
+    /** Promotes the replica and moves the address. Connections to the old primary stay open. */
+    void failOver() {
+        Database replica = others.set(0, primary);
+        replica.promote();
+        primary = replica;
+        proxy.retarget(replica.port());
+        posts.disconnect();
+        tags.disconnect();
+    }
+
+    @Override
+    public void close() {
+        gate.close();
+        posts.disconnect();
+        tags.disconnect();
+        daemon.close();
+        proxy.close();
+        others.forEach(Database::close);
+        primary.close();
+        redis.close();
+    }
+
+    private static Database startServer(Flavour flavour, List<String> options) {
+        List<String> all = new ArrayList<>(options);
+        if (flavour != Flavour.MARIADB) {
+            all.add("--plugin-load-add=semisync_source.so");
+        }
+        return Database.start(flavour, all.toArray(String[]::new));
+    }
+
+    private void createSchema() {
+        primary.createSchema(SCHEMA);
+        for (String table : FILTERS) {
+            execute("CREATE TABLE " + table + " (" + COLUMNS + ")", "INSERT INTO " + table + " " + OLD_ROWS);
+        }
+    }
+
+    private String definition() {
+        return primary.query("SHOW CREATE TABLE posts").get(0).get("Create Table");
+    }
+
+    private void countFromNow() {
+        FILTERS.forEach(filter -> rebuildsBefore.put(
+                filter, daemon.status(filter).path("rebuilds").asLong()));
+        driftBefore = daemon.status("posts").path("drift").asLong();
+    }
+}

@@ -1,0 +1,117 @@
+package io.bloomgate.lab.binlog;
+
+import static io.bloomgate.lab.binlog.Outcome.ALL_REBUILT;
+import static io.bloomgate.lab.binlog.Outcome.NO_REBUILD;
+import static io.bloomgate.lab.binlog.Rig.await;
+import static io.bloomgate.lab.binlog.Scenario.scenario;
+
+import io.bloomgate.lab.Database;
+import java.util.List;
+
+/** Faults of the server, of its binlog and of the way to it. */
+final class ServerScenarios {
+    private ServerScenarios() {}
+
+    static List<Scenario> all() {
+        return List.of(
+                scenario("a dropped connection", NO_REBUILD).when(rig -> rig.cutOff(() -> Scenario.changeRows(rig))),
+                scenario("a silent connection", NO_REBUILD)
+                        .when(rig -> rig.proxy.silenceOpenConnections())
+                        .whenRowsChange(),
+                scenario("a clean restart", NO_REBUILD)
+                        .alsoOnMySql()
+                        .when(rig -> rig.primary().restart())
+                        .whenRowsChange(),
+                scenario("a crash", ALL_REBUILT)
+                        .when(rig -> {
+                            rig.primary().kill();
+                            rig.primary().startAgain();
+                        })
+                        .whenRowsChange(),
+                scenario("rows change while the daemon is down, after DDL", NO_REBUILD)
+                        .given("ALTER TABLE posts ADD extra INT FIRST")
+                        .when(rig -> rig.withoutDaemon(() -> Scenario.changeRows(rig))),
+                scenario("purged binlogs", ALL_REBUILT)
+                        .when(rig -> rig.cutOff(() -> {
+                            Scenario.changeRows(rig);
+                            purgeBinlogs(rig.primary());
+                        })),
+                scenario("RESET MASTER", ALL_REBUILT)
+                        .alsoOnMySql()
+                        .when(Rig::resetBinlog)
+                        .whenRowsChange(),
+                scenario("RESET MASTER, and the binlog regrows unseen", ALL_REBUILT)
+                        .given(Rig::resetBinlog)
+                        .when(rig -> rig.cutOff(() -> {
+                            rig.resetBinlog();
+                            Scenario.changeRows(rig);
+                            rig.execute("CREATE TABLE padding AS SELECT REPEAT('x', 10000) AS text");
+                        })),
+                scenario("the primary is read-only for a while", ALL_REBUILT)
+                        .when("SET GLOBAL read_only = ON")
+                        .when(rig -> rig.awaitRefusal("read-only"))
+                        .when("SET GLOBAL read_only = OFF")
+                        .whenRowsChange(),
+                scenario("failover", ALL_REBUILT)
+                        .alsoOnMySql()
+                        .given(Rig::startReplica)
+                        .when(ServerScenarios::demoteAndFailOver)
+                        .whenRowsChange(),
+                scenario("failover with gtid_mode=ON", ALL_REBUILT)
+                        .onlyOnMySql()
+                        .given(
+                                "SET GLOBAL enforce_gtid_consistency = ON",
+                                "SET GLOBAL gtid_mode = OFF_PERMISSIVE",
+                                "SET GLOBAL gtid_mode = ON_PERMISSIVE",
+                                "SET GLOBAL gtid_mode = ON")
+                        .given(Rig::startReplica)
+                        .when(ServerScenarios::demoteAndFailOver)
+                        .whenRowsChange(),
+                // Two writable servers are outside the promise until the daemon has looked at the address again.
+                scenario("failover that leaves the old primary writable", ALL_REBUILT)
+                        .given(Rig::startReplica)
+                        .when(Rig::failOver)
+                        .whenRowsChange()
+                        .when(rig -> await("the daemon has moved").until(() -> rig.rebuilds("posts") > 0)),
+                scenario("the address leads to a writable replica", ALL_REBUILT)
+                        .alsoOnMySql()
+                        .given(Rig::startReplica)
+                        .when(ServerScenarios::visitLaggingReplica));
+    }
+
+    private static void purgeBinlogs(Database database) {
+        // A file stays for as long as a binlog connection or crash recovery needs it.
+        database.execute("FLUSH BINARY LOGS");
+        String newest = database.queryString("SHOW MASTER STATUS");
+        await("the binlogs are purged").until(() -> {
+            database.execute("PURGE BINARY LOGS TO '" + newest + "'");
+            return database.queryString("SHOW BINARY LOGS").equals(newest);
+        });
+    }
+
+    private static void demoteAndFailOver(Rig rig) {
+        rig.execute("SET GLOBAL read_only = ON");
+        rig.replica().awaitCaughtUpWith(rig.primary());
+        rig.failOver();
+    }
+
+    private static void visitLaggingReplica(Rig rig) {
+        rig.replica()
+                .execute(
+                        "STOP REPLICA",
+                        rig.isMariaDb()
+                                ? "CHANGE MASTER TO MASTER_DELAY = 3600"
+                                : "CHANGE REPLICATION SOURCE TO SOURCE_DELAY = 3600",
+                        "START REPLICA",
+                        "SET GLOBAL read_only = OFF");
+        rig.proxy.retarget(rig.replica().port());
+        rig.proxy.dropConnections();
+        try {
+            rig.awaitRefusal("is a replica");
+            Scenario.changeRows(rig);
+            rig.posts.assertNoFalseAbsent();
+        } finally {
+            rig.proxy.retarget(rig.primary().port());
+        }
+    }
+}
