@@ -146,7 +146,7 @@ final class ClusterRoute implements Route {
         return Future.join(attempts);
     }
 
-    /** Every node hears every message, so one is enough. A primary is taken, since a replica may be cut off unnoticed. */
+    /** Every node hears every message, so one is enough: a primary, since a replica may be cut off unnoticed. */
     private void chooseNodeForChannels() {
         List<ServerRoute> fit = holders.asMapOfRanges().values().stream()
                 .map(this::node)
