@@ -23,13 +23,13 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
 import javax.sql.DataSource;
 import org.eclipse.microprofile.config.Config;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,7 @@ public class Daemon {
     private final Vertx vertx;
     private final RedisOptionsCapture redisOptions;
     private final CountDownLatch stopping = new CountDownLatch(1);
-    private final CountDownLatch stopped = new CountDownLatch(1);
+    private final ReentrantLock running = new ReentrantLock();
     private volatile Status.Role role = Status.Role.STARTING;
     private volatile @Nullable Term term;
     private volatile @Nullable String problem;
@@ -67,10 +67,7 @@ public class Daemon {
         DatabaseUrl url = new DatabaseUrl(config);
         this.settings = settings;
         this.database = new Database(dataSource, url, settings.primaryReplicates());
-        this.sources = settings.filters().entrySet().stream()
-                .map(filter -> Source.of(filter.getKey(), filter.getValue(), url))
-                .sorted(Comparator.comparing(Source::filter))
-                .toList();
+        this.sources = Source.all(settings, url);
         this.schedule = new Schedule(settings.rebuildCron());
         this.scheduler = scheduler;
         this.vertx = vertx;
@@ -83,6 +80,7 @@ public class Daemon {
      * @throws Refusal if it cannot start, before it has changed anything in Redis
      */
     public void run() throws InterruptedException {
+        running.lock();
         try {
             Server server = awaitDatabase();
             if (server != null) {
@@ -96,7 +94,7 @@ public class Daemon {
                 }
             }
         } finally {
-            stopped.countDown();
+            running.unlock();
         }
     }
 
@@ -105,7 +103,7 @@ public class Daemon {
             try (Primary primary = database.connect()) {
                 primary.checkGrants();
                 for (Source source : sources) {
-                    Inspector.inspect(primary, source);
+                    Inspector.inspect(primary, source, List.of());
                 }
                 return primary.server();
             } catch (SQLException | NotPrimary e) {
@@ -200,7 +198,9 @@ public class Daemon {
 
     void onShutdown(@Observes ShutdownEvent event) throws InterruptedException {
         stopping.countDown();
-        if (!stopped.await(STOP_SECONDS, TimeUnit.SECONDS)) {
+        if (running.tryLock(STOP_SECONDS, TimeUnit.SECONDS)) {
+            running.unlock();
+        } else {
             LOG.warn("Stopping without having resigned. A standby takes over when the lease lapses.");
         }
     }

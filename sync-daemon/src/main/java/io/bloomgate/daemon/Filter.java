@@ -1,13 +1,17 @@
 package io.bloomgate.daemon;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.Source;
+import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.inspect.Database;
 import io.bloomgate.daemon.inspect.Inspector;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Server;
-import io.bloomgate.daemon.inspect.Table;
+import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.scan.DriftCheck;
 import io.bloomgate.daemon.scan.Rebuilder;
@@ -20,7 +24,9 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,16 +37,20 @@ import org.slf4j.LoggerFactory;
 final class Filter implements Follower, Scanned {
     private static final Logger LOG = LoggerFactory.getLogger(Filter.class);
 
+    private static final int MAX_ANNOUNCED = 1024;
+
     final Source source;
     final Rebuilder rebuilder;
     final DriftCheck driftCheck;
 
     private final Settings.FilterSettings settings;
+    private final String sourceDigest;
     private final Database database;
     private final Publisher publisher;
     private final Supplier<CompletableFuture<?>> catchUp;
-    private @Nullable List<Checkpoint> inherited;
-    private volatile @Nullable Table table;
+    private final Set<TableName> announced = ConcurrentHashMap.newKeySet();
+    private Runnable startPublishing = () -> {};
+    private volatile @Nullable Shards shards;
     private volatile @Nullable String refusal;
     private volatile String distrust = "start";
     private long repairsLogged;
@@ -53,6 +63,9 @@ final class Filter implements Follower, Scanned {
             Supplier<CompletableFuture<?>> catchUp,
             Semaphore scans) {
         this.source = source;
+        this.sourceDigest = Hashing.farmHashFingerprint64()
+                .hashString(source + " " + source.ignoredColumns(), UTF_8)
+                .toString();
         this.settings = settings;
         this.database = database;
         this.publisher = publisher;
@@ -90,19 +103,18 @@ final class Filter implements Follower, Scanned {
 
     @Override
     public List<Checkpoint> takeOver(Server server) {
-        if (inherited == null) {
-            List<Publisher.Observed> observed = publisher.observe().join();
-            publisher.start(observed, text -> checkpointOn(server, text).isPresent());
-            inherited = observed.stream()
-                    .flatMap(partition -> checkpointOn(server, partition.checkpoint()).stream())
-                    .toList();
-        }
-        return inherited;
+        List<Publisher.Observed> observed = publisher.observe().join();
+        // A partition is claimed for one key encoding, which is known once the tables have been inspected.
+        startPublishing = () ->
+                publisher.start(observed, text -> checkpointOn(server, text).isPresent());
+        return observed.stream()
+                .flatMap(partition -> checkpointOn(server, partition.checkpoint()).stream())
+                .toList();
     }
 
-    /** A checkpoint starts with its column, because a filter's name can be given to another. */
+    /** A checkpoint says nothing of tables and columns that the filter did not follow then. */
     private Optional<Checkpoint> checkpointOn(Server server, String text) {
-        String prefix = source + " ";
+        String prefix = sourceDigest + " ";
         return text.startsWith(prefix)
                 ? Checkpoint.parse(text.substring(prefix.length()))
                         .filter(checkpoint -> checkpoint.server().equals(server.identity()))
@@ -111,21 +123,29 @@ final class Filter implements Follower, Scanned {
 
     @Override
     public void progressed(Checkpoint checkpoint, Duration settling) {
-        publisher.setCheckpoint(source + " " + checkpoint.text());
+        publisher.setCheckpoint(sourceDigest + " " + checkpoint.text());
         publisher.settle(settling);
     }
 
     @Override
     public Watch watch(Primary primary) throws SQLException {
+        Watch watch = inspect(primary);
+        startPublishing.run();
+        startPublishing = () -> {};
+        return watch;
+    }
+
+    private Watch inspect(Primary primary) throws SQLException {
         try {
-            Table inspected = Inspector.inspect(primary, source);
-            if (refusal != null) {
+            Shards inspected = Inspector.inspect(primary, source, announced);
+            if (refusal != null || (shards != null && !shards.encoding().equals(inspected.encoding()))) {
                 refusal = null;
-                missed("the table can be followed again");
+                redefined("its tables have changed");
             }
-            table = inspected;
+            publisher.useEncoding(inspected.encoding());
+            shards = inspected;
             rebuilder.wake();
-            return new Watch(inspected.name(), inspected, this);
+            return new Watch(source, inspected, this);
         } catch (Refusal e) {
             String reason = String.valueOf(e.getMessage());
             if (!reason.equals(refusal)) {
@@ -133,7 +153,7 @@ final class Filter implements Follower, Scanned {
             }
             refusal = reason;
             redefined("the table cannot be followed");
-            return new Watch(source.table(), null, this);
+            return new Watch(source, null, this);
         }
     }
 
@@ -143,7 +163,7 @@ final class Filter implements Follower, Scanned {
             return false;
         }
         try {
-            Inspector.inspect(primary, source);
+            Inspector.inspect(primary, source, announced);
             return true;
         } catch (Refusal still) {
             return false;
@@ -173,8 +193,16 @@ final class Filter implements Follower, Scanned {
 
     @Override
     public void redefined(String reason) {
-        table = null;
+        shards = null;
         missed(reason);
+    }
+
+    @Override
+    public boolean announced(TableName table) {
+        if (announced.size() >= MAX_ANNOUNCED) {
+            announced.clear();
+        }
+        return announced.add(table);
     }
 
     @Override
@@ -193,8 +221,8 @@ final class Filter implements Follower, Scanned {
     }
 
     @Override
-    public Optional<Table> table() {
-        return Optional.ofNullable(table);
+    public Optional<Shards> shards() {
+        return Optional.ofNullable(shards);
     }
 
     @Override

@@ -1,12 +1,13 @@
 package io.bloomgate.sdk;
 
-import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import java.time.Duration;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,8 @@ public final class CacheBuilder<K, V> {
     private final Threads threads;
     private final String name;
     private final KeyType keyType;
+    private Function<K, Key> toKey;
+    private KeyForm keyForm;
     private Codec<V> codec;
     private @Nullable Layout filter;
     private Predicate<? super K> keyPredicate = key -> true;
@@ -30,6 +33,8 @@ public final class CacheBuilder<K, V> {
         this.threads = threads;
         this.name = Layout.checkName("cache", name);
         this.keyType = KeyType.of(keyType);
+        this.toKey = key -> Key.of(this.keyType.encode(key));
+        this.keyForm = this.keyType.form();
         this.codec = new DefaultCodec<>(valueType);
     }
 
@@ -39,11 +44,25 @@ public final class CacheBuilder<K, V> {
      * {@link GatedCache#invalidate}.
      */
     public CacheBuilder<K, V> filter(String filterName) {
-        checkArgument(
-                keyType.isInteger(),
-                "Filters do not support %s keys yet. Use Long, Integer or BigInteger keys, or a cache with no filter.",
-                keyType.javaName());
         filter = new Layout(filterName);
+        return this;
+    }
+
+    /**
+     * For a column that does not hold the key as callers give it, such as an encrypted or hashed one. The loader still
+     * gets the caller's key. Wherever a loader changes a key before it queries, even by trimming it, the mapper must
+     * make the same change, or the filter is asked about another key than the database.
+     *
+     * @param columnType one of the key types of {@link Bloomgate#cache}
+     * @param mapper gives the value that the loader compares the column with; it runs on the caller's thread
+     */
+    public <C> CacheBuilder<K, V> keyMapper(Class<C> columnType, Function<? super K, ? extends C> mapper) {
+        KeyType mappedType = KeyType.of(columnType);
+        requireNonNull(mapper);
+        toKey = key -> Key.mapped(
+                keyType.encode(key),
+                mappedType.encode(requireNonNull(mapper.apply(key), "The keyMapper returned null.")));
+        keyForm = mappedType.form();
         return this;
     }
 
@@ -102,14 +121,8 @@ public final class CacheBuilder<K, V> {
      */
     public GatedCache<K, V> build(Loader<? super K, V> loader) {
         checkState(filter != null || toleratedLag.isZero(), "tolerateLag needs a filter.");
-        CacheSettings settings = new CacheSettings(name, filter, ttl, notFoundTtl, deadline, toleratedLag);
+        CacheSettings settings = new CacheSettings(name, filter, keyForm, ttl, notFoundTtl, deadline, toleratedLag);
         return new TypedCache<>(
-                new ReadPath(context, settings),
-                threads,
-                keyType,
-                keyPredicate,
-                codec,
-                requireNonNull(loader),
-                onAbsent);
+                new ReadPath(context, settings), threads, toKey, keyPredicate, codec, requireNonNull(loader), onAbsent);
     }
 }

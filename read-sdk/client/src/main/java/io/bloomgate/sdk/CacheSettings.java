@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 record CacheSettings(
         String name,
         @Nullable Layout filter,
+        KeyForm keyForm,
         Duration ttl,
         Duration notFoundTtl,
         Duration deadline,

@@ -3,6 +3,7 @@ package io.bloomgate.sdk;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.ReadPath.Doubt;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -22,20 +23,23 @@ final class Call {
 
     private final ReadPath path;
     private final Timers timers;
-    private final Slot slot;
+    private final Key key;
     private final Load load;
     private final long deadline;
     private final String unreadableLabel;
     private final long loadsBefore;
     private final CompletableFuture<Optional<Value>> result = new CompletableFuture<>();
-    private @Nullable Stamp fenced;
+    private Slot slot;
+    private int rekeys;
+    private @Nullable List<Stamp> fenced;
     private boolean wasDenied;
     private volatile boolean confirmedAbsent;
 
-    Call(ReadPath path, Slot slot, Load load, long deadline, String unreadableLabel) {
+    Call(ReadPath path, Key key, Load load, long deadline, String unreadableLabel) {
         this.path = path;
         this.timers = path.context.timers;
-        this.slot = slot;
+        this.key = key;
+        this.slot = path.entries.slot(key);
         this.load = load;
         this.deadline = deadline;
         this.unreadableLabel = unreadableLabel;
@@ -60,6 +64,11 @@ final class Call {
                 result.complete(Optional.of(hit.value()));
             } else if (reading instanceof Reading.Negative negative) {
                 confirm(negative);
+            } else if (reading instanceof Reading.Rekeyed && ++rekeys <= Entries.MAX_REKEYS) {
+                slot = path.entries.slot(key);
+                read();
+            } else if (redisFailure != null && redisFailure.getCause() instanceof KeyTypeException misfit) {
+                fail(misfit);
             } else {
                 fly(Doubt.NONE);
             }
@@ -71,13 +80,14 @@ final class Call {
         if (path.fence == null) {
             result.complete(Optional.empty());
         } else if (fenced != null) {
-            judge(negative, fenced, () -> fly(Doubt.UNCONFIRMED));
+            judge(negative, fenced.get(slot.hash().partition()), () -> fly(Doubt.UNCONFIRMED));
         } else {
             path.fence
                     .stamps(negative.stamp().epoch(), path.settings.toleratedLag())
                     .thenAccept(stamps -> {
-                        fenced = stamps.get(slot.hash().partition());
-                        judge(negative, fenced, fenced.equals(Stamp.NONE) ? () -> fly(Doubt.UNCONFIRMED) : this::read);
+                        fenced = stamps;
+                        Stamp stamp = stamps.get(slot.hash().partition());
+                        judge(negative, stamp, stamp.equals(Stamp.NONE) ? () -> fly(Doubt.UNCONFIRMED) : this::read);
                     });
         }
     }
@@ -108,7 +118,7 @@ final class Call {
                 result.complete(Optional.of(cached.value()));
             } else if (outcome instanceof Flight.Loaded loaded && mayBelieve(loaded)) {
                 if (wasDenied && loaded.row().isPresent()) {
-                    path.reportDrift(slot);
+                    path.reportDrift(key);
                 }
                 result.complete(loaded.row().map(bytes -> new Value(bytes, Value.UNLABELLED)));
             } else {

@@ -1,5 +1,8 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkState;
+
+import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Reply;
@@ -9,12 +12,22 @@ import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One cache's entries in Redis, read together with its filter's bits. */
 final class Entries {
+    /** While a column changes, partitions may name different encodings, and send a call back and forth. */
+    static final int MAX_REKEYS = 3;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Entries.class);
+
+    private final AtomicBoolean warnedOfNoDaemon = new AtomicBoolean();
     private final ReadContext context;
+    private final LearnedEncoding encoding;
     private final CacheSettings settings;
     private final @Nullable Layout filter;
     // Partitions switch to a new shape one by one. One that has not been read yet is taken to be like the last.
@@ -25,18 +38,25 @@ final class Entries {
         this.context = context;
         this.settings = settings;
         this.filter = settings.filter();
+        this.encoding = new LearnedEncoding(context.redis, settings);
     }
 
-    Slot slot(byte[] key) {
-        KeyHash hash = KeyHash.of(key);
+    /** Under the key encoding as it is known now. */
+    Slot slot(Key key) {
+        KeyEncoding known = encoding.current();
+        KeyHash hash = known.hash(known.columnValue(settings.keyForm(), key.value()));
         String row = filter == null ? Layout.plainRow(settings.name(), hash) : filter.row(hash);
-        return new Slot(hash, row, Slot.field(settings.name(), key));
+        return new Slot(known.id(), hash, row, Slot.fieldPrefix(settings.name()) + key.spelling());
     }
 
-    /** One round trip, and a second when the filter's shape is new to this process. */
+    byte[] columnValue(Key key) {
+        return encoding.current().columnValue(settings.keyForm(), key.value());
+    }
+
+    /** One round trip, and more when the filter's shape or key encoding is new to this process. */
     CompletableFuture<Reading> read(Slot slot, String unreadableLabel) {
         int partition = slot.hash().partition();
-        ScriptCall call = onSlotAndState(Script.READ, slot).arg(unreadableLabel);
+        ScriptCall call = onSlotAndState(Script.READ, slot).arg(slot.encoding()).arg(unreadableLabel);
         Shape known = shapes.get(partition);
         Shape shape = known == null ? lastLearned : known;
         if (filter != null && shape != null) {
@@ -44,13 +64,23 @@ final class Entries {
                     .arg(shape.text())
                     .bits(shape, slot.hash());
         }
-        return context.redis.run(call).thenCompose(reply -> {
-            if (!reply.outcome().equals("reshaped")) {
-                return CompletableFuture.completedFuture(reading(reply));
+        return context.redis.run(call).thenCompose(reply -> switch (reply.outcome()) {
+            case "rekeyed" -> encoding.learn(reply.text(1)).thenApply(learned -> new Reading.Rekeyed());
+            case "unkept" -> {
+                if (warnedOfNoDaemon.compareAndSet(false, true)) {
+                    LOG.warn(
+                            "No daemon keeps the filter of cache '{}' in this Redis. Until one does, absent keys are loaded and changes evict nothing. Check the filter's name.",
+                            settings.name());
+                }
+                yield CompletableFuture.completedFuture(new Reading.Open());
             }
-            lastLearned = Shape.parse(reply.text(1));
-            shapes.set(partition, Shape.parse(reply.text(1)));
-            return read(slot, unreadableLabel);
+            case "reshaped" -> {
+                Shape learned = Shape.parse(reply.text(1));
+                lastLearned = learned;
+                shapes.set(partition, learned);
+                yield read(slot, unreadableLabel);
+            }
+            default -> CompletableFuture.completedFuture(reading(reply));
         });
     }
 
@@ -75,7 +105,8 @@ final class Entries {
         if (filter != null) {
             call.key(filter.unsettled(slot.hash().partition()));
         }
-        return context.redis.run(call.arg(unreadableLabel)
+        return context.redis.run(call.arg(slot.encoding())
+                .arg(unreadableLabel)
                 .arg(passOverMarker)
                 .arg(token)
                 .arg(lease.toMillis())
@@ -101,8 +132,22 @@ final class Entries {
         return context.redis.run(store(slot, token, "nothing", Duration.ZERO));
     }
 
-    CompletableFuture<Reply> invalidate(Slot slot) {
-        return context.redis.run(onSlot(Script.INVALIDATE, slot));
+    CompletableFuture<Reply> invalidate(Key key) {
+        return invalidate(key, MAX_REKEYS);
+    }
+
+    private CompletableFuture<Reply> invalidate(Key key, int rekeysLeft) {
+        Slot slot = slot(key);
+        ScriptCall call = withState(new ScriptCall(Script.INVALIDATE).key(slot.row()), slot)
+                .arg(Slot.fieldPrefix(settings.name()))
+                .arg(slot.encoding());
+        return context.redis.run(call).thenCompose(reply -> {
+            if (!reply.outcome().equals("rekeyed")) {
+                return CompletableFuture.completedFuture(reply);
+            }
+            checkState(rekeysLeft > 0, "The filter's column is being changed.");
+            return encoding.learn(reply.text(1)).thenCompose(learned -> invalidate(key, rekeysLeft - 1));
+        });
     }
 
     private ScriptCall store(Slot slot, String token, String kind, Duration ttl) {
@@ -115,7 +160,10 @@ final class Entries {
     }
 
     private ScriptCall onSlotAndState(Script script, Slot slot) {
-        ScriptCall call = onSlot(script, slot);
+        return withState(onSlot(script, slot), slot);
+    }
+
+    private ScriptCall withState(ScriptCall call, Slot slot) {
         return filter == null ? call : call.key(filter.state(slot.hash().partition()));
     }
 }

@@ -73,6 +73,8 @@ final class Flight {
             switch (failure == null ? reply.outcome() : "unavailable") {
                 case "value" -> land(new Cached(Entries.value(reply)));
                 case "marker" -> land(new LookAgain());
+                // Nothing stored under this name would be evicted, so the load goes on without a lease.
+                case "rekeyed" -> awaitTurn();
                 case "busy" -> pollAfter(pause);
                 default -> awaitTurn();
             }

@@ -14,8 +14,9 @@ public interface GatedCache<K, V> {
      * @throws OverloadException if it needs a load beyond the cap
      * @throws DeadlineException if it has no answer by the deadline
      * @throws LoaderException if the loader throws
+     * @throws KeyTypeException if the key type does not fit the filter's column
      * @throws BloomgateException if the thread is interrupted, whose flag stays set, or the codec fails
-     * @throws IllegalArgumentException if the key is longer than 4,096 bytes
+     * @throws IllegalArgumentException if the key is longer than 1 MiB
      */
     Optional<V> get(K key);
 
@@ -26,8 +27,8 @@ public interface GatedCache<K, V> {
     CompletableFuture<Optional<V>> getAsync(K key);
 
     /**
-     * Drops this cache's entry for the key in all processes, and keeps a load that is under way from being stored. On a
-     * filter, the daemon does this for every write to the table; call it when a value also depends on something else.
+     * Drops this cache's entries for the key, under every spelling and in all processes, and keeps a load that is under
+     * way from being stored. On a filter, the daemon does this for every write to the table; call it when a value also depends on something else.
      *
      * @throws BloomgateException if Redis did not confirm it
      */

@@ -4,25 +4,29 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.bloomgate.format.IntegerKey;
+import io.bloomgate.format.KeyForm;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.UUID;
 
 /** The Java types that a key may have. */
 enum KeyType {
-    LONG(Long.class),
-    INTEGER(Integer.class),
-    BIG_INTEGER(BigInteger.class),
-    STRING(String.class),
-    UNIQUE_ID(UUID.class),
-    BYTES(byte[].class);
+    LONG(Long.class, KeyForm.INTEGER),
+    INTEGER(Integer.class, KeyForm.INTEGER),
+    BIG_INTEGER(BigInteger.class, KeyForm.INTEGER),
+    STRING(String.class, KeyForm.TEXT),
+    UNIQUE_ID(UUID.class, KeyForm.UUID),
+    BYTES(byte[].class, KeyForm.BYTES);
 
-    static final int MAX_KEY_BYTES = 4096;
+    /** Far longer than any column, since a key that is too long for its column can still match a row. */
+    static final int MAX_KEY_BYTES = 1 << 20;
 
     private final Class<?> type;
+    private final KeyForm form;
 
-    KeyType(Class<?> type) {
+    KeyType(Class<?> type, KeyForm form) {
         this.type = type;
+        this.form = form;
     }
 
     static KeyType of(Class<?> type) {
@@ -33,12 +37,8 @@ enum KeyType {
                         + " are not supported. Use Long, Integer, BigInteger, String, UUID or byte[]."));
     }
 
-    boolean isInteger() {
-        return Number.class.isAssignableFrom(type);
-    }
-
-    String javaName() {
-        return type.getSimpleName();
+    KeyForm form() {
+        return form;
     }
 
     byte[] encode(Object key) {

@@ -31,8 +31,8 @@ final class ReadPath {
      * @param deadline in the nanoseconds of {@link Timers}
      * @param unreadableLabel of a cached value to treat as a miss, or {@link Value#UNLABELLED}
      */
-    CompletableFuture<Optional<Value>> get(Slot slot, Load load, long deadline, String unreadableLabel) {
-        return new Call(this, slot, load, deadline, unreadableLabel).start();
+    CompletableFuture<Optional<Value>> get(Key key, Load load, long deadline, String unreadableLabel) {
+        return new Call(this, key, load, deadline, unreadableLabel).start();
     }
 
     /** Joins the key's flight, or starts one if the cap allows it. */
@@ -61,10 +61,10 @@ final class ReadPath {
     }
 
     /** Tells the daemon of a row that its filter denied. The daemon checks whether the stream was merely behind. */
-    void reportDrift(Slot slot) {
+    void reportDrift(Key key) {
         Layout filter = settings.filter();
-        if (filter != null) {
-            context.redis.publish(filter.asks(), new Message.Drift(slot.key()));
+        if (filter != null && key.value().length <= Message.Drift.MAX_KEY_BYTES) {
+            context.redis.publish(filter.asks(), new Message.Drift(entries.columnValue(key)));
         }
     }
 

@@ -7,19 +7,16 @@ import io.bloomgate.format.KeyHash;
 /**
  * Where one cache keeps one key.
  *
- * @param row the Redis hash that all caches of a filter share for the key, so that the daemon evicts them together
- * @param field the cache's name and the key's bytes, a char for each, so that keys whose hashes collide stay apart
+ * @param encoding the id of the key encoding that gave the hash
+ * @param row the Redis hash that all caches of a filter share for all spellings of the key, and are evicted with
+ * @param field the cache's name and the key's exact spelling, so that no two keys share a value
  */
-record Slot(KeyHash hash, String row, String field) {
-    static String field(String cache, byte[] key) {
-        return cache + ":" + new String(key, ISO_8859_1);
+record Slot(String encoding, KeyHash hash, String row, String field) {
+    static String fieldPrefix(String cache) {
+        return cache + ":";
     }
 
     byte[] fieldBytes() {
         return field.getBytes(ISO_8859_1);
-    }
-
-    byte[] key() {
-        return field.substring(field.indexOf(':') + 1).getBytes(ISO_8859_1);
     }
 }

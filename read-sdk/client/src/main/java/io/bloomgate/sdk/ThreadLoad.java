@@ -15,7 +15,7 @@ final class ThreadLoad implements Load {
 
     private final Threads threads;
     private final String cache;
-    private final Slot slot;
+    private final String spelling;
     private final Callable<Optional<byte[]>> loader;
     private final @Nullable Runnable onAbsent;
     private final @Nullable ThreadLoad parent = RUNNING.get();
@@ -26,18 +26,18 @@ final class ThreadLoad implements Load {
     ThreadLoad(
             Threads threads,
             String cache,
-            Slot slot,
+            String spelling,
             Callable<Optional<byte[]>> loader,
             @Nullable Runnable onAbsent,
             boolean callerBlocks) {
         this.threads = threads;
         this.cache = cache;
-        this.slot = slot;
+        this.spelling = spelling;
         this.loader = loader;
         this.onAbsent = onAbsent;
         this.callerBlocks = callerBlocks;
         for (ThreadLoad outer = parent; outer != null; outer = outer.parent) {
-            if (outer.slot.equals(slot)) {
+            if (outer.cache.equals(cache) && outer.spelling.equals(spelling)) {
                 throw new IllegalStateException("A loader of cache '" + cache + "' asked for the key that it loads.");
             }
         }

@@ -10,6 +10,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,7 +23,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     private final ReadPath path;
     private final String name;
     private final Threads threads;
-    private final KeyType keyType;
+    private final Function<K, Key> toKey;
     private final Predicate<? super K> keyPredicate;
     private final Codec<V> codec;
     private final Loader<? super K, V> loader;
@@ -31,7 +32,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     TypedCache(
             ReadPath path,
             Threads threads,
-            KeyType keyType,
+            Function<K, Key> toKey,
             Predicate<? super K> keyPredicate,
             Codec<V> codec,
             Loader<? super K, V> loader,
@@ -39,7 +40,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
         this.path = path;
         this.name = path.settings.name();
         this.threads = threads;
-        this.keyType = keyType;
+        this.toKey = toKey;
         this.keyPredicate = keyPredicate;
         this.codec = codec;
         this.loader = loader;
@@ -75,19 +76,17 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     @Override
     public void invalidate(K key) {
         CompletableFuture<Object> done = threads.newResult();
-        path.entries.invalidate(slot(key)).whenComplete((reply, failure) -> {
+        path.entries.invalidate(toKey.apply(requireNonNull(key, "key"))).whenComplete((reply, failure) -> {
             if (failure == null) {
                 done.complete(reply);
+            } else if (failure.getCause() instanceof KeyTypeException misfit) {
+                done.completeExceptionally(misfit);
             } else {
                 done.completeExceptionally(new BloomgateException(
                         "Redis did not confirm an invalidation in cache '" + name + "'.", failure));
             }
         });
         await(done, newDeadline());
-    }
-
-    private Slot slot(K key) {
-        return path.entries.slot(keyType.encode(requireNonNull(key, "key")));
     }
 
     private long newDeadline() {
@@ -111,16 +110,16 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     /** One caller's request. It takes a second {@link Call} if the cached value does not decode. */
     private final class Lookup {
-        private final Slot slot;
+        private final Key bytes;
         private final Load load;
         private final long deadline = newDeadline();
         private String unreadableLabel = Value.UNLABELLED;
 
         Lookup(K key, boolean callerBlocks) {
-            slot = slot(key);
+            bytes = toKey.apply(key);
             Consumer<? super K> callback = onAbsent;
             Runnable reportAbsent = callback == null ? null : () -> callback.accept(key);
-            load = new ThreadLoad(threads, name, slot, () -> loadEncoded(key), reportAbsent, callerBlocks);
+            load = new ThreadLoad(threads, name, bytes.spelling(), () -> loadEncoded(key), reportAbsent, callerBlocks);
         }
 
         private Optional<byte[]> loadEncoded(K key) throws Exception {
@@ -134,7 +133,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
         CompletableFuture<Optional<Value>> fetch(Executor completeOn) {
             CompletableFuture<Optional<Value>> found = threads.newResult();
-            path.get(slot, load, deadline, unreadableLabel)
+            path.get(bytes, load, deadline, unreadableLabel)
                     .whenCompleteAsync(
                             (value, failure) -> {
                                 if (failure == null) {

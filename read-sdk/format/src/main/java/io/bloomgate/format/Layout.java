@@ -63,6 +63,10 @@ public record Layout(String filter) {
         return ofFilter("owner");
     }
 
+    public String weights() {
+        return ofFilter("weights");
+    }
+
     /** The channel from readers to the daemon. */
     public String asks() {
         return ofFilter("asks");

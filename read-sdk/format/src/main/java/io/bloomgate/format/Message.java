@@ -70,6 +70,8 @@ public sealed interface Message {
 
     /** A loader found a row whose key the filter denied. */
     final class Drift implements Message {
+        public static final int MAX_KEY_BYTES = 4096;
+
         private static final byte KIND = 'D';
 
         private final byte[] key;

@@ -15,11 +15,13 @@ public enum Script {
     RENEW,
     STORE,
     INVALIDATE,
+    FETCH,
     LEAD,
     RESIGN,
     OBSERVE,
     CLAIM,
     WRITE,
+    SHARE,
     STAGE,
     INSTALL;
 

@@ -1,16 +1,20 @@
 -- Takes the lease on a slot, unless a second look finds an entry.
 -- KEYS: row; with a filter also state, unsettled.
--- ARGV: slot, label of a value to pass over, whether to pass over a marker, token, lease in ms, the key's hash.
--- Returns: value, label, payload | marker | busy | leased.
+-- ARGV: slot, key encoding, label of a value to pass over, whether to pass over a marker, token, lease in ms,
+--       the key's hash.
+-- Returns: value, label, payload | marker | busy | leased | rekeyed, key encoding.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
-local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[4]
+local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[5]
 local state = state_of(KEYS[2])
+if rekeyed(state, ARGV[2]) then
+  return {'rekeyed', state.keys}
+end
 
 local kind, label = entry_of(row, slot, state)
-if kind == 'value' and label ~= ARGV[2] then
+if kind == 'value' and label ~= ARGV[3] then
   return {'value', label, redis.call('HGET', row, 'v:' .. slot)}
 end
-if kind == 'marker' and ARGV[3] == '' then
+if kind == 'marker' and ARGV[4] == '' then
   return {'marker'}
 end
 local holder, ends = lease_of(row, slot)
@@ -29,7 +33,7 @@ end
 
 -- A change is in the binlog before a SELECT sees it, so a load that begins now may still find the old row.
 local settle = 0
-if state.settle and (redis.call('ZSCORE', unsettled, ARGV[6]) or redis.call('ZSCORE', unsettled, '*')
+if state.settle and (redis.call('ZSCORE', unsettled, ARGV[7]) or redis.call('ZSCORE', unsettled, '*')
     or redis.call('EXISTS', unsettled) == 0) then
   settle = state.settle
 end
@@ -37,5 +41,5 @@ end
 if redis.call('HLEN', row) >= MAX_FIELDS then
   redis.call('DEL', row)
 end
-hold_lease(row, slot, token, ARGV[5], state.era .. ' ' .. (settle == 0 and state.marker_era or 'none') .. ' ' .. settle)
+hold_lease(row, slot, token, ARGV[6], state.era .. ' ' .. (settle == 0 and state.marker_era or 'none') .. ' ' .. settle)
 return {'leased'}

@@ -1,6 +1,8 @@
--- Starts a new epoch in a partition that is still as the daemon saw it. Its bits stay, as a hint.
+-- Starts a new epoch in a partition that is still as the daemon saw it. Its bits stay as a hint, if their keys
+-- were encoded alike.
 -- KEYS: state, unsettled.
--- ARGV: the stamp seen, new epoch, the checkpoint at which entries may stay (or ''), settle window in ms, settle clock.
+-- ARGV: the stamp seen, new epoch, the checkpoint at which entries may stay (or ''), settle window in ms, settle clock,
+--       key encoding.
 -- Returns: ok, shape | moved, stamp.
 local state = state_of(KEYS[1])
 if stamp_of(state) ~= ARGV[1] then
@@ -11,7 +13,11 @@ write_even_if_full(KEYS[2])
 redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', '+inf')
 redis.call('ZADD', KEYS[2], '+inf', 'present', ARGV[5], '*')
 redis.call('HSET', KEYS[1], 'layout', LAYOUT, 'epoch', ARGV[2], 'counter', '0', 'settle', ARGV[4])
-if ARGV[3] == '' or ARGV[3] ~= state.checkpoint then
+if state.keys ~= ARGV[6] then
+  redis.call('HSET', KEYS[1], 'keys', ARGV[6])
+  redis.call('HDEL', KEYS[1], 'shape')
+end
+if ARGV[3] == '' or ARGV[3] ~= state.checkpoint or state.keys ~= ARGV[6] then
   redis.call('HSET', KEYS[1], 'era', ARGV[2], 'checkpoint', '')
 end
 redis.call('PERSIST', KEYS[1])

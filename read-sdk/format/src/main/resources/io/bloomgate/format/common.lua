@@ -10,18 +10,24 @@ end
 -- A partition's state. A cache with no filter has none, and its entries are never voided.
 local function state_of(key)
   if not key then
-    return {epoch = '', counter = '', era = '-', marker_era = '-'}
+    return {epoch = '', counter = '', keys = '', era = '-', marker_era = '-'}
   end
-  local f = redis.call('HMGET', key, 'layout', 'epoch', 'counter', 'era', 'shape', 'generation', 'settle', 'checkpoint')
+  local f = redis.call('HMGET', key,
+    'layout', 'epoch', 'counter', 'era', 'shape', 'generation', 'settle', 'checkpoint', 'keys')
   if f[1] and f[1] ~= LAYOUT then
     error('Redis holds Bloomgate layout ' .. f[1] .. ', and this version knows only layout ' .. LAYOUT)
   end
   return {
     epoch = f[2] or '', counter = f[3] or '', era = f[4], shape = f[5], generation = f[6], settle = f[7],
-    checkpoint = f[8] or '',
+    checkpoint = f[8] or '', keys = f[9] or '',
     -- A wrong marker is a false absent, so a marker outlives no takeover, repair or rebuild.
     marker_era = f[2] and f[4] .. '/' .. f[2] .. '/' .. (f[6] or ''),
   }
+end
+
+-- Whether a reader has named its row under another key encoding than the daemon evicts by.
+local function rekeyed(state, encoding)
+  return state.keys ~= '' and state.keys ~= encoding
 end
 
 local function stamp_of(state)

@@ -1,6 +1,14 @@
--- Drops one cache's entry for a key, and voids its lease.
--- KEYS: row.
--- ARGV: slot.
--- Returns: ok.
-redis.call('HDEL', KEYS[1], 'e:' .. ARGV[1], 'v:' .. ARGV[1], 'l:' .. ARGV[1])
+-- Drops one cache's entries for a key, under every spelling, and voids their leases.
+-- KEYS: row; with a filter also state.
+-- ARGV: what the cache's slots begin with, key encoding.
+-- Returns: ok | rekeyed, key encoding.
+local state = state_of(KEYS[2])
+if rekeyed(state, ARGV[2]) then
+  return {'rekeyed', state.keys}
+end
+for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
+  if string.sub(field, 3, 2 + #ARGV[1]) == ARGV[1] then
+    redis.call('HDEL', KEYS[1], field)
+  end
+end
 return {'ok'}

@@ -1,18 +1,21 @@
 -- Takes or renews the leader's lease on a filter, unless the filter belongs to another database.
 -- KEYS: leader, owner.
 -- ARGV: daemon id, lease in ms (0 only checks the owner), whether to take a lease that has lapsed, database address,
---       server, source column.
+--       server, source column, the schema of the first table.
 -- Returns: ok | mine | held | lapsed | foreign, address, source column.
-local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source')
--- A failover keeps the address, and a second daemon may spell the address of the same server differently.
-if owner[1] and (owner[3] ~= ARGV[6] or (owner[1] ~= ARGV[4] and owner[2] ~= ARGV[5])) then
+local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source', 'schema')
+local holder = redis.call('GET', KEYS[1])
+local held = holder and holder ~= ARGV[1] and holder ~= 'resigned'
+-- A failover keeps the address, and a second daemon may spell the address of the same server differently. Within the
+-- schema, a filter's tables may change from one leader to the next, but not between a leader and its standby.
+if owner[1] and (owner[4] ~= ARGV[7] or (owner[1] ~= ARGV[4] and owner[2] ~= ARGV[5])
+    or (held and owner[3] ~= ARGV[6])) then
   return {'foreign', owner[1], owner[3]}
 end
 if ARGV[2] == '0' then
   return {'ok'}
 end
-local holder = redis.call('GET', KEYS[1])
-if holder and holder ~= ARGV[1] and holder ~= 'resigned' then
+if held then
   return {'held'}
 end
 if not holder and ARGV[3] == '' then
@@ -20,5 +23,5 @@ if not holder and ARGV[3] == '' then
 end
 redis.call('DEL', KEYS[1]) -- a delete first, so that a full Redis takes the rest
 redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
-redis.call('HSET', KEYS[2], 'address', ARGV[4], 'server', ARGV[5], 'source', ARGV[6])
+redis.call('HSET', KEYS[2], 'address', ARGV[4], 'server', ARGV[5], 'source', ARGV[6], 'schema', ARGV[7])
 return {'mine'}

@@ -1,22 +1,26 @@
 -- Reads a key's entry and its bits at one stamp.
 -- KEYS: row; with a filter also state, segment.
--- ARGV: slot, label of a value to pass over, the shape that the offsets are for, the offsets.
--- Returns: value, label, payload | marker or denied, epoch, counter | maybe | unknown | reshaped, shape.
+-- ARGV: slot, key encoding, label of a value to pass over, the shape that the offsets are for, the offsets.
+-- Returns: value, label, payload | marker or denied, epoch, counter | maybe | unknown | unkept | reshaped, shape
+--          | rekeyed, key encoding.
 local row, segment, slot = KEYS[1], KEYS[3], ARGV[1]
 local state = state_of(KEYS[2])
+if rekeyed(state, ARGV[2]) then
+  return {'rekeyed', state.keys}
+end
 
 local kind, label = entry_of(row, slot, state)
-if kind == 'value' and label ~= ARGV[2] then
+if kind == 'value' and label ~= ARGV[3] then
   return {'value', label, redis.call('HGET', row, 'v:' .. slot)}
 end
 local undenied = kind == 'marker' and {'marker', state.epoch, state.counter}
 if not state.shape then
-  return undenied or {'unknown'}
+  return undenied or {KEYS[2] and state.epoch == '' and 'unkept' or 'unknown'}
 end
-if state.shape ~= ARGV[3] then
+if state.shape ~= ARGV[4] then
   return {'reshaped', state.shape}
 end
-for i = 4, #ARGV do
+for i = 5, #ARGV do
   if redis.call('GETBIT', segment, ARGV[i]) == 0 then
     if redis.call('EXISTS', segment) == 0 then
       return undenied or {'unknown'}

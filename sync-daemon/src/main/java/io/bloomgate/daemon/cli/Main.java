@@ -10,12 +10,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
-/** The entry point. Only {@code run} starts Quarkus; the other commands talk to a daemon that runs. */
+/** The entry point. Only {@code run} and {@code check} start Quarkus; the other commands talk to a daemon that runs. */
 @QuarkusMain
 @Command(
         name = "bloomgate",
         description = "Keeps Bloom filters of a MySQL database's key columns in Redis.",
-        subcommands = {RunCommand.class, StatusCommand.class, RebuildCommand.class})
+        subcommands = {RunCommand.class, CheckCommand.class, StatusCommand.class, RebuildCommand.class})
 public final class Main {
     static final int FAILED = 1;
 
@@ -46,7 +46,7 @@ public final class Main {
     }
 
     static int report(Refusal refusal) {
-        System.err.println("bloomgate: " + refusal.getMessage());
+        String.valueOf(refusal.getMessage()).lines().forEach(line -> System.err.println("bloomgate: " + line));
         return FAILED;
     }
 

@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.cli;
 
 import io.bloomgate.daemon.Daemon;
+import io.bloomgate.daemon.config.HttpAddress;
 import io.bloomgate.daemon.config.Refusal;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
@@ -16,7 +17,7 @@ final class RunCommand implements Runnable {
 
     @Override
     public void run() {
-        main.configFile().checkAndUse();
+        new HttpAddress(main.configFile().checkAndUse()).checkFree();
         Quarkus.run(Application.class);
     }
 

@@ -9,20 +9,26 @@ import io.smallrye.config.ConfigValidationException;
 import io.smallrye.config.PropertiesConfigSource;
 import io.smallrye.config.SmallRyeConfig;
 import io.smallrye.config.SmallRyeConfigBuilder;
+import io.smallrye.config.source.yaml.YamlConfigSource;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Properties;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.eclipse.microprofile.config.spi.ConfigSource;
 import org.eclipse.microprofile.config.spi.ConfigSourceProvider;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
 
 /** The operator's file, beneath environment variables. It is read before Quarkus starts, so that errors stay plain. */
 public final class ConfigFile {
@@ -38,13 +44,13 @@ public final class ConfigFile {
 
     /** With no path, the environment is the whole configuration. */
     public ConfigFile(@Nullable Path path) {
-        source = new PropertiesConfigSource(path == null ? Map.of() : read(path), String.valueOf(path), ORDINAL);
+        source = new PropertiesConfigSource(
+                FilterVariables.over(path == null ? Map.of() : read(path), System.getenv()),
+                String.valueOf(path),
+                ORDINAL);
     }
 
     private static Map<String, String> read(Path path) {
-        if (path.toString().matches("(?i).*\\.ya?ml")) {
-            throw new Refusal("YAML is not supported yet. Write " + path + " as a .properties file.");
-        }
         try {
             if (Files.size(path) > MAX_BYTES) {
                 throw new Refusal(path + " is larger than 1 MiB, so it is not a configuration file.");
@@ -53,13 +59,32 @@ public final class ConfigFile {
             if (text.indexOf('\0') >= 0) {
                 throw new Refusal(path + " is not UTF-8 text. Save it as UTF-8.");
             }
-            Properties properties = new Properties();
-            properties.load(new StringReader(text));
-            return Maps.transformValues(Maps.fromProperties(properties), CharMatcher.whitespace()::trimFrom);
+            Map<String, String> values =
+                    path.toString().matches("(?i).*\\.ya?ml") ? yaml(path, text) : properties(text);
+            return Maps.transformValues(values, CharMatcher.whitespace()::trimFrom);
         } catch (NoSuchFileException e) {
             throw new Refusal("The configuration file " + path + " does not exist.");
         } catch (IOException | IllegalArgumentException e) {
             throw new Refusal("Cannot read the configuration file " + path + ": " + e.getMessage());
+        }
+    }
+
+    private static Map<String, String> properties(String text) throws IOException {
+        Properties properties = new Properties();
+        properties.load(new StringReader(text));
+        return Maps.fromProperties(properties);
+    }
+
+    private static Map<String, String> yaml(Path path, String text) {
+        try {
+            return new YamlConfigSource(path.toString(), text).getProperties();
+        } catch (MarkedYAMLException e) {
+            // The whole message quotes the line, which may hold a password.
+            throw new Refusal(path + " is not valid YAML at line "
+                    + (e.getProblemMark().getLine() + 1) + ": " + e.getProblem().replaceAll("alias \\S+", "alias")
+                    + ". Indent with spaces, and put a value that starts with * or another sign in quotes.");
+        } catch (YAMLException | ClassCastException e) {
+            throw new Refusal(path + " is not a YAML mapping of keys to values.");
         }
     }
 
@@ -69,19 +94,33 @@ public final class ConfigFile {
     }
 
     /** Checks all that can be checked without a server, and makes this the configuration that Quarkus starts with. */
-    public void checkAndUse() {
-        SmallRyeConfig config;
+    public SmallRyeConfig checkAndUse() {
+        SmallRyeConfig unchecked = config();
+        List<String> problems = Stream.concat(
+                        source.getPropertyNames().stream(),
+                        Stream.of("quarkus.datasource.password", "quarkus.redis.password"))
+                .filter(key -> unchecked.getConfigValue(key).hasProblems())
+                .map(key -> key + " refers to a ${variable} that is not set. Write $ as $$ if it is part of the value.")
+                .collect(Collectors.toCollection(ArrayList::new));
         try {
-            config = builder().withMapping(Settings.class).build();
+            builder().withMapping(Settings.class).build();
         } catch (ConfigValidationException e) {
-            throw new Refusal(IntStream.range(0, e.getProblemCount())
-                    .mapToObj(i -> plain(e.getProblem(i).getMessage()))
-                    .sorted()
-                    .collect(Collectors.joining("\n")));
+            IntStream.range(0, e.getProblemCount())
+                    .forEach(i -> problems.add(plain(e.getProblem(i).getMessage())));
         }
-        SettingsCheck.check(config);
-        new HttpAddress(config).checkFree();
+        try {
+            problems.addAll(SettingsCheck.problems(builder()
+                    .withMapping(Settings.class)
+                    .withValidateUnknown(false)
+                    .build()));
+        } catch (ConfigValidationException | NoSuchElementException reportedAbove) {
+            // Ranges cannot be checked while a value is missing or of the wrong type.
+        }
+        if (!problems.isEmpty()) {
+            throw new Refusal(problems.stream().distinct().sorted().collect(Collectors.joining("\n")));
+        }
         forQuarkus = List.of(source);
+        return builder().withMapping(Settings.class).build();
     }
 
     private static String plain(String problem) {

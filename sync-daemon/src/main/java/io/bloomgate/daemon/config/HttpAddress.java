@@ -31,7 +31,7 @@ public final class HttpAddress {
     }
 
     /** Quarkus finds out only once it has started, and then advises killing whatever has the port. */
-    void checkFree() {
+    public void checkFree() {
         try (ServerSocket trial = new ServerSocket()) {
             trial.bind(new InetSocketAddress(address.getHost(), address.getPort()));
         } catch (IOException e) {

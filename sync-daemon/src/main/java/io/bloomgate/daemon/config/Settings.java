@@ -3,7 +3,9 @@ package io.bloomgate.daemon.config;
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Every {@code bloomgate.*} key. The manual's settings page explains them, and is tested against this. */
 @ConfigMapping(prefix = "bloomgate")
@@ -21,9 +23,11 @@ public interface Settings {
 
     /** The keys under {@code bloomgate.filters.NAME}. */
     interface FilterSettings {
-        String table();
+        List<String> table();
 
         String column();
+
+        Optional<List<String>> ignoreColumns();
 
         @WithDefault("0.0001")
         double falsePositiveRate();

@@ -61,7 +61,7 @@ final class Cascades {
     }
 
     private List<Integer> places(TableName parent, String columnList, TableName child) throws SQLException {
-        List<String> columns = Inspector.columns(connection, parent).stream()
+        List<String> columns = Column.of(connection, parent).stream()
                 .map(column -> column.name().toLowerCase(Locale.ROOT))
                 .toList();
         List<Integer> places = COLUMN.matcher(columnList)

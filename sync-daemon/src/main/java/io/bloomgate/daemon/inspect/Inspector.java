@@ -1,116 +1,184 @@
 package io.bloomgate.daemon.inspect;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.Source;
 import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.config.TablePattern;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Finds a filter's table and column, and refuses those whose every change the daemon could not follow. */
+/** Finds a filter's tables and column, and refuses those whose every change the daemon could not follow. */
 public final class Inspector {
-    private static final Set<String> INTEGER_TYPES = Set.of("tinyint", "smallint", "mediumint", "int", "bigint");
+    private static final int MAX_TABLES = 8192;
     private static final Set<String> ENGINES = Set.of("InnoDB", "MyISAM", "Aria");
-    private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+    private static final Set<String> SYSTEM_SCHEMAS =
+            Set.of("mysql", "sys", "information_schema", "performance_schema");
 
-    record Column(String name, String type, String fullType, String extra) {}
+    private final Primary primary;
+    private final Connection connection;
+    private final Source source;
+    private final KeyTypes keyTypes;
+    private final List<Table> tables = new ArrayList<>();
+    private final Set<TableName> keyless = new HashSet<>();
 
-    private Inspector() {}
+    private Inspector(Primary primary, Source source) {
+        this.primary = primary;
+        this.connection = primary.connection();
+        this.source = source;
+        this.keyTypes = new KeyTypes(primary);
+    }
 
-    public static Table inspect(Primary primary, Source source) throws SQLException {
+    /** {@code announced}: tables that the binlog has named, which the account may be unable to list. */
+    public static Shards inspect(Primary primary, Source source, Collection<TableName> announced) throws SQLException {
         synchronized (primary) {
-            Connection connection = primary.connection();
-            TableName name = primary.server().foldsNames() ? source.table().lowerCase() : source.table();
-            checkKind(primary, source, name);
-            if (!primary.logs(name.schema())) {
-                throw new Refusal("The server keeps the schema '" + name.schema() + "' out of its binlog. Change its"
-                        + " binlog_do_db or binlog_ignore_db option.");
-            }
-            List<Column> columns = columns(connection, name);
-            KeyColumn key = keyColumn(source, columns);
-            try {
-                return new Table(primary.server(), name, columns.size(), key, Cascades.reaching(connection, name));
-            } catch (SQLSyntaxErrorException e) {
-                throw new Refusal("Cannot read the definition of " + name + " (" + e.getMessage()
-                        + "). GRANT SELECT on the whole table to the daemon's account.");
-            }
+            return new Inspector(primary, source).inspect(announced);
         }
     }
 
-    private static void checkKind(Primary primary, Source source, TableName name) throws SQLException {
-        List<List<String>> found = Sql.rows(
-                primary.connection(),
-                "SELECT TABLE_TYPE, ENGINE FROM information_schema.TABLES" + OF_TABLE,
-                name.schema(),
-                name.table());
-        if (found.isEmpty()) {
-            throw new Refusal("The table " + name + " does not exist, or the account may not read it. Check "
-                    + source.setting("table") + ", and GRANT SELECT ON " + name.quoted() + " to the account.");
+    private Shards inspect(Collection<TableName> announced) throws SQLException {
+        for (TableName name : announced) {
+            exists(name);
         }
-        String kind = found.get(0).get(0);
-        String engine = found.get(0).get(1);
-        if (!kind.equals("BASE TABLE")) {
-            throw new Refusal(name + " is of the type " + kind + ", which is not supported. Set "
-                    + source.setting("table") + " to an ordinary table.");
+        Set<TableName> named = new LinkedHashSet<>();
+        Set<TableName> matched = new LinkedHashSet<>();
+        for (TablePattern pattern : source.tables()) {
+            if (pattern.isWild()) {
+                matched.addAll(matching(pattern));
+            } else {
+                TableName name =
+                        new TableName(pattern.schema().text(), pattern.table().text());
+                named.add(primary.server().foldsNames() ? name.lowerCase() : name);
+            }
         }
-        if (!ENGINES.contains(engine)) {
-            throw new Refusal(name + " uses the " + engine + " engine, which is not supported. Convert it to InnoDB.");
+        matched.addAll(named);
+        if (matched.size() > MAX_TABLES) {
+            throw new Refusal(source.setting("table") + " matches " + matched.size() + " tables; the limit is "
+                    + MAX_TABLES + ".");
         }
-        boolean hasHiddenColumn = primary.server().mariaDb()
-                && !Sql.rows(
-                                primary.connection(),
-                                "SELECT 1 FROM information_schema.STATISTICS" + OF_TABLE + " AND INDEX_TYPE = 'HASH'",
-                                name.schema(),
-                                name.table())
-                        .isEmpty();
-        if (hasHiddenColumn) {
+        for (TableName name : matched) {
+            inspect(name, named.contains(name));
+        }
+        if (tables.isEmpty()) {
+            throw new Refusal("No table that " + source.setting("table") + " matches has a column '" + source.column()
+                    + "'. Check " + source.setting("column") + ".");
+        }
+        return new Shards(primary.server(), List.copyOf(tables), Set.copyOf(keyless), keyTypes.encoding());
+    }
+
+    private List<TableName> matching(TablePattern pattern) throws SQLException {
+        List<TableName> names = new ArrayList<>();
+        for (List<String> schema : Sql.rows(connection, "SHOW DATABASES")) {
+            if (pattern.schema().matches(schema.get(0), primary.server().foldsNames())
+                    && !SYSTEM_SCHEMAS.contains(schema.get(0))) {
+                Sql.rows(connection, "SHOW TABLES FROM " + TableName.quote(schema.get(0))).stream()
+                        .map(table -> new TableName(schema.get(0), table.get(0)))
+                        .filter(name -> pattern.matches(name, primary.server().foldsNames()))
+                        .forEach(names::add);
+            }
+        }
+        if (names.isEmpty()) {
+            throw new Refusal("No table that the account may read matches " + pattern + ". Check "
+                    + source.setting("table") + ", and GRANT SELECT on the tables.");
+        }
+        return names;
+    }
+
+    /** Unlike {@code information_schema}, this waits for DDL that is in the binlog but has not finished. */
+    private boolean exists(TableName name) throws SQLException {
+        try {
+            Sql.rows(connection, "SELECT * FROM " + name.quoted() + " LIMIT 0");
+            return true;
+        } catch (SQLSyntaxErrorException e) {
+            if (e.getErrorCode() == MysqlErrorNumbers.ER_NO_SUCH_TABLE
+                    || e.getErrorCode() == MysqlErrorNumbers.ER_BAD_DB_ERROR) {
+                return false;
+            }
+            throw missing(name);
+        }
+    }
+
+    private Refusal missing(TableName name) {
+        return new Refusal("The table " + name + " does not exist, or the account may not read it. Check "
+                + source.setting("table") + ", and GRANT SELECT ON " + name.quoted() + " to the account.");
+    }
+
+    private void inspect(TableName name, boolean required) throws SQLException {
+        if (!exists(name)) {
+            if (required) {
+                throw missing(name);
+            }
+            return;
+        }
+        List<Column> columns = Column.of(connection, name);
+        Optional<Column> key = find(columns, source.column());
+        if (key.isEmpty() && !required) {
+            keyless.add(name);
+            return;
+        }
+        checkKind(name);
+        KeyColumn keyColumn =
+                keyTypes.accept(name, key.orElseThrow(() -> noColumn(name, source.column(), "column", columns)));
+        List<Integer> ignored = source.ignoredColumns().stream()
+                .map(wanted ->
+                        find(columns, wanted).orElseThrow(() -> noColumn(name, wanted, "ignore-columns", columns)))
+                .map(Column::index)
+                .toList();
+        try {
+            tables.add(new Table(name, columns.size(), keyColumn, ignored, Cascades.reaching(connection, name)));
+        } catch (SQLSyntaxErrorException e) {
+            throw new Refusal("Cannot read the definition of " + name + " (" + e.getMessage()
+                    + "). GRANT SELECT on the whole table to the daemon's account.");
+        }
+    }
+
+    private static Optional<Column> find(List<Column> columns, String name) {
+        return columns.stream().filter(column -> column.isNamed(name)).findFirst();
+    }
+
+    private Refusal noColumn(TableName table, String wanted, String setting, List<Column> columns) {
+        return new Refusal("The table " + table + " has no column '" + wanted + "'. Set " + source.setting(setting)
+                + " to one of: " + columns.stream().map(Column::name).collect(Collectors.joining(", ")));
+    }
+
+    private void checkKind(TableName name) throws SQLException {
+        List<String> found =
+                about(name, "SELECT TABLE_TYPE, ENGINE FROM information_schema.TABLES" + Sql.OF_TABLE).stream()
+                        .findFirst()
+                        .orElseThrow(() -> missing(name));
+        if (!found.get(0).equals("BASE TABLE")) {
+            throw new Refusal(name + " is of the type " + found.get(0) + ", which is not supported. Set "
+                    + source.setting("table") + " to ordinary tables only.");
+        }
+        if (!ENGINES.contains(found.get(1))) {
+            throw new Refusal(
+                    name + " uses the " + found.get(1) + " engine, which is not supported. Convert it to InnoDB.");
+        }
+        if (primary.server().mariaDb()
+                && !about(
+                                name,
+                                "SELECT 1 FROM information_schema.STATISTICS" + Sql.OF_TABLE
+                                        + " AND INDEX_TYPE = 'HASH'")
+                        .isEmpty()) {
             throw new Refusal(name + " has a UNIQUE ... USING HASH index, whose hidden column cannot be decoded."
                     + " Replace it with a unique index on a prefix or on a stored hash.");
         }
-    }
-
-    private static KeyColumn keyColumn(Source source, List<Column> columns) {
-        Column column = columns.stream()
-                .filter(each -> each.name().equalsIgnoreCase(source.column()))
-                .findFirst()
-                .orElseThrow(() -> new Refusal("The table " + source.table() + " has no column '" + source.column()
-                        + "'. Set " + source.setting("column") + " to one of: "
-                        + columns.stream().map(Column::name).collect(Collectors.joining(", "))));
-        if (!INTEGER_TYPES.contains(column.type())) {
-            throw new Refusal(source + " is " + column.fullType() + ", which is not supported yet. Set "
-                    + source.setting("column") + " to an integer column.");
+        if (!primary.logs(name.schema())) {
+            throw new Refusal("The server keeps the schema '" + name.schema() + "' out of its binlog. Change its"
+                    + " binlog_do_db or binlog_ignore_db option.");
         }
-        if (column.extra().contains("VIRTUAL")) {
-            throw new Refusal(source + " is a virtual column, which the binlog may lack. Make it STORED.");
-        }
-        boolean beyondLong = column.type().equals("bigint") && column.fullType().contains("unsigned");
-        return new KeyColumn(column.name(), columns.indexOf(column), beyondLong);
     }
 
-    static List<Column> columns(Connection connection, TableName table) throws SQLException {
-        return Sql.rows(
-                        connection,
-                        "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, EXTRA FROM information_schema.COLUMNS" + OF_TABLE
-                                + " ORDER BY ORDINAL_POSITION",
-                        table.schema(),
-                        table.table())
-                .stream()
-                .map(row -> new Column(row.get(0), row.get(1), row.get(2), row.get(3)))
-                .toList();
-    }
-
-    /** Whether the keys can be read in order without sorting the table. */
-    public static boolean keyIsIndexed(Connection connection, Table table) throws SQLException {
-        return !Sql.rows(
-                        connection,
-                        "SELECT 1 FROM information_schema.STATISTICS" + OF_TABLE
-                                + " AND COLUMN_NAME = ? AND SEQ_IN_INDEX = 1 AND SUB_PART IS NULL AND INDEX_TYPE = 'BTREE'",
-                        table.name().schema(),
-                        table.name().table(),
-                        table.key().name())
-                .isEmpty();
+    private List<List<String>> about(TableName name, String sql) throws SQLException {
+        return Sql.rows(connection, sql, name.schema(), name.table());
     }
 }

@@ -10,6 +10,9 @@ import java.util.Objects;
 
 /** Small queries, whose results are read as text. */
 public final class Sql {
+    /** Narrows a view of {@code information_schema} to the schema and table given as parameters. */
+    public static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+
     private Sql() {}
 
     /** A {@code NULL} is returned as the empty string. */

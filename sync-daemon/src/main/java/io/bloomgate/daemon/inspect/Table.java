@@ -3,5 +3,9 @@ package io.bloomgate.daemon.inspect;
 import io.bloomgate.daemon.config.TableName;
 import java.util.List;
 
-/** A filter's table, as one server defined it when it was inspected. */
-public record Table(Server server, TableName name, int columns, KeyColumn key, List<Cascade> cascades) {}
+/**
+ * One of a filter's tables.
+ *
+ * @param ignored the places in a row, from zero, of the columns whose changes evict nothing
+ */
+public record Table(TableName name, int columns, KeyColumn key, List<Integer> ignored, List<Cascade> cascades) {}

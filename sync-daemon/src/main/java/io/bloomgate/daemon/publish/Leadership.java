@@ -122,7 +122,8 @@ public final class Leadership {
                 .arg(takeLapsed)
                 .arg(address)
                 .arg(server)
-                .arg(source.toString()));
+                .arg(source.toString())
+                .arg(source.tables().get(0).schema().text()));
     }
 
     private static Refusal foreign(Source source, Reply owner) {

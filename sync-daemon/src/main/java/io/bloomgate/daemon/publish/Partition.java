@@ -35,6 +35,7 @@ final class Partition {
 
     private String stampSeen = "";
     private String keepEntriesAt = "";
+    private String claimedEncoding = "";
     private long epoch;
     private long acknowledged;
     private long sent;
@@ -130,6 +131,10 @@ final class Partition {
         if (busy || pausedByFailure || !publisher.isRunning()) {
             return;
         }
+        if (epoch != 0 && !claimedEncoding.equals(publisher.encoding.id())) {
+            // A fence that vouched for the old bits must not cover a key that is hashed the new way.
+            startOver(Long.toHexString(epoch) + ":" + acknowledged);
+        }
         Generation wanted = publisher.serving;
         if (epoch == 0) {
             claim();
@@ -143,6 +148,7 @@ final class Partition {
     /** The lease is confirmed after the stamp was seen, so a deposed leader cannot claim what its successor wrote. */
     private void claim() {
         long next = publisher.newId();
+        String encoding = publisher.encoding.id();
         ScriptCall claim = new ScriptCall(Script.CLAIM)
                 .key(layout.state(index))
                 .key(layout.unsettled(index))
@@ -150,11 +156,13 @@ final class Partition {
                 .arg(Long.toHexString(next))
                 .arg(keepEntriesAt)
                 .arg(publisher.settleWindowMillis)
-                .arg(publisher.settleClock);
+                .arg(publisher.settleClock)
+                .arg(encoding);
         step(
                 publisher.confirmLease.get().thenCompose(leading -> publisher.redis.run(claim)),
                 reply -> {
                     epoch = next;
+                    claimedEncoding = encoding;
                     acknowledged = 0;
                     sent = 0;
                     keepEntriesAt = "";
@@ -277,6 +285,9 @@ final class Partition {
                 failure = String.valueOf(Throwables.getRootCause(error).getMessage());
                 onFailure.run();
             } else if (reply.outcome().equals("moved")) {
+                if (epoch != 0) {
+                    publisher.countRepair();
+                }
                 startOver(reply.text(1));
             } else {
                 failure = uploadFailed ? failure : null;
@@ -286,9 +297,6 @@ final class Partition {
     }
 
     private void startOver(String stamp) {
-        if (epoch != 0) {
-            publisher.countRepair();
-        }
         stampSeen = stamp;
         epoch = 0;
         shape = null;

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.publish;
 
+import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
@@ -46,6 +47,7 @@ public final class Publisher {
     /** Counts the withdrawals of trust. Bits that were built before the last one are only a hint. */
     long trust;
 
+    KeyEncoding encoding = KeyEncoding.EXACT;
     long settleClock;
     String checkpoint = "";
 
@@ -113,6 +115,17 @@ public final class Publisher {
         trust++;
         releaseBarriers();
         notifyAll();
+    }
+
+    /** Keys are hashed this way from now on. If that is a change, nothing that was hashed before is believed. */
+    public synchronized void useEncoding(KeyEncoding next) {
+        if (!next.equals(encoding)) {
+            encoding = next;
+            next.weights().ifPresent(weights -> SharedWeights.put(redis, layout, weights));
+            if (running) {
+                withdrawTrust();
+            }
+        }
     }
 
     /** Evicts the key's entries and, if it may be new, sets its bits. */
@@ -183,6 +196,7 @@ public final class Publisher {
 
     /** Checks that each partition is whole, also a quiet one, and tries again what has failed. */
     public synchronized void check() {
+        encoding.weights().ifPresent(weights -> SharedWeights.check(redis, layout, weights));
         partitions.values().forEach(Partition::check);
         advanceAll();
     }

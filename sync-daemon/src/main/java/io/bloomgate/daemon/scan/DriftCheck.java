@@ -3,9 +3,10 @@ package io.bloomgate.daemon.scan;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.bloomgate.daemon.inspect.Primary;
-import io.bloomgate.daemon.inspect.Table;
+import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Message;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
@@ -21,7 +22,7 @@ import org.slf4j.LoggerFactory;
 public final class DriftCheck {
     private static final Logger LOG = LoggerFactory.getLogger(DriftCheck.class);
     private static final int MAX_REPORTS = 256;
-    private static final int MAX_KEY_BYTES = 4096;
+
     private static final int CATCH_UP_SECONDS = 10;
     private static final Duration PAUSE = Duration.ofMillis(100);
     /** A writer that keeps bypassing the binlog must not keep the database scanning. */
@@ -43,7 +44,7 @@ public final class DriftCheck {
 
     /** Reports past the limit are dropped; the rebuild that the others cause finds their keys. */
     public void report(byte[] key) {
-        if (key.length > 0 && key.length <= MAX_KEY_BYTES && lacks(KeyHash.of(key))) {
+        if (key.length <= Message.Drift.MAX_KEY_BYTES && lacks(key)) {
             reports.offer(key);
         }
     }
@@ -57,7 +58,7 @@ public final class DriftCheck {
         while (true) {
             byte[] key = reports.poll(1, SECONDS);
             if (key != null && isDrift(key)) {
-                filter.publisher().touch(KeyHash.of(key), true);
+                hash(key).ifPresent(hash -> filter.publisher().touch(hash, true));
                 confirmed.incrementAndGet();
                 rebuildOwed = true;
             }
@@ -72,25 +73,32 @@ public final class DriftCheck {
 
     /** The row is looked up first: whatever logged it has then been streamed by the time of the second look. */
     private boolean isDrift(byte[] key) throws InterruptedException {
-        Optional<Table> table = filter.table();
-        if (table.isEmpty() || !lacks(KeyHash.of(key))) {
+        Optional<Shards> shards = filter.shards();
+        if (shards.isEmpty() || !lacks(key)) {
             return false;
         }
         Thread.sleep(PAUSE.toMillis());
         try (Primary primary = filter.database().connect()) {
-            if (!new KeyScan(primary, table.get()).exists(key)) {
+            if (!new KeyScan(primary, shards.get()).exists(key)) {
                 return false;
             }
             filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);
-            return lacks(KeyHash.of(key));
+            return lacks(key);
         } catch (SQLException | ExecutionException | TimeoutException | RuntimeException e) {
             LOG.debug("Could not check a reader's report on filter '{}'.", name, e);
             return false;
         }
     }
 
-    private boolean lacks(KeyHash key) {
+    private Optional<KeyHash> hash(byte[] columnValue) {
+        return filter.shards().map(shards -> shards.encoding().hash(columnValue));
+    }
+
+    private boolean lacks(byte[] columnValue) {
         Optional<Generation> serving = filter.publisher().serving();
-        return serving.isPresent() && !serving.get().mightContain(key);
+        return serving.isPresent()
+                && hash(columnValue)
+                        .filter(key -> !serving.get().mightContain(key))
+                        .isPresent();
     }
 }

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.inspect.Primary;
-import io.bloomgate.daemon.inspect.Table;
+import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.format.KeyHash;
@@ -13,6 +13,7 @@ import io.bloomgate.format.Shape;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -34,15 +35,15 @@ public final class Rebuild {
 
     private final Scanned filter;
     private final Publisher publisher;
-    private final Table table;
+    private final Shards shards;
     private final AtomicLong scanned = new AtomicLong();
     private final List<KeyHash> lacking = new ArrayList<>();
     private volatile long expected;
 
-    Rebuild(Scanned filter, Table table) {
+    Rebuild(Scanned filter, Shards shards) {
         this.filter = filter;
         this.publisher = filter.publisher();
-        this.table = table;
+        this.shards = shards;
     }
 
     public long scanned() {
@@ -57,16 +58,16 @@ public final class Rebuild {
     /** Throws {@link CancellationException} if trust is withdrawn meanwhile. */
     Result run() throws SQLException, InterruptedException {
         try (Primary primary = filter.database().connect()) {
-            KeyScan scan = new KeyScan(primary, table);
+            KeyScan scan = new KeyScan(primary, shards);
             expected = scan.count();
             Generation next = sizedFor(expected);
             publisher.beginBuilding(next);
-            // Had the table been redefined just before, nothing would cancel this rebuild.
-            if (!filter.isCurrent(table)) {
+            // Had a table been redefined just before, nothing would cancel this rebuild.
+            if (!filter.shards().equals(Optional.of(shards))) {
                 throw new CancellationException();
             }
             Generation old = publisher.serving().orElse(null);
-            scan.scan(key -> addCommitted(KeyHash.of(key), next, old), key -> next.add(KeyHash.of(key)));
+            scan.scan(key -> addCommitted(key, next, old), next::add);
             long drift = old == null ? 0 : drift(old);
             if (drift > 0) {
                 // Whatever wrote those keys unseen may have changed cached rows too.

@@ -2,7 +2,6 @@ package io.bloomgate.daemon.scan;
 
 import com.google.common.base.Stopwatch;
 import io.bloomgate.daemon.config.Refusal;
-import io.bloomgate.daemon.inspect.Table;
 import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.daemon.publish.Publisher;
 import java.sql.SQLException;
@@ -82,7 +81,7 @@ public final class Rebuilder {
 
     private synchronized Request next() throws InterruptedException {
         busy = false;
-        while (waiting == null || filter.table().isEmpty()) {
+        while (waiting == null || filter.shards().isEmpty()) {
             wait();
         }
         Request request = waiting;
@@ -139,8 +138,7 @@ public final class Rebuilder {
     private Rebuild.Result scan() throws SQLException, InterruptedException {
         scans.acquire();
         try {
-            Table table = filter.table().orElseThrow(CancellationException::new);
-            Rebuild rebuild = new Rebuild(filter, table);
+            Rebuild rebuild = new Rebuild(filter, filter.shards().orElseThrow(CancellationException::new));
             setRunning(rebuild);
             return rebuild.run();
         } finally {

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.stream;
 
+import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.format.KeyHash;
 
 /** What the stream tells a filter. Each call returns before any fence passes the event that caused it. */
@@ -15,4 +16,7 @@ public interface Changes {
 
     /** The table's definition may have changed, so it must be inspected again before it is rebuilt. */
     void redefined(String reason);
+
+    /** The binlog names a table that belongs to the filter but was not inspected. Returns false if it has before. */
+    boolean announced(TableName table);
 }

@@ -8,6 +8,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A row event as the server sent it. An update has both lists, of one length. */
@@ -54,6 +55,13 @@ record RowImages(long tableId, List<Serializable[]> before, List<Serializable[]>
             }
         }
         return false;
+    }
+
+    /** Whether this row of an update is the same in all but these columns. */
+    boolean changesOnly(int row, List<Integer> columns) {
+        return IntStream.range(0, after.get(row).length)
+                .allMatch(column -> columns.contains(column)
+                        || Objects.deepEquals(before.get(row)[column], after.get(row)[column]));
     }
 
     private Stream<Serializable[]> all() {

@@ -2,26 +2,45 @@ package io.bloomgate.daemon.stream;
 
 import com.github.shyiko.mysql.binlog.event.Event;
 import com.github.shyiko.mysql.binlog.event.TableMapEventData;
+import com.google.common.base.Suppliers;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.inspect.Cascade;
-import io.bloomgate.daemon.inspect.KeyColumn;
+import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.inspect.Table;
 import io.bloomgate.format.KeyHash;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives filters the keys in row events, and checks against the raw event that the decoder has dropped none. */
 final class Rows {
-    private record Mapped(TableName name, int columns, List<Watch> watches) {}
+    private static final int MAX_REMEMBERED_TABLES = 100_000;
+
+    /**
+     * What one table is to one filter.
+     *
+     * @param table as it was inspected, if it was
+     * @param holdsKeys whether it is one of the filter's own, inspected or not
+     */
+    private record Interest(Watch watch, @Nullable Table table, boolean holdsKeys, List<Cascade> cascades) {}
+
+    private record Mapped(TableName name, int columns, List<Interest> interests) {}
 
     private final List<Watch> watches;
     private final boolean foldsNames;
     private final XaLedger xa;
     private final Map<Long, Mapped> mapped = new HashMap<>();
+    private final Cache<TableName, List<Interest>> interests =
+            CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
     private boolean misfit;
+    private boolean metNewTable;
 
     Rows(List<Watch> watches, boolean foldsNames, XaLedger xa) {
         this.watches = watches;
@@ -36,6 +55,11 @@ final class Rows {
         return taken;
     }
 
+    /** Whether rows came for a table of a filter that no inspection has looked for. */
+    boolean metNewTable() {
+        return metNewTable;
+    }
+
     /** Each statement maps its tables anew. */
     void forgetTables() {
         mapped.clear();
@@ -43,16 +67,33 @@ final class Rows {
 
     void onTableMap(Event event, Decoder decoder) {
         TableMapEventData map = event.getData();
-        TableName logged = new TableName(map.getDatabase(), map.getTable());
-        TableName name = fold(logged);
-        List<Watch> interested = watches.stream()
-                .filter(watch -> watch.dependsOn(table -> fold(table).equals(name)))
-                .toList();
+        TableName name = fold(new TableName(map.getDatabase(), map.getTable()));
+        List<Interest> interested = interests.asMap().computeIfAbsent(name, this::interestsIn);
         mapped.put(map.getTableId(), new Mapped(name, map.getColumnTypes().length, interested));
-        if (interested.stream()
-                .anyMatch(watch -> watch.table() != null && fold(watch.name()).equals(name))) {
+        if (interested.stream().anyMatch(interest -> interest.table() != null)) {
             decoder.decode(event);
         }
+    }
+
+    private List<Interest> interestsIn(TableName name) {
+        List<Interest> found = new ArrayList<>();
+        for (Watch watch : watches) {
+            Shards shards = watch.shards();
+            Table table = watch.tables().stream()
+                    .filter(each -> fold(each.name()).equals(name))
+                    .findFirst()
+                    .orElse(null);
+            boolean holdsKeys = watch.source().covers(name, foldsNames)
+                    && (shards == null
+                            || shards.keyless().stream().map(this::fold).noneMatch(name::equals));
+            List<Cascade> cascades = watch.cascades().stream()
+                    .filter(cascade -> fold(cascade.parent()).equals(name))
+                    .toList();
+            if (holdsKeys || !cascades.isEmpty()) {
+                found.add(new Interest(watch, table, holdsKeys, cascades));
+            }
+        }
+        return found;
     }
 
     void onRows(Event event, Decoder decoder) throws InterruptedException {
@@ -61,23 +102,25 @@ final class Rows {
         if (source == null) {
             throw new BrokenHistory("A row event names no table.");
         }
-        List<Decoder.RowChange> decoded = null;
-        for (Watch watch : source.watches()) {
-            cascade(watch, source, images);
-            if (!fold(watch.name()).equals(source.name())) {
+        Supplier<List<Decoder.RowChange>> decoded = Suppliers.memoize(() -> decoder.decode(event));
+        for (Interest interest : source.interests()) {
+            cascade(interest, source, images);
+            if (!interest.holdsKeys()) {
                 continue;
             }
-            Table table = watch.table();
-            if (table == null || source.columns() != table.columns() || !images.haveColumns(table.columns())) {
-                misfit |= table != null && source.columns() != table.columns();
+            Watch watch = interest.watch();
+            Table table = interest.table();
+            if (table == null) {
+                metNewTable |= watch.changes().announced(source.name());
+                misfit |= watch.shards() != null;
+                miss(watch, source.name() + " was written, and had not been inspected");
+            } else if (source.columns() != table.columns() || !images.haveColumns(table.columns())) {
+                misfit |= source.columns() != table.columns();
                 miss(
                         watch,
                         "a row of " + source.name() + " was logged with other columns than the table has,"
                                 + " as under binlog_row_image=MINIMAL");
-                continue;
-            }
-            decoded = decoded == null ? decoder.decode(event) : decoded;
-            if (deliver(decoded, table.key(), watch.changes())
+            } else if (deliver(decoded.get(), images, table, watch)
                     != images.countValues(table.key().index())) {
                 misfit = true;
                 miss(watch, "a row of " + source.name() + " could not be decoded");
@@ -86,28 +129,33 @@ final class Rows {
     }
 
     /** Returns how many keys it found. */
-    private long deliver(List<Decoder.RowChange> rows, KeyColumn column, Changes changes) throws InterruptedException {
+    private long deliver(List<Decoder.RowChange> rows, RowImages images, Table table, Watch watch)
+            throws InterruptedException {
+        Shards shards = Objects.requireNonNull(watch.shards());
+        boolean mayIgnore = images.isUpdate() && !table.ignored().isEmpty();
         long keys = 0;
+        int image = 0;
         for (Decoder.RowChange row : rows) {
-            KeyHash before = key(row.before(), column);
-            KeyHash after = key(row.after(), column);
-            if (before != null) {
-                keys++;
-                touch(changes, before, false);
-            }
-            if (after != null) {
-                keys++;
-                if (!after.equals(before)) {
-                    touch(changes, after, true);
+            KeyHash before = key(row.before(), shards, table);
+            KeyHash after = key(row.after(), shards, table);
+            keys += (before == null ? 0 : 1) + (after == null ? 0 : 1);
+            if (!(mayIgnore && images.changesOnly(image, table.ignored()))) {
+                if (before != null) {
+                    touch(watch.changes(), before, false);
+                }
+                if (after != null && !after.equals(before)) {
+                    touch(watch.changes(), after, true);
                 }
             }
+            // An update of the primary key is decoded as a delete and then an insert.
+            image += row.after() == null ? 0 : 1;
         }
         return keys;
     }
 
-    private static @Nullable KeyHash key(@Nullable Function<String, @Nullable Object> row, KeyColumn column) {
-        Object value = row == null ? null : row.apply(column.name());
-        return value == null ? null : KeyHash.of(column.fromStream(value));
+    private static @Nullable KeyHash key(@Nullable Function<String, @Nullable Object> row, Shards shards, Table table) {
+        Object cell = row == null ? null : row.apply(table.key().name());
+        return cell == null ? null : shards.hash(table, table.key().fromStream(cell));
     }
 
     private void touch(Changes changes, KeyHash key, boolean mayBeNew) throws InterruptedException {
@@ -115,11 +163,9 @@ final class Rows {
         xa.record(changes, key);
     }
 
-    private void cascade(Watch watch, Mapped source, RowImages images) {
-        for (Cascade cascade : watch.cascades()) {
-            if (!fold(cascade.parent()).equals(source.name())) {
-                continue;
-            }
+    private void cascade(Interest interest, Mapped source, RowImages images) {
+        Watch watch = interest.watch();
+        for (Cascade cascade : interest.cascades()) {
             if (cascade.onDelete() && images.isDelete()) {
                 watch.changes().rowsChanged();
                 xa.record(watch.changes(), null);

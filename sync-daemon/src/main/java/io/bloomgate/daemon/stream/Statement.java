@@ -93,11 +93,13 @@ sealed interface Statement {
                         && Set.of("INDEX", "KEY", "KEYS").contains(tokens.keyword(clause + 1)));
     }
 
-    /** Keywords are read as names too, which at worst costs a table called {@code `to`} a rebuild. */
+    /** Of a statement that holds little but names. */
     private static Statement everyName(SqlTokens tokens, int from) {
         Set<TableName> tables = new HashSet<>();
         for (int at = from; at < tokens.size(); at = tokens.afterTable(at)) {
-            tables.add(tokens.table(at));
+            if (!Set.of("TABLE", "TO", ",", ";").contains(tokens.keyword(at))) {
+                tables.add(tokens.table(at));
+            }
         }
         return new Redefines(tables);
     }

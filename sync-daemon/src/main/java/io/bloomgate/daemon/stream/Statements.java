@@ -10,10 +10,12 @@ final class Statements {
     private static final String STATEMENT_FORM = "a session wrote rows under binlog_format=STATEMENT or MIXED";
 
     private final List<Watch> watches;
+    private final boolean foldsNames;
     private final XaLedger xa;
     private boolean redefined;
 
-    Statements(List<Watch> watches, XaLedger xa) {
+    Statements(List<Watch> watches, boolean foldsNames, XaLedger xa) {
+        this.foldsNames = foldsNames;
         this.watches = watches;
         this.xa = xa;
     }
@@ -32,25 +34,42 @@ final class Statements {
         if (statement instanceof Statement.Writes) {
             missAll(STATEMENT_FORM);
         }
-        for (Watch watch : watches) {
-            if (statement instanceof Statement.KeepsBooks write && watch.dependsOn(named(write.table()))) {
-                miss(watch, STATEMENT_FORM);
-            } else if (redefines(statement, watch)) {
-                redefine(watch, "DDL changed " + watch.name() + " or a table that cascades into it");
+        watches.forEach(watch -> apply(statement, watch));
+    }
+
+    private void apply(Statement statement, Watch watch) {
+        if (statement instanceof Statement.KeepsBooks write && concerns(watch, write.table())) {
+            miss(watch, STATEMENT_FORM);
+        } else if (statement instanceof Statement.Redefines ddl) {
+            for (TableName table : ddl.tables()) {
+                if (concerns(watch, table)) {
+                    announce(watch, table);
+                    redefine(watch, "DDL changed " + table);
+                }
             }
+        } else if (statement instanceof Statement.DropsSchema drop
+                && watch.dependsOn(table -> mayBeSame(table.schema(), drop.schema()))) {
+            redefine(watch, "the schema " + drop.schema() + " was dropped");
+        } else if (statement instanceof Statement.Creates create && isNew(watch, create.table())) {
+            // It is empty, and its rows will come as events, so it joins with no rebuild.
+            announce(watch, create.table());
+            redefined = true;
         }
     }
 
-    private static boolean redefines(Statement statement, Watch watch) {
-        if (statement instanceof Statement.Redefines ddl) {
-            return ddl.tables().stream().anyMatch(table -> watch.dependsOn(named(table)));
+    private static boolean concerns(Watch watch, TableName table) {
+        return watch.source().covers(table, true) || watch.dependsOn(named(table));
+    }
+
+    private static boolean isNew(Watch watch, TableName table) {
+        return watch.source().covers(table, true)
+                && watch.tables().stream().noneMatch(known -> known.name().equals(table));
+    }
+
+    private void announce(Watch watch, TableName table) {
+        if (watch.source().covers(table, foldsNames)) {
+            watch.changes().announced(table);
         }
-        if (statement instanceof Statement.DropsSchema drop) {
-            return watch.dependsOn(table -> mayBeSame(table.schema(), drop.schema()));
-        }
-        return statement instanceof Statement.Creates create
-                && watch.table() == null
-                && watch.dependsOn(named(create.table()));
     }
 
     private static Predicate<TableName> named(TableName logged) {

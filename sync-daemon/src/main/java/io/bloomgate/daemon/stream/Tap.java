@@ -42,7 +42,7 @@ public final class Tap {
         progress = new Progress(start);
         xa = new XaLedger(watches);
         rows = new Rows(watches, server.foldsNames(), xa);
-        statements = new Statements(watches, xa);
+        statements = new Statements(watches, server.foldsNames(), xa);
         ended.whenComplete((restart, failure) -> progress.end());
     }
 
@@ -185,7 +185,9 @@ public final class Tap {
         }
         // A row from before the inspection may have had an older definition, which a new inspection would not bring
         // back.
-        if (statements.redefinedATable() || (rows.takeMisfit() && inspectedAt.isBefore(position))) {
+        if (statements.redefinedATable()
+                || rows.metNewTable()
+                || (rows.takeMisfit() && inspectedAt.isBefore(position))) {
             ended.complete(null);
         }
     }

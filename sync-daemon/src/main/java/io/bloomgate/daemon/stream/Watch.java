@@ -1,7 +1,9 @@
 package io.bloomgate.daemon.stream;
 
+import io.bloomgate.daemon.config.Source;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.inspect.Cascade;
+import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.inspect.Table;
 import java.util.List;
 import java.util.function.Predicate;
@@ -10,15 +12,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * One filter's interest in the binlog.
  *
- * @param table null while the table is missing or unsupported; it is then watched only for a change that may mend it
+ * @param shards null while a table is missing or unsupported; the filter then only watches for a change that may mend it
  */
-public record Watch(TableName name, @Nullable Table table, Changes changes) {
-    List<Cascade> cascades() {
-        return table == null ? List.of() : table.cascades();
+public record Watch(Source source, @Nullable Shards shards, Changes changes) {
+    public List<Table> tables() {
+        return shards == null ? List.of() : shards.tables();
     }
 
-    /** Whether the table, or one that cascades into it, is among these. */
-    boolean dependsOn(Predicate<TableName> tables) {
-        return tables.test(name) || cascades().stream().map(Cascade::parent).anyMatch(tables);
+    List<Cascade> cascades() {
+        return tables().stream()
+                .flatMap(table -> table.cascades().stream())
+                .distinct()
+                .toList();
+    }
+
+    /** Whether one of the filter's tables, or one that cascades into them, is among these. */
+    boolean dependsOn(Predicate<TableName> names) {
+        return tables().stream().map(Table::name).anyMatch(names)
+                || cascades().stream().map(Cascade::parent).anyMatch(names);
     }
 }

@@ -35,7 +35,6 @@ class RefusedStartIT {
     @CsvSource(delimiter = '|', textBlock = """
             bloomgate.filters.posts.table               | pots   | blog.pots does not exist
             bloomgate.filters.posts.column              | uid    | to one of: id, title
-            bloomgate.filters.posts.column              | title  | varchar(40), which is not supported
             bloomgate.filters.posts.false-positive-rate | 0      | must be between
             bloomgate.filters.posts.false-positive-rate | 1      | must be between
             bloomgate.filters.posts.false-positive-rate | -0.01  | must be between

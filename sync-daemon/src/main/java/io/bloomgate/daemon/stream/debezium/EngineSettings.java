@@ -8,7 +8,6 @@ import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -47,8 +46,8 @@ final class EngineSettings {
         settings.put("include.schema.changes", "false");
 
         List<Table> tables =
-                watches.stream().map(Watch::table).filter(Objects::nonNull).toList();
-        settings.put(KeyOnlySchema.DDL_SETTING, KeyOnlySchema.ddl(primary, tables));
+                watches.stream().flatMap(watch -> watch.tables().stream()).toList();
+        settings.put(KeyOnlySchema.DDL_SETTING, KeyOnlySchema.ddl(tables));
         settings.put(
                 "database.include.list", patterns(tables, table -> table.name().schema()));
         settings.put(
@@ -108,6 +107,7 @@ final class EngineSettings {
                         .codePoints()
                         .mapToObj(character -> "\\x{" + Integer.toHexString(character) + "}")
                         .collect(Collectors.joining()))
+                .distinct()
                 .collect(Collectors.joining(","));
     }
 }

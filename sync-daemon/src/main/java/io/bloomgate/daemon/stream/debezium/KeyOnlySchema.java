@@ -1,15 +1,11 @@
 package io.bloomgate.daemon.stream.debezium;
 
 import io.bloomgate.daemon.config.TableName;
-import io.bloomgate.daemon.inspect.KeyColumn;
-import io.bloomgate.daemon.inspect.Primary;
-import io.bloomgate.daemon.inspect.Sql;
 import io.bloomgate.daemon.inspect.Table;
 import io.debezium.relational.Tables;
 import io.debezium.relational.ddl.DdlParser;
 import io.debezium.relational.history.AbstractSchemaHistory;
 import io.debezium.relational.history.HistoryRecord;
-import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,33 +21,19 @@ import java.util.stream.IntStream;
 public final class KeyOnlySchema extends AbstractSchemaHistory {
     static final String DDL_SETTING = CONFIGURATION_FIELD_PREFIX_STRING + "definitions";
 
-    static String ddl(Primary primary, List<Table> tables) throws SQLException {
+    static String ddl(List<Table> tables) {
         Map<TableName, Map<Integer, String>> columns = new LinkedHashMap<>();
         for (Table table : tables) {
             Map<Integer, String> own = columns.computeIfAbsent(table.name(), name -> new TreeMap<>());
             IntStream.range(0, table.columns()).forEach(at -> own.putIfAbsent(at, "`not a key " + at + "` BLOB"));
-            for (String definition : definition(primary, table.name(), table.key())) {
-                own.put(table.key().index(), definition);
-            }
+            own.put(
+                    table.key().index(),
+                    TableName.quote(table.key().name()) + " " + table.key().streamedAs());
         }
         return columns.entrySet().stream()
                 .map(table -> "CREATE TABLE " + table.getKey().quoted() + " ("
                         + String.join(", ", table.getValue().values()) + ");")
                 .collect(Collectors.joining("\n"));
-    }
-
-    /** Empty if DDL has just removed the column, which the stream will then come to. */
-    private static List<String> definition(Primary primary, TableName table, KeyColumn key) throws SQLException {
-        return Sql.rows(
-                        primary.connection(),
-                        "SELECT CONCAT_WS(' CHARACTER SET ', COLUMN_TYPE, CHARACTER_SET_NAME) FROM"
-                                + " information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND COLUMN_NAME = ?",
-                        table.schema(),
-                        table.table(),
-                        key.name())
-                .stream()
-                .map(type -> TableName.quote(key.name()) + " " + type.get(0))
-                .toList();
     }
 
     @Override

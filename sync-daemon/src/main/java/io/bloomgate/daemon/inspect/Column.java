@@ -1,0 +1,29 @@
+package io.bloomgate.daemon.inspect;
+
+import com.google.common.collect.Streams;
+import io.bloomgate.daemon.config.TableName;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** A column, as {@code information_schema} describes it. */
+record Column(String name, int index, String type, String fullType, String collation, String extra) {
+    static List<Column> of(Connection connection, TableName table) throws SQLException {
+        List<List<String>> rows = Sql.rows(
+                connection,
+                "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COLLATION_NAME, EXTRA FROM information_schema.COLUMNS"
+                        + Sql.OF_TABLE + " ORDER BY ORDINAL_POSITION",
+                table.schema(),
+                table.table());
+        return Streams.mapWithIndex(
+                        rows.stream(),
+                        (row, index) ->
+                                new Column(row.get(0), (int) index, row.get(1), row.get(2), row.get(3), row.get(4)))
+                .toList();
+    }
+
+    /** Column names ignore letter case on every server. */
+    boolean isNamed(String other) {
+        return name.equalsIgnoreCase(other);
+    }
+}
