@@ -10,8 +10,8 @@ import java.net.InetSocketAddress;
 import java.util.concurrent.Executors;
 
 /**
- * A blog that reads its posts through Bloomgate. The table is in {@code schema.sql}, and the daemon must keep a filter
- * named {@code posts} on its {@code id}.
+ * A blog that reads its posts and user names through Bloomgate. The tables are in {@code schema.sql}. The daemon must
+ * keep a filter {@code posts} on {@code posts.id}, and a filter {@code users} on {@code users_*.name}.
  *
  * <pre>
  * export BLOG_DB_URL=jdbc:mysql://127.0.0.1:3306/blog BLOG_DB_USER=blog BLOG_DB_PASSWORD=...
@@ -38,12 +38,16 @@ public final class Blog {
                 .filter("posts")
                 .keyPredicate(id -> id > 0)
                 .build(repository::findById);
+        GatedCache<String, Long> idsByName = gate.cache("user-ids", String.class, Long.class)
+                .filter("users")
+                .build(new UserRepository(database)::findIdByName);
 
         // Without this, the JDK's server holds each response back for a delayed TCP acknowledgement.
         System.setProperty("sun.net.httpserver.nodelay", "true");
         HttpServer server =
                 HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), CONCURRENT_REQUESTS);
         server.createContext("/", new PostRoutes(posts, repository));
+        server.createContext("/users/", new UserRoutes(idsByName));
         server.setExecutor(Executors.newFixedThreadPool(CONCURRENT_REQUESTS));
         server.start();
         System.out.println("Listening on port " + port);

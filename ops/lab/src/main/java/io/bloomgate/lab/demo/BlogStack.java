@@ -34,7 +34,10 @@ final class BlogStack implements AutoCloseable {
     BlogStack() throws IOException {
         database = servers.register(Database.start(Flavour.MARIADB));
         database.createSchema("blog");
-        database.execute(Files.readString(Programs.inCheckout("read-sdk/example/schema.sql")));
+        database.execute(Files.readString(Programs.inCheckout("read-sdk/example/schema.sql"))
+                .strip()
+                .split(";"));
+        database.execute("INSERT INTO users_2 VALUES (2, 'Alice')");
         database.seed(
                 "posts (id, title)",
                 LongStream.range(0, POSTS).map(BlogStack::existingId),
@@ -42,6 +45,7 @@ final class BlogStack implements AutoCloseable {
         redis = servers.register(RedisServer.start());
         daemon = servers.register(DaemonProcess.builder(database, redis)
                 .filter("posts", "posts", "id")
+                .filter("users", "users_*", "name")
                 .start());
         ChildProcess service = startBlog();
         daemon.awaitReady();
@@ -70,7 +74,7 @@ final class BlogStack implements AutoCloseable {
         database.execute(
                 "SET sql_log_bin = 0",
                 "CREATE USER blog IDENTIFIED BY '" + password + "'",
-                "GRANT SELECT, INSERT, UPDATE ON blog.posts TO blog");
+                "GRANT SELECT, INSERT, UPDATE ON blog.* TO blog");
         String jar = Programs.inCheckout("read-sdk/example/target/bloomgate-example.jar")
                 .toString();
         Map<String, String> settings = Map.of(

@@ -55,6 +55,7 @@ public final class Demo {
                    curl -i %2$s/%4$d     # there at once
                    curl -X PUT -d 'A new title' %2$s/%3$d
                    curl -d 'A new post' %2$s
+                   curl %8$s/ALICE/available    # taken: one of four shards has 'Alice'
                    redis-cli -p %6$d FLUSHALL    # posts are still found, and the daemon repairs the filter
                    ops/bloomgate status --config %7$s
                    ops/force-rebuild --config %7$s
@@ -67,6 +68,7 @@ public final class Demo {
                 BlogStack.missingId(0),
                 "mariadb --no-defaults -h " + Loopback.HOST + " -P " + stack.database.port() + " -u root blog",
                 stack.redis.port(),
-                stack.daemon.configFile());
+                stack.daemon.configFile(),
+                stack.blog.url("/users"));
     }
 }

@@ -43,6 +43,19 @@ class BlogIT {
         assertThat(stack.blog.send(method, path, body).statusCode()).isEqualTo(status);
     }
 
+    @ParameterizedTest
+    @CsvSource({"Alice, false", "%C3%A1LICE, false", "Alicia, true", "%E7%88%B1%E4%B8%BD%E4%B8%9D, true"})
+    void aNameIsTakenInEverySpelling(String name, boolean available) {
+        assertThat(stack.blog.get("/users/" + name + "/available").body()).contains("\"available\":" + available);
+    }
+
+    @Test
+    void aNameIsTakenAsSoonAsAnyShardHasIt() {
+        assertThat(stack.blog.get("/users/BOB/available").body()).contains("true");
+        stack.database.execute("INSERT INTO users_3 VALUES (3, 'bob')");
+        assertThat(stack.blog.get("/users/BOB/available").body()).contains("false");
+    }
+
     @Test
     void anEditReplacesTheCachedPost() {
         assertThat(stack.blog.get("/posts/20").body()).contains("Post 20");
