@@ -1,0 +1,98 @@
+package io.bloomgate.lab.keys;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.ChildProcess;
+import io.bloomgate.lab.Database;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.Installed;
+import io.bloomgate.lab.Programs;
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.lab.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class CheckIT {
+    @AutoClose
+    private static Database database;
+
+    @AutoClose
+    private static RedisServer redis;
+
+    @AutoClose
+    private final Scratch files = Scratch.create("check");
+
+    @BeforeAll
+    static void start() {
+        database = Database.start(Installed.orSkip(Flavour.MARIADB));
+        database.createSchema("app");
+        database.execute(
+                "CREATE TABLE t (id INT, price DECIMAL(9,2), body TEXT, day DATE, name VARCHAR(9) COLLATE utf8mb4_czech_ci,"
+                        + " wide VARCHAR(9) CHARSET utf16, twice INT AS (id * 2) VIRTUAL)",
+                "CREATE VIEW v AS SELECT id FROM t",
+                "CREATE TABLE shard_0 (id INT)",
+                "CREATE TABLE shard_1 (id VARBINARY(9))");
+        redis = RedisServer.start();
+    }
+
+    @Test
+    void passesOnTheEnvironmentAloneAndChangesNothing() {
+        ChildProcess check =
+                check(Map.of("BLOOMGATE_FILTERS_ALL_ROWS_TABLE", "t", "BLOOMGATE_FILTERS_ALL_ROWS_COLUMN", "ID"));
+        assertThat(check.awaitSuccess().lines())
+                .allMatch(line -> line.startsWith("ok "))
+                .anyMatch(line -> line.contains("filter all-rows: app.t.id: integer keys in 1 table"));
+        assertThat(redis.commands().dbsize()).isZero();
+    }
+
+    @Test
+    void refusesEachUnsupportedColumnByNameWithTheWayOut() throws IOException {
+        String yaml = """
+                bloomgate:
+                  filters:
+                    a: {table: t, column: price}
+                    b: {table: t, column: body}
+                    c: {table: t, column: day}
+                    d: {table: t, column: name}
+                    e: {table: t, column: wide}
+                    f: {table: t, column: twice}
+                    g: {table: v, column: id}
+                    h: {table: shard_*, column: id}
+                    i: {table: none_*, column: id}
+                    j: {table: t, column: id, ignore-columns: [views]}
+                """;
+        ChildProcess check = check(Map.of(), "--config=" + Files.writeString(files.resolve("a.yaml"), yaml));
+        assertThat(check.awaitExit()).isEqualTo(1);
+        assertThat(check.log())
+                .containsPattern("filter a: app.t.price is decimal\\(9,2\\), .*STORED generated column")
+                .containsPattern("filter b: app.t.body is text .*not supported as a key")
+                .containsPattern("filter c: app.t.day is date, .*not supported as a key")
+                .containsPattern("filter d: .*utf8mb4_czech_ci, .*Convert the column")
+                .containsPattern("filter e: .*utf16_general_ci, .*Convert the column")
+                .containsPattern("filter f: .*virtual.*Make it STORED")
+                .containsPattern("filter g: app.v is of the type VIEW")
+                .containsPattern("filter h: app.shard_0.id is int.*but app.shard_1.id is varbinary")
+                .containsPattern("filter i: No table .* matches app.none_\\*")
+                .containsPattern("filter j: .*no column 'views'. Set bloomgate.filters.j.ignore-columns")
+                .doesNotContain("\tat ", Database.PASSWORD);
+    }
+
+    private ChildProcess check(Map<String, String> variables, String... arguments) {
+        Map<String, String> environment = new HashMap<>(variables);
+        environment.put("QUARKUS_DATASOURCE_JDBC_URL", database.jdbcUrl());
+        environment.put("QUARKUS_DATASOURCE_USERNAME", Database.USER);
+        environment.put("QUARKUS_DATASOURCE_PASSWORD", Database.PASSWORD);
+        environment.put("QUARKUS_REDIS_HOSTS", redis.url());
+        List<String> command = Stream.concat(
+                        Stream.of(Programs.inCheckout("ops/bloomgate").toString(), "check"), Stream.of(arguments))
+                .toList();
+        return ChildProcess.start(command, environment, files.resolve("check.log"));
+    }
+}

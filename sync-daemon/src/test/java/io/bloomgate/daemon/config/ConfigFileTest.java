@@ -1,0 +1,135 @@
+package io.bloomgate.daemon.config;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.smallrye.config.SmallRyeConfig;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class ConfigFileTest {
+    private static final String PROPERTIES = """
+            quarkus.datasource.jdbc.url=jdbc:mysql://127.0.0.1:3306/blog
+            quarkus.datasource.username=bloomgate
+            quarkus.datasource.password=hunter2
+            quarkus.redis.hosts=redis://127.0.0.1:6379
+            bloomgate.filters.posts.table=posts, old_*.posts
+            bloomgate.filters.posts.column=id
+            bloomgate.filters.posts.false-positive-rate=0.00001
+            """;
+    private static final String YAML = """
+            quarkus:
+              datasource:
+                jdbc:
+                  url: jdbc:mysql://127.0.0.1:3306/blog
+                username: bloomgate
+                password: hunter2
+              redis:
+                hosts: redis://127.0.0.1:6379
+            bloomgate:
+              filters:
+                posts:
+                  table: [posts, old_*.posts]
+                  column: id
+                  false-positive-rate: 0.00001
+            """;
+
+    @TempDir
+    Path directory;
+
+    record Saved(String name, String text, Charset charset) {}
+
+    static Stream<Saved> asPeopleSaveThem() {
+        return Map.of("a.properties", PROPERTIES, "a.yaml", YAML).entrySet().stream()
+                .flatMap(file -> Stream.of(
+                        new Saved(file.getKey(), file.getValue(), UTF_8),
+                        new Saved(file.getKey(), file.getValue().replace("\n", "\r\n"), UTF_8),
+                        new Saved(file.getKey(), "\uFEFF" + file.getValue(), UTF_8),
+                        new Saved(file.getKey(), file.getValue().replace("\n", "  \n"), UTF_8),
+                        new Saved(file.getKey(), file.getValue().strip(), UTF_8),
+                        new Saved(file.getKey(), file.getValue().replace("id\n", "ID\n"), UTF_8),
+                        new Saved(file.getKey(), "# 文章表的过滤器\n" + file.getValue(), UTF_8),
+                        new Saved(file.getKey(), "# 文章表的过滤器\n" + file.getValue(), Charset.forName("GBK"))));
+    }
+
+    @ParameterizedTest
+    @MethodSource("asPeopleSaveThem")
+    void readsLikeTheCleanFile(Saved saved) throws IOException {
+        SmallRyeConfig config = file(saved).checkAndUse();
+        Settings settings = config.getConfigMapping(Settings.class);
+        DatabaseUrl url = new DatabaseUrl(config);
+        assertThat(url.password()).isEqualTo("hunter2");
+        assertThat(Source.all(settings, url)).singleElement().hasToString("blog.posts.id,old_*.posts.id");
+        assertThat(settings.filters().get("posts").falsePositiveRate()).isEqualTo(0.00001);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            bloomgate.filters.posts.capacty=5              | bloomgate.filters.posts.capacty is not a setting
+            bloomgate.filters.posts.capacity=many          | bloomgate.filters.posts.capacity cannot be "many"
+            bloomgate.filters.posts.capacity=0             | bloomgate.filters.posts.capacity must be between
+            bloomgate.filters.users.table=users            | bloomgate.filters.users.column is not set
+            bloomgate.filters.posts.table=a.b.c            | bloomgate.filters.posts.table: 'a.b.c' is not a table's name
+            bloomgate.filters.posts.ignore-columns=ID      | bloomgate.filters.posts.ignore-columns names the key column
+            bloomgate.settle-window=2d                     | bloomgate.settle-window must be between
+            bloomgate.rebuild-cron=nightly                 | bloomgate.rebuild-cron=nightly is not a cron expression
+            quarkus.datasource.password=hunter2${x}        | quarkus.datasource.password refers to a ${variable}
+            quarkus.datasource.jdbc.url=mysql:hunter2@host | quarkus.datasource.jdbc.url is not a MySQL URL
+            quarkus.redis.hosts=hunter2@host               | quarkus.redis.hosts must be a Redis URL
+            """)
+    void namesWhatIsWrong(String line, String message) throws IOException {
+        ConfigFile file = file(new Saved("a.properties", PROPERTIES + line, UTF_8));
+        assertThatThrownBy(file::checkAndUse)
+                .isInstanceOf(Refusal.class)
+                .hasMessageStartingWith(message)
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void namesAllProblemsAtOnce() throws IOException {
+        ConfigFile file =
+                file(new Saved("a.properties", PROPERTIES + "bloomgate.typo=1\nbloomgate.settle-window=0", UTF_8));
+        assertThatThrownBy(file::checkAndUse).hasMessageContainingAll("bloomgate.typo", "bloomgate.settle-window");
+    }
+
+    @Test
+    void namesAFileThatCannotBeRead() {
+        assertThatThrownBy(() -> new ConfigFile(directory.resolve("none"))).hasMessageEndingWith("does not exist.");
+        assertThatThrownBy(() -> file(new Saved("a.properties", PROPERTIES, UTF_16)))
+                .hasMessageContaining("UTF-8");
+        assertThatThrownBy(() -> file(new Saved("a.yml", YAML.replace("hunter2", "*hunter2"), UTF_8)))
+                .hasMessageContaining("line 6")
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void variablesAddAndOverrideFilters() {
+        Map<String, String> file = Map.of("bloomgate.filters.old_Posts.table", "a");
+        assertThat(FilterVariables.over(
+                        file,
+                        Map.of(
+                                "BLOOMGATE_FILTERS_OLD_POSTS_TABLE", "b",
+                                "BLOOMGATE_FILTERS_USER_NAMES_IGNORE_COLUMNS", "c",
+                                "BLOOMGATE_PORT", "set by Kubernetes")))
+                .isEqualTo(Map.of(
+                        "bloomgate.filters.old_Posts.table", "b", "bloomgate.filters.user-names.ignore-columns", "c"));
+        assertThatThrownBy(() -> FilterVariables.over(file, Map.of("BLOOMGATE_FILTERS_POSTS_COLUM", "id")))
+                .hasMessageContaining("BLOOMGATE_FILTERS_POSTS_COLUM is not a setting");
+    }
+
+    private ConfigFile file(Saved saved) throws IOException {
+        return new ConfigFile(
+                Files.write(directory.resolve(saved.name()), saved.text().getBytes(saved.charset())));
+    }
+}
