@@ -104,6 +104,7 @@ final class Filter implements Follower, Scanned {
     @Override
     public List<Checkpoint> takeOver(Server server) {
         List<Publisher.Observed> observed = publisher.observe().join();
+        publisher.inheritMode(settings.mode(), observed);
         // A partition is claimed for one key encoding, which is known once the tables have been inspected.
         startPublishing = () ->
                 publisher.start(observed, text -> checkpointOn(server, text).isPresent());

@@ -51,6 +51,7 @@ public record Status(
             String source,
             State state,
             @Nullable String reason,
+            @Nullable String mode,
             long rows,
             long capacity,
             long bytes,
@@ -76,7 +77,21 @@ public record Status(
             State state = role == Role.STANDBY ? State.STANDBY : State.UNAVAILABLE;
             List<FilterStatus> idle = sources.stream()
                     .map(source -> new FilterStatus(
-                            source.filter(), source.toString(), state, null, 0, 0, 0, 0, 0, 0, 0, null, null, null))
+                            source.filter(),
+                            source.toString(),
+                            state,
+                            null,
+                            null,
+                            0,
+                            0,
+                            0,
+                            0,
+                            0,
+                            0,
+                            0,
+                            null,
+                            null,
+                            null))
                     .toList();
             return new Status(role, problem, null, idle);
         }
@@ -100,6 +115,7 @@ public record Status(
                 filter.source.toString(),
                 verdict.state(),
                 verdict.reason(),
+                filter.publisher().mode().text(),
                 bits.map(Generation::keys).orElse(0L),
                 bits.map(Generation::capacity).orElse(0L),
                 bits.map(each -> each.shape().totalBytes()).orElse(0L),

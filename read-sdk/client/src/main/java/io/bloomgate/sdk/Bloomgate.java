@@ -5,8 +5,15 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.collect.Lists;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * A service's connection to Redis, and the cap on its loads. Make one for the process and share it.
@@ -19,19 +26,31 @@ import java.util.Random;
  * }</pre>
  */
 public final class Bloomgate implements AutoCloseable {
-    private final Threads threads = new Threads();
+    /**
+     * What this process can reach. A cache works without either, by loading under the cap.
+     *
+     * @param daemonsHeard for each filter in use, whether a daemon has written to all of it in the last three seconds
+     */
+    public record Health(boolean redisConnected, Map<String, Boolean> daemonsHeard) {}
+
+    private final Threads threads;
     private final RedisLink redis;
     private final ReadContext context;
+    private final Map<String, CacheStats> stats = new LinkedHashMap<>();
+    private final List<BiConsumer<String, CacheStats>> statsListeners = new ArrayList<>();
 
     private Bloomgate(Builder builder) {
+        threads = new Threads(builder.loaderContext);
         redis = new RedisLink(builder.urls, builder.redisTimeout);
+        Limits limits = new Limits(
+                builder.maxConcurrentLoads,
+                builder.unconfirmedLoadsPerSecond,
+                builder.loadsPerKeyPerSecond,
+                builder.fenceWait,
+                builder.mirrorBytes,
+                builder.nearCacheBytes);
         context = new ReadContext(
-                redis,
-                threads,
-                new Random(new SecureRandom().nextLong()),
-                new SecureRandom().nextLong(),
-                new LoadCap(builder.maxConcurrentLoads, builder.unconfirmedLoadsPerSecond, threads),
-                builder.fenceWait);
+                redis, threads, new Random(new SecureRandom().nextLong()), new SecureRandom().nextLong(), limits);
     }
 
     /**
@@ -59,7 +78,35 @@ public final class Bloomgate implements AutoCloseable {
      * @throws IllegalArgumentException for any other name or key type
      */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
-        return new CacheBuilder<>(context, threads, name, keyType, valueType);
+        return new CacheBuilder<>(this, name, keyType, valueType);
+    }
+
+    /** Like {@link #cache(String, Class, Class)}, for a generic value type such as {@code List<Comment>}. */
+    public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, ValueType<V> valueType) {
+        return new CacheBuilder<>(this, name, keyType, valueType.type());
+    }
+
+    <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding) {
+        return new TypedCache<>(new ReadPath(context, settings, statsOf(settings.name())), threads, binding);
+    }
+
+    private synchronized CacheStats statsOf(String cache) {
+        return stats.computeIfAbsent(cache, name -> {
+            CacheStats created = new CacheStats();
+            statsListeners.forEach(listener -> listener.accept(name, created));
+            return created;
+        });
+    }
+
+    /** Gives the listener the name and statistics of each cache, once: now for those built so far, and later for the rest. */
+    public synchronized void forEachStats(BiConsumer<String, CacheStats> listener) {
+        stats.forEach(listener);
+        statsListeners.add(listener);
+    }
+
+    /** Does no I/O. */
+    public Health health() {
+        return new Health(redis.isConnected(), context.daemonsHeard());
     }
 
     /** Interrupts running loaders and ends the SDK's threads. Waiting calls fail, and so do later ones. */
@@ -74,6 +121,10 @@ public final class Bloomgate implements AutoCloseable {
         private final List<String> urls;
         private int maxConcurrentLoads = 32;
         private int unconfirmedLoadsPerSecond = 100;
+        private int loadsPerKeyPerSecond = 20;
+        private long mirrorBytes = 64L << 20;
+        private long nearCacheBytes = 32L << 20;
+        private Supplier<UnaryOperator<Runnable>> loaderContext = UnaryOperator::identity;
         private Duration fenceWait = Duration.ofMillis(100);
         private Duration redisTimeout = Duration.ofSeconds(1);
 
@@ -95,6 +146,36 @@ public final class Bloomgate implements AutoCloseable {
         public Builder unconfirmedLoadsPerSecond(int loads) {
             checkArgument(loads >= 0, "unconfirmedLoadsPerSecond must not be negative, but is %s.", loads);
             unconfirmedLoadsPerSecond = loads;
+            return this;
+        }
+
+        /** How often one key may be loaded each second; 20 by default. Beyond that, calls wait and share the next load. */
+        public Builder loadsPerKeyPerSecond(int loads) {
+            checkArgument(loads > 0, "loadsPerKeyPerSecond must be at least 1, not %s.", loads);
+            loadsPerKeyPerSecond = loads;
+            return this;
+        }
+
+        /** The memory for copies of all filters' bits; 64 MiB by default. What does not fit is probed in Redis. */
+        public Builder mirrorBytes(long bytes) {
+            checkArgument(bytes >= 0, "mirrorBytes must not be negative, but is %s.", bytes);
+            mirrorBytes = bytes;
+            return this;
+        }
+
+        /** The memory for values of all caches on filters; 32 MiB by default. Zero sends every hit to Redis. */
+        public Builder nearCacheBytes(long bytes) {
+            checkArgument(bytes >= 0, "nearCacheBytes must not be negative, but is %s.", bytes);
+            nearCacheBytes = bytes;
+            return this;
+        }
+
+        /**
+         * Carries context, such as a trace, to the loader's thread. {@code capture} runs on the caller's thread in each call. What it returns is given
+         * the task that runs the loader, and must return one that runs it once and does not throw. With OpenTelemetry: {@code () -> Context.current()::wrap}. Never carry a transaction.
+         */
+        public Builder loaderContext(Supplier<UnaryOperator<Runnable>> capture) {
+            loaderContext = Objects.requireNonNull(capture);
             return this;
         }
 

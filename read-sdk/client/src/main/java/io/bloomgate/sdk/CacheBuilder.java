@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
+import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -13,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of one cache. A value out of range is refused with an {@link IllegalArgumentException}. */
 public final class CacheBuilder<K, V> {
-    private final ReadContext context;
-    private final Threads threads;
+    private final Bloomgate gate;
     private final String name;
     private final KeyType keyType;
     private Function<K, Key> toKey;
@@ -23,14 +23,14 @@ public final class CacheBuilder<K, V> {
     private @Nullable Layout filter;
     private Predicate<? super K> keyPredicate = key -> true;
     private @Nullable Consumer<? super K> onAbsent;
-    private Duration ttl = Duration.ofHours(1);
+    private @Nullable BatchLoader<K, V> batchLoader;
+    private Function<? super V, Duration> ttl = value -> Duration.ofHours(1);
     private Duration notFoundTtl = Duration.ofMinutes(5);
     private Duration deadline = Duration.ofSeconds(5);
     private Duration toleratedLag = Duration.ZERO;
 
-    CacheBuilder(ReadContext context, Threads threads, String name, Class<K> keyType, Class<V> valueType) {
-        this.context = context;
-        this.threads = threads;
+    CacheBuilder(Bloomgate gate, String name, Class<K> keyType, Type valueType) {
+        this.gate = gate;
         this.name = Layout.checkName("cache", name);
         this.keyType = KeyType.of(keyType);
         this.toKey = key -> Key.of(this.keyType.encode(key));
@@ -89,7 +89,19 @@ public final class CacheBuilder<K, V> {
 
     /** How long a value is kept, give or take a random 10 %; one hour by default. */
     public CacheBuilder<K, V> ttl(Duration duration) {
-        ttl = Durations.checked("ttl", duration);
+        Durations.checked("ttl", duration);
+        return ttl(value -> duration);
+    }
+
+    /** Computes each value's TTL when it is loaded, as for a row that holds its own expiry. The random 10 % still apply. */
+    public CacheBuilder<K, V> ttl(Function<? super V, Duration> ofValue) {
+        ttl = requireNonNull(ofValue);
+        return this;
+    }
+
+    /** Reads the keys that miss in {@link GatedCache#getAll(java.util.Collection)}. */
+    public CacheBuilder<K, V> batchLoader(BatchLoader<K, V> loader) {
+        batchLoader = requireNonNull(loader);
         return this;
     }
 
@@ -106,8 +118,7 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Accepts a fence that was asked for up to {@code lag} before the call, so that under steady traffic rejections do
-     * not wait. This weakens the guarantee: a row younger than {@code lag} may be called absent.
+     * Accepts a fence that was asked for up to {@code lag} before the call, and keeps one that recent at hand, so that rejections do not wait and, with the mirror, do no I/O. This weakens the guarantee: a row younger than {@code lag} may be called absent.
      */
     public CacheBuilder<K, V> tolerateLag(Duration lag) {
         toleratedLag = lag.isZero() ? lag : Durations.checked("tolerateLag", lag);
@@ -120,9 +131,23 @@ public final class CacheBuilder<K, V> {
      * @throws IllegalStateException if {@link #tolerateLag} was set with no filter
      */
     public GatedCache<K, V> build(Loader<? super K, V> loader) {
+        return create(SingleLookup.blocking(loader));
+    }
+
+    /** Like {@link #build(Loader)}, with a loader that need not block. */
+    public GatedCache<K, V> buildAsync(AsyncLoader<? super K, V> loader) {
+        return create(requireNonNull(loader));
+    }
+
+    /** Like {@link #build(Loader)}, for a cache whose calls each bring their loader, or only ask {@code mightExist}. */
+    public GatedCache<K, V> build() {
+        return create(null);
+    }
+
+    private GatedCache<K, V> create(@Nullable AsyncLoader<? super K, V> loader) {
         checkState(filter != null || toleratedLag.isZero(), "tolerateLag needs a filter.");
-        CacheSettings settings = new CacheSettings(name, filter, keyForm, ttl, notFoundTtl, deadline, toleratedLag);
-        return new TypedCache<>(
-                new ReadPath(context, settings), threads, toKey, keyPredicate, codec, requireNonNull(loader), onAbsent);
+        return gate.newCache(
+                new CacheSettings(name, filter, keyForm, notFoundTtl, deadline, toleratedLag),
+                new Binding<>(name, toKey, keyPredicate, codec, ttl, loader, batchLoader, onAbsent));
     }
 }

@@ -10,7 +10,7 @@ record CacheSettings(
         String name,
         @Nullable Layout filter,
         KeyForm keyForm,
-        Duration ttl,
+
         Duration notFoundTtl,
         Duration deadline,
         Duration toleratedLag) {}

@@ -1,19 +1,18 @@
 package io.bloomgate.sdk;
 
-import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Mode;
+import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.ReadPath.Doubt;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code get}, and the only place that decides on "absent". On a filter it does so on two grounds:
+ * One {@code get} that the near cache could not answer. On a filter it says "absent" on two grounds only:
  *
  * <ol>
  *   <li>a load that began after this call did found no row;
- *   <li>Redis said so at a stamp that covers a fence asked for after this call began.
+ *   <li>its {@link Gate} has confirmed it.
  * </ol>
  *
  * <p>Its steps run one after another, on whichever thread completes the last.
@@ -24,22 +23,21 @@ final class Call {
     private final ReadPath path;
     private final Timers timers;
     private final Key key;
+    private final Gate gate;
     private final Load load;
     private final long deadline;
     private final String unreadableLabel;
     private final long loadsBefore;
     private final CompletableFuture<Optional<Value>> result = new CompletableFuture<>();
-    private Slot slot;
-    private int rekeys;
-    private @Nullable List<Stamp> fenced;
     private boolean wasDenied;
+    private boolean wouldBeRejected;
     private volatile boolean confirmedAbsent;
 
-    Call(ReadPath path, Key key, Load load, long deadline, String unreadableLabel) {
+    Call(ReadPath path, Key key, Gate gate, Load load, long deadline, String unreadableLabel) {
         this.path = path;
         this.timers = path.context.timers;
         this.key = key;
-        this.slot = path.entries.slot(key);
+        this.gate = gate;
         this.load = load;
         this.deadline = deadline;
         this.unreadableLabel = unreadableLabel;
@@ -47,60 +45,75 @@ final class Call {
     }
 
     CompletableFuture<Optional<Value>> start() {
-        Timers.Timer timer = timers.after(
-                Duration.ofNanos(Math.max(0, deadline - timers.nanos())),
-                () -> fail(new DeadlineException(path.settings)));
-        result.whenComplete((value, failure) -> timer.cancel());
-        read();
+        look();
+        if (!result.isDone()) {
+            Timers.Timer timer = timers.after(timeLeft(), () -> fail(new DeadlineException(path.settings)));
+            result.whenComplete((value, failure) -> timer.cancel());
+        }
         return result;
     }
 
-    private void read() {
+    private Duration timeLeft() {
+        return Duration.ofNanos(Math.max(0, deadline - timers.nanos()));
+    }
+
+    private void look() {
         if (result.isDone()) {
             return;
         }
-        path.entries.read(slot, unreadableLabel).whenComplete((reading, redisFailure) -> {
-            if (reading instanceof Reading.Hit hit) {
-                result.complete(Optional.of(hit.value()));
-            } else if (reading instanceof Reading.Negative negative) {
-                confirm(negative);
-            } else if (reading instanceof Reading.Rekeyed && ++rekeys <= Entries.MAX_REKEYS) {
-                slot = path.entries.slot(key);
-                read();
-            } else if (redisFailure != null && redisFailure.getCause() instanceof KeyTypeException misfit) {
-                fail(misfit);
+        gate.look(unreadableLabel).whenComplete((verdict, failure) -> {
+            if (failure != null) {
+                fail(failure);
+            } else if (verdict instanceof Gate.Found found) {
+                path.stats.record(Event.REDIS_HIT);
+                result.complete(Optional.of(found.value()));
+                path.refreshIfDue(gate.slot(), load, found.value());
+            } else if (verdict instanceof Gate.Absent absent) {
+                onAbsent(absent);
+            } else if (verdict instanceof Gate.Unconfirmed unconfirmed) {
+                onUnconfirmed(unconfirmed);
             } else {
                 fly(Doubt.NONE);
             }
         });
     }
 
-    private void confirm(Reading.Negative negative) {
-        wasDenied = negative.denied();
-        if (path.fence == null) {
-            result.complete(Optional.empty());
-        } else if (fenced != null) {
-            judge(negative, fenced.get(slot.hash().partition()), () -> fly(Doubt.UNCONFIRMED));
+    private void onAbsent(Gate.Absent absent) {
+        wasDenied = absent.denied();
+        if (absent.mode() == Mode.SHADOW) {
+            if (absent.denied() && !wouldBeRejected) {
+                wouldBeRejected = true;
+                path.stats.record(Event.SHADOW_REJECTION);
+            }
+            fly(Doubt.NOT_ENFORCED);
+        } else if (absent.denied() && path.context.cap.allowsSpotCheck()) {
+            spotCheck();
         } else {
-            path.fence
-                    .stamps(negative.stamp().epoch(), path.settings.toleratedLag())
-                    .thenAccept(stamps -> {
-                        fenced = stamps;
-                        Stamp stamp = stamps.get(slot.hash().partition());
-                        judge(negative, stamp, stamp.equals(Stamp.NONE) ? () -> fly(Doubt.UNCONFIRMED) : this::read);
-                    });
+            path.stats.record(Event.REJECTION);
+            result.complete(Optional.empty());
         }
     }
 
-    private void judge(Reading.Negative negative, Stamp fence, Runnable otherwise) {
-        if (!negative.stamp().covers(fence)) {
-            otherwise.run();
-        } else if (negative.denied() && path.context.cap.allowsSpotCheck()) {
-            // This looks for writes that bypassed the binlog. If it is slow or fails, the confirmed answer stands.
-            confirmedAbsent = true;
-            long wait = Math.min(SPOT_CHECK_WAIT.toNanos(), (deadline - timers.nanos()) / 2);
-            timers.after(Duration.ofNanos(Math.max(0, wait)), () -> result.complete(Optional.empty()));
-            fly(Doubt.SPOT_CHECK);
+    private void onUnconfirmed(Gate.Unconfirmed unconfirmed) {
+        if (unconfirmed.mode() != Mode.ENFORCE) {
+            fly(Doubt.NOT_ENFORCED);
+            return;
+        }
+        wasDenied = unconfirmed.denied();
+        path.stats.record(Event.UNCONFIRMED);
+        fly(Doubt.UNCONFIRMED);
+    }
+
+    /** Looks for writes that bypassed the binlog. If the load is slow or fails, the confirmed answer stands. */
+    private void spotCheck() {
+        confirmedAbsent = true;
+        path.stats.record(Event.SPOT_CHECK);
+        fly(Doubt.SPOT_CHECK);
+        if (path.settings.toleratedLag().isZero()) {
+            Duration half = timeLeft().dividedBy(2);
+            timers.after(
+                    half.compareTo(SPOT_CHECK_WAIT) < 0 ? half : SPOT_CHECK_WAIT,
+                    () -> result.complete(Optional.empty()));
         } else {
             result.complete(Optional.empty());
         }
@@ -110,19 +123,20 @@ final class Call {
         if (result.isDone()) {
             return;
         }
-        path.fly(slot, load, doubt, unreadableLabel).whenComplete((outcome, failure) -> {
+        path.fly(gate.slot(), load, doubt, unreadableLabel).whenComplete((outcome, failure) -> {
             if (failure != null) {
                 fail(failure);
             } else if (outcome instanceof Flight.Cached cached
                     && !cached.value().label().equals(unreadableLabel)) {
+                path.stats.record(Event.REDIS_HIT);
                 result.complete(Optional.of(cached.value()));
             } else if (outcome instanceof Flight.Loaded loaded && mayBelieve(loaded)) {
-                if (wasDenied && loaded.row().isPresent()) {
-                    path.reportDrift(key);
+                if (loaded.row().isPresent()) {
+                    reportIfDenied();
                 }
-                result.complete(loaded.row().map(bytes -> new Value(bytes, Value.UNLABELLED)));
+                result.complete(loaded.row());
             } else {
-                read();
+                look();
             }
         });
     }
@@ -130,6 +144,14 @@ final class Call {
     /** A load that was under way when this call began may have missed an insert, or the change that evicted its key. */
     private boolean mayBelieve(Flight.Loaded loaded) {
         return loaded.number() > loadsBefore || (loaded.row().isPresent() && !loaded.outdated());
+    }
+
+    private void reportIfDenied() {
+        if (wouldBeRejected) {
+            path.auditShadowRejection(key);
+        } else if (wasDenied) {
+            path.reportDrift(key);
+        }
     }
 
     private void fail(Throwable failure) {

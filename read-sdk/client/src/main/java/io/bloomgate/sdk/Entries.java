@@ -5,6 +5,8 @@ import static com.google.common.base.Preconditions.checkState;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.Mode;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -72,7 +74,7 @@ final class Entries {
                             "No daemon keeps the filter of cache '{}' in this Redis. Until one does, absent keys are loaded and changes evict nothing. Check the filter's name.",
                             settings.name());
                 }
-                yield CompletableFuture.completedFuture(new Reading.Open());
+                yield CompletableFuture.completedFuture(new Reading.Unknown());
             }
             case "reshaped" -> {
                 Shape learned = Shape.parse(reply.text(1));
@@ -90,13 +92,15 @@ final class Entries {
             case "marker", "denied" ->
                 new Reading.Negative(
                         Stamp.parse(reply.text(1), reply.text(2)),
-                        reply.outcome().equals("denied"));
-            default -> new Reading.Open();
+                        reply.outcome().equals("denied"),
+                        Mode.inEffect(reply.text(3)));
+            case "maybe" -> new Reading.Maybe();
+            default -> new Reading.Unknown();
         };
     }
 
     static Value value(Reply reply) {
-        return new Value(reply.bytes(2), reply.text(1));
+        return new Value(reply.bytes(2), reply.text(1), Duration.ofMillis(Long.parseLong(reply.text(3))));
     }
 
     CompletableFuture<Reply> acquire(
@@ -117,19 +121,24 @@ final class Entries {
         return context.redis.run(onSlot(Script.RENEW, slot).arg(token).arg(lease.toMillis()));
     }
 
-    CompletableFuture<Reply> storeValue(Slot slot, String token, byte[] value) {
+    CompletableFuture<Reply> storeValue(Slot slot, String token, Value value) {
         int percentOfSettleWindow = 50 + context.jitter.nextInt(51);
-        return context.redis.run(store(slot, token, "value", settings.ttl())
+        return context.redis.run(store(slot, token, "value", value.life())
                 .arg(percentOfSettleWindow)
-                .arg(value));
+                .arg(value.bytes()));
     }
 
     CompletableFuture<Reply> storeMarker(Slot slot, String token) {
         return context.redis.run(store(slot, token, "marker", settings.notFoundTtl()));
     }
 
-    CompletableFuture<Reply> release(Slot slot, String token) {
+    /** For a row that cannot be cached, and whose older value must go. */
+    CompletableFuture<Reply> storeNothing(Slot slot, String token) {
         return context.redis.run(store(slot, token, "nothing", Duration.ZERO));
+    }
+
+    CompletableFuture<Reply> release(Slot slot, String token) {
+        return context.redis.run(store(slot, token, "failed", Duration.ZERO));
     }
 
     CompletableFuture<Reply> invalidate(Key key) {
@@ -141,6 +150,9 @@ final class Entries {
         ScriptCall call = withState(new ScriptCall(Script.INVALIDATE).key(slot.row()), slot)
                 .arg(Slot.fieldPrefix(settings.name()))
                 .arg(slot.encoding());
+        if (filter != null) {
+            call.arg(filter.feed()).arg(new Message.Invalidated(slot.hash()).encode());
+        }
         return context.redis.run(call).thenCompose(reply -> {
             if (!reply.outcome().equals("rekeyed")) {
                 return CompletableFuture.completedFuture(reply);

@@ -8,7 +8,10 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,11 +36,17 @@ final class Fence {
     private @Nullable Ask unsent;
     private long lastSentAt;
     private @Nullable Answered latest;
+    private long lastEpoch;
+    private @Nullable Duration refreshInterval;
     private boolean silent;
     private long silentSince;
     private boolean warned;
 
-    private record Answered(long askedAt, List<Stamp> stamps) {}
+    private record Answered(long askedAt, List<Stamp> stamps, Set<Long> epochs) {
+        Answered(long askedAt, List<Stamp> stamps) {
+            this(askedAt, stamps, stamps.stream().map(Stamp::epoch).collect(Collectors.toSet()));
+        }
+    }
 
     private static final class Ask {
         final long nonce;
@@ -64,18 +73,36 @@ final class Fence {
      * @param epoch that the caller read, which names the daemon to ask
      */
     synchronized CompletableFuture<List<Stamp>> stamps(long epoch, Duration lag) {
-        if (!lag.isZero() && latest != null) {
-            long age = context.timers.nanos() - latest.askedAt();
-            if (age < lag.toNanos()) {
-                if (age > lag.toNanos() / 2) {
-                    join(epoch);
-                }
-                return CompletableFuture.completedFuture(latest.stamps());
-            }
+        if (latest != null
+                && context.timers.nanos() - latest.askedAt() < lag.toNanos()
+                && latest.epochs().contains(epoch)) {
+            return CompletableFuture.completedFuture(latest.stamps());
         }
         // While the daemon is silent the asks go on, to notice its return, but nobody waits for them.
         Ask ask = join(epoch);
         return silent ? CompletableFuture.completedFuture(UNCONFIRMED) : ask.stamps;
+    }
+
+    /** The feed names the daemon, so that it can be asked before any call has read from Redis. */
+    synchronized void heardOf(long epoch) {
+        lastEpoch = epoch;
+    }
+
+    /** From now on, asks often enough that a call which tolerates this lag finds an answer waiting. */
+    synchronized void keepRecent(Duration lag) {
+        boolean first = refreshInterval == null;
+        Duration third = lag.dividedBy(3).plusNanos(SPACING_NANOS / 2);
+        refreshInterval = refreshInterval == null || third.compareTo(refreshInterval) < 0 ? third : refreshInterval;
+        if (first) {
+            refresh();
+        }
+    }
+
+    private synchronized void refresh() {
+        if (lastEpoch != 0) {
+            join(lastEpoch);
+        }
+        context.timers.after(Objects.requireNonNull(refreshInterval), this::refresh);
     }
 
     private Ask join(long epoch) {
@@ -118,13 +145,11 @@ final class Fence {
         ask.stamps.complete(UNCONFIRMED);
     }
 
-    void onMessage(Message message) {
-        if (message instanceof Message.Answer answer) {
-            for (long nonce : answer.nonces()) {
-                Ask ask = answered(nonce, answer.stamps());
-                if (ask != null) {
-                    ask.stamps.complete(answer.stamps());
-                }
+    void onAnswer(Message.Answer answer) {
+        for (long nonce : answer.nonces()) {
+            Ask ask = answered(nonce, answer.stamps());
+            if (ask != null) {
+                ask.stamps.complete(answer.stamps());
             }
         }
     }
@@ -137,7 +162,7 @@ final class Fence {
             }
             silent = false;
             warned = false;
-            latest = new Answered(ask.sentAt, stamps);
+            latest = refreshInterval == null ? null : new Answered(ask.sentAt, stamps);
         }
         return ask;
     }

@@ -21,7 +21,7 @@ final class Flight {
     record Cached(Value value) implements Outcome {}
 
     /** The loader ran, as the process's {@code number}th load. {@code outdated}: the key was evicted meanwhile. */
-    record Loaded(Optional<byte[]> row, long number, boolean outdated) implements Outcome {}
+    record Loaded(Optional<Value> row, long number, boolean outdated) implements Outcome {}
 
     /** Nothing was learned that a caller may believe without a look of its own. */
     record LookAgain() implements Outcome {}
@@ -49,7 +49,7 @@ final class Flight {
     }
 
     /** Adds a call, with what it cannot use: a marker that no fence confirmed, or a value that does not decode. */
-    CompletableFuture<Outcome> board(Load own, boolean distrustsMarker, String unreadable) {
+    CompletableFuture<Outcome> board(Load own, boolean distrustsMarker, String unreadable, boolean callerWaits) {
         wantedUntil = timers.nanos() + path.settings.deadline().toNanos();
         if (distrustsMarker) {
             passOverMarker = true;
@@ -57,14 +57,23 @@ final class Flight {
         if (!unreadable.equals(Value.UNLABELLED)) {
             unreadableLabel = unreadable;
         }
-        if (own.isNested()) {
+        if (callerWaits && own.isNested()) {
             turn.lend();
         }
         return outcome;
     }
 
     void start() {
-        acquire(FIRST_POLL);
+        if (load.isBatched()) {
+            turn.lend();
+        }
+        Duration delay = path.context.pace.delay(slot);
+        if (delay.isZero()) {
+            acquire(FIRST_POLL);
+        } else {
+            load.standAside();
+            timers.after(delay, () -> acquire(FIRST_POLL));
+        }
     }
 
     private void acquire(Duration pause) {
@@ -82,6 +91,7 @@ final class Flight {
     }
 
     private void pollAfter(Duration pause) {
+        load.standAside();
         if (timers.nanos() - wantedUntil > 0) {
             land(new LookAgain());
             return;
@@ -92,7 +102,7 @@ final class Flight {
 
     private void awaitTurn() {
         if (!turn.request()) {
-            fail(new OverloadException("Too many loads are waiting in this process."));
+            fail(LoadCap.tooManyWaiting());
             return;
         }
         Timers.Timer patience = timers.after(path.settings.deadline(), () -> {
@@ -118,11 +128,14 @@ final class Flight {
             land(new LookAgain());
             load.interrupt();
         });
+        path.context.pace.charge(slot);
+        path.stats.record(CacheStats.Event.LOAD);
         long number = path.context.loadsBegun.incrementAndGet();
         load.start().whenComplete((row, failure) -> {
             hung.cancel();
             turn.end();
             if (failure != null) {
+                path.stats.record(CacheStats.Event.LOAD_FAILURE);
                 fail(failure);
             } else {
                 lease.writeBack(row).thenAccept(outdated -> finish(new Loaded(row, number, outdated)));

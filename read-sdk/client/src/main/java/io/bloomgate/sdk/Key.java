@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 
@@ -23,6 +24,11 @@ final class Key {
     /** A key that is mapped to keep it out of the database stays out of Redis too. */
     static Key mapped(byte[] key, byte[] mappedValue) {
         return new Key(mappedValue, digest(key));
+    }
+
+    /** Another entry under the same key. The length keeps the two parts apart. */
+    Key variant(String name) {
+        return new Key(value, spelling.length() + spelling + of(name.getBytes(UTF_8)).spelling);
     }
 
     private static String digest(byte[] key) {

@@ -50,7 +50,7 @@ final class Lease {
     }
 
     /** Gives the lease up with what was loaded. Never fails; true if the lease had been voided meanwhile. */
-    CompletableFuture<Boolean> writeBack(Optional<byte[]> row) {
+    CompletableFuture<Boolean> writeBack(Optional<Value> row) {
         if (!held) {
             return CompletableFuture.completedFuture(false);
         }
@@ -59,17 +59,17 @@ final class Lease {
                 .handle((reply, failure) -> failure == null && reply.outcome().equals("lost"));
     }
 
-    private CompletableFuture<Reply> store(Optional<byte[]> row) {
+    private CompletableFuture<Reply> store(Optional<Value> row) {
         if (row.isEmpty()) {
             return path.entries.storeMarker(slot, token);
         }
-        if (row.get().length > MAX_VALUE_BYTES) {
+        if (row.get().bytes().length > MAX_VALUE_BYTES) {
             LOG.warn(
                     "Cache '{}' does not store a value of {} bytes: the limit is {}.",
                     path.settings.name(),
-                    row.get().length,
+                    row.get().bytes().length,
                     MAX_VALUE_BYTES);
-            return path.entries.release(slot, token);
+            return path.entries.storeNothing(slot, token);
         }
         return path.entries.storeValue(slot, token, row.get());
     }

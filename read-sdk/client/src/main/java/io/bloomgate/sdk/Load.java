@@ -3,10 +3,10 @@ package io.bloomgate.sdk;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** One call's way to read its row from the database. It is started at most once, and no method blocks. */
+/** One call's way to read its row from the database. No method blocks. */
 interface Load {
     /** Completes when the loader has returned, with the encoded row if there is one. */
-    CompletableFuture<Optional<byte[]>> start();
+    CompletableFuture<Optional<Value>> start();
 
     /** Asks a loader that has run too long to stop. */
     default void interrupt() {}
@@ -20,4 +20,12 @@ interface Load {
     default boolean isNested() {
         return false;
     }
+
+    /** Whether it is part of a batch, which takes one place under the cap for all its keys. */
+    default boolean isBatched() {
+        return false;
+    }
+
+    /** The call waits for someone else, so a batch should not wait for it. */
+    default void standAside() {}
 }

@@ -27,6 +27,10 @@ final class LoadCap {
         spotChecks = new TokenBucket(1, 0, timers);
     }
 
+    static OverloadException tooManyWaiting() {
+        return new OverloadException("Too many loads are waiting in this process.");
+    }
+
     boolean allowsUnconfirmedLoad() {
         return unconfirmedLoads.tryTake();
     }

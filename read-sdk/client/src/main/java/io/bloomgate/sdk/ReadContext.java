@@ -1,11 +1,11 @@
 package io.bloomgate.sdk;
 
+import com.google.common.collect.Maps;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
-import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** What all caches of a process share. */
@@ -13,21 +13,27 @@ final class ReadContext {
     final RedisPort redis;
     final Timers timers;
     final Random jitter;
+    final Limits limits;
     final LoadCap cap;
+    final KeyPace pace;
+    final MemoryBudget mirrorBudget;
+    final NearCache near;
     /** Numbers the loads, so that a call can tell without a clock whether a load began after it did. */
     final AtomicLong loadsBegun = new AtomicLong();
 
     private final AtomicLong ids;
-    private final Duration fenceWait;
-    private final Map<Layout, Fence> fences = new HashMap<>();
+    private final Map<String, Feed> feeds = new ConcurrentHashMap<>();
 
-    ReadContext(RedisPort redis, Timers timers, Random jitter, long randomId, LoadCap cap, Duration fenceWait) {
+    ReadContext(RedisPort redis, Timers timers, Random jitter, long randomId, Limits limits) {
         this.redis = redis;
         this.timers = timers;
         this.jitter = jitter;
         this.ids = new AtomicLong(randomId);
-        this.cap = cap;
-        this.fenceWait = fenceWait;
+        this.limits = limits;
+        cap = new LoadCap(limits.maxConcurrentLoads(), limits.unconfirmedLoadsPerSecond(), timers);
+        pace = new KeyPace(limits.loadsPerKeyPerSecond(), timers);
+        mirrorBudget = new MemoryBudget(limits.mirrorBytes());
+        near = new NearCache(limits.nearCacheBytes(), timers);
     }
 
     /** A nonce or lease token that no other process uses. */
@@ -35,11 +41,18 @@ final class ReadContext {
         return ids.incrementAndGet();
     }
 
-    synchronized Fence fence(Layout filter) {
-        return fences.computeIfAbsent(filter, unused -> {
-            Fence fence = new Fence(filter, this, fenceWait);
-            redis.listen(filter.feed(), fence::onMessage);
-            return fence;
-        });
+    synchronized Feed feed(Layout filter) {
+        Feed feed = feeds.get(filter.filter());
+        if (feed == null) {
+            feed = new Feed(filter, this);
+            feeds.put(filter.filter(), feed);
+            redis.listen(filter.feed(), feed::onMessage);
+        }
+        return feed;
+    }
+
+    /** For each filter in use, whether its daemon is being heard. */
+    Map<String, Boolean> daemonsHeard() {
+        return Map.copyOf(Maps.transformValues(feeds, Feed::isLive));
     }
 }

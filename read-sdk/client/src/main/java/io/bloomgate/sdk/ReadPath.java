@@ -2,27 +2,50 @@ package io.bloomgate.sdk;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Mode;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.sdk.CacheStats.Event;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One cache, in bytes. It starts no thread and does no I/O of its own, so a simulation can drive it. */
 final class ReadPath {
+    /** Why a key is loaded although Redis has an answer. */
+    enum Doubt {
+        NONE,
+        NOT_ENFORCED,
+        UNCONFIRMED,
+        SPOT_CHECK,
+        /** Redis has a value, but it is about to expire. */
+        REFRESH
+    }
+
     final ReadContext context;
     final CacheSettings settings;
+    final CacheStats stats;
     final Entries entries;
-    final @Nullable Fence fence;
+    final @Nullable Feed feed;
 
     private final ConcurrentMap<Slot, Flight> flights = new ConcurrentHashMap<>();
 
-    ReadPath(ReadContext context, CacheSettings settings) {
+    ReadPath(ReadContext context, CacheSettings settings, CacheStats stats) {
         this.context = context;
         this.settings = settings;
+        this.stats = stats;
         this.entries = new Entries(context, settings);
         Layout filter = settings.filter();
-        this.fence = filter == null ? null : context.fence(filter);
+        this.feed = filter == null ? null : context.feed(filter);
+        if (feed != null && !settings.toleratedLag().isZero()) {
+            feed.fence.keepRecent(settings.toleratedLag());
+        }
     }
 
     /**
@@ -30,9 +53,49 @@ final class ReadPath {
      *
      * @param deadline in the nanoseconds of {@link Timers}
      * @param unreadableLabel of a cached value to treat as a miss, or {@link Value#UNLABELLED}
+     * @param fence a {@link #newFence} that was made for this call, or for all keys of its {@code getAll}
      */
-    CompletableFuture<Optional<Value>> get(Key key, Load load, long deadline, String unreadableLabel) {
-        return new Call(this, key, load, deadline, unreadableLabel).start();
+    CompletableFuture<Optional<Value>> get(
+            Key key,
+            Load load,
+            long deadline,
+            String unreadableLabel,
+            LongFunction<CompletableFuture<List<Stamp>>> fence) {
+        Slot slot = entries.slot(key);
+        NearCache.Section near = feed == null ? null : feed.near(slot);
+        Value held = near == null ? null : near.get(slot);
+        if (held != null && !held.label().equals(unreadableLabel)) {
+            stats.record(Event.NEAR_HIT);
+            return CompletableFuture.completedFuture(Optional.of(held));
+        }
+        return new Call(this, key, new Gate(this, key, slot, fence), load, deadline, unreadableLabel).start();
+    }
+
+    /** A fence that is asked for when it is first needed, and only once. */
+    LongFunction<CompletableFuture<List<Stamp>>> newFence() {
+        AtomicReference<@Nullable CompletableFuture<List<Stamp>>> asked = new AtomicReference<>();
+        return epoch -> Objects.requireNonNull(asked.updateAndGet(earlier ->
+                earlier != null ? earlier : Objects.requireNonNull(feed).fence.stamps(epoch, settings.toleratedLag())));
+    }
+
+    /** False only if the filter's denial is confirmed and enforced. A marker speaks of one loader, not of the table. */
+    CompletableFuture<Boolean> mightExist(Key key) {
+        return askFilter(key)
+                .thenApply(verdict ->
+                        !(verdict instanceof Gate.Absent absent && absent.denied() && absent.mode() == Mode.ENFORCE));
+    }
+
+    private CompletableFuture<Gate.Verdict> askFilter(Key key) {
+        return new Gate(this, key, entries.slot(key), newFence()).look(Gate.ANY_VALUE);
+    }
+
+    CompletableFuture<?> invalidate(Key key) {
+        return entries.invalidate(key).thenRun(() -> {
+            if (feed != null) {
+                // The feed brings the same, but the caller's next get must not have to wait for it.
+                feed.onMessage(new Message.Invalidated(entries.slot(key).hash()));
+            }
+        });
     }
 
     /** Joins the key's flight, or starts one if the cap allows it. */
@@ -44,16 +107,27 @@ final class ReadPath {
                 return CompletableFuture.failedFuture(new OverloadException("The filter of cache '" + settings.name()
                         + "' cannot be confirmed, and keys that it denies have used up their share of loads."));
             }
-            Flight fresh = new Flight(this, slot, load, doubt != Doubt.NONE);
+            Flight fresh = new Flight(this, slot, load, doubt == Doubt.UNCONFIRMED || doubt == Doubt.SPOT_CHECK);
             Flight other = flights.putIfAbsent(slot, fresh);
             first = other == null;
             flight = other == null ? fresh : other;
         }
-        CompletableFuture<Flight.Outcome> outcome = flight.board(load, doubt != Doubt.NONE, unreadableLabel);
+        CompletableFuture<Flight.Outcome> outcome =
+                flight.board(load, doubt != Doubt.NONE, unreadableLabel, doubt != Doubt.REFRESH);
         if (first) {
             flight.start();
+        } else {
+            load.standAside();
         }
         return outcome;
+    }
+
+    /** A value that is read in the last tenth of its life is loaded again, while callers go on getting it. */
+    void refreshIfDue(Slot slot, Load load, Value value) {
+        if (value.life().compareTo(Duration.ZERO) <= 0 && !flights.containsKey(slot)) {
+            stats.record(Event.REFRESH);
+            fly(slot, load, Doubt.REFRESH, value.label());
+        }
     }
 
     void remove(Slot slot, Flight flight) {
@@ -68,10 +142,17 @@ final class ReadPath {
         }
     }
 
-    /** Why a key is loaded although Redis calls it absent. */
-    enum Doubt {
-        NONE,
-        UNCONFIRMED,
-        SPOT_CHECK
+    /**
+     * A load has found a row that the gate would have rejected. That was no mistake if the row came after the call
+     * began, in which case the filter has it by the next fence. A tolerated lag cannot be told from that, and counts.
+     */
+    void auditShadowRejection(Key key) {
+        askFilter(key).thenAccept(verdict -> {
+            boolean stillDenied = verdict instanceof Gate.Absent absent && absent.denied();
+            if (stillDenied || !settings.toleratedLag().isZero()) {
+                stats.record(Event.SHADOW_WRONG);
+                reportDrift(key);
+            }
+        });
     }
 }

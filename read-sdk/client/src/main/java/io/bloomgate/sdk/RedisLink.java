@@ -150,6 +150,10 @@ final class RedisLink implements RedisPort {
         }
     }
 
+    boolean isConnected() {
+        return session != null;
+    }
+
     void close() {
         upkeep.shutdownNow();
         session = null;

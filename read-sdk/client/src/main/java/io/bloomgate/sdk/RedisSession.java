@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import com.google.common.base.Throwables;
+import io.bloomgate.format.Message;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.ScriptCall;
 import io.lettuce.core.RedisException;
@@ -38,6 +39,11 @@ final class RedisSession {
             @Override
             public void message(byte[] channel, byte[] message) {
                 onMessage.accept(channel, message);
+            }
+
+            @Override
+            public void subscribed(byte[] channel, long count) {
+                onMessage.accept(channel, new Message.Subscribed().encode());
             }
         });
     }

@@ -16,6 +16,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** The SDK's threads. Users' code runs on the loader and callback threads only, so it cannot stall a timer or Redis. */
 final class Threads implements Timers {
@@ -29,9 +31,11 @@ final class Threads implements Timers {
     // This kind of pool adds a thread when a callback blocks on another future.
     private final ForkJoinPool callbacks = new ForkJoinPool(CALLBACK_THREADS, callbackThreads(), null, true);
     private final Set<CompletableFuture<?>> waiting = ConcurrentHashMap.newKeySet();
+    private final Supplier<UnaryOperator<Runnable>> loaderContext;
     private volatile boolean closed;
 
-    Threads() {
+    Threads(Supplier<UnaryOperator<Runnable>> loaderContext) {
+        this.loaderContext = loaderContext;
         timer.setRemoveOnCancelPolicy(true);
     }
 
@@ -63,24 +67,40 @@ final class Threads implements Timers {
         return () -> scheduled.cancel(false);
     }
 
-    Executor loaders() {
-        return loaders;
+    /** Captures the calling thread's context for a loader that may run later. */
+    Executor loadersInCallersContext() {
+        UnaryOperator<Runnable> inContext = loaderContext.get();
+        return loader -> loaders.execute(() -> inContext.apply(loader).run());
     }
 
     Executor callbacks() {
         return callbacks;
     }
 
-    /** A future that fails at {@link #close}, after which no timer would end the wait for it. */
+    /**
+     * The same result, handed over on the executor unless it is there already. It fails at {@link #close}, after which no timer would end the wait.
+     */
     @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
-    <T> CompletableFuture<T> newResult() {
+    <T> CompletableFuture<T> untilClosed(CompletableFuture<T> source, Executor executor) {
+        if (source.isDone() && !closed) {
+            return source;
+        }
         CompletableFuture<T> result = new CompletableFuture<>();
         waiting.add(result);
-        result.whenComplete((value, failure) -> waiting.remove(result));
         if (closed) {
             waiting.remove(result);
             throw new IllegalStateException("This Bloomgate is closed.");
         }
+        source.whenCompleteAsync(
+                (value, failure) -> {
+                    waiting.remove(result);
+                    if (failure == null) {
+                        result.complete(value);
+                    } else {
+                        result.completeExceptionally(failure);
+                    }
+                },
+                executor);
         return result;
     }
 

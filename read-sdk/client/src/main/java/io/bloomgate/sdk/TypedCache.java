@@ -1,173 +1,183 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.bloomgate.format.Stamp;
+import io.bloomgate.sdk.CacheStats.Event;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Puts the user's types and threads in front of the {@link ReadPath}. */
 final class TypedCache<K, V> implements GatedCache<K, V> {
-    private static final Logger LOG = LoggerFactory.getLogger(TypedCache.class);
+    private static final int MAX_KEYS_PER_CALL = 10_000;
 
-    private final ReadPath path;
-    private final String name;
-    private final Threads threads;
-    private final Function<K, Key> toKey;
-    private final Predicate<? super K> keyPredicate;
-    private final Codec<V> codec;
-    private final Loader<? super K, V> loader;
-    private final @Nullable Consumer<? super K> onAbsent;
+    final ReadPath path;
+    final Threads threads;
+    final Binding<K, V> binding;
 
-    TypedCache(
-            ReadPath path,
-            Threads threads,
-            Function<K, Key> toKey,
-            Predicate<? super K> keyPredicate,
-            Codec<V> codec,
-            Loader<? super K, V> loader,
-            @Nullable Consumer<? super K> onAbsent) {
+    TypedCache(ReadPath path, Threads threads, Binding<K, V> binding) {
         this.path = path;
-        this.name = path.settings.name();
         this.threads = threads;
-        this.toKey = toKey;
-        this.keyPredicate = keyPredicate;
-        this.codec = codec;
-        this.loader = loader;
-        this.onAbsent = onAbsent;
+        this.binding = binding;
     }
 
     @Override
-    public Optional<V> get(K key) {
-        if (!keyPredicate.test(requireNonNull(key, "key"))) {
-            return Optional.empty();
-        }
-        Lookup lookup = new Lookup(key, true);
-        while (true) {
-            Optional<Value> found = await(lookup.fetch(Runnable::run), lookup.deadline);
-            if (found.isEmpty()) {
-                return Optional.empty();
-            }
-            Optional<V> decoded = lookup.decode(found.get());
-            if (decoded.isPresent()) {
-                return decoded;
-            }
-        }
+    public Lookup<K, V> lookup(K key) {
+        return new SingleLookup<>(this, key);
     }
 
     @Override
     public CompletableFuture<Optional<V>> getAsync(K key) {
-        if (!keyPredicate.test(requireNonNull(key, "key"))) {
-            return CompletableFuture.completedFuture(Optional.empty());
+        return getAsync(key, binding.requireLoader());
+    }
+
+    @Override
+    public Map<K, V> getAll(Collection<? extends K> keys, BatchLoader<K, V> loader) {
+        Set<K> distinct = new LinkedHashSet<>(keys);
+        checkArgument(
+                distinct.size() <= MAX_KEYS_PER_CALL,
+                "getAll takes at most %s keys, not %s.",
+                MAX_KEYS_PER_CALL,
+                distinct.size());
+        Batch<K, V> batch = new Batch<>(this, loader);
+        long deadline = newDeadline();
+        LongFunction<CompletableFuture<List<Stamp>>> fence = path.newFence();
+        Map<K, Fetch> fetches = new LinkedHashMap<>();
+        for (K key : distinct) {
+            if (binding.keyPredicate().test(requireNonNull(key, "key"))) {
+                Key bytes = binding.toKey().apply(key);
+                fetches.put(key, new Fetch(bytes, batch.new Member(key, bytes), deadline, fence));
+            }
         }
-        return new Lookup(key, false).fetchAndDecode();
+        Map<K, CompletableFuture<Optional<Value>>> begun = new LinkedHashMap<>();
+        fetches.forEach((key, fetch) -> begun.put(key, fetch.begin(Value.UNLABELLED)));
+        Map<K, V> rows = new LinkedHashMap<>();
+        fetches.forEach(
+                (key, fetch) -> fetch.await(requireNonNull(begun.get(key))).ifPresent(row -> rows.put(key, row)));
+        return rows;
+    }
+
+    @Override
+    public Map<K, V> getAll(Collection<? extends K> keys) {
+        return getAll(keys, binding.requireBatchLoader());
+    }
+
+    @Override
+    public boolean mightExist(K key) {
+        checkState(path.feed != null, "mightExist needs a filter.");
+        return binding.keyPredicate().test(requireNonNull(key, "key"))
+                && await(path.mightExist(binding.toKey().apply(key)), newDeadline());
     }
 
     @Override
     public void invalidate(K key) {
-        CompletableFuture<Object> done = threads.newResult();
-        path.entries.invalidate(toKey.apply(requireNonNull(key, "key"))).whenComplete((reply, failure) -> {
-            if (failure == null) {
-                done.complete(reply);
-            } else if (failure.getCause() instanceof KeyTypeException misfit) {
-                done.completeExceptionally(misfit);
-            } else {
-                done.completeExceptionally(new BloomgateException(
-                        "Redis did not confirm an invalidation in cache '" + name + "'.", failure));
-            }
-        });
-        await(done, newDeadline());
+        await(path.invalidate(binding.toKey().apply(requireNonNull(key, "key"))), newDeadline());
+    }
+
+    @Override
+    public CacheStats stats() {
+        return path.stats;
+    }
+
+    CompletableFuture<?> reportAbsent(@Nullable Consumer<? super K> callback, K key) {
+        return callback == null
+                ? CompletableFuture.completedFuture(null)
+                : CompletableFuture.runAsync(() -> binding.reportAbsent(callback, key), threads.callbacks());
     }
 
     private long newDeadline() {
         return threads.nanos() + path.settings.deadline().toNanos();
     }
 
-    private <T> T await(Future<T> future, long deadline) {
+    private <T> T await(CompletableFuture<T> future, long deadline) {
         try {
-            return future.get(deadline - threads.nanos(), NANOSECONDS);
+            return threads.untilClosed(future, Runnable::run).get(deadline - threads.nanos(), NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new BloomgateException("Interrupted while waiting for cache '" + name + "'.", e);
+            throw new BloomgateException("Interrupted while waiting for cache '" + binding.name() + "'.", e);
         } catch (TimeoutException e) {
-            throw new DeadlineException(path.settings);
+            throw counted(new DeadlineException(path.settings));
         } catch (ExecutionException e) {
-            throw e.getCause() instanceof BloomgateException known
-                    ? known
-                    : new BloomgateException("Cache '" + name + "' failed.", e.getCause());
+            throw counted(requireNonNull(e.getCause()));
         }
     }
 
-    /** One caller's request. It takes a second {@link Call} if the cached value does not decode. */
-    private final class Lookup {
-        private final Key bytes;
+    private BloomgateException counted(Throwable failure) {
+        if (failure instanceof OverloadException) {
+            path.stats.record(Event.OVERLOAD);
+        } else if (failure instanceof DeadlineException) {
+            path.stats.record(Event.DEADLINE);
+        }
+        return failure instanceof BloomgateException known
+                ? known
+                : new BloomgateException("Redis did not confirm a command of cache '" + binding.name() + "'.", failure);
+    }
+
+    /** One key's way to a decoded value. It takes a second {@link Call} if the cached value does not decode. */
+    final class Fetch {
+        private final Key key;
         private final Load load;
-        private final long deadline = newDeadline();
-        private String unreadableLabel = Value.UNLABELLED;
+        private final long deadline;
+        private final LongFunction<CompletableFuture<List<Stamp>>> fence;
 
-        Lookup(K key, boolean callerBlocks) {
-            bytes = toKey.apply(key);
-            Consumer<? super K> callback = onAbsent;
-            Runnable reportAbsent = callback == null ? null : () -> callback.accept(key);
-            load = new ThreadLoad(threads, name, bytes.spelling(), () -> loadEncoded(key), reportAbsent, callerBlocks);
+        Fetch(Key key, Load load) {
+            this(key, load, newDeadline(), path.newFence());
         }
 
-        private Optional<byte[]> loadEncoded(K key) throws Exception {
-            Optional<V> row = requireNonNull(loader.load(key), "A loader must return an Optional, not null.");
-            try {
-                return row.isPresent() ? Optional.of(codec.encode(row.get())) : Optional.empty();
-            } catch (Exception e) {
-                throw new BloomgateException("Cache '" + name + "' cannot encode its value: " + e.getMessage(), e);
+        private Fetch(Key key, Load load, long deadline, LongFunction<CompletableFuture<List<Stamp>>> fence) {
+            LoaderRun.checkNotLoading(binding.name(), key);
+            this.key = key;
+            this.load = load;
+            this.deadline = deadline;
+            this.fence = fence;
+        }
+
+        private CompletableFuture<Optional<Value>> begin(String unreadableLabel) {
+            CompletableFuture<Optional<Value>> found = path.get(key, load, deadline, unreadableLabel, fence);
+            if (load.isBatched()) {
+                found.whenComplete((value, failure) -> load.standAside());
             }
-        }
-
-        CompletableFuture<Optional<Value>> fetch(Executor completeOn) {
-            CompletableFuture<Optional<Value>> found = threads.newResult();
-            path.get(bytes, load, deadline, unreadableLabel)
-                    .whenCompleteAsync(
-                            (value, failure) -> {
-                                if (failure == null) {
-                                    found.complete(value);
-                                } else {
-                                    found.completeExceptionally(failure);
-                                }
-                            },
-                            completeOn);
             return found;
         }
 
-        CompletableFuture<Optional<V>> fetchAndDecode() {
-            return fetch(threads.callbacks()).thenCompose(found -> {
-                Optional<V> decoded = found.flatMap(this::decode);
-                return found.isPresent() && decoded.isEmpty()
-                        ? fetchAndDecode()
-                        : CompletableFuture.completedFuture(decoded);
+        Optional<V> await() {
+            return await(begin(Value.UNLABELLED));
+        }
+
+        private Optional<V> await(CompletableFuture<Optional<Value>> begun) {
+            Optional<Value> found = TypedCache.this.await(begun, deadline);
+            return found.flatMap(value -> binding.decode(value).or(() -> await(begin(value.label()))));
+        }
+
+        CompletableFuture<Optional<V>> decodeLater() {
+            return decodeLater(Value.UNLABELLED).exceptionally(failure -> {
+                throw counted(failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure);
             });
         }
 
-        /** Empty if a cached value does not decode, in which case the next fetch passes over it. */
-        Optional<V> decode(Value value) {
-            try {
-                return Optional.of(codec.decode(value.bytes()));
-            } catch (Exception e) {
-                if (value.label().equals(Value.UNLABELLED)) {
-                    throw new BloomgateException(
-                            "Cache '" + name + "' cannot decode what it has just encoded: " + e.getMessage(), e);
-                }
-                LOG.debug("Cache '{}' replaces a value that does not decode.", name, e);
-                unreadableLabel = value.label();
-                return Optional.empty();
-            }
+        private CompletableFuture<Optional<V>> decodeLater(String unreadableLabel) {
+            return threads.untilClosed(begin(unreadableLabel), threads.callbacks())
+                    .thenCompose(found -> {
+                        Optional<V> decoded = found.flatMap(binding::decode);
+                        return found.isPresent() && decoded.isEmpty()
+                                ? decodeLater(found.get().label())
+                                : CompletableFuture.completedFuture(decoded);
+                    });
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.bloomgate.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -21,10 +23,13 @@ public sealed interface Message {
             return switch (in.get()) {
                 case Ask.KIND -> Optional.of(new Ask(in.getLong(), in.getLong()));
                 case Answer.KIND -> Optional.of(Answer.read(in));
+                case Changes.KIND -> Optional.of(Changes.read(in));
+                case Invalidated.KIND -> Optional.of(new Invalidated(new KeyHash(in.getLong(), in.getLong())));
+                case Subscribed.KIND -> Optional.of(new Subscribed());
                 case Drift.KIND -> Optional.of(Drift.read(in));
                 default -> Optional.empty();
             };
-        } catch (BufferUnderflowException truncated) {
+        } catch (BufferUnderflowException | IllegalArgumentException | IndexOutOfBoundsException malformed) {
             return Optional.empty();
         }
     }
@@ -65,6 +70,56 @@ public sealed interface Message {
                 nonces.add(in.getLong());
             }
             return new Answer(stamps, nonces);
+        }
+    }
+
+    /** Writes that Redis has acknowledged, of keys in the given encoding, and the filter's mode. */
+    record Changes(String encoding, Mode mode, List<Step> steps) implements Message {
+        private static final byte KIND = 'C';
+
+        @Override
+        public byte[] encode() {
+            byte[] names = (mode.text() + " " + encoding).getBytes(UTF_8);
+            ByteBuffer out = start(
+                    KIND,
+                    1 + names.length + steps.stream().mapToInt(Step::bytes).sum());
+            out.put((byte) names.length).put(names);
+            steps.forEach(step -> step.write(out));
+            return out.array();
+        }
+
+        private static Changes read(ByteBuffer in) {
+            byte[] names = new byte[Byte.toUnsignedInt(in.get())];
+            in.get(names);
+            String[] modeAndEncoding = new String(names, UTF_8).split(" ", 2);
+            List<Step> steps = new ArrayList<>();
+            while (in.hasRemaining()) {
+                steps.add(Step.read(in));
+            }
+            return new Changes(modeAndEncoding[1], Mode.parse(modeAndEncoding[0]), steps);
+        }
+    }
+
+    /** A reader has invalidated a key. */
+    record Invalidated(KeyHash key) implements Message {
+        private static final byte KIND = 'I';
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, 2 * Long.BYTES)
+                    .putLong(key.first())
+                    .putLong(key.second())
+                    .array();
+        }
+    }
+
+    /** What a port tells its listener when a subscription begins anew: messages may have been missed. */
+    record Subscribed() implements Message {
+        private static final byte KIND = 'S';
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, 0).array();
         }
     }
 

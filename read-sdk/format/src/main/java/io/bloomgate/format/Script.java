@@ -16,6 +16,7 @@ public enum Script {
     STORE,
     INVALIDATE,
     FETCH,
+    SNAPSHOT,
     LEAD,
     RESIGN,
     OBSERVE,

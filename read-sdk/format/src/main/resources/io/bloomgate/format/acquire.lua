@@ -2,7 +2,7 @@
 -- KEYS: row; with a filter also state, unsettled.
 -- ARGV: slot, key encoding, label of a value to pass over, whether to pass over a marker, token, lease in ms,
 --       the key's hash.
--- Returns: value, label, payload | marker | busy | leased | rekeyed, key encoding.
+-- Returns: value, label, payload, ms until a refresh is due | marker | busy | leased | rekeyed, key encoding.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
 local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[5]
 local state = state_of(KEYS[2])
@@ -10,9 +10,9 @@ if rekeyed(state, ARGV[2]) then
   return {'rekeyed', state.keys}
 end
 
-local kind, label = entry_of(row, slot, state)
+local kind, label, due_in = entry_of(row, slot, state)
 if kind == 'value' and label ~= ARGV[3] then
-  return {'value', label, redis.call('HGET', row, 'v:' .. slot)}
+  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in}
 end
 if kind == 'marker' and ARGV[4] == '' then
   return {'marker'}

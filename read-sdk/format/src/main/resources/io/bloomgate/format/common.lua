@@ -10,16 +10,16 @@ end
 -- A partition's state. A cache with no filter has none, and its entries are never voided.
 local function state_of(key)
   if not key then
-    return {epoch = '', counter = '', keys = '', era = '-', marker_era = '-'}
+    return {epoch = '', counter = '', keys = '', mode = '', era = '-', marker_era = '-'}
   end
   local f = redis.call('HMGET', key,
-    'layout', 'epoch', 'counter', 'era', 'shape', 'generation', 'settle', 'checkpoint', 'keys')
+    'layout', 'epoch', 'counter', 'era', 'shape', 'generation', 'settle', 'checkpoint', 'keys', 'mode')
   if f[1] and f[1] ~= LAYOUT then
     error('Redis holds Bloomgate layout ' .. f[1] .. ', and this version knows only layout ' .. LAYOUT)
   end
   return {
     epoch = f[2] or '', counter = f[3] or '', era = f[4], shape = f[5], generation = f[6], settle = f[7],
-    checkpoint = f[8] or '', keys = f[9] or '',
+    checkpoint = f[8] or '', keys = f[9] or '', mode = f[10] or '',
     -- A wrong marker is a false absent, so a marker outlives no takeover, repair or rebuild.
     marker_era = f[2] and f[4] .. '/' .. f[2] .. '/' .. (f[6] or ''),
   }
@@ -40,15 +40,17 @@ local function in_order(state, epoch, acknowledged, counter)
   return state.epoch == epoch and current >= tonumber(acknowledged) and current < tonumber(counter)
 end
 
--- A slot's live entry: 'value' or 'marker', and its label. Nothing if it has expired or been voided.
+-- A slot's live entry: 'value' or 'marker', its label, and the ms until it is due to be refreshed. Nothing if it has
+-- expired or been voided.
 local function entry_of(row, slot, state)
   local label = redis.call('HGET', row, 'e:' .. slot)
   if not label then
     return nil
   end
-  local kind, era, expires = string.match(label, '(%S+) (%S+) (%S+)')
-  if era == (kind == 'value' and state.era or kind == 'marker' and state.marker_era) and tonumber(expires) > now() then
-    return kind, label
+  local kind, era, expires, due = string.match(label, '(%S+) (%S+) (%S+) (%S+)')
+  local time = now()
+  if era == (kind == 'value' and state.era or kind == 'marker' and state.marker_era) and tonumber(expires) > time then
+    return kind, label, '' .. (due - time)
   end
 end
 

@@ -1,6 +1,6 @@
 -- Drops one cache's entries for a key, under every spelling, and voids their leases.
 -- KEYS: row; with a filter also state.
--- ARGV: what the cache's slots begin with, key encoding.
+-- ARGV: what the cache's slots begin with, key encoding; with a filter also the feed, the message for near caches.
 -- Returns: ok | rekeyed, key encoding.
 local state = state_of(KEYS[2])
 if rekeyed(state, ARGV[2]) then
@@ -10,5 +10,8 @@ for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
   if string.sub(field, 3, 2 + #ARGV[1]) == ARGV[1] then
     redis.call('HDEL', KEYS[1], field)
   end
+end
+if ARGV[3] then
+  redis.call('PUBLISH', ARGV[3], ARGV[4])
 end
 return {'ok'}

@@ -1,7 +1,8 @@
 -- Reads a key's entry and its bits at one stamp.
 -- KEYS: row; with a filter also state, segment.
--- ARGV: slot, key encoding, label of a value to pass over, the shape that the offsets are for, the offsets.
--- Returns: value, label, payload | marker or denied, epoch, counter | maybe | unknown | unkept | reshaped, shape
+-- ARGV: slot, key encoding, label of a value to pass over ('*' for any), the shape that the offsets are for, the offsets.
+-- Returns: value, label, payload, ms until a refresh is due | marker or denied, epoch, counter, mode
+--          | maybe | unknown | unkept | reshaped, shape
 --          | rekeyed, key encoding.
 local row, segment, slot = KEYS[1], KEYS[3], ARGV[1]
 local state = state_of(KEYS[2])
@@ -9,11 +10,11 @@ if rekeyed(state, ARGV[2]) then
   return {'rekeyed', state.keys}
 end
 
-local kind, label = entry_of(row, slot, state)
-if kind == 'value' and label ~= ARGV[3] then
-  return {'value', label, redis.call('HGET', row, 'v:' .. slot)}
+local kind, label, due_in = entry_of(row, slot, state)
+if kind == 'value' and label ~= ARGV[3] and ARGV[3] ~= '*' then
+  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in}
 end
-local undenied = kind == 'marker' and {'marker', state.epoch, state.counter}
+local undenied = kind == 'marker' and {'marker', state.epoch, state.counter, state.mode}
 if not state.shape then
   return undenied or {KEYS[2] and state.epoch == '' and 'unkept' or 'unknown'}
 end
@@ -25,7 +26,7 @@ for i = 5, #ARGV do
     if redis.call('EXISTS', segment) == 0 then
       return undenied or {'unknown'}
     end
-    return {'denied', state.epoch, state.counter}
+    return {'denied', state.epoch, state.counter, state.mode}
   end
 end
 return undenied or {'maybe'}

@@ -1,7 +1,7 @@
 -- Gives up a lease and, if it still held, writes back what was loaded under it.
 -- KEYS: row; with a filter also state.
--- ARGV: slot, token, 'value', 'marker' or 'nothing', TTL in ms, percent of the settle window for an unsettled value,
---       payload.
+-- ARGV: slot, token, 'value', 'marker', 'nothing' or 'failed', TTL in ms,
+--       percent of the settle window for an unsettled value, payload.
 -- Returns: ok | lost.
 local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
 local holder, _, terms = lease_of(row, slot)
@@ -14,14 +14,21 @@ local era, marker_era, settle = string.match(terms, '(%S+) (%S+) (%S+)')
 if era ~= state_of(KEYS[2]).era then
   return {'lost'}
 end
-if kind == 'value' then
+local function label(of_kind, in_era)
+  local time = now()
+  return of_kind .. ' ' .. in_era .. ' ' .. (time + ttl) .. ' ' .. (time + math.ceil(ttl * 0.9))
+end
+
+if kind == 'failed' then
+  return {'ok'} -- after a refresh that failed, the old value lives out its time
+elseif kind == 'value' then
   if settle ~= '0' then
     ttl = math.min(ttl, math.ceil(settle * ARGV[5] / 100))
   end
-  redis.call('HSET', row, 'e:' .. slot, 'value ' .. era .. ' ' .. (now() + ttl), 'v:' .. slot, ARGV[6])
+  redis.call('HSET', row, 'e:' .. slot, label('value', era), 'v:' .. slot, ARGV[6])
 elseif kind == 'marker' and marker_era ~= 'none' then
   redis.call('HDEL', row, 'v:' .. slot)
-  redis.call('HSET', row, 'e:' .. slot, 'marker ' .. marker_era .. ' ' .. (now() + ttl))
+  redis.call('HSET', row, 'e:' .. slot, label('marker', marker_era))
 else
   redis.call('HDEL', row, 'e:' .. slot, 'v:' .. slot)
   return {'ok'}

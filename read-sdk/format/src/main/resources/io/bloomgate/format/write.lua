@@ -1,7 +1,7 @@
 -- Applies changes to a partition and counts its stamp up. With no rows it only checks that the partition is whole.
 -- KEYS: state, unsettled, the segments, the changed rows.
 -- ARGV: epoch, acknowledged counter, new counter, whether to void all entries, checkpoint (or ''), settle clock,
---       clock before which changes are settled, number of segments, bits for each key;
+--       clock before which changes are settled, number of segments, bits for each key, mode;
 --       then for each row: its hash, and its segment's number followed by its offsets, or ''.
 -- Returns: ok | moved, stamp.
 local MAX_UNSETTLED = 2048
@@ -22,7 +22,7 @@ end
 if rows > 0 then
   redis.call('UNLINK', unpack(KEYS, 3 + segments))
 end
-local at = 10
+local at = 11
 for _ = 1, rows do
   if not unsettle_all then
     redis.call('ZADD', unsettled, clock, ARGV[at])
@@ -38,7 +38,7 @@ for _ = 1, rows do
   end
 end
 
-redis.call('HSET', KEYS[1], 'counter', ARGV[3],
+redis.call('HSET', KEYS[1], 'counter', ARGV[3], 'mode', ARGV[10],
   'era', ARGV[4] ~= '' and ARGV[1] .. '.' .. ARGV[3] or state.era,
   'checkpoint', ARGV[5] ~= '' and ARGV[5] or state.checkpoint)
 return {'ok'}

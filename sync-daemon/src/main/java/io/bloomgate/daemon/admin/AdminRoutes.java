@@ -4,14 +4,17 @@ import com.google.common.base.Throwables;
 import com.google.common.net.InetAddresses;
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.format.Mode;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.HostAndPort;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
-/** {@code GET /status} and {@code POST /rebuild/FILTER}, for this machine only, wherever health is exposed. */
+/** {@code GET /status} and the commands, for this machine only, wherever health is exposed. */
 @Singleton
 class AdminRoutes {
     private static final int FORBIDDEN = 403;
@@ -25,7 +28,14 @@ class AdminRoutes {
 
     void register(@Observes Router router) {
         router.get("/status").handler(AdminRoutes::admit).handler(request -> request.json(daemon.status()));
-        router.post("/rebuild/:filter").handler(AdminRoutes::admit).handler(this::rebuild);
+        router.post("/rebuild/:filter")
+                .handler(AdminRoutes::admit)
+                .handler(context -> command(context, () -> daemon.rebuild(context.pathParam("filter"))));
+        router.postWithRegex("/mode/(?<filter>[^/]+)/(?<mode>off|shadow|enforce)")
+                .handler(AdminRoutes::admit)
+                .handler(context -> command(
+                        context,
+                        () -> daemon.switchMode(context.pathParam("filter"), Mode.parse(context.pathParam("mode")))));
     }
 
     /** A web page's request has an Origin, or, after DNS rebinding, a foreign Host. */
@@ -49,9 +59,9 @@ class AdminRoutes {
                         && InetAddresses.forString(address).isLoopbackAddress());
     }
 
-    private void rebuild(RoutingContext context) {
+    private static void command(RoutingContext context, Supplier<CompletableFuture<?>> command) {
         try {
-            daemon.rebuild(context.pathParam("filter")).whenComplete((finished, failure) -> {
+            command.get().whenComplete((finished, failure) -> {
                 if (failure == null) {
                     context.json(finished);
                 } else {

@@ -11,6 +11,7 @@ import io.bloomgate.daemon.config.ConfigFile;
 import io.bloomgate.daemon.config.HttpAddress;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.scan.Rebuilder;
+import io.bloomgate.format.Mode;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -44,10 +45,16 @@ final class AdminClient {
     }
 
     CompletableFuture<Rebuilder.Finished> rebuild(String filter) {
-        HttpRequest.Builder post = request(
-                        "/rebuild/" + UrlEscapers.urlPathSegmentEscaper().escape(filter))
-                .POST(HttpRequest.BodyPublishers.noBody());
-        return send(post).thenApply(body -> parse(body, Rebuilder.Finished.class));
+        return post("/rebuild", filter, "").thenApply(body -> parse(body, Rebuilder.Finished.class));
+    }
+
+    void switchMode(String filter, Mode mode) {
+        await(post("/mode", filter, "/" + mode.text()));
+    }
+
+    private CompletableFuture<String> post(String command, String filter, String rest) {
+        return send(request(command + "/" + UrlEscapers.urlPathSegmentEscaper().escape(filter) + rest)
+                .POST(HttpRequest.BodyPublishers.noBody()));
     }
 
     <T> T await(CompletableFuture<T> response) {

@@ -15,7 +15,13 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "bloomgate",
         description = "Keeps Bloom filters of a MySQL database's key columns in Redis.",
-        subcommands = {RunCommand.class, CheckCommand.class, StatusCommand.class, RebuildCommand.class})
+        subcommands = {
+            RunCommand.class,
+            CheckCommand.class,
+            StatusCommand.class,
+            RebuildCommand.class,
+            ModeCommand.class
+        })
 public final class Main {
     static final int FAILED = 1;
 
@@ -36,6 +42,7 @@ public final class Main {
 
     public static void main(String... arguments) {
         System.exit(new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     if (failure instanceof Refusal refusal) {
                         return report(refusal);

@@ -43,6 +43,9 @@ final class StatusCommand implements Runnable {
         if (filter.reason() != null) {
             line("reason", filter.reason());
         }
+        if (filter.mode() != null) {
+            line("mode", filter.mode());
+        }
         if (filter.capacity() > 0) {
             line(
                     "rows",

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.config;
 
+import io.bloomgate.format.Mode;
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
 import java.time.Duration;
@@ -34,5 +35,8 @@ public interface Settings {
 
         @WithDefault("100000")
         long capacity();
+
+        @WithDefault("enforce")
+        Mode mode();
     }
 }

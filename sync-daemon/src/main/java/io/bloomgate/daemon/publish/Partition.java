@@ -3,11 +3,13 @@ package io.bloomgate.daemon.publish;
 import com.google.common.base.Throwables;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Mode;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -55,6 +57,7 @@ final class Partition {
     private long changesWritten;
     private long voidAt;
 
+    private @Nullable Mode writtenMode;
     private boolean busy;
     private boolean checkDue;
     private boolean uploadFailed;
@@ -95,6 +98,14 @@ final class Partition {
         checkDue = true;
         pausedByFailure = false;
         uploadFailed = false;
+    }
+
+    boolean isBusy() {
+        return busy;
+    }
+
+    boolean isIn(Mode mode) {
+        return writtenMode == mode;
     }
 
     boolean isBackedUp() {
@@ -219,6 +230,8 @@ final class Partition {
                     segmentsInRedis = segments;
                     installedId = generation.id();
                     installedTrust = trust;
+                    // Readers learn of the switch from the gap before the next write.
+                    checkDue = true;
                 },
                 () -> {
                     // Redis may hold either shape now.
@@ -241,21 +254,30 @@ final class Partition {
                 .arg(publisher.settleClock)
                 .arg(publisher.settleClock - publisher.settleWindowMillis)
                 .arg(shape == null ? 0 : shape.segments())
-                .arg(shape == null ? 0 : shape.hashes());
+                .arg(shape == null ? 0 : shape.hashes())
+                .arg(publisher.mode.overriding(publisher.configuredMode));
         addSegments(write, shape == null ? 0 : shape.segments());
+        List<KeyHash> added = new ArrayList<>();
+        List<KeyHash> evicted = new ArrayList<>();
         for (Change change : pending.subList(0, count)) {
             write.key(layout.row(change.key())).arg(change.key().hex());
             if (shape != null && change.mayBeNew()) {
                 write.arg(shape.segment(change.key())).bits(shape, change.key());
+                added.add(change.key());
             } else {
                 write.arg("");
+                evicted.add(change.key());
             }
         }
         checkDue = false;
+        Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, voids, added, evicted);
+        Mode mode = publisher.mode;
         step(
                 publisher.redis.run(write),
                 reply -> {
                     acknowledged = sent;
+                    publisher.feed.add(written, claimedEncoding, publisher.mode);
+                    writtenMode = mode;
                     pending.subList(0, count).clear();
                     changesWritten = through;
                     voidAt = voidAt == voidSent ? 0 : voidAt;

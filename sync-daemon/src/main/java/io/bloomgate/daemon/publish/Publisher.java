@@ -3,6 +3,7 @@ package io.bloomgate.daemon.publish;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Mode;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -31,7 +32,7 @@ public final class Publisher {
     private static final int MAX_UPLOADS = 2;
 
     /** What a former leader left in a partition. */
-    public record Observed(int partition, String stamp, String checkpoint) {}
+    public record Observed(int partition, String stamp, String checkpoint, String mode) {}
 
     @SuppressWarnings("ArrayRecordComponent") // Barriers are never compared.
     private record Barrier(long[] changes, CompletableFuture<List<Stamp>> stamps) {}
@@ -40,6 +41,7 @@ public final class Publisher {
     final RedisPort redis;
     final Supplier<CompletableFuture<?>> confirmLease;
     final long settleWindowMillis;
+    final FeedWriter feed;
 
     @Nullable
     Generation serving;
@@ -48,6 +50,8 @@ public final class Publisher {
     long trust;
 
     KeyEncoding encoding = KeyEncoding.EXACT;
+    Mode configuredMode = Mode.ENFORCE;
+    Mode mode = Mode.ENFORCE;
     long settleClock;
     String checkpoint = "";
 
@@ -61,6 +65,8 @@ public final class Publisher {
     private int uploads;
     private boolean uploadEnded;
     private long repairs;
+    private boolean switched;
+    private CompletableFuture<?> modeWritten = CompletableFuture.completedFuture(null);
 
     /**
      * @param confirmLease renews the leader's lease, and fails if another daemon holds it
@@ -77,6 +83,7 @@ public final class Publisher {
         this.layout = layout;
         this.redis = redis;
         this.confirmLease = confirmLease;
+        this.feed = new FeedWriter(redis, layout);
         this.settleWindowMillis = settleWindow.toMillis();
         // Clearing one bit leaves 2^31 ids before a carry into the half that names the term.
         this.term = randomId & ~(1L << 31);
@@ -91,7 +98,7 @@ public final class Publisher {
     public CompletableFuture<List<Observed>> observe() {
         List<CompletableFuture<Observed>> each = partitions.keySet().stream()
                 .map(index -> redis.run(new ScriptCall(Script.OBSERVE).key(layout.state(index)))
-                        .thenApply(reply -> new Observed(index, reply.text(1), reply.text(2))))
+                        .thenApply(reply -> new Observed(index, reply.text(1), reply.text(2), reply.text(3))))
                 .toList();
         return CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new))
                 .thenApply(all -> each.stream().map(CompletableFuture::join).toList());
@@ -115,6 +122,32 @@ public final class Publisher {
         trust++;
         releaseBarriers();
         notifyAll();
+    }
+
+    /** Before the start. A mode that was switched live outlasts its leader, until the configured one changes. */
+    public synchronized void inheritMode(Mode configured, List<Observed> observed) {
+        configuredMode = configured;
+        mode = switched
+                ? mode
+                : observed.stream()
+                        .map(Observed::mode)
+                        .filter(field -> field.equals(Mode.inEffect(field).overriding(configured)))
+                        .map(Mode::inEffect)
+                        .findFirst()
+                        .orElse(configured);
+    }
+
+    /** Completes once Redis has the mode in every partition, and readers have been told. */
+    public synchronized CompletableFuture<?> switchMode(Mode next) {
+        mode = next;
+        switched = true;
+        modeWritten = new CompletableFuture<>();
+        check();
+        return modeWritten;
+    }
+
+    public synchronized Mode mode() {
+        return mode;
     }
 
     /** Keys are hashed this way from now on. If that is a change, nothing that was hashed before is believed. */
@@ -196,6 +229,7 @@ public final class Publisher {
 
     /** Checks that each partition is whole, also a quiet one, and tries again what has failed. */
     public synchronized void check() {
+        feed.flush();
         encoding.weights().ifPresent(weights -> SharedWeights.check(redis, layout, weights));
         partitions.values().forEach(Partition::check);
         advanceAll();
@@ -277,6 +311,13 @@ public final class Publisher {
         } else {
             partition.advance();
         }
+        if (!modeWritten.isDone() && partitions.values().stream().allMatch(each -> each.isIn(mode))) {
+            feed.flush();
+            modeWritten.complete(null);
+        }
+        if (partitions.values().stream().noneMatch(Partition::isBusy)) {
+            feed.flush();
+        }
         notifyAll();
     }
 
@@ -288,6 +329,8 @@ public final class Publisher {
         while (!barriers.isEmpty() && isPassed(barriers.element())) {
             List<Stamp> stamps = new ArrayList<>(Collections.nCopies(Layout.PARTITIONS, Stamp.NONE));
             partitions.forEach((index, partition) -> stamps.set(index, partition.vouchedStamp()));
+            // A mirror that has heard these steps before the answer needs no look at Redis.
+            feed.flush();
             barriers.remove().stamps().complete(stamps);
         }
     }

@@ -1,0 +1,162 @@
+package io.bloomgate.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.bloomgate.format.KeyHash;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers the loads of one {@code getAll}. Each key goes its own way through gate and lease. The loader runs once every
+ * key has an answer, needs a load, or waits for someone else's; it never waits for those, or two batches could
+ * deadlock. Keys that turn out to need a load later make a batch of their own.
+ */
+final class Batch<K, V> {
+    private final TypedCache<K, V> cache;
+    private final BatchLoader<K, V> loader;
+    private final LoaderRun run;
+    private final Set<String> spellings = new HashSet<>();
+    private final List<Member> gathered = new ArrayList<>();
+    private int undecided;
+    private boolean loading;
+
+    /** Made on the caller's thread, which makes all members before it starts any. */
+    Batch(TypedCache<K, V> cache, BatchLoader<K, V> loader) {
+        this.cache = cache;
+        this.loader = requireNonNull(loader);
+        this.run = new LoaderRun(cache.threads, cache.binding.name(), spellings::contains);
+    }
+
+    /** One key's part. */
+    final class Member implements Load {
+        private final K key;
+        private final Key bytes;
+        private final List<CompletableFuture<Optional<Value>>> waiting = new ArrayList<>();
+        private boolean decided;
+
+        Member(K key, Key bytes) {
+            this.key = key;
+            this.bytes = bytes;
+            spellings.add(bytes.spelling());
+            undecided++;
+        }
+
+        @Override
+        public CompletableFuture<Optional<Value>> start() {
+            CompletableFuture<Optional<Value>> row = new CompletableFuture<>();
+            synchronized (Batch.this) {
+                if (waiting.isEmpty()) {
+                    gathered.add(this);
+                }
+                waiting.add(row);
+            }
+            standAside();
+            return row;
+        }
+
+        @Override
+        public void standAside() {
+            synchronized (Batch.this) {
+                undecided -= decided ? 0 : 1;
+                decided = true;
+            }
+            loadIfDue();
+        }
+
+        @Override
+        public void interrupt() {
+            run.interrupt();
+        }
+
+        @Override
+        public CompletableFuture<?> reportAbsent() {
+            return cache.reportAbsent(cache.binding.onAbsent(), key);
+        }
+
+        @Override
+        public boolean isBatched() {
+            return true;
+        }
+    }
+
+    private void loadIfDue() {
+        Map<K, List<CompletableFuture<Optional<Value>>>> round = new LinkedHashMap<>();
+        synchronized (this) {
+            if (undecided > 0 || loading || gathered.isEmpty()) {
+                return;
+            }
+            loading = true;
+            // A loader would find one row for two spellings of its key, and call the other absent.
+            Set<KeyHash> rows = new HashSet<>();
+            gathered.removeIf(member -> {
+                boolean taken = rows.add(cache.path.entries.slot(member.bytes).hash());
+                if (taken) {
+                    round.put(member.key, List.copyOf(member.waiting));
+                    member.waiting.clear();
+                }
+                return taken;
+            });
+        }
+        new Round(round).request();
+    }
+
+    /** One run of the loader. */
+    private final class Round {
+        private final Map<K, List<CompletableFuture<Optional<Value>>>> waiting;
+        private final LoadCap.Turn turn = cache.path.context.cap.turn(false, this::load);
+
+        Round(Map<K, List<CompletableFuture<Optional<Value>>>> waiting) {
+            this.waiting = waiting;
+        }
+
+        void request() {
+            if (run.hasParent()) {
+                turn.lend();
+            }
+            if (!turn.request()) {
+                end(Map.of(), LoadCap.tooManyWaiting());
+            }
+        }
+
+        private void load() {
+            run.start(() -> CompletableFuture.completedFuture(loadEncoded())).whenComplete((rows, failure) -> {
+                turn.end();
+                end(rows, failure);
+            });
+        }
+
+        private Map<K, Optional<Value>> loadEncoded() throws Exception {
+            Map<K, V> rows = loader.load(Set.copyOf(waiting.keySet()));
+            if (!waiting.keySet().containsAll(rows.keySet())) {
+                throw new IllegalStateException("It returned a key that it was not given. Return each row under the key"
+                        + " as it was asked for, not as the column spells it.");
+            }
+            Map<K, Optional<Value>> encoded = new HashMap<>();
+            rows.forEach((key, row) -> encoded.put(key, cache.binding.encode(Optional.ofNullable(row), null)));
+            return encoded;
+        }
+
+        private void end(Map<K, Optional<Value>> rows, @Nullable Throwable failure) {
+            waiting.forEach((key, futures) -> futures.forEach(row -> {
+                if (failure == null) {
+                    row.complete(rows.getOrDefault(key, Optional.empty()));
+                } else {
+                    row.completeExceptionally(failure);
+                }
+            }));
+            synchronized (Batch.this) {
+                loading = false;
+            }
+            cache.threads.after(Duration.ZERO, Batch.this::loadIfDue);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+package io.bloomgate.sdk;
+
+import java.util.Map;
+import java.util.Set;
+
+/** Reads many rows at once, on the terms of a {@link Loader}. A batch takes one place under the cap. */
+@FunctionalInterface
+public interface BatchLoader<K, V> {
+    /**
+     * Returns the rows that exist, under the very keys that it was given. A column may spell a key differently; a
+     * result under such a spelling fails the batch, since it would make the key that was asked for absent. No two keys
+     * of a batch are equal to the column.
+     */
+    Map<K, V> load(Set<K> keys) throws Exception;
+}

@@ -1,0 +1,84 @@
+package io.bloomgate.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A cache's user code: how its keys and values become bytes, and its default loader and callback. */
+record Binding<K, V>(
+        String name,
+        Function<K, Key> toKey,
+        Predicate<? super K> keyPredicate,
+        Codec<V> codec,
+        Function<? super V, Duration> ttl,
+        @Nullable AsyncLoader<? super K, V> loader,
+        @Nullable BatchLoader<K, V> batchLoader,
+        @Nullable Consumer<? super K> onAbsent) {
+    private static final Logger LOG = LoggerFactory.getLogger(Binding.class);
+
+    AsyncLoader<? super K, V> requireLoader() {
+        if (loader == null) {
+            throw new IllegalStateException(
+                    "Cache '" + name + "' was built with no loader, so each call must bring one.");
+        }
+        return loader;
+    }
+
+    BatchLoader<K, V> requireBatchLoader() {
+        if (batchLoader != null) {
+            return batchLoader;
+        }
+        AsyncLoader<? super K, V> single = requireLoader();
+        return keys -> {
+            Map<K, V> rows = new HashMap<>();
+            for (K key : keys) {
+                single.load(key).toCompletableFuture().join().ifPresent(row -> rows.put(key, row));
+            }
+            return rows;
+        };
+    }
+
+    Optional<Value> encode(Optional<V> row, @Nullable Duration ownTtl) {
+        return requireNonNull(row, "A loader must return an Optional, not null.")
+                .map(value -> {
+                    Duration life = ownTtl == null ? Durations.checked("ttl", ttl.apply(value)) : ownTtl;
+                    try {
+                        return Value.loaded(codec.encode(value), life);
+                    } catch (Exception e) {
+                        throw new BloomgateException(
+                                "Cache '" + name + "' cannot encode its value: " + e.getMessage(), e);
+                    }
+                });
+    }
+
+    /** Empty if a cached value does not decode, which makes it a miss. */
+    Optional<V> decode(Value value) {
+        try {
+            return Optional.of(codec.decode(value.bytes()));
+        } catch (Exception e) {
+            if (value.label().equals(Value.UNLABELLED)) {
+                throw new BloomgateException(
+                        "Cache '" + name + "' cannot decode what it has just encoded: " + e.getMessage(), e);
+            }
+            LOG.debug("Cache '{}' replaces a value that does not decode.", name, e);
+            return Optional.empty();
+        }
+    }
+
+    void reportAbsent(Consumer<? super K> callback, K key) {
+        try {
+            callback.accept(key);
+        } catch (RuntimeException e) {
+            LOG.warn("The absent callback of cache '{}' failed.", name, e);
+        }
+    }
+}

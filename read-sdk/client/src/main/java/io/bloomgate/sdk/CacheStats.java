@@ -1,0 +1,61 @@
+package io.bloomgate.sdk;
+
+import com.google.common.collect.Maps;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Running counts of what one cache has done in this process. It is a live, thread-safe view; counts only go up. */
+public final class CacheStats {
+    /** What is counted. In {@code getAll}, each key counts. */
+    public enum Event {
+        /** A value came from this process's memory. */
+        NEAR_HIT,
+        /** A value came from Redis. */
+        REDIS_HIT,
+        /** The filter or a marker called a key absent, and no load ran. */
+        REJECTION,
+        /** A loader was asked for a key, for any reason. */
+        LOAD,
+        /** A load threw. */
+        LOAD_FAILURE,
+        /** A load began because a value that was read is about to expire. */
+        REFRESH,
+        /** A key that the filter denied was loaded to test the filter. */
+        SPOT_CHECK,
+        /** The filter or a marker called a key absent, and no fence confirmed it. */
+        UNCONFIRMED,
+        /** A call got an {@link OverloadException}. */
+        OVERLOAD,
+        /** A call got a {@link DeadlineException}. */
+        DEADLINE,
+        /** In shadow mode, the filter would have rejected a key. */
+        SHADOW_REJECTION,
+        /** In shadow mode, the filter would have rejected a key whose row exists. It should stay zero. */
+        SHADOW_WRONG
+    }
+
+    private final Map<Event, LongAdder> counts =
+            Maps.immutableEnumMap(Maps.toMap(EnumSet.allOf(Event.class), event -> new LongAdder()));
+
+    CacheStats() {}
+
+    /** How often it has happened since the first cache of this name was built. */
+    public long count(Event event) {
+        return adder(event).sum();
+    }
+
+    void record(Event event) {
+        adder(event).increment();
+    }
+
+    private LongAdder adder(Event event) {
+        return Objects.requireNonNull(counts.get(event));
+    }
+
+    @Override
+    public String toString() {
+        return counts.toString();
+    }
+}

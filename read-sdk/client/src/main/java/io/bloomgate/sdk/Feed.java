@@ -1,0 +1,98 @@
+package io.bloomgate.sdk;
+
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.Mode;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a process hears of one filter: answers to its fences, and each write to each partition, which keep its mirror
+ * and near cache current. A partition's steps are numbered by its stamp, so a lost message shows as a gap.
+ */
+final class Feed {
+    /** The daemon writes to every partition each second. */
+    private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
+
+    final Fence fence;
+
+    private final Timers timers;
+    private final Mirror mirror;
+    private final List<Partition> partitions;
+    private volatile Mode mode = Mode.ENFORCE;
+
+    private static final class Partition {
+        final NearCache.Section near;
+        Stamp heard = Stamp.NONE;
+        volatile long liveUntil;
+
+        Partition(NearCache.Section near, long now) {
+            this.near = near;
+            this.liveUntil = now;
+        }
+    }
+
+    Feed(Layout filter, ReadContext context) {
+        timers = context.timers;
+        fence = new Fence(filter, context, context.limits.fenceWait());
+        mirror = new Mirror(filter, context.redis, context.mirrorBudget);
+        partitions = Stream.generate(() -> new Partition(context.near.new Section(), timers.nanos()))
+                .limit(Layout.PARTITIONS)
+                .toList();
+    }
+
+    Reading.@Nullable Negative denial(Slot slot) {
+        Stamp stamp = mode == Mode.ENFORCE ? mirror.deniedAt(slot) : null;
+        return stamp == null ? null : new Reading.Negative(stamp, true, Mode.ENFORCE);
+    }
+
+    /** Null while the partition's feed is silent, when nothing would evict from it. */
+    NearCache.@Nullable Section near(Slot slot) {
+        Partition partition = partitions.get(slot.hash().partition());
+        return isLive(partition) ? partition.near : null;
+    }
+
+    /** Whether a daemon is writing to all partitions. */
+    boolean isLive() {
+        return partitions.stream().allMatch(this::isLive);
+    }
+
+    private boolean isLive(Partition partition) {
+        return timers.nanos() - partition.liveUntil < 0;
+    }
+
+    void onMessage(Message message) {
+        if (message instanceof Message.Changes changes) {
+            mode = changes.mode();
+            changes.steps().forEach(step -> apply(step, changes.encoding()));
+        } else if (message instanceof Message.Invalidated invalidated) {
+            partitions.get(invalidated.key().partition()).near.evict(List.of(invalidated.key()));
+        } else if (message instanceof Message.Subscribed) {
+            // Invalidations are not numbered, so one that was missed would leave no gap.
+            partitions.forEach(partition -> partition.near.drop());
+        } else if (message instanceof Message.Answer answer) {
+            fence.onAnswer(answer);
+        }
+    }
+
+    private synchronized void apply(Step step, String encoding) {
+        Partition partition = partitions.get(step.partition());
+        if (partition.heard.covers(step.stamp())) {
+            return;
+        }
+        boolean continues = partition.heard.covers(new Stamp(step.stamp().epoch(), step.from()));
+        partition.heard = step.stamp();
+        if (!continues || step.voids() || !isLive(partition)) {
+            partition.near.drop();
+        }
+        partition.near.evict(step.added());
+        partition.near.evict(step.evicted());
+        partition.liveUntil = timers.nanos() + SILENCE_NANOS;
+        mirror.apply(step, encoding, continues);
+        fence.heardOf(step.stamp().epoch());
+    }
+}

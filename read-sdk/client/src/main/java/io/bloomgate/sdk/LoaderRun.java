@@ -1,0 +1,84 @@
+package io.bloomgate.sdk;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a user's loader on a thread of the SDK, and knows which loaders led to it. Made on the caller's thread. */
+final class LoaderRun {
+    private static final ThreadLocal<LoaderRun> RUNNING = new ThreadLocal<>();
+
+    private final String cache;
+    private final Predicate<String> loadsSpelling;
+    private final Executor executor;
+    private final @Nullable LoaderRun parent = RUNNING.get();
+    private @Nullable Thread thread;
+
+    LoaderRun(Threads threads, String cache, Predicate<String> loadsSpelling) {
+        this.cache = cache;
+        this.loadsSpelling = loadsSpelling;
+        this.executor = threads.loadersInCallersContext();
+    }
+
+    /** Throws if a loader of this key is among those that the current thread runs for, since it would wait for itself. */
+    static void checkNotLoading(String cache, Key key) {
+        for (LoaderRun outer = RUNNING.get(); outer != null; outer = outer.parent) {
+            if (outer.cache.equals(cache) && outer.loadsSpelling.test(key.spelling())) {
+                throw new IllegalStateException("A loader of cache '" + cache + "' asked for the key that it loads.");
+            }
+        }
+    }
+
+    boolean hasParent() {
+        return parent != null;
+    }
+
+    /** Fails only with a {@link BloomgateException}. */
+    <T> CompletableFuture<T> start(Callable<? extends CompletionStage<T>> loader) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        try {
+            executor.execute(() -> call(loader).whenComplete((value, failure) -> {
+                Throwable cause = failure instanceof CompletionException && failure.getCause() != null
+                        ? failure.getCause()
+                        : failure;
+                if (cause == null) {
+                    result.complete(value);
+                } else {
+                    result.completeExceptionally(
+                            cause instanceof BloomgateException ? cause : new LoaderException(cache, cause));
+                }
+            }));
+        } catch (RejectedExecutionException closed) {
+            result.completeExceptionally(new BloomgateException("Bloomgate was closed.", closed));
+        }
+        return result;
+    }
+
+    private <T> CompletionStage<T> call(Callable<? extends CompletionStage<T>> loader) {
+        RUNNING.set(this);
+        setThread(Thread.currentThread());
+        try {
+            return loader.call();
+        } catch (Throwable failure) {
+            return CompletableFuture.failedFuture(failure);
+        } finally {
+            setThread(null);
+            RUNNING.remove();
+        }
+    }
+
+    private synchronized void setThread(@Nullable Thread current) {
+        thread = current;
+    }
+
+    synchronized void interrupt() {
+        if (thread != null) {
+            thread.interrupt();
+        }
+    }
+}

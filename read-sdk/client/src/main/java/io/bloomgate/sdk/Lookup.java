@@ -1,0 +1,37 @@
+package io.bloomgate.sdk;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * One read with settings of its own, made by {@link GatedCache#lookup}. It is not thread-safe. Concurrent reads of one
+ * key and variant share one load, with the loader, TTL and callback of whichever came first.
+ */
+public interface Lookup<K, V> {
+    /**
+     * Reads one of several values that are kept under the key, such as a page of a post's comments. Each has its own
+     * entry and load, and all are evicted together. A key keeps about 300 entries; past that it starts over.
+     */
+    Lookup<K, V> variant(String name);
+
+    /** Replaces the cache's TTL for the value that this read loads. */
+    Lookup<K, V> ttl(Duration ttl);
+
+    /** Adds to {@link CacheBuilder#keyPredicate}: the key must pass both. */
+    Lookup<K, V> keyPredicate(Predicate<? super K> predicate);
+
+    /** Replaces {@link CacheBuilder#onAbsent} for this read. */
+    Lookup<K, V> onAbsent(Consumer<? super K> callback);
+
+    /** As {@link GatedCache#get(Object)}. */
+    Optional<V> get();
+
+    /** As {@link GatedCache#get(Object, Loader)}. */
+    Optional<V> get(Loader<? super K, V> loader);
+
+    /** As {@link GatedCache#getAsync(Object, AsyncLoader)}. */
+    CompletableFuture<Optional<V>> getAsync(AsyncLoader<? super K, V> loader);
+}

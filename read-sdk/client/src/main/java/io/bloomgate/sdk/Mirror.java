@@ -1,0 +1,154 @@
+package io.bloomgate.sdk;
+
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Shape;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A filter's bits in this process, for as many partitions as the budget allows.
+ *
+ * <p>A partition's copy begins empty at some step of the feed, and takes the keys of every later one. Its segments are
+ * fetched meanwhile and merged in, if they are of the same epoch and no older than that first step. A complete copy
+ * has a stamp like a reading from Redis, and is believed on the same terms, so a stale one does no harm.
+ */
+final class Mirror {
+    private final Layout filter;
+    private final RedisPort redis;
+    private final MemoryBudget budget;
+    private final AtomicReferenceArray<@Nullable Copy> copies = new AtomicReferenceArray<>(Layout.PARTITIONS);
+    private final Set<Copy> incomplete = new LinkedHashSet<>();
+    private boolean fetching;
+
+    private static final class Copy {
+        final int partition;
+        final String encoding;
+        final Shape shape;
+        final Stamp first;
+        final byte[][] segments;
+        Stamp stamp;
+        int fetched;
+
+        Copy(Step step, String encoding, Shape shape) {
+            this.partition = step.partition();
+            this.encoding = encoding;
+            this.shape = shape;
+            this.first = step.stamp();
+            this.stamp = first;
+            this.segments = new byte[shape.segments()][shape.bits() / Byte.SIZE];
+        }
+
+        synchronized void apply(Step step) {
+            for (KeyHash key : step.added()) {
+                for (int nth = 0; nth < shape.hashes(); nth++) {
+                    int bit = shape.bit(key, nth);
+                    segments[shape.segment(key)][bit / Byte.SIZE] |= mask(bit);
+                }
+            }
+            stamp = step.stamp();
+        }
+
+        synchronized void mergeNext(byte[] segment) {
+            for (int i = 0; i < segment.length; i++) {
+                segments[fetched][i] |= segment[i];
+            }
+            fetched++;
+        }
+
+        synchronized boolean isComplete() {
+            return fetched == segments.length;
+        }
+
+        synchronized @Nullable Stamp deniedAt(KeyHash key) {
+            for (int nth = 0; isComplete() && nth < shape.hashes(); nth++) {
+                int bit = shape.bit(key, nth);
+                if ((segments[shape.segment(key)][bit / Byte.SIZE] & mask(bit)) == 0) {
+                    return stamp;
+                }
+            }
+            return null;
+        }
+
+        private static byte mask(int bit) {
+            return (byte) (0x80 >>> (bit % Byte.SIZE));
+        }
+    }
+
+    Mirror(Layout filter, RedisPort redis, MemoryBudget budget) {
+        this.filter = filter;
+        this.redis = redis;
+        this.budget = budget;
+    }
+
+    /** The stamp at which the mirror denies the key; null if it has the key's bits, or cannot tell. */
+    @Nullable
+    Stamp deniedAt(Slot slot) {
+        Copy copy = copies.get(slot.hash().partition());
+        return copy == null || !copy.encoding.equals(slot.encoding()) ? null : copy.deniedAt(slot.hash());
+    }
+
+    /** {@code continues}: no step of this partition has been missed since the last. */
+    synchronized void apply(Step step, String encoding, boolean continues) {
+        Copy copy = copies.get(step.partition());
+        Shape shape = step.shape();
+        if (copy != null && (!continues || !copy.shape.equals(shape))) {
+            copies.set(step.partition(), null);
+            incomplete.remove(copy);
+            budget.giveBack(bytes(copy.shape));
+            copy = null;
+        }
+        if (copy == null && shape != null && budget.tryTake(bytes(shape))) {
+            copy = new Copy(step, encoding, shape);
+            copies.set(step.partition(), copy);
+        }
+        if (copy != null) {
+            copy.apply(step);
+            if (!copy.isComplete()) {
+                incomplete.add(copy);
+                fetchNext();
+            }
+        }
+    }
+
+    private static long bytes(Shape shape) {
+        return shape.totalBytes() / Layout.PARTITIONS;
+    }
+
+    /** One segment at a time, so that calls do not queue behind a whole filter. */
+    private void fetchNext() {
+        if (fetching || incomplete.isEmpty()) {
+            return;
+        }
+        fetching = true;
+        Copy copy = incomplete.iterator().next();
+        redis.run(new ScriptCall(Script.SNAPSHOT)
+                        .key(filter.state(copy.partition))
+                        .key(filter.segment(copy.partition, copy.fetched)))
+                .whenComplete((reply, failure) -> onFetched(copy, reply));
+    }
+
+    /** After a failure, the partition's next step asks again. */
+    private synchronized void onFetched(Copy copy, @Nullable Reply reply) {
+        boolean fits = reply != null
+                && reply.outcome().equals("ok")
+                && Stamp.parse(reply.text(1), reply.text(2)).covers(copy.first)
+                && reply.text(3).equals(copy.shape.text());
+        if (reply != null && fits) {
+            copy.mergeNext(reply.bytes(4));
+        }
+        if (!fits || copy.isComplete()) {
+            incomplete.remove(copy);
+        }
+        fetching = false;
+        fetchNext();
+    }
+}

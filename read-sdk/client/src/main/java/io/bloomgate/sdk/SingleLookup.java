@@ -1,0 +1,124 @@
+package io.bloomgate.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A read of one key. */
+final class SingleLookup<K, V> implements Lookup<K, V> {
+    private final TypedCache<K, V> cache;
+    private final Binding<K, V> binding;
+    private final K key;
+    private boolean passes;
+    private @Nullable String variant;
+    private @Nullable Duration ttl;
+    private @Nullable Consumer<? super K> onAbsent;
+
+    SingleLookup(TypedCache<K, V> cache, K key) {
+        this.cache = cache;
+        this.binding = cache.binding;
+        this.key = requireNonNull(key, "key");
+        this.passes = binding.keyPredicate().test(key);
+        this.onAbsent = binding.onAbsent();
+    }
+
+    static <K, V> AsyncLoader<K, V> blocking(Loader<? super K, V> loader) {
+        requireNonNull(loader);
+        return key -> CompletableFuture.completedFuture(loader.load(key));
+    }
+
+    @Override
+    public Lookup<K, V> variant(String name) {
+        variant = requireNonNull(name);
+        return this;
+    }
+
+    @Override
+    public Lookup<K, V> ttl(Duration duration) {
+        ttl = Durations.checked("ttl", duration);
+        return this;
+    }
+
+    @Override
+    public Lookup<K, V> keyPredicate(Predicate<? super K> predicate) {
+        passes = passes && predicate.test(key);
+        return this;
+    }
+
+    @Override
+    public Lookup<K, V> onAbsent(Consumer<? super K> callback) {
+        onAbsent = requireNonNull(callback);
+        return this;
+    }
+
+    @Override
+    public Optional<V> get() {
+        return await(binding.requireLoader());
+    }
+
+    @Override
+    public Optional<V> get(Loader<? super K, V> loader) {
+        return await(blocking(loader));
+    }
+
+    private Optional<V> await(AsyncLoader<? super K, V> loader) {
+        if (!passes) {
+            return Optional.empty();
+        }
+        Key bytes = bytes();
+        return cache.new Fetch(bytes, new KeyLoad(bytes, loader, true)).await();
+    }
+
+    @Override
+    public CompletableFuture<Optional<V>> getAsync(AsyncLoader<? super K, V> loader) {
+        if (!passes) {
+            return CompletableFuture.completedFuture(Optional.empty());
+        }
+        Key bytes = bytes();
+        return cache.new Fetch(bytes, new KeyLoad(bytes, requireNonNull(loader), false)).decodeLater();
+    }
+
+    private Key bytes() {
+        Key plain = binding.toKey().apply(key);
+        return variant == null ? plain : plain.variant(variant);
+    }
+
+    private final class KeyLoad implements Load {
+        private final LoaderRun run;
+        private final AsyncLoader<? super K, V> loader;
+        private final @Nullable Duration ownTtl = ttl;
+        private final @Nullable Consumer<? super K> callback = onAbsent;
+        private final boolean callerBlocks;
+
+        KeyLoad(Key bytes, AsyncLoader<? super K, V> loader, boolean callerBlocks) {
+            this.run = new LoaderRun(cache.threads, binding.name(), bytes.spelling()::equals);
+            this.loader = loader;
+            this.callerBlocks = callerBlocks;
+        }
+
+        @Override
+        public CompletableFuture<Optional<Value>> start() {
+            return run.start(() -> loader.load(key).thenApply(row -> binding.encode(row, ownTtl)));
+        }
+
+        @Override
+        public void interrupt() {
+            run.interrupt();
+        }
+
+        @Override
+        public CompletableFuture<?> reportAbsent() {
+            return cache.reportAbsent(callback, key);
+        }
+
+        @Override
+        public boolean isNested() {
+            return callerBlocks && run.hasParent();
+        }
+    }
+}

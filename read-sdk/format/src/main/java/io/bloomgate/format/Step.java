@@ -1,0 +1,62 @@
+package io.bloomgate.format;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A write that Redis has acknowledged. It takes a partition from any counter since {@code from} to {@code stamp}.
+ *
+ * @param shape null if no bits were set, because the partition has none that the daemon wrote
+ * @param voids whether all entries were voided
+ * @param added the keys whose bits were set and whose entries were evicted
+ * @param evicted the keys whose entries alone were
+ */
+public record Step(
+        int partition,
+        long from,
+        Stamp stamp,
+        @Nullable Shape shape,
+        boolean voids,
+        List<KeyHash> added,
+        List<KeyHash> evicted) {
+    private static final int FIXED_BYTES = 2 + 3 * Long.BYTES + 5 * Integer.BYTES;
+
+    /** As encoded. */
+    public int bytes() {
+        return FIXED_BYTES + 2 * Long.BYTES * (added.size() + evicted.size());
+    }
+
+    void write(ByteBuffer out) {
+        out.put((byte) partition).putLong(from).putLong(stamp.epoch()).putLong(stamp.counter());
+        out.putInt(shape == null ? 0 : shape.segments())
+                .putInt(shape == null ? 0 : shape.bits())
+                .putInt(shape == null ? 0 : shape.hashes());
+        out.put((byte) (voids ? 1 : 0));
+        for (List<KeyHash> keys : List.of(added, evicted)) {
+            out.putInt(keys.size());
+            keys.forEach(key -> out.putLong(key.first()).putLong(key.second()));
+        }
+    }
+
+    static Step read(ByteBuffer in) {
+        int partition = Objects.checkIndex(in.get(), Layout.PARTITIONS);
+        long from = in.getLong();
+        Stamp stamp = new Stamp(in.getLong(), in.getLong());
+        int segments = in.getInt();
+        int bits = in.getInt();
+        int hashes = in.getInt();
+        Shape shape = segments == 0 ? null : new Shape(segments, bits, hashes);
+        return new Step(partition, from, stamp, shape, in.get() != 0, keys(in), keys(in));
+    }
+
+    private static List<KeyHash> keys(ByteBuffer in) {
+        List<KeyHash> keys = new ArrayList<>();
+        for (int left = in.getInt(); left > 0; left--) {
+            keys.add(new KeyHash(in.getLong(), in.getLong()));
+        }
+        return keys;
+    }
+}
