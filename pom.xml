@@ -23,6 +23,7 @@
     <guava.version>33.8.0-jre</guava.version>
     <jackson.version>2.21.2</jackson.version>
     <lettuce.version>6.8.2.RELEASE</lettuce.version>
+    <micrometer.version>1.15.4</micrometer.version>
     <slf4j.version>2.0.17</slf4j.version>
     <mysql-driver.version>9.6.0</mysql-driver.version>
     <junit.version>5.14.5</junit.version>

@@ -3,15 +3,23 @@ package io.bloomgate.sdk;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.Lists;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.RedisClusterClient;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -34,14 +42,16 @@ public final class Bloomgate implements AutoCloseable {
     public record Health(boolean redisConnected, Map<String, Boolean> daemonsHeard) {}
 
     private final Threads threads;
-    private final RedisLink redis;
+    private final Link redis;
     private final ReadContext context;
     private final Map<String, CacheStats> stats = new LinkedHashMap<>();
     private final List<BiConsumer<String, CacheStats>> statsListeners = new ArrayList<>();
+    private final Set<String> filters = new LinkedHashSet<>();
+    private final List<Consumer<String>> filterListeners = new ArrayList<>();
 
     private Bloomgate(Builder builder) {
         threads = new Threads(builder.loaderContext);
-        redis = new RedisLink(builder.urls, builder.redisTimeout);
+        redis = builder.link.apply(threads, builder.redisTimeout);
         Limits limits = new Limits(
                 builder.maxConcurrentLoads,
                 builder.unconfirmedLoadsPerSecond,
@@ -67,7 +77,40 @@ public final class Bloomgate implements AutoCloseable {
 
     /** Like {@link #connect}, with settings. */
     public static Builder builder(String redisUrl, String... moreClusterNodes) {
-        return new Builder(Lists.asList(redisUrl, moreClusterNodes));
+        return builder(Lists.asList(redisUrl, moreClusterNodes).stream()
+                .map(RedisUris::parse)
+                .toList());
+    }
+
+    /** Like {@link #builder(String, String...)}. The URIs are not changed, and {@link Builder#redisTimeout} stands in for their timeouts. */
+    public static Builder builder(RedisURI redis, RedisURI... moreClusterNodes) {
+        return builder(List.copyOf(Lists.asList(redis, moreClusterNodes)));
+    }
+
+    private static Builder builder(List<RedisURI> uris) {
+        return dialling(timeout -> RedisDialer.withOwnClient(uris, timeout));
+    }
+
+    /**
+     * Opens two connections of its own with your client, and so with its threads, TLS settings and tracing. The client's options are never
+     * changed, and {@link #close} leaves it running. Whatever they are, {@link Builder#redisTimeout} ends each wait and only a bounded number of commands is queued.
+     *
+     * @param redis one Redis, Sentinels, or any node of a Cluster
+     */
+    public static Builder builder(RedisClient client, RedisURI redis) {
+        Objects.requireNonNull(client);
+        Objects.requireNonNull(redis);
+        return dialling(timeout -> RedisDialer.borrowing(client, redis, timeout));
+    }
+
+    /** Like {@link #builder(RedisClient, RedisURI)}, for a Cluster. When commands fail, the client is asked to refresh its view of the topology. */
+    public static Builder builder(RedisClusterClient client) {
+        Objects.requireNonNull(client);
+        return dialling(timeout -> RedisDialer.borrowing(client, timeout));
+    }
+
+    private static Builder dialling(Function<Duration, RedisDialer> dialer) {
+        return new Builder((timers, timeout) -> new RedisLink(dialer.apply(timeout), timers, timeout));
     }
 
     /**
@@ -87,15 +130,33 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding) {
-        return new TypedCache<>(new ReadPath(context, settings, statsOf(settings.name())), threads, binding);
+        ReadPath path = new ReadPath(context, settings, statsOf(settings.name()));
+        if (settings.filter() != null) {
+            announce(settings.filter().filter());
+        }
+        return new TypedCache<>(path, threads, binding);
     }
 
     private synchronized CacheStats statsOf(String cache) {
-        return stats.computeIfAbsent(cache, name -> {
-            CacheStats created = new CacheStats();
-            statsListeners.forEach(listener -> listener.accept(name, created));
-            return created;
-        });
+        CacheStats created = new CacheStats();
+        CacheStats known = stats.putIfAbsent(cache, created);
+        if (known != null) {
+            return known;
+        }
+        statsListeners.forEach(listener -> listener.accept(cache, created));
+        return created;
+    }
+
+    private synchronized void announce(String filter) {
+        if (filters.add(filter)) {
+            filterListeners.forEach(listener -> listener.accept(filter));
+        }
+    }
+
+    /** Like {@link #forEachStats}, with the name of each filter in use. */
+    synchronized void forEachFilter(Consumer<String> listener) {
+        filters.forEach(listener);
+        filterListeners.add(listener);
     }
 
     /** Gives the listener the name and statistics of each cache, once: now for those built so far, and later for the rest. */
@@ -118,7 +179,7 @@ public final class Bloomgate implements AutoCloseable {
 
     /** Settings for all caches of a process. */
     public static final class Builder {
-        private final List<String> urls;
+        private final BiFunction<Timers, Duration, Link> link;
         private int maxConcurrentLoads = 32;
         private int unconfirmedLoadsPerSecond = 100;
         private int loadsPerKeyPerSecond = 20;
@@ -128,8 +189,8 @@ public final class Bloomgate implements AutoCloseable {
         private Duration fenceWait = Duration.ofMillis(100);
         private Duration redisTimeout = Duration.ofSeconds(1);
 
-        private Builder(List<String> urls) {
-            this.urls = List.copyOf(urls);
+        Builder(BiFunction<Timers, Duration, Link> link) {
+            this.link = link;
         }
 
         /** How many loaders may run at once; 32 by default. Up to 4,096 more loads wait their turn. */

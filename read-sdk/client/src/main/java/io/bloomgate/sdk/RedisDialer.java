@@ -1,10 +1,12 @@
 package io.bloomgate.sdk;
 
-import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.LettuceFutures;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
@@ -17,76 +19,118 @@ import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
+import java.util.Deque;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Opens sessions with Lettuce, to whatever the URLs lead to: one Redis, a Sentinel's primary, or a Cluster. */
+/**
+ * Opens connections with Lettuce, to one Redis, a Sentinel's primary, or a Cluster. A client that it was lent keeps
+ * its options and is never shut down.
+ */
 final class RedisDialer {
-    private static final int MAX_COMMANDS_UNDER_WAY = 65_536;
     private static final Duration TOPOLOGY_REFRESH = Duration.ofSeconds(5);
+    /** Beyond the timeout: a first connection also loads classes, and may ask several servers in turn. */
+    private static final Duration CONNECT_ALLOWANCE = Duration.ofSeconds(10);
+
     private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
-    /** With a bare delimiter in the password, Lettuce takes a part of it for the host, looks that up and logs it. */
-    private static final Pattern PASSWORD_PAST_THE_HOST = Pattern.compile("://.*[/?#@].*@");
 
     private final List<RedisURI> uris;
-    private final ClientOptions options;
-    private final ClientResources resources;
-    private final RedisClient client;
+    private final Duration timeout;
+    private final @Nullable RedisClient client;
+    private final Deque<Runnable> shutdowns = new ConcurrentLinkedDeque<>();
     private volatile @Nullable RedisClusterClient cluster;
     private int attempts;
 
-    RedisDialer(List<String> urls, Duration timeout) {
-        uris = urls.stream().map(url -> parse(url, timeout)).toList();
-        options = ClientOptions.builder()
-                .autoReconnect(false)
-                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-                .requestQueueSize(MAX_COMMANDS_UNDER_WAY)
-                .timeoutOptions(TimeoutOptions.enabled(timeout))
-                .socketOptions(SocketOptions.builder().connectTimeout(timeout).build())
-                .build();
-        resources = ClientResources.create();
-        client = RedisClient.create(resources);
-        client.setOptions(options);
+    private RedisDialer(@Nullable RedisClient client, List<RedisURI> uris, Duration timeout) {
+        this.client = client;
+        this.uris =
+                uris.stream().map(uri -> RedisUris.withTimeout(uri, timeout)).toList();
+        this.timeout = timeout;
     }
 
-    private static RedisURI parse(String url, Duration timeout) {
-        RedisURI uri;
-        try {
-            checkArgument(!PASSWORD_PAST_THE_HOST.matcher(url).find());
-            uri = RedisURI.create(url.strip());
-        } catch (RuntimeException malformed) {
-            // Lettuce's message repeats the URL, password and all.
-            throw new IllegalArgumentException("The Redis URL is malformed. Write it as redis://[[user]:password@]host"
-                    + "[:port][/database], and percent-encode special characters in the password.");
-        }
-        uri.setTimeout(timeout);
-        uri.getSentinels().forEach(sentinel -> sentinel.setTimeout(timeout));
-        return uri;
+    static RedisDialer withOwnClient(List<RedisURI> uris, Duration timeout) {
+        ClientResources resources = ClientResources.create();
+        RedisClient client = RedisClient.create(resources);
+        client.setOptions(ClientOptions.builder()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                // The session times its commands itself.
+                .timeoutOptions(TimeoutOptions.create())
+                .socketOptions(SocketOptions.builder().connectTimeout(timeout).build())
+                .build());
+        RedisDialer dialer = new RedisDialer(client, uris, timeout);
+        dialer.shutdowns.push(() -> resources.shutdown(0, 2, SECONDS).awaitUninterruptibly());
+        dialer.shutdowns.push(() -> client.shutdownAsync().join());
+        return dialer;
+    }
+
+    static RedisDialer borrowing(RedisClient client, RedisURI uri, Duration timeout) {
+        return new RedisDialer(client, List.of(uri), timeout);
+    }
+
+    static RedisDialer borrowing(RedisClusterClient client, Duration timeout) {
+        RedisDialer dialer = new RedisDialer(null, List.of(), timeout);
+        dialer.cluster = client;
+        return dialer;
     }
 
     /** Blocks. Each call starts from the next URL. */
-    RedisSession dial(BiConsumer<byte[], byte[]> onMessage) {
+    RedisSession.Connections dial() {
         RedisClusterClient known = cluster;
-        if (known != null) {
-            known.refreshPartitions();
-            StatefulRedisClusterConnection<byte[], byte[]> connection = known.connect(BYTES);
-            return closingOnFailure(
-                    connection,
-                    () -> new RedisSession(connection, connection.async(), known.connectPubSub(BYTES), onMessage));
-        }
+        return known == null ? dialNext(requireNonNull(client)) : dialCluster(known);
+    }
+
+    private RedisSession.Connections dialNext(RedisClient single) {
         RedisURI uri = uris.get(Math.floorMod(attempts++, uris.size()));
-        StatefulRedisConnection<byte[], byte[]> connection = client.connect(BYTES, uri);
-        if (closingOnFailure(connection, () -> connection.sync().info("cluster").contains("cluster_enabled:1"))) {
+        StatefulRedisConnection<byte[], byte[]> connection = open(single.connectAsync(BYTES, uri));
+        if (closingOnFailure(
+                connection,
+                () -> await(connection.async().info("cluster"), timeout).contains("cluster_enabled:1"))) {
             connection.close();
-            cluster = clusterClient();
-            return dial(onMessage);
+            cluster = clusterClient(single);
+            return dial();
         }
         return closingOnFailure(
                 connection,
-                () -> new RedisSession(connection, connection.async(), client.connectPubSub(BYTES, uri), onMessage));
+                () -> new RedisSession.Connections(
+                        connection, connection.async(), open(single.connectPubSubAsync(BYTES, uri))));
+    }
+
+    private RedisSession.Connections dialCluster(RedisClusterClient known) {
+        await(known.refreshPartitionsAsync(), timeout.plus(CONNECT_ALLOWANCE));
+        StatefulRedisClusterConnection<byte[], byte[]> connection = open(known.connectAsync(BYTES));
+        return closingOnFailure(
+                connection,
+                () -> new RedisSession.Connections(
+                        connection, connection.async(), open(known.connectPubSubAsync(BYTES))));
+    }
+
+    /** A lent client may have been told never to look for a shard's new primary. */
+    void refreshTopology() {
+        RedisClusterClient known = cluster;
+        if (known != null) {
+            known.refreshPartitionsAsync();
+        }
+    }
+
+    private <C extends StatefulConnection<?, ?>> C open(CompletionStage<C> connecting) {
+        try {
+            return await(connecting, timeout.plus(CONNECT_ALLOWANCE));
+        } catch (RuntimeException e) {
+            connecting.thenAccept(StatefulConnection::closeAsync);
+            throw e;
+        }
+    }
+
+    /** Waits no longer than the limit, whatever the client's own timeouts are. */
+    static <T> T await(CompletionStage<T> step, Duration limit) {
+        if (!LettuceFutures.awaitAll(limit, step.toCompletableFuture())) {
+            throw new RedisException("Redis did not answer within " + limit.toMillis() + " ms.");
+        }
+        return step.toCompletableFuture().join();
     }
 
     private static <T> T closingOnFailure(StatefulConnection<?, ?> connection, Supplier<T> step) {
@@ -98,9 +142,10 @@ final class RedisDialer {
         }
     }
 
-    private RedisClusterClient clusterClient() {
-        RedisClusterClient created = RedisClusterClient.create(resources, uris);
-        created.setOptions(ClusterClientOptions.builder(options)
+    private RedisClusterClient clusterClient(RedisClient single) {
+        RedisClusterClient created = RedisClusterClient.create(single.getResources(), uris);
+        shutdowns.push(() -> created.shutdownAsync().join());
+        created.setOptions(ClusterClientOptions.builder(single.getOptions())
                 // A session outlives the failure of one shard.
                 .autoReconnect(true)
                 .topologyRefreshOptions(ClusterTopologyRefreshOptions.builder()
@@ -113,11 +158,8 @@ final class RedisDialer {
     }
 
     void close() {
-        RedisClusterClient known = cluster;
-        if (known != null) {
-            known.shutdown();
+        for (Runnable shutdown = shutdowns.poll(); shutdown != null; shutdown = shutdowns.poll()) {
+            shutdown.run();
         }
-        client.shutdown();
-        resources.shutdown(0, 2, SECONDS).awaitUninterruptibly();
     }
 }

@@ -1,18 +1,17 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Throwables;
 import io.bloomgate.format.Message;
-import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.ScriptCall;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisReadOnlyException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,6 +20,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,27 +30,32 @@ import org.slf4j.LoggerFactory;
  * Keeps a {@link RedisSession} alive. One that has closed, gone silent or become a replica is replaced, which also
  * finds the new primary after a failover. While there is none, commands fail at once.
  */
-final class RedisLink implements RedisPort {
+final class RedisLink implements Link {
     private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
     private static final Duration UPKEEP_INTERVAL = Duration.ofMillis(250);
     private static final Duration SETUP_WAIT = Duration.ofSeconds(10);
+    private static final Duration TOPOLOGY_INTERVAL = Duration.ofSeconds(1);
     private static final long WARNING_INTERVAL_NANOS = Duration.ofMinutes(1).toNanos();
 
     private final RedisDialer dialer;
+    private final Timers timers;
     private final Duration timeout;
     private final Map<String, Consumer<Message>> listeners = new ConcurrentHashMap<>();
     private final ScheduledExecutorService upkeep = Executors.newSingleThreadScheduledExecutor(Threads.named("redis"));
     private volatile @Nullable RedisSession session;
+    private final AtomicBoolean commandFailed = new AtomicBoolean();
     private volatile long lastReplyAt;
     private long warnedAt = System.nanoTime() - WARNING_INTERVAL_NANOS;
     private boolean lost;
 
-    RedisLink(List<String> urls, Duration timeout) {
-        this.dialer = new RedisDialer(urls, timeout);
+    RedisLink(RedisDialer dialer, Timers timers, Duration timeout) {
+        this.dialer = dialer;
+        this.timers = timers;
         this.timeout = timeout;
         awaitSetup(upkeep.submit(this::keepUp));
         long interval = UPKEEP_INTERVAL.toMillis();
         upkeep.scheduleWithFixedDelay(this::keepUp, interval, interval, MILLISECONDS);
+        upkeep.scheduleWithFixedDelay(this::followFailover, 0, TOPOLOGY_INTERVAL.toMillis(), MILLISECONDS);
     }
 
     @Override
@@ -70,6 +75,7 @@ final class RedisLink implements RedisPort {
 
     private void onFailure(RedisSession failed, Throwable cause) {
         warn(cause);
+        commandFailed.set(true);
         // A timeout among replies means a busy Redis or one bad shard, which a new session would not mend.
         boolean silent =
                 cause instanceof RedisCommandTimeoutException && System.nanoTime() - lastReplyAt >= timeout.toNanos();
@@ -82,7 +88,10 @@ final class RedisLink implements RedisPort {
     public void publish(String channel, Message message) {
         RedisSession current = session;
         if (current != null) {
-            current.publish(channel.getBytes(UTF_8), message.encode());
+            current.publish(channel.getBytes(UTF_8), message.encode()).exceptionally(failure -> {
+                commandFailed.set(true);
+                return null;
+            });
         }
     }
 
@@ -99,10 +108,10 @@ final class RedisLink implements RedisPort {
         RedisSession current = session;
         try {
             if (current == null) {
-                current = dialer.dial(this::deliver);
+                current = new RedisSession(dialer.dial(), timers, timeout, this::deliver);
             }
             current.check(listeners.keySet());
-            session = current;
+            adopt(current);
             if (lost) {
                 lost = false;
                 LOG.info("Connected to Redis.");
@@ -113,6 +122,17 @@ final class RedisLink implements RedisPort {
             if (current != null) {
                 drop(current);
             }
+        }
+    }
+
+    private synchronized void adopt(RedisSession checked) {
+        checkState(!upkeep.isShutdown());
+        session = checked;
+    }
+
+    private void followFailover() {
+        if (commandFailed.getAndSet(false) && session != null) {
+            dialer.refreshTopology();
         }
     }
 
@@ -150,13 +170,21 @@ final class RedisLink implements RedisPort {
         }
     }
 
-    boolean isConnected() {
+    @Override
+    public boolean isConnected() {
         return session != null;
     }
 
-    void close() {
-        upkeep.shutdownNow();
-        session = null;
+    @Override
+    public void close() {
+        RedisSession last;
+        synchronized (this) {
+            upkeep.shutdownNow();
+            last = session;
+        }
+        if (last != null) {
+            drop(last);
+        }
         dialer.close();
     }
 }

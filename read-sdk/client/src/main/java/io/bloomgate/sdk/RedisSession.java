@@ -4,7 +4,9 @@ import com.google.common.base.Throwables;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.ScriptCall;
+import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
@@ -12,29 +14,45 @@ import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 
-/** A connection for commands and one for channels, to a single Redis or a Cluster. */
+/**
+ * A connection for commands and one for channels, to a single Redis or a Cluster. It times and counts its commands
+ * itself, since a client that was lent may wait and queue without end.
+ */
 final class RedisSession {
+    private static final int MAX_COMMANDS_UNDER_WAY = 65_536;
+
+    record Connections(
+            StatefulConnection<byte[], byte[]> connection,
+            RedisClusterAsyncCommands<byte[], byte[]> commands,
+            StatefulRedisPubSubConnection<byte[], byte[]> subscriber) {}
+
     private final StatefulConnection<byte[], byte[]> connection;
     private final RedisClusterAsyncCommands<byte[], byte[]> commands;
     private final StatefulRedisPubSubConnection<byte[], byte[]> subscriber;
+    private final Timers timers;
+    private final Duration timeout;
     private final Set<String> subscribed = new HashSet<>();
+    private final Semaphore room = new Semaphore(MAX_COMMANDS_UNDER_WAY);
+    private final AtomicInteger timedOut = new AtomicInteger();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    RedisSession(
-            StatefulConnection<byte[], byte[]> connection,
-            RedisClusterAsyncCommands<byte[], byte[]> commands,
-            StatefulRedisPubSubConnection<byte[], byte[]> subscriber,
-            BiConsumer<byte[], byte[]> onMessage) {
-        this.connection = connection;
-        this.commands = commands;
-        this.subscriber = subscriber;
+    RedisSession(Connections connections, Timers timers, Duration timeout, BiConsumer<byte[], byte[]> onMessage) {
+        this.connection = connections.connection();
+        this.commands = connections.commands();
+        this.subscriber = connections.subscriber();
+        this.timers = timers;
+        this.timeout = timeout;
         subscriber.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(byte[] channel, byte[] message) {
@@ -51,24 +69,42 @@ final class RedisSession {
     CompletableFuture<Reply> run(ScriptCall call) {
         byte[][] keys = call.keys().toArray(byte[][]::new);
         byte[][] arguments = call.arguments().toArray(byte[][]::new);
-        try {
-            return commands.<List<byte[]>>evalsha(call.script().sha(), ScriptOutputType.MULTI, keys, arguments)
-                    .toCompletableFuture()
-                    .exceptionallyCompose(failure -> Throwables.getRootCause(failure) instanceof RedisNoScriptException
-                            ? commands.eval(call.script().source(), ScriptOutputType.MULTI, keys, arguments)
-                            : CompletableFuture.failedFuture(failure))
-                    .thenApply(Reply::new);
-        } catch (RuntimeException unroutable) {
-            return CompletableFuture.failedFuture(unroutable);
-        }
+        return this.<List<byte[]>>send(
+                        () -> commands.evalsha(call.script().sha(), ScriptOutputType.MULTI, keys, arguments))
+                .exceptionallyCompose(failure -> Throwables.getRootCause(failure) instanceof RedisNoScriptException
+                        ? send(() -> commands.eval(call.script().source(), ScriptOutputType.MULTI, keys, arguments))
+                        : CompletableFuture.failedFuture(failure))
+                .thenApply(Reply::new);
     }
 
-    void publish(byte[] channel, byte[] message) {
-        try {
-            commands.publish(channel, message);
-        } catch (RuntimeException unroutable) {
-            close();
+    CompletableFuture<?> publish(byte[] channel, byte[] message) {
+        return send(() -> commands.publish(channel, message));
+    }
+
+    private <T> CompletableFuture<T> send(Supplier<RedisFuture<T>> command) {
+        if (!room.tryAcquire()) {
+            return CompletableFuture.failedFuture(new RedisException("Too many commands are waiting for Redis."));
         }
+        CompletableFuture<T> reply;
+        try {
+            reply = command.get().toCompletableFuture();
+        } catch (RuntimeException unroutable) {
+            room.release();
+            return CompletableFuture.failedFuture(unroutable);
+        }
+        Timers.Timer timer = timers.after(
+                timeout,
+                () -> reply.completeExceptionally(
+                        new RedisCommandTimeoutException("No reply within " + timeout.toMillis() + " ms.")));
+        return reply.whenComplete((value, failure) -> {
+            timer.cancel();
+            room.release();
+            // Lettuce holds on to a command that has timed out, until it is answered or its connection is closed.
+            if (failure instanceof RedisCommandTimeoutException
+                    && timedOut.incrementAndGet() >= MAX_COMMANDS_UNDER_WAY) {
+                close();
+            }
+        });
     }
 
     /** Subscribes to new channels, and throws unless the session works. Blocks. */
@@ -78,10 +114,10 @@ final class RedisSession {
         }
         for (String channel : channels) {
             if (subscribed.add(channel)) {
-                subscriber.sync().subscribe(channel.getBytes(StandardCharsets.UTF_8));
+                RedisDialer.await(subscriber.async().subscribe(channel.getBytes(StandardCharsets.UTF_8)), timeout);
             }
         }
-        subscriber.sync().ping();
+        RedisDialer.await(subscriber.async().ping(), timeout);
     }
 
     void close() {

@@ -1,0 +1,10 @@
+package io.bloomgate.sdk;
+
+import io.bloomgate.format.RedisPort;
+
+/** A process's way to Redis, or to what stands in for it. */
+interface Link extends RedisPort {
+    boolean isConnected();
+
+    void close();
+}
