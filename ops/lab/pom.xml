@@ -18,12 +18,11 @@
       <groupId>io.bloomgate</groupId>
       <artifactId>bloomgate-sdk</artifactId>
     </dependency>
-    <!-- The next two run as processes of their own. They are named here only so that they are built first. -->
+    <!-- Runs as a process of its own. The simulation drives its protocol classes, which need only Guava. -->
     <dependency>
       <groupId>io.bloomgate</groupId>
       <artifactId>bloomgate-daemon</artifactId>
       <version>${project.version}</version>
-      <type>pom</type>
       <scope>test</scope>
       <exclusions>
         <exclusion>
@@ -32,6 +31,7 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Runs as a process of its own. Named here only so that it is built first. -->
     <dependency>
       <groupId>io.bloomgate</groupId>
       <artifactId>bloomgate-example</artifactId>
@@ -64,6 +64,12 @@
       <artifactId>slf4j-simple</artifactId>
       <version>${slf4j.version}</version>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.luaj</groupId>
+      <artifactId>luaj-jse</artifactId>
+      <version>3.0.1</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

@@ -1,0 +1,26 @@
+package io.bloomgate.lab.simulation;
+
+/** What can go wrong in a schedule. Each schedule allows only a few kinds, so that one repair does not hide all else. */
+enum Fault {
+    SLOW_COMMAND,
+    LOST_COMMAND,
+    LATE_COMMAND,
+    LOST_REPLY,
+    LOST_MESSAGE,
+    LATE_MESSAGE,
+    FLUSH,
+    EVICTION,
+    ROLLBACK,
+    DAEMON_CRASH,
+    DAEMON_FREEZE,
+    READER_CRASH,
+    STALLED_STREAM,
+    BROKEN_STREAM,
+    PURGED_BINLOG,
+    HELD_COMMIT,
+    STATEMENT_WRITE,
+    CASCADE,
+    REBUILD,
+    SLOW_LOAD,
+    FAILED_LOAD
+}

@@ -1,0 +1,114 @@
+package io.bloomgate.lab.simulation;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A table and its binlog. A commit is logged first, and becomes visible later, in the order of the log. */
+final class ModelDatabase {
+    /** The protocol assumes that a commit which is not held becomes visible within the settle window. */
+    private static final double LONGEST_COMMIT_MILLIS = 100;
+
+    /** {@code born} is the version with which the row was inserted. Versions are never used twice. */
+    record Row(long born, long version) {}
+
+    /** How a write shows in the binlog. */
+    enum Form {
+        ROWS,
+        STATEMENT,
+        CASCADE
+    }
+
+    /** {@code after} has each key's new row, or null where it has none. */
+    record Commit(Form form, Map<Long, Row> after) {}
+
+    private record Pending(Commit commit, double due, boolean held, Runnable onVisible) {}
+
+    final List<Commit> binlog = new ArrayList<>();
+
+    private final World world;
+    private final Map<Long, Row> visible = new HashMap<>();
+    private final Map<Long, Row> uncommitted = new HashMap<>();
+    private final Deque<Pending> pending = new ArrayDeque<>();
+    private final List<Runnable> streams = new ArrayList<>();
+    private long versions;
+
+    ModelDatabase(World world) {
+        this.world = world;
+        for (long key : World.KEYS) {
+            if (world.chance(0.5)) {
+                visible.put(key, newRow());
+            }
+        }
+        uncommitted.putAll(visible);
+    }
+
+    Row committed(long key) {
+        return visible.get(key);
+    }
+
+    Row uncommitted(long key) {
+        return uncommitted.get(key);
+    }
+
+    boolean holdsACommit() {
+        return pending.stream().anyMatch(Pending::held);
+    }
+
+    boolean isIdle() {
+        return pending.isEmpty();
+    }
+
+    void onLogged(Runnable stream) {
+        streams.add(stream);
+    }
+
+    /** Inserts the key if it has no row. Otherwise updates its row, deletes it, or moves it to another key. */
+    void write(long key, Runnable onVisible) {
+        Row row = uncommitted.get(key);
+        long other = world.oneOf(World.KEYS);
+        Map<Long, Row> after = new HashMap<>();
+        Form form = world.strikes(Fault.STATEMENT_WRITE, 0.15) ? Form.STATEMENT : Form.ROWS;
+        if (row == null) {
+            after.put(key, newRow());
+        } else if (world.chance(0.4)) {
+            after.put(key, new Row(row.born(), ++versions));
+        } else {
+            after.put(key, null);
+            if (uncommitted.get(other) == null && world.chance(0.4)) {
+                after.put(other, newRow());
+            } else if (form == Form.ROWS && world.strikes(Fault.CASCADE, 0.4)) {
+                form = Form.CASCADE;
+            }
+        }
+        log(new Commit(form, after), onVisible);
+    }
+
+    private void log(Commit commit, Runnable onVisible) {
+        world.trace(() -> "database logs #" + binlog.size() + " " + commit);
+        binlog.add(commit);
+        uncommitted.putAll(commit.after());
+        boolean held = world.strikes(Fault.HELD_COMMIT, 0.15);
+        double delay = held ? world.between(300, 1500) : world.between(0.05, LONGEST_COMMIT_MILLIS);
+        pending.add(new Pending(commit, world.clock.millis() + delay, held, onVisible));
+        world.clock.after(delay + 0.001, this::showDueCommits);
+        streams.forEach(Runnable::run);
+    }
+
+    private void showDueCommits() {
+        while (!pending.isEmpty() && pending.element().due() <= world.clock.millis()) {
+            Pending next = pending.remove();
+            world.trace(() -> "database shows " + next.commit());
+            visible.putAll(next.commit().after());
+            next.onVisible().run();
+        }
+    }
+
+    private Row newRow() {
+        versions++;
+        return new Row(versions, versions);
+    }
+}

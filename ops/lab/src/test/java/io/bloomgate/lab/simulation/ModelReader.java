@@ -1,0 +1,148 @@
+package io.bloomgate.lab.simulation;
+
+import com.google.common.base.Throwables;
+import com.google.common.primitives.Longs;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.sdk.DeadlineException;
+import io.bloomgate.sdk.OverloadException;
+import io.bloomgate.sdk.SimulatedSdk;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** A service: the real read path, with a loader that reads the {@link ModelDatabase}. A value is a row's version. */
+final class ModelReader {
+    final Node node;
+
+    private final World world;
+    private final ModelDatabase database;
+    private final Promises promises;
+    private final SimulatedSdk sdk;
+    private final Map<String, Double> leaseAskedAt = new HashMap<>();
+    /** The outcome of the script whose reply last arrived for each row. */
+    private final Map<String, String> lastHeard = new HashMap<>();
+
+    private int callsWaiting;
+    private int loadsRunning;
+
+    ModelReader(
+            String name, World world, ModelDatabase database, Network network, Promises promises, Mutation mutation) {
+        this.world = world;
+        this.database = database;
+        this.promises = promises;
+        node = new Node(name, world.clock);
+        RedisPort port = watched(mutation.wrap(network.connect(node), node));
+        sdk = new SimulatedSdk(node, port, World.FILTER, world.random.nextLong());
+    }
+
+    boolean isIdle() {
+        return callsWaiting == 0 && loadsRunning == 0;
+    }
+
+    CompletableFuture<Optional<Long>> get(long key) {
+        world.trace(() -> node + " gets " + key);
+        String row = World.FILTER.row(World.hash(key));
+        ModelDatabase.Row atStart = database.committed(key);
+        callsWaiting++;
+        CompletableFuture<Optional<Long>> result =
+                sdk.get(key, () -> load(key, row)).thenApply(value -> value.map(Longs::fromByteArray));
+        node.after(SimulatedSdk.DEADLINE.toMillis() + 1.0, () -> promises.checkEnded(key, result));
+        result.whenComplete((version, failure) -> {
+            callsWaiting--;
+            world.trace(() -> node + " got " + key + ": " + (failure == null ? version : failure.getCause()));
+            if (failure != null) {
+                noteFailure(Throwables.getRootCause(failure));
+                return;
+            }
+            if (version.isEmpty()) {
+                promises.checkAbsent(key, atStart, database.committed(key));
+            }
+            noteAnswer(version.isPresent(), lastHeard.getOrDefault(row, ""));
+        });
+        return result;
+    }
+
+    /** Whether the last word on this key came from Redis, and not from a load. */
+    boolean lastHit(long key) {
+        return "value".equals(lastHeard.get(World.FILTER.row(World.hash(key))));
+    }
+
+    private void noteFailure(Throwable failure) {
+        if (failure instanceof OverloadException) {
+            world.seen.add(Seen.OVERLOAD);
+        } else if (failure instanceof DeadlineException) {
+            world.seen.add(Seen.DEADLINE);
+        } else if (!(failure instanceof SQLException)) {
+            promises.broken(Promise.NO_SURPRISE, "a call failed with " + Throwables.getStackTraceAsString(failure));
+        }
+    }
+
+    private void noteAnswer(boolean found, String heard) {
+        if (found) {
+            world.seen.add(heard.equals("value") ? Seen.HIT : Seen.LOADED_ROW);
+        } else if (heard.equals("denied")) {
+            world.seen.add(Seen.FENCED_DENIAL);
+        } else if (heard.equals("marker")) {
+            world.seen.add(Seen.FENCED_MARKER);
+        }
+    }
+
+    private CompletableFuture<Optional<byte[]>> load(long key, String row) {
+        world.trace(() -> node + " loads " + key);
+        loadsRunning++;
+        Promises.Load load = promises.loadBegan(node, row, leaseAskedAt.getOrDefault(row, 0.0), loadsRunning);
+        CompletableFuture<Optional<byte[]>> result = new CompletableFuture<>();
+        boolean fails = world.strikes(Fault.FAILED_LOAD, 0.15);
+        double returnsAfter = world.strikes(Fault.SLOW_LOAD, 0.15) ? world.between(200, 3500) : world.between(0.2, 80);
+        node.after(world.between(0.1, 10), () -> {
+            Optional<ModelDatabase.Row> found = Optional.ofNullable(database.committed(key));
+            node.after(returnsAfter, () -> {
+                loadsRunning--;
+                lastHeard.remove(row);
+                load.end(!fails && found.isPresent());
+                if (fails) {
+                    result.completeExceptionally(new SQLException("the load failed"));
+                } else {
+                    result.complete(found.map(each -> Longs.toByteArray(each.version())));
+                }
+            });
+        });
+        return result;
+    }
+
+    private RedisPort watched(RedisPort port) {
+        return new RedisPort() {
+            @Override
+            public CompletableFuture<Reply> run(ScriptCall call) {
+                String row = Network.firstKey(call);
+                if (call.script() == Script.ACQUIRE) {
+                    leaseAskedAt.put(row, world.clock.millis());
+                }
+                return port.run(call).thenApply(reply -> {
+                    String before = lastHeard.put(row, reply.outcome());
+                    if ("denied".equals(before) && reply.outcome().equals("maybe")) {
+                        world.seen.add(Seen.NEGATIVE_OVERTURNED);
+                    }
+                    return reply;
+                });
+            }
+
+            @Override
+            public void publish(String channel, Message message) {
+                port.publish(channel, message);
+            }
+
+            @Override
+            public void listen(String channel, Consumer<Message> listener) {
+                port.listen(channel, listener);
+            }
+        };
+    }
+}

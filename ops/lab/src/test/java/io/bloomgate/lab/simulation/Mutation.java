@@ -1,0 +1,137 @@
+package io.bloomgate.lab.simulation;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Stamp;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Takes one safeguard out, from outside the product, to show that the checkers notice. */
+enum Mutation {
+    NONE(null),
+
+    /** The reader's asks never reach the daemon, and are granted on the spot. */
+    NO_FENCE(Promise.NO_FALSE_ABSENT) {
+        @Override
+        RedisPort wrap(RedisPort port, Node node) {
+            return new Forwarding(port) {
+                @Override
+                public void publish(String channel, Message message) {
+                    if (message instanceof Message.Ask ask) {
+                        List<Stamp> any = Collections.nCopies(Layout.PARTITIONS, new Stamp(ask.epoch(), 0));
+                        node.after(0, () -> listener.accept(new Message.Answer(any, List.of(ask.nonce()))));
+                    }
+                }
+            };
+        }
+    },
+
+    /** The reader waits for its fence, but then believes a negative that was read before it. */
+    NO_STAMP_CHECK_IN_READER(Promise.NO_FALSE_ABSENT) {
+        @Override
+        RedisPort wrap(RedisPort port, Node node) {
+            return new Forwarding(port) {
+                @Override
+                Message heard(Message message) {
+                    Message.Answer answer = (Message.Answer) message;
+                    List<Stamp> lowest = answer.stamps().stream()
+                            .map(stamp -> new Stamp(stamp.epoch(), 0))
+                            .toList();
+                    return new Message.Answer(lowest, answer.nonces());
+                }
+            };
+        }
+    },
+
+    /** The daemon writes on top of a partition that was rolled back. */
+    NO_STAMP_CHECK_IN_DAEMON(
+            Promise.NO_FALSE_ABSENT,
+            Script.WRITE,
+            "not in_order(state, ARGV[1], ARGV[2], ARGV[3])",
+            "state.epoch ~= ARGV[1]"),
+
+    /** A load is written back although an eviction has voided its lease. */
+    NO_LEASE_CHECK_ON_WRITE_BACK(
+            Promise.NO_STALE_VALUE_STAYS,
+            Script.STORE,
+            "if holder ~= ARGV[2] then\n  return {'lost'}",
+            "if holder ~= ARGV[2] then\n  terms = (state_of(KEYS[2]).era or '?') .. ' none 0'"),
+
+    /** A lease is given although another process holds it. */
+    NO_LEASE_CHECK_ON_ACQUIRE(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "return {'busy'}", ""),
+
+    /** The lease is given with no second look at the entry. */
+    NO_DOUBLE_CHECK(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "if kind == 'value' and label ~= ARGV[2]", "if false"),
+
+    /** What a load finds is kept, although a commit may be logged and not yet visible. */
+    NO_SETTLE_WINDOW(Promise.NO_FALSE_ABSENT, Script.ACQUIRE, "settle = state.settle", "");
+
+    final Promise breaks;
+
+    private final Script script;
+    private final String safeguard;
+    private final String replacement;
+
+    Mutation(Promise breaks) {
+        this(breaks, null, null, null);
+    }
+
+    Mutation(Promise breaks, Script script, String safeguard, String replacement) {
+        this.breaks = breaks;
+        this.script = script;
+        this.safeguard = safeguard;
+        this.replacement = replacement;
+    }
+
+    String source(Script of) {
+        String source = of.source();
+        if (of != script) {
+            return source;
+        }
+        int at = source.indexOf(safeguard);
+        checkState(at >= 0 && at == source.lastIndexOf(safeguard), "%s must hold '%s' exactly once", of, safeguard);
+        return source.replace(safeguard, replacement);
+    }
+
+    /** Stands between a reader and the network. */
+    RedisPort wrap(RedisPort port, Node node) {
+        return port;
+    }
+
+    private static class Forwarding implements RedisPort {
+        private final RedisPort port;
+        Consumer<Message> listener;
+
+        Forwarding(RedisPort port) {
+            this.port = port;
+        }
+
+        Message heard(Message message) {
+            return message;
+        }
+
+        @Override
+        public CompletableFuture<Reply> run(ScriptCall call) {
+            return port.run(call);
+        }
+
+        @Override
+        public void publish(String channel, Message message) {
+            port.publish(channel, message);
+        }
+
+        @Override
+        public void listen(String channel, Consumer<Message> newListener) {
+            listener = newListener;
+            port.listen(channel, message -> newListener.accept(heard(message)));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+package io.bloomgate.lab.simulation;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.joining;
+
+import io.bloomgate.format.Message;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.luaj.vm2.LuaError;
+
+/** The way to Redis and back. It is as bad as {@link RedisPort} allows: nothing is sure to arrive, or to keep order. */
+final class Network {
+    static final double LONGEST_DELAY_MILLIS = 1000;
+
+    private static final double TIMEOUT_MILLIS = 200;
+    private static final double COMMAND_FAULT_RATE = 0.04;
+    private static final double MESSAGE_FAULT_RATE = 0.1;
+
+    private final World world;
+    private final LuaScripts scripts;
+    private final Keyspace redis;
+    private final Promises promises;
+    private final List<Port> ports = new ArrayList<>();
+
+    Network(World world, LuaScripts scripts, Keyspace redis, Promises promises) {
+        this.world = world;
+        this.scripts = scripts;
+        this.redis = redis;
+        this.promises = promises;
+    }
+
+    RedisPort connect(Node node) {
+        Port port = new Port(node);
+        ports.add(port);
+        return port;
+    }
+
+    private double latency() {
+        return world.between(0.1, 5);
+    }
+
+    private static String text(List<byte[]> words) {
+        return words.stream()
+                .map(word -> new String(word, ISO_8859_1).replaceAll("[^ -~]", "."))
+                .collect(joining(" | ", "[", "]"));
+    }
+
+    private final class Port implements RedisPort {
+        private final Node node;
+        private final Map<String, Consumer<Message>> listeners = new HashMap<>();
+
+        Port(Node node) {
+            this.node = node;
+        }
+
+        @Override
+        public CompletableFuture<Reply> run(ScriptCall call) {
+            CompletableFuture<Reply> reply = new CompletableFuture<>();
+            node.after(TIMEOUT_MILLIS, () -> {
+                if (!reply.isDone()) {
+                    world.trace(() -> node + " times out on " + call.script());
+                    if (call.script() == Script.ACQUIRE
+                            || call.script() == Script.RENEW
+                            || call.script() == Script.STORE) {
+                        promises.disturbed(firstKey(call));
+                    }
+                    reply.completeExceptionally(new TimeoutException("Redis did not answer"));
+                }
+            });
+            if (!world.strikes(Fault.LOST_COMMAND, COMMAND_FAULT_RATE)) {
+                world.clock.after(delayOfCommand(), () -> execute(call, reply));
+            }
+            return reply;
+        }
+
+        private double delayOfCommand() {
+            if (world.strikes(Fault.LATE_COMMAND, COMMAND_FAULT_RATE)) {
+                return world.between(TIMEOUT_MILLIS, LONGEST_DELAY_MILLIS);
+            }
+            return delayWithinTimeout();
+        }
+
+        private double delayWithinTimeout() {
+            return world.strikes(Fault.SLOW_COMMAND, COMMAND_FAULT_RATE) ? world.between(10, 95) : latency();
+        }
+
+        private void execute(ScriptCall call, CompletableFuture<Reply> reply) {
+            Object eraBefore = redis.call("HGET", firstKey(call), "era");
+            Reply result;
+            try {
+                result = scripts.run(call, redis);
+            } catch (LuaError error) {
+                if (!error.getMessage().contains("an uploaded segment was evicted")) {
+                    throw error;
+                }
+                node.after(latency(), () -> reply.completeExceptionally(error));
+                return;
+            }
+            world.trace(() -> node + " " + call.script() + " " + text(call.keys()) + " " + text(call.arguments())
+                    + " -> " + text(result.parts()));
+            if (!Objects.equals(eraBefore, redis.call("HGET", firstKey(call), "era"))) {
+                promises.disturbedAll();
+            }
+            note(call, result.outcome());
+            if (!world.strikes(Fault.LOST_REPLY, COMMAND_FAULT_RATE)) {
+                node.after(delayWithinTimeout(), () -> reply.complete(result));
+            }
+        }
+
+        private void note(ScriptCall call, String outcome) {
+            if (call.script() == Script.WRITE && outcome.equals("ok")) {
+                call.keys().forEach(key -> promises.disturbed(new String(key, ISO_8859_1)));
+            } else if (call.script() == Script.WRITE) {
+                world.seen.add(Seen.WRITE_OUT_OF_ORDER);
+            } else if (call.script() == Script.STORE && outcome.equals("lost")) {
+                world.seen.add(Seen.WRITE_BACK_REFUSED);
+            } else if (call.script() == Script.RENEW && outcome.equals("ok")) {
+                world.seen.add(Seen.LEASE_RENEWED);
+            } else if (outcome.equals("busy")) {
+                world.seen.add(Seen.LEASE_BUSY);
+            } else if (outcome.equals("reshaped") && call.arguments().size() > 2) {
+                world.seen.add(Seen.RESHAPE);
+            }
+        }
+
+        @Override
+        public void publish(String channel, Message message) {
+            Message received = Message.decode(message.encode()).orElseThrow();
+            for (Port to : ports) {
+                if (to.listeners.containsKey(channel) && !world.strikes(Fault.LOST_MESSAGE, MESSAGE_FAULT_RATE)) {
+                    boolean late = world.strikes(Fault.LATE_MESSAGE, MESSAGE_FAULT_RATE);
+                    to.node.after(late ? world.between(10, LONGEST_DELAY_MILLIS) : latency(), () -> {
+                        world.trace(() -> to.node + " hears from " + node + ": " + describe(received));
+                        to.listeners.get(channel).accept(received);
+                    });
+                }
+            }
+        }
+
+        @Override
+        public void listen(String channel, Consumer<Message> listener) {
+            listeners.put(channel, listener);
+        }
+    }
+
+    static String firstKey(ScriptCall call) {
+        return new String(call.keys().get(0), ISO_8859_1);
+    }
+
+    private static String describe(Message message) {
+        if (message instanceof Message.Answer answer) {
+            return "Answer " + answer.nonces() + " " + answer.stamps().subList(0, World.PARTITIONS.size());
+        }
+        return message instanceof Message.Ask ? message.toString() : "Drift";
+    }
+}

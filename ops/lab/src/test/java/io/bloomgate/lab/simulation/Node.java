@@ -1,0 +1,75 @@
+package io.bloomgate.lab.simulation;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A simulated process. All its work goes through here, so it can be frozen or killed between any two steps. */
+public final class Node {
+    private final String name;
+    private final Clock clock;
+    private final List<Runnable> heldBack = new ArrayList<>();
+    private boolean frozen;
+    private boolean dead;
+
+    /** A step that is yet to run. */
+    public static final class Task {
+        private boolean cancelled;
+
+        public void cancel() {
+            cancelled = true;
+        }
+    }
+
+    Node(String name, Clock clock) {
+        this.name = name;
+        this.clock = clock;
+    }
+
+    public long nanos() {
+        return clock.nanos();
+    }
+
+    public Task afterNanos(long delay, Runnable action) {
+        Task task = new Task();
+        clock.afterNanos(delay, () -> run(task, action));
+        return task;
+    }
+
+    Task after(double millis, Runnable action) {
+        return afterNanos((long) (millis * Clock.NANOS_PER_MILLI), action);
+    }
+
+    void freeze() {
+        frozen = true;
+    }
+
+    void thaw() {
+        frozen = false;
+        heldBack.forEach(step -> clock.after(0, step));
+        heldBack.clear();
+    }
+
+    void kill() {
+        dead = true;
+    }
+
+    boolean isRunning() {
+        return !dead && !frozen;
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+
+    private void run(Task task, Runnable action) {
+        if (dead || task.cancelled) {
+            return;
+        }
+        if (frozen) {
+            heldBack.add(() -> run(task, action));
+        } else {
+            action.run();
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package io.bloomgate.lab.simulation;
+
+/** What a schedule can show to be broken. */
+enum Promise {
+    NO_FALSE_ABSENT,
+    LOADS_ARE_CAPPED,
+    ONE_LOAD_PER_KEY,
+    NO_STALE_VALUE_STAYS,
+    EVERY_WAIT_ENDS,
+    THE_SHIELD_RETURNS,
+    NO_SURPRISE
+}

@@ -1,0 +1,99 @@
+package io.bloomgate.lab.simulation;
+
+import io.bloomgate.sdk.SimulatedSdk;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** The checkers. They judge what callers and the database see, and never ask the protocol for its opinion. */
+final class Promises {
+    /** Even the value of an unsettled key stays for half the window, less the rounding of Redis's clock. */
+    private static final double SHORTEST_TTL_MILLIS = World.SETTLE_WINDOW.toMillis() / 2.0 - 1;
+
+    record Violation(Promise promise, double millis, String detail) {}
+
+    /** One run of the loader. Until {@code coversUntil}, it or the value that it stored makes another needless. */
+    final class Load {
+        private final Node reader;
+        private final double leaseAskedAt;
+        private boolean running = true;
+        private double coversUntil = Double.MAX_VALUE;
+
+        private Load(Node reader, double leaseAskedAt) {
+            this.reader = reader;
+            this.leaseAskedAt = leaseAskedAt;
+        }
+
+        void end(boolean foundRow) {
+            running = false;
+            coversUntil = world.clock.millis() + (foundRow ? SHORTEST_TTL_MILLIS : 0);
+        }
+    }
+
+    final List<Violation> violations = new ArrayList<>();
+
+    private final World world;
+    private final Map<String, List<Load>> loads = new HashMap<>();
+    private final Map<String, Double> disturbedAt = new HashMap<>();
+    private double allDisturbedAt = -1;
+
+    Promises(World world) {
+        this.world = world;
+    }
+
+    /** Empty is wrong if one and the same row was visible from the call's start to its end. */
+    void checkAbsent(long key, ModelDatabase.Row atStart, ModelDatabase.Row atEnd) {
+        if (atStart != null && atEnd != null && atStart.born() == atEnd.born()) {
+            broken(Promise.NO_FALSE_ABSENT, "key " + key + " was called absent, but has " + atEnd);
+        }
+    }
+
+    void checkFresh(long key, Optional<Long> version, ModelDatabase.Row row) {
+        if (version.isPresent() && (row == null || row.version() != version.get())) {
+            broken(Promise.NO_STALE_VALUE_STAYS, "key " + key + " gave version " + version.get() + ", but has " + row);
+        }
+    }
+
+    void checkEnded(long key, CompletableFuture<?> call) {
+        if (!call.isDone()) {
+            broken(Promise.EVERY_WAIT_ENDS, "a call for key " + key + " has outlived its deadline");
+        }
+    }
+
+    /** In one process, loads of a row never overlap. Across processes they may only if a lease or entry was lost. */
+    Load loadBegan(Node reader, String row, double leaseAskedAt, int runningInProcess) {
+        if (runningInProcess > SimulatedSdk.MAX_LOADS) {
+            broken(Promise.LOADS_ARE_CAPPED, reader + " runs " + runningInProcess + " loads");
+        }
+        List<Load> others = loads.computeIfAbsent(row, unused -> new ArrayList<>());
+        others.removeIf(other -> other.coversUntil <= world.clock.millis() || !other.reader.isRunning());
+        double lastExcuse = Math.max(allDisturbedAt, disturbedAt.getOrDefault(row, -1.0));
+        for (Load other : others) {
+            if ((other.running && other.reader.equals(reader))
+                    || lastExcuse < Math.min(leaseAskedAt, other.leaseAskedAt)) {
+                broken(Promise.ONE_LOAD_PER_KEY, reader + " repeats a load of " + other.reader + " for " + row);
+            }
+        }
+        Load load = new Load(reader, leaseAskedAt);
+        others.add(load);
+        return load;
+    }
+
+    /** The row was evicted, or a command on its lease failed. */
+    void disturbed(String row) {
+        disturbedAt.put(row, world.clock.millis());
+    }
+
+    /** Redis lost data, or entries were voided. */
+    void disturbedAll() {
+        allDisturbedAt = world.clock.millis();
+    }
+
+    void broken(Promise promise, String detail) {
+        world.trace(() -> "VIOLATION of " + promise + ": " + detail);
+        violations.add(new Violation(promise, world.clock.millis(), detail));
+    }
+}

@@ -1,0 +1,230 @@
+package io.bloomgate.lab.simulation;
+
+import com.google.common.base.Throwables;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * One run, decided wholly by its seed. Two readers, two daemons and a writer go through a storm of faults. Then the
+ * faults end, and once a daemon vouches again and the settle window has passed, every key must read as it is.
+ */
+final class Schedule {
+    private static final double STORM_MILLIS = 2500;
+    private static final double RECOVERY_LIMIT_MILLIS = 20_000;
+
+    final World world;
+    final Promises promises;
+
+    private final Clock clock;
+    private final Mutation mutation;
+    private final Keyspace redis;
+    private final Network network;
+    private final ModelDatabase database;
+    private final List<ModelReader> readers = new ArrayList<>();
+    private final List<ModelDaemon> daemons = new ArrayList<>();
+    private int started;
+    private int faultsInForce;
+
+    /** {@code scripts} must be the mutation's, and {@code trace} may be null. */
+    Schedule(long seed, Mutation mutation, LuaScripts scripts, Consumer<String> trace) {
+        this.mutation = mutation;
+        world = new World(seed, trace);
+        clock = world.clock;
+        promises = new Promises(world);
+        redis = new Keyspace(clock);
+        network = new Network(world, scripts, redis, promises);
+        database = new ModelDatabase(world);
+    }
+
+    Schedule run() {
+        try {
+            storm();
+            if (recover()) {
+                audit();
+            }
+        } catch (RuntimeException e) {
+            promises.broken(Promise.NO_SURPRISE, Throwables.getStackTraceAsString(e));
+        }
+        return this;
+    }
+
+    private void storm() {
+        for (int i = 0; i < 2; i++) {
+            readers.add(newReader());
+            daemons.add(newDaemon());
+        }
+        // Most storms hit a warm cache, whose entries outlive the run unless they are evicted.
+        if (world.chance(0.7)) {
+            clock.runFor(2.0 * World.SETTLE_WINDOW.toMillis());
+            World.KEYS.forEach(this::read);
+        }
+        double share = world.between(0.08, 0.7);
+        for (Fault fault : Fault.values()) {
+            if (world.chance(share)) {
+                world.allowed.add(fault);
+                for (int times = world.random.nextInt(1, 3); times > 0; times--) {
+                    sometime(() -> inject(fault));
+                }
+            }
+        }
+        for (int i = 0; i < 6; i++) {
+            sometime(this::burst);
+        }
+        clock.runFor(STORM_MILLIS);
+    }
+
+    /** Reads of one key crowd around a write to it, and follow straight on its commit. */
+    private void burst() {
+        long key = world.oneOf(World.KEYS);
+        for (int reads = world.random.nextInt(1, 4); reads > 0; reads--) {
+            clock.after(world.between(0.1, 150), () -> read(key));
+        }
+        if (world.chance(0.7)) {
+            clock.after(
+                    world.between(0.1, 100),
+                    () -> database.write(key, () -> {
+                        read(key);
+                        clock.after(world.between(1, 400), () -> read(key));
+                    }));
+        }
+    }
+
+    private void read(long key) {
+        world.oneOf(readers).get(key);
+    }
+
+    private void inject(Fault fault) {
+        ModelDaemon leader = leaders().stream().findFirst().orElse(null);
+        switch (fault) {
+            case FLUSH -> loseData(fault, redis::flush);
+            case EVICTION -> {
+                if (!redis.keys().isEmpty()) {
+                    loseData(fault, () -> redis.call("DEL", world.oneOf(redis.keys())));
+                }
+            }
+            case ROLLBACK -> {
+                String state = World.FILTER.state(world.oneOf(World.PARTITIONS));
+                Runnable restore = redis.snapshot(world.chance(0.3) ? "" : state.substring(0, state.indexOf('}') + 1));
+                lasting(world.between(10, 1500), () -> loseData(fault, restore));
+            }
+            case READER_CRASH -> {
+                world.struck(fault);
+                readers.remove(world.random.nextInt(readers.size())).node.kill();
+                readers.add(newReader());
+            }
+            default -> {
+                if (leader != null) {
+                    injectInto(leader, fault);
+                }
+            }
+        }
+    }
+
+    private void injectInto(ModelDaemon leader, Fault fault) {
+        switch (fault) {
+            case DAEMON_CRASH -> {
+                leader.node.kill();
+                daemons.remove(leader);
+                lasting(world.between(10, 1000), () -> daemons.add(newDaemon()));
+            }
+            case DAEMON_FREEZE -> {
+                leader.node.freeze();
+                lasting(world.between(200, 2500), () -> {
+                    if (!leaders().isEmpty()) {
+                        world.seen.add(Seen.TWO_LEADERS);
+                    }
+                    world.trace(() -> leader.node + " wakes");
+                    leader.node.thaw();
+                    burst();
+                });
+            }
+            case BROKEN_STREAM -> leader.term().breakStream();
+            case REBUILD -> leader.term().rebuild();
+            default -> {
+                // The rest strike by chance, where they apply.
+                return;
+            }
+        }
+        world.struck(fault);
+    }
+
+    private void loseData(Fault fault, Runnable loss) {
+        world.struck(fault);
+        loss.run();
+        promises.disturbedAll();
+        read(world.oneOf(World.KEYS));
+    }
+
+    private boolean recover() {
+        await("the faults to end", () -> faultsInForce == 0);
+        world.allowed.clear();
+        world.trace(() -> "the faults have ended");
+        // Long enough for the last burst and the latest command, and for each daemon to learn where it stands.
+        clock.runFor(Network.LONGEST_DELAY_MILLIS + 500);
+        return await("one daemon to vouch", this::isQuiet);
+    }
+
+    private boolean isQuiet() {
+        return database.isIdle()
+                && readers.stream().allMatch(ModelReader::isIdle)
+                && leaders().size() == 1
+                && leaders().get(0).term().isCurrent();
+    }
+
+    private void audit() {
+        // The last write-back may still be on its way.
+        clock.runFor(World.SETTLE_WINDOW.toMillis() + 10.0);
+        world.trace(() -> "the audit begins");
+        for (long key : World.KEYS) {
+            ModelReader reader = world.oneOf(readers);
+            CompletableFuture<Optional<Long>> call = reader.get(key);
+            await("an answer", call::isDone);
+            if (!call.isDone() || call.isCompletedExceptionally()) {
+                promises.broken(Promise.THE_SHIELD_RETURNS, "key " + key + " has no answer: " + call);
+                return;
+            }
+            promises.checkFresh(key, call.join(), database.committed(key));
+            if (reader.lastHit(key)) {
+                world.seen.add(Seen.AUDITED_HIT);
+            }
+        }
+    }
+
+    private boolean await(String what, BooleanSupplier condition) {
+        boolean cameTrue = clock.runUntil(condition, RECOVERY_LIMIT_MILLIS);
+        if (!cameTrue) {
+            promises.broken(Promise.THE_SHIELD_RETURNS, "waited in vain for " + what);
+        }
+        return cameTrue;
+    }
+
+    private List<ModelDaemon> leaders() {
+        return daemons.stream()
+                .filter(daemon -> daemon.node.isRunning() && daemon.term() != null)
+                .toList();
+    }
+
+    private void sometime(Runnable action) {
+        clock.after(world.random.nextDouble(STORM_MILLIS), action);
+    }
+
+    private void lasting(double millis, Runnable end) {
+        faultsInForce++;
+        clock.after(millis, () -> {
+            faultsInForce--;
+            end.run();
+        });
+    }
+
+    private ModelReader newReader() {
+        return new ModelReader("reader" + ++started, world, database, network, promises, mutation);
+    }
+
+    private ModelDaemon newDaemon() {
+        return new ModelDaemon("daemon" + ++started, world, database, network);
+    }
+}

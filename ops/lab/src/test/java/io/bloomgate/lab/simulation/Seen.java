@@ -1,0 +1,20 @@
+package io.bloomgate.lab.simulation;
+
+/** What the schedules must run into, besides each {@link Fault}, for their passing to mean anything. */
+enum Seen {
+    HIT,
+    LOADED_ROW,
+    FENCED_DENIAL,
+    FENCED_MARKER,
+    NEGATIVE_OVERTURNED,
+    OVERLOAD,
+    DEADLINE,
+    LEASE_BUSY,
+    LEASE_RENEWED,
+    WRITE_BACK_REFUSED,
+    WRITE_OUT_OF_ORDER,
+    RESHAPE,
+    RESUME_FROM_CHECKPOINT,
+    TWO_LEADERS,
+    AUDITED_HIT
+}

@@ -1,0 +1,85 @@
+package io.bloomgate.lab.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Multiset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Drives the real protocol classes and Lua scripts through seeded schedules. {@code -Dschedules=N} runs more of them,
+ * and {@code -Dseed=N} prints every step of one.
+ */
+class SimulationTest {
+    private static final int SCHEDULES = Integer.getInteger("schedules", 10_000);
+    private static final int LEAST_OCCURRENCES = SCHEDULES / 100;
+
+    @BeforeAll
+    static void silenceWarningsOfAbsentDaemons() {
+        System.setProperty("org.slf4j.simpleLogger.log.io.bloomgate.sdk.Fence", "error");
+    }
+
+    @Test
+    void keepsThePromises() {
+        LuaScripts scripts = new LuaScripts(Mutation.NONE::source);
+        Long replayed = Long.getLong("seed");
+        if (replayed != null) {
+            assertKept(replayed, new Schedule(replayed, Mutation.NONE, scripts, System.out::println).run());
+            return;
+        }
+        Multiset<Fault> faults = EnumMultiset.create(Fault.class);
+        Multiset<Seen> seen = EnumMultiset.create(Seen.class);
+        for (long seed = 0; seed < SCHEDULES; seed++) {
+            Schedule schedule = new Schedule(seed, Mutation.NONE, scripts, null).run();
+            assertKept(seed, schedule);
+            faults.addAll(schedule.world.faults);
+            seen.addAll(schedule.world.seen);
+        }
+
+        System.out.printf("%,d schedules%nFaults: %s%nSeen: %s%n", SCHEDULES, faults, seen);
+        assertThat(Fault.values()).allMatch(fault -> faults.count(fault) >= LEAST_OCCURRENCES, "struck often");
+        assertThat(Seen.values()).allMatch(event -> seen.count(event) >= LEAST_OCCURRENCES, "was seen often");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+    void noticesASafeguardThatIsTakenOut(Mutation mutation) {
+        LuaScripts scripts = new LuaScripts(mutation::source);
+
+        OptionalLong caught = LongStream.range(0, SCHEDULES)
+                .filter(seed -> new Schedule(seed, mutation, scripts, null)
+                        .run().promises.violations.stream()
+                                .anyMatch(violation -> violation.promise() == mutation.breaks))
+                .findFirst();
+
+        assertThat(caught).as("a seed at which %s is broken", mutation.breaks).isPresent();
+        System.out.printf("%s breaks %s at seed %d%n", mutation, mutation.breaks, caught.getAsLong());
+    }
+
+    @Test
+    void replaysASeedExactly() {
+        assertThat(trace(7)).hasSizeGreaterThan(100).isEqualTo(trace(7)).isNotEqualTo(trace(8));
+    }
+
+    private static List<String> trace(long seed) {
+        List<String> lines = new ArrayList<>();
+        new Schedule(seed, Mutation.NONE, new LuaScripts(Mutation.NONE::source), lines::add).run();
+        return lines;
+    }
+
+    private static void assertKept(long seed, Schedule schedule) {
+        assertThat(schedule.promises.violations)
+                .as(
+                        "Seed %d. To see each step: mvn test -pl ops/lab -am -Dsurefire.failIfNoSpecifiedTests=false"
+                                + " -Dtest=SimulationTest#keepsThePromises -Dseed=%d%n",
+                        seed, seed)
+                .isEmpty();
+    }
+}
