@@ -1,0 +1,6 @@
+package io.bloomgate.lab.chaos;
+
+/** Work that may block or fail. */
+interface Action {
+    void run() throws Exception;
+}

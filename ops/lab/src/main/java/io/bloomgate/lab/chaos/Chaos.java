@@ -1,0 +1,62 @@
+package io.bloomgate.lab.chaos;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import io.bloomgate.lab.Programs;
+import io.bloomgate.lab.RedisCluster;
+import io.bloomgate.lab.RedisDeployment;
+import io.bloomgate.lab.RedisSentinel;
+import io.bloomgate.lab.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Runs a {@link Phase} on each kind of Redis, and prints the {@link Report}. */
+public final class Chaos {
+    private record Kind(String name, Supplier<RedisDeployment> start) {}
+
+    private static final List<Kind> KINDS = List.of(
+            new Kind("standalone", RedisServer::start),
+            new Kind("sentinel", RedisSentinel::start),
+            new Kind("cluster", RedisCluster::start));
+
+    private Chaos() {}
+
+    /** Takes the minutes and the seed. */
+    public static void main(String[] arguments) throws IOException {
+        Report report = run(Duration.ofMinutes(Long.parseLong(arguments[0])), Long.parseLong(arguments[1]));
+        System.exit(report.violations().isEmpty() ? 0 : 1);
+    }
+
+    static Report run(Duration length, long seed) throws IOException {
+        Path directory = Programs.inCheckout("ops/lab/target/chaos");
+        if (Files.exists(directory)) {
+            MoreFiles.deleteRecursively(directory, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+        System.out.println(
+                "Chaos with seed " + seed + ". Logs, and histories that show a violation, go to " + directory);
+        long start = System.nanoTime();
+        Consumer<String> progress = text -> {
+            Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
+            System.out.printf("%3d:%02d  %s%n", elapsed.toMinutes(), elapsed.toSecondsPart(), text);
+        };
+        Report report = new Report();
+        Random seeds = new Random(seed);
+        long until = start;
+        for (Kind kind : KINDS) {
+            progress.accept("== On Redis as " + kind.name());
+            until += length.dividedBy(KINDS.size()).toNanos();
+            new Phase(new Dice(new Random(seeds.nextLong())), report, directory.resolve(kind.name()), progress)
+                    .run(kind.start(), until);
+        }
+        report.requireEnoughFor(length);
+        progress.accept("== Done");
+        System.out.print(report.text());
+        return report;
+    }
+}

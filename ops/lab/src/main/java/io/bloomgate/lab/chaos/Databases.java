@@ -1,0 +1,148 @@
+package io.bloomgate.lab.chaos;
+
+import io.bloomgate.lab.Database;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.TcpProxy;
+import java.io.Closeable;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** A primary behind an address that can move, its replica, and what goes wrong with them. */
+final class Databases implements Closeable {
+    private final Dice dice;
+    private Database primary = Database.start(Flavour.MARIADB);
+    private Database replica = Database.start(Flavour.MARIADB);
+    // Two, so that the daemon can lose the database while writes go on.
+    private final TcpProxy forDaemons = TcpProxy.to(primary.port());
+    private final TcpProxy forServices = TcpProxy.to(primary.port());
+
+    Databases(Dice dice, History history) {
+        this.dice = dice;
+        long start = System.nanoTime();
+        primary.createSchema("blog");
+        primary.execute(
+                "CREATE USER " + Posts.ACCOUNT + " IDENTIFIED BY '" + Database.PASSWORD + "'",
+                "GRANT SELECT, INSERT, UPDATE, DELETE ON blog.* TO " + Posts.ACCOUNT,
+                "CREATE TABLE posts (id INT PRIMARY KEY, version INT NOT NULL, views INT NOT NULL DEFAULT 0)",
+                // Each write takes a shared lock on this row, so that a fault can hold the writers back.
+                "CREATE TABLE turnstile (id INT PRIMARY KEY)",
+                "INSERT INTO turnstile VALUES (1)");
+        int[] seeded = IntStream.range(0, Posts.WRITTEN).filter(Posts::isSeeded).toArray();
+        primary.seed(
+                "posts (id, version)",
+                LongStream.concat(
+                        IntStream.of(seeded).asLongStream(),
+                        LongStream.range(Posts.FIRST_BALLAST, Posts.FIRST_BALLAST + Posts.BALLAST)),
+                key -> key + ", " + Posts.SEEDED_VERSION);
+        for (int key : seeded) {
+            history.add(Event.until(Event.Kind.WRITE, key, Posts.SEEDED_VERSION, start));
+        }
+        replica.replicateFrom(primary);
+    }
+
+    Database primary() {
+        return primary;
+    }
+
+    String urlForDaemons() {
+        return primary.jdbcUrlVia(forDaemons.port());
+    }
+
+    String urlForServices() {
+        return primary.jdbcUrlVia(forServices.port());
+    }
+
+    /** {@code awaitDaemons} returns once no daemon is starting. */
+    List<Fault> faults(Runnable awaitDaemons) {
+        return List.of(
+                new Fault("Database: restarted", () -> primary.restart()),
+                new Fault("Database: killed", () -> {
+                    primary.kill();
+                    dice.pause(100, 2000);
+                    primary.startAgain();
+                }),
+                new Fault("Database: hung past the deadline", () -> {
+                    primary.process().freeze();
+                    dice.pause(5500, 12_000);
+                    primary.process().thaw();
+                }),
+                new Fault("Database: binlog connection dropped", forDaemons::dropConnections),
+                new Fault("Database: binlog connection silent", () -> {
+                    forDaemons.silenceOpenConnections();
+                    dice.pause(1000, 8000);
+                    forDaemons.resume();
+                }),
+                new Fault("Database: binlog purged", this::purge),
+                new Fault("Database: failover", this::failOver),
+                new Fault("Database: commits held by semi-sync", this::holdCommits),
+                new Fault("Database: binlog_format changed", () -> {
+                    // A daemon that starts on such a server exits, as it should.
+                    awaitDaemons.run();
+                    logStatements();
+                }));
+    }
+
+    @Override
+    public void close() {
+        forDaemons.close();
+        forServices.close();
+        primary.close();
+        replica.close();
+    }
+
+    private void purge() throws InterruptedException {
+        forDaemons.goSilent();
+        forDaemons.dropConnections();
+        dice.pause(500, 1500);
+        primary.execute("FLUSH BINARY LOGS");
+        replica.awaitCaughtUpWith(primary);
+        String current = primary.queryString("SHOW MASTER STATUS");
+        // MariaDB keeps a file for as long as a connection reads it or crash recovery needs it.
+        primary.process().await("the binlog is purged", () -> {
+            primary.execute("FLUSH NO_WRITE_TO_BINLOG ENGINE LOGS", "PURGE BINARY LOGS TO '" + current + "'");
+            return primary.queryString("SHOW BINARY LOGS").equals(current);
+        });
+        forDaemons.resume();
+    }
+
+    /** No acknowledged write is lost, and no loader stays behind: the promises assume both. The daemon may stay. */
+    private void failOver() throws InterruptedException {
+        Database demoted = primary;
+        demoted.execute("SET GLOBAL read_only = ON");
+        replica.awaitCaughtUpWith(demoted);
+        primary = replica;
+        replica = demoted;
+        forServices.retarget(primary.port());
+        forServices.dropConnections();
+        forDaemons.retarget(primary.port());
+        if (dice.random().nextBoolean()) {
+            forDaemons.dropConnections();
+        }
+        primary.promote();
+        dice.pause(500, 3000);
+        demoted.execute("SET GLOBAL gtid_slave_pos = @@gtid_binlog_pos");
+        demoted.replicateFrom(primary);
+    }
+
+    /** The replica sends no acknowledgements, so commits are logged and stay invisible. */
+    private void holdCommits() throws InterruptedException {
+        primary.execute(
+                "SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC",
+                "SET GLOBAL rpl_semi_sync_master_timeout = 600000",
+                "SET GLOBAL rpl_semi_sync_master_enabled = ON");
+        primary.process()
+                .await("a commit is held", () -> primary.globalStatus("Rpl_semi_sync_master_wait_sessions") > 0);
+        dice.pause(2000, 7000);
+        primary.execute("SET GLOBAL rpl_semi_sync_master_enabled = OFF");
+    }
+
+    /** A session keeps the format that it began with, so the writers are made to reconnect. */
+    private void logStatements() throws InterruptedException {
+        primary.execute("SET GLOBAL binlog_format = STATEMENT");
+        forServices.dropConnections();
+        dice.pause(1000, 3000);
+        primary.execute("SET GLOBAL binlog_format = ROW");
+        forServices.dropConnections();
+    }
+}

@@ -1,0 +1,134 @@
+package io.bloomgate.lab.chaos;
+
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.DeadlineException;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.LoaderException;
+import io.bloomgate.sdk.OverloadException;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
+
+/** A service's calls to the SDK, and its loader. Each goes into the history. */
+final class Reads {
+    private static final int MAX_WAITING = 2 * Checker.LOAD_CAP;
+    private static final int RECONNECT_PAUSE_MILLIS = 200;
+
+    private final String jdbcUrl;
+    private final History history;
+    private final GatedCache<Integer, byte[]> cache;
+    private final Pace pace = new Pace();
+    private final Semaphore room = new Semaphore(MAX_WAITING);
+    private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
+    private final AtomicInteger loading = new AtomicInteger();
+
+    Reads(Bloomgate gate, String jdbcUrl, History history) {
+        this.jdbcUrl = jdbcUrl;
+        this.history = history;
+        cache = gate.cache("pages", Integer.class, byte[].class)
+                .filter(Posts.NAME)
+                .build(this::load);
+    }
+
+    void flood(RandomGenerator random, BooleanSupplier goOn) throws InterruptedException {
+        while (goOn.getAsBoolean()) {
+            for (int left = pace.awaitBatch(); left > 0; left--) {
+                int dice = random.nextInt(100);
+                read(dice < 25 ? Posts.missing(random) : random.nextInt(dice < 28 ? Posts.HOT : Posts.READ));
+            }
+        }
+    }
+
+    void read(int key) throws InterruptedException {
+        if (!room.tryAcquire(Checker.LONGEST_CALL.toSeconds(), TimeUnit.SECONDS)) {
+            return;
+        }
+        long start = System.nanoTime();
+        cache.getAsync(key).whenComplete((row, failure) -> {
+            Event read = failure == null ? answer(key, row, start) : Event.until(kindOf(failure), key, 0, start);
+            history.add(read);
+            if (read.kind() == Event.Kind.HIT) {
+                pace.hitTook(read.end() - start);
+            }
+            room.release();
+        });
+    }
+
+    void awaitAll() throws InterruptedException {
+        long start = System.nanoTime();
+        if (!room.tryAcquire(MAX_WAITING, Checker.LONGEST_CALL.toSeconds(), TimeUnit.SECONDS)) {
+            history.add(Event.until(Event.Kind.HUNG, 0, 0, start));
+        }
+    }
+
+    private static Event answer(int key, Optional<byte[]> row, long start) {
+        if (row.isEmpty()) {
+            return Event.until(Event.Kind.ABSENT, key, Event.NO_ROW, start);
+        }
+        ByteBuffer value = ByteBuffer.wrap(row.get());
+        Event.Kind kind = value.getLong() < start ? Event.Kind.HIT : Event.Kind.FOUND;
+        return Event.until(kind, key, value.getInt() == key ? value.getInt() : Event.NO_ROW, start);
+    }
+
+    private static Event.Kind kindOf(Throwable thrown) {
+        Throwable failure = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+        if (failure instanceof OverloadException) {
+            return Event.Kind.OVERLOAD;
+        }
+        if (failure instanceof DeadlineException) {
+            return Event.Kind.DEADLINE;
+        }
+        if (failure instanceof LoaderException) {
+            return Event.Kind.LOADER_FAILED;
+        }
+        thrown.printStackTrace();
+        return Event.Kind.SURPRISE;
+    }
+
+    private Optional<byte[]> load(int key) throws SQLException, InterruptedException {
+        long start = System.nanoTime();
+        int running = loading.incrementAndGet();
+        try {
+            return select(key);
+        } catch (SQLException e) {
+            Thread.sleep(RECONNECT_PAUSE_MILLIS);
+            throw e;
+        } finally {
+            loading.decrementAndGet();
+            history.add(Event.until(Event.Kind.LOAD, key, running, start));
+        }
+    }
+
+    /** A value is when it was loaded, its key and its version. */
+    private Optional<byte[]> select(int key) throws SQLException {
+        Connection pooled = idle.poll();
+        Connection connection = pooled == null ? Posts.connect(jdbcUrl) : pooled;
+        Optional<byte[]> value = Optional.empty();
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SELECT version FROM posts WHERE id = " + key)) {
+            if (row.next()) {
+                value = Optional.of(ByteBuffer.allocate(Long.BYTES + 2 * Integer.BYTES)
+                        .putLong(System.nanoTime())
+                        .putInt(key)
+                        .putInt(row.getInt(1))
+                        .array());
+            }
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
+        }
+        idle.push(connection);
+        return value;
+    }
+}

@@ -1,0 +1,15 @@
+package io.bloomgate.lab.chaos;
+
+/** What fails a run. */
+enum Violation {
+    FALSE_ABSENT,
+    VALUE_STAYED_STALE,
+    VALUE_NEVER_WRITTEN,
+    LOAD_PAST_THE_CAP,
+    PAST_THE_DEADLINE,
+    UNDOCUMENTED_EXCEPTION,
+    SHIELD_DID_NOT_RETURN,
+    /** A process ended by itself, or a fault could not be staged. */
+    RUN_BROKE_DOWN,
+    TOO_LITTLE_SHOWN
+}

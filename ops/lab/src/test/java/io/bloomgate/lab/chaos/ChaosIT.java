@@ -1,0 +1,16 @@
+package io.bloomgate.lab.chaos;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class ChaosIT {
+    @Test
+    void aShortRunBreaksNoPromise() throws IOException {
+        Report report = Chaos.run(Duration.ofMinutes(1), 1);
+
+        assertThat(report.violations()).as(report::text).isEmpty();
+    }
+}

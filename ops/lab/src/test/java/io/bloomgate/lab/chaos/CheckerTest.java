@@ -1,0 +1,160 @@
+package io.bloomgate.lab.chaos;
+
+import static io.bloomgate.lab.chaos.Event.Kind.ABSENT;
+import static io.bloomgate.lab.chaos.Event.Kind.CALM;
+import static io.bloomgate.lab.chaos.Event.Kind.DEADLINE;
+import static io.bloomgate.lab.chaos.Event.Kind.FOUND;
+import static io.bloomgate.lab.chaos.Event.Kind.HIT;
+import static io.bloomgate.lab.chaos.Event.Kind.HUNG;
+import static io.bloomgate.lab.chaos.Event.Kind.LOAD;
+import static io.bloomgate.lab.chaos.Event.Kind.OVERLOAD;
+import static io.bloomgate.lab.chaos.Event.Kind.SURPRISE;
+import static io.bloomgate.lab.chaos.Event.Kind.VOUCHED;
+import static io.bloomgate.lab.chaos.Event.Kind.WRITE;
+import static io.bloomgate.lab.chaos.Event.NO_ROW;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CheckerTest {
+    /** With the grace for loads, a value must be fresh five seconds after a fence. */
+    private static final Duration SETTLE_WINDOW = Duration.ofSeconds(3);
+
+    /** Another process inserts, updates, deletes and inserts again, and a calm follows a fault. */
+    private static final List<Event> ELSEWHERE = List.of(
+            event(WRITE, 1, 10, 11),
+            event(WRITE, 2, 20, 21),
+            event(WRITE, NO_ROW, 30, 31),
+            event(WRITE, 3, 40, 41),
+            event(CALM, 0, 15, 60),
+            event(VOUCHED, 0, 42, 43));
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void findsAnAbsentAnswerForARowThatWasThereThroughout() throws IOException {
+        for (Event read : List.of(
+                event(ABSENT, 0, 11, 11.001),
+                event(ABSENT, 0, 19, 22),
+                event(ABSENT, 0, 28, 29.9),
+                event(ABSENT, 0, 41.001, 42))) {
+            assertThat(violations(read)).as("%s", read).containsExactly(Violation.FALSE_ABSENT);
+        }
+    }
+
+    @Test
+    void allowsAnAbsentAnswerIfTheRowMayHaveBeenMissingAtAnyMoment() throws IOException {
+        assertThat(violations(
+                        event(ABSENT, 0, 1, 2),
+                        event(ABSENT, 0, 10.9, 12),
+                        event(ABSENT, 0, 29, 30.1),
+                        event(ABSENT, 0, 35, 36),
+                        event(ABSENT, 0, 40.9, 45),
+                        new Event(ABSENT, 8, 0, 0, 1)))
+                .isEmpty();
+    }
+
+    @Test
+    void findsAValueThatOutlivesAnUpdateOrADelete() throws IOException {
+        assertThat(violations(event(VOUCHED, 0, 22, 23), event(HIT, 1, 28.1, 29)))
+                .containsExactly(Violation.VALUE_STAYED_STALE);
+        assertThat(violations(event(VOUCHED, 0, 32, 33), event(HIT, 2, 38.1, 39)))
+                .containsExactly(Violation.VALUE_STAYED_STALE);
+    }
+
+    @Test
+    void allowsAnOldValueUntilTheBound() throws IOException {
+        assertThat(violations(event(VOUCHED, 0, 22, 23), event(HIT, 1, 27.9, 29)))
+                .as("within the settle window")
+                .isEmpty();
+        assertThat(violations(event(VOUCHED, 0, 20.5, 23), event(HIT, 1, 28.1, 29)))
+                .as("the fence may have been ahead of the update")
+                .isEmpty();
+        assertThat(violations(event(VOUCHED, 0, 22, 23), event(HIT, 1, 59, 61)))
+                .as("the next fault has begun")
+                .isEmpty();
+        assertThat(violations(event(VOUCHED, 0, 50, 51), event(CALM, 0, 70, 90), event(HIT, 1, 80, 81)))
+                .as("no fence since the last fault")
+                .isEmpty();
+        assertThat(violations(event(HIT, 1, 55, 56)))
+                .as("only another reader has had a fence")
+                .isEmpty();
+    }
+
+    @Test
+    void findsAValueThatNobodyHadWritten() throws IOException {
+        assertThat(violations(event(HIT, 9, 50, 51), event(FOUND, 3, 38, 39), event(HIT, NO_ROW, 35, 36)))
+                .isEqualTo(Collections.nCopies(3, Violation.VALUE_NEVER_WRITTEN));
+    }
+
+    @Test
+    void findsALoadPastTheCap() throws IOException {
+        assertThat(violations(event(LOAD, 32, 1, 30), event(LOAD, 33, 1, 2)))
+                .containsExactly(Violation.LOAD_PAST_THE_CAP);
+    }
+
+    @Test
+    void findsACallFarPastItsDeadline() throws IOException {
+        assertThat(violations(event(DEADLINE, 0, 1, 6.5), event(DEADLINE, 0, 1, 11.5), event(HUNG, 0, 1, 2)))
+                .containsExactly(Violation.PAST_THE_DEADLINE, Violation.PAST_THE_DEADLINE);
+    }
+
+    @Test
+    void findsAnUndocumentedException() throws IOException {
+        assertThat(violations(event(OVERLOAD, 0, 1, 2), event(SURPRISE, 0, 1, 2)))
+                .containsExactly(Violation.UNDOCUMENTED_EXCEPTION);
+    }
+
+    @Test
+    void exceptionsDoNotCountTowardsAFullRun() {
+        Report report = new Report();
+        for (int i = 0; i < 100; i++) {
+            report.count(HIT);
+            report.count(ABSENT);
+            report.countAudited();
+            report.fault("any");
+        }
+        for (int i = 0; i < 10_000_000; i++) {
+            report.count(OVERLOAD);
+        }
+
+        report.requireEnoughFor(Duration.ofMinutes(1));
+        assertThat(report.violations()).isEmpty();
+        report.requireEnoughFor(Duration.ofMinutes(30));
+        assertThat(report.violations()).containsExactly(Violation.TOO_LITTLE_SHOWN);
+    }
+
+    @Test
+    void anEmptyRunFails() {
+        Report report = new Report();
+
+        report.requireEnoughFor(Duration.ofMinutes(1));
+
+        assertThat(report.violations()).contains(Violation.TOO_LITTLE_SHOWN);
+    }
+
+    private List<Violation> violations(Event... own) throws IOException {
+        Report report = new Report();
+        new Checker(SETTLE_WINDOW, report).check(List.of(file("own", List.of(own)), file("other", ELSEWHERE)));
+        return List.copyOf(report.violations());
+    }
+
+    private Path file(String name, Collection<Event> events) throws IOException {
+        try (History history = new History(directory.resolve(name))) {
+            events.forEach(history::add);
+        }
+        return directory.resolve(name);
+    }
+
+    private static Event event(Event.Kind kind, int value, double startSeconds, double endSeconds) {
+        return new Event(kind, 7, value, (long) (startSeconds * 1e9), (long) (endSeconds * 1e9));
+    }
+}
