@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import io.bloomgate.format.IntegerKey;
+import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.lab.simulation.Node;
@@ -16,6 +17,8 @@ public final class SimulatedSdk {
     public static final Duration DEADLINE = Lease.LENGTH.plusSeconds(1);
 
     private static final int UNCONFIRMED_LOADS_PER_SECOND = 2;
+    private static final int LOADS_PER_KEY_PER_SECOND = 5;
+    private static final long MEMORY_BYTES = 1 << 20;
     private static final Duration FENCE_WAIT = Duration.ofMillis(100);
 
     private final ReadPath path;
@@ -32,15 +35,29 @@ public final class SimulatedSdk {
                 return node.afterNanos(delay.toNanos(), task)::cancel;
             }
         };
-        LoadCap cap = new LoadCap(MAX_LOADS, UNCONFIRMED_LOADS_PER_SECOND, timers);
+        Random random = new Random(seed);
+        // Some readers go without a mirror or a near cache, so that the paths through Redis are driven as hard.
+        Limits limits = new Limits(
+                MAX_LOADS,
+                UNCONFIRMED_LOADS_PER_SECOND,
+                LOADS_PER_KEY_PER_SECOND,
+                FENCE_WAIT,
+                random.nextBoolean() ? MEMORY_BYTES : 0,
+                random.nextBoolean() ? MEMORY_BYTES : 0);
         path = new ReadPath(
-                new ReadContext(redis, timers, new Random(seed), seed, cap, FENCE_WAIT),
-                new CacheSettings("c", filter, Duration.ofHours(1), Duration.ofMinutes(5), DEADLINE, Duration.ZERO));
+                new ReadContext(redis, timers, random, seed, limits),
+                new CacheSettings("c", filter, KeyForm.INTEGER, Duration.ofMinutes(5), DEADLINE, Duration.ZERO),
+                new CacheStats());
+    }
+
+    public long count(CacheStats.Event event) {
+        return path.stats.count(event);
     }
 
     public CompletableFuture<Optional<byte[]>> get(long key, Supplier<CompletableFuture<Optional<byte[]>>> loader) {
         long deadline = path.context.timers.nanos() + DEADLINE.toNanos();
-        return path.get(path.entries.slot(IntegerKey.encode(key)), loader::get, deadline, Value.UNLABELLED)
+        Load load = () -> loader.get().thenApply(row -> row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1))));
+        return path.get(Key.of(IntegerKey.encode(key)), load, deadline, Value.UNLABELLED, path.newFence())
                 .thenApply(value -> value.map(Value::bytes));
     }
 }

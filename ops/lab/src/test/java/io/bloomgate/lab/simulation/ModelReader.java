@@ -1,12 +1,15 @@
 package io.bloomgate.lab.simulation;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.primitives.Longs;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
+import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
 import io.bloomgate.sdk.SimulatedSdk;
@@ -29,6 +32,8 @@ final class ModelReader {
     /** The outcome of the script whose reply last arrived for each row. */
     private final Map<String, String> lastHeard = new HashMap<>();
 
+    private final Multiset<String> scriptsRun = HashMultiset.create();
+    private long refreshes;
     private int callsWaiting;
     private int loadsRunning;
 
@@ -51,8 +56,11 @@ final class ModelReader {
         String row = World.FILTER.row(World.hash(key));
         ModelDatabase.Row atStart = database.committed(key);
         callsWaiting++;
+        long nearHits = sdk.count(Event.NEAR_HIT);
+        int scripts = scriptsRun.count(row);
         CompletableFuture<Optional<Long>> result =
                 sdk.get(key, () -> load(key, row)).thenApply(value -> value.map(Longs::fromByteArray));
+        boolean near = sdk.count(Event.NEAR_HIT) > nearHits;
         node.after(SimulatedSdk.DEADLINE.toMillis() + 1.0, () -> promises.checkEnded(key, result));
         result.whenComplete((version, failure) -> {
             callsWaiting--;
@@ -64,7 +72,13 @@ final class ModelReader {
             if (version.isEmpty()) {
                 promises.checkAbsent(key, atStart, database.committed(key));
             }
-            noteAnswer(version.isPresent(), lastHeard.getOrDefault(row, ""));
+            if (near) {
+                world.seen.add(Seen.NEAR_HIT);
+            } else if (version.isEmpty() && scriptsRun.count(row) == scripts) {
+                world.seen.add(Seen.MIRROR_DENIAL);
+            } else {
+                noteAnswer(version.isPresent(), lastHeard.getOrDefault(row, ""));
+            }
         });
         return result;
     }
@@ -96,6 +110,10 @@ final class ModelReader {
 
     private CompletableFuture<Optional<byte[]>> load(long key, String row) {
         world.trace(() -> node + " loads " + key);
+        if (sdk.count(Event.REFRESH) > refreshes) {
+            refreshes++;
+            world.seen.add(Seen.REFRESH);
+        }
         loadsRunning++;
         Promises.Load load = promises.loadBegan(node, row, leaseAskedAt.getOrDefault(row, 0.0), loadsRunning);
         CompletableFuture<Optional<byte[]>> result = new CompletableFuture<>();
@@ -122,6 +140,7 @@ final class ModelReader {
             @Override
             public CompletableFuture<Reply> run(ScriptCall call) {
                 String row = Network.firstKey(call);
+                scriptsRun.add(row);
                 if (call.script() == Script.ACQUIRE) {
                     leaseAskedAt.put(row, world.clock.millis());
                 }

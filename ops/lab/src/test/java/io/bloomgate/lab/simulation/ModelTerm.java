@@ -3,6 +3,7 @@ package io.bloomgate.lab.simulation;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Shape;
@@ -46,6 +47,7 @@ final class ModelTerm {
         world.trace(() -> node + " leads");
         publisher = new Publisher(
                 World.FILTER, redis, confirmLease, World.SETTLE_WINDOW, world.random.nextLong(), World.PARTITIONS);
+        publisher.useEncoding(KeyEncoding.INTEGER);
         redis.listen(World.FILTER.asks(), message -> {
             if (message instanceof Message.Ask ask && !ended) {
                 fences.ask(publisher, ask);

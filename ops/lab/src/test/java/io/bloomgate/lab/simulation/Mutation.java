@@ -9,10 +9,12 @@ import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** Takes one safeguard out, from outside the product, to show that the checkers notice. */
 enum Mutation {
@@ -41,13 +43,49 @@ enum Mutation {
             return new Forwarding(port) {
                 @Override
                 Message heard(Message message) {
-                    Message.Answer answer = (Message.Answer) message;
+                    if (!(message instanceof Message.Answer answer)) {
+                        return message;
+                    }
                     List<Stamp> lowest = answer.stamps().stream()
                             .map(stamp -> new Stamp(stamp.epoch(), 0))
                             .toList();
                     return new Message.Answer(lowest, answer.nonces());
                 }
             };
+        }
+    },
+
+    /** The mirror takes each step for the next, although one was lost. */
+    NO_GAP_CHECK(Promise.NO_FALSE_ABSENT) {
+        @Override
+        RedisPort wrap(RedisPort port, Node node) {
+            return rewritingSteps(
+                    port,
+                    step -> new Step(
+                            step.partition(),
+                            0,
+                            step.stamp(),
+                            step.shape(),
+                            step.voids(),
+                            step.added(),
+                            step.evicted()));
+        }
+    },
+
+    /** The near cache is not told of updates and deletes. */
+    NO_NEAR_EVICTION(Promise.NO_STALE_VALUE_STAYS) {
+        @Override
+        RedisPort wrap(RedisPort port, Node node) {
+            return rewritingSteps(
+                    port,
+                    step -> new Step(
+                            step.partition(),
+                            step.from(),
+                            step.stamp(),
+                            step.shape(),
+                            step.voids(),
+                            step.added(),
+                            List.of()));
         }
     },
 
@@ -69,7 +107,7 @@ enum Mutation {
     NO_LEASE_CHECK_ON_ACQUIRE(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "return {'busy'}", ""),
 
     /** The lease is given with no second look at the entry. */
-    NO_DOUBLE_CHECK(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "if kind == 'value' and label ~= ARGV[2]", "if false"),
+    NO_DOUBLE_CHECK(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "if kind == 'value' and label ~= ARGV[3]", "if false"),
 
     /** What a load finds is kept, although a commit may be logged and not yet visible. */
     NO_SETTLE_WINDOW(Promise.NO_FALSE_ABSENT, Script.ACQUIRE, "settle = state.settle", "");
@@ -104,6 +142,20 @@ enum Mutation {
     /** Stands between a reader and the network. */
     RedisPort wrap(RedisPort port, Node node) {
         return port;
+    }
+
+    private static RedisPort rewritingSteps(RedisPort port, UnaryOperator<Step> rewrite) {
+        return new Forwarding(port) {
+            @Override
+            Message heard(Message message) {
+                return message instanceof Message.Changes changes
+                        ? new Message.Changes(
+                                changes.encoding(),
+                                changes.mode(),
+                                changes.steps().stream().map(rewrite).toList())
+                        : message;
+            }
+        };
     }
 
     private static class Forwarding implements RedisPort {

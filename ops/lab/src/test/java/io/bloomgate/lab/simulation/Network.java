@@ -128,7 +128,7 @@ final class Network {
                 world.seen.add(Seen.LEASE_RENEWED);
             } else if (outcome.equals("busy")) {
                 world.seen.add(Seen.LEASE_BUSY);
-            } else if (outcome.equals("reshaped") && call.arguments().size() > 2) {
+            } else if (outcome.equals("reshaped") && call.arguments().size() > 3) {
                 world.seen.add(Seen.RESHAPE);
             }
         }
@@ -161,6 +161,6 @@ final class Network {
         if (message instanceof Message.Answer answer) {
             return "Answer " + answer.nonces() + " " + answer.stamps().subList(0, World.PARTITIONS.size());
         }
-        return message instanceof Message.Ask ? message.toString() : "Drift";
+        return message instanceof Message.Drift ? "Drift" : message.toString();
     }
 }

@@ -4,7 +4,10 @@ package io.bloomgate.lab.simulation;
 enum Seen {
     HIT,
     LOADED_ROW,
+    NEAR_HIT,
+    REFRESH,
     FENCED_DENIAL,
+    MIRROR_DENIAL,
     FENCED_MARKER,
     NEGATIVE_OVERTURNED,
     OVERLOAD,

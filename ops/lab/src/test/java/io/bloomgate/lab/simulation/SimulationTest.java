@@ -23,7 +23,7 @@ class SimulationTest {
 
     @BeforeAll
     static void silenceWarningsOfAbsentDaemons() {
-        System.setProperty("org.slf4j.simpleLogger.log.io.bloomgate.sdk.Fence", "error");
+        System.setProperty("org.slf4j.simpleLogger.log.io.bloomgate.sdk", "error");
     }
 
     @Test
