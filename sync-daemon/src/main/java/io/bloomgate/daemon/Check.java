@@ -8,7 +8,9 @@ import io.bloomgate.daemon.config.Source;
 import io.bloomgate.daemon.inspect.Database;
 import io.bloomgate.daemon.inspect.Inspector;
 import io.bloomgate.daemon.inspect.Primary;
+import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.inspect.Shards;
+import io.bloomgate.daemon.publish.Leadership;
 import io.bloomgate.daemon.publish.RedisLink;
 import io.bloomgate.daemon.publish.RedisOptionsCapture;
 import io.bloomgate.format.Layout;
@@ -20,8 +22,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Collectors;
 import javax.sql.DataSource;
 import org.eclipse.microprofile.config.Config;
+import org.jspecify.annotations.Nullable;
 
 /** Tries all that a start would, and goes on after a problem. It changes nothing, so a daemon may be running. */
 @Singleton
@@ -34,6 +38,8 @@ public class Check {
     private final Vertx vertx;
     private final RedisOptionsCapture redisOptions;
     private final List<Finding> findings = new ArrayList<>();
+
+    private @Nullable Server server;
 
     private interface Step {
         String run() throws SQLException;
@@ -55,6 +61,7 @@ public class Check {
 
     private void checkDatabase() {
         try (Primary primary = database.connect()) {
+            server = primary.server();
             findings.add(
                     new Finding(true, "database", database.url().address() + " is a primary that logs whole rows"));
             attempt("grants", () -> {
@@ -66,7 +73,11 @@ public class Check {
                     Shards shards = Inspector.inspect(primary, source, List.of());
                     int tables = shards.tables().size();
                     return source + ": " + shards.encoding().kind() + " keys in " + tables
-                            + (tables == 1 ? " table" : " tables");
+                            + (tables == 1 ? " table" : " tables") + " of "
+                            + shards.tables().stream()
+                                    .map(table -> table.name().schema())
+                                    .distinct()
+                                    .collect(Collectors.joining(", "));
                 });
             }
         } catch (SQLException | Refusal e) {
@@ -76,9 +87,12 @@ public class Check {
 
     private String checkRedis() {
         try (RedisLink redis = new RedisLink(vertx, redisOptions.options())) {
-            for (Source source : sources) {
-                redis.run(new ScriptCall(Script.OBSERVE).key(new Layout(source.filter()).state(0)))
+            if (server == null) {
+                redis.run(new ScriptCall(Script.OBSERVE)
+                                .key(new Layout(sources.get(0).filter()).state(0)))
                         .join();
+            } else {
+                new Leadership(redis, sources, database.address(), server.identity()).checkOwners();
             }
             return "it answers, and runs scripts";
         } catch (CompletionException e) {
@@ -91,7 +105,10 @@ public class Check {
         try {
             findings.add(new Finding(true, subject, step.run()));
         } catch (SQLException | Refusal e) {
-            findings.add(new Finding(false, subject, database.explain(e)));
+            String problem = database.explain(e);
+            if (findings.stream().noneMatch(earlier -> earlier.text().equals(problem))) {
+                findings.add(new Finding(false, subject, problem));
+            }
         }
     }
 }

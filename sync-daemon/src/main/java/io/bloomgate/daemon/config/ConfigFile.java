@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -102,6 +103,7 @@ public final class ConfigFile {
                 .filter(key -> unchecked.getConfigValue(key).hasProblems())
                 .map(key -> key + " refers to a ${variable} that is not set. Write $ as $$ if it is part of the value.")
                 .collect(Collectors.toCollection(ArrayList::new));
+        source.getProperties().forEach((key, value) -> slip(key, value).ifPresent(problems::add));
         try {
             builder().withMapping(Settings.class).build();
         } catch (ConfigValidationException e) {
@@ -123,11 +125,25 @@ public final class ConfigFile {
         return builder().withMapping(Settings.class).build();
     }
 
+    /** A mistake that would otherwise pass in silence, or be reported as something else. */
+    private Optional<String> slip(String key, String value) {
+        if (!key.matches("(%[^.]+\\.)?(quarkus|bloomgate)\\..*")
+                && source.getProperties().values().stream().noneMatch(other -> other.contains("${" + key))) {
+            // A line of its own may be the rest of a password.
+            return Optional.of((key.contains(".") ? key : "A line with no dotted key")
+                    + " is not a setting. Keys start with bloomgate. or quarkus.");
+        }
+        return value.matches("\".*\"|'.*'") && !key.endsWith("password")
+                ? Optional.of(key + " has quotes around its value. Leave them out.")
+                : Optional.empty();
+    }
+
     private static String plain(String problem) {
         return problem.replaceAll("SRCFG\\d+: |^[\\w.]+Exception: ", "")
                 .replaceFirst("(\\S+) in .* does not map to any root", "$1 is not a setting. Check its spelling.")
                 .replaceFirst("The config property (\\S+) is (required|defined as the empty).*", "$1 is not set.")
-                .replaceFirst("The config property (\\S+) with the config value (\".*?\") threw.*", "$1 cannot be $2.");
+                .replaceFirst("The config property (\\S+) with the config value (\".*?\") threw.*", "$1 cannot be $2.")
+                .replaceFirst("\\.mode cannot be .*", "$0 Write off, shadow or enforce.");
     }
 
     private SmallRyeConfigBuilder builder() {

@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.inspect;
 
 import com.google.common.collect.Streams;
+import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -8,6 +9,7 @@ import java.util.List;
 
 /** A column, as {@code information_schema} describes it. */
 record Column(String name, int index, String type, String fullType, String collation, String extra) {
+    /** Refuses a table whose row events could not be read. */
     static List<Column> of(Connection connection, TableName table) throws SQLException {
         List<List<String>> rows = Sql.rows(
                 connection,
@@ -15,6 +17,13 @@ record Column(String name, int index, String type, String fullType, String colla
                         + Sql.OF_TABLE + " ORDER BY ORDINAL_POSITION",
                 table.schema(),
                 table.table());
+        for (List<String> row : rows) {
+            if (row.get(2).matches(".*\\(\\d\\).*mariadb-5\\.3.*")) {
+                throw new Refusal(table + "." + row.get(0)
+                        + " is a time in MariaDB 5.3's format, which cannot be read from the binlog."
+                        + " With mysql56_temporal_format=ON, run ALTER TABLE " + table.quoted() + " FORCE.");
+            }
+        }
         return Streams.mapWithIndex(
                         rows.stream(),
                         (row, index) ->

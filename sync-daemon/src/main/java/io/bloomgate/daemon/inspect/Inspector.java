@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 /** Finds a filter's tables and column, and refuses those whose every change the daemon could not follow. */
 public final class Inspector {
     private static final int MAX_TABLES = 8192;
-    private static final Set<String> ENGINES = Set.of("InnoDB", "MyISAM", "Aria");
+
     private static final Set<String> SYSTEM_SCHEMAS =
             Set.of("mysql", "sys", "information_schema", "performance_schema");
 
@@ -159,7 +159,8 @@ public final class Inspector {
             throw new Refusal(name + " is of the type " + found.get(0) + ", which is not supported. Set "
                     + source.setting("table") + " to ordinary tables only.");
         }
-        if (!ENGINES.contains(found.get(1))) {
+        // No other engine shows a scan the rows that are logged but not yet visible.
+        if (!found.get(1).equals("InnoDB")) {
             throw new Refusal(
                     name + " uses the " + found.get(1) + " engine, which is not supported. Convert it to InnoDB.");
         }

@@ -76,8 +76,8 @@ public final class Leadership {
         return true;
     }
 
-    /** Before any lease is taken, so that a daemon that is refused one filter does not become the owner of another. */
-    private void checkOwners() {
+    /** Changes nothing. It runs before any lease is taken, so that a daemon that is refused one filter does not become the owner of another. */
+    public void checkOwners() {
         for (Source source : sources) {
             Reply reply = lead(source, Duration.ZERO, false).join();
             if (reply.outcome().equals("foreign")) {

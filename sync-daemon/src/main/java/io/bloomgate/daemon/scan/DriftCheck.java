@@ -63,7 +63,8 @@ public final class DriftCheck {
                 rebuildOwed = true;
             }
             if (rebuildOwed && System.nanoTime() - rebuiltAt >= REBUILD_SPACING_NANOS) {
-                LOG.warn("Filter '{}' lacked a key that a reader found: something writes without the binlog.", name);
+                LOG.warn(
+                        "Filter '{}' lacked a key that a reader found. Does something write with sql_log_bin=0?", name);
                 rebuildOwed = false;
                 rebuiltAt = System.nanoTime();
                 rebuilder.request("drift");

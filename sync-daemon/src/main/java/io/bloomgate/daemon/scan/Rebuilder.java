@@ -180,7 +180,8 @@ public final class Rebuilder {
                 finished.millis(),
                 finished.cause());
         if (finished.drift() > 0) {
-            LOG.warn("Filter '{}' had lacked {} keys: something writes without the binlog.", name, finished.drift());
+            LOG.warn(
+                    "Filter '{}' had lacked {} keys. Does something write with sql_log_bin=0?", name, finished.drift());
         }
     }
 

@@ -153,7 +153,7 @@ public final class Capture {
         String explanation =
                 failure instanceof SQLException || failure instanceof Refusal || failure instanceof BrokenHistory
                         ? database.explain(failure)
-                        : "The stream failed: " + Throwables.getRootCause(failure);
+                        : "The stream failed (" + Throwables.getRootCause(failure) + ").";
         if (!explanation.equals(problem)) {
             problem = explanation;
             LOG.warn("{} No fence passes until this is mended.", explanation);

@@ -60,6 +60,11 @@ final class Rows {
         return metNewTable;
     }
 
+    boolean watches(long tableId) {
+        Mapped table = mapped.get(tableId);
+        return table != null && !table.interests().isEmpty();
+    }
+
     /** Each statement maps its tables anew. */
     void forgetTables() {
         mapped.clear();

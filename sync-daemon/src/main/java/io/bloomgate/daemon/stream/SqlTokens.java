@@ -55,8 +55,12 @@ final class SqlTokens {
         return at < tokens.size() ? tokens.get(at).text() : "";
     }
 
+    boolean has(String keyword) {
+        return indexOf(Set.of(keyword)) >= 0;
+    }
+
     /** Of the first of these keywords, or -1. */
-    int indexOf(Set<String> keywords) {
+    private int indexOf(Set<String> keywords) {
         for (int at = 0; at < tokens.size(); at++) {
             if (keywords.contains(keyword(at))) {
                 return at;

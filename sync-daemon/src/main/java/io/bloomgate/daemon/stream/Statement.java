@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.stream;
 
+import com.google.common.collect.Sets;
 import io.bloomgate.daemon.config.TableName;
 import java.util.HashSet;
 import java.util.Locale;
@@ -18,14 +19,26 @@ sealed interface Statement {
 
     record DropsSchema(String schema) implements Statement {}
 
-    /** Wrote to a table of the server's own or of a checksum tool, which have no triggers. */
+    /** Wrote to a table of the server's own or of a checksum tool, which are taken to have no triggers. */
     record KeepsBooks(TableName table) implements Statement {}
 
     /** Wrote rows. Triggers, views and functions are hidden from the daemon, so it may have been to any table. */
     record Writes() implements Statement {}
 
+    /** A backslash escapes a quote or not by the session's mode and character set, so both readings count. */
     static Statement classify(String sql, String defaultSchema) {
-        SqlTokens tokens = new SqlTokens(sql, defaultSchema);
+        Statement escaping = classify(new SqlTokens(sql, defaultSchema));
+        if (sql.indexOf('\\') < 0) {
+            return escaping;
+        }
+        Statement literal = classify(new SqlTokens(sql.replace('\\', ' '), defaultSchema));
+        if (escaping instanceof Redefines one && literal instanceof Redefines other) {
+            return new Redefines(Sets.union(one.tables(), other.tables()));
+        }
+        return literal instanceof Redefines && escaping instanceof Harmless ? literal : escaping;
+    }
+
+    private static Statement classify(SqlTokens tokens) {
         if (tokens.size() == 0) {
             return new Harmless();
         }
@@ -52,7 +65,7 @@ sealed interface Statement {
         if (!temporary && !Set.of("TABLE", "TABLES").contains(tokens.keyword(object))) {
             return new Harmless();
         }
-        if (verb.equals("CREATE") && tokens.indexOf(Set.of("SELECT")) > 0) {
+        if (verb.equals("CREATE") && tokens.has("SELECT")) {
             return new Writes();
         }
         if (temporary) {
@@ -115,9 +128,11 @@ sealed interface Statement {
                     default -> true;
                 };
         TableName target = tokens.table(name);
-        boolean bookkeeping = target.schema().equals("mysql")
-                || target.table().toLowerCase(Locale.ROOT).contains("checksum")
-                || tokens.indexOf(Set.of("BIT_XOR")) > 0;
+        boolean computesChecksum = tokens.has("BIT_XOR")
+                || (target.table().toLowerCase(Locale.ROOT).contains("checksum") && tokens.has("SELECT"));
+        // The columns by which pt-table-checksum keeps its results.
+        boolean bookkeeping =
+                target.schema().equals("mysql") || computesChecksum || (tokens.has("DB") && tokens.has("TBL"));
         return oneTarget && bookkeeping ? new KeepsBooks(target) : new Writes();
     }
 }

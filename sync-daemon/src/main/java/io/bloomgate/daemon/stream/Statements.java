@@ -79,7 +79,8 @@ final class Statements {
     /** A statement is logged in its session's character set, so a name beyond ASCII may arrive garbled. */
     private static boolean mayBeSame(String name, String logged) {
         return name.equalsIgnoreCase(logged)
-                || (logged.indexOf('\uFFFD') >= 0 && !CharMatcher.ascii().matchesAllOf(name));
+                || (!CharMatcher.ascii().matchesAllOf(logged)
+                        && !CharMatcher.ascii().matchesAllOf(name));
     }
 
     void missAll(String reason) {

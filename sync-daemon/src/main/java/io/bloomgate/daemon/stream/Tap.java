@@ -70,6 +70,11 @@ public final class Tap {
         return working ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - idleSince);
     }
 
+    /** Whether the rows of a table that was just mapped matter to any filter. */
+    public boolean watches(long tableId) {
+        return rows.watches(tableId);
+    }
+
     public void fail(Throwable cause) {
         ended.completeExceptionally(cause);
     }

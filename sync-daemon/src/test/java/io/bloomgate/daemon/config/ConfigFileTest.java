@@ -82,6 +82,9 @@ class ConfigFileTest {
             bloomgate.filters.users.table=users            | bloomgate.filters.users.column is not set
             bloomgate.filters.posts.table=a.b.c            | bloomgate.filters.posts.table: 'a.b.c' is not a table's name
             bloomgate.filters.posts.ignore-columns=ID      | bloomgate.filters.posts.ignore-columns names the key column
+            bloomgat.filters.posts.mode=shadow             | bloomgat.filters.posts.mode is not a setting
+            bloomgate.filters.posts.mode=shadw             | bloomgate.filters.posts.mode cannot be "shadw". Write off,
+            bloomgate.filters.posts.column="id"            | bloomgate.filters.posts.column has quotes
             bloomgate.settle-window=2d                     | bloomgate.settle-window must be between
             bloomgate.rebuild-cron=nightly                 | bloomgate.rebuild-cron=nightly is not a cron expression
             quarkus.datasource.password=hunter2${x}        | quarkus.datasource.password refers to a ${variable}

@@ -3,6 +3,7 @@ package io.bloomgate.daemon.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.daemon.config.TableName;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -84,6 +85,7 @@ class StatementTest {
                 "DELETE checksums, posts FROM checksums JOIN posts",
                 "DELETE FROM checksums, posts USING checksums JOIN posts",
                 "INSERT INTO inbox VALUES ('BIT_XOR')",
+                "INSERT INTO file_checksums VALUES (78)",
                 "SELECT `blog`.`publish`(1)",
                 "WITH k AS (SELECT 1) UPDATE posts SET id = 2",
                 "CREATE TABLE copy AS SELECT publish(1)",
@@ -99,8 +101,8 @@ class StatementTest {
     @ValueSource(
             strings = {
                 "REPLACE INTO `percona`.`checksums` (db) SELECT BIT_XOR(CRC32(id)) FROM posts",
-                "UPDATE percona.checksums SET master_crc = '1'",
-                "DELETE FROM percona.checksums WHERE db = 'blog'"
+                "UPDATE percona.checksums SET master_crc = '1' WHERE db = 'blog' AND tbl = 'posts'",
+                "DELETE FROM percona.checksums WHERE db = 'blog' AND tbl = 'posts'"
             })
     void checksumToolWritesOnlyItsOwnTable(String sql) {
         assertThat(classify(sql)).isEqualTo(new Statement.KeepsBooks(new TableName("percona", "checksums")));
@@ -117,6 +119,12 @@ class StatementTest {
     void readsALongLiteral() {
         assertThat(classify("INSERT INTO posts VALUES ('" + "a\\'".repeat(200_000) + "')"))
                 .isEqualTo(new Statement.Writes());
+    }
+
+    @Test
+    void aBackslashHidesNoClause() {
+        assertThat(classify("ALTER TABLE posts COMMENT 'D:\\', MODIFY id TEXT COMMENT 'x'"))
+                .isEqualTo(new Statement.Redefines(Set.of(new TableName("blog", "posts"))));
     }
 
     private static Statement classify(String sql) {

@@ -52,6 +52,14 @@ final class HarmlessScenarios {
                                 "CREATE USER visitor",
                                 "DROP USER visitor")
                         .whenRowsChange(),
+                scenario("rows of another table that cannot be read", NO_REBUILD)
+                        .when(
+                                "SET GLOBAL mysql56_temporal_format = OFF",
+                                "CREATE TABLE ancient (id INT, note VARCHAR(9), at DATETIME(3), seen TIMESTAMP(6) NULL)",
+                                "SET GLOBAL mysql56_temporal_format = ON",
+                                "INSERT INTO ancient VALUES (1, 'a', NOW(), NOW())",
+                                "DROP TABLE ancient")
+                        .whenRowsChange(),
                 scenario("DDL that Debezium cannot parse", NO_REBUILD)
                         .when(
                                 "CREATE TABLE odd (id INT, s DATE, e DATE, PERIOD FOR p (s, e)) WITH SYSTEM VERSIONING",

@@ -37,6 +37,9 @@ class CheckIT {
                 "CREATE TABLE t (id INT, price DECIMAL(9,2), body TEXT, day DATE, name VARCHAR(9) COLLATE utf8mb4_czech_ci,"
                         + " wide VARCHAR(9) CHARSET utf16, twice INT AS (id * 2) VIRTUAL)",
                 "CREATE VIEW v AS SELECT id FROM t",
+                "CREATE TABLE isam (id INT) ENGINE = MyISAM",
+                "SET GLOBAL mysql56_temporal_format = OFF",
+                "CREATE TABLE ancient (id INT, at DATETIME(3))",
                 "CREATE TABLE shard_0 (id INT)",
                 "CREATE TABLE shard_1 (id VARBINARY(9))");
         redis = RedisServer.start();
@@ -67,6 +70,8 @@ class CheckIT {
                     h: {table: shard_*, column: id}
                     i: {table: none_*, column: id}
                     j: {table: t, column: id, ignore-columns: [views]}
+                    k: {table: isam, column: id}
+                    l: {table: ancient, column: id}
                 """;
         ChildProcess check = check(Map.of(), "--config=" + Files.writeString(files.resolve("a.yaml"), yaml));
         assertThat(check.awaitExit()).isEqualTo(1);
@@ -81,7 +86,23 @@ class CheckIT {
                 .containsPattern("filter h: app.shard_0.id is int.*but app.shard_1.id is varbinary")
                 .containsPattern("filter i: No table .* matches app.none_\\*")
                 .containsPattern("filter j: .*no column 'views'. Set bloomgate.filters.j.ignore-columns")
+                .containsPattern("filter k: .*MyISAM.*Convert it to InnoDB")
+                .containsPattern("filter l: app.ancient.at .*FORCE")
                 .doesNotContain("\tat ", Database.PASSWORD);
+    }
+
+    @Test
+    void findsThatAFilterBelongsToAnotherDatabase() {
+        redis.commands()
+                .hset(
+                        "bloomgate:{taken}:owner",
+                        Map.of("address", "other:3306", "server", "x", "source", "a.b.c", "schema", "a"));
+        ChildProcess check =
+                check(Map.of("BLOOMGATE_FILTERS_TAKEN_TABLE", "t", "BLOOMGATE_FILTERS_TAKEN_COLUMN", "id"));
+        int exit = check.awaitExit();
+        redis.commands().flushall();
+        assertThat(exit).isEqualTo(1);
+        assertThat(check.log()).contains("'taken' belongs to a.b.c at other:3306");
     }
 
     private ChildProcess check(Map<String, String> variables, String... arguments) {

@@ -14,6 +14,8 @@ import io.bloomgate.lab.RedisServer;
 import io.bloomgate.sdk.GatedCache;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -41,11 +43,12 @@ class TableShapesIT {
         database.createSchema("app");
         database.execute(
                 "CREATE TABLE comments (post_id INT NULL DEFAULT 7, body VARCHAR(20))",
-                "CREATE TABLE articles (id INT PRIMARY KEY, title VARCHAR(20), views INT DEFAULT 0, deleted BOOL DEFAULT 0)",
+                "CREATE TABLE articles (id INT PRIMARY KEY, title VARCHAR(20), views INT DEFAULT 0, deleted BOOL DEFAULT 0, due DATETIME)",
                 "CREATE TABLE accounts (email_hash BINARY(32) PRIMARY KEY)",
                 "CREATE TABLE tags (name VARCHAR(20) COLLATE utf8mb4_bin PRIMARY KEY)",
                 "CREATE TABLE slugs (slug VARCHAR(20) COLLATE gbk_chinese_ci, KEY (slug))",
                 "INSERT INTO slugs SELECT CONCAT(ELT(1 + seq % 3, '中', 'a', 'B'), seq) FROM seq_1_to_" + LONG_TABLE,
+                "CREATE TABLE 目录 (id INT PRIMARY KEY)",
                 "CREATE DATABASE `my.shop`",
                 "CREATE TABLE " + ODD + " (`key, 键` INT PRIMARY KEY)",
                 "CREATE DATABASE user_db_0",
@@ -63,6 +66,7 @@ class TableShapesIT {
                 .filter("articles", "articles", "id")
                 .set("bloomgate.filters.articles.ignore-columns", "Views")
                 .filter("accounts", "accounts", "email_hash")
+                .filter("folders", "目录", "id")
                 .filter("tags", "tags", "name")
                 .filter("slugs", "slugs", "slug")
                 .filter("odd", ODD, "`key, 键`")
@@ -113,6 +117,33 @@ class TableShapesIT {
     }
 
     @Test
+    void aChangeBetweenZeroDatesIsNotTakenForNone() {
+        GatedCache<Integer, String> articles =
+                cache("articles", Integer.class, "SELECT 'row' FROM articles WHERE id = ? AND due <=> NULL");
+        database.execute("INSERT INTO articles (id, due) VALUES (60, '0000-00-00')");
+        awaitFence(articles);
+        awaitSettled("articles");
+        assertThat(articles.get(60)).isEmpty();
+
+        database.execute("UPDATE articles SET due = NULL, views = 1 WHERE id = 60");
+        assertThat(articles.get(60)).isPresent();
+    }
+
+    @Test
+    void aSwapFromASessionInAnotherCharacterSetIsNoticed() throws SQLException {
+        GatedCache<Integer, String> folders =
+                lookup.cache("folders", Integer.class).build();
+        database.execute("CREATE TABLE staged (id INT PRIMARY KEY)", "INSERT INTO staged VALUES (8)");
+        assertThat(folders.mightExist(8)).isFalse();
+        // In GBK this name is also valid UTF-8, so nothing shows that it arrives garbled.
+        try (Connection gbk = DriverManager.getConnection(database.jdbcUrl() + "?characterEncoding=GBK", "root", "")) {
+            gbk.createStatement().execute("RENAME TABLE 目录 TO retired, staged TO 目录");
+        }
+        assertThat(folders.mightExist(8)).isTrue();
+        eventually(daemon::isReady);
+    }
+
+    @Test
     void aSoftDeleteAndItsUndoingWorkThroughTheLoader() {
         GatedCache<Integer, String> articles = cache(
                 "articles", Integer.class, "SELECT CONCAT(title, views) FROM articles WHERE id = ? AND NOT deleted");
@@ -154,7 +185,7 @@ class TableShapesIT {
                 cache("odd", Integer.class, "SELECT 'row' FROM " + ODD + " WHERE `key, 键` = ?");
         database.execute("INSERT INTO " + ODD + " VALUES (5)");
         assertThat(odd.get(5)).isPresent();
-        assertThat(daemon.status("odd").path("rebuilds").asInt()).isEqualTo(1);
+        assertThat(daemon.log()).doesNotContain("could not be decoded");
 
         database.execute("TRUNCATE " + ODD);
         eventually(() -> odd.get(5).isEmpty());

@@ -59,7 +59,8 @@ final class ModelDaemon {
                         .arg(true)
                         .arg("address")
                         .arg("server")
-                        .arg("source"))
+                        .arg("source")
+                        .arg("schema"))
                 .thenApply(reply -> reply.outcome().equals("mine"));
     }
 }

@@ -97,11 +97,13 @@ public final class DebeziumStream implements AutoCloseable {
 
     /** The public setter would still run the stock reader of table maps beside ours. */
     @SuppressWarnings("unchecked")
-    private static void mendDeserializers(BinaryLogClient client) {
+    private void mendDeserializers(BinaryLogClient client) {
         Object events = field(BinaryLogClient.class, "eventDeserializer", client);
         var byType = (Map<EventType, EventDataDeserializer<?>>)
                 field(EventDeserializer.class, "eventDataDeserializers", events);
         byType.put(EventType.TABLE_MAP, new CompressedColumns());
+        byType.replaceAll(
+                (type, stock) -> EventType.isRowMutation(type) ? new WatchedRows(stock, tap::watches) : stock);
         byType.computeIfPresent(EventType.TRANSACTION_PAYLOAD, (type, stock) -> new BoundedPayloads(stock));
     }
 

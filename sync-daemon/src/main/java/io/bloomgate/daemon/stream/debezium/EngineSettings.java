@@ -56,6 +56,8 @@ final class EngineSettings {
                 "column.include.list",
                 patterns(tables, table -> table.name() + "." + table.key().name()));
         settings.put("bigint.unsigned.handling.mode", "precise");
+        // In other modes every zero date reads as NULL, and an update between two of them would look like none.
+        settings.put("time.precision.mode", "structured");
         settings.put("tombstones.on.delete", "false");
         settings.put("extended.headers.enabled", "false");
         settings.put("post.processors", "rows");
