@@ -10,7 +10,7 @@ import java.time.Duration;
  */
 final class Pace {
     private static final double LEAST_PER_SECOND = 50;
-    private static final double MOST_PER_SECOND = 6000;
+    private static final double MOST_PER_SECOND = 10_000;
     private static final double STEP = 1.5;
     private static final Duration SLOW_HIT = Duration.ofMillis(15);
     private static final Duration REVIEW_INTERVAL = Duration.ofMillis(250);
