@@ -69,6 +69,9 @@ public interface GatedCache<K, V> {
      */
     boolean mightExist(K key);
 
+    /** Returns the cached value, and never loads or waits for a load. Empty means "not cached", not "absent". */
+    Optional<V> getIfPresent(K key);
+
     /** What the caches of this name have done in this process. */
     CacheStats stats();
 

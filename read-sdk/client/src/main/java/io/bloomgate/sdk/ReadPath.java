@@ -71,6 +71,27 @@ final class ReadPath {
         return new Call(this, key, new Gate(this, key, slot, fence), load, deadline, unreadableLabel).start();
     }
 
+    /** The cached value, with no fence and no load. */
+    CompletableFuture<Optional<Value>> peek(Key key) {
+        Slot slot = entries.slot(key);
+        NearCache.Section near = feed == null ? null : feed.near(slot);
+        Value held = near == null ? null : near.get(slot);
+        if (held != null) {
+            stats.record(Event.NEAR_HIT);
+            return CompletableFuture.completedFuture(Optional.of(held));
+        }
+        if (feed != null && feed.denial(slot) != null) {
+            return CompletableFuture.completedFuture(Optional.empty());
+        }
+        return entries.read(slot, Value.UNLABELLED).handle((reading, failure) -> {
+            if (reading instanceof Reading.Hit hit) {
+                stats.record(Event.REDIS_HIT);
+                return Optional.of(hit.value());
+            }
+            return Optional.empty();
+        });
+    }
+
     /** A fence that is asked for when it is first needed, and only once. */
     LongFunction<CompletableFuture<List<Stamp>>> newFence() {
         AtomicReference<@Nullable CompletableFuture<List<Stamp>>> asked = new AtomicReference<>();

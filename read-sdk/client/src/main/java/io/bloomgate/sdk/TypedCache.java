@@ -85,6 +85,13 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     }
 
     @Override
+    public Optional<V> getIfPresent(K key) {
+        return binding.keyPredicate().test(requireNonNull(key, "key"))
+                ? await(path.peek(binding.toKey().apply(key)), newDeadline()).flatMap(binding::decode)
+                : Optional.empty();
+    }
+
+    @Override
     public void invalidate(K key) {
         await(path.invalidate(binding.toKey().apply(requireNonNull(key, "key"))), newDeadline());
     }

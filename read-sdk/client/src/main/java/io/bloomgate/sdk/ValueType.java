@@ -12,6 +12,15 @@ public abstract class ValueType<V> {
         type = ((ParameterizedType) getClass().getGenericSuperclass()).getActualTypeArguments()[0];
     }
 
+    private ValueType(Type type) {
+        this.type = type;
+    }
+
+    /** For a type that is known only at run time, such as a method's return type. */
+    public static ValueType<?> of(Type type) {
+        return new ValueType<Object>(type) {};
+    }
+
     Type type() {
         return type;
     }
