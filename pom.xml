@@ -12,6 +12,7 @@
   <modules>
     <module>read-sdk/format</module>
     <module>read-sdk/client</module>
+    <module>read-sdk/spring-boot-starter</module>
     <module>read-sdk/example</module>
     <module>sync-daemon</module>
     <module>ops/lab</module>
@@ -25,6 +26,8 @@
     <lettuce.version>6.8.2.RELEASE</lettuce.version>
     <micrometer.version>1.15.4</micrometer.version>
     <slf4j.version>2.0.17</slf4j.version>
+    <spring-boot.version>3.5.16</spring-boot.version>
+    <spring.version>6.2.19</spring.version>
     <mysql-driver.version>9.6.0</mysql-driver.version>
     <junit.version>5.14.5</junit.version>
     <!-- The protocol is written as callbacks, each of which handles its own failure and leaves a future over. -->
@@ -112,11 +115,29 @@
           <version>3.8.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.3.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <!-- "missing" demands a tag for every parameter. PublicTypesTest demands a comment on every public type. -->
+            <doclint>all,-missing</doclint>
+            <quiet>true</quiet>
+            <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+          </configuration>
+        </plugin>
+        <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>ops/consumers/*/src/main/java/**/*.java</include>
+              </includes>
               <palantirJavaFormat>
                 <version>2.90.0</version>
               </palantirJavaFormat>
@@ -129,6 +150,41 @@
   </build>
 
   <profiles>
+    <!-- For the modules that name these plugins. With -Dmaven.javadoc.skip they are not even downloaded. -->
+    <profile>
+      <id>sources-and-javadoc</id>
+      <activation>
+        <property>
+          <name>!maven.javadoc.skip</name>
+        </property>
+      </activation>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-source-plugin</artifactId>
+              <executions>
+                <execution>
+                  <goals>
+                    <goal>jar-no-fork</goal>
+                  </goals>
+                </execution>
+              </executions>
+            </plugin>
+            <plugin>
+              <artifactId>maven-javadoc-plugin</artifactId>
+              <executions>
+                <execution>
+                  <goals>
+                    <goal>jar</goal>
+                  </goals>
+                </execution>
+              </executions>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
+    </profile>
     <!-- ops/test turns this on. Error Prone's access to javac is granted in .mvn/jvm.config. -->
     <profile>
       <id>lint</id>

@@ -1,0 +1,53 @@
+package io.bloomgate.spring;
+
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * The settings under {@code bloomgate}. One that is null keeps the SDK's default.
+ *
+ * @param maxConcurrentLoads How many loaders may run at once; 32 by default.
+ * @param unconfirmedLoadsPerSecond How many denied keys may be loaded each second while no fence confirms the filter; 100 by default.
+ * @param loadsPerKeyPerSecond How often one key may be loaded each second; 20 by default.
+ * @param mirrorSize Memory for copies of the filters; 64MB by default.
+ * @param nearCacheSize Memory for values; 32MB by default.
+ * @param fenceWait How long a negative answer waits for its fence; 100ms by default.
+ * @param redisTimeout How long Redis may take over a command; 1s by default.
+ * @param degradedStatus Health status while Redis or a daemon is down. Spring leaves an unknown status out of the overall one; DOWN takes the service out of rotation.
+ * @param caches The caches that the annotations may name.
+ */
+@ConfigurationProperties("bloomgate")
+public record BloomgateProperties(
+        @Nullable Integer maxConcurrentLoads,
+        @Nullable Integer unconfirmedLoadsPerSecond,
+        @Nullable Integer loadsPerKeyPerSecond,
+        @Nullable DataSize mirrorSize,
+        @Nullable DataSize nearCacheSize,
+        @Nullable Duration fenceWait,
+        @Nullable Duration redisTimeout,
+        @DefaultValue("DEGRADED") String degradedStatus,
+        @DefaultValue Map<String, Cache> caches) {
+    /**
+     * The settings of one cache.
+     *
+     * @param filter Name of the daemon's filter. Without one the cache is plain cache-aside.
+     * @param ttl How long a value is kept; 1h by default.
+     * @param notFoundTtl How long a not-found marker is kept; 5m by default.
+     * @param deadline The longest that a call takes; 5s by default.
+     * @param tolerateLag Rejections do not wait for a fence, and a row younger than this may be called absent.
+     * @param valueType Class of the values, where the method's return type does not give it.
+     * @param codec Name of a Codec bean that replaces JSON.
+     */
+    public record Cache(
+            @Nullable String filter,
+            @Nullable Duration ttl,
+            @Nullable Duration notFoundTtl,
+            @Nullable Duration deadline,
+            @Nullable Duration tolerateLag,
+            @Nullable Class<?> valueType,
+            @Nullable String codec) {}
+}

@@ -1,0 +1,117 @@
+package io.bloomgate.spring;
+
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
+import com.fasterxml.jackson.databind.type.TypeFactory;
+import com.google.common.reflect.TypeToken;
+import java.lang.reflect.Method;
+import java.lang.reflect.Type;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.stream.BaseStream;
+import java.util.stream.Stream;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.transaction.interceptor.TransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionInterceptor;
+
+/** One annotation's use of one cache. Its checks throw an {@link IllegalStateException} with the way out. */
+record CacheUse(String cache, CacheOperation operation, Method method, Class<?> owner) {
+    boolean namesAnotherManager() {
+        return !operation.getCacheResolver().isEmpty()
+                || !(operation.getCacheManager().isEmpty()
+                        || operation.getCacheManager().equals(GateCaches.BEAN_NAME));
+    }
+
+    void checkOperation() {
+        refuseIf(operation instanceof CacheableOperation cacheable && !cacheable.isSync(), Refusal.NO_SYNC);
+        refuseIf(operation instanceof CachePutOperation, Refusal.PUT);
+        refuseIf(operation instanceof CacheEvictOperation evict && evict.isCacheWide(), Refusal.CLEAR);
+    }
+
+    void checkKeyForFilter(boolean defaultKeyGenerator) {
+        // The filter would deny a key such as 'post:' + #id for every row.
+        refuseIf(operation.getKey().contains("+"), Refusal.KEY_OF_NO_COLUMN);
+        if (defaultKeyGenerator
+                && operation.getKey().isEmpty()
+                && operation.getKeyGenerator().isEmpty()) {
+            Type[] parameters = method.getGenericParameterTypes();
+            refuseIf(
+                    parameters.length != 1
+                            || !Keys.mayBeColumnValue(resolve(parameters[0]).getRawType()),
+                    Refusal.KEY_OF_NO_COLUMN);
+        }
+    }
+
+    void checkReturnType(boolean onFilter) {
+        Class<?> returned = resolve(method.getGenericReturnType()).getRawType();
+        refuseIf(
+                returned == void.class
+                        || Stream.of(Future.class, CompletionStage.class, BaseStream.class)
+                                .anyMatch(lazy -> lazy.isAssignableFrom(returned))
+                        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(returned) != null,
+                Refusal.NOT_BLOCKING);
+        boolean container = Iterable.class.isAssignableFrom(returned)
+                || Map.class.isAssignableFrom(returned)
+                || (returned.isArray() && returned != byte[].class);
+        refuseIf(onFilter && (returned.isPrimitive() || container), Refusal.NO_ABSENT);
+    }
+
+    /** The return type without its {@code Optional}, which Spring takes off and puts back. */
+    Type valueType() {
+        TypeToken<?> returned = resolve(method.getGenericReturnType()).wrap();
+        if (returned.getRawType() == Optional.class) {
+            returned = returned.resolveType(Optional.class.getTypeParameters()[0]);
+        }
+        refuseIf(isVague(TypeFactory.defaultInstance().constructType(returned.getType())), Refusal.NO_VALUE_TYPE);
+        return returned.getType();
+    }
+
+    /** Whether JSON would come back as maps, or not at all. A map of objects is taken to be meant so. */
+    private static boolean isVague(JavaType type) {
+        if (type.isContainerType()) {
+            return !(type.isMapLikeType() && type.getContentType().isJavaLangObject())
+                    && isVague(type.getContentType());
+        }
+        Class<?> raw = type.getRawClass();
+        boolean declaresSubtypes = AnnotatedElementUtils.hasAnnotation(raw, JsonTypeInfo.class)
+                || AnnotatedElementUtils.hasAnnotation(raw, JsonDeserialize.class);
+        return type.isJavaLangObject()
+                || (raw.isInterface() && !declaresSubtypes)
+                || type.getBindings().getTypeParameters().stream().anyMatch(CacheUse::isVague);
+    }
+
+    void checkOrder(Advised proxy) {
+        for (Advisor advisor : proxy.getAdvisors()) {
+            if (advisor.getAdvice() instanceof CacheInterceptor) {
+                return;
+            }
+            if (advisor.getAdvice() instanceof TransactionInterceptor transactions) {
+                TransactionAttributeSource source = transactions.getTransactionAttributeSource();
+                refuseIf(
+                        source != null && source.getTransactionAttribute(method, owner) != null,
+                        Refusal.INSIDE_TRANSACTION);
+            }
+        }
+    }
+
+    void refuseIf(boolean unsafe, Refusal refusal) {
+        if (unsafe) {
+            throw new IllegalStateException(refusal.message(cache, owner.getName() + "." + method.getName()));
+        }
+    }
+
+    private TypeToken<?> resolve(Type type) {
+        return TypeToken.of(owner).resolveType(type);
+    }
+}

@@ -1,0 +1,183 @@
+package io.bloomgate.spring;
+
+import static java.util.Objects.requireNonNull;
+
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheBuilder;
+import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.LoaderException;
+import io.bloomgate.sdk.ValueType;
+import java.lang.reflect.Type;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.cache.Cache;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * A {@link GatedCache} as Spring's {@link Cache}.
+ *
+ * <p>A caller in a transaction may hold the pool's last connection, so it never waits for a load, its own or another's.
+ * It runs the method itself. That result may be uncommitted or from an old snapshot, so it is neither stored nor shared.
+ */
+final class GateCache implements Cache {
+    private static final Logger LOG = LoggerFactory.getLogger(GateCache.class);
+
+    private record Types(Class<?> key, Type value) {}
+
+    private final String name;
+    private final BloomgateProperties.Cache settings;
+    private final Bloomgate gate;
+    private final CachedMethods methods;
+    private final @Nullable Codec<?> codec;
+    private final ConcurrentMap<Types, GatedCache<Object, Object>> typed = new ConcurrentHashMap<>();
+    private final LongAdder inlineCalls = new LongAdder();
+    private final AtomicBoolean warnedOfHeldResource = new AtomicBoolean();
+
+    GateCache(
+            String name, BloomgateProperties.Cache settings, Bloomgate gate, CachedMethods methods, BeanFactory beans) {
+        this.name = name;
+        this.settings = settings;
+        this.gate = gate;
+        this.methods = methods;
+        this.codec = settings.codec() == null ? null : beans.getBean(settings.codec(), Codec.class);
+        // Checks the settings at start, and begins to follow the filter before the first call.
+        build(new Types(Long.class, byte[].class));
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // CachedMethods has checked that the cache's methods agree on their type.
+    public <T> @Nullable T get(Object springKey, Callable<T> method) {
+        Object key = Keys.of(springKey, name, settings.filter() != null);
+        GatedCache<Object, Object> cache = typed(key, methods.valueType(name));
+        return (T) (isInTransactionScope() ? readInTransaction(cache, key, method) : readThrough(cache, key, method));
+    }
+
+    /** {@code SUPPORTS} and {@code NOT_SUPPORTED} have no transaction, but can hold a connection all the same. */
+    private static boolean isInTransactionScope() {
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                || TransactionSynchronizationManager.isSynchronizationActive();
+    }
+
+    private @Nullable Object readThrough(GatedCache<Object, Object> cache, Object key, Callable<?> method) {
+        warnOfHeldResource();
+        Callable<?> movable = methods.isBehindAspects(name) ? AspectContext.carry(method) : method;
+        try {
+            return cache.get(key, same -> Optional.ofNullable(movable.call())).orElse(null);
+        } catch (LoaderException e) {
+            // Spring unwraps this one, and throws what the method threw.
+            throw new ValueRetrievalException(key, method, requireNonNull(e.getCause()));
+        }
+    }
+
+    private @Nullable Object readInTransaction(GatedCache<Object, Object> cache, Object key, Callable<?> method) {
+        // Neither the filter nor the cache knows a transaction's own writes, so only one that has none may ask them.
+        if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+            Optional<Object> cached = cache.getIfPresent(key);
+            if (cached.isPresent() || (settings.filter() != null && !cache.mightExist(key))) {
+                return cached.orElse(null);
+            }
+        }
+        inlineCalls.increment();
+        try {
+            return method.call();
+        } catch (Exception e) {
+            throw new ValueRetrievalException(key, method, e);
+        }
+    }
+
+    private void warnOfHeldResource() {
+        if (!TransactionSynchronizationManager.getResourceMap().isEmpty()
+                && warnedOfHeldResource.compareAndSet(false, true)) {
+            LOG.warn(
+                    "A caller of cache '{}' may hold a connection outside any transaction, while its loader needs a"
+                            + " second one. That can exhaust the pool. With JPA, set spring.jpa.open-in-view=false.",
+                    name);
+        }
+    }
+
+    @Override
+    public void evict(Object springKey) {
+        Object key = Keys.of(springKey, name, settings.filter() != null);
+        // An eviction decodes nothing, and may come from a service that never reads this cache.
+        GatedCache<Object, Object> cache = typed(key, byte[].class);
+        if (!TransactionSynchronizationManager.isActualTransactionActive()
+                || !TransactionSynchronizationManager.isSynchronizationActive()) {
+            cache.invalidate(key);
+            return;
+        }
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            // Not afterCommit, whose failure would look like that of the commit. An unknown outcome evicts too.
+            @Override
+            public void afterCompletion(int status) {
+                if (status != STATUS_ROLLED_BACK) {
+                    cache.invalidate(key);
+                }
+            }
+        });
+    }
+
+    private GatedCache<Object, Object> typed(Object key, Type valueType) {
+        return typed.computeIfAbsent(new Types(key.getClass(), valueType), this::build);
+    }
+
+    @SuppressWarnings("unchecked") // The types are known only at run time.
+    private GatedCache<Object, Object> build(Types types) {
+        CacheBuilder<Object, Object> builder =
+                gate.cache(name, (Class<Object>) types.key(), (ValueType<Object>) ValueType.of(types.value()));
+        Optional.ofNullable(settings.filter()).ifPresent(builder::filter);
+        Optional.ofNullable(settings.ttl()).ifPresent(builder::ttl);
+        Optional.ofNullable(settings.notFoundTtl()).ifPresent(builder::notFoundTtl);
+        Optional.ofNullable(settings.deadline()).ifPresent(builder::deadline);
+        Optional.ofNullable(settings.tolerateLag()).ifPresent(builder::tolerateLag);
+        Optional.ofNullable((Codec<Object>) codec).ifPresent(builder::codec);
+        return builder.build();
+    }
+
+    long inlineCalls() {
+        return inlineCalls.sum();
+    }
+
+    @Override
+    public String getName() {
+        return name;
+    }
+
+    @Override
+    public Bloomgate getNativeCache() {
+        return gate;
+    }
+
+    @Override
+    public ValueWrapper get(Object key) {
+        throw unsupported(Refusal.NO_SYNC);
+    }
+
+    @Override
+    public <T> T get(Object key, @Nullable Class<T> type) {
+        throw unsupported(Refusal.NO_SYNC);
+    }
+
+    @Override
+    public void put(Object key, @Nullable Object value) {
+        throw unsupported(Refusal.PUT);
+    }
+
+    @Override
+    public void clear() {
+        throw unsupported(Refusal.CLEAR);
+    }
+
+    private UnsupportedOperationException unsupported(Refusal refusal) {
+        return new UnsupportedOperationException(refusal.message(name, "this call"));
+    }
+}

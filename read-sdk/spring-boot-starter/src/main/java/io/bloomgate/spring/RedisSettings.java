@@ -1,0 +1,125 @@
+package io.bloomgate.spring;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.net.HostAndPort;
+import io.lettuce.core.RedisURI;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
+
+/** Reads {@code spring.data.redis} as Boot does. Boot's own class for it has moved in 4, and needs Spring Data. */
+final class RedisSettings {
+    private static final String PREFIX = "spring.data.redis.";
+
+    private final Binder binder;
+    private final @Nullable URI url;
+
+    RedisSettings(Environment environment) {
+        binder = Binder.get(environment);
+        String given = text("url");
+        url = given == null ? null : parse(given);
+        checkArgument(
+                text("ssl.bundle") == null,
+                "Bloomgate does not read spring.data.redis.ssl.bundle. Declare a Bloomgate bean on a Lettuce client"
+                        + " of your own that has the bundle's keys.");
+    }
+
+    private static URI parse(String given) {
+        try {
+            URI parsed = new URI(given);
+            if (parsed.getHost() != null && given.matches("rediss?://([^/?#@]*@)?[^/?#@]+(/\\d*)?(\\?[^@]*)?")) {
+                return parsed;
+            }
+        } catch (URISyntaxException repeatsThePassword) {
+            // Refused below.
+        }
+        throw new IllegalArgumentException(PREFIX + "url is malformed. Write it as redis[s]://[[user]:password@]host"
+                + "[:port][/database], and percent-encode special characters in the password.");
+    }
+
+    /** One URI, or one for each listed node of a Cluster. */
+    List<RedisURI> uris() {
+        String master = text("sentinel.master");
+        if (master != null) {
+            List<HostAndPort> sentinels = nodes("sentinel.nodes");
+            checkArgument(!sentinels.isEmpty(), "%ssentinel.nodes is not set.", PREFIX);
+            RedisURI.Builder primary = RedisURI.builder().withSentinelMasterId(master);
+            for (HostAndPort node : sentinels) {
+                RedisURI.Builder sentinel = at(node, RedisURI.DEFAULT_SENTINEL_PORT);
+                primary.withSentinel(signIn(sentinel, text("sentinel.username"), text("sentinel.password"))
+                        .build());
+            }
+            return List.of(finish(primary.withDatabase(database())));
+        }
+        List<HostAndPort> cluster = nodes("cluster.nodes");
+        if (!cluster.isEmpty()) {
+            return cluster.stream()
+                    .map(node -> finish(at(node, RedisURI.DEFAULT_REDIS_PORT)))
+                    .toList();
+        }
+        String host = url != null ? url.getHost() : Objects.requireNonNullElse(text("host"), "localhost");
+        int port = url != null ? url.getPort() : number("port", -1);
+        return List.of(finish(RedisURI.Builder.redis(host, port < 0 ? RedisURI.DEFAULT_REDIS_PORT : port)
+                .withDatabase(database())));
+    }
+
+    private static RedisURI.Builder at(HostAndPort node, int defaultPort) {
+        return RedisURI.Builder.redis(node.getHost(), node.getPortOrDefault(defaultPort));
+    }
+
+    private RedisURI finish(RedisURI.Builder server) {
+        String clientName = text("client-name");
+        if (clientName != null) {
+            server.withClientName(clientName);
+        }
+        // Boot 3.0 has "ssl", and later versions "ssl.enabled".
+        server.withSsl(
+                flag("ssl") || flag("ssl.enabled") || (url != null && url.getScheme().equals("rediss")));
+        if (url == null || url.getUserInfo() == null) {
+            return signIn(server, text("username"), text("password")).build();
+        }
+        String account = url.getUserInfo();
+        int colon = account.indexOf(':');
+        return signIn(server, colon > 0 ? account.substring(0, colon) : null, account.substring(colon + 1))
+                .build();
+    }
+
+    private static RedisURI.Builder signIn(RedisURI.Builder server, @Nullable String user, @Nullable String password) {
+        if (password == null) {
+            return server;
+        }
+        return user == null ? server.withPassword(password.toCharArray()) : server.withAuthentication(user, password);
+    }
+
+    private int database() {
+        return url != null && url.getPath().length() > 1
+                ? Integer.parseInt(url.getPath().substring(1))
+                : number("database", 0);
+    }
+
+    private List<HostAndPort> nodes(String name) {
+        return binder.bind(PREFIX + name, Bindable.listOf(String.class)).orElse(List.of()).stream()
+                .map(HostAndPort::fromString)
+                .toList();
+    }
+
+    private @Nullable String text(String name) {
+        String value = binder.bind(PREFIX + name, String.class).orElse("");
+        return StringUtils.hasLength(value) ? value : null;
+    }
+
+    private int number(String name, int otherwise) {
+        return binder.bind(PREFIX + name, Integer.class).orElse(otherwise);
+    }
+
+    private boolean flag(String name) {
+        return binder.bind(PREFIX + name, Boolean.class).orElse(false);
+    }
+}
