@@ -98,7 +98,7 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.15.12</version>
+      <version>${micrometer.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -142,6 +142,15 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- ConsumersIT runs Maven. -->
+          <systemPropertyVariables>
+            <bloomgate.version>${project.version}</bloomgate.version>
+            <bloomgate.mavenHome>${maven.home}</bloomgate.mavenHome>
+            <bloomgate.localRepository>${settings.localRepository}</bloomgate.localRepository>
+            <bloomgate.offline>${session.request.offline}</bloomgate.offline>
+          </systemPropertyVariables>
+        </configuration>
         <executions>
           <execution>
             <goals>

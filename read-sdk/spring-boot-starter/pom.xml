@@ -31,7 +31,7 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.15.12</version>
+      <version>${micrometer.version}</version>
       <optional>true</optional>
     </dependency>
     <!-- Health indicators live here in Boot 3, -->

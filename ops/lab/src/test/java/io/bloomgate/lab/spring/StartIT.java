@@ -1,0 +1,271 @@
+package io.bloomgate.lab.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.bloomgate.lab.Loopback;
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.Codec;
+import io.lettuce.core.AclSetuserArgs;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Transactional;
+
+/** What the starter refuses, and what it lives beside. */
+class StartIT {
+    private static RedisServer redis;
+
+    record Post(String title) {}
+
+    @EnableCaching
+    static class Caching {}
+
+    static class NoSync {
+        @Cacheable("gated")
+        public String find(long id) {
+            return "";
+        }
+    }
+
+    static class Put {
+        @CachePut("gated")
+        public String save(long id) {
+            return "";
+        }
+    }
+
+    static class AllEntries {
+        @CacheEvict(cacheNames = "gated", allEntries = true)
+        public void clear() {}
+    }
+
+    static class CompositeKey {
+        @Cacheable(cacheNames = "gated", sync = true)
+        public String find(long id, int page) {
+            return "";
+        }
+    }
+
+    static class PrefixedKey {
+        @CacheEvict(cacheNames = "gated", key = "'post:' + #id")
+        public void drop(long id) {}
+    }
+
+    static class EntityAsKey {
+        @CacheEvict("gated")
+        public void save(Post post) {}
+    }
+
+    static class VagueType {
+        @Cacheable(cacheNames = "plain", sync = true)
+        public List<?> find(long id) {
+            return List.of();
+        }
+    }
+
+    static class TwoTypes {
+        @Cacheable(cacheNames = "gated", sync = true)
+        public String title(long id) {
+            return "";
+        }
+
+        @Cacheable(cacheNames = "gated", sync = true)
+        public Post post(long id) {
+            return new Post("");
+        }
+    }
+
+    static class BareList {
+        @Cacheable(cacheNames = "gated", sync = true)
+        public List<Post> find(long id) {
+            return List.of();
+        }
+    }
+
+    static class Later {
+        @Cacheable(cacheNames = "gated", sync = true)
+        public CompletableFuture<Post> find(long id) {
+            return new CompletableFuture<>();
+        }
+    }
+
+    static class Unlisted {
+        @Cacheable("other")
+        public String find(long id) {
+            return "other";
+        }
+    }
+
+    @EnableTransactionManagement(order = 0)
+    static class TransactionFirst {
+        @Cacheable(cacheNames = "gated", sync = true)
+        @Transactional
+        public String find(long id) {
+            return "";
+        }
+    }
+
+    static class OwnManager {
+        @Bean
+        @Primary
+        CacheManager local() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    interface Finder<T> {
+        @Cacheable(cacheNames = "plain", sync = true)
+        Optional<T> findById(Long id);
+    }
+
+    interface PostFinder extends Finder<Post> {}
+
+    static class Generated {
+        @Bean
+        PostFinder finder() {
+            MethodInterceptor query = call -> call.getMethod()
+                            .getName()
+                            .equals("findById")
+                    ? Optional.of(new Post("generated"))
+                    : call.getMethod().getName();
+            return ProxyFactory.getProxy(PostFinder.class, query);
+        }
+
+        @Bean
+        Codec<Long> oneByte() {
+            return new Codec<>() {
+                @Override
+                public byte[] encode(Long value) {
+                    return new byte[] {value.byteValue()};
+                }
+
+                @Override
+                public Long decode(byte[] bytes) {
+                    return (long) bytes[0];
+                }
+            };
+        }
+    }
+
+    @BeforeAll
+    static void startRedis() {
+        redis = RedisServer.start();
+    }
+
+    @AfterAll
+    static void stopRedis() {
+        redis.close();
+    }
+
+    static Stream<Arguments> unsafeBeans() {
+        return Stream.of(
+                arguments(NoSync.class, "Use @Cacheable(sync = true)"),
+                arguments(Put.class, "Use @CacheEvict"),
+                arguments(AllEntries.class, "Evict by key"),
+                arguments(CompositeKey.class, "key = \"#id\""),
+                arguments(PrefixedKey.class, "the column's value alone"),
+                arguments(EntityAsKey.class, "the column's value alone"),
+                arguments(VagueType.class, "value-type or codec"),
+                arguments(TwoTypes.class, "a cache of its own"),
+                arguments(BareList.class, "Wrap it in Optional"),
+                arguments(Later.class, "getAsync"),
+                arguments(Unlisted.class, "not under bloomgate.caches"),
+                arguments(TransactionFirst.class, "@EnableCaching(order"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("unsafeBeans")
+    void anUnsafeUseStopsTheStartAndNamesTheWayOut(Class<?> bean, String wayOut) {
+        assertThatThrownBy(() -> start(List.of(Caching.class, bean)))
+                .rootCause()
+                .hasMessageContainingAll(bean.getName(), wayOut);
+    }
+
+    @Test
+    void soDoAMissingEnableCachingAndAMisspeltSetting() {
+        assertThatThrownBy(() -> start(List.of(TwoTypes.class))).rootCause().hasMessageContaining("@EnableCaching");
+        assertThatThrownBy(() -> start(List.of(Caching.class), "bloomgate.caches.plain.filtre=posts"))
+                .rootCause()
+                .hasMessageContaining("filtre");
+    }
+
+    @Test
+    void otherCachesKeepTheirOwnManagerAndRules() {
+        try (ConfigurableApplicationContext context = start(List.of(Caching.class, OwnManager.class, Unlisted.class))) {
+            assertThat(context.getBean(Unlisted.class).find(1)).isEqualTo("other");
+            assertThat(context.getBean("bloomgateCacheManager", CacheManager.class)
+                            .getCacheNames())
+                    .containsOnly("gated", "plain");
+        }
+    }
+
+    @Test
+    void valueTypesComeFromAGenericInterfaceOrTheSettings() {
+        try (ConfigurableApplicationContext context = start(
+                List.of(Caching.class, Generated.class),
+                "bloomgate.caches.typed.value-type=" + Post.class.getName(),
+                "bloomgate.caches.typed.deadline=2m",
+                "bloomgate.caches.coded.codec=oneByte",
+                "bloomgate.caches.coded.deadline=2m")) {
+            CacheManager caches = context.getBean(CacheManager.class);
+            assertThat(context.getBean(PostFinder.class).findById(1L)).contains(new Post("generated"));
+            assertThat(caches.getCache("plain").get(1, () -> new Post("again"))).isEqualTo(new Post("generated"));
+            assertThat(caches.getCache("typed").get("a", () -> new Post("a"))).isEqualTo(new Post("a"));
+            assertThat(caches.getCache("coded").get("a", () -> 257L)).isEqualTo(1L);
+
+            Cache gated = caches.getCache("gated");
+            assertThatThrownBy(() -> gated.get(1L, () -> "")).hasMessageContaining("value-type");
+            assertThatThrownBy(() -> gated.evict(new SimpleKey(1, 2))).hasMessageContaining("value alone");
+            assertThatThrownBy(() -> gated.put(1L, "")).hasMessageContaining("Use @CacheEvict");
+        }
+    }
+
+    @Test
+    void withNoCacheListedThereIsOnlyTheGate() {
+        redis.commands().aclSetuser("blog", AclSetuserArgs.Builder.on().addPassword("p@ss").allCommands().allKeys().allChannels());
+        try (ConfigurableApplicationContext context = Application.start(
+                List.of(),
+                "spring.data.redis.host=" + Loopback.HOST,
+                "spring.data.redis.port=" + redis.port(),
+                "spring.data.redis.database=3",
+                "spring.data.redis.username=blog",
+                "spring.data.redis.password=p@ss")) {
+            assertThat(context.getBean(Bloomgate.class).health().redisConnected())
+                    .isTrue();
+            assertThat(redis.commands().clientList()).containsPattern("db=3 .*user=blog");
+            assertThat(context.getBeansOfType(CacheManager.class)).isEmpty();
+        }
+    }
+
+    private static ConfigurableApplicationContext start(List<Class<?>> beans, String... more) {
+        Stream<String> usual = Stream.of(
+                "spring.data.redis.url=" + redis.url(),
+                "bloomgate.caches.gated.filter=posts",
+                "bloomgate.caches.plain.deadline=2m");
+        return Application.start(beans, Stream.concat(usual, Stream.of(more)).toArray(String[]::new));
+    }
+}
