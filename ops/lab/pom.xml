@@ -148,7 +148,8 @@
             <bloomgate.version>${project.version}</bloomgate.version>
             <bloomgate.mavenHome>${maven.home}</bloomgate.mavenHome>
             <bloomgate.localRepository>${settings.localRepository}</bloomgate.localRepository>
-            <bloomgate.offline>${session.request.offline}</bloomgate.offline>
+            <!-- The prefix makes it a string, which the plugin needs. -->
+            <bloomgate.mavenMode>offline=${settings.offline}</bloomgate.mavenMode>
           </systemPropertyVariables>
         </configuration>
         <executions>

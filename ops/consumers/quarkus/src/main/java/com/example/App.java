@@ -30,13 +30,17 @@ public class App {
         GatedCache<Long, Post> posts = gate.cache("quarkus-pages", Long.class, Post.class)
                 .filter("posts")
                 .build(App::load);
-        router.get("/posts/:id").handler(request -> posts.getAsync(Long.valueOf(request.pathParam("id")))
-                .thenAccept(post -> reply(request.response(), post))
-                .exceptionally(failure -> {
-                    Throwable cause = failure.getCause();
-                    request.fail(cause instanceof OverloadException || cause instanceof DeadlineException ? 503 : 500);
-                    return null;
-                }));
+        router.get("/posts/:id")
+                .handler(request -> posts.getAsync(Long.valueOf(request.pathParam("id")))
+                        .thenAccept(post -> reply(request.response(), post))
+                        .exceptionally(failure -> {
+                            Throwable cause = failure.getCause();
+                            request.fail(
+                                    cause instanceof OverloadException || cause instanceof DeadlineException
+                                            ? 503
+                                            : 500);
+                            return null;
+                        }));
     }
 
     private static void reply(HttpServerResponse response, Optional<Post> post) {

@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.stream.Stream;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
@@ -87,18 +88,21 @@ final class CachedMethods implements BeanPostProcessor {
         Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
         List<Class<?>> kind = List.of(bean.getClass(), target);
         if (!seen.contains(kind)) {
-            inspect(bean, target);
-            // A repository or a mapper has its annotations on an interface that only the proxy implements.
-            if (Proxy.isProxyClass(bean.getClass())) {
-                for (Class<?> implemented : bean.getClass().getInterfaces()) {
-                    if (!implemented.isAssignableFrom(target)) {
-                        inspect(bean, implemented);
-                    }
-                }
-            }
+            declarers(bean.getClass(), target).forEach(type -> inspect(bean, type));
             seen.add(kind);
         }
         return bean;
+    }
+
+    /** A repository or a mapper has its annotations, and its generic types, on an interface that only a proxy implements. */
+    private static Stream<Class<?>> declarers(Class<?> exposed, Class<?> target) {
+        if (Proxy.isProxyClass(target)) {
+            return Stream.of(target.getInterfaces());
+        }
+        Stream<Class<?>> introduced = Proxy.isProxyClass(exposed)
+                ? Stream.of(exposed.getInterfaces()).filter(type -> !type.isAssignableFrom(target))
+                : Stream.empty();
+        return Stream.concat(Stream.of(target), introduced);
     }
 
     private void inspect(Object bean, Class<?> type) {

@@ -1,9 +1,9 @@
 package io.bloomgate.spring;
 
-import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Maps;
 import io.bloomgate.sdk.Bloomgate;
 import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -14,11 +14,11 @@ import org.springframework.cache.CacheManager;
 final class GateCaches implements CacheManager {
     static final String BEAN_NAME = "bloomgateCacheManager";
 
-    private final Map<String, GateCache> caches;
+    private final Map<String, GateCache> caches = new LinkedHashMap<>();
 
     GateCaches(Bloomgate gate, CachedMethods methods, BeanFactory beans) {
-        caches = ImmutableMap.copyOf(Maps.transformEntries(
-                methods.caches(), (name, settings) -> new GateCache(name, settings, gate, methods, beans)));
+        methods.caches()
+                .forEach((name, settings) -> caches.put(name, new GateCache(name, settings, gate, methods, beans)));
     }
 
     @Override
@@ -28,7 +28,7 @@ final class GateCaches implements CacheManager {
 
     @Override
     public Collection<String> getCacheNames() {
-        return caches.keySet();
+        return List.copyOf(caches.keySet());
     }
 
     Collection<GateCache> all() {

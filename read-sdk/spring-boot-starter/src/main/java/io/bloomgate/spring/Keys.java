@@ -18,8 +18,8 @@ import org.springframework.util.ClassUtils;
 final class Keys {
     private static final List<Class<?>> SMALL_INTEGERS = List.of(Long.class, Integer.class, Short.class, Byte.class);
     private static final List<Class<?>> AS_THEY_ARE = List.of(BigInteger.class, String.class, UUID.class, byte[].class);
-    private static final List<Class<?>> WITH_EXACT_TEXT = List.of(
-            Number.class, String.class, UUID.class, Boolean.class, Character.class, TemporalAccessor.class);
+    private static final List<Class<?>> WITH_EXACT_TEXT =
+            List.of(Number.class, String.class, UUID.class, Boolean.class, Character.class, TemporalAccessor.class);
     /** No UTF-8 begins with this, so no String key names the same entry. */
     private static final byte[] COMPOSITE = {(byte) 0xff};
 

@@ -80,8 +80,9 @@ final class RedisSettings {
             server.withClientName(clientName);
         }
         // Boot 3.0 has "ssl", and later versions "ssl.enabled".
-        server.withSsl(
-                flag("ssl") || flag("ssl.enabled") || (url != null && url.getScheme().equals("rediss")));
+        server.withSsl(flag("ssl")
+                || flag("ssl.enabled")
+                || (url != null && url.getScheme().equals("rediss")));
         if (url == null || url.getUserInfo() == null) {
             return signIn(server, text("username"), text("password")).build();
         }

@@ -72,7 +72,8 @@ class RedisSettingsTest {
     }
 
     private static String describe(RedisURI uri) {
-        RedisCredentials account = uri.getCredentialsProvider().resolveCredentials().block();
+        RedisCredentials account =
+                uri.getCredentialsProvider().resolveCredentials().block();
         boolean direct = uri.getSentinels().isEmpty();
         return (uri.isSsl() ? "tls " : "")
                 + (account.hasPassword() ? account.getUsername() + ":" + new String(account.getPassword()) + "@" : "")

@@ -43,7 +43,7 @@ final class ConsumerBuild implements AutoCloseable {
                 "-Dmaven.repo.local=" + repository,
                 "-Dbloomgate.version=" + VERSION,
                 "package"));
-        if (Boolean.getBoolean("bloomgate.offline")) {
+        if (System.getProperty("bloomgate.mavenMode").equals("offline=true")) {
             command.add("--offline");
         }
         Map<String, String> environment = Map.of("JAVA_HOME", System.getProperty("java.home"));
@@ -60,7 +60,8 @@ final class ConsumerBuild implements AutoCloseable {
 
     /** What the application needs at run time. */
     List<Path> jars(String application) throws IOException {
-        return Stream.of(Files.readString(target(application).resolve("classpath")).split(File.pathSeparator))
+        return Stream.of(Files.readString(target(application).resolve("classpath"))
+                        .split(File.pathSeparator))
                 .map(Path::of)
                 .toList();
     }
@@ -87,7 +88,8 @@ final class ConsumerBuild implements AutoCloseable {
     private static void copy(String directory, Path to) throws IOException {
         Path from = Programs.inCheckout(directory);
         try (Stream<Path> tree = Files.walk(from)) {
-            for (Path file : tree.filter(Files::isRegularFile).map(from::relativize).toList()) {
+            for (Path file :
+                    tree.filter(Files::isRegularFile).map(from::relativize).toList()) {
                 if (!file.toString().contains("/target/")) {
                     Files.createDirectories(to.resolve(file).getParent());
                     Files.copy(from.resolve(file), to.resolve(file));

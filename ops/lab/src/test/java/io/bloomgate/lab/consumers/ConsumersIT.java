@@ -76,7 +76,8 @@ class ConsumersIT {
     void readsThroughTheGate(String application, String ownLibrary) throws IOException {
         String versions = build.jars(application).stream()
                 .map(jar -> jar.getFileName().toString())
-                .filter(jar -> jar.matches("(spring-boot|quarkus-core|lettuce-core|netty-handler|jackson-databind)-\\d.*"))
+                .filter(jar ->
+                        jar.matches("(spring-boot|quarkus-core|lettuce-core|netty-handler|jackson-databind)-\\d.*"))
                 .sorted()
                 .collect(joining(" "));
         System.out.println(application + ": " + versions);
@@ -85,7 +86,8 @@ class ConsumersIT {
         LoopbackHttp http = new LoopbackHttp(Loopback.freePort());
         try (ChildProcess process = start(application, http.port())) {
             try {
-                process.await("it rejects a key", () -> get(http, NEVER_INSERTED).statusCode() == 404);
+                process.await(
+                        "it rejects a key", () -> get(http, NEVER_INSERTED).statusCode() == 404);
                 followsARow(http);
                 rejectsWithoutQueries(http);
                 boolean boot = application.startsWith("spring-boot");
@@ -139,7 +141,9 @@ class ConsumersIT {
             assertThat(get(http, NEVER_INSERTED).statusCode()).isEqualTo(503);
             if (boot) {
                 HttpResponse<String> health = Patient.await("it is degraded")
-                        .until(() -> http.get("/actuator/health"), reply -> reply.body().contains("DEGRADED"));
+                        .until(
+                                () -> http.get("/actuator/health"),
+                                reply -> reply.body().contains("DEGRADED"));
                 assertThat(health.statusCode()).isEqualTo(200);
             }
         } finally {

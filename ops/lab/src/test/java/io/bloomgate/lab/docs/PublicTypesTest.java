@@ -34,15 +34,17 @@ class PublicTypesTest {
         try (Stream<Path> tree = Files.walk(Programs.inCheckout("read-sdk/" + module + "/src/main/java"));
                 StandardJavaFileManager files = javac.getStandardFileManager(null, null, UTF_8)) {
             List<Path> sources = tree.filter(Files::isRegularFile).toList();
-            JavacTask task =
-                    (JavacTask) javac.getTask(null, files, null, null, null, files.getJavaFileObjectsFromPaths(sources));
+            JavacTask task = (JavacTask)
+                    javac.getTask(null, files, null, null, null, files.getJavaFileObjectsFromPaths(sources));
             for (CompilationUnitTree unit : task.parse()) {
                 collect(Trees.instance(task), new TreePath(unit), "", unit.getTypeDecls(), documented);
             }
         }
 
         assertThat(documented).isNotEmpty();
-        assertThat(documented.keySet()).filteredOn(type -> !documented.get(type)).isEmpty();
+        assertThat(documented.keySet())
+                .filteredOn(type -> !documented.get(type))
+                .isEmpty();
     }
 
     private static void collect(

@@ -147,9 +147,7 @@ class StartIT {
     static class Generated {
         @Bean
         PostFinder finder() {
-            MethodInterceptor query = call -> call.getMethod()
-                            .getName()
-                            .equals("findById")
+            MethodInterceptor query = call -> call.getMethod().getName().equals("findById")
                     ? Optional.of(new Post("generated"))
                     : call.getMethod().getName();
             return ProxyFactory.getProxy(PostFinder.class, query);
@@ -246,7 +244,14 @@ class StartIT {
 
     @Test
     void withNoCacheListedThereIsOnlyTheGate() {
-        redis.commands().aclSetuser("blog", AclSetuserArgs.Builder.on().addPassword("p@ss").allCommands().allKeys().allChannels());
+        redis.commands()
+                .aclSetuser(
+                        "blog",
+                        AclSetuserArgs.Builder.on()
+                                .addPassword("p@ss")
+                                .allCommands()
+                                .allKeys()
+                                .allChannels());
         try (ConfigurableApplicationContext context = Application.start(
                 List.of(),
                 "spring.data.redis.host=" + Loopback.HOST,

@@ -178,7 +178,8 @@ class TransactionsIT {
             // From here on the daemon would let a marker stand.
             assertThat(elsewhere(() -> title("gated", id))).isEqualTo("new");
             site.awaitSettled("posts", id);
-            elsewhere(() -> context.getBean(CacheManager.class).getCache("gated").evictIfPresent(id));
+            elsewhere(
+                    () -> context.getBean(CacheManager.class).getCache("gated").evictIfPresent(id));
 
             assertThat(title("gated", id)).isNull();
             assertThat(title("plain", id)).isNull();
@@ -283,7 +284,8 @@ class TransactionsIT {
     void callsThatCacheNothingAreMetered() {
         SimpleMeterRegistry registry = new SimpleMeterRegistry();
         context.getBeansOfType(MeterBinder.class).values().forEach(binder -> binder.bindTo(registry));
-        var inline = registry.get("bloomgate.inline.calls").tag("cache", "gated").functionCounter();
+        var inline =
+                registry.get("bloomgate.inline.calls").tag("cache", "gated").functionCounter();
         double before = inline.count();
 
         transaction(false).executeWithoutResult(transaction -> posts.gated(seededId()));
