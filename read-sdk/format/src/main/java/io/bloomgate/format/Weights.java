@@ -90,6 +90,8 @@ public final class Weights {
     }
 
     /**
+     * Packs what the server has said.
+     *
      * @param characters the weights, by level, of each {@link #codePoint} in turn
      * @param contractions those of the sequences that weigh other than their characters do
      */

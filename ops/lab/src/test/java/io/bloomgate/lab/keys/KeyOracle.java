@@ -133,8 +133,8 @@ abstract class KeyOracle {
 
         List<UUID> uuids = IntStream.range(0, 2 * ROWS)
                 .mapToObj(n -> new UUID(
-                        random.nextLong() & ~0xF000L | (n % 7 + 1L) << 12,
-                        (random.nextLong() >>> 2 | Long.MIN_VALUE) & -1L << 8 * (n % 4)))
+                        (random.nextLong() & ~0xF000L) | ((n % 7 + 1L) << 12),
+                        ((random.nextLong() >>> 2) | Long.MIN_VALUE) & (-1L << (8 * (n % 4)))))
                 .toList();
         List<UUID> stored = uuids.subList(0, ROWS);
         for (Function<UUID, Object> order : List.<Function<UUID, Object>>of(KeyOracle::inOrder, KeyOracle::swapped)) {

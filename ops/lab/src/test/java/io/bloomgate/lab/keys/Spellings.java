@@ -49,11 +49,11 @@ final class Spellings {
             case "utf8mb4" -> true;
             case "utf8mb3" -> text.codePoints().allMatch(Character::isBmpCodePoint);
             case "latin1" -> text.chars().allMatch(c -> c <= 0xFF || c == '€' || c == 'š');
+            // Java and the server differ on a few characters.
             case "gbk" ->
-                !text.equals("€")
-                                && !text.equals("ª")
-                                && Charset.forName("GBK").newEncoder().canEncode(text)
-                        || text.equals("―");
+                text.equals("―")
+                        || (!"€ª".contains(text)
+                                && Charset.forName("GBK").newEncoder().canEncode(text));
             default -> text.chars().allMatch(c -> c < 0x80);
         };
     }
