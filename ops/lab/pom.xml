@@ -143,8 +143,15 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- ConsumersIT runs Maven. -->
+          <!-- Most of these tests wait for servers, and their JVMs end before the optimising compiler would pay off. -->
+          <forkCount>2</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <environmentVariables>
+            <JAVA_OPTS>-XX:TieredStopAtLevel=1</JAVA_OPTS>
+          </environmentVariables>
           <systemPropertyVariables>
+            <bloomgate.fork>${surefire.forkNumber}</bloomgate.fork>
+            <!-- ConsumersIT runs Maven. -->
             <bloomgate.version>${project.version}</bloomgate.version>
             <bloomgate.mavenHome>${maven.home}</bloomgate.mavenHome>
             <bloomgate.localRepository>${settings.localRepository}</bloomgate.localRepository>

@@ -58,8 +58,7 @@ final class Rig implements AutoCloseable {
                 .filter(posts.name(), posts.name(), "id")
                 .set("bloomgate.settle-window", "1s")
                 // A test must not meet the nightly rebuild.
-                .set("bloomgate.rebuild-cron", "0 3 29 2 *")
-                .environment("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+                .set("bloomgate.rebuild-cron", "0 3 29 2 *");
     }
 
     /** Does not wait for the daemon. */

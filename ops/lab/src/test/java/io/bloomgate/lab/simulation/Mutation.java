@@ -2,6 +2,7 @@ package io.bloomgate.lab.simulation;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
@@ -14,6 +15,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 
 /** Takes one safeguard out, from outside the product, to show that the checkers notice. */
@@ -59,16 +62,7 @@ enum Mutation {
     NO_GAP_CHECK(Promise.NO_FALSE_ABSENT) {
         @Override
         RedisPort wrap(RedisPort port, Node node) {
-            return rewritingSteps(
-                    port,
-                    step -> new Step(
-                            step.partition(),
-                            0,
-                            step.stamp(),
-                            step.shape(),
-                            step.voids(),
-                            step.added(),
-                            step.evicted()));
+            return rewritingSteps(port, step -> 0, Step::evicted);
         }
     },
 
@@ -76,16 +70,7 @@ enum Mutation {
     NO_NEAR_EVICTION(Promise.NO_STALE_VALUE_STAYS) {
         @Override
         RedisPort wrap(RedisPort port, Node node) {
-            return rewritingSteps(
-                    port,
-                    step -> new Step(
-                            step.partition(),
-                            step.from(),
-                            step.stamp(),
-                            step.shape(),
-                            step.voids(),
-                            step.added(),
-                            List.of()));
+            return rewritingSteps(port, Step::from, step -> List.of());
         }
     },
 
@@ -144,7 +129,16 @@ enum Mutation {
         return port;
     }
 
-    private static RedisPort rewritingSteps(RedisPort port, UnaryOperator<Step> rewrite) {
+    private static RedisPort rewritingSteps(
+            RedisPort port, ToLongFunction<Step> from, Function<Step, List<KeyHash>> evicted) {
+        UnaryOperator<Step> rewrite = step -> new Step(
+                step.partition(),
+                from.applyAsLong(step),
+                step.stamp(),
+                step.shape(),
+                step.voids(),
+                step.added(),
+                evicted.apply(step));
         return new Forwarding(port) {
             @Override
             Message heard(Message message) {
