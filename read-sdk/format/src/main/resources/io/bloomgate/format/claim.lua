@@ -2,7 +2,7 @@
 -- were encoded alike.
 -- KEYS: state, unsettled.
 -- ARGV: the stamp seen, new epoch, the checkpoint at which entries may stay (or ''), settle window in ms, settle clock,
---       key encoding.
+--       key encoding, mode.
 -- Returns: ok, shape | moved, stamp.
 local state = state_of(KEYS[1])
 if stamp_of(state) ~= ARGV[1] then
@@ -12,7 +12,7 @@ write_even_if_full(KEYS[2])
 -- Which keys were unsettled is no longer known, so all are. The member 'present' keeps the set from vanishing.
 redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', '+inf')
 redis.call('ZADD', KEYS[2], '+inf', 'present', ARGV[5], '*')
-redis.call('HSET', KEYS[1], 'layout', LAYOUT, 'epoch', ARGV[2], 'counter', '0', 'settle', ARGV[4])
+redis.call('HSET', KEYS[1], 'layout', LAYOUT, 'epoch', ARGV[2], 'counter', '0', 'settle', ARGV[4], 'mode', ARGV[7])
 if state.keys ~= ARGV[6] then
   redis.call('HSET', KEYS[1], 'keys', ARGV[6])
   redis.call('HDEL', KEYS[1], 'shape')

@@ -168,7 +168,8 @@ final class Partition {
                 .arg(keepEntriesAt)
                 .arg(publisher.settleWindowMillis)
                 .arg(publisher.settleClock)
-                .arg(encoding);
+                .arg(encoding)
+                .arg(publisher.mode.overriding(publisher.configuredMode));
         step(
                 publisher.confirmLease.get().thenCompose(leading -> publisher.redis.run(claim)),
                 reply -> {
@@ -272,6 +273,8 @@ final class Partition {
         checkDue = false;
         Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, voids, added, evicted);
         Mode mode = publisher.mode;
+        // Until the reply, Redis may hold either mode.
+        writtenMode = writtenMode == mode ? mode : null;
         step(
                 publisher.redis.run(write),
                 reply -> {
