@@ -3,10 +3,15 @@ package io.bloomgate.sdk;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +23,18 @@ final class Feed {
     /** The daemon writes to every partition each second. */
     private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
 
+    private static final long IGNORE_NANOS = Duration.ofMinutes(10).toNanos();
+
     final Fence fence;
 
+    private final Layout filter;
+    private final RedisPort redis;
     private final Timers timers;
     private final Mirror mirror;
     private final List<Partition> partitions;
+    /** Epochs that this process's Redis does not hold, and until when their steps are ignored. */
+    private final Map<Long, Long> foreign = new HashMap<>();
+
     private volatile Mode mode = Mode.ENFORCE;
 
     private static final class Partition {
@@ -37,6 +49,8 @@ final class Feed {
     }
 
     Feed(Layout filter, ReadContext context) {
+        this.filter = filter;
+        redis = context.redis;
         timers = context.timers;
         fence = new Fence(filter, context, context.limits.fenceWait());
         mirror = new Mirror(filter, context.redis, context.mirrorBudget);
@@ -67,8 +81,7 @@ final class Feed {
 
     void onMessage(Message message) {
         if (message instanceof Message.Changes changes) {
-            mode = changes.mode();
-            changes.steps().forEach(step -> apply(step, changes.encoding()));
+            changes.steps().forEach(step -> apply(step, changes));
         } else if (message instanceof Message.Invalidated invalidated) {
             partitions.get(invalidated.key().partition()).near.evict(List.of(invalidated.key()));
         } else if (message instanceof Message.Subscribed) {
@@ -79,11 +92,15 @@ final class Feed {
         }
     }
 
-    private synchronized void apply(Step step, String encoding) {
+    private synchronized void apply(Step step, Message.Changes changes) {
         Partition partition = partitions.get(step.partition());
-        if (partition.heard.covers(step.stamp())) {
+        if (partition.heard.covers(step.stamp()) || isForeign(step.stamp().epoch())) {
             return;
         }
+        if (!partition.heard.equals(Stamp.NONE) && !Stamp.sameTerm(partition.heard.epoch(), step.stamp().epoch())) {
+            checkOrigin(step);
+        }
+        mode = changes.mode();
         boolean continues = partition.heard.covers(new Stamp(step.stamp().epoch(), step.from()));
         partition.heard = step.stamp();
         if (!continues || step.voids() || !isLive(partition)) {
@@ -92,7 +109,31 @@ final class Feed {
         partition.near.evict(step.added());
         partition.near.evict(step.evicted());
         partition.liveUntil = timers.nanos() + SILENCE_NANOS;
-        mirror.apply(step, encoding, continues);
+        mirror.apply(step, changes.encoding(), continues);
         fence.heardOf(step.stamp().epoch());
+    }
+
+    /**
+     * Channels span Redis's numbered databases, so another daemon may be a stranger with a filter of the same name, not a
+     * successor. Each of its steps would look like a gap, and have the mirror fetched again.
+     */
+    private void checkOrigin(Step step) {
+        long epoch = step.stamp().epoch();
+        redis.run(new ScriptCall(Script.OBSERVE).key(filter.state(step.partition()))).thenAccept(reply -> {
+            if (!reply.text(1).startsWith(Long.toHexString(epoch) + ":")) {
+                ignore(epoch);
+            }
+        });
+    }
+
+    private synchronized void ignore(long epoch) {
+        long now = timers.nanos();
+        foreign.values().removeIf(until -> now - until >= 0);
+        foreign.put(epoch, now + IGNORE_NANOS);
+    }
+
+    private boolean isForeign(long epoch) {
+        Long until = foreign.get(epoch);
+        return until != null && timers.nanos() - until < 0;
     }
 }
