@@ -2,6 +2,7 @@ package io.bloomgate.sdk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,7 +28,8 @@ final class Batch<K, V> {
     private final Set<String> spellings = new HashSet<>();
     private final List<Member> gathered = new ArrayList<>();
     private int undecided;
-    private boolean loading;
+    private @Nullable Round current;
+    private boolean borrowsPlace;
 
     /** Made on the caller's thread, which makes all members before it starts any. */
     Batch(TypedCache<K, V> cache, BatchLoader<K, V> loader) {
@@ -42,6 +44,7 @@ final class Batch<K, V> {
         private final Key bytes;
         private final List<CompletableFuture<Optional<Value>>> waiting = new ArrayList<>();
         private boolean decided;
+        private volatile boolean denied;
 
         Member(K key, Key bytes) {
             this.key = key;
@@ -83,48 +86,84 @@ final class Batch<K, V> {
         }
 
         @Override
+        public boolean isNested() {
+            return run.hasParent();
+        }
+
+        @Override
+        public void borrowPlace() {
+            Round round;
+            synchronized (Batch.this) {
+                borrowsPlace = true;
+                round = current;
+            }
+            if (round != null) {
+                round.turn.lend();
+            }
+        }
+
+        @Override
+        public void markDenied() {
+            denied = true;
+        }
+
+        @Override
         public boolean isBatched() {
             return true;
         }
     }
 
     private void loadIfDue() {
-        Map<K, List<CompletableFuture<Optional<Value>>>> round = new LinkedHashMap<>();
+        Round round;
         synchronized (this) {
-            if (undecided > 0 || loading || gathered.isEmpty()) {
+            if (undecided > 0 || current != null || gathered.isEmpty()) {
                 return;
             }
-            loading = true;
-            // A loader would find one row for two spellings of its key, and call the other absent.
-            Set<KeyHash> rows = new HashSet<>();
-            gathered.removeIf(member -> {
-                boolean taken = rows.add(cache.path.entries.slot(member.bytes).hash());
-                if (taken) {
-                    round.put(member.key, List.copyOf(member.waiting));
-                    member.waiting.clear();
-                }
-                return taken;
-            });
+            round = new Round(gathered.stream().allMatch(member -> member.denied));
+            gathered.removeIf(round::take);
+            current = round;
+            if (borrowsPlace || run.hasParent()) {
+                round.turn.lend();
+            }
         }
-        new Round(round).request();
+        round.request();
     }
 
-    /** One run of the loader. */
+    /** One turn of the loader. */
     private final class Round {
-        private final Map<K, List<CompletableFuture<Optional<Value>>>> waiting;
-        private final LoadCap.Turn turn = cache.path.context.cap.turn(false, this::load);
+        private final Map<K, List<CompletableFuture<Optional<Value>>>> waiting = new LinkedHashMap<>();
+        private final Set<KeyHash> hashes = new HashSet<>();
+        private final LoadCap.Turn turn;
+        private boolean spellingsMayClash;
 
-        Round(Map<K, List<CompletableFuture<Optional<Value>>>> waiting) {
-            this.waiting = waiting;
+        Round(boolean keysAreDenied) {
+            turn = cache.path.context.cap.turn(keysAreDenied, this::load);
+        }
+
+        /** A loader would find one row for two spellings of its key, and call the other absent. */
+        boolean take(Member member) {
+            Slot slot = cache.path.entries.slot(member.bytes);
+            if (!hashes.add(slot.hash())) {
+                return false;
+            }
+            spellingsMayClash |= cache.path.feed != null && slot.encoding().equals(KeyEncoding.EXACT.id());
+            waiting.put(member.key, List.copyOf(member.waiting));
+            member.waiting.clear();
+            return true;
         }
 
         void request() {
-            if (run.hasParent()) {
-                turn.lend();
-            }
             if (!turn.request()) {
                 end(Map.of(), LoadCap.tooManyWaiting());
+                return;
             }
+            // Its caller has gone by then, and its leases keep other processes waiting.
+            Timers.Timer patience = cache.threads.after(cache.path.settings.deadline(), () -> {
+                if (turn.withdraw()) {
+                    end(Map.of(), LoadCap.tooManyWaiting());
+                }
+            });
+            waiting.values().iterator().next().get(0).whenComplete((row, failure) -> patience.cancel());
         }
 
         private void load() {
@@ -134,14 +173,20 @@ final class Batch<K, V> {
             });
         }
 
+        /** While it is not known how the column compares, only a load that finds nothing proves its keys absent. */
         private Map<K, Optional<Value>> loadEncoded() throws Exception {
-            Map<K, V> rows = loader.load(Set.copyOf(waiting.keySet()));
-            if (!waiting.keySet().containsAll(rows.keySet())) {
-                throw new IllegalStateException("It returned a key that it was not given. Return each row under the key"
-                        + " as it was asked for, not as the column spells it.");
-            }
             Map<K, Optional<Value>> encoded = new HashMap<>();
-            rows.forEach((key, row) -> encoded.put(key, cache.binding.encode(Optional.ofNullable(row), null)));
+            Set<K> left = new HashSet<>(waiting.keySet());
+            boolean foundAny;
+            do {
+                Map<K, V> rows = loader.load(Set.copyOf(left));
+                if (!left.containsAll(rows.keySet())) {
+                    throw new IllegalStateException("It returned a key that it was not given. Return each row under the"
+                            + " key as it was asked for, not as the column spells it.");
+                }
+                rows.forEach((key, row) -> encoded.put(key, cache.binding.encode(Optional.ofNullable(row), null)));
+                foundAny = left.removeIf(key -> rows.get(key) != null);
+            } while (spellingsMayClash && foundAny && !left.isEmpty());
             return encoded;
         }
 
@@ -154,7 +199,7 @@ final class Batch<K, V> {
                 }
             }));
             synchronized (Batch.this) {
-                loading = false;
+                current = null;
             }
             cache.threads.after(Duration.ZERO, Batch.this::loadIfDue);
         }

@@ -30,6 +30,7 @@ final class Flight {
     private final Timers timers;
     private final Slot slot;
     private final Load load;
+    private final boolean keyIsDenied;
     private final Lease lease;
     private final LoadCap.Turn turn;
     private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
@@ -46,6 +47,7 @@ final class Flight {
         this.wantedUntil = timers.nanos() + path.settings.deadline().toNanos();
         this.lease = new Lease(path, slot);
         this.turn = path.context.cap.turn(keyIsDenied, this::runLoader);
+        this.keyIsDenied = keyIsDenied;
     }
 
     /** Adds a call, with what it cannot use: a marker that no fence confirmed, or a value that does not decode. */
@@ -59,6 +61,7 @@ final class Flight {
         }
         if (callerWaits && own.isNested()) {
             turn.lend();
+            load.borrowPlace();
         }
         return outcome;
     }
@@ -66,6 +69,9 @@ final class Flight {
     void start() {
         if (load.isBatched()) {
             turn.lend();
+        }
+        if (keyIsDenied) {
+            load.markDenied();
         }
         Duration delay = path.context.pace.delay(slot);
         if (delay.isZero()) {

@@ -21,6 +21,12 @@ interface Load {
         return false;
     }
 
+    /** Another loader is blocked on this one. A batch passes that on to its own place in line. */
+    default void borrowPlace() {}
+
+    /** The filter denies the key. A batch of only such keys keeps to their share of the cap. */
+    default void markDenied() {}
+
     /** Whether it is part of a batch, which takes one place under the cap for all its keys. */
     default boolean isBatched() {
         return false;
