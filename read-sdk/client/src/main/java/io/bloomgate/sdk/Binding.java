@@ -50,7 +50,7 @@ record Binding<K, V>(
     Optional<Value> encode(Optional<V> row, @Nullable Duration ownTtl) {
         return requireNonNull(row, "A loader must return an Optional, not null.")
                 .map(value -> {
-                    Duration life = ownTtl == null ? Durations.checked("ttl", ttl.apply(value)) : ownTtl;
+                    Duration life = ownTtl == null ? Durations.clamped(ttl.apply(value)) : ownTtl;
                     try {
                         return Value.loaded(codec.encode(value), life);
                     } catch (Exception e) {
@@ -63,7 +63,8 @@ record Binding<K, V>(
     /** Empty if a cached value does not decode, which makes it a miss. */
     Optional<V> decode(Value value) {
         try {
-            return Optional.of(codec.decode(value.bytes()));
+            // The bytes are shared, and another codec may hand them out as they are.
+            return Optional.of(codec.decode(codec instanceof DefaultCodec ? value.bytes() : value.bytes().clone()));
         } catch (Exception e) {
             if (value.label().equals(Value.UNLABELLED)) {
                 throw new BloomgateException(

@@ -233,7 +233,7 @@ public final class Bloomgate implements AutoCloseable {
 
         /**
          * Carries context, such as a trace, to the loader's thread. {@code capture} runs on the caller's thread in each call. What it returns is given
-         * the task that runs the loader, and must return one that runs it once and does not throw. With OpenTelemetry: {@code () -> Context.current()::wrap}. Never carry a transaction.
+         * the task that runs the loader, and must return one that runs it once; if that throws, the load fails. With OpenTelemetry: {@code () -> Context.current()::wrap}. Never carry a transaction.
          */
         public Builder loaderContext(Supplier<UnaryOperator<Runnable>> capture) {
             loaderContext = Objects.requireNonNull(capture);

@@ -93,7 +93,7 @@ public final class CacheBuilder<K, V> {
         return ttl(value -> duration);
     }
 
-    /** Computes each value's TTL when it is loaded, as for a row that holds its own expiry. The random 10 % still apply. */
+    /** Computes each value's TTL when it is loaded, as for a row that holds its own expiry. The random 10 % still apply. A result below 1 ms, as for a row that has expired, counts as 1 ms. */
     public CacheBuilder<K, V> ttl(Function<? super V, Duration> ofValue) {
         ttl = requireNonNull(ofValue);
         return this;

@@ -8,7 +8,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -90,19 +89,21 @@ final class Fence {
 
     /** From now on, asks often enough that a call which tolerates this lag finds an answer waiting. */
     synchronized void keepRecent(Duration lag) {
-        boolean first = refreshInterval == null;
         Duration third = lag.dividedBy(3).plusNanos(SPACING_NANOS / 2);
-        refreshInterval = refreshInterval == null || third.compareTo(refreshInterval) < 0 ? third : refreshInterval;
-        if (first) {
-            refresh();
+        if (refreshInterval == null || third.compareTo(refreshInterval) < 0) {
+            refreshInterval = third;
+            refresh(third);
         }
     }
 
-    private synchronized void refresh() {
+    private synchronized void refresh(Duration interval) {
+        if (!interval.equals(refreshInterval)) {
+            return;
+        }
         if (lastEpoch != 0) {
             join(lastEpoch);
         }
-        context.timers.after(Objects.requireNonNull(refreshInterval), this::refresh);
+        context.timers.after(interval, () -> refresh(interval));
     }
 
     private Ask join(long epoch) {

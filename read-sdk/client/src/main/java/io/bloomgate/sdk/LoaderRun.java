@@ -7,6 +7,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a user's loader on a thread of the SDK, and knows which loaders led to it. Made on the caller's thread. */
@@ -16,13 +17,15 @@ final class LoaderRun {
     private final String cache;
     private final Predicate<String> loadsSpelling;
     private final Executor executor;
+    private final UnaryOperator<Runnable> inContext;
     private final @Nullable LoaderRun parent = RUNNING.get();
     private @Nullable Thread thread;
 
     LoaderRun(Threads threads, String cache, Predicate<String> loadsSpelling) {
         this.cache = cache;
         this.loadsSpelling = loadsSpelling;
-        this.executor = threads.loadersInCallersContext();
+        this.executor = threads.loaders();
+        this.inContext = threads.callersContext();
     }
 
     /** Throws if a loader of this key is among those that the current thread runs for, since it would wait for itself. */
@@ -41,22 +44,31 @@ final class LoaderRun {
     /** Fails only with a {@link BloomgateException}. */
     <T> CompletableFuture<T> start(Callable<? extends CompletionStage<T>> loader) {
         CompletableFuture<T> result = new CompletableFuture<>();
+        Runnable task = () -> call(loader).whenComplete((value, failure) -> {
+            if (failure == null) {
+                result.complete(value);
+            } else {
+                result.completeExceptionally(explained(failure));
+            }
+        });
         try {
-            executor.execute(() -> call(loader).whenComplete((value, failure) -> {
-                Throwable cause = failure instanceof CompletionException && failure.getCause() != null
-                        ? failure.getCause()
-                        : failure;
-                if (cause == null) {
-                    result.complete(value);
-                } else {
-                    result.completeExceptionally(
-                            cause instanceof BloomgateException ? cause : new LoaderException(cache, cause));
+            executor.execute(() -> {
+                try {
+                    inContext.apply(task).run();
+                } catch (Throwable hookFailure) {
+                    // Or the load would keep its place under the cap for ever.
+                    result.completeExceptionally(explained(hookFailure));
                 }
-            }));
+            });
         } catch (RejectedExecutionException closed) {
             result.completeExceptionally(new BloomgateException("Bloomgate was closed.", closed));
         }
         return result;
+    }
+
+    private Throwable explained(Throwable failure) {
+        Throwable cause = failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+        return cause instanceof BloomgateException ? cause : new LoaderException(cache, cause);
     }
 
     private <T> CompletionStage<T> call(Callable<? extends CompletionStage<T>> loader) {

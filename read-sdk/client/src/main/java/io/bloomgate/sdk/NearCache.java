@@ -30,8 +30,8 @@ final class NearCache {
         rows = Caffeine.newBuilder()
                 .executor(Runnable::run)
                 .maximumWeight(maxBytes)
-                .weigher((Row row, Map<String, Entry> fields) -> fields.values().stream()
-                        .mapToInt(entry -> OVERHEAD_BYTES + entry.value().bytes().length)
+                .weigher((Row row, Map<String, Entry> fields) -> fields.entrySet().stream()
+                        .mapToInt(field -> OVERHEAD_BYTES + field.getKey().length() + field.getValue().value().bytes().length)
                         .sum())
                 .build();
     }

@@ -111,7 +111,7 @@ final class ReadPath {
     }
 
     CompletableFuture<?> invalidate(Key key) {
-        return entries.invalidate(key).thenRun(() -> {
+        return entries.invalidate(key).whenComplete((reply, failure) -> {
             if (feed != null) {
                 // The feed brings the same, but the caller's next get must not have to wait for it.
                 feed.onMessage(new Message.Invalidated(entries.slot(key).hash()));

@@ -68,9 +68,12 @@ final class Threads implements Timers {
     }
 
     /** Captures the calling thread's context for a loader that may run later. */
-    Executor loadersInCallersContext() {
-        UnaryOperator<Runnable> inContext = loaderContext.get();
-        return loader -> loaders.execute(() -> inContext.apply(loader).run());
+    UnaryOperator<Runnable> callersContext() {
+        return loaderContext.get();
+    }
+
+    Executor loaders() {
+        return loaders;
     }
 
     Executor callbacks() {
