@@ -133,6 +133,7 @@ final class Batch<K, V> {
     private final class Round {
         private final Map<K, List<CompletableFuture<Optional<Value>>>> waiting = new LinkedHashMap<>();
         private final Set<KeyHash> hashes = new HashSet<>();
+        private final CompletableFuture<?> ended = new CompletableFuture<>();
         private final LoadCap.Turn turn;
         private boolean spellingsMayClash;
 
@@ -163,7 +164,7 @@ final class Batch<K, V> {
                     end(Map.of(), LoadCap.tooManyWaiting());
                 }
             });
-            waiting.values().iterator().next().get(0).whenComplete((row, failure) -> patience.cancel());
+            ended.thenRun(patience::cancel);
         }
 
         private void load() {
@@ -191,6 +192,7 @@ final class Batch<K, V> {
         }
 
         private void end(Map<K, Optional<Value>> rows, @Nullable Throwable failure) {
+            ended.complete(null);
             waiting.forEach((key, futures) -> futures.forEach(row -> {
                 if (failure == null) {
                     row.complete(rows.getOrDefault(key, Optional.empty()));

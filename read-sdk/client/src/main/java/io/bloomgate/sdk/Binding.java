@@ -64,7 +64,10 @@ record Binding<K, V>(
     Optional<V> decode(Value value) {
         try {
             // The bytes are shared, and another codec may hand them out as they are.
-            return Optional.of(codec.decode(codec instanceof DefaultCodec ? value.bytes() : value.bytes().clone()));
+            return Optional.of(codec.decode(
+                    codec instanceof DefaultCodec
+                            ? value.bytes()
+                            : value.bytes().clone()));
         } catch (Exception e) {
             if (value.label().equals(Value.UNLABELLED)) {
                 throw new BloomgateException(

@@ -61,6 +61,9 @@ public final class Bloomgate implements AutoCloseable {
                 builder.nearCacheBytes);
         context = new ReadContext(
                 redis, threads, new Random(new SecureRandom().nextLong()), new SecureRandom().nextLong(), limits);
+        if (!redis.needsSpotChecks()) {
+            context.cap.forgoSpotChecks();
+        }
     }
 
     /**

@@ -66,8 +66,9 @@ final class Call {
                 fail(failure);
             } else if (verdict instanceof Gate.Found found) {
                 path.stats.record(Event.REDIS_HIT);
-                result.complete(Optional.of(found.value()));
+                // First, because completing runs the caller's code, which may read the key again.
                 path.refreshIfDue(gate.slot(), load, found.value());
+                result.complete(Optional.of(found.value()));
             } else if (verdict instanceof Gate.Absent absent) {
                 onAbsent(absent);
             } else if (verdict instanceof Gate.Unconfirmed unconfirmed) {

@@ -17,11 +17,7 @@ final class Durations {
     }
 
     static Duration checked(String setting, Duration value) {
-        checkArgument(
-                clamped(value).equals(value),
-                "%s must be between 1 ms and ten years, not %s.",
-                setting,
-                value);
+        checkArgument(clamped(value).equals(value), "%s must be between 1 ms and ten years, not %s.", setting, value);
         return value;
     }
 }

@@ -97,7 +97,8 @@ final class Feed {
         if (partition.heard.covers(step.stamp()) || isForeign(step.stamp().epoch())) {
             return;
         }
-        if (!partition.heard.equals(Stamp.NONE) && !Stamp.sameTerm(partition.heard.epoch(), step.stamp().epoch())) {
+        if (!partition.heard.equals(Stamp.NONE)
+                && !Stamp.sameTerm(partition.heard.epoch(), step.stamp().epoch())) {
             checkOrigin(step);
         }
         mode = changes.mode();
@@ -119,11 +120,12 @@ final class Feed {
      */
     private void checkOrigin(Step step) {
         long epoch = step.stamp().epoch();
-        redis.run(new ScriptCall(Script.OBSERVE).key(filter.state(step.partition()))).thenAccept(reply -> {
-            if (!reply.text(1).startsWith(Long.toHexString(epoch) + ":")) {
-                ignore(epoch);
-            }
-        });
+        redis.run(new ScriptCall(Script.OBSERVE).key(filter.state(step.partition())))
+                .thenAccept(reply -> {
+                    if (!reply.text(1).startsWith(Long.toHexString(epoch) + ":")) {
+                        ignore(epoch);
+                    }
+                });
     }
 
     private synchronized void ignore(long epoch) {

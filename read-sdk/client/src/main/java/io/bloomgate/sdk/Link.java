@@ -6,5 +6,10 @@ import io.bloomgate.format.RedisPort;
 interface Link extends RedisPort {
     boolean isConnected();
 
+    /** Whether a row can exist that the filter was never told of. */
+    default boolean needsSpotChecks() {
+        return true;
+    }
+
     void close();
 }

@@ -17,6 +17,7 @@ final class LoadCap {
     private final Lane denied;
     private final TokenBucket unconfirmedLoads;
     private final TokenBucket spotChecks;
+    private volatile boolean spotChecksWanted = true;
 
     LoadCap(int limit, int unconfirmedPerSecond, Timers timers) {
         this.limit = limit;
@@ -36,7 +37,11 @@ final class LoadCap {
     }
 
     boolean allowsSpotCheck() {
-        return spotChecks.tryTake();
+        return spotChecksWanted && spotChecks.tryTake();
+    }
+
+    void forgoSpotChecks() {
+        spotChecksWanted = false;
     }
 
     /** A place in line for one load. {@code onTurn} runs when it may begin, and {@link Turn#end} must follow. */

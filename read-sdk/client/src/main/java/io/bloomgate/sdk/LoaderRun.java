@@ -67,7 +67,8 @@ final class LoaderRun {
     }
 
     private Throwable explained(Throwable failure) {
-        Throwable cause = failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+        Throwable cause =
+                failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
         return cause instanceof BloomgateException ? cause : new LoaderException(cache, cause);
     }
 

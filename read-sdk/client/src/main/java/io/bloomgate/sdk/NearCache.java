@@ -31,7 +31,9 @@ final class NearCache {
                 .executor(Runnable::run)
                 .maximumWeight(maxBytes)
                 .weigher((Row row, Map<String, Entry> fields) -> fields.entrySet().stream()
-                        .mapToInt(field -> OVERHEAD_BYTES + field.getKey().length() + field.getValue().value().bytes().length)
+                        .mapToInt(field -> OVERHEAD_BYTES
+                                + field.getKey().length()
+                                + field.getValue().value().bytes().length)
                         .sum())
                 .build();
     }

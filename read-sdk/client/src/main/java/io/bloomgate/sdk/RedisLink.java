@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
 final class RedisLink implements Link {
     private static final Logger LOG = LoggerFactory.getLogger(RedisLink.class);
     private static final Duration UPKEEP_INTERVAL = Duration.ofMillis(250);
-    private static final Duration SETUP_WAIT = Duration.ofSeconds(10);
+    private static final Duration BRIEF_WAIT = Duration.ofSeconds(10);
     private static final Duration TOPOLOGY_INTERVAL = Duration.ofSeconds(1);
     private static final long WARNING_INTERVAL_NANOS = Duration.ofMinutes(1).toNanos();
 
@@ -52,7 +52,7 @@ final class RedisLink implements Link {
         this.dialer = dialer;
         this.timers = timers;
         this.timeout = timeout;
-        awaitSetup(upkeep.submit(this::keepUp));
+        awaitBriefly(upkeep.submit(this::keepUp));
         long interval = UPKEEP_INTERVAL.toMillis();
         upkeep.scheduleWithFixedDelay(this::keepUp, interval, interval, MILLISECONDS);
         upkeep.scheduleWithFixedDelay(this::followFailover, 0, TOPOLOGY_INTERVAL.toMillis(), MILLISECONDS);
@@ -100,7 +100,7 @@ final class RedisLink implements Link {
     public void listen(String channel, Consumer<Message> listener) {
         listeners.put(channel, listener);
         if (session != null) {
-            awaitSetup(upkeep.submit(this::keepUp));
+            awaitBriefly(upkeep.submit(this::keepUp));
         }
     }
 
@@ -160,9 +160,9 @@ final class RedisLink implements Link {
         }
     }
 
-    private static void awaitSetup(Future<?> step) {
+    private static void awaitBriefly(Future<?> step) {
         try {
-            step.get(SETUP_WAIT.toMillis(), MILLISECONDS);
+            step.get(BRIEF_WAIT.toMillis(), MILLISECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException e) {
@@ -181,9 +181,11 @@ final class RedisLink implements Link {
         synchronized (this) {
             upkeep.shutdownNow();
             last = session;
+            session = null;
         }
         if (last != null) {
-            drop(last);
+            // Or the client's shutdown would close them again, and warn of it.
+            awaitBriefly(last.close());
         }
         dialer.close();
     }

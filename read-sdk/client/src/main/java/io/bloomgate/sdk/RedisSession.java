@@ -120,10 +120,9 @@ final class RedisSession {
         RedisDialer.await(subscriber.async().ping(), timeout);
     }
 
-    void close() {
-        if (closed.compareAndSet(false, true)) {
-            connection.closeAsync();
-            subscriber.closeAsync();
-        }
+    CompletableFuture<?> close() {
+        return closed.compareAndSet(false, true)
+                ? CompletableFuture.allOf(connection.closeAsync(), subscriber.closeAsync())
+                : CompletableFuture.completedFuture(null);
     }
 }
