@@ -3,6 +3,8 @@ package io.bloomgate.lab.sdk;
 import io.bloomgate.lab.RedisServer;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheBuilder;
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.GatedCache;
 import java.time.Duration;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
@@ -14,7 +16,17 @@ public final class Patient {
     private Patient() {}
 
     public static Bloomgate.Builder gate(RedisServer redis) {
-        return Bloomgate.builder(redis.url()).fenceWait(WAIT).redisTimeout(WAIT);
+        return gate(redis.url());
+    }
+
+    static Bloomgate.Builder gate(String url) {
+        return Bloomgate.builder(url).fenceWait(WAIT).redisTimeout(WAIT);
+    }
+
+    static void awaitNearHit(GatedCache<Long, ?> cache, long id) {
+        long before = cache.stats().count(Event.NEAR_HIT);
+        await("a hit in the process")
+                .until(() -> cache.get(id).isPresent() && cache.stats().count(Event.NEAR_HIT) > before);
     }
 
     public static CacheBuilder<Long, String> cache(Bloomgate gate, String name) {

@@ -17,6 +17,22 @@ final class RedisCounters {
                 .sum();
     }
 
+    /** Bits that readers have asked Redis for. The daemon asks for none. */
+    static long probesDuring(RedisServer redis, Runnable work) {
+        long before = calls(redis, "getbit");
+        work.run();
+        return calls(redis, "getbit") - before;
+    }
+
+    /** Also counts those that scripts make. */
+    static long calls(RedisServer redis, String command) {
+        return Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
+                .matcher(redis.commands().info("commandstats"))
+                .results()
+                .mapToLong(match -> Long.parseLong(match.group(1)))
+                .sum();
+    }
+
     static long requestsDuring(RedisServer redis, Runnable work) {
         long before = requests(redis);
         work.run();

@@ -1,0 +1,50 @@
+package io.bloomgate.lab.sdk;
+
+import static io.bloomgate.lab.sdk.RedisCounters.probesDuring;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.mainjob.Site;
+import io.bloomgate.sdk.GatedCache;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+
+/** Cases that share servers, and leave them serving. */
+abstract class OnSite {
+    final Site site;
+
+    @AutoClose
+    final Posts posts;
+
+    OnSite(Site site) {
+        this.site = site;
+        this.posts = new RealPosts(site);
+    }
+
+    /** Asks for new absent keys, all at once. */
+    static void flood(GatedCache<Long, String> cache, int keys) {
+        Posts.unusedIds(keys).stream()
+                .map(cache::getAsync)
+                .toList()
+                .forEach(call -> assertThat(call.join()).isEmpty());
+    }
+
+    long probesOfAFlood(GatedCache<Long, String> cache) {
+        return probesDuring(site.redis, () -> flood(cache, 1_000));
+    }
+
+    void awaitMirror(GatedCache<Long, String> cache) {
+        Patient.await("the mirror answers")
+                .pollInterval(Duration.ofMillis(200))
+                .until(() -> probesOfAFlood(cache) == 0);
+    }
+
+    void whileTheDaemonIsFrozen(Runnable work) {
+        site.daemon().process().freeze();
+        try {
+            work.run();
+        } finally {
+            site.daemon().process().thaw();
+            site.daemon().awaitReady();
+        }
+    }
+}
