@@ -196,6 +196,16 @@ abstract class Contract {
     }
 
     @Test
+    void getIfPresentNeverLoads() {
+        long id = posts.settledRow();
+        GatedCache<Long, String> cache = posts.cache().build(posts::find);
+        assertThat(cache.getIfPresent(id)).isEmpty();
+        posts.cache().build(posts::find).get(id);
+        assertThat(cache.getIfPresent(id)).contains("first");
+        assertThat(cache.stats().count(Event.LOAD)).isZero();
+    }
+
+    @Test
     void aTtlComesFromTheCallOrElseFromTheValue() {
         List<Long> ids = posts.settledRows(3);
         GatedCache<Long, String> cache = posts.cache()
