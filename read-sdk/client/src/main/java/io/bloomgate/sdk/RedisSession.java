@@ -30,7 +30,8 @@ import java.util.function.Supplier;
  * itself, since a client that was lent may wait and queue without end.
  */
 final class RedisSession {
-    private static final int MAX_COMMANDS_UNDER_WAY = 65_536;
+    /** Room for three of the largest {@code getAll}. When a socket fails, Lettuce clears its queue in quadratic time. */
+    private static final int MAX_COMMANDS_UNDER_WAY = 32_768;
 
     record Connections(
             StatefulConnection<byte[], byte[]> connection,

@@ -141,7 +141,7 @@ class ConnectingIT {
             Patient.await("connected").until(() -> gate.health().redisConnected());
 
             proxy.goSilent();
-            Posts.unusedIds(65_536).forEach(cache::getAsync);
+            Posts.unusedIds(32_768).forEach(cache::getAsync);
             assertThat(cache.get(1L)).contains("row 1");
             assertThat(cache.stats().count(Event.LOAD))
                     .as("loads, while all other calls wait for Redis")
