@@ -5,7 +5,7 @@ import java.util.concurrent.CompletionStage;
 
 /**
  * A {@link Loader} that need not block. It is called on a thread of the SDK, and counts against the cap until its stage
- * completes, so the stage must complete.
+ * completes, or for six deadlines.
  */
 @FunctionalInterface
 public interface AsyncLoader<K, V> {

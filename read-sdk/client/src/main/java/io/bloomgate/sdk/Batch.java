@@ -25,7 +25,7 @@ final class Batch<K, V> {
     private final TypedCache<K, V> cache;
     private final BatchLoader<K, V> loader;
     private final LoaderRun run;
-    private final Set<String> spellings = new HashSet<>();
+    private volatile Set<String> beingLoaded = Set.of();
     private final List<Member> gathered = new ArrayList<>();
     private int undecided;
     private @Nullable Round current;
@@ -35,7 +35,7 @@ final class Batch<K, V> {
     Batch(TypedCache<K, V> cache, BatchLoader<K, V> loader) {
         this.cache = cache;
         this.loader = requireNonNull(loader);
-        this.run = new LoaderRun(cache.threads, cache.binding.name(), spellings::contains);
+        this.run = new LoaderRun(cache.threads, cache.binding.name(), spelling -> beingLoaded.contains(spelling));
     }
 
     /** One key's part. */
@@ -47,9 +47,9 @@ final class Batch<K, V> {
         private volatile boolean denied;
 
         Member(K key, Key bytes) {
-            this.key = key;
+            this.key = Binding.ownCopy(key);
             this.bytes = bytes;
-            spellings.add(bytes.spelling());
+
             undecided++;
         }
 
@@ -132,6 +132,7 @@ final class Batch<K, V> {
     /** One turn of the loader. */
     private final class Round {
         private final Map<K, List<CompletableFuture<Optional<Value>>>> waiting = new LinkedHashMap<>();
+        private final Set<String> spellings = new HashSet<>();
         private final Set<KeyHash> hashes = new HashSet<>();
         private final CompletableFuture<?> ended = new CompletableFuture<>();
         private final LoadCap.Turn turn;
@@ -148,6 +149,7 @@ final class Batch<K, V> {
                 return false;
             }
             spellingsMayClash |= cache.path.feed != null && slot.encoding().equals(KeyEncoding.EXACT.id());
+            spellings.add(member.bytes.spelling());
             waiting.put(member.key, List.copyOf(member.waiting));
             member.waiting.clear();
             return true;
@@ -168,6 +170,7 @@ final class Batch<K, V> {
         }
 
         private void load() {
+            beingLoaded = spellings;
             run.start(() -> CompletableFuture.completedFuture(loadEncoded())).whenComplete((rows, failure) -> {
                 turn.end();
                 end(rows, failure);

@@ -25,6 +25,12 @@ record Binding<K, V>(
         @Nullable Consumer<? super K> onAbsent) {
     private static final Logger LOG = LoggerFactory.getLogger(Binding.class);
 
+    /** A load can outlast its call, by when the caller may have put another key in its array. */
+    @SuppressWarnings("unchecked")
+    static <K> K ownCopy(K key) {
+        return key instanceof byte[] bytes ? (K) bytes.clone() : key;
+    }
+
     AsyncLoader<? super K, V> requireLoader() {
         if (loader == null) {
             throw new IllegalStateException(

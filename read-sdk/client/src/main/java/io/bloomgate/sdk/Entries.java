@@ -27,7 +27,10 @@ final class Entries {
 
     private static final Logger LOG = LoggerFactory.getLogger(Entries.class);
 
-    private final AtomicBoolean warnedOfNoDaemon = new AtomicBoolean();
+    /** A daemon repairs a flush sooner than this. */
+    private static final Duration UNKEPT_PATIENCE = Duration.ofSeconds(10);
+
+    private final AtomicBoolean suspectsNoDaemon = new AtomicBoolean();
     private final ReadContext context;
     private final LearnedEncoding encoding;
     private final CacheSettings settings;
@@ -69,11 +72,7 @@ final class Entries {
         return context.redis.run(call).thenCompose(reply -> switch (reply.outcome()) {
             case "rekeyed" -> encoding.learn(reply.text(1)).thenApply(learned -> new Reading.Rekeyed());
             case "unkept" -> {
-                if (warnedOfNoDaemon.compareAndSet(false, true)) {
-                    LOG.warn(
-                            "No daemon keeps the filter of cache '{}' in this Redis. Until one does, absent keys are loaded and changes evict nothing. Check the filter's name.",
-                            settings.name());
-                }
+                warnIfLongUnkept();
                 yield CompletableFuture.completedFuture(new Reading.Unknown());
             }
             case "reshaped" -> {
@@ -83,6 +82,22 @@ final class Entries {
                 yield read(slot, unreadableLabel);
             }
             default -> CompletableFuture.completedFuture(reading(reply));
+        });
+    }
+
+    private void warnIfLongUnkept() {
+        if (filter == null || !suspectsNoDaemon.compareAndSet(false, true)) {
+            return;
+        }
+        context.timers.after(UNKEPT_PATIENCE, () -> {
+            if (context.daemonsHeard().getOrDefault(filter.filter(), false)) {
+                suspectsNoDaemon.set(false);
+            } else {
+                LOG.warn(
+                        "No daemon keeps filter '{}' in this Redis, so absent keys are loaded and changes evict nothing."
+                                + " Check the filter's name and Redis's database number.",
+                        filter.filter());
+            }
         });
     }
 

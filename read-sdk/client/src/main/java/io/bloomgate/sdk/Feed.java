@@ -97,8 +97,7 @@ final class Feed {
         if (partition.heard.covers(step.stamp()) || isForeign(step.stamp().epoch())) {
             return;
         }
-        if (!partition.heard.equals(Stamp.NONE)
-                && !Stamp.sameTerm(partition.heard.epoch(), step.stamp().epoch())) {
+        if (!Stamp.sameTerm(partition.heard.epoch(), step.stamp().epoch())) {
             checkOrigin(step);
         }
         mode = changes.mode();

@@ -46,7 +46,9 @@ final class Flight {
         this.load = load;
         this.wantedUntil = timers.nanos() + path.settings.deadline().toNanos();
         this.lease = new Lease(path, slot);
-        this.turn = path.context.cap.turn(keyIsDenied, this::runLoader);
+        this.turn = load.isBatched()
+                ? path.context.cap.freeTurn(this::runLoader)
+                : path.context.cap.turn(keyIsDenied, this::runLoader);
         this.keyIsDenied = keyIsDenied;
     }
 
@@ -67,9 +69,7 @@ final class Flight {
     }
 
     void start() {
-        if (load.isBatched()) {
-            turn.lend();
-        }
+
         if (keyIsDenied) {
             load.markDenied();
         }

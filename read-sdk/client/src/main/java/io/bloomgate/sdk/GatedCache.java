@@ -27,7 +27,7 @@ public interface GatedCache<K, V> {
 
     /**
      * Like {@link #get(Object)}, with this call's own loader. It must load what the cache's other loaders would for the key, since its result is
-     * shared. It may also run shortly after the call has returned, to refresh the value.
+     * shared. It may run after the call has returned, as to refresh the value, so it must not read anything that the caller changes later.
      */
     default Optional<V> get(K key, Loader<? super K, V> loader) {
         return lookup(key).get(loader);

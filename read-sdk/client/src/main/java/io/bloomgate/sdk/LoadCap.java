@@ -49,6 +49,13 @@ final class LoadCap {
         return new Turn(keyIsDenied ? denied : ordinary, onTurn);
     }
 
+    /** For a load that has a place by other means. Its turn comes at once, and takes none. */
+    Turn freeTurn(Runnable onTurn) {
+        Turn turn = new Turn(new Lane(0, 0), onTurn);
+        turn.lend();
+        return turn;
+    }
+
     private boolean hasRoom(Lane lane) {
         return lane.running < lane.limit && ordinary.running + denied.running < limit;
     }
@@ -70,7 +77,6 @@ final class LoadCap {
         private final Lane lane;
         private final Runnable onTurn;
         private boolean lent;
-        private boolean counted;
 
         private Turn(Lane lane, Runnable onTurn) {
             this.lane = lane;
@@ -83,20 +89,21 @@ final class LoadCap {
                 if (!lent && !hasRoom(lane)) {
                     return lane.waiting.size() < lane.maxWaiting && lane.waiting.add(this);
                 }
-                if (!lent) {
-                    count();
-                }
+                count();
             }
             onTurn.run();
             return true;
         }
 
-        /** A running loader is blocked on this load. It runs in that loader's place, or a full cap would deadlock. */
+        /** A running loader is blocked on this load, so it starts although the cap is full, which would otherwise deadlock. It counts all the same, since it may outlast that loader. */
         void lend() {
             boolean wasWaiting;
             synchronized (LoadCap.this) {
                 lent = true;
                 wasWaiting = lane.waiting.remove(this);
+                if (wasWaiting) {
+                    count();
+                }
             }
             if (wasWaiting) {
                 onTurn.run();
@@ -113,9 +120,7 @@ final class LoadCap {
         void end() {
             List<Turn> next = new ArrayList<>();
             synchronized (LoadCap.this) {
-                if (counted) {
-                    lane.running--;
-                }
+                lane.running--;
                 // The denied lane is narrow, so serving it first starves nobody.
                 for (Lane each : List.of(denied, ordinary)) {
                     while (!each.waiting.isEmpty() && hasRoom(each)) {
@@ -131,7 +136,7 @@ final class LoadCap {
         }
 
         private void count() {
-            counted = true;
+
             lane.running++;
         }
     }

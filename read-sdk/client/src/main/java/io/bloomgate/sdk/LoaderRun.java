@@ -6,6 +6,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ final class LoaderRun {
     private final UnaryOperator<Runnable> inContext;
     private final @Nullable LoaderRun parent = RUNNING.get();
     private @Nullable Thread thread;
+    private volatile @Nullable CompletableFuture<?> unfinished;
 
     LoaderRun(Threads threads, String cache, Predicate<String> loadsSpelling) {
         this.cache = cache;
@@ -55,6 +57,7 @@ final class LoaderRun {
             executor.execute(() -> {
                 try {
                     inContext.apply(task).run();
+                    unfinished = result;
                 } catch (Throwable hookFailure) {
                     // Or the load would keep its place under the cap for ever.
                     result.completeExceptionally(explained(hookFailure));
@@ -89,9 +92,17 @@ final class LoaderRun {
         thread = current;
     }
 
-    synchronized void interrupt() {
-        if (thread != null) {
-            thread.interrupt();
+    /** An asynchronous loader has no thread to interrupt, so its stage is given up, and with it its place. */
+    void interrupt() {
+        synchronized (this) {
+            if (thread != null) {
+                thread.interrupt();
+                return;
+            }
+        }
+        CompletableFuture<?> stage = unfinished;
+        if (stage != null) {
+            stage.completeExceptionally(new LoaderException(cache, new TimeoutException("It did not finish.")));
         }
     }
 }

@@ -13,7 +13,7 @@ import java.util.function.Predicate;
 public interface Lookup<K, V> {
     /**
      * Reads one of several values that are kept under the key, such as a page of a post's comments. Each has its own
-     * entry and load, and all are evicted together. A key keeps about 300 entries; past that it starts over.
+     * entry and load, and all are evicted together. A key keeps about 500 entries; past that it starts over.
      */
     Lookup<K, V> variant(String name);
 

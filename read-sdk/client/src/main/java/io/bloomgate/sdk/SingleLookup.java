@@ -22,7 +22,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     SingleLookup(TypedCache<K, V> cache, K key) {
         this.cache = cache;
         this.binding = cache.binding;
-        this.key = requireNonNull(key, "key");
+        this.key = Binding.ownCopy(requireNonNull(key, "key"));
         this.passes = binding.keyPredicate().test(key);
         this.onAbsent = binding.onAbsent();
     }

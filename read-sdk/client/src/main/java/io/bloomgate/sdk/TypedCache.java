@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.CacheStats.Event;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Puts the user's types and threads in front of the {@link ReadPath}. */
 final class TypedCache<K, V> implements GatedCache<K, V> {
     private static final int MAX_KEYS_PER_CALL = 10_000;
+    private static final Duration BACKSTOP_DELAY = Duration.ofMillis(50);
 
     final ReadPath path;
     final Threads threads;
@@ -104,7 +106,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     CompletableFuture<?> reportAbsent(@Nullable Consumer<? super K> callback, K key) {
         return callback == null
                 ? CompletableFuture.completedFuture(null)
-                : CompletableFuture.runAsync(() -> binding.reportAbsent(callback, key), threads.callbacks());
+                : CompletableFuture.runAsync(() -> binding.reportAbsent(callback, key), threads.loaders());
     }
 
     private long newDeadline() {
@@ -172,7 +174,16 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
         }
 
         CompletableFuture<Optional<V>> decodeLater() {
-            return decodeLater(Value.UNLABELLED).exceptionally(failure -> {
+            CompletableFuture<Optional<V>> decoded = decodeLater(Value.UNLABELLED);
+            if (!decoded.isDone()) {
+                // Other callers' continuations may be blocking every callback thread.
+                Timers.Timer backstop = threads.after(
+                        Duration.ofNanos(deadline - threads.nanos()).plus(BACKSTOP_DELAY),
+                        () -> threads.loaders()
+                                .execute(() -> decoded.completeExceptionally(new DeadlineException(path.settings))));
+                decoded.whenComplete((row, failure) -> backstop.cancel());
+            }
+            return decoded.exceptionally(failure -> {
                 throw counted(failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure);
             });
         }

@@ -60,7 +60,7 @@ class LoadCapTest {
     }
 
     @Test
-    void aLentTurnNeitherTakesAPlaceNorFreesOne() {
+    void aLentTurnStartsAtOnceAndFreesNoPlace() {
         LoadCap cap = new LoadCap(1, 0, timers);
         LoadCap.Turn outer = request(cap, "outer", false);
         request(cap, "other", false);
@@ -71,6 +71,20 @@ class LoadCapTest {
         end(nested);
         assertThat(started).containsExactly("outer", "nested");
         end(outer);
+        assertThat(started).containsExactly("outer", "nested", "other");
+    }
+
+    @Test
+    void aLentTurnThatOutlastsItsLenderKeepsAPlace() {
+        LoadCap cap = new LoadCap(1, 0, timers);
+        LoadCap.Turn outer = request(cap, "outer", false);
+        request(cap, "other", false);
+        LoadCap.Turn nested = request(cap, "nested", false);
+
+        nested.lend();
+        end(outer);
+        assertThat(started).containsExactly("outer", "nested");
+        end(nested);
         assertThat(started).containsExactly("outer", "nested", "other");
     }
 

@@ -4,13 +4,19 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
 import com.fasterxml.jackson.databind.type.TypeFactory;
+import com.google.common.primitives.Primitives;
 import com.google.common.reflect.TypeToken;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.regex.Pattern;
 import java.util.stream.BaseStream;
 import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
@@ -27,6 +33,17 @@ import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /** One annotation's use of one cache. Its checks throw an {@link IllegalStateException} with the way out. */
 record CacheUse(String cache, CacheOperation operation, Method method, Class<?> owner) {
+    private static final Pattern PATH_TO_A_VALUE = Pattern.compile("#?\\w+(\\??\\.\\w+(\\(\\))?|\\[\\d+])*");
+
+    private static final Set<Class<?>> IMMUTABLE = Set.of(String.class, UUID.class, BigInteger.class, BigDecimal.class);
+
+    /** Whether the caller could change an argument while the method is still running for it. */
+    boolean hasChangeableArguments() {
+        return Stream.of(method.getGenericParameterTypes())
+                .map(parameter -> resolve(parameter).wrap().getRawType())
+                .anyMatch(type -> !(Primitives.isWrapperType(type) || type.isEnum() || IMMUTABLE.contains(type)));
+    }
+
     boolean namesAnotherManager() {
         return !operation.getCacheResolver().isEmpty()
                 || !(operation.getCacheManager().isEmpty()
@@ -40,11 +57,11 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
     }
 
     void checkKeyForFilter(boolean defaultKeyGenerator) {
-        // The filter would deny a key such as 'post:' + #id for every row.
-        refuseIf(operation.getKey().contains("+"), Refusal.KEY_OF_NO_COLUMN);
-        if (defaultKeyGenerator
-                && operation.getKey().isEmpty()
-                && operation.getKeyGenerator().isEmpty()) {
+        if (!operation.getKey().isEmpty()) {
+            // The filter would deny a key such as 'post:' + #id for every row.
+            refuseIf(!PATH_TO_A_VALUE.matcher(operation.getKey().strip()).matches(), Refusal.KEY_OF_NO_COLUMN);
+        } else {
+            refuseIf(!defaultKeyGenerator || !operation.getKeyGenerator().isEmpty(), Refusal.KEY_OF_NO_COLUMN);
             Type[] parameters = method.getGenericParameterTypes();
             refuseIf(
                     parameters.length != 1

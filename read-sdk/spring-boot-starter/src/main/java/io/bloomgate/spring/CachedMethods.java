@@ -43,6 +43,7 @@ final class CachedMethods implements BeanPostProcessor {
     private final CacheOperationSource annotations = new AnnotationCacheOperationSource(false);
     private final Set<List<Class<?>>> seen = ConcurrentHashMap.newKeySet();
     private final ConcurrentMap<String, Type> valueTypes = new ConcurrentHashMap<>();
+    private final Set<String> withChangeableArguments = ConcurrentHashMap.newKeySet();
     private final Set<String> behindAspects = ConcurrentHashMap.newKeySet();
 
     CachedMethods(Map<String, BloomgateProperties.Cache> caches, ListableBeanFactory beans) {
@@ -77,6 +78,10 @@ final class CachedMethods implements BeanPostProcessor {
             throw new IllegalStateException(Refusal.NO_VALUE_TYPE.message(cache, "this call"));
         }
         return type;
+    }
+
+    boolean hasChangeableArguments(String cache) {
+        return withChangeableArguments.contains(cache);
     }
 
     boolean isBehindAspects(String cache) {
@@ -135,6 +140,9 @@ final class CachedMethods implements BeanPostProcessor {
         }
         if (use.operation() instanceof CacheableOperation) {
             learnValueType(use, settings);
+            if (use.hasChangeableArguments()) {
+                withChangeableArguments.add(use.cache());
+            }
             if (bean instanceof Advised proxy) {
                 use.checkOrder(proxy);
                 if (proxy.indexOf(ExposeInvocationInterceptor.ADVISOR) >= 0) {

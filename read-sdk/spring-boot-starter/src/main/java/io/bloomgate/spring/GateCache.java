@@ -71,11 +71,23 @@ final class GateCache implements Cache {
     private @Nullable Object readThrough(GatedCache<Object, Object> cache, Object key, Callable<?> method) {
         warnOfHeldResource();
         Callable<?> movable = methods.isBehindAspects(name) ? AspectContext.carry(method) : method;
+        WhileCallerWaits guard = new WhileCallerWaits(movable);
+        Callable<?> safe = methods.hasChangeableArguments(name) ? guard : movable;
         try {
-            return cache.get(key, same -> Optional.ofNullable(movable.call())).orElse(null);
-        } catch (LoaderException e) {
-            // Spring unwraps this one, and throws what the method threw.
-            throw new ValueRetrievalException(key, method, requireNonNull(e.getCause()));
+            while (true) {
+                try {
+                    return cache.get(key, same -> Optional.ofNullable(safe.call()))
+                            .orElse(null);
+                } catch (LoaderException e) {
+                    // The load that this call shared may have been another caller's, who has left.
+                    if (!(e.getCause() instanceof WhileCallerWaits.CallerLeft)) {
+                        // Spring unwraps this one, and throws what the method threw.
+                        throw new ValueRetrievalException(key, method, requireNonNull(e.getCause()));
+                    }
+                }
+            }
+        } finally {
+            guard.callerLeaves();
         }
     }
 

@@ -69,8 +69,8 @@ public final class Database {
     /** One line for the log on why the database cannot be used. */
     public String explain(Throwable failure) {
         return failure instanceof SQLException
-                ? "The database at " + url.address() + " failed: "
-                        + Throwables.getRootCause(failure).getMessage()
+                ? "The database at " + url.address() + " failed ("
+                        + Throwables.getRootCause(failure).getMessage() + ")."
                 : String.valueOf(failure.getMessage());
     }
 }

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -153,7 +154,9 @@ public final class Capture {
         String explanation =
                 failure instanceof SQLException || failure instanceof Refusal || failure instanceof BrokenHistory
                         ? database.explain(failure)
-                        : "The stream failed (" + Throwables.getRootCause(failure) + ").";
+                        : "The stream failed ("
+                                + Objects.requireNonNullElse(
+                                        Throwables.getRootCause(failure).getMessage(), failure) + ").";
         if (!explanation.equals(problem)) {
             problem = explanation;
             LOG.warn("{} No fence passes until this is mended.", explanation);

@@ -3,9 +3,11 @@ package io.bloomgate.lab.sdk;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.bloomgate.lab.ChildProcess;
 import io.bloomgate.lab.Scratch;
 import io.bloomgate.sdk.Bloomgate;
@@ -20,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -30,6 +33,78 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Loaders that are slow, fail, nest or crowd, and callers that give up. */
 class LoadsIT extends OnRedis {
     private final WatchedLoader slow = WatchedLoader.held(WatchedLoader::anyRow);
+
+    @Test
+    void aLoaderIsGivenTheKeyAsItWasAskedFor() {
+        CompletableFuture<Void> reused = new CompletableFuture<>();
+        GatedCache<byte[], String> cache = gate.cache("bytes", byte[].class, String.class)
+                .deadline(Patient.WAIT)
+                .build(key -> {
+                    reused.join();
+                    return Optional.of("row " + key[0]);
+                });
+        byte[] buffer = {1};
+        CompletableFuture<Optional<String>> row = cache.getAsync(buffer);
+        buffer[0] = 2;
+        reused.complete(null);
+
+        assertThat(row.join()).contains("row 1");
+    }
+
+    @Test
+    void anAsynchronousLoadThatNeverEndsGivesUpItsPlace() {
+        try (Bloomgate narrow = Patient.gate(redis).maxConcurrentLoads(1).connect()) {
+            CompletableFuture<Void> began = new CompletableFuture<>();
+            GatedCache<Long, String> lost = narrow.cache("lost", Long.class, String.class)
+                    .deadline(Duration.ofMillis(200))
+                    .buildAsync(key -> {
+                        began.complete(null);
+                        return new CompletableFuture<>();
+                    });
+            await().atMost(Patient.WAIT)
+                    .until(() -> lost.getAsync(1L)
+                            .handle((row, late) -> began.isDone())
+                            .join());
+
+            assertThat(Patient.cache(narrow, "posts")
+                            .build(key -> Optional.of("row"))
+                            .get(1L))
+                    .contains("row");
+        }
+    }
+
+    @Test
+    void getAsyncEndsWhileOtherCallersBlockTheCallbackThreads() {
+        CountDownLatch release = new CountDownLatch(1);
+        CompletableFuture<Optional<String>> row = new CompletableFuture<>();
+        GatedCache<Long, String> cache = posts().buildAsync(key -> row);
+        for (int blocker = 0; blocker < 16 + Runtime.getRuntime().availableProcessors(); blocker++) {
+            cache.getAsync(1L).thenRun(() -> Uninterruptibles.awaitUninterruptibly(release));
+        }
+        row.complete(Optional.of("row"));
+        cache.get(1L);
+        try {
+            CompletableFuture<?> late = posts().deadline(Duration.ofMillis(100))
+                    .buildAsync(key -> new CompletableFuture<>())
+                    .getAsync(2L);
+            assertThatThrownBy(late::join).hasCauseInstanceOf(DeadlineException.class);
+        } finally {
+            release.countDown();
+        }
+    }
+
+    @Test
+    void aLoaderInGetAllMayGetAKeyOfTheSameCallThatIsCached() {
+        GatedCache<Long, String> cache = posts().build();
+        cache.get(1L, key -> Optional.of("parent"));
+
+        Map<Long, String> rows = cache.getAll(
+                List.of(2L, 1L),
+                keys -> Map.of(
+                        2L, "child of " + cache.get(1L, key -> Optional.empty()).orElseThrow()));
+
+        assertThat(rows).containsEntry(2L, "child of parent");
+    }
 
     @Test
     void aLoadersExceptionReachesAllItsCallersAndIsNotCached() {

@@ -2,16 +2,21 @@ package io.bloomgate.lab.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.bloomgate.lab.ChildProcess;
 import io.bloomgate.lab.Loopback;
 import io.bloomgate.lab.RedisServer;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.DeadlineException;
 import io.lettuce.core.AclSetuserArgs;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AfterAll;
@@ -75,6 +80,11 @@ class StartIT {
         public void drop(long id) {}
     }
 
+    static class ConcatenatedKey {
+        @CacheEvict(cacheNames = "gated", key = "'user:'.concat(#name)")
+        public void drop(String name) {}
+    }
+
     static class EntityAsKey {
         @CacheEvict("gated")
         public void save(Post post) {}
@@ -126,6 +136,14 @@ class StartIT {
         @Transactional
         public String find(long id) {
             return "";
+        }
+    }
+
+    static class SlowQueries {
+        @Cacheable(cacheNames = "hurried", sync = true, key = "#query.get()")
+        public String find(AtomicLong query, CompletableFuture<?> go) {
+            go.join();
+            return "row " + query.get();
         }
     }
 
@@ -186,6 +204,7 @@ class StartIT {
                 arguments(AllEntries.class, "Evict by key"),
                 arguments(CompositeKey.class, "key = \"#id\""),
                 arguments(PrefixedKey.class, "the column's value alone"),
+                arguments(ConcatenatedKey.class, "the column's value alone"),
                 arguments(EntityAsKey.class, "the column's value alone"),
                 arguments(VagueType.class, "value-type or codec"),
                 arguments(TwoTypes.class, "a cache of its own"),
@@ -239,6 +258,24 @@ class StartIT {
             assertThatThrownBy(() -> gated.get(1L, () -> "")).hasMessageContaining("value-type");
             assertThatThrownBy(() -> gated.evict(new SimpleKey(1, 2))).hasMessageContaining("value alone");
             assertThatThrownBy(() -> gated.put(1L, "")).hasMessageContaining("Use @CacheEvict");
+        }
+    }
+
+    @Test
+    void aLoadThatOutlastsItsCallerDoesNotStoreWhatAReusedArgumentFinds() {
+        try (ConfigurableApplicationContext context =
+                start(List.of(Caching.class, SlowQueries.class), "bloomgate.caches.hurried.deadline=1s")) {
+            SlowQueries queries = context.getBean(SlowQueries.class);
+            AtomicLong reused = new AtomicLong(1);
+            CompletableFuture<?> go = new CompletableFuture<>();
+            assertThatThrownBy(() -> queries.find(reused, go)).isInstanceOf(DeadlineException.class);
+            reused.set(2);
+            go.complete(null);
+
+            String row = await().atMost(ChildProcess.PATIENCE)
+                    .ignoreException(DeadlineException.class)
+                    .until(() -> queries.find(new AtomicLong(1), go), Objects::nonNull);
+            assertThat(row).isEqualTo("row 1");
         }
     }
 
