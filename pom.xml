@@ -133,6 +133,10 @@
           <artifactId>spotless-maven-plugin</artifactId>
           <version>3.11.0</version>
           <configuration>
+            <!-- Its index would be the only output of this project's top folder. -->
+            <upToDateChecking>
+              <enabled>false</enabled>
+            </upToDateChecking>
             <java>
               <includes>
                 <include>src/*/java/**/*.java</include>
@@ -140,6 +144,7 @@
               </includes>
               <palantirJavaFormat>
                 <version>2.90.0</version>
+                <formatJavadoc>true</formatJavadoc>
               </palantirJavaFormat>
               <removeUnusedImports/>
             </java>

@@ -12,11 +12,8 @@ import io.bloomgate.daemon.inspect.NotPrimary;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.publish.Leadership;
-import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.RedisLink;
 import io.bloomgate.daemon.publish.RedisOptionsCapture;
-import io.bloomgate.daemon.scan.Rebuilder;
-import io.bloomgate.format.Mode;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.scheduler.Scheduler;
 import io.vertx.core.Vertx;
@@ -27,7 +24,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -45,7 +41,6 @@ public class Daemon {
     private static final Duration LEADER_TICK = Duration.ofSeconds(1);
     private static final Duration STANDBY_TICK = Duration.ofMillis(200);
     private static final int STOP_SECONDS = 5;
-    private static final int MODE_SECONDS = 10;
 
     private final Settings settings;
     private final Database database;
@@ -215,39 +210,7 @@ public class Daemon {
         }
     }
 
-    /** Completes when Redis serves a generation whose scan began after this call, or fails with the reason. */
-    public CompletableFuture<Rebuilder.Finished> rebuild(String name) {
-        Term current = leading();
-        Filter filter = filter(current, name);
-        filter.refusal().or(current.capture::problem).ifPresent(reason -> {
-            throw new Refusal(reason);
-        });
-        return filter.rebuilder.request("forced");
-    }
-
-    /** Completes when Redis has the mode in every partition, or fails with the reason. */
-    public CompletableFuture<String> switchMode(String name, Mode mode) {
-        Publisher publisher = filter(leading(), name).publisher();
-        LOG.info("Filter '{}' is switched to {}.", name, mode.text());
-        return publisher
-                .switchMode(mode)
-                .thenApply(written -> mode.text())
-                .orTimeout(MODE_SECONDS, TimeUnit.SECONDS)
-                .exceptionally(late -> {
-                    throw new Refusal(
-                            "The mode is not in Redis yet, and will be once the daemon can write there. See: ops/bloomgate status");
-                });
-    }
-
-    private Filter filter(Term current, String name) {
-        List<String> names = sources.stream().map(Source::filter).toList();
-        if (!names.contains(name)) {
-            throw new Refusal("There is no filter '" + name + "'. This daemon has: " + String.join(", ", names));
-        }
-        return current.filters.get(names.indexOf(name));
-    }
-
-    private Term leading() {
+    Term leading() {
         Term current = term;
         if (current == null) {
             throw new Refusal(

@@ -85,7 +85,10 @@ public final class Bloomgate implements AutoCloseable {
                 .toList());
     }
 
-    /** Like {@link #builder(String, String...)}. The URIs are not changed, and {@link Builder#redisTimeout} stands in for their timeouts. */
+    /**
+     * Like {@link #builder(String, String...)}. The URIs are not changed, and {@link Builder#redisTimeout} stands in
+     * for their timeouts.
+     */
     public static Builder builder(RedisURI redis, RedisURI... moreClusterNodes) {
         return builder(List.copyOf(Lists.asList(redis, moreClusterNodes)));
     }
@@ -95,8 +98,9 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     /**
-     * Opens two connections of its own with your client, and so with its threads, TLS settings and tracing. The client's options are never
-     * changed, and {@link #close} leaves it running. Whatever they are, {@link Builder#redisTimeout} ends each wait and only a bounded number of commands is queued.
+     * Opens two connections of its own with your client, and so with its threads, TLS settings and tracing. The
+     * client's options are never changed, and {@link #close} leaves it running. Whatever they are,
+     * {@link Builder#redisTimeout} ends each wait and only a bounded number of commands is queued.
      *
      * @param redis one Redis, Sentinels, or any node of a Cluster
      */
@@ -106,7 +110,10 @@ public final class Bloomgate implements AutoCloseable {
         return dialling(timeout -> RedisDialer.borrowing(client, redis, timeout));
     }
 
-    /** Like {@link #builder(RedisClient, RedisURI)}, for a Cluster. When commands fail, the client is asked to refresh its view of the topology. */
+    /**
+     * Like {@link #builder(RedisClient, RedisURI)}, for a Cluster. When commands fail, the client is asked to refresh
+     * its view of the topology.
+     */
     public static Builder builder(RedisClusterClient client) {
         Objects.requireNonNull(client);
         return dialling(timeout -> RedisDialer.borrowing(client, timeout));
@@ -162,7 +169,10 @@ public final class Bloomgate implements AutoCloseable {
         filterListeners.add(listener);
     }
 
-    /** Gives the listener the name and statistics of each cache, once: now for those built so far, and later for the rest. */
+    /**
+     * Gives the listener the name and statistics of each cache, once: now for those built so far, and later for the
+     * rest.
+     */
     public synchronized void forEachStats(BiConsumer<String, CacheStats> listener) {
         stats.forEach(listener);
         statsListeners.add(listener);
@@ -213,7 +223,9 @@ public final class Bloomgate implements AutoCloseable {
             return this;
         }
 
-        /** How often one key may be loaded each second; 20 by default. Beyond that, calls wait and share the next load. */
+        /**
+         * How often one key may be loaded each second; 20 by default. Beyond that, calls wait and share the next load.
+         */
         public Builder loadsPerKeyPerSecond(int loads) {
             checkArgument(loads > 0, "loadsPerKeyPerSecond must be at least 1, not %s.", loads);
             loadsPerKeyPerSecond = loads;
@@ -235,8 +247,9 @@ public final class Bloomgate implements AutoCloseable {
         }
 
         /**
-         * Carries context, such as a trace, to the loader's thread. {@code capture} runs on the caller's thread in each call. What it returns is given
-         * the task that runs the loader, and must return one that runs it once; if that throws, the load fails. With OpenTelemetry: {@code () -> Context.current()::wrap}. Never carry a transaction.
+         * Carries context, such as a trace, to the loader's thread. {@code capture} runs on the caller's thread in each
+         * call. What it returns is given the task that runs the loader, and must return one that runs it once; if that
+         * throws, the load fails. With OpenTelemetry: {@code () -> Context.current()::wrap}. Never carry a transaction.
          */
         public Builder loaderContext(Supplier<UnaryOperator<Runnable>> capture) {
             loaderContext = Objects.requireNonNull(capture);

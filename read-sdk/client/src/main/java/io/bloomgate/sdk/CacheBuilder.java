@@ -93,7 +93,10 @@ public final class CacheBuilder<K, V> {
         return ttl(value -> duration);
     }
 
-    /** Computes each value's TTL when it is loaded, as for a row that holds its own expiry. The random 10 % still apply. A result below 1 ms, as for a row that has expired, counts as 1 ms. */
+    /**
+     * Computes each value's TTL when it is loaded, as for a row that holds its own expiry. The random 10 % still apply.
+     * A result below 1 ms, as for a row that has expired, counts as 1 ms.
+     */
     public CacheBuilder<K, V> ttl(Function<? super V, Duration> ofValue) {
         ttl = requireNonNull(ofValue);
         return this;
@@ -118,7 +121,9 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Accepts a fence that was asked for up to {@code lag} before the call, and keeps one that recent at hand, so that rejections do not wait and, with the mirror, do no I/O. This weakens the guarantee: a row younger than {@code lag} may be called absent.
+     * Accepts a fence that was asked for up to {@code lag} before the call, and keeps one that recent at hand, so that
+     * rejections do not wait and, with the mirror, do no I/O. This weakens the guarantee: a row younger than
+     * {@code lag} may be called absent.
      */
     public CacheBuilder<K, V> tolerateLag(Duration lag) {
         toleratedLag = lag.isZero() ? lag : Durations.checked("tolerateLag", lag);

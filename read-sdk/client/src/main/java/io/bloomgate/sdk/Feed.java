@@ -114,8 +114,8 @@ final class Feed {
     }
 
     /**
-     * Channels span Redis's numbered databases, so another daemon may be a stranger with a filter of the same name, not a
-     * successor. Each of its steps would look like a gap, and have the mirror fetched again.
+     * Channels span Redis's numbered databases, so another daemon may be a stranger with a filter of the same name, not
+     * a successor. Each of its steps would look like a gap, and have the mirror fetched again.
      */
     private void checkOrigin(Step step) {
         long epoch = step.stamp().epoch();

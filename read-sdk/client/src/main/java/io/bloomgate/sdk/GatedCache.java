@@ -26,8 +26,9 @@ public interface GatedCache<K, V> {
     }
 
     /**
-     * Like {@link #get(Object)}, with this call's own loader. It must load what the cache's other loaders would for the key, since its result is
-     * shared. It may run after the call has returned, as to refresh the value, so it must not read anything that the caller changes later.
+     * Like {@link #get(Object)}, with this call's own loader. It must load what the cache's other loaders would for the
+     * key, since its result is shared. It may run after the call has returned, as to refresh the value, so it must not
+     * read anything that the caller changes later.
      */
     default Optional<V> get(K key, Loader<? super K, V> loader) {
         return lookup(key).get(loader);
@@ -37,7 +38,9 @@ public interface GatedCache<K, V> {
     Lookup<K, V> lookup(K key);
 
     /**
-     * Like {@link #get(Object)}, but holds no thread while it waits. Unless it is complete at once, the future completes by the deadline, on a thread of the SDK, with the exceptions that {@code get} throws. Cancelling it affects no other caller.
+     * Like {@link #get(Object)}, but holds no thread while it waits. Unless it is complete at once, the future
+     * completes by the deadline, on a thread of the SDK, with the exceptions that {@code get} throws. Cancelling it
+     * affects no other caller.
      */
     CompletableFuture<Optional<V>> getAsync(K key);
 
@@ -47,22 +50,24 @@ public interface GatedCache<K, V> {
     }
 
     /**
-     * Returns the rows that exist, in the order of their keys, with the guarantee and the exceptions of {@link #get(Object)}. The keys share one fence and
-     * one deadline. Those that miss go to the loader together, except any that another call is already loading.
+     * Returns the rows that exist, in the order of their keys, with the guarantee and the exceptions of
+     * {@link #get(Object)}. The keys share one fence and one deadline. Those that miss go to the loader together,
+     * except any that another call is already loading.
      *
      * @throws IllegalArgumentException if there are more than 10,000 keys
      */
     Map<K, V> getAll(Collection<? extends K> keys, BatchLoader<K, V> loader);
 
     /**
-     * Like {@link #getAll(Collection, BatchLoader)}, with the builder's {@linkplain CacheBuilder#batchLoader batch loader}. With none, the cache's loader
-     * reads the missing keys one after another, in one place under the cap.
+     * Like {@link #getAll(Collection, BatchLoader)}, with the builder's {@linkplain CacheBuilder#batchLoader batch
+     * loader}. With none, the cache's loader reads the missing keys one after another, in one place under the cap.
      */
     Map<K, V> getAll(Collection<? extends K> keys);
 
     /**
-     * Asks the filter alone, with no load. False means that no row with this key was committed before this call and still exists, or that the key
-     * predicate refuses it. True means "maybe": it is also the answer for a deleted key, a false positive, a filter that no fence confirms, and any mode but {@code enforce}.
+     * Asks the filter alone, with no load. False means that no row with this key was committed before this call and
+     * still exists, or that the key predicate refuses it. True means "maybe": it is also the answer for a deleted key,
+     * a false positive, a filter that no fence confirms, and any mode but {@code enforce}.
      *
      * @throws IllegalStateException if the cache has no filter
      * @throws KeyTypeException if the key type does not fit the filter's column
@@ -76,8 +81,9 @@ public interface GatedCache<K, V> {
     CacheStats stats();
 
     /**
-     * Drops this cache's entries for the key, under every spelling and variant and in all processes, and keeps a load that is under
-     * way from being stored. On a filter, the daemon does this for every write to the table; call it when a value also depends on something else.
+     * Drops this cache's entries for the key, under every spelling and variant and in all processes, and keeps a load
+     * that is under way from being stored. On a filter, the daemon does this for every write to the table; call it when
+     * a value also depends on something else.
      *
      * @throws BloomgateException if Redis did not confirm it
      */

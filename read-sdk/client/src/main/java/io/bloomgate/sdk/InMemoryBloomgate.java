@@ -50,8 +50,9 @@ public final class InMemoryBloomgate {
     }
 
     /**
-     * Tells a filter what the daemon would read in the binlog. Each call has taken effect in all caches when it returns.
-     * A key is what the column holds, after any {@link CacheBuilder#keyMapper}, and has one of the types of {@link Bloomgate#cache}; another type is refused with an {@link IllegalArgumentException}.
+     * Tells a filter what the daemon would read in the binlog. Each call has taken effect in all caches when it
+     * returns. A key is what the column holds, after any {@link CacheBuilder#keyMapper}, and has one of the types of
+     * {@link Bloomgate#cache}; another type is refused with an {@link IllegalArgumentException}.
      */
     public static final class Filter {
         private final MemoryStore store;

@@ -95,7 +95,10 @@ final class LoadCap {
             return true;
         }
 
-        /** A running loader is blocked on this load, so it starts although the cap is full, which would otherwise deadlock. It counts all the same, since it may outlast that loader. */
+        /**
+         * A running loader is blocked on this load, so it starts although the cap is full, which would otherwise
+         * deadlock. It counts all the same, since it may outlast that loader.
+         */
         void lend() {
             boolean wasWaiting;
             synchronized (LoadCap.this) {

@@ -30,7 +30,9 @@ final class LoaderRun {
         this.inContext = threads.callersContext();
     }
 
-    /** Throws if a loader of this key is among those that the current thread runs for, since it would wait for itself. */
+    /**
+     * Throws if a loader of this key is among those that the current thread runs for, since it would wait for itself.
+     */
     static void checkNotLoading(String cache, Key key) {
         for (LoaderRun outer = RUNNING.get(); outer != null; outer = outer.parent) {
             if (outer.cache.equals(cache) && outer.loadsSpelling.test(key.spelling())) {

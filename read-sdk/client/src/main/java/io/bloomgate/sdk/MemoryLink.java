@@ -16,7 +16,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** One process's way to a {@link MemoryStore}. It also plays the daemon's part: it answers fences, and keeps the feed alive. */
+/**
+ * One process's way to a {@link MemoryStore}. It also plays the daemon's part: it answers fences, and keeps the feed
+ * alive.
+ */
 final class MemoryLink implements Link {
     private static final Duration HEARTBEAT = Duration.ofSeconds(1);
     private static final List<Stamp> STAMPS = Collections.nCopies(Layout.PARTITIONS, MemoryStore.STAMP);

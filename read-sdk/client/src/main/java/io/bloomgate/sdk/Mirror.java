@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * A filter's bits in this process, for as many partitions as the budget allows.
  *
  * <p>A partition's copy begins empty at some step of the feed, and takes the keys of every later one. Its segments are
- * fetched meanwhile and merged in, if they are of the same epoch and no older than that first step. A complete copy
- * has a stamp like a reading from Redis, and is believed on the same terms, so a stale one does no harm.
+ * fetched meanwhile and merged in, if they are of the same epoch and no older than that first step. A complete copy has
+ * a stamp like a reading from Redis, and is believed on the same terms, so a stale one does no harm.
  */
 final class Mirror {
     private final Layout filter;

@@ -27,8 +27,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens connections with Lettuce, to one Redis, a Sentinel's primary, or a Cluster. A client that it was lent keeps
- * its options and is never shut down.
+ * Opens connections with Lettuce, to one Redis, a Sentinel's primary, or a Cluster. A client that it was lent keeps its
+ * options and is never shut down.
  */
 final class RedisDialer {
     private static final Duration TOPOLOGY_REFRESH = Duration.ofSeconds(5);

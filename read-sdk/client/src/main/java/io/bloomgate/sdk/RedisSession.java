@@ -30,7 +30,9 @@ import java.util.function.Supplier;
  * itself, since a client that was lent may wait and queue without end.
  */
 final class RedisSession {
-    /** Room for three of the largest {@code getAll}. When a socket fails, Lettuce clears its queue in quadratic time. */
+    /**
+     * Room for three of the largest {@code getAll}. When a socket fails, Lettuce clears its queue in quadratic time.
+     */
     private static final int MAX_COMMANDS_UNDER_WAY = 32_768;
 
     record Connections(

@@ -81,7 +81,8 @@ final class Threads implements Timers {
     }
 
     /**
-     * The same result, handed over on the executor unless it is there already. It fails at {@link #close}, after which no timer would end the wait.
+     * The same result, handed over on the executor unless it is there already. It fails at {@link #close}, after which
+     * no timer would end the wait.
      */
     @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
     <T> CompletableFuture<T> untilClosed(CompletableFuture<T> source, Executor executor) {

@@ -26,8 +26,8 @@ import org.springframework.util.unit.DataSize;
 
 /**
  * Gives a {@link Bloomgate} unless the application declares one; a {@code CacheManager} named
- * {@code bloomgateCacheManager} if {@code bloomgate.caches} lists a cache; and health and meters if their libraries
- * are there. The application starts whether or not Redis and the daemon are up.
+ * {@code bloomgateCacheManager} if {@code bloomgate.caches} lists a cache; and health and meters if their libraries are
+ * there. The application starts whether or not Redis and the daemon are up.
  */
 @AutoConfiguration(
         beforeName = {

@@ -11,13 +11,15 @@ import org.springframework.util.unit.DataSize;
  * The settings under {@code bloomgate}. One that is null keeps the SDK's default.
  *
  * @param maxConcurrentLoads How many loaders may run at once; 32 by default.
- * @param unconfirmedLoadsPerSecond How many denied keys may be loaded each second while no fence confirms the filter; 100 by default.
+ * @param unconfirmedLoadsPerSecond How many denied keys may be loaded each second while no fence confirms the filter;
+ *     100 by default.
  * @param loadsPerKeyPerSecond How often one key may be loaded each second; 20 by default.
  * @param mirrorSize Memory for copies of the filters; 64MB by default.
  * @param nearCacheSize Memory for values; 32MB by default.
  * @param fenceWait How long a negative answer waits for its fence; 100ms by default.
  * @param redisTimeout How long Redis may take over a command; 1s by default.
- * @param degradedStatus Health status while Redis or a daemon is down. Spring leaves an unknown status out of the overall one; DOWN takes the service out of rotation.
+ * @param degradedStatus Health status while Redis or a daemon is down. Spring leaves an unknown status out of the
+ *     overall one; DOWN takes the service out of rotation.
  * @param caches The caches that the annotations may name.
  */
 @ConfigurationProperties("bloomgate")

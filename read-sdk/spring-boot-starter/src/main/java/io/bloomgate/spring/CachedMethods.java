@@ -99,7 +99,10 @@ final class CachedMethods implements BeanPostProcessor {
         return bean;
     }
 
-    /** A repository or a mapper has its annotations, and its generic types, on an interface that only a proxy implements. */
+    /**
+     * A repository or a mapper has its annotations, and its generic types, on an interface that only a proxy
+     * implements.
+     */
     private static Stream<Class<?>> declarers(Class<?> exposed, Class<?> target) {
         if (Proxy.isProxyClass(target)) {
             return Stream.of(target.getInterfaces());

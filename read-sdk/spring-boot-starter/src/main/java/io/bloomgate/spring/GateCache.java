@@ -27,7 +27,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * A {@link GatedCache} as Spring's {@link Cache}.
  *
  * <p>A caller in a transaction may hold the pool's last connection, so it never waits for a load, its own or another's.
- * It runs the method itself. That result may be uncommitted or from an old snapshot, so it is neither stored nor shared.
+ * It runs the method itself. That result may be uncommitted or from an old snapshot, so it is neither stored nor
+ * shared.
  */
 final class GateCache implements Cache {
     private static final Logger LOG = LoggerFactory.getLogger(GateCache.class);

@@ -2,6 +2,7 @@ package io.bloomgate.daemon.admin;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.InetAddresses;
+import io.bloomgate.daemon.Commands;
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.format.Mode;
@@ -21,8 +22,10 @@ class AdminRoutes {
     private static final int CONFLICT = 409;
 
     private final Daemon daemon;
+    private final Commands commands;
 
-    AdminRoutes(Daemon daemon) {
+    AdminRoutes(Daemon daemon, Commands commands) {
+        this.commands = commands;
         this.daemon = daemon;
     }
 
@@ -30,12 +33,12 @@ class AdminRoutes {
         router.get("/status").handler(AdminRoutes::admit).handler(request -> request.json(daemon.status()));
         router.post("/rebuild/:filter")
                 .handler(AdminRoutes::admit)
-                .handler(context -> command(context, () -> daemon.rebuild(context.pathParam("filter"))));
+                .handler(context -> command(context, () -> commands.rebuild(context.pathParam("filter"))));
         router.postWithRegex("/mode/(?<filter>[^/]+)/(?<mode>off|shadow|enforce)")
                 .handler(AdminRoutes::admit)
                 .handler(context -> command(
                         context,
-                        () -> daemon.switchMode(context.pathParam("filter"), Mode.parse(context.pathParam("mode")))));
+                        () -> commands.switchMode(context.pathParam("filter"), Mode.parse(context.pathParam("mode")))));
     }
 
     /** A web page's request has an Origin, or, after DNS rebinding, a foreign Host. */

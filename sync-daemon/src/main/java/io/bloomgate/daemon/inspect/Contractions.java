@@ -8,8 +8,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Where to look for sequences that a collation weighs as a unit, since no server lists them. In Unicode's default
- * table they are letters spelled in parts, and vowels that are written before the consonant that they follow.
+ * Where to look for sequences that a collation weighs as a unit, since no server lists them. In Unicode's default table
+ * they are letters spelled in parts, and vowels that are written before the consonant that they follow.
  */
 final class Contractions {
     private static final int SCRIPTS_END = 0x12000;

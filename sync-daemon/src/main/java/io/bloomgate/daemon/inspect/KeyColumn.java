@@ -29,7 +29,10 @@ public sealed interface KeyColumn {
         return row.getBytes(1);
     }
 
-    /** The SQL type that Debezium is told. Its own conversions lose some latin1, gbk and UUID keys, so they come as bytes. */
+    /**
+     * The SQL type that Debezium is told. Its own conversions lose some latin1, gbk and UUID keys, so they come as
+     * bytes.
+     */
     default String streamedAs() {
         return "BLOB";
     }

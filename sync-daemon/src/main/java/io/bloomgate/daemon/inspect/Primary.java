@@ -53,8 +53,8 @@ public final class Primary implements AutoCloseable {
     }
 
     /**
-     * The binlog's end, in the two statements that a fence costs. The server is checked first: had it been demoted
-     * and promoted again in between, its end must be read after the promotion.
+     * The binlog's end, in the two statements that a fence costs. The server is checked first: had it been demoted and
+     * promoted again in between, its end must be read after the promotion.
      */
     public synchronized BinlogPosition end() throws SQLException {
         if (!checkedServer().equals(server)) {

@@ -76,7 +76,10 @@ public final class Leadership {
         return true;
     }
 
-    /** Changes nothing. It runs before any lease is taken, so that a daemon that is refused one filter does not become the owner of another. */
+    /**
+     * Changes nothing. It runs before any lease is taken, so that a daemon that is refused one filter does not become
+     * the owner of another.
+     */
     public void checkOwners() {
         for (Source source : sources) {
             Reply reply = lead(source, Duration.ZERO, false).join();

@@ -169,7 +169,7 @@ final class Partition {
                 .arg(publisher.settleWindowMillis)
                 .arg(publisher.settleClock)
                 .arg(encoding)
-                .arg(publisher.mode.overriding(publisher.configuredMode));
+                .arg(publisher.mode.field());
         step(
                 publisher.confirmLease.get().thenCompose(leading -> publisher.redis.run(claim)),
                 reply -> {
@@ -256,7 +256,7 @@ final class Partition {
                 .arg(publisher.settleClock - publisher.settleWindowMillis)
                 .arg(shape == null ? 0 : shape.segments())
                 .arg(shape == null ? 0 : shape.hashes())
-                .arg(publisher.mode.overriding(publisher.configuredMode));
+                .arg(publisher.mode.field());
         addSegments(write, shape == null ? 0 : shape.segments());
         List<KeyHash> added = new ArrayList<>();
         List<KeyHash> evicted = new ArrayList<>();
@@ -272,14 +272,14 @@ final class Partition {
         }
         checkDue = false;
         Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, voids, added, evicted);
-        Mode mode = publisher.mode;
+        Mode mode = publisher.mode.current();
         // Until the reply, Redis may hold either mode.
         writtenMode = writtenMode == mode ? mode : null;
         step(
                 publisher.redis.run(write),
                 reply -> {
                     acknowledged = sent;
-                    publisher.feed.add(written, claimedEncoding, publisher.mode);
+                    publisher.feed.add(written, claimedEncoding, publisher.mode.current());
                     writtenMode = mode;
                     pending.subList(0, count).clear();
                     changesWritten = through;

@@ -42,6 +42,7 @@ public final class Publisher {
     final Supplier<CompletableFuture<?>> confirmLease;
     final long settleWindowMillis;
     final FeedWriter feed;
+    final ModeSwitch mode = new ModeSwitch();
 
     @Nullable
     Generation serving;
@@ -50,8 +51,7 @@ public final class Publisher {
     long trust;
 
     KeyEncoding encoding = KeyEncoding.EXACT;
-    Mode configuredMode = Mode.ENFORCE;
-    Mode mode = Mode.ENFORCE;
+
     long settleClock;
     String checkpoint = "";
 
@@ -65,10 +65,9 @@ public final class Publisher {
     private int uploads;
     private boolean uploadEnded;
     private long repairs;
-    private boolean switched;
-    private CompletableFuture<?> modeWritten = CompletableFuture.completedFuture(null);
-
     /**
+     * Writes nothing until it is started.
+     *
      * @param confirmLease renews the leader's lease, and fails if another daemon holds it
      * @param randomId from which this term's epochs count
      * @param indexes of the partitions to keep: all of them, except in a simulation
@@ -124,30 +123,20 @@ public final class Publisher {
         notifyAll();
     }
 
-    /** Before the start. A mode that was switched live outlasts its leader, until the configured one changes. */
+    /** Before the start. */
     public synchronized void inheritMode(Mode configured, List<Observed> observed) {
-        configuredMode = configured;
-        mode = switched
-                ? mode
-                : observed.stream()
-                        .map(Observed::mode)
-                        .filter(field -> field.equals(Mode.inEffect(field).overriding(configured)))
-                        .map(Mode::inEffect)
-                        .findFirst()
-                        .orElse(configured);
+        mode.inherit(configured, observed.stream().map(Observed::mode));
     }
 
     /** Completes once Redis has the mode in every partition, and readers have been told. */
     public synchronized CompletableFuture<?> switchMode(Mode next) {
-        mode = next;
-        switched = true;
-        modeWritten = new CompletableFuture<>();
+        CompletableFuture<?> written = mode.switchTo(next);
         check();
-        return modeWritten;
+        return written;
     }
 
     public synchronized Mode mode() {
-        return mode;
+        return mode.current();
     }
 
     /** Keys are hashed this way from now on. If that is a change, nothing that was hashed before is believed. */
@@ -311,9 +300,9 @@ public final class Publisher {
         } else {
             partition.advance();
         }
-        if (!modeWritten.isDone() && partitions.values().stream().allMatch(each -> each.isIn(mode))) {
+        if (mode.isSwitching() && partitions.values().stream().allMatch(each -> each.isIn(mode.current()))) {
             feed.flush();
-            modeWritten.complete(null);
+            mode.markWritten();
         }
         if (partitions.values().stream().noneMatch(Partition::isBusy)) {
             feed.flush();

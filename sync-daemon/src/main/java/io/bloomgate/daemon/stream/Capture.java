@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the binlog through one {@link Session} after another. Each resumes where the last ended. Where that cannot
- * be proved to leave no gap, the stream starts at the binlog's end and every filter is told that it has missed changes.
+ * Follows the binlog through one {@link Session} after another. Each resumes where the last ended. Where that cannot be
+ * proved to leave no gap, the stream starts at the binlog's end and every filter is told that it has missed changes.
  */
 public final class Capture {
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);

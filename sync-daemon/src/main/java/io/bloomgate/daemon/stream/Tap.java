@@ -13,7 +13,8 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Sees every event of one binlog connection, ahead of Debezium, which drops some changes in silence. Each event is
- * decoded into keys, known to be harmless, or reported as missed; only then does the position that fences wait for move.
+ * decoded into keys, known to be harmless, or reported as missed; only then does the position that fences wait for
+ * move.
  */
 public final class Tap {
     private static final int IGNORABLE_FLAG = 0x80;

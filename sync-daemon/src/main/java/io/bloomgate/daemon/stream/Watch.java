@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One filter's interest in the binlog.
  *
- * @param shards null while a table is missing or unsupported; the filter then only watches for a change that may mend it
+ * @param shards null while a table is missing or unsupported; the filter then only watches for a change that may mend
+ *     it
  */
 public record Watch(Source source, @Nullable Shards shards, Changes changes) {
     public List<Table> tables() {

@@ -20,8 +20,8 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
 /**
- * A database behind a proxy, Redis, a daemon with a small heap, and readers. Faults strike the table {@code posts}; {@code tags} has a
- * filter too, and stands by.
+ * A database behind a proxy, Redis, a daemon with a small heap, and readers. Faults strike the table {@code posts};
+ * {@code tags} has a filter too, and stands by.
  */
 final class Rig implements AutoCloseable {
     static final Duration SETTLE_WINDOW = Duration.ofSeconds(1);

@@ -1,6 +1,8 @@
 package io.bloomgate.lab.simulation;
 
-/** What can go wrong in a schedule. Each schedule allows only a few kinds, so that one repair does not hide all else. */
+/**
+ * What can go wrong in a schedule. Each schedule allows only a few kinds, so that one repair does not hide all else.
+ */
 enum Fault {
     SLOW_COMMAND,
     LOST_COMMAND,

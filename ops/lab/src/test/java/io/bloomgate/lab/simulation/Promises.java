@@ -10,7 +10,10 @@ import java.util.concurrent.CompletableFuture;
 
 /** The checkers. They judge what callers and the database see, and never ask the protocol for its opinion. */
 final class Promises {
-    /** Even the value of an unsettled key stays for half the window, less the tenth in which it may be refreshed and the rounding of Redis's clock. */
+    /**
+     * Even the value of an unsettled key stays for half the window, less the tenth in which it may be refreshed and the
+     * rounding of Redis's clock.
+     */
     private static final double SHORTEST_TTL_MILLIS = 0.9 * World.SETTLE_WINDOW.toMillis() / 2 - 1;
 
     record Violation(Promise promise, double millis, String detail) {}

@@ -17,8 +17,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Debezium unpacks a compressed transaction whole, so a large one would exhaust the heap, and again at each replay. Such
- * a one is left packed and reported as an incident, which costs a rebuild.
+ * Debezium unpacks a compressed transaction whole, so a large one would exhaust the heap, and again at each replay.
+ * Such a one is left packed and reported as an incident, which costs a rebuild.
  */
 final class BoundedPayloads implements EventDataDeserializer<EventData> {
     /** As objects, narrow rows take about ten times their logged size. */

@@ -7,8 +7,8 @@ import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import java.io.IOException;
 
 /**
- * Reads table maps that have MariaDB's {@code COMPRESSED} columns, on which the binlog client fails, whatever the table.
- * They are laid out like their plain kin, and passed off as those. Their values stay compressed.
+ * Reads table maps that have MariaDB's {@code COMPRESSED} columns, on which the binlog client fails, whatever the
+ * table. They are laid out like their plain kin, and passed off as those. Their values stay compressed.
  */
 final class CompressedColumns extends TableMapEventDataDeserializer {
     private static final byte BLOB_COMPRESSED = (byte) 140;
