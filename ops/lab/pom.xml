@@ -145,6 +145,8 @@
         <configuration>
           <!-- Most of these tests wait for servers, and their JVMs end before the optimising compiler would pay off. -->
           <forkCount>2</forkCount>
+          <!-- So that the longest, in the package binlog, start first. -->
+          <runOrder>alphabetical</runOrder>
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <environmentVariables>
             <JAVA_OPTS>-XX:TieredStopAtLevel=1</JAVA_OPTS>
