@@ -34,6 +34,7 @@ final class ModelDatabase {
     private final Map<Long, Row> uncommitted = new HashMap<>();
     private final Deque<Pending> pending = new ArrayDeque<>();
     private final List<Runnable> streams = new ArrayList<>();
+    private final List<Runnable> blocked = new ArrayList<>();
     private long versions;
 
     ModelDatabase(World world) {
@@ -68,6 +69,10 @@ final class ModelDatabase {
 
     /** Inserts the key if it has no row. Otherwise updates its row, deletes it, or moves it to another key. */
     void write(long key, Runnable onVisible) {
+        if (isLocked(key)) {
+            blocked.add(() -> write(key, onVisible));
+            return;
+        }
         Row row = uncommitted.get(key);
         long other = world.oneOf(World.KEYS);
         Map<Long, Row> after = new HashMap<>();
@@ -78,13 +83,18 @@ final class ModelDatabase {
             after.put(key, new Row(row.born(), ++versions));
         } else {
             after.put(key, null);
-            if (uncommitted.get(other) == null && world.chance(0.4)) {
+            if (uncommitted.get(other) == null && !isLocked(other) && world.chance(0.4)) {
                 after.put(other, newRow());
             } else if (form == Form.ROWS && world.strikes(Fault.CASCADE, 0.4)) {
                 form = Form.CASCADE;
             }
         }
         log(new Commit(form, after), onVisible);
+    }
+
+    /** InnoDB keeps a row locked until its commit is visible, also while semi-synchronous replication holds that. */
+    private boolean isLocked(long key) {
+        return pending.stream().anyMatch(each -> each.commit().after().containsKey(key));
     }
 
     private void log(Commit commit, Runnable onVisible) {
@@ -105,6 +115,9 @@ final class ModelDatabase {
             visible.putAll(next.commit().after());
             next.onVisible().run();
         }
+        List<Runnable> retried = List.copyOf(blocked);
+        blocked.clear();
+        retried.forEach(Runnable::run);
     }
 
     private Row newRow() {
