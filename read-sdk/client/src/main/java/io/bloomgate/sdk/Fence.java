@@ -4,7 +4,6 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +25,6 @@ final class Fence {
     private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
     private static final long SPACING_NANOS = Duration.ofMillis(5).toNanos();
     private static final long WARN_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
-    private static final List<Stamp> UNCONFIRMED = Collections.nCopies(Layout.PARTITIONS, Stamp.NONE);
 
     private final Layout filter;
     private final ReadContext context;
@@ -79,7 +77,7 @@ final class Fence {
         }
         // While the daemon is silent the asks go on, to notice its return, but nobody waits for them.
         Ask ask = join(epoch);
-        return silent ? CompletableFuture.completedFuture(UNCONFIRMED) : ask.stamps;
+        return silent ? CompletableFuture.completedFuture(Stamp.NONE_AT_ALL) : ask.stamps;
     }
 
     /** The feed names the daemon, so that it can be asked before any call has read from Redis. */
@@ -143,7 +141,7 @@ final class Fence {
                         filter.filter());
             }
         }
-        ask.stamps.complete(UNCONFIRMED);
+        ask.stamps.complete(Stamp.NONE_AT_ALL);
     }
 
     void onAnswer(Message.Answer answer) {

@@ -62,8 +62,7 @@ final class ReadPath {
             String unreadableLabel,
             LongFunction<CompletableFuture<List<Stamp>>> fence) {
         Slot slot = entries.slot(key);
-        NearCache.Section near = feed == null ? null : feed.near(slot);
-        Value held = near == null ? null : near.get(slot);
+        Value held = heldNear(slot);
         if (held != null && !held.label().equals(unreadableLabel)) {
             stats.record(Event.NEAR_HIT);
             return CompletableFuture.completedFuture(Optional.of(held));
@@ -74,8 +73,7 @@ final class ReadPath {
     /** The cached value, with no fence and no load. */
     CompletableFuture<Optional<Value>> peek(Key key) {
         Slot slot = entries.slot(key);
-        NearCache.Section near = feed == null ? null : feed.near(slot);
-        Value held = near == null ? null : near.get(slot);
+        Value held = heldNear(slot);
         if (held != null) {
             stats.record(Event.NEAR_HIT);
             return CompletableFuture.completedFuture(Optional.of(held));
@@ -90,6 +88,11 @@ final class ReadPath {
             }
             return Optional.empty();
         });
+    }
+
+    private @Nullable Value heldNear(Slot slot) {
+        NearCache.Section near = feed == null ? null : feed.near(slot);
+        return near == null ? null : near.get(slot);
     }
 
     /** A fence that is asked for when it is first needed, and only once. */

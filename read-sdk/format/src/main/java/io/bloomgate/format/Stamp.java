@@ -1,5 +1,8 @@
 package io.bloomgate.format;
 
+import java.util.Collections;
+import java.util.List;
+
 /**
  * Names one state of a partition. Within an epoch, a state knows all that the states with lower counters knew.
  *
@@ -9,6 +12,9 @@ package io.bloomgate.format;
 public record Stamp(long epoch, long counter) {
     /** Of a partition that no daemon has written, or that the daemon does not vouch for. */
     public static final Stamp NONE = new Stamp(0, 0);
+
+    /** A fence that vouches for no partition. */
+    public static final List<Stamp> NONE_AT_ALL = Collections.nCopies(Layout.PARTITIONS, NONE);
 
     public static Stamp parse(String epoch, String counter) {
         return epoch.isEmpty() ? NONE : new Stamp(Long.parseUnsignedLong(epoch, 16), Long.parseLong(counter));

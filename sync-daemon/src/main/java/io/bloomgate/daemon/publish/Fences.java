@@ -1,11 +1,9 @@
 package io.bloomgate.daemon.publish;
 
-import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +15,6 @@ import java.util.function.Supplier;
 public final class Fences {
     private static final Duration SPACING = Duration.ofMillis(5);
     private static final int MAX_ASKS_PER_FILTER = 4096;
-    private static final List<Stamp> NO_STAMPS = Collections.nCopies(Layout.PARTITIONS, Stamp.NONE);
 
     private final Supplier<CompletableFuture<?>> catchUp;
     private Map<Publisher, List<Long>> asks = new LinkedHashMap<>();
@@ -65,7 +62,7 @@ public final class Fences {
         }
         CompletableFuture<?> caughtUp = catchUp.get();
         collected.forEach((publisher, nonces) -> caughtUp.thenCompose(done -> publisher.acknowledged())
-                .exceptionally(failure -> NO_STAMPS)
+                .exceptionally(failure -> Stamp.NONE_AT_ALL)
                 .thenAccept(stamps ->
                         publisher.redis.publish(publisher.layout.feed(), new Message.Answer(stamps, nonces))));
     }

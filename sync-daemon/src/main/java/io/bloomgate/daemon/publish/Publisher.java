@@ -11,7 +11,6 @@ import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -316,7 +315,7 @@ public final class Publisher {
 
     private void releaseBarriers() {
         while (!barriers.isEmpty() && isPassed(barriers.element())) {
-            List<Stamp> stamps = new ArrayList<>(Collections.nCopies(Layout.PARTITIONS, Stamp.NONE));
+            List<Stamp> stamps = new ArrayList<>(Stamp.NONE_AT_ALL);
             partitions.forEach((index, partition) -> stamps.set(index, partition.vouchedStamp()));
             // A mirror that has heard these steps before the answer needs no look at Redis.
             feed.flush();

@@ -118,17 +118,17 @@ final class Rows {
             if (table == null) {
                 metNewTable |= watch.changes().announced(source.name());
                 misfit |= watch.shards() != null;
-                miss(watch, source.name() + " was written, and had not been inspected");
+                watch.miss(xa, source.name() + " was written, and had not been inspected");
             } else if (source.columns() != table.columns() || !images.haveColumns(table.columns())) {
                 misfit |= source.columns() != table.columns();
-                miss(
-                        watch,
+                watch.miss(
+                        xa,
                         "a row of " + source.name() + " was logged with other columns than the table has,"
                                 + " as under binlog_row_image=MINIMAL");
             } else if (deliver(decoded.get(), images, table, watch)
                     != images.countValues(table.key().index())) {
                 misfit = true;
-                miss(watch, "a row of " + source.name() + " could not be decoded");
+                watch.miss(xa, "a row of " + source.name() + " could not be decoded");
             }
         }
     }
@@ -177,14 +177,9 @@ final class Rows {
             } else if (cascade.onUpdate()
                     && images.isUpdate()
                     && (!images.haveColumns(source.columns()) || images.change(cascade.referenced()))) {
-                miss(watch, "an update of " + source.name() + " cascaded through a foreign key");
+                watch.miss(xa, "an update of " + source.name() + " cascaded through a foreign key");
             }
         }
-    }
-
-    private void miss(Watch watch, String reason) {
-        watch.changes().missed(reason);
-        xa.record(watch.changes(), null);
     }
 
     private TableName fold(TableName name) {

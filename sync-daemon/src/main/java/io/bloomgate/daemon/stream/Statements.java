@@ -39,7 +39,7 @@ final class Statements {
 
     private void apply(Statement statement, Watch watch) {
         if (statement instanceof Statement.KeepsBooks write && concerns(watch, write.table())) {
-            miss(watch, STATEMENT_FORM);
+            watch.miss(xa, STATEMENT_FORM);
         } else if (statement instanceof Statement.Redefines ddl) {
             for (TableName table : ddl.tables()) {
                 if (concerns(watch, table)) {
@@ -84,7 +84,7 @@ final class Statements {
     }
 
     void missAll(String reason) {
-        watches.forEach(watch -> miss(watch, reason));
+        watches.forEach(watch -> watch.miss(xa, reason));
     }
 
     void redefineAll(String reason) {
@@ -94,10 +94,5 @@ final class Statements {
     private void redefine(Watch watch, String reason) {
         redefined = true;
         watch.changes().redefined(reason);
-    }
-
-    private void miss(Watch watch, String reason) {
-        watch.changes().missed(reason);
-        xa.record(watch.changes(), null);
     }
 }

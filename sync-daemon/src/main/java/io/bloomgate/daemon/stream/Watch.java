@@ -20,6 +20,12 @@ public record Watch(Source source, @Nullable Shards shards, Changes changes) {
         return shards == null ? List.of() : shards.tables();
     }
 
+    /** Keys may have been added unseen. Should the transaction be XA, entries are voided again when it commits. */
+    void miss(XaLedger xa, String reason) {
+        changes.missed(reason);
+        xa.record(changes, null);
+    }
+
     List<Cascade> cascades() {
         return tables().stream()
                 .flatMap(table -> table.cascades().stream())
