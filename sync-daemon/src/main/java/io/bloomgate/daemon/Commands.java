@@ -5,6 +5,7 @@ import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.scan.Rebuilder;
 import io.bloomgate.format.Mode;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -14,6 +15,11 @@ import org.slf4j.LoggerFactory;
 /** What an operator can have the leader do. Each throws, or fails with, a {@link Refusal} that says why not. */
 @Singleton
 public class Commands {
+    /** How long after a cancel the daemon begins no rebuild of its own accord. */
+    public static final Duration DEFAULT_HOLD = Duration.ofMinutes(15);
+
+    public static final Duration LONGEST_HOLD = Duration.ofDays(1);
+
     private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
     private static final int MODE_SECONDS = 10;
 
@@ -30,7 +36,12 @@ public class Commands {
         filter.refusal().or(term.capture::problem).ifPresent(reason -> {
             throw new Refusal(reason);
         });
-        return filter.rebuilder.request("forced");
+        return filter.rebuilder.requestNow("forced");
+    }
+
+    /** Completes when the scan has stopped. */
+    public CompletableFuture<Rebuilder.Cancellation> cancel(String name, Duration hold) {
+        return filter(daemon.leading(), name).rebuilder.cancel(hold);
     }
 
     /** Completes when Redis has the mode in every partition. */
@@ -43,7 +54,7 @@ public class Commands {
                 .orTimeout(MODE_SECONDS, TimeUnit.SECONDS)
                 .exceptionally(late -> {
                     throw new Refusal("The mode is not in Redis yet, and will be once the daemon can write there."
-                            + " See: ops/bloomgate status");
+                            + " See: bloomgate status");
                 });
     }
 

@@ -184,12 +184,18 @@ final class Filter implements Follower, Scanned {
 
     @Override
     public void missed(String reason) {
-        if (publisher.serving().isPresent()) {
+        boolean wasServing = publisher.serving().isPresent();
+        if (wasServing) {
             LOG.warn("Filter '{}' is not trusted until it has been rebuilt: {}.", source.filter(), reason);
         }
         distrust = reason;
         publisher.withdrawTrust();
-        rebuilder.request(reason);
+        if (wasServing) {
+            // A pause or hold that was decided on while the filter served must not prolong an outage.
+            rebuilder.requestNow(reason);
+        } else {
+            rebuilder.request(reason);
+        }
     }
 
     @Override

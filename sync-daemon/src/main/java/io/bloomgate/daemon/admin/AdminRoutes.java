@@ -1,44 +1,28 @@
 package io.bloomgate.daemon.admin;
 
-import com.google.common.base.Throwables;
 import com.google.common.net.InetAddresses;
-import io.bloomgate.daemon.Commands;
 import io.bloomgate.daemon.Daemon;
-import io.bloomgate.daemon.config.Refusal;
-import io.bloomgate.format.Mode;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.HostAndPort;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 
 /** {@code GET /status} and the commands, for this machine only, wherever health is exposed. */
 @Singleton
 class AdminRoutes {
     private static final int FORBIDDEN = 403;
-    private static final int CONFLICT = 409;
 
     private final Daemon daemon;
-    private final Commands commands;
 
-    AdminRoutes(Daemon daemon, Commands commands) {
-        this.commands = commands;
+    AdminRoutes(Daemon daemon) {
         this.daemon = daemon;
     }
 
     void register(@Observes Router router) {
         router.get("/status").handler(AdminRoutes::admit).handler(request -> request.json(daemon.status()));
-        router.post("/rebuild/:filter")
-                .handler(AdminRoutes::admit)
-                .handler(context -> command(context, () -> commands.rebuild(context.pathParam("filter"))));
-        router.postWithRegex("/mode/(?<filter>[^/]+)/(?<mode>off|shadow|enforce)")
-                .handler(AdminRoutes::admit)
-                .handler(context -> command(
-                        context,
-                        () -> commands.switchMode(context.pathParam("filter"), Mode.parse(context.pathParam("mode")))));
+        router.post().order(-1).handler(AdminRoutes::admit);
     }
 
     /** A web page's request has an Origin, or, after DNS rebinding, a foreign Host. */
@@ -60,23 +44,6 @@ class AdminRoutes {
         return host.equals("localhost")
                 || (InetAddresses.isInetAddress(address)
                         && InetAddresses.forString(address).isLoopbackAddress());
-    }
-
-    private static void command(RoutingContext context, Supplier<CompletableFuture<?>> command) {
-        try {
-            command.get().whenComplete((finished, failure) -> {
-                if (failure == null) {
-                    context.json(finished);
-                } else {
-                    refuse(
-                            context,
-                            CONFLICT,
-                            String.valueOf(Throwables.getRootCause(failure).getMessage()));
-                }
-            });
-        } catch (Refusal e) {
-            refuse(context, CONFLICT, String.valueOf(e.getMessage()));
-        }
     }
 
     private static void refuse(RoutingContext context, int status, String message) {

@@ -1,13 +1,23 @@
 package io.bloomgate.daemon.scan;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Comparators;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.daemon.publish.Publisher;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -19,25 +29,101 @@ import org.slf4j.LoggerFactory;
 public final class Rebuilder {
     private static final Logger LOG = LoggerFactory.getLogger(Rebuilder.class);
     private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
-    private static final Duration INSTALL_POLL = Duration.ofMillis(10);
+    private static final Duration LONGEST_PAUSE_UNTRUSTED = Duration.ofSeconds(30);
+    private static final Duration LONGEST_PAUSE_SERVING = Duration.ofMinutes(10);
+    private static final Duration POLL = Duration.ofMillis(10);
     private static final Duration REDIS_FAILURE_LIMIT = Duration.ofSeconds(10);
+    private static final int MAX_HISTORY = 20;
+
+    /** The causes that say nothing is wrong with the filter. Once cancelled, they are not made up for. */
+    private static final Set<String> ROUTINE = Set.of("forced", "schedule");
 
     /** A rebuild that has switched. */
     public record Finished(String cause, Instant finishedAt, long millis, long rows, long drift) {}
 
-    private record Request(String cause, CompletableFuture<Finished> served) {}
+    /** How an attempt ended. */
+    public enum Outcome {
+        @JsonProperty("built")
+        BUILT,
+        @JsonProperty("failed")
+        FAILED,
+        @JsonProperty("cancelled")
+        CANCELLED,
+        /** Trust was withdrawn meanwhile, so it was begun again. */
+        @JsonProperty("restarted")
+        RESTARTED
+    }
+
+    /** An attempt that has ended, in whatever way. {@code reason} says why it built nothing. */
+    public record Attempt(
+            String cause,
+            Outcome outcome,
+            Instant finishedAt,
+            long millis,
+            long rows,
+            long drift,
+            @Nullable String reason) {}
+
+    /**
+     * What a cancel did.
+     *
+     * @param cancelled false if nothing ran or waited, or the switch had been made
+     * @param serving whether the filter has a trusted generation
+     * @param resumesAt when the daemon starts again, if the filter needs the rebuild
+     */
+    public record Cancellation(
+            String filter,
+            boolean cancelled,
+            boolean serving,
+            @Nullable Instant resumesAt) {}
+
+    /**
+     * What the status shows.
+     *
+     * @param failure why the last attempt failed, or why a rebuild that is needed is held back
+     * @param history the last attempts, the latest first
+     * @param failures how many attempts have failed in this term
+     */
+    public record Report(
+            @Nullable Rebuild running,
+            @Nullable Finished last,
+            @Nullable String failure,
+            long count,
+            long drift,
+            List<Attempt> history,
+            long failures) {}
+
+    /** All calls that one attempt serves. */
+    private static final class Request {
+        final CompletableFuture<Finished> served = new CompletableFuture<>();
+        /** With whether it was cancelled before its switch. */
+        final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+
+        String cause;
+        long scanned;
+        volatile boolean cancelled;
+
+        Request(String cause) {
+            this.cause = cause;
+        }
+    }
 
     private final String name;
     private final Scanned filter;
     private final Semaphore scans;
+    private final Deque<Attempt> history = new ArrayDeque<>();
     private @Nullable Request waiting;
-    private boolean busy;
+    private @Nullable Request current;
     private @Nullable Rebuild running;
     private @Nullable Finished last;
     private @Nullable String failure;
+    private @Nullable Instant heldUntil;
+    private long notBefore = System.nanoTime();
+    private Duration pause = FIRST_PAUSE;
+    private boolean stopped;
     private long count;
     private long drift;
+    private long failures;
 
     /** {@code scans} limits how many filters scan at once. */
     public Rebuilder(String name, Scanned filter, Semaphore scans) {
@@ -48,45 +134,114 @@ public final class Rebuilder {
 
     /** Completes when Redis serves a generation whose scan began after this call, or fails with the reason. */
     public synchronized CompletableFuture<Finished> request(String cause) {
-        if (waiting == null || waiting.served().isDone()) {
-            waiting = new Request(cause, new CompletableFuture<>());
+        if (stopped) {
+            return CompletableFuture.failedFuture(stoppedLeading());
+        }
+        if (waiting == null) {
+            waiting = new Request(cause);
+        } else if (ROUTINE.contains(waiting.cause) && !ROUTINE.contains(cause)) {
+            waiting.cause = cause;
         }
         notifyAll();
-        return waiting.served();
+        return waiting.served;
+    }
+
+    /** The same, without waiting out the pause after a failure or the hold after a cancel. */
+    public synchronized CompletableFuture<Finished> requestNow(String cause) {
+        notBefore = System.nanoTime();
+        heldUntil = null;
+        return request(cause);
     }
 
     /** Requests a rebuild unless one is waiting or running. */
     public synchronized void requestIfIdle(String cause) {
-        if (waiting == null && !busy) {
+        if (waiting == null && current == null) {
             request(cause);
         }
     }
 
-    /** Runs until the thread is interrupted. */
-    public void serve() throws InterruptedException {
-        Duration pause = FIRST_PAUSE;
-        try {
-            while (true) {
-                if (attempt(next())) {
-                    pause = FIRST_PAUSE;
-                } else {
-                    Thread.sleep(pause.toMillis());
-                    pause = pause.multipliedBy(2).compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : LONGEST_PAUSE;
-                }
-            }
-        } finally {
-            request("").completeExceptionally(stopped());
+    /**
+     * Ends the running and the waiting rebuild, and begins none of its own accord for {@code hold}. One that the filter
+     * needs is begun again then. Completes when the scan has stopped.
+     */
+    public synchronized CompletableFuture<Cancellation> cancel(Duration hold) {
+        Request dropped = waiting;
+        Request stopping = current;
+        if (dropped != null || stopping != null) {
+            notBefore = System.nanoTime() + hold.toNanos();
+            heldUntil = Instant.now().plus(hold).truncatedTo(ChronoUnit.SECONDS);
+            failure = null;
+            waiting = null;
+        }
+        if (dropped != null) {
+            giveUp(dropped);
+        }
+        if (stopping == null) {
+            return CompletableFuture.completedFuture(cancellation(dropped != null));
+        }
+        stopping.cancelled = true;
+        if (running != null) {
+            filter.publisher().beginBuilding(null);
+        }
+        return stopping.ended.thenApply(inTime -> cancellation(inTime || dropped != null));
+    }
+
+    private void giveUp(Request request) {
+        request.served.completeExceptionally(new Refusal("The rebuild of '" + name + "' was cancelled by an operator."));
+        if (!ROUTINE.contains(request.cause) || !isServing()) {
+            request(request.cause);
         }
     }
 
+    private synchronized Cancellation cancellation(boolean cancelled) {
+        if (cancelled) {
+            LOG.warn("The rebuild of filter '{}' was cancelled. {}", name, holdNotice().orElse("The old generation serves on."));
+        }
+        return new Cancellation(name, cancelled, isServing(), waiting == null ? null : heldUntil);
+    }
+
+    private Optional<String> holdNotice() {
+        return waiting == null || heldUntil == null
+                ? Optional.empty()
+                : Optional.of("Since a cancel, a rebuild (" + waiting.cause + ") is held back until " + heldUntil
+                        + (isServing() ? "" : ", and the filter is not trusted") + ". force-rebuild starts it now.");
+    }
+
+    /** Runs until the thread is interrupted. */
+    public void serve() throws InterruptedException {
+        try {
+            while (true) {
+                attempt(next());
+            }
+        } finally {
+            stop();
+        }
+    }
+
+    private synchronized void stop() {
+        stopped = true;
+        if (waiting != null) {
+            waiting.served.completeExceptionally(stoppedLeading());
+        }
+        if (current != null) {
+            current.served.completeExceptionally(stoppedLeading());
+            current.ended.completeExceptionally(stoppedLeading());
+        }
+    }
+
+    private static Refusal stoppedLeading() {
+        return new Refusal("This daemon has stopped leading.");
+    }
+
     private synchronized Request next() throws InterruptedException {
-        busy = false;
-        while (waiting == null || filter.shards().isEmpty()) {
-            wait();
+        while (waiting == null || filter.shards().isEmpty() || notBefore - System.nanoTime() > 0) {
+            long paused = notBefore - System.nanoTime();
+            NANOSECONDS.timedWait(this, paused > 0 ? paused : Long.MAX_VALUE);
         }
         Request request = waiting;
         waiting = null;
-        busy = true;
+        heldUntil = null;
+        current = request;
         return request;
     }
 
@@ -95,56 +250,45 @@ public final class Rebuilder {
         notifyAll();
     }
 
-    /** Returns false if it must be tried again. */
-    private boolean attempt(Request request) throws InterruptedException {
+    private void attempt(Request request) throws InterruptedException {
+        Stopwatch time = Stopwatch.createStarted();
         try {
-            Stopwatch time = Stopwatch.createStarted();
-            Rebuild.Result result = scan();
+            Rebuild.Result result = scan(request);
             Optional<String> refused = awaitInstalled(result.generation());
-            Finished finished = new Finished(
-                    request.cause(), Instant.now(), time.elapsed().toMillis(), result.rows(), result.drift());
-            record(finished);
-            // The upload is tried again from memory, with no second scan.
-            refused.ifPresentOrElse(
-                    reason -> request.served()
-                            .completeExceptionally(
-                                    new Refusal("Redis does not take the new generation yet: " + reason)),
-                    () -> request.served().complete(finished));
-            return true;
-        } catch (CancellationException trustWithdrawn) {
-            request(request.cause()).whenComplete((finished, error) -> {
-                if (error == null) {
-                    request.served().complete(finished);
-                } else {
-                    request.served().completeExceptionally(error);
-                }
-            });
+            built(
+                    request,
+                    new Finished(request.cause, Instant.now(), time.elapsed().toMillis(), result.rows(), result.drift()),
+                    refused);
         } catch (SQLException | RuntimeException e) {
-            String reason = filter.database().explain(e);
-            fail(reason);
-            request.served().completeExceptionally(new Refusal(reason));
-            request(request.cause());
-        } catch (InterruptedException e) {
-            request.served().completeExceptionally(stopped());
-            throw e;
+            notBuilt(request, e, time.elapsed());
         }
-        return false;
     }
 
-    private static Refusal stopped() {
-        return new Refusal("This daemon has stopped leading.");
-    }
-
-    private Rebuild.Result scan() throws SQLException, InterruptedException {
-        scans.acquire();
+    private Rebuild.Result scan(Request request) throws SQLException, InterruptedException {
+        while (!scans.tryAcquire(POLL.multipliedBy(20).toMillis(), MILLISECONDS)) {
+            if (request.cancelled) {
+                throw new CancellationException();
+            }
+        }
         try {
-            Rebuild rebuild = new Rebuild(filter, filter.shards().orElseThrow(CancellationException::new));
-            setRunning(rebuild);
-            return rebuild.run();
+            return begin(request).run();
         } finally {
-            setRunning(null);
+            endScan(request);
             scans.release();
         }
+    }
+
+    private synchronized Rebuild begin(Request request) {
+        if (request.cancelled) {
+            throw new CancellationException();
+        }
+        running = new Rebuild(filter, filter.shards().orElseThrow(CancellationException::new));
+        return running;
+    }
+
+    private synchronized void endScan(Request request) {
+        request.scanned = running == null ? 0 : running.scanned();
+        running = null;
     }
 
     /** Returns why Redis keeps failing, if it does. */
@@ -159,18 +303,15 @@ public final class Rebuilder {
                     && publisher.failure().isPresent()) {
                 return publisher.failure();
             }
-            Thread.sleep(INSTALL_POLL.toMillis());
+            Thread.sleep(POLL.toMillis());
         }
         return Optional.empty();
     }
 
-    private synchronized void setRunning(@Nullable Rebuild rebuild) {
-        running = rebuild;
-    }
-
-    private synchronized void record(Finished finished) {
+    private synchronized void built(Request request, Finished finished, Optional<String> refusedByRedis) {
         last = finished;
         failure = null;
+        pause = FIRST_PAUSE;
         count++;
         drift += finished.drift();
         LOG.info(
@@ -183,24 +324,80 @@ public final class Rebuilder {
             LOG.warn(
                     "Filter '{}' had lacked {} keys. Does something write with sql_log_bin=0?", name, finished.drift());
         }
+        remember(new Attempt(
+                finished.cause(),
+                Outcome.BUILT,
+                finished.finishedAt(),
+                finished.millis(),
+                finished.rows(),
+                finished.drift(),
+                null));
+        current = null;
+        // The upload is tried again from memory, with no second scan.
+        refusedByRedis.ifPresentOrElse(
+                reason -> request.served.completeExceptionally(
+                        new Refusal("Redis does not take the new generation yet: " + reason)),
+                () -> request.served.complete(finished));
+        request.ended.complete(false);
     }
 
-    private synchronized void fail(String reason) {
+    private synchronized void notBuilt(Request request, Exception thrown, Duration took) {
+        Outcome outcome = request.cancelled
+                ? Outcome.CANCELLED
+                : thrown instanceof CancellationException ? Outcome.RESTARTED : Outcome.FAILED;
+        String reason = outcome == Outcome.FAILED ? filter.database().explain(thrown) : null;
+        remember(new Attempt(request.cause, outcome, Instant.now(), took.toMillis(), request.scanned, 0, reason));
+        current = null;
+        if (request.cancelled) {
+            giveUp(request);
+        } else if (reason == null) {
+            passOn(request);
+        } else {
+            fail(request, reason);
+        }
+        request.ended.complete(request.cancelled);
+    }
+
+    private void passOn(Request request) {
+        pause();
+        request(request.cause).whenComplete((finished, error) -> {
+            if (error == null) {
+                request.served.complete(finished);
+            } else {
+                request.served.completeExceptionally(error);
+            }
+        });
+    }
+
+    private void fail(Request request, String reason) {
         if (!reason.equals(failure)) {
             LOG.warn("The rebuild of filter '{}' failed, and will be tried again. {}", name, reason);
         }
         failure = reason;
+        failures++;
+        pause();
+        request(request.cause);
+        request.served.completeExceptionally(new Refusal(reason));
     }
 
-    /** What the status shows. */
-    public record Report(
-            @Nullable Rebuild running,
-            @Nullable Finished last,
-            @Nullable String failure,
-            long count,
-            long drift) {}
+    private void pause() {
+        pause = Comparators.min(pause, isServing() ? LONGEST_PAUSE_SERVING : LONGEST_PAUSE_UNTRUSTED);
+        notBefore = System.nanoTime() + pause.toNanos();
+        pause = pause.multipliedBy(2);
+    }
+
+    private void remember(Attempt attempt) {
+        history.addFirst(attempt);
+        if (history.size() > MAX_HISTORY) {
+            history.removeLast();
+        }
+    }
+
+    private boolean isServing() {
+        return filter.publisher().serving().isPresent();
+    }
 
     public synchronized Report report() {
-        return new Report(running, last, failure, count, drift);
+        return new Report(running, last, holdNotice().orElse(failure), count, drift, List.copyOf(history), failures);
     }
 }

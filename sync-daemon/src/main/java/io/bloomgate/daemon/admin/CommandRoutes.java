@@ -1,0 +1,73 @@
+package io.bloomgate.daemon.admin;
+
+import com.google.common.base.Throwables;
+import com.google.common.primitives.Longs;
+import io.bloomgate.daemon.Commands;
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.format.Mode;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** The operator's commands over HTTP. Each answers with JSON when it is done, or with 409 and the reason. */
+@Singleton
+class CommandRoutes {
+    private static final int CONFLICT = 409;
+
+    private final Commands commands;
+
+    CommandRoutes(Commands commands) {
+        this.commands = commands;
+    }
+
+    void register(@Observes Router router) {
+        router.post("/rebuild/:filter").handler(context -> answer(context, () -> commands.rebuild(filter(context))));
+        router.post("/cancel/:filter")
+                .handler(context -> answer(context, () -> commands.cancel(filter(context), hold(context))));
+        router.postWithRegex("/mode/(?<filter>[^/]+)/(?<mode>off|shadow|enforce)")
+                .handler(context -> answer(
+                        context, () -> commands.switchMode(filter(context), Mode.parse(context.pathParam("mode")))));
+    }
+
+    private static String filter(RoutingContext context) {
+        return context.pathParam("filter");
+    }
+
+    private static Duration hold(RoutingContext context) {
+        String given = context.queryParams().get("hold");
+        if (given == null) {
+            return Commands.DEFAULT_HOLD;
+        }
+        Long seconds = Longs.tryParse(given);
+        if (seconds == null || seconds < 0 || seconds > Commands.LONGEST_HOLD.toSeconds()) {
+            throw new Refusal("hold must be a number of seconds up to " + Commands.LONGEST_HOLD.toSeconds() + ".");
+        }
+        return Duration.ofSeconds(seconds);
+    }
+
+    private static void answer(RoutingContext context, Supplier<CompletableFuture<?>> command) {
+        try {
+            command.get().whenComplete((result, failure) -> {
+                if (failure == null) {
+                    context.json(result);
+                } else {
+                    refuse(context, Throwables.getRootCause(failure));
+                }
+            });
+        } catch (Refusal e) {
+            refuse(context, e);
+        }
+    }
+
+    private static void refuse(RoutingContext context, Throwable reason) {
+        context.response()
+                .setStatusCode(CONFLICT)
+                .putHeader("Content-Type", "text/plain; charset=utf-8")
+                .putHeader("X-Content-Type-Options", "nosniff")
+                .end(String.valueOf(reason.getMessage()));
+    }
+}
