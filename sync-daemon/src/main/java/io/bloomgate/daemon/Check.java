@@ -13,7 +13,6 @@ import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Leadership;
 import io.bloomgate.daemon.publish.RedisLink;
 import io.bloomgate.daemon.publish.RedisOptionsCapture;
-import io.bloomgate.format.Layout;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.vertx.core.Vertx;
@@ -86,10 +85,11 @@ public class Check {
     }
 
     private String checkRedis() {
-        try (RedisLink redis = new RedisLink(vertx, redisOptions.options())) {
+        try (RedisLink redis = new RedisLink(
+                vertx, redisOptions.options(), sources.get(0).layout().prefix())) {
             if (server == null) {
                 redis.run(new ScriptCall(Script.OBSERVE)
-                                .key(new Layout(sources.get(0).filter()).state(0)))
+                                .key(sources.get(0).layout().state(0)))
                         .join();
             } else {
                 new Leadership(redis, sources, database.address(), server.identity()).checkOwners();

@@ -87,7 +87,8 @@ public class Daemon {
                         .setCron(schedule.quartz())
                         .setTask(due -> rebuildAll())
                         .schedule();
-                try (RedisLink redis = new RedisLink(vertx, redisOptions.options())) {
+                try (RedisLink redis = new RedisLink(
+                        vertx, redisOptions.options(), sources.get(0).layout().prefix())) {
                     serve(redis, new Leadership(redis, sources, database.address(), server.identity()));
                 }
             }

@@ -12,10 +12,12 @@ import io.bloomgate.daemon.inspect.Inspector;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.inspect.Shards;
+import io.bloomgate.daemon.publish.Newcomers;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.scan.DriftCheck;
 import io.bloomgate.daemon.scan.Rebuilder;
 import io.bloomgate.daemon.scan.Scanned;
+import io.bloomgate.daemon.scan.Throttle;
 import io.bloomgate.daemon.stream.Checkpoint;
 import io.bloomgate.daemon.stream.Follower;
 import io.bloomgate.daemon.stream.Watch;
@@ -47,6 +49,7 @@ final class Filter implements Follower, Scanned {
     private final String sourceDigest;
     private final Database database;
     private final Publisher publisher;
+    private final Throttle.Limits scanLimits;
     private final Supplier<CompletableFuture<?>> catchUp;
     private final Set<TableName> announced = ConcurrentHashMap.newKeySet();
     private Runnable startPublishing = () -> {};
@@ -61,7 +64,9 @@ final class Filter implements Follower, Scanned {
             Database database,
             Publisher publisher,
             Supplier<CompletableFuture<?>> catchUp,
-            Semaphore scans) {
+            Semaphore scans,
+            Throttle.Limits scanLimits) {
+        this.scanLimits = scanLimits;
         this.source = source;
         this.sourceDigest = Hashing.farmHashFingerprint64()
                 .hashString(source + " " + source.ignoredColumns(), UTF_8)
@@ -178,6 +183,11 @@ final class Filter implements Follower, Scanned {
     }
 
     @Override
+    public void inserted(TableName table, byte[] stored) {
+        publisher.noteNewcomer(new Newcomers.Row(table, stored));
+    }
+
+    @Override
     public void rowsChanged() {
         publisher.voidEntries();
     }
@@ -220,6 +230,11 @@ final class Filter implements Follower, Scanned {
     @Override
     public Database database() {
         return database;
+    }
+
+    @Override
+    public Throttle.Limits scanLimits() {
+        return scanLimits;
     }
 
     @Override

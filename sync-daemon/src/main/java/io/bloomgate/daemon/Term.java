@@ -6,6 +6,7 @@ import io.bloomgate.daemon.inspect.Database;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Leadership;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.scan.Throttle;
 import io.bloomgate.daemon.stream.Capture;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -39,9 +40,10 @@ final class Term implements AutoCloseable {
         capture = new Capture(database, filters, settings.settleWindow());
         Fences fences = new Fences(capture::catchUp);
         Semaphore scans = new Semaphore(MAX_SCANS, true);
+        Throttle.Limits scanLimits = Throttle.Limits.of(settings);
         for (Source source : sources) {
             Publisher publisher = new Publisher(
-                    new Layout(source.filter()),
+                    source.layout(),
                     redis,
                     () -> leadership.confirm(source),
                     settings.settleWindow(),
@@ -49,7 +51,7 @@ final class Term implements AutoCloseable {
                     IntStream.range(0, Layout.PARTITIONS).boxed().toList());
             Settings.FilterSettings own =
                     Objects.requireNonNull(settings.filters().get(source.filter()));
-            Filter filter = new Filter(source, own, database, publisher, capture::catchUp, scans);
+            Filter filter = new Filter(source, own, database, publisher, capture::catchUp, scans, scanLimits);
             filters.add(filter);
             redis.listen(publisher.layout().asks(), message -> {
                 if (message instanceof Message.Ask ask) {

@@ -46,7 +46,8 @@ public final class SimulatedSdk {
                 random.nextBoolean() ? MEMORY_BYTES : 0);
         path = new ReadPath(
                 new ReadContext(redis, timers, random, seed, limits),
-                new CacheSettings("c", filter, KeyForm.INTEGER, Duration.ofMinutes(5), DEADLINE, Duration.ZERO),
+                new CacheSettings(
+                        filter.prefix(), "c", filter, KeyForm.INTEGER, Duration.ofMinutes(5), DEADLINE, Duration.ZERO),
                 new CacheStats());
     }
 

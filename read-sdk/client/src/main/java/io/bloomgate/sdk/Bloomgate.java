@@ -3,6 +3,7 @@ package io.bloomgate.sdk;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.Lists;
+import io.bloomgate.format.Layout;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
@@ -41,6 +42,7 @@ public final class Bloomgate implements AutoCloseable {
      */
     public record Health(boolean redisConnected, Map<String, Boolean> daemonsHeard) {}
 
+    final String keyPrefix;
     private final Threads threads;
     private final Link redis;
     private final ReadContext context;
@@ -52,6 +54,7 @@ public final class Bloomgate implements AutoCloseable {
     private Bloomgate(Builder builder) {
         threads = new Threads(builder.loaderContext);
         redis = builder.link.apply(threads, builder.redisTimeout);
+        keyPrefix = redis.isShared() ? builder.keyPrefix : Layout.DEFAULT_PREFIX;
         Limits limits = new Limits(
                 builder.maxConcurrentLoads,
                 builder.unconfirmedLoadsPerSecond,
@@ -61,7 +64,7 @@ public final class Bloomgate implements AutoCloseable {
                 builder.nearCacheBytes);
         context = new ReadContext(
                 redis, threads, new Random(new SecureRandom().nextLong()), new SecureRandom().nextLong(), limits);
-        if (!redis.needsSpotChecks()) {
+        if (!redis.isShared()) {
             context.cap.forgoSpotChecks();
         }
     }
@@ -193,6 +196,7 @@ public final class Bloomgate implements AutoCloseable {
     /** Settings for all caches of a process. */
     public static final class Builder {
         private final BiFunction<Timers, Duration, Link> link;
+        private String keyPrefix = Layout.DEFAULT_PREFIX;
         private int maxConcurrentLoads = 32;
         private int unconfirmedLoadsPerSecond = 100;
         private int loadsPerKeyPerSecond = 20;
@@ -204,6 +208,17 @@ public final class Bloomgate implements AutoCloseable {
 
         Builder(BiFunction<Timers, Duration, Link> link) {
             this.link = link;
+        }
+
+        /**
+         * The first part of every key and channel, so that several deployments can share a Redis; {@code bloomgate} by
+         * default. It must be the daemon's {@code bloomgate.key-prefix}.
+         *
+         * @param prefix 1 to 64 letters, digits, {@code _}, {@code .}, {@code -} or {@code :}
+         */
+        public Builder keyPrefix(String prefix) {
+            keyPrefix = Layout.checkPrefix(prefix);
+            return this;
         }
 
         /** How many loaders may run at once; 32 by default. Up to 4,096 more loads wait their turn. */

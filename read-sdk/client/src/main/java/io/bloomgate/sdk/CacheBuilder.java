@@ -44,7 +44,7 @@ public final class CacheBuilder<K, V> {
      * {@link GatedCache#invalidate}.
      */
     public CacheBuilder<K, V> filter(String filterName) {
-        filter = new Layout(filterName);
+        filter = new Layout(gate.keyPrefix, filterName);
         return this;
     }
 
@@ -152,7 +152,7 @@ public final class CacheBuilder<K, V> {
     private GatedCache<K, V> create(@Nullable AsyncLoader<? super K, V> loader) {
         checkState(filter != null || toleratedLag.isZero(), "tolerateLag needs a filter.");
         return gate.newCache(
-                new CacheSettings(name, filter, keyForm, notFoundTtl, deadline, toleratedLag),
+                new CacheSettings(gate.keyPrefix, name, filter, keyForm, notFoundTtl, deadline, toleratedLag),
                 new Binding<>(name, toKey, keyPredicate, codec, ttl, loader, batchLoader, onAbsent));
     }
 }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the read path knows of a cache; {@link CacheBuilder} explains each. */
 record CacheSettings(
+        String keyPrefix,
         String name,
         @Nullable Layout filter,
         KeyForm keyForm,

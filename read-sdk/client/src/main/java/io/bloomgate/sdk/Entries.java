@@ -50,7 +50,7 @@ final class Entries {
     Slot slot(Key key) {
         KeyEncoding known = encoding.current();
         KeyHash hash = known.hash(known.columnValue(settings.keyForm(), key.value()));
-        String row = filter == null ? Layout.plainRow(settings.name(), hash) : filter.row(hash);
+        String row = filter == null ? Layout.plainRow(settings.keyPrefix(), settings.name(), hash) : filter.row(hash);
         return new Slot(known.id(), hash, row, Slot.fieldPrefix(settings.name()) + key.spelling());
     }
 
@@ -95,7 +95,7 @@ final class Entries {
             } else {
                 LOG.warn(
                         "No daemon keeps filter '{}' in this Redis, so absent keys are loaded and changes evict nothing."
-                                + " Check the filter's name and Redis's database number.",
+                                + " Check the filter's name, the key prefix and Redis's database number.",
                         filter.filter());
             }
         });

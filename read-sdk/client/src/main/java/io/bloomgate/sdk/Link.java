@@ -6,8 +6,8 @@ import io.bloomgate.format.RedisPort;
 interface Link extends RedisPort {
     boolean isConnected();
 
-    /** Whether a row can exist that the filter was never told of. */
-    default boolean needsSpotChecks() {
+    /** False for a stand-in, which holds one deployment and is told of every row. */
+    default boolean isShared() {
         return true;
     }
 

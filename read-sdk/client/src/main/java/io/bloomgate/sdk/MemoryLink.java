@@ -82,7 +82,7 @@ final class MemoryLink implements Link {
     }
 
     @Override
-    public boolean needsSpotChecks() {
+    public boolean isShared() {
         return false;
     }
 

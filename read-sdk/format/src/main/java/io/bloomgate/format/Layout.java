@@ -4,20 +4,39 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import java.util.regex.Pattern;
 
-/** The names of one filter's keys and channels in Redis. */
-public record Layout(String filter) {
+/**
+ * The names of one filter's keys and channels in Redis.
+ *
+ * @param prefix the first part of every name, which tells deployments apart
+ */
+public record Layout(String prefix, String filter) {
     /** Kept in each partition's state, where {@code common.lua} checks it. */
     public static final int VERSION = 1;
 
     public static final int PARTITIONS = 64;
 
-    /** The channel on which daemons check that their subscriptions are alive. */
-    public static final String PULSE = "bloomgate:pulse";
+    public static final String DEFAULT_PREFIX = "bloomgate";
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
 
+    private static final Pattern PREFIX = Pattern.compile("[A-Za-z0-9_.:-]{0,63}[A-Za-z0-9_.-]:?");
+
     public Layout {
+        prefix = checkPrefix(prefix);
         checkName("filter", filter);
+    }
+
+    public Layout(String filter) {
+        this(DEFAULT_PREFIX, filter);
+    }
+
+    /** Returns it without the colon that it may end in. It holds no brace, which would change a key's hash tag. */
+    public static String checkPrefix(String prefix) {
+        checkArgument(
+                PREFIX.matcher(prefix).matches(),
+                "The key prefix '%s' is not allowed: use 1 to 64 letters, digits, '_', '.', '-' or ':'.",
+                prefix);
+        return prefix.endsWith(":") ? prefix.substring(0, prefix.length() - 1) : prefix;
     }
 
     /** Names go into Redis keys, so they hold none of the characters that delimit a key's parts. */
@@ -31,8 +50,13 @@ public record Layout(String filter) {
     }
 
     /** The entry of a cache that has no filter. */
-    public static String plainRow(String cache, KeyHash key) {
-        return "bloomgate:cache:" + cache + ":" + key.hex();
+    public static String plainRow(String prefix, String cache, KeyHash key) {
+        return prefix + ":cache:" + cache + ":" + key.hex();
+    }
+
+    /** The channel on which daemons check that their subscriptions are alive. */
+    public static String pulse(String prefix) {
+        return prefix + ":pulse";
     }
 
     public String state(int partition) {
@@ -78,10 +102,10 @@ public record Layout(String filter) {
     }
 
     private String inPartition(int partition, String name) {
-        return "bloomgate:{" + filter + ":" + partition + "}:" + name;
+        return prefix + ":{" + filter + ":" + partition + "}:" + name;
     }
 
     private String ofFilter(String name) {
-        return "bloomgate:{" + filter + "}:" + name;
+        return prefix + ":{" + filter + "}:" + name;
     }
 }

@@ -54,7 +54,12 @@ class GoldenVectorsTest {
         assertThat(posts.owner()).isEqualTo("bloomgate:{posts}:owner");
         assertThat(posts.asks()).isEqualTo("bloomgate:{posts}:asks");
         assertThat(posts.feed()).isEqualTo("bloomgate:{posts}:feed");
-        assertThat(Layout.plainRow("pages", key)).isEqualTo("bloomgate:cache:pages:b6acc39989d27df824b917fb96f22f80");
+        assertThat(new Layout("shop:prod:", "posts").state(7)).isEqualTo("shop:prod:{posts:7}:state");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> new Layout("a{b}", "posts"))
+                .withMessageContaining("key prefix");
+        assertThat(Layout.plainRow(Layout.DEFAULT_PREFIX, "pages", key))
+                .isEqualTo("bloomgate:cache:pages:b6acc39989d27df824b917fb96f22f80");
         assertThat(Script.READ.source()).contains("LAYOUT = '" + Layout.VERSION + "'");
     }
 

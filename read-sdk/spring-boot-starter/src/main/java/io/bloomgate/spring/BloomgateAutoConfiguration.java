@@ -46,6 +46,7 @@ public class BloomgateAutoConfiguration {
         List<RedisURI> uris = new RedisSettings(environment).uris();
         Bloomgate.Builder builder =
                 Bloomgate.builder(uris.get(0), uris.stream().skip(1).toArray(RedisURI[]::new));
+        Optional.ofNullable(settings.keyPrefix()).ifPresent(builder::keyPrefix);
         Optional.ofNullable(settings.maxConcurrentLoads()).ifPresent(builder::maxConcurrentLoads);
         Optional.ofNullable(settings.unconfirmedLoadsPerSecond()).ifPresent(builder::unconfirmedLoadsPerSecond);
         Optional.ofNullable(settings.loadsPerKeyPerSecond()).ifPresent(builder::loadsPerKeyPerSecond);

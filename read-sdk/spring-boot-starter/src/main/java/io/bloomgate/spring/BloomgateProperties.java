@@ -10,6 +10,7 @@ import org.springframework.util.unit.DataSize;
 /**
  * The settings under {@code bloomgate}. One that is null keeps the SDK's default.
  *
+ * @param keyPrefix First part of every key and channel, as the daemon has it; bloomgate by default.
  * @param maxConcurrentLoads How many loaders may run at once; 32 by default.
  * @param unconfirmedLoadsPerSecond How many denied keys may be loaded each second while no fence confirms the filter;
  *     100 by default.
@@ -24,6 +25,7 @@ import org.springframework.util.unit.DataSize;
  */
 @ConfigurationProperties("bloomgate")
 public record BloomgateProperties(
+        @Nullable String keyPrefix,
         @Nullable Integer maxConcurrentLoads,
         @Nullable Integer unconfirmedLoadsPerSecond,
         @Nullable Integer loadsPerKeyPerSecond,

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.config;
 
+import io.bloomgate.format.Layout;
 import io.bloomgate.format.Mode;
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
@@ -13,8 +14,16 @@ import java.util.Optional;
 public interface Settings {
     Map<String, FilterSettings> filters();
 
+    @WithDefault(Layout.DEFAULT_PREFIX)
+    String keyPrefix();
+
     @WithDefault("0 3 * * *")
     String rebuildCron();
+
+    Optional<Integer> rebuildRowsPerSecond();
+
+    @WithDefault("25")
+    int rebuildBusyThreads();
 
     @WithDefault("10s")
     Duration settleWindow();

@@ -48,6 +48,11 @@ final class SettingsCheck {
                 settings.settleWindow().compareTo(Duration.ofSeconds(1)) >= 0
                         && settings.settleWindow().compareTo(Duration.ofHours(1)) <= 0,
                 "bloomgate.settle-window must be between 1s and 1h.");
+        require(
+                settings.rebuildRowsPerSecond().orElse(1) > 0,
+                "bloomgate.rebuild-rows-per-second must be at least 1. Leave it out for no cap.");
+        require(settings.rebuildBusyThreads() > 0, "bloomgate.rebuild-busy-threads must be at least 1.");
+        attempt(() -> Layout.checkPrefix(settings.keyPrefix()));
         attempt(() -> require(
                 new Schedule(settings.rebuildCron()).next().isPresent(),
                 "bloomgate.rebuild-cron names no time in the future."));

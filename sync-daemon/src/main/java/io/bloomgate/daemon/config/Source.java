@@ -1,22 +1,25 @@
 package io.bloomgate.daemon.config;
 
+import io.bloomgate.format.Layout;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 
 /** The column that a filter is made of, in one table or many, as the configuration names it. */
-public record Source(String filter, List<TablePattern> tables, String column, List<String> ignoredColumns) {
+public record Source(
+        String keyPrefix, String filter, List<TablePattern> tables, String column, List<String> ignoredColumns) {
     /** In the order of their names. */
     public static List<Source> all(Settings settings, DatabaseUrl url) {
         return settings.filters().entrySet().stream()
                 .sorted(Map.Entry.comparingByKey())
-                .map(filter -> of(filter.getKey(), filter.getValue(), url))
+                .map(filter -> of(settings.keyPrefix(), filter.getKey(), filter.getValue(), url))
                 .toList();
     }
 
-    static Source of(String filter, Settings.FilterSettings settings, DatabaseUrl url) {
+    static Source of(String keyPrefix, String filter, Settings.FilterSettings settings, DatabaseUrl url) {
         Source source = new Source(
+                keyPrefix,
                 filter,
                 settings.table().stream()
                         .map(table -> pattern(filter, table, url))
@@ -44,6 +47,10 @@ public record Source(String filter, List<TablePattern> tables, String column, Li
 
     private static String column(String written) {
         return TablePattern.Name.parse(written.strip()).text();
+    }
+
+    public Layout layout() {
+        return new Layout(keyPrefix, filter);
     }
 
     public boolean covers(TableName table, boolean ignoreCase) {

@@ -34,6 +34,7 @@ final class ClusterRoute implements Route {
 
     private final Vertx vertx;
     private final RedisOptions options;
+    private final String pulse;
     private final RedisURI firstSeed;
     private final List<String> seeds;
     private final Map<String, ServerRoute> nodes = new LinkedHashMap<>();
@@ -44,7 +45,8 @@ final class ClusterRoute implements Route {
     private int surveys;
     private boolean closed;
 
-    ClusterRoute(Vertx vertx, RedisOptions options) {
+    ClusterRoute(Vertx vertx, RedisOptions options, String pulse) {
+        this.pulse = pulse;
         this.vertx = vertx;
         this.options = options;
         this.firstSeed = new RedisURI(options.getEndpoint());
@@ -139,7 +141,7 @@ final class ClusterRoute implements Route {
                 RedisOptions single = new RedisOptions(options)
                         .setType(RedisClientType.STANDALONE)
                         .setEndpoints(List.of(firstSeed.protocol() + "://" + firstSeed.userinfo() + address));
-                nodes.put(address, new ServerRoute(vertx, single));
+                nodes.put(address, new ServerRoute(vertx, single, pulse));
                 attempts.add(node(address).open());
             }
         }

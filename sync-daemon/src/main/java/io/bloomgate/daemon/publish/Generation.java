@@ -4,59 +4,82 @@ import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Shape;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 
-/** One build of a filter's bits, in memory. The scan and the stream add to it at the same time. */
+/**
+ * One build of a filter's bits, in memory. The scan and the stream add to it at the same time. Each segment is its own
+ * lock.
+ */
 public final class Generation {
+    private static final int NEWCOMERS_SHARE_DIVISOR = 8;
+
     private final long id;
     private final long capacity;
     private final Shape shape;
-    private final AtomicLongArray[] segments;
+    private final long[][] segments;
     private final LongAdder keys = new LongAdder();
+    private final Newcomers newcomers;
+    private volatile long scannedRows;
 
     public Generation(long id, long capacity, Shape shape) {
         this.id = id;
         this.capacity = capacity;
         this.shape = shape;
-        segments = new AtomicLongArray[Layout.PARTITIONS * shape.segments()];
-        Arrays.setAll(segments, unused -> new AtomicLongArray(shape.bits() / Long.SIZE));
+        segments = new long[Layout.PARTITIONS * shape.segments()][shape.bits() / Long.SIZE];
+        newcomers = new Newcomers(shape.totalBytes() / NEWCOMERS_SHARE_DIVISOR);
     }
 
     public void add(KeyHash key) {
-        AtomicLongArray words = segment(key.partition(), shape.segment(key));
-        boolean isNew = false;
-        for (int nth = 0; nth < shape.hashes(); nth++) {
-            int bit = shape.bit(key, nth);
-            if (!isSet(words, bit)) {
-                words.accumulateAndGet(bit / Long.SIZE, mask(bit), (word, mask) -> word | mask);
-                isNew = true;
-            }
-        }
-        if (isNew) {
-            keys.increment();
+        long[] words = segments[segmentOf(key)];
+        synchronized (words) {
+            keys.add(set(words, key) ? 1 : 0);
         }
     }
 
-    public boolean mightContain(KeyHash key) {
-        AtomicLongArray words = segment(key.partition(), shape.segment(key));
-        for (int nth = 0; nth < shape.hashes(); nth++) {
-            if (!isSet(words, shape.bit(key, nth))) {
-                return false;
+    /** Adds keys of one {@linkplain #segmentOf segment}, each given as the two halves of its hash. */
+    public void addAll(int segment, long[] halves, int length) {
+        long[] words = segments[segment];
+        int added = 0;
+        synchronized (words) {
+            for (int at = 0; at < length; at += 2) {
+                added += set(words, new KeyHash(halves[at], halves[at + 1])) ? 1 : 0;
             }
         }
-        return true;
+        keys.add(added);
+    }
+
+    public boolean mightContain(KeyHash key) {
+        long[] words = segments[segmentOf(key)];
+        synchronized (words) {
+            return has(words, key);
+        }
+    }
+
+    /** Passes on those of the keys, given as for {@link #addAll}, that it lacks. They may be of any segment. */
+    public void findLacking(long[] halves, int length, Consumer<KeyHash> lacking) {
+        for (int at = 0; at < length; at += 2) {
+            KeyHash key = new KeyHash(halves[at], halves[at + 1]);
+            // Bits are only ever set, so a look without the lock can err in one direction only.
+            if (!has(segments[segmentOf(key)], key) && !mightContain(key)) {
+                lacking.accept(new KeyHash(halves[at], halves[at + 1]));
+            }
+        }
     }
 
     /** A segment as Redis keeps it. It has every key whose {@link #add} has returned. */
     public byte[] bytes(int partition, int segment) {
-        AtomicLongArray words = segment(partition, segment);
-        ByteBuffer bytes = ByteBuffer.allocate(words.length() * Long.BYTES);
-        for (int i = 0; i < words.length(); i++) {
-            bytes.putLong(words.getOpaque(i));
+        long[] words = segments[partition * shape.segments() + segment];
+        ByteBuffer bytes = ByteBuffer.allocate(words.length * Long.BYTES);
+        synchronized (words) {
+            bytes.asLongBuffer().put(words);
         }
         return bytes.array();
+    }
+
+    /** Counted through all partitions. */
+    public int segmentOf(KeyHash key) {
+        return key.partition() * shape.segments() + shape.segment(key);
     }
 
     public long id() {
@@ -76,12 +99,37 @@ public final class Generation {
         return keys.sum();
     }
 
-    private AtomicLongArray segment(int partition, int segment) {
-        return segments[partition * shape.segments() + segment];
+    public Newcomers newcomers() {
+        return newcomers;
     }
 
-    private static boolean isSet(AtomicLongArray words, int bit) {
-        return (words.getOpaque(bit / Long.SIZE) & mask(bit)) != 0;
+    public long scannedRows() {
+        return scannedRows;
+    }
+
+    public void setScannedRows(long rows) {
+        scannedRows = rows;
+    }
+
+    /** Returns whether any bit was new. */
+    private boolean set(long[] words, KeyHash key) {
+        long changed = 0;
+        for (int nth = 0; nth < shape.hashes(); nth++) {
+            int bit = shape.bit(key, nth);
+            changed |= mask(bit) & ~words[bit / Long.SIZE];
+            words[bit / Long.SIZE] |= mask(bit);
+        }
+        return changed != 0;
+    }
+
+    private boolean has(long[] words, KeyHash key) {
+        for (int nth = 0; nth < shape.hashes(); nth++) {
+            int bit = shape.bit(key, nth);
+            if ((words[bit / Long.SIZE] & mask(bit)) == 0) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Redis numbers bits from the most significant. */

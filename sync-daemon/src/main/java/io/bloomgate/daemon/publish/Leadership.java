@@ -107,7 +107,7 @@ public final class Leadership {
     private void resign(List<Source> held) {
         CompletableFuture.allOf(held.stream()
                         .map(source -> redis.run(new ScriptCall(Script.RESIGN)
-                                .key(new Layout(source.filter()).leader())
+                                .key(source.layout().leader())
                                 .arg(id)
                                 .arg(LEASE.toMillis())))
                         .toArray(CompletableFuture<?>[]::new))
@@ -116,7 +116,7 @@ public final class Leadership {
     }
 
     private CompletableFuture<Reply> lead(Source source, Duration lease, boolean takeLapsed) {
-        Layout layout = new Layout(source.filter());
+        Layout layout = source.layout();
         return redis.run(new ScriptCall(Script.LEAD)
                 .key(layout.leader())
                 .key(layout.owner())
@@ -132,6 +132,6 @@ public final class Leadership {
     private static Refusal foreign(Source source, Reply owner) {
         return new Refusal("In this Redis, the filter '" + source.filter() + "' belongs to " + owner.text(2) + " at "
                 + owner.text(1) + ". Give this one another name. If the table has moved, stop the old daemon and run"
-                + " in Redis: DEL '" + new Layout(source.filter()).owner() + "'");
+                + " in Redis: DEL '" + source.layout().owner() + "'");
     }
 }

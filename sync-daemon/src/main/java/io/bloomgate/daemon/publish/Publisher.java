@@ -162,6 +162,16 @@ public final class Publisher {
         partition.advance();
     }
 
+    /** Before the key is {@linkplain #touch touched}, so that a generation which misses that finds it here. */
+    public synchronized void noteNewcomer(Newcomers.Row row) {
+        if (serving != null) {
+            serving.newcomers().add(row);
+        }
+        if (building != null) {
+            building.newcomers().add(row);
+        }
+    }
+
     /** Holds the stream back while Redis works off the key's partition. A step's time limit ends the wait. */
     public synchronized void awaitRoom(KeyHash key) throws InterruptedException {
         while (running && partition(key.partition()).isBackedUp()) {

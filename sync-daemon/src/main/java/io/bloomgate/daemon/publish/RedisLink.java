@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.publish;
 
+import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
@@ -21,11 +22,12 @@ public final class RedisLink implements RedisPort, AutoCloseable {
     private final Route route;
 
     /** Returns once the first attempt to connect has succeeded or failed. */
-    public RedisLink(Vertx vertx, RedisOptions options) {
+    public RedisLink(Vertx vertx, RedisOptions options, String keyPrefix) {
         loop = vertx.getOrCreateContext();
+        String pulse = Layout.pulse(keyPrefix);
         route = options.getType() == RedisClientType.CLUSTER
-                ? new ClusterRoute(vertx, options)
-                : new ServerRoute(vertx, options);
+                ? new ClusterRoute(vertx, options, pulse)
+                : new ServerRoute(vertx, options, pulse);
         Future.future(attempt -> loop.runOnContext(unused -> route.open().onComplete(done -> attempt.complete())))
                 .toCompletionStage()
                 .toCompletableFuture()

@@ -3,7 +3,6 @@ package io.bloomgate.daemon.publish;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Throwables;
-import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -37,6 +36,7 @@ final class ServerRoute implements Route {
 
     private final Vertx vertx;
     private final RedisOptions options;
+    private final String pulse;
     private final List<String> endpoints;
     private final Map<String, Consumer<Message>> listeners = new HashMap<>();
     private @Nullable Session session;
@@ -44,7 +44,8 @@ final class ServerRoute implements Route {
     private int silentUpkeeps;
     private boolean closed;
 
-    ServerRoute(Vertx vertx, RedisOptions options) {
+    ServerRoute(Vertx vertx, RedisOptions options, String pulse) {
+        this.pulse = pulse;
         this.vertx = vertx;
         this.options = options;
         this.endpoints = new ArrayList<>(options.getEndpoints());
@@ -113,7 +114,7 @@ final class ServerRoute implements Route {
         if (++silentUpkeeps > MAX_SILENT_UPKEEPS) {
             drop(current, new IllegalStateException("the subscription has gone silent"));
         } else if (silentUpkeeps % UPKEEPS_PER_PULSE == 0) {
-            send(Request.cmd(Command.PUBLISH).arg(Layout.PULSE).arg(""));
+            send(Request.cmd(Command.PUBLISH).arg(pulse).arg(""));
         }
         keepUpLater();
     }
@@ -146,7 +147,7 @@ final class ServerRoute implements Route {
             connection.endHandler(ended -> drop(opened, new IllegalStateException("the connection has closed")));
         }
         opened.subscriber().handler(this::deliver);
-        Request subscribe = Request.cmd(Command.SUBSCRIBE).arg(Layout.PULSE);
+        Request subscribe = Request.cmd(Command.SUBSCRIBE).arg(pulse);
         listeners.keySet().forEach(subscribe::arg);
         opened.subscriber().send(subscribe);
     }

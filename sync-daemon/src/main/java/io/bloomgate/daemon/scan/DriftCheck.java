@@ -80,7 +80,7 @@ public final class DriftCheck {
         }
         Thread.sleep(PAUSE.toMillis());
         try (Primary primary = filter.database().connect()) {
-            if (!new KeyScan(primary, shards.get()).exists(key)) {
+            if (!new KeyScan(primary, shards.get(), new Throttle(filter.scanLimits(), true)).exists(key)) {
                 return false;
             }
             filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);

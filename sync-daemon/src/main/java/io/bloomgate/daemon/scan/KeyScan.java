@@ -3,44 +3,66 @@ package io.bloomgate.daemon.scan;
 import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
 import static java.sql.Connection.TRANSACTION_READ_UNCOMMITTED;
 
+import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.inspect.Sql;
 import io.bloomgate.daemon.inspect.Table;
+import io.bloomgate.daemon.publish.Newcomers;
 import io.bloomgate.format.KeyHash;
+import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a filter's keys in short statements, with no lock and no lasting snapshot.
  *
  * <p>A commit is in the binlog before a {@code SELECT} sees it: briefly as a rule, but for any length of time under
- * semi-synchronous replication or XA. The stream may have passed such a row before the scan began. So each range is
- * read twice: first uncommitted, which sees that row, then committed, which sees rows whose delete may yet roll back.
+ * semi-synchronous replication or XA. The stream may have passed such a row before the scan began. So a key that may be
+ * hidden is read twice: first uncommitted, which sees that row, then committed, which sees rows whose delete may yet
+ * roll back. Unless the {@link Newcomers} are known, any key may be.
  */
 final class KeyScan {
-    private static final int KEYS_PER_RANGE = 50_000;
+    private static final int KEYS_PER_LOOKUP = 200;
     private static final Duration STATEMENT_LIMIT = Duration.ofMinutes(10);
     /** Overrides a {@code sql_select_limit}, which would cut a result short in silence. */
     private static final String NO_LIMIT = " LIMIT " + Long.MAX_VALUE;
 
     private final Connection connection;
     private final Shards shards;
+    private final Throttle throttle;
 
-    KeyScan(Primary primary, Shards shards) throws SQLException {
+    /** Either method may throw to end the scan. */
+    interface Keys {
+        /** Once for each row that a committed read has seen. */
+        void committed(Table table, byte[] stored);
+
+        /** An uncommitted read has seen it, and the committed read that followed may not have. */
+        void hidden(Table table, byte[] stored);
+    }
+
+    KeyScan(Primary primary, Shards shards, Throttle throttle) throws SQLException {
         if (!primary.server().equals(shards.server())) {
             throw new SQLException("another server answers than the one that is streamed from");
         }
         this.connection = primary.connection();
         this.shards = shards;
+        this.throttle = throttle;
         connection.setNetworkTimeout(Runnable::run, (int) STATEMENT_LIMIT.toMillis());
     }
 
@@ -67,54 +89,148 @@ final class KeyScan {
         return false;
     }
 
-    /** Every key goes to at least one of the two. Either may throw to end the scan. */
-    void scan(Consumer<KeyHash> committed, Consumer<KeyHash> uncommitted) throws SQLException {
+    /** Gives every key to at least one of the two methods. {@code newcomers}: null if they are not known. */
+    void scan(@Nullable List<Newcomers.Row> newcomers, Keys keys) throws SQLException {
+        Map<TableName, List<Newcomers.Row>> byTable =
+                newcomers == null ? Map.of() : newcomers.stream().collect(Collectors.groupingBy(Newcomers.Row::table));
         for (Table table : shards.tables()) {
-            Consumer<byte[]> toCommitted = stored -> committed.accept(shards.hash(table, stored));
-            Consumer<byte[]> toUncommitted = stored -> uncommitted.accept(shards.hash(table, stored));
-            if (table.key().hasReliableOrder() && isIndexed(table)) {
-                scanByRange(table, toCommitted, toUncommitted);
+            if (!table.key().hasReliableOrder() || !isIndexed(table)) {
+                scanWhole(table, keys);
+            } else if (newcomers == null || !isUnique(table)) {
+                scanTwice(table, keys);
             } else {
-                read(table, TRANSACTION_READ_UNCOMMITTED, NO_LIMIT, toUncommitted);
-                read(table, TRANSACTION_READ_COMMITTED, NO_LIMIT, toCommitted);
+                lookUp(table, byTable.getOrDefault(table.name(), List.of()), keys);
+                scanOnce(table, keys);
             }
         }
+    }
+
+    /** Every key goes to at least one of the two. Either may throw to end the scan. */
+    void scan(Consumer<KeyHash> committed, Consumer<KeyHash> uncommitted) throws SQLException {
+        scan(null, new Keys() {
+            @Override
+            public void committed(Table table, byte[] stored) {
+                committed.accept(shards.hash(table, stored));
+            }
+
+            @Override
+            public void hidden(Table table, byte[] stored) {
+                uncommitted.accept(shards.hash(table, stored));
+            }
+        });
     }
 
     /** Without an index, each range would cost a pass over the whole table. */
     private boolean isIndexed(Table table) throws SQLException {
         String sql = "SELECT 1 FROM information_schema.STATISTICS" + Sql.OF_TABLE
                 + " AND COLUMN_NAME = ? AND SEQ_IN_INDEX = 1 AND SUB_PART IS NULL AND INDEX_TYPE = 'BTREE'";
+        return hasRows(sql, table);
+    }
+
+    /** Where rows share a key, one that is visible says nothing of another that is hidden, and may outlive it. */
+    private boolean isUnique(Table table) throws SQLException {
+        String sql = "SELECT 1 FROM information_schema.STATISTICS" + Sql.OF_TABLE
+                + " AND NON_UNIQUE = 0 GROUP BY INDEX_NAME HAVING COUNT(*) = 1 AND MAX(COLUMN_NAME) = ?";
+        return hasRows(sql, table);
+    }
+
+    private boolean hasRows(String aboutKeyColumn, Table table) throws SQLException {
+        TableName name = table.name();
         return !Sql.rows(
                         connection,
-                        sql,
-                        table.name().schema(),
-                        table.name().table(),
+                        aboutKeyColumn,
+                        name.schema(),
+                        name.table(),
                         table.key().name())
                 .isEmpty();
     }
 
-    private void scanByRange(Table table, Consumer<byte[]> committed, Consumer<byte[]> uncommitted)
-            throws SQLException {
-        String inOrder = " ORDER BY " + column(table);
-        String after = "";
-        boolean more = true;
-        while (more) {
-            Deque<byte[]> dirty = new ArrayDeque<>();
-            read(table, TRANSACTION_READ_UNCOMMITTED, after + inOrder + " LIMIT " + KEYS_PER_RANGE, dirty::add);
-            more = dirty.size() == KEYS_PER_RANGE;
-            String last = more ? table.key().storedLiteral(dirty.getLast()) : "";
-            String through = more ? " AND " + column(table) + " <= " + last : "";
-            read(table, TRANSACTION_READ_COMMITTED, after + through + inOrder + NO_LIMIT, key -> {
-                // The two reads mostly agree, and a key need be hashed only once.
-                if (Arrays.equals(key, dirty.peek())) {
-                    dirty.remove();
-                }
-                committed.accept(key);
-            });
-            dirty.forEach(uncommitted);
-            after = " AND " + column(table) + " > " + last;
+    private void scanWhole(Table table, Keys keys) throws SQLException {
+        try (Statement session = connection.createStatement()) {
+            // Under a low cap, the server waits long for room in the socket.
+            session.execute("SET SESSION net_write_timeout = 86400");
         }
+        throttle.giveWay(this::runningThreads);
+        read(table, TRANSACTION_READ_UNCOMMITTED, NO_LIMIT, admitted(key -> keys.hidden(table, key)));
+        throttle.giveWay(this::runningThreads);
+        read(table, TRANSACTION_READ_COMMITTED, NO_LIMIT, admitted(key -> keys.committed(table, key)));
+    }
+
+    private Consumer<byte[]> admitted(Consumer<byte[]> keys) {
+        int step = throttle.rowsPerStep();
+        int[] read = {0};
+        return key -> {
+            if (++read[0] == step) {
+                read[0] = 0;
+                throttle.admit(step);
+            }
+            keys.accept(key);
+        };
+    }
+
+    private void scanOnce(Table table, Keys keys) throws SQLException {
+        int limit = throttle.rowsPerStep();
+        for (String after = ""; after != null; ) {
+            List<byte[]> range = list(table, TRANSACTION_READ_COMMITTED, after + inOrder(table) + " LIMIT " + limit);
+            range.forEach(key -> keys.committed(table, key));
+            after = range.size() < limit ? null : compared(table, ">", range.get(limit - 1));
+        }
+    }
+
+    private void scanTwice(Table table, Keys keys) throws SQLException {
+        int limit = throttle.rowsPerStep();
+        for (String after = ""; after != null; ) {
+            List<byte[]> dirty = list(table, TRANSACTION_READ_UNCOMMITTED, after + inOrder(table) + " LIMIT " + limit);
+            byte[] last = dirty.size() < limit ? null : dirty.get(limit - 1);
+            String through = last == null ? "" : compared(table, "<=", last);
+            readAgain(table, dirty, after + through, key -> keys.committed(table, key), keys);
+            after = last == null ? null : compared(table, ">", last);
+        }
+    }
+
+    private void lookUp(Table table, List<Newcomers.Row> newcomers, Keys keys) throws SQLException {
+        for (List<Newcomers.Row> some : Lists.partition(newcomers, KEYS_PER_LOOKUP)) {
+            String among = some.stream()
+                    .map(row -> table.key().storedLiteral(row.stored()))
+                    .collect(Collectors.joining(", ", " AND " + column(table) + " IN (", ")"));
+            List<byte[]> dirty = list(table, TRANSACTION_READ_UNCOMMITTED, among + inOrder(table) + NO_LIMIT);
+            // The scan that follows reports those that are visible.
+            readAgain(table, dirty, among, visible -> {}, keys);
+        }
+    }
+
+    /** Follows an uncommitted read with a committed one, and reports the keys that only the first has seen. */
+    private void readAgain(Table table, List<byte[]> dirty, String conditions, Consumer<byte[]> committed, Keys keys)
+            throws SQLException {
+        Deque<byte[]> unmatched = new ArrayDeque<>(dirty);
+        Set<ByteBuffer> outOfStep = new HashSet<>();
+        read(table, TRANSACTION_READ_COMMITTED, conditions + inOrder(table) + NO_LIMIT, key -> {
+            // The two reads mostly agree, row for row.
+            if (Arrays.equals(key, unmatched.peek())) {
+                unmatched.remove();
+            } else if (outOfStep.size() < dirty.size()) {
+                outOfStep.add(ByteBuffer.wrap(key));
+            }
+            committed.accept(key);
+        });
+        throttle.admit(dirty.size());
+        unmatched.stream()
+                .filter(key -> !outOfStep.contains(ByteBuffer.wrap(key)))
+                .forEach(key -> keys.hidden(table, key));
+    }
+
+    private List<byte[]> list(Table table, int isolation, String clauses) throws SQLException {
+        throttle.giveWay(this::runningThreads);
+        List<byte[]> keys = new ArrayList<>();
+        read(table, isolation, clauses, keys::add);
+        throttle.admit(keys.size());
+        return keys;
+    }
+
+    private long runningThreads() throws SQLException {
+        return Long.parseLong(Sql.rows(connection, "SHOW GLOBAL STATUS LIKE 'Threads_running'")
+                .get(0)
+                .get(1));
     }
 
     private void read(Table table, int isolation, String clauses, Consumer<byte[]> keys) throws SQLException {
@@ -130,6 +246,14 @@ final class KeyScan {
                 }
             }
         }
+    }
+
+    private static String compared(Table table, String operator, byte[] stored) {
+        return " AND " + column(table) + " " + operator + " " + table.key().storedLiteral(stored);
+    }
+
+    private static String inOrder(Table table) {
+        return " ORDER BY " + column(table);
     }
 
     private static String column(Table table) {

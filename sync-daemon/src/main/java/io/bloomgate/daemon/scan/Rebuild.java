@@ -2,16 +2,14 @@ package io.bloomgate.daemon.scan;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.bloomgate.daemon.config.Refusal;
-import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Shards;
+import io.bloomgate.daemon.inspect.Table;
 import io.bloomgate.daemon.publish.Generation;
+import io.bloomgate.daemon.publish.Newcomers;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.format.KeyHash;
-import io.bloomgate.format.Shape;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -22,12 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /** One attempt to build a new generation beside the one that serves, and to switch to it. */
 public final class Rebuild {
-    private static final double HEADROOM = 1.5;
-    /** Two generations are in memory during a rebuild. */
-    private static final double MAX_SHARE_OF_HEAP = 0.4;
 
-    private static final int MAX_DRIFT_COUNTED = 100_000;
-    private static final int KEYS_BETWEEN_CHECKS = 16_384;
+    private static final double SIZE_TOLERANCE = 0.1;
+
+    private static final int KEYS_BETWEEN_CHECKS = 1024;
     private static final int CATCH_UP_SECONDS = 10;
 
     /** {@code drift}: how many committed keys the old generation lacked. */
@@ -36,77 +32,125 @@ public final class Rebuild {
     private final Scanned filter;
     private final Publisher publisher;
     private final Shards shards;
+    private final Throttle throttle;
     private final AtomicLong scanned = new AtomicLong();
-    private final List<KeyHash> lacking = new ArrayList<>();
     private volatile long expected;
 
     Rebuild(Scanned filter, Shards shards) {
         this.filter = filter;
         this.publisher = filter.publisher();
         this.shards = shards;
+        this.throttle = new Throttle(filter.scanLimits(), publisher.serving().isEmpty());
     }
 
     public long scanned() {
         return scanned.get();
     }
 
-    /** Zero until the rows have been counted. */
+    /** Zero until the rows have been counted or estimated. */
     public long expected() {
         return expected;
     }
 
-    /** Throws {@link CancellationException} if trust is withdrawn meanwhile. */
+    /** Whether it is pausing because the server is busy. */
+    public boolean isYielding() {
+        return throttle.isGivingWay();
+    }
+
+    /** Makes {@link #run} throw at its next step. The old generation serves on. */
+    void cancel() {
+        throttle.stop();
+    }
+
+    /** Throws {@link CancellationException} if it is cancelled, or trust is withdrawn meanwhile. */
     Result run() throws SQLException, InterruptedException {
         try (Primary primary = filter.database().connect()) {
-            KeyScan scan = new KeyScan(primary, shards);
-            expected = scan.count();
-            Generation next = sizedFor(expected);
-            publisher.beginBuilding(next);
-            // Had a table been redefined just before, nothing would cancel this rebuild.
-            if (!filter.shards().equals(Optional.of(shards))) {
-                throw new CancellationException();
+            KeyScan scan = new KeyScan(primary, shards, throttle);
+            Result result = buildFromEstimate(scan);
+            if (result == null) {
+                publisher.beginBuilding(null);
+                result = build(scan, scan.count());
             }
-            Generation old = publisher.serving().orElse(null);
-            scan.scan(key -> addCommitted(key, next, old), next::add);
-            long drift = old == null ? 0 : drift(old);
-            if (drift > 0) {
+            if (result.drift() > 0) {
                 // Whatever wrote those keys unseen may have changed cached rows too.
                 publisher.voidEntries();
             }
-            if (!publisher.promote(next)) {
+            throttle.admit(0);
+            if (!publisher.promote(result.generation())) {
                 throw new CancellationException();
             }
-            return new Result(next, scanned.get(), drift);
+            return result;
         } finally {
             publisher.beginBuilding(null);
         }
     }
 
-    private Generation sizedFor(long rows) {
-        Settings.FilterSettings settings = filter.settings();
-        long capacity = Math.max(settings.capacity(), (long) Math.ceil(rows * HEADROOM));
-        Shape shape = Shape.sized(capacity, settings.falsePositiveRate());
-        if (shape.totalBytes() > Runtime.getRuntime().maxMemory() * MAX_SHARE_OF_HEAP) {
-            throw new Refusal("A filter for " + capacity + " keys takes " + (shape.totalBytes() >> 20) + " MiB. Start"
-                    + " the daemon with JAVA_OPTS=-Xmx"
-                    + (((long) (shape.totalBytes() / MAX_SHARE_OF_HEAP) >> 20) + 300)
-                    + "m, or lower the capacity, or raise the false-positive rate.");
+    /** Saves counting the rows. Null if there is no estimate, or it turns out wrong, as after many deletes. */
+    private @Nullable Result buildFromEstimate(KeyScan scan) throws SQLException, InterruptedException {
+        Optional<Long> estimate = publisher
+                .serving()
+                .flatMap(old -> old.newcomers().all().map(added -> old.scannedRows() + added.size()));
+        if (estimate.isEmpty()) {
+            return null;
         }
-        return new Generation(publisher.newId(), capacity, shape);
+        Result result = build(scan, estimate.get());
+        long right = Sizing.of(result.rows(), filter.settings()).capacity();
+        return Math.abs(result.generation().capacity() - right) <= SIZE_TOLERANCE * right ? result : null;
     }
 
-    private void addCommitted(KeyHash key, Generation next, @Nullable Generation old) {
-        next.add(key);
-        if (old != null && lacking.size() < MAX_DRIFT_COUNTED && !old.mightContain(key)) {
-            lacking.add(key);
-        }
-        if (scanned.incrementAndGet() % KEYS_BETWEEN_CHECKS == 0 && !publisher.isBuilding(next)) {
+    private Result build(KeyScan scan, long rows) throws SQLException, InterruptedException {
+        expected = rows;
+        scanned.set(0);
+        Sizing sizing = Sizing.of(rows, filter.settings());
+        sizing.checkRoom(filter);
+        Generation next = new Generation(publisher.newId(), sizing.capacity(), sizing.shape());
+        publisher.beginBuilding(next);
+        // Had a table been redefined just before, nothing would cancel this rebuild.
+        if (!filter.shards().equals(Optional.of(shards))) {
             throw new CancellationException();
+        }
+        // Read only now: each key that the stream brings later goes to the next generation too.
+        Generation old = publisher.serving().orElse(null);
+        List<Newcomers.Row> newcomers =
+                old == null ? null : old.newcomers().all().orElse(null);
+        try (BulkAdder bits = new BulkAdder(next, old)) {
+            Scanning keys = new Scanning(next, bits);
+            scan.scan(newcomers, keys);
+            scanned.set(keys.rows);
+            next.setScannedRows(keys.rows);
+            List<KeyHash> lacking = bits.finish();
+            return new Result(next, keys.rows, old == null || lacking.isEmpty() ? 0 : drift(old, lacking));
+        }
+    }
+
+    private final class Scanning implements KeyScan.Keys {
+        private final Generation next;
+        private final BulkAdder bits;
+        private long rows;
+
+        Scanning(Generation next, BulkAdder bits) {
+            this.next = next;
+            this.bits = bits;
+        }
+
+        @Override
+        public void committed(Table table, byte[] stored) {
+            bits.add(shards.hash(table, stored));
+            scanned.setOpaque(++rows);
+            if (rows % KEYS_BETWEEN_CHECKS == 0 && !publisher.isBuilding(next)) {
+                throw new CancellationException();
+            }
+        }
+
+        @Override
+        public void hidden(Table table, byte[] stored) {
+            next.add(shards.hash(table, stored));
+            next.newcomers().add(new Newcomers.Row(table.name(), stored));
         }
     }
 
     /** A key that the scan saw first is no drift if the stream brings it too. Without the stream, none is counted. */
-    private long drift(Generation old) throws InterruptedException {
+    private long drift(Generation old, List<KeyHash> lacking) throws InterruptedException {
         try {
             filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);
         } catch (ExecutionException | TimeoutException | CancellationException noStream) {

@@ -187,7 +187,8 @@ public final class Rebuilder {
     }
 
     private void giveUp(Request request) {
-        request.served.completeExceptionally(new Refusal("The rebuild of '" + name + "' was cancelled by an operator."));
+        request.served.completeExceptionally(
+                new Refusal("The rebuild of '" + name + "' was cancelled by an operator."));
         if (!ROUTINE.contains(request.cause) || !isServing()) {
             request(request.cause);
         }
@@ -195,7 +196,10 @@ public final class Rebuilder {
 
     private synchronized Cancellation cancellation(boolean cancelled) {
         if (cancelled) {
-            LOG.warn("The rebuild of filter '{}' was cancelled. {}", name, holdNotice().orElse("The old generation serves on."));
+            LOG.warn(
+                    "The rebuild of filter '{}' was cancelled. {}",
+                    name,
+                    holdNotice().orElse("The old generation serves on."));
         }
         return new Cancellation(name, cancelled, isServing(), waiting == null ? null : heldUntil);
     }
@@ -257,7 +261,8 @@ public final class Rebuilder {
             Optional<String> refused = awaitInstalled(result.generation());
             built(
                     request,
-                    new Finished(request.cause, Instant.now(), time.elapsed().toMillis(), result.rows(), result.drift()),
+                    new Finished(
+                            request.cause, Instant.now(), time.elapsed().toMillis(), result.rows(), result.drift()),
                     refused);
         } catch (SQLException | RuntimeException e) {
             notBuilt(request, e, time.elapsed());

@@ -13,6 +13,8 @@ public interface Scanned {
 
     Database database();
 
+    Throttle.Limits scanLimits();
+
     Publisher publisher();
 
     /** Empty while the stream does not cover the tables, when a scan would leave a gap. */

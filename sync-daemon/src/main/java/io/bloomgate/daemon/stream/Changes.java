@@ -8,6 +8,9 @@ public interface Changes {
     /** A row with this key was written or deleted. May block while Redis catches up. */
     void touched(KeyHash key, boolean mayBeNew) throws InterruptedException;
 
+    /** A row has gained this key, as the table stores it. It is touched next. */
+    void inserted(TableName table, byte[] stored);
+
     /** Rows were changed or deleted, and which is not known. None gained a key. */
     void rowsChanged();
 

@@ -11,6 +11,7 @@ import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.inspect.Table;
 import io.bloomgate.format.KeyHash;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -141,15 +142,16 @@ final class Rows {
         long keys = 0;
         int image = 0;
         for (Decoder.RowChange row : rows) {
-            KeyHash before = key(row.before(), shards, table);
-            KeyHash after = key(row.after(), shards, table);
+            byte[] before = stored(row.before(), table);
+            byte[] after = stored(row.after(), table);
             keys += (before == null ? 0 : 1) + (after == null ? 0 : 1);
             if (!(mayIgnore && images.changesOnly(image, table.ignored()))) {
                 if (before != null) {
-                    touch(watch.changes(), before, false);
+                    touch(watch.changes(), shards.hash(table, before), false);
                 }
-                if (after != null && !after.equals(before)) {
-                    touch(watch.changes(), after, true);
+                if (after != null && !Arrays.equals(after, before)) {
+                    watch.changes().inserted(table.name(), after);
+                    touch(watch.changes(), shards.hash(table, after), true);
                 }
             }
             // An update of the primary key is decoded as a delete and then an insert.
@@ -158,9 +160,9 @@ final class Rows {
         return keys;
     }
 
-    private static @Nullable KeyHash key(@Nullable Function<String, @Nullable Object> row, Shards shards, Table table) {
+    private static byte @Nullable [] stored(@Nullable Function<String, @Nullable Object> row, Table table) {
         Object cell = row == null ? null : row.apply(table.key().name());
-        return cell == null ? null : shards.hash(table, table.key().fromStream(cell));
+        return cell == null ? null : table.key().fromStream(cell);
     }
 
     private void touch(Changes changes, KeyHash key, boolean mayBeNew) throws InterruptedException {
