@@ -18,6 +18,7 @@ import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.scheduler.Scheduler;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.RedisClientType;
+import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.sql.SQLException;
@@ -37,6 +38,9 @@ import org.slf4j.LoggerFactory;
 /** Checks the database, then leads or stands by until it is stopped. It waits for a server that is down. */
 @Singleton
 public class Daemon {
+    /** Fired by {@code run}, and by no other command. An observer may throw a {@link Refusal}. */
+    public record Starting() {}
+
     private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
     private static final Duration LEADER_TICK = Duration.ofSeconds(1);
     private static final Duration STANDBY_TICK = Duration.ofMillis(200);
@@ -49,6 +53,7 @@ public class Daemon {
     private final Scheduler scheduler;
     private final Vertx vertx;
     private final RedisOptionsCapture redisOptions;
+    private final Event<Starting> starting;
     private final CountDownLatch stopping = new CountDownLatch(1);
     private final ReentrantLock running = new ReentrantLock();
     private volatile Status.Role role = Status.Role.STARTING;
@@ -61,7 +66,8 @@ public class Daemon {
             DataSource dataSource,
             Scheduler scheduler,
             Vertx vertx,
-            RedisOptionsCapture redisOptions) {
+            RedisOptionsCapture redisOptions,
+            Event<Starting> starting) {
         DatabaseUrl url = new DatabaseUrl(config);
         this.settings = settings;
         this.database = new Database(dataSource, url, settings.primaryReplicates());
@@ -70,6 +76,7 @@ public class Daemon {
         this.scheduler = scheduler;
         this.vertx = vertx;
         this.redisOptions = redisOptions;
+        this.starting = starting;
     }
 
     /**
@@ -78,6 +85,7 @@ public class Daemon {
      * @throws Refusal if it cannot start, before it has changed anything in Redis
      */
     public void run() throws InterruptedException {
+        starting.fire(new Starting());
         running.lock();
         try {
             Server server = awaitDatabase();

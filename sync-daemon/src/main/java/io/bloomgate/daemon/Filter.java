@@ -30,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -44,6 +45,7 @@ final class Filter implements Follower, Scanned {
     final Source source;
     final Rebuilder rebuilder;
     final DriftCheck driftCheck;
+    final LongAdder changes = new LongAdder();
 
     private final Settings.FilterSettings settings;
     private final String sourceDigest;
@@ -180,6 +182,7 @@ final class Filter implements Follower, Scanned {
     public void touched(KeyHash key, boolean mayBeNew) throws InterruptedException {
         publisher.awaitRoom(key);
         publisher.touch(key, mayBeNew);
+        changes.increment();
     }
 
     @Override

@@ -42,8 +42,8 @@ public record Status(
         STANDBY
     }
 
-    /** How far a running scan has got. */
-    public record Scan(long scanned, long expected) {}
+    /** How far a running scan has got. It is {@code yielding} while it backs off from a busy server. */
+    public record Scan(long scanned, long expected, boolean yielding) {}
 
     /** {@code rows} counts the keys in the filter, which includes those deleted since the last rebuild. */
     public record FilterStatus(
@@ -61,7 +61,13 @@ public record Status(
             long drift,
             @Nullable Scan scan,
             Rebuilder.@Nullable Finished lastRebuild,
-            @Nullable Instant nextRebuild) {}
+            @Nullable Instant nextRebuild,
+            boolean trusted,
+            double falsePositiveRate,
+            double targetRate,
+            long changes,
+            long rebuildFailures,
+            List<Rebuilder.Attempt> history) {}
 
     private record Verdict(State state, @Nullable String reason) {}
 
@@ -75,25 +81,11 @@ public record Status(
             Role role, @Nullable String problem, List<Source> sources, @Nullable Term term, Schedule schedule) {
         if (term == null) {
             State state = role == Role.STANDBY ? State.STANDBY : State.UNAVAILABLE;
-            List<FilterStatus> idle = sources.stream()
-                    .map(source -> new FilterStatus(
-                            source.filter(),
-                            source.toString(),
-                            state,
-                            null,
-                            null,
-                            0,
-                            0,
-                            0,
-                            0,
-                            0,
-                            0,
-                            0,
-                            null,
-                            null,
-                            null))
-                    .toList();
-            return new Status(role, problem, null, idle);
+            return new Status(
+                    role,
+                    problem,
+                    null,
+                    sources.stream().map(source -> idle(source, state)).toList());
         }
         Instant next = schedule.next().orElse(null);
         return new Status(
@@ -103,6 +95,31 @@ public record Status(
                 term.filters.stream()
                         .map(filter -> of(filter, term.capture, next))
                         .toList());
+    }
+
+    private static FilterStatus idle(Source source, State state) {
+        return new FilterStatus(
+                source.filter(),
+                source.toString(),
+                state,
+                null,
+                null,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                null,
+                null,
+                null,
+                false,
+                0,
+                0,
+                0,
+                0,
+                List.of());
     }
 
     private static FilterStatus of(Filter filter, Capture capture, @Nullable Instant nextRebuild) {
@@ -123,9 +140,22 @@ public record Status(
                 rebuilds.count(),
                 filter.publisher().repairs(),
                 rebuilds.drift() + filter.driftCheck.confirmed(),
-                running == null ? null : new Scan(running.scanned(), running.expected()),
+                running == null ? null : new Scan(running.scanned(), running.expected(), running.isYielding()),
                 rebuilds.last(),
-                nextRebuild);
+                nextRebuild,
+                verdict.state() == State.SERVING,
+                bits.map(Status::falsePositiveRate).orElse(0.0),
+                filter.settings().falsePositiveRate(),
+                filter.changes.sum(),
+                rebuilds.failures(),
+                rebuilds.history());
+    }
+
+    /** The chance that all of an absent key's bits are set, from the number of keys. */
+    private static double falsePositiveRate(Generation bits) {
+        int hashes = bits.shape().hashes();
+        double size = (double) bits.shape().totalBytes() * Byte.SIZE;
+        return Math.pow(-Math.expm1(-hashes * (double) bits.keys() / size), hashes);
     }
 
     private static Verdict verdict(Filter filter, Capture capture, Rebuilder.Report rebuilds) {

@@ -3,6 +3,7 @@ package io.bloomgate.daemon;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.Source;
 import io.bloomgate.daemon.inspect.Database;
+import io.bloomgate.daemon.metrics.FenceMeters;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Leadership;
 import io.bloomgate.daemon.publish.Publisher;
@@ -38,7 +39,7 @@ final class Term implements AutoCloseable {
     Term(Settings settings, List<Source> sources, Database database, RedisPort redis, Leadership leadership) {
         this.redis = redis;
         capture = new Capture(database, filters, settings.settleWindow());
-        Fences fences = new Fences(capture::catchUp);
+        Fences fences = new Fences(capture::catchUp, new FenceMeters());
         Semaphore scans = new Semaphore(MAX_SCANS, true);
         Throttle.Limits scanLimits = Throttle.Limits.of(settings);
         for (Source source : sources) {

@@ -38,6 +38,9 @@ public final class ConfigFile {
 
     private static final long MAX_BYTES = 1 << 20;
     private static final CharMatcher BYTE_ORDER_MARK = CharMatcher.is('\uFEFF');
+    /** Checked also when they come from the environment. */
+    private static final List<String> SECRETS =
+            List.of("quarkus.datasource.password", "quarkus.redis.password", "bloomgate.admin-token");
 
     private static volatile List<ConfigSource> forQuarkus = List.of();
 
@@ -96,33 +99,44 @@ public final class ConfigFile {
 
     /** Checks all that can be checked without a server, and makes this the configuration that Quarkus starts with. */
     public SmallRyeConfig checkAndUse() {
-        SmallRyeConfig unchecked = config();
-        List<String> problems = Stream.concat(
-                        source.getPropertyNames().stream(),
-                        Stream.of("quarkus.datasource.password", "quarkus.redis.password"))
-                .filter(key -> unchecked.getConfigValue(key).hasProblems())
+        List<String> problems = new ArrayList<>();
+        SmallRyeConfig config = mapped(problems);
+        Stream.concat(source.getPropertyNames().stream(), SECRETS.stream())
+                .filter(key -> config.getConfigValue(key).hasProblems())
                 .map(key -> key + " refers to a ${variable} that is not set. Write $ as $$ if it is part of the value.")
-                .collect(Collectors.toCollection(ArrayList::new));
+                .forEach(problems::add);
         source.getProperties().forEach((key, value) -> slip(key, value).ifPresent(problems::add));
         try {
-            builder().withMapping(Settings.class).build();
-        } catch (ConfigValidationException e) {
-            IntStream.range(0, e.getProblemCount())
-                    .forEach(i -> problems.add(plain(e.getProblem(i).getMessage())));
-        }
-        try {
-            problems.addAll(SettingsCheck.problems(builder()
-                    .withMapping(Settings.class)
-                    .withValidateUnknown(false)
-                    .build()));
-        } catch (ConfigValidationException | NoSuchElementException reportedAbove) {
-            // Ranges cannot be checked while a value is missing or of the wrong type.
+            problems.addAll(SettingsCheck.problems(config));
+        } catch (NoSuchElementException e) {
+            // Ranges cannot be checked while a value is missing or of the wrong type, which is mostly reported above.
+            if (problems.isEmpty()) {
+                problems.add(plain(String.valueOf(e.getMessage())));
+            }
         }
         if (!problems.isEmpty()) {
             throw new Refusal(problems.stream().distinct().sorted().collect(Collectors.joining("\n")));
         }
         forQuarkus = List.of(source);
-        return builder().withMapping(Settings.class).build();
+        return config;
+    }
+
+    /** With the {@link Settings}, if they can be read in spite of the problems that it adds. */
+    private SmallRyeConfig mapped(List<String> problems) {
+        try {
+            return builder().withMapping(Settings.class).build();
+        } catch (ConfigValidationException e) {
+            IntStream.range(0, e.getProblemCount())
+                    .forEach(i -> problems.add(plain(e.getProblem(i).getMessage())));
+        }
+        try {
+            return builder()
+                    .withMapping(Settings.class)
+                    .withValidateUnknown(false)
+                    .build();
+        } catch (ConfigValidationException reportedAbove) {
+            return config();
+        }
     }
 
     /** A mistake that would otherwise pass in silence, or be reported as something else. */
@@ -150,6 +164,8 @@ public final class ConfigFile {
         return new SmallRyeConfigBuilder()
                 .addSystemSources()
                 .addDefaultInterceptors()
+                // As in Quarkus, so that what is checked is what runs.
+                .withProfile("prod")
                 .withConverter(Duration.class, 200, new DurationConverter())
                 .withSources(source);
     }

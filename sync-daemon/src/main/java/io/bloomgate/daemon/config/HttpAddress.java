@@ -1,6 +1,8 @@
 package io.bloomgate.daemon.config;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -18,11 +20,51 @@ public final class HttpAddress {
     public HttpAddress(Config config) {
         try {
             address = HostAndPort.fromParts(
-                    config.getOptionalValue("quarkus.http.host", String.class).orElse(LOOPBACK),
+                    host(config),
                     config.getOptionalValue("quarkus.http.port", Integer.class).orElse(DEFAULT_PORT));
         } catch (IllegalArgumentException e) {
             throw new Refusal("quarkus.http.host and quarkus.http.port are not an address: " + e.getMessage());
         }
+    }
+
+    /** Takes {@code localhost} and loopback addresses. No name is resolved: its owner could point it anywhere. */
+    public static boolean isLoopback(String host) {
+        String address = CharMatcher.anyOf("[]").trimFrom(host);
+        return host.equalsIgnoreCase("localhost")
+                || (InetAddresses.isInetAddress(address)
+                        && InetAddresses.forString(address).isLoopbackAddress());
+    }
+
+    /** Whether other machines may reach the status and the commands. */
+    public static boolean isExposed(Config config) {
+        return !isLoopback(host(config));
+    }
+
+    /** Refuses to be exposed without a token. */
+    public static void checkLocked(Config config, Settings settings) {
+        if (isExposed(config) && settings.adminToken().isEmpty()) {
+            throw new Refusal("quarkus.http.host=" + host(config) + " would let other machines run commands. Either set"
+                    + " bloomgate.admin-token, or leave the host at 127.0.0.1 and expose only health and metrics with"
+                    + " bloomgate.monitoring-address=0.0.0.0:8481.");
+        }
+    }
+
+    /** Reads {@code bloomgate.monitoring-address}. */
+    public static HostAndPort parseMonitoring(String text) {
+        Refusal malformed = new Refusal("bloomgate.monitoring-address must be a host and a port, like 0.0.0.0:8481.");
+        try {
+            HostAndPort parsed = HostAndPort.fromString(text);
+            if (parsed.getHost().isEmpty() || parsed.getPortOrDefault(0) == 0) {
+                throw malformed;
+            }
+            return parsed;
+        } catch (IllegalArgumentException e) {
+            throw malformed;
+        }
+    }
+
+    private static String host(Config config) {
+        return config.getOptionalValue("quarkus.http.host", String.class).orElse(LOOPBACK);
     }
 
     /** Where a command on the same machine finds it. */

@@ -31,6 +31,10 @@ public interface Settings {
     @WithDefault("false")
     boolean primaryReplicates();
 
+    Optional<String> adminToken();
+
+    Optional<String> monitoringAddress();
+
     /** The keys under {@code bloomgate.filters.NAME}. */
     interface FilterSettings {
         List<String> table();

@@ -23,6 +23,7 @@ final class SettingsCheck {
         check.attempt(() -> Source.all(settings, new DatabaseUrl(config)));
         check.servers(config);
         check.daemon(settings);
+        check.door(config, settings);
         settings.filters().forEach(check::filter);
         return check.problems;
     }
@@ -56,6 +57,19 @@ final class SettingsCheck {
         attempt(() -> require(
                 new Schedule(settings.rebuildCron()).next().isPresent(),
                 "bloomgate.rebuild-cron names no time in the future."));
+    }
+
+    private void door(SmallRyeConfig config, Settings settings) {
+        require(
+                settings.adminToken().stream().allMatch(token -> token.matches("[!-~]{24,256}")),
+                "bloomgate.admin-token must be 24 to 256 visible ASCII characters. Make one with: openssl rand -hex 24");
+        attempt(() -> HttpAddress.checkLocked(config, settings));
+        // Vert.x would share one port between the two listeners, and let them take turns.
+        settings.monitoringAddress()
+                .ifPresent(address -> attempt(() -> require(
+                        HttpAddress.parseMonitoring(address).getPort()
+                                != new HttpAddress(config).forClients().getPort(),
+                        "bloomgate.monitoring-address needs another port than quarkus.http.port.")));
     }
 
     private void filter(String name, Settings.FilterSettings filter) {

@@ -16,15 +16,22 @@ public final class Fences {
     private static final Duration SPACING = Duration.ofMillis(5);
     private static final int MAX_ASKS_PER_FILTER = 4096;
 
+    /** Hears of each answer once it is on its way. */
+    public interface Listener {
+        void answered(int asks, boolean vouchedForAll, long nanos);
+    }
+
     private final Supplier<CompletableFuture<?>> catchUp;
+    private final Listener listener;
     private Map<Publisher, List<Long>> asks = new LinkedHashMap<>();
 
     /**
      * @param catchUp reads the binlog's end, and completes once the publishers have been handed all changes up to
      *     there; it fails if the stream cannot promise that
      */
-    public Fences(Supplier<CompletableFuture<?>> catchUp) {
+    public Fences(Supplier<CompletableFuture<?>> catchUp, Listener listener) {
         this.catchUp = catchUp;
+        this.listener = listener;
     }
 
     public synchronized void ask(Publisher publisher, Message.Ask ask) {
@@ -60,10 +67,13 @@ public final class Fences {
             collected = asks;
             asks = new LinkedHashMap<>();
         }
+        long began = System.nanoTime();
         CompletableFuture<?> caughtUp = catchUp.get();
         collected.forEach((publisher, nonces) -> caughtUp.thenCompose(done -> publisher.acknowledged())
                 .exceptionally(failure -> Stamp.NONE_AT_ALL)
-                .thenAccept(stamps ->
-                        publisher.redis.publish(publisher.layout.feed(), new Message.Answer(stamps, nonces))));
+                .thenAccept(stamps -> {
+                    publisher.redis.publish(publisher.layout.feed(), new Message.Answer(stamps, nonces));
+                    listener.answered(nonces.size(), !stamps.contains(Stamp.NONE), System.nanoTime() - began);
+                }));
     }
 }

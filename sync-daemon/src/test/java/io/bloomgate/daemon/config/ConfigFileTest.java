@@ -89,6 +89,12 @@ class ConfigFileTest {
             bloomgate.rebuild-cron=nightly                 | bloomgate.rebuild-cron=nightly is not a cron expression
             quarkus.datasource.password=hunter2${x}        | quarkus.datasource.password refers to a ${variable}
             quarkus.datasource.jdbc.url=mysql:hunter2@host | quarkus.datasource.jdbc.url is not a MySQL URL
+            quarkus.http.host=0.0.0.0                      | quarkus.http.host=0.0.0.0 would let other machines
+            quarkus.http.host=localhost.example            | quarkus.http.host=localhost.example would let other
+            %prod.quarkus.http.host=::                     | quarkus.http.host=:: would let other machines
+            bloomgate.admin-token=hunter2                  | bloomgate.admin-token must be 24 to 256
+            bloomgate.monitoring-address=8481              | bloomgate.monitoring-address must be a host and a port
+            bloomgate.monitoring-address=0.0.0.0:8480      | bloomgate.monitoring-address needs another port
             quarkus.redis.hosts=hunter2@host               | quarkus.redis.hosts must be a Redis URL
             """)
     void namesWhatIsWrong(String line, String message) throws IOException {
@@ -97,6 +103,18 @@ class ConfigFileTest {
                 .isInstanceOf(Refusal.class)
                 .hasMessageStartingWith(message)
                 .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void bothWaysOutOfAnOpenDoorAreNamedAndWork() throws IOException {
+        String open = PROPERTIES + "quarkus.http.host=0.0.0.0\n";
+        assertThatThrownBy(file(new Saved("a.properties", open, UTF_8))::checkAndUse)
+                .hasMessageContainingAll("bloomgate.admin-token", "bloomgate.monitoring-address=0.0.0.0:8481");
+
+        Saved locked = new Saved("a.properties", open + "bloomgate.admin-token=" + "x".repeat(24), UTF_8);
+        assertThat(HttpAddress.isExposed(file(locked).checkAndUse())).isTrue();
+        Saved monitored = new Saved("a.properties", PROPERTIES + "bloomgate.monitoring-address=0.0.0.0:8481", UTF_8);
+        assertThat(HttpAddress.isExposed(file(monitored).checkAndUse())).isFalse();
     }
 
     @Test

@@ -46,6 +46,7 @@ class RefusedStartIT {
             quarkus.datasource.password                 | n0t-the-passw0rd | refused the login
             quarkus.datasource.password                 | n0t-the-passw0rd${x} | Write $ as $$
             quarkus.datasource.jdbc.url                 | n0t-the-passw0rd | is not a MySQL URL
+            quarkus.http.host                           | 0.0.0.0 | bloomgate.admin-token
             quarkus.redis.hosts                         | n0t-the-passw0rd | must be a Redis URL
             """)
     void aWrongSettingIsNamed(String key, String value, String explanation) {

@@ -28,7 +28,7 @@ final class ModelTerm {
     private final Node node;
     private final ModelDatabase database;
     private final Publisher publisher;
-    private final Fences fences = new Fences(this::catchUp);
+    private final Fences fences = new Fences(this::catchUp, (asks, vouched, nanos) -> {});
     private final Deque<Waiter> waiters = new ArrayDeque<>();
     private int position;
     private boolean connected;

@@ -1,0 +1,119 @@
+package io.bloomgate.daemon.metrics;
+
+import com.google.common.base.Suppliers;
+import io.bloomgate.daemon.Daemon;
+import io.bloomgate.daemon.Status;
+import io.bloomgate.daemon.Status.FilterStatus;
+import io.bloomgate.format.Mode;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Status} as meters. They cost nothing between scrapes, and a figure that is not known is NaN. */
+@Singleton
+class StatusMeters {
+    /** So that a scrape's meters share one look. */
+    private static final Duration SHARED_FOR = Duration.ofMillis(250);
+
+    private final MeterRegistry registry;
+    private final Supplier<Status> status;
+
+    StatusMeters(MeterRegistry registry, Daemon daemon) {
+        this.registry = registry;
+        this.status = Suppliers.memoizeWithExpiration(daemon::status, SHARED_FOR);
+    }
+
+    void register(@Observes Daemon.Starting starting) {
+        for (Status.Role role : Status.Role.values()) {
+            Gauge.builder("bloomgate.role", () -> oneIf(status.get().role() == role))
+                    .description("1 for the role that this daemon has")
+                    .tag("role", role.name().toLowerCase(Locale.ROOT))
+                    .register(registry);
+        }
+        Gauge.builder("bloomgate.stream.lag.seconds", () -> seconds(status.get().lagMillis()))
+                .description("How long the stream takes to reach the binlog's end")
+                .register(registry);
+        for (int i = 0; i < status.get().filters().size(); i++) {
+            int index = i;
+            new FilterMeters(() -> status.get().filters().get(index)).register();
+        }
+    }
+
+    private static double oneIf(boolean condition) {
+        return condition ? 1 : 0;
+    }
+
+    private static double seconds(@Nullable Long millis) {
+        return millis == null ? Double.NaN : millis / 1000.0;
+    }
+
+    private final class FilterMeters {
+        private final Supplier<FilterStatus> filter;
+
+        FilterMeters(Supplier<FilterStatus> filter) {
+            this.filter = filter;
+        }
+
+        void register() {
+            gauge("filter.trusted", "1 while this daemon vouches for the filter", f -> oneIf(f.trusted()));
+            for (Mode mode : Mode.values()) {
+                gauge(
+                        "filter.mode",
+                        "1 for the mode that the filter is in",
+                        f -> oneIf(mode.text().equals(f.mode())),
+                        "mode",
+                        mode.text());
+            }
+            whileBuilt("filter.keys", "Keys in the filter, deleted ones too", FilterStatus::rows);
+            whileBuilt("filter.size.bytes", "Size of the filter's bits", FilterStatus::bytes);
+            whileBuilt("filter.fill.ratio", "Keys as a share of the capacity", FilterStatus::fill);
+            whileBuilt("filter.false.positive.ratio", "Estimated false-positive rate", FilterStatus::falsePositiveRate);
+            gauge("filter.false.positive.target.ratio", "Configured false-positive rate", FilterStatus::targetRate);
+            gauge("rebuild.running", "1 during a rebuild's scan", f -> oneIf(f.scan() != null));
+            gauge(
+                    "rebuild.last.duration.seconds",
+                    "How long the last rebuild took",
+                    f -> seconds(
+                            f.lastRebuild() == null ? null : f.lastRebuild().millis()));
+            gauge(
+                    "rebuild.last.timestamp.seconds",
+                    "When the last rebuild ended",
+                    f -> seconds(
+                            f.lastRebuild() == null
+                                    ? null
+                                    : f.lastRebuild().finishedAt().toEpochMilli()));
+            counter("rebuilds", "Rebuilds that have switched", FilterStatus::rebuilds);
+            counter("rebuild.failures", "Rebuilds that have failed", FilterStatus::rebuildFailures);
+            counter("changes", "Changed keys that the stream has delivered", FilterStatus::changes);
+            counter("drift.keys", "Committed keys that the filter was found to lack", FilterStatus::drift);
+            counter("repairs", "Partitions that Redis had lost or rolled back", FilterStatus::repairs);
+        }
+
+        private void whileBuilt(String name, String description, ToDoubleFunction<FilterStatus> value) {
+            gauge(name, description, f -> f.capacity() > 0 ? value.applyAsDouble(f) : Double.NaN);
+        }
+
+        private void gauge(String name, String description, ToDoubleFunction<FilterStatus> value, String... tags) {
+            Gauge.builder("bloomgate." + name, () -> value.applyAsDouble(filter.get()))
+                    .description(description)
+                    .tag("filter", filter.get().name())
+                    .tags(tags)
+                    .register(registry);
+        }
+
+        private void counter(String name, String description, ToDoubleFunction<FilterStatus> value) {
+            // Micrometer holds the object weakly, so it is one that a bean keeps.
+            FunctionCounter.builder("bloomgate." + name, status, kept -> value.applyAsDouble(filter.get()))
+                    .description(description)
+                    .tag("filter", filter.get().name())
+                    .register(registry);
+        }
+    }
+}

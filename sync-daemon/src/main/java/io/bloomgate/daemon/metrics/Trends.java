@@ -1,0 +1,51 @@
+package io.bloomgate.daemon.metrics;
+
+import io.bloomgate.daemon.Daemon;
+import io.bloomgate.daemon.Status;
+import io.quarkus.scheduler.Scheduled;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What the page's charts show: each filter's last hour and last day, in memory. */
+@Singleton
+public class Trends {
+    /** Oldest first. */
+    public record Points(List<Trend.Point> hour, List<Trend.Point> day) {}
+
+    private record Spans(Trend hour, Trend day) {}
+
+    private final Daemon daemon;
+    private final Map<String, Spans> filters = new ConcurrentHashMap<>();
+
+    Trends(Daemon daemon) {
+        this.daemon = daemon;
+    }
+
+    @Scheduled(every = "2s")
+    void sample() {
+        Status status = daemon.status();
+        long now = System.currentTimeMillis();
+        for (Status.FilterStatus filter : status.filters()) {
+            boolean built = filter.capacity() > 0;
+            Trend.Point point = new Trend.Point(
+                    now,
+                    !filter.trusted() && status.role() != Status.Role.STANDBY,
+                    status.lagMillis(),
+                    built ? filter.fill() : null,
+                    built ? filter.falsePositiveRate() : null);
+            Spans spans = filters.computeIfAbsent(
+                    filter.name(), name -> new Spans(new Trend(Duration.ofHours(1)), new Trend(Duration.ofDays(1))));
+            spans.hour().add(point);
+            spans.day().add(point);
+        }
+    }
+
+    public Optional<Points> of(String filter) {
+        return Optional.ofNullable(filters.get(filter))
+                .map(spans -> new Points(spans.hour().points(), spans.day().points()));
+    }
+}
