@@ -1,0 +1,171 @@
+# promtool test rules alerts.test.yml
+# Daemon a leads and daemon b stands by. A case with no exp_alerts expects silence.
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a standby takes over, and later dies too
+    interval: 1m
+    input_series:
+      - series: up{job="bloomgate", instance="a"}
+        values: 1x4 0x25
+      - series: up{job="bloomgate", instance="b"}
+        values: 1x19 0x10
+      - series: bloomgate_role{job="bloomgate", instance="a", role="leader"}
+        values: 1x4 stale
+      - series: bloomgate_role{job="bloomgate", instance="b", role="leader"}
+        values: 0x5 1x13 stale
+    alert_rule_test:
+      - {alertname: BloomgateNoLeader, eval_time: 5m}
+      - {alertname: BloomgateNoLeader, eval_time: 15m}
+      - alertname: BloomgateNoLeader
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, severity: critical}
+            exp_annotations:
+              summary: No daemon of bloomgate leads, so nothing is evicted and no absent key is rejected.
+              runbook: runbook.md#bloomgatenoleader
+      - {alertname: BloomgateDaemonDown, eval_time: 8m}
+      - alertname: BloomgateDaemonDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, instance: a, severity: warning}
+            exp_annotations:
+              summary: The daemon at a does not answer.
+              runbook: runbook.md#bloomgatedaemondown
+
+  - name: the leader loses trust, and its standby never has any
+    interval: 1m
+    input_series:
+      - series: bloomgate_role{job="bloomgate", instance="a", role="leader"}
+        values: 1x30
+      - series: bloomgate_filter_trusted{job="bloomgate", instance="a", filter="posts"}
+        values: 1x9 0x9 1x10
+      - series: bloomgate_filter_trusted{job="bloomgate", instance="b", filter="posts"}
+        values: 0x30
+    alert_rule_test:
+      - {alertname: BloomgateFilterUntrusted, eval_time: 9m}
+      - {alertname: BloomgateFilterUntrusted, eval_time: 13m}
+      - alertname: BloomgateFilterUntrusted
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, severity: critical}
+            exp_annotations:
+              summary: Filter posts is not trusted, so absent keys reach the database or are turned away.
+              runbook: runbook.md#bloomgatefilteruntrusted
+      - {alertname: BloomgateFilterUntrusted, eval_time: 21m}
+
+  - name: the stream falls behind, and the standby's lag is unknown
+    interval: 1m
+    input_series:
+      - series: bloomgate_stream_lag_seconds{job="bloomgate", instance="a"}
+        values: 0.002x9 30x10
+      - series: bloomgate_stream_lag_seconds{job="bloomgate", instance="b"}
+        values: NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN
+    alert_rule_test:
+      - {alertname: BloomgateStreamLagging, eval_time: 12m}
+      - alertname: BloomgateStreamLagging
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, severity: warning}
+            exp_annotations:
+              summary: The stream is 30s behind the binlog.
+              runbook: runbook.md#bloomgatestreamlagging
+
+  - name: fences are absent, then fast, then slow
+    interval: 1m
+    input_series:
+      - series: bloomgate_fence_duration_seconds_count{job="bloomgate", instance="a"}
+        values: 0x19 0+100x40
+      - series: bloomgate_fence_duration_seconds_bucket{job="bloomgate", instance="a", le="0.1"}
+        values: 0x19 0+99x19 1980+50x20
+    alert_rule_test:
+      - {alertname: BloomgateFencesSlow, eval_time: 19m}
+      - {alertname: BloomgateFencesSlow, eval_time: 39m}
+      - alertname: BloomgateFencesSlow
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, severity: warning}
+            exp_annotations:
+              summary: Over 5 % of fences take longer than the 100 ms that readers wait.
+              runbook: runbook.md#bloomgatefencesslow
+
+  - name: a filter stays overfull
+    interval: 1m
+    input_series:
+      - series: bloomgate_filter_false_positive_ratio{job="bloomgate", instance="a", filter="posts"}
+        values: 0.0001x39 0.0005x40
+      - series: bloomgate_filter_false_positive_target_ratio{job="bloomgate", instance="a", filter="posts"}
+        values: 0.0001x80
+    alert_rule_test:
+      - {alertname: BloomgateFalsePositivesHigh, eval_time: 60m}
+      - alertname: BloomgateFalsePositivesHigh
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, severity: warning}
+            exp_annotations:
+              summary: Filter posts is overfull, and passes over twice the absent keys that it should.
+              runbook: runbook.md#bloomgatefalsepositiveshigh
+
+  - name: drift is found once, and a restart is no drift
+    interval: 1m
+    input_series:
+      - series: bloomgate_drift_keys_total{job="bloomgate", instance="a", filter="posts"}
+        values: 0x9 3x69 0x10
+    alert_rule_test:
+      - {alertname: BloomgateDrift, eval_time: 9m}
+      - alertname: BloomgateDrift
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, severity: critical}
+            exp_annotations:
+              summary: Filter posts lacked committed keys, so rows may have been called absent.
+              runbook: runbook.md#bloomgatedrift
+      - {alertname: BloomgateDrift, eval_time: 85m}
+
+  - name: one rebuild fails and is made good, and then all fail
+    interval: 1m
+    input_series:
+      - series: bloomgate_rebuild_failures_total{job="bloomgate", instance="a", filter="posts"}
+        values: 0x4 1x24 2+1x30
+      - series: bloomgate_rebuilds_total{job="bloomgate", instance="a", filter="posts"}
+        values: 1x5 2x54
+    alert_rule_test:
+      - {alertname: BloomgateRebuildsFailing, eval_time: 20m}
+      - alertname: BloomgateRebuildsFailing
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, severity: warning}
+            exp_annotations:
+              summary: The rebuilds of filter posts keep failing.
+              runbook: runbook.md#bloomgaterebuildsfailing
+
+  - name: no rebuild follows the first
+    interval: 5m
+    input_series:
+      - series: bloomgate_rebuild_last_timestamp_seconds{job="bloomgate", instance="a", filter="posts"}
+        values: 0x600
+    alert_rule_test:
+      - {alertname: BloomgateRebuildOverdue, eval_time: 47h}
+      - alertname: BloomgateRebuildOverdue
+        eval_time: 49h
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, severity: warning}
+            exp_annotations:
+              summary: Filter posts has not been rebuilt for two days.
+              runbook: runbook.md#bloomgaterebuildoverdue
+
+  - name: Redis is flushed once, and later keeps evicting
+    interval: 1m
+    input_series:
+      - series: bloomgate_repairs_total{job="bloomgate", instance="a", filter="posts"}
+        values: 0x4 64x34 65+1x30
+    alert_rule_test:
+      - {alertname: BloomgateRedisLosingData, eval_time: 26m}
+      - alertname: BloomgateRedisLosingData
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, severity: warning}
+            exp_annotations:
+              summary: Redis keeps losing parts of filter posts.
+              runbook: runbook.md#bloomgateredislosingdata

@@ -1,0 +1,91 @@
+# Prometheus rules for Bloomgate's daemon. Each has an entry in the manual's runbook.md.
+# A leader and its standbys share a job, whose name starts with "bloomgate". Give each deployment its own.
+groups:
+  - name: bloomgate
+    rules:
+      - alert: BloomgateNoLeader
+        expr: >-
+          max by (job) (up{job=~"bloomgate.*"})
+          unless on (job) bloomgate_role{role="leader"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No daemon of {{ $labels.job }} leads, so nothing is evicted and no absent key is rejected.
+          runbook: runbook.md#bloomgatenoleader
+
+      - alert: BloomgateDaemonDown
+        expr: up{job=~"bloomgate.*"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The daemon at {{ $labels.instance }} does not answer.
+          runbook: runbook.md#bloomgatedaemondown
+
+      - alert: BloomgateFilterUntrusted
+        expr: >-
+          max by (job, filter) (bloomgate_filter_trusted) == 0
+          and on (job) bloomgate_role{role="leader"} == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Filter {{ $labels.filter }} is not trusted, so absent keys reach the database or are turned away.
+          runbook: runbook.md#bloomgatefilteruntrusted
+
+      - alert: BloomgateStreamLagging
+        expr: max by (job) (bloomgate_stream_lag_seconds) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The stream is {{ $value | humanizeDuration }} behind the binlog.
+          runbook: runbook.md#bloomgatestreamlagging
+
+      - alert: BloomgateFencesSlow
+        expr: >-
+          sum by (job) (rate(bloomgate_fence_duration_seconds_bucket{le="0.1"}[5m]))
+          / sum by (job) (rate(bloomgate_fence_duration_seconds_count[5m])) < 0.95
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 5 % of fences take longer than the 100 ms that readers wait.
+          runbook: runbook.md#bloomgatefencesslow
+
+      - alert: BloomgateFalsePositivesHigh
+        expr: >-
+          max by (job, filter) (bloomgate_filter_false_positive_ratio / bloomgate_filter_false_positive_target_ratio) > 2
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Filter {{ $labels.filter }} is overfull, and passes over twice the absent keys that it should.
+          runbook: runbook.md#bloomgatefalsepositiveshigh
+
+      - alert: BloomgateDrift
+        expr: sum by (job, filter) (increase(bloomgate_drift_keys_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Filter {{ $labels.filter }} lacked committed keys, so rows may have been called absent.
+          runbook: runbook.md#bloomgatedrift
+
+      - alert: BloomgateRebuildsFailing
+        expr: >-
+          sum by (job, filter) (increase(bloomgate_rebuild_failures_total[15m])) > 0
+          unless sum by (job, filter) (increase(bloomgate_rebuilds_total[15m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The rebuilds of filter {{ $labels.filter }} keep failing.
+          runbook: runbook.md#bloomgaterebuildsfailing
+
+      - alert: BloomgateRebuildOverdue
+        expr: time() - max by (job, filter) (bloomgate_rebuild_last_timestamp_seconds) > 2 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: Filter {{ $labels.filter }} has not been rebuilt for two days.
+          runbook: runbook.md#bloomgaterebuildoverdue
+
+      - alert: BloomgateRedisLosingData
+        expr: sum by (job, filter) (increase(bloomgate_repairs_total[10m])) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: Redis keeps losing parts of filter {{ $labels.filter }}.
+          runbook: runbook.md#bloomgateredislosingdata
