@@ -191,6 +191,11 @@ final class Filter implements Follower, Scanned {
     }
 
     @Override
+    public void transactionEnded() {
+        publisher.flush();
+    }
+
+    @Override
     public void rowsChanged() {
         publisher.voidEntries();
     }

@@ -3,7 +3,7 @@ package io.bloomgate.sdk;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
-import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ReaderPort;
 import io.bloomgate.lab.simulation.Node;
 import java.time.Duration;
 import java.util.Optional;
@@ -23,7 +23,7 @@ public final class SimulatedSdk {
 
     private final ReadPath path;
 
-    public SimulatedSdk(Node node, RedisPort redis, Layout filter, long seed) {
+    public SimulatedSdk(Node node, ReaderPort redis, Layout filter, long seed) {
         Timers timers = new Timers() {
             @Override
             public long nanos() {
@@ -58,7 +58,11 @@ public final class SimulatedSdk {
     public CompletableFuture<Optional<byte[]>> get(long key, Supplier<CompletableFuture<Optional<byte[]>>> loader) {
         long deadline = path.context.timers.nanos() + DEADLINE.toNanos();
         Load load = () -> loader.get().thenApply(row -> row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1))));
-        return path.get(Key.of(IntegerKey.encode(key)), load, deadline, Value.UNLABELLED, path.newFence())
+        Slot slot = path.entries.slot(Key.of(IntegerKey.encode(key)));
+        Optional<Value> atOnce = path.answerAtOnce(slot);
+        return (atOnce == null
+                        ? path.call(slot, load, deadline, Value.UNLABELLED, path.newFence())
+                        : CompletableFuture.completedFuture(atOnce))
                 .thenApply(value -> value.map(Value::bytes));
     }
 }

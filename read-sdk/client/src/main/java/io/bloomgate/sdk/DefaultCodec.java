@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
@@ -12,7 +13,7 @@ import java.io.IOException;
 import java.lang.reflect.Type;
 
 /** Strings as UTF-8, byte arrays as they are, and all else as JSON. */
-record DefaultCodec<V>(Type type) implements Codec<V> {
+final class DefaultCodec<V> implements Codec<V> {
     private static final ObjectMapper JSON = JsonMapper.builder()
             .addModules(new JavaTimeModule(), new Jdk8Module())
             // A derived getter is written but cannot be read back.
@@ -24,6 +25,14 @@ record DefaultCodec<V>(Type type) implements Codec<V> {
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
             .enable(SerializationFeature.WRITE_DATES_WITH_ZONE_ID)
             .build();
+
+    private final Type type;
+    private final ObjectReader reader;
+
+    DefaultCodec(Type type) {
+        this.type = type;
+        this.reader = JSON.readerFor(JSON.constructType(type));
+    }
 
     @Override
     public byte[] encode(V value) throws IOException {
@@ -39,6 +48,6 @@ record DefaultCodec<V>(Type type) implements Codec<V> {
         if (type == String.class) {
             return (V) new String(bytes, UTF_8);
         }
-        return type == byte[].class ? (V) bytes.clone() : JSON.readValue(bytes, JSON.constructType(type));
+        return type == byte[].class ? (V) bytes.clone() : reader.readValue(bytes);
     }
 }

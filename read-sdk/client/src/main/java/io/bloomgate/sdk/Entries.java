@@ -50,8 +50,13 @@ final class Entries {
     Slot slot(Key key) {
         KeyEncoding known = encoding.current();
         KeyHash hash = known.hash(known.columnValue(settings.keyForm(), key.value()));
-        String row = filter == null ? Layout.plainRow(settings.keyPrefix(), settings.name(), hash) : filter.row(hash);
-        return new Slot(known.id(), hash, row, Slot.fieldPrefix(settings.name()) + key.spelling());
+        return new Slot(settings.name(), key, known.id(), hash);
+    }
+
+    String row(Slot slot) {
+        return filter == null
+                ? Layout.plainRow(settings.keyPrefix(), settings.name(), slot.hash())
+                : filter.row(slot.hash());
     }
 
     byte[] columnValue(Key key) {
@@ -103,15 +108,21 @@ final class Entries {
 
     private static Reading reading(Reply reply) {
         return switch (reply.outcome()) {
-            case "value" -> new Reading.Hit(value(reply));
+            case "value" -> new Reading.Hit(value(reply), moment(reply, 4));
             case "marker", "denied" ->
                 new Reading.Negative(
                         Stamp.parse(reply.text(1), reply.text(2)),
                         reply.outcome().equals("denied"),
                         Mode.inEffect(reply.text(3)));
-            case "maybe" -> new Reading.Maybe();
+            case "maybe" -> new Reading.Maybe(moment(reply, 1));
             default -> new Reading.Unknown();
         };
+    }
+
+    private static Reading.@Nullable Moment moment(Reply reply, int at) {
+        return reply.parts().size() > at
+                ? new Reading.Moment(reply.text(at), Long.parseLong(reply.text(at + 1)))
+                : null;
     }
 
     static Value value(Reply reply) {
@@ -162,7 +173,7 @@ final class Entries {
 
     private CompletableFuture<Reply> invalidate(Key key, int rekeysLeft) {
         Slot slot = slot(key);
-        ScriptCall call = withState(new ScriptCall(Script.INVALIDATE).key(slot.row()), slot)
+        ScriptCall call = withState(new ScriptCall(Script.INVALIDATE).key(row(slot)), slot)
                 .arg(Slot.fieldPrefix(settings.name()))
                 .arg(slot.encoding());
         if (filter != null) {
@@ -182,8 +193,8 @@ final class Entries {
         return onSlotAndState(Script.STORE, slot).arg(token).arg(kind).arg(jittered);
     }
 
-    private static ScriptCall onSlot(Script script, Slot slot) {
-        return new ScriptCall(script).key(slot.row()).arg(slot.fieldBytes());
+    private ScriptCall onSlot(Script script, Slot slot) {
+        return new ScriptCall(script).key(row(slot)).arg(slot.field(""));
     }
 
     private ScriptCall onSlotAndState(Script script, Slot slot) {

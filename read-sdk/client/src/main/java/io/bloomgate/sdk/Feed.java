@@ -64,10 +64,14 @@ final class Feed {
         return stamp == null ? null : new Reading.Negative(stamp, true, Mode.ENFORCE);
     }
 
+    boolean affirms(Slot slot) {
+        return mirror.affirms(slot);
+    }
+
     /** Null while the partition's feed is silent, when nothing would evict from it. */
-    NearCache.@Nullable Section near(Slot slot) {
+    NearCache.@Nullable Section near(Slot slot, long now) {
         Partition partition = partitions.get(slot.hash().partition());
-        return isLive(partition) ? partition.near : null;
+        return now - partition.liveUntil < 0 ? partition.near : null;
     }
 
     /** Whether a daemon is writing to all partitions. */

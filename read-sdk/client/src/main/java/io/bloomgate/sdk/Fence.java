@@ -32,7 +32,7 @@ final class Fence {
     private final Map<Long, Ask> sent = new HashMap<>();
     private @Nullable Ask unsent;
     private long lastSentAt;
-    private @Nullable Answered latest;
+    private volatile @Nullable Answered latest;
     private long lastEpoch;
     private @Nullable Duration refreshInterval;
     private boolean silent;
@@ -78,6 +78,14 @@ final class Fence {
         // While the daemon is silent the asks go on, to notice its return, but nobody waits for them.
         Ask ask = join(epoch);
         return silent ? CompletableFuture.completedFuture(Stamp.NONE_AT_ALL) : ask.stamps;
+    }
+
+    /** The partition's stamp in a fence that was asked for at most {@code lag} ago, or {@link Stamp#NONE}. */
+    Stamp recent(int partition, Duration lag, long now) {
+        Answered last = latest;
+        return last != null && now - last.askedAt() < lag.toNanos()
+                ? last.stamps().get(partition)
+                : Stamp.NONE;
     }
 
     /** The feed names the daemon, so that it can be asked before any call has read from Redis. */

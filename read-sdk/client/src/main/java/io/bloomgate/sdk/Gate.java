@@ -30,16 +30,16 @@ final class Gate {
     static final String ANY_VALUE = "*";
 
     private final ReadPath path;
-    private final Key key;
+
     private final LongFunction<CompletableFuture<List<Stamp>>> fence;
     private Slot slot;
     private int rekeys;
     private @Nullable List<Stamp> fenced;
 
     /** {@code fence} gives the stamps of a fence that is recent enough, from the daemon of the given epoch. */
-    Gate(ReadPath path, Key key, Slot slot, LongFunction<CompletableFuture<List<Stamp>>> fence) {
+    Gate(ReadPath path, Slot slot, LongFunction<CompletableFuture<List<Stamp>>> fence) {
         this.path = path;
-        this.key = key;
+
         this.slot = slot;
         this.fence = fence;
     }
@@ -69,9 +69,9 @@ final class Gate {
     }
 
     private void askRedis(String unreadableLabel, boolean mirrorDenies, CompletableFuture<Verdict> verdict) {
-        NearCache.Section near = path.feed == null ? null : path.feed.near(slot);
+        NearCache.Section near = path.feed == null ? null : path.feed.near(slot, path.context.timers.nanos());
         long evictionsBefore = near == null ? 0 : near.evictions();
-        path.entries.read(slot, unreadableLabel).whenComplete((reading, failure) -> {
+        read(near, unreadableLabel).whenComplete((reading, failure) -> {
             if (reading instanceof Reading.Hit hit) {
                 if (near != null) {
                     near.put(slot, hit.value(), evictionsBefore);
@@ -80,7 +80,7 @@ final class Gate {
             } else if (reading instanceof Reading.Negative negative) {
                 judge(negative, () -> askMirror(unreadableLabel, verdict), verdict);
             } else if (reading instanceof Reading.Rekeyed && ++rekeys <= Entries.MAX_REKEYS) {
-                slot = path.entries.slot(key);
+                slot = path.entries.slot(slot.key());
                 askMirror(unreadableLabel, verdict);
             } else if (failure != null && failure.getCause() instanceof KeyTypeException misfit) {
                 verdict.completeExceptionally(misfit);
@@ -91,6 +91,13 @@ final class Gate {
                 verdict.complete(new Open());
             }
         });
+    }
+
+    private CompletableFuture<Reading> read(NearCache.@Nullable Section near, String unreadableLabel) {
+        boolean bitsNeedNoLook = path.feed == null || (near != null && path.feed.affirms(slot));
+        return bitsNeedNoLook && unreadableLabel.equals(Value.UNLABELLED)
+                ? path.direct.read(slot, near == null ? 0 : near.drops())
+                : path.entries.read(slot, unreadableLabel);
     }
 
     private void judge(Reading.Negative negative, Runnable lookAgain, CompletableFuture<Verdict> verdict) {

@@ -4,21 +4,25 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A caller's key, in bytes. */
 final class Key {
     private static final int LONGEST_PLAIN_SPELLING = 128;
 
     private final byte[] value;
-    private final String spelling;
+    /** Null if the value says all, as it mostly does. */
+    private final @Nullable String ownSpelling;
 
-    private Key(byte[] value, String spelling) {
+    private Key(byte[] value, @Nullable String ownSpelling) {
         this.value = value;
-        this.spelling = spelling;
+        this.ownSpelling = ownSpelling;
     }
 
     static Key of(byte[] key) {
-        return new Key(key, key.length <= LONGEST_PLAIN_SPELLING ? "=" + new String(key, ISO_8859_1) : digest(key));
+        return new Key(key, key.length <= LONGEST_PLAIN_SPELLING ? null : digest(key));
     }
 
     /** A key that is mapped to keep it out of the database stays out of Redis too. */
@@ -28,7 +32,9 @@ final class Key {
 
     /** Another entry under the same key. The length keeps the two parts apart. */
     Key variant(String name) {
-        return new Key(value, spelling.length() + spelling + of(name.getBytes(UTF_8)).spelling);
+        String spelling = spelling();
+        return new Key(
+                value, spelling.length() + spelling + of(name.getBytes(UTF_8)).spelling());
     }
 
     private static String digest(byte[] key) {
@@ -42,6 +48,18 @@ final class Key {
 
     /** Tells this key from every other, also from those that the column calls equal. A char for each byte. */
     String spelling() {
-        return spelling;
+        return ownSpelling == null ? "=" + new String(value, ISO_8859_1) : ownSpelling;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Key key
+                && Arrays.equals(value, key.value)
+                && Objects.equals(ownSpelling, key.ownSpelling);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * Arrays.hashCode(value) + Objects.hashCode(ownSpelling);
     }
 }

@@ -1,9 +1,9 @@
 package io.bloomgate.sdk;
 
-import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ReaderPort;
 
 /** A process's way to Redis, or to what stands in for it. */
-interface Link extends RedisPort {
+interface Link extends ReaderPort {
     boolean isConnected();
 
     /** False for a stand-in, which holds one deployment and is told of every row. */

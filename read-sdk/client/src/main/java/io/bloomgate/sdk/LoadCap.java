@@ -5,18 +5,20 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Limits the loads of a process, and gives keys that the filter denies only a small share. */
 final class LoadCap {
     static final int MAX_WAITING = 4096;
     private static final int DENIED_SHARE_DIVISOR = 8;
+    private static final long SPOT_CHECK_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
 
     private final int limit;
     private final Timers timers;
     private final Lane ordinary;
     private final Lane denied;
     private final TokenBucket unconfirmedLoads;
-    private final TokenBucket spotChecks;
+    private final AtomicLong nextSpotCheck;
     private volatile boolean spotChecksWanted = true;
 
     LoadCap(int limit, int unconfirmedPerSecond, Timers timers) {
@@ -24,8 +26,8 @@ final class LoadCap {
         this.timers = timers;
         ordinary = new Lane(limit, MAX_WAITING);
         denied = new Lane(Math.max(1, limit / DENIED_SHARE_DIVISOR), MAX_WAITING / DENIED_SHARE_DIVISOR);
-        unconfirmedLoads = new TokenBucket(unconfirmedPerSecond, unconfirmedPerSecond, timers);
-        spotChecks = new TokenBucket(1, 0, timers);
+        unconfirmedLoads = new TokenBucket(unconfirmedPerSecond, timers);
+        nextSpotCheck = new AtomicLong(timers.nanos() + SPOT_CHECK_INTERVAL_NANOS);
     }
 
     static OverloadException tooManyWaiting() {
@@ -36,8 +38,14 @@ final class LoadCap {
         return unconfirmedLoads.tryTake();
     }
 
+    boolean isSpotCheckDue(long now) {
+        return spotChecksWanted && now - nextSpotCheck.get() >= 0;
+    }
+
     boolean allowsSpotCheck() {
-        return spotChecksWanted && spotChecks.tryTake();
+        long due = nextSpotCheck.get();
+        long now = timers.nanos();
+        return spotChecksWanted && now - due >= 0 && nextSpotCheck.compareAndSet(due, now + SPOT_CHECK_INTERVAL_NANOS);
     }
 
     void forgoSpotChecks() {

@@ -43,6 +43,11 @@ final class MemoryLink implements Link {
     }
 
     @Override
+    public CompletableFuture<Reply> fields(String key, byte[] first, byte[] second) {
+        throw new UnsupportedOperationException("The store names no era, so every read is a script.");
+    }
+
+    @Override
     public void publish(String channel, Message message) {
         if (message instanceof Message.Ask ask) {
             store.filters.stream()

@@ -35,8 +35,9 @@ final class Mirror {
         final Shape shape;
         final Stamp first;
         final byte[][] segments;
-        Stamp stamp;
+        volatile Stamp stamp;
         int fetched;
+        volatile boolean complete;
 
         Copy(Step step, String encoding, Shape shape) {
             this.partition = step.partition();
@@ -61,21 +62,19 @@ final class Mirror {
             for (int i = 0; i < segment.length; i++) {
                 segments[fetched][i] |= segment[i];
             }
-            fetched++;
+            complete = ++fetched == segments.length;
         }
 
-        synchronized boolean isComplete() {
-            return fetched == segments.length;
-        }
-
-        synchronized @Nullable Stamp deniedAt(KeyHash key) {
-            for (int nth = 0; isComplete() && nth < shape.hashes(); nth++) {
+        /** Needs no lock: bits are only ever set, and a stamp is written after its bits. */
+        boolean has(KeyHash key) {
+            byte[] segment = segments[shape.segment(key)];
+            for (int nth = 0; nth < shape.hashes(); nth++) {
                 int bit = shape.bit(key, nth);
-                if ((segments[shape.segment(key)][bit / Byte.SIZE] & mask(bit)) == 0) {
-                    return stamp;
+                if ((segment[bit / Byte.SIZE] & mask(bit)) == 0) {
+                    return false;
                 }
             }
-            return null;
+            return true;
         }
 
         private static byte mask(int bit) {
@@ -92,8 +91,23 @@ final class Mirror {
     /** The stamp at which the mirror denies the key; null if it has the key's bits, or cannot tell. */
     @Nullable
     Stamp deniedAt(Slot slot) {
+        Copy copy = completeCopy(slot);
+        if (copy == null) {
+            return null;
+        }
+        Stamp before = copy.stamp;
+        return copy.has(slot.hash()) ? null : before;
+    }
+
+    /** Whether it has the key's bits. */
+    boolean affirms(Slot slot) {
+        Copy copy = completeCopy(slot);
+        return copy != null && copy.has(slot.hash());
+    }
+
+    private @Nullable Copy completeCopy(Slot slot) {
         Copy copy = copies.get(slot.hash().partition());
-        return copy == null || !copy.encoding.equals(slot.encoding()) ? null : copy.deniedAt(slot.hash());
+        return copy != null && copy.complete && copy.encoding.equals(slot.encoding()) ? copy : null;
     }
 
     /** {@code continues}: no step of this partition has been missed since the last. */
@@ -112,7 +126,7 @@ final class Mirror {
         }
         if (copy != null) {
             copy.apply(step);
-            if (!copy.isComplete()) {
+            if (!copy.complete) {
                 incomplete.add(copy);
                 fetchNext();
             }
@@ -145,7 +159,7 @@ final class Mirror {
         if (reply != null && fits) {
             copy.mergeNext(reply.bytes(4));
         }
-        if (!fits || copy.isComplete()) {
+        if (!fits || copy.complete) {
             incomplete.remove(copy);
         }
         fetching = false;

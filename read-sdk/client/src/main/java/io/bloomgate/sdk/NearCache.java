@@ -2,10 +2,8 @@ package io.bloomgate.sdk;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.google.common.collect.ImmutableMap;
 import io.bloomgate.format.KeyHash;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,13 +14,48 @@ final class NearCache {
     private static final int MAX_FIELDS_PER_ROW = 64;
     private static final int OVERHEAD_BYTES = 320;
 
-    private record Row(Section section, KeyHash hash) {}
+    private record Row(Section section, long first, long second) {
+        Row(Section section, KeyHash hash) {
+            this(section, hash.first(), hash.second());
+        }
 
-    private record Entry(Value value, long drops, long expires) {}
+        @Override
+        public int hashCode() {
+            return (int) first;
+        }
+    }
+
+    /** A row's entries are a list, the latest first. */
+    private record Entry(
+            String cache,
+            Key key,
+            Value value,
+            long drops,
+            long expires,
+            @Nullable Entry next) {
+        boolean isFor(Slot slot) {
+            return cache.equals(slot.cache()) && key.equals(slot.key());
+        }
+
+        int length() {
+            return next == null ? 1 : 1 + next.length();
+        }
+
+        int bytes() {
+            return OVERHEAD_BYTES + key.value().length + value.bytes().length + (next == null ? 0 : next.bytes());
+        }
+
+        @Nullable
+        Entry without(Slot slot) {
+            return isFor(slot)
+                    ? next
+                    : new Entry(cache, key, value, drops, expires, next == null ? null : next.without(slot));
+        }
+    }
 
     private final long maxBytes;
     private final Timers timers;
-    private final Cache<Row, Map<String, Entry>> rows;
+    private final Cache<Row, Entry> rows;
 
     NearCache(long maxBytes, Timers timers) {
         this.maxBytes = maxBytes;
@@ -30,11 +63,7 @@ final class NearCache {
         rows = Caffeine.newBuilder()
                 .executor(Runnable::run)
                 .maximumWeight(maxBytes)
-                .weigher((Row row, Map<String, Entry> fields) -> fields.entrySet().stream()
-                        .mapToInt(field -> OVERHEAD_BYTES
-                                + field.getKey().length()
-                                + field.getValue().value().bytes().length)
-                        .sum())
+                .weigher((Row row, Entry entries) -> entries.bytes())
                 .build();
     }
 
@@ -44,12 +73,16 @@ final class NearCache {
         private volatile long evictions;
 
         @Nullable
-        Value get(Slot slot) {
-            Map<String, Entry> fields = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
-            Entry entry = fields == null ? null : fields.get(slot.field());
-            return entry != null && entry.drops() == drops && timers.nanos() - entry.expires() < 0
-                    ? entry.value()
-                    : null;
+        Value get(Slot slot, long now) {
+            Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
+            while (entry != null && !entry.isFor(slot)) {
+                entry = entry.next();
+            }
+            return entry != null && entry.drops() == drops && now - entry.expires() < 0 ? entry.value() : null;
+        }
+
+        long drops() {
+            return drops;
         }
 
         /** To be read before Redis is, and given to {@link #put}. */
@@ -62,14 +95,19 @@ final class NearCache {
             if (evictions != evictionsBefore || value.bytes().length >= maxBytes / MAX_FIELDS_PER_ROW) {
                 return;
             }
-            Entry entry = new Entry(value, drops, timers.nanos() + value.life().toNanos());
+            long expires = timers.nanos() + value.life().toNanos();
             rows.asMap()
                     .compute(
                             new Row(this, slot.hash()),
-                            (row, fields) -> ImmutableMap.<String, Entry>builder()
-                                    .putAll(fields == null || fields.size() >= MAX_FIELDS_PER_ROW ? Map.of() : fields)
-                                    .put(slot.field(), entry)
-                                    .buildKeepingLast());
+                            (row, others) -> new Entry(
+                                    slot.cache(),
+                                    slot.key(),
+                                    value,
+                                    drops,
+                                    expires,
+                                    others == null || others.length() >= MAX_FIELDS_PER_ROW
+                                            ? null
+                                            : others.without(slot)));
         }
 
         @SuppressWarnings("NonAtomicVolatileUpdate") // Only readers go without the lock.

@@ -2,7 +2,7 @@ package io.bloomgate.sdk;
 
 import com.google.common.collect.Maps;
 import io.bloomgate.format.Layout;
-import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ReaderPort;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** What all caches of a process share. */
 final class ReadContext {
-    final RedisPort redis;
+    final ReaderPort redis;
     final Timers timers;
     final Random jitter;
     final Limits limits;
@@ -24,7 +24,7 @@ final class ReadContext {
     private final AtomicLong ids;
     private final Map<String, Feed> feeds = new ConcurrentHashMap<>();
 
-    ReadContext(RedisPort redis, Timers timers, Random jitter, long randomId, Limits limits) {
+    ReadContext(ReaderPort redis, Timers timers, Random jitter, long randomId, Limits limits) {
         this.redis = redis;
         this.timers = timers;
         this.jitter = jitter;

@@ -32,6 +32,7 @@ final class ReadPath {
     final CacheSettings settings;
     final CacheStats stats;
     final Entries entries;
+    final DirectReads direct;
     final @Nullable Feed feed;
 
     private final ConcurrentMap<Slot, Flight> flights = new ConcurrentHashMap<>();
@@ -41,11 +42,35 @@ final class ReadPath {
         this.settings = settings;
         this.stats = stats;
         this.entries = new Entries(context, settings);
+        this.direct = new DirectReads(context, entries);
         Layout filter = settings.filter();
         this.feed = filter == null ? null : context.feed(filter);
         if (feed != null && !settings.toleratedLag().isZero()) {
             feed.fence.keepRecent(settings.toleratedLag());
         }
+    }
+
+    /** A near hit or, under a tolerated lag, a rejection. Null if it takes a {@link #call}. */
+    @SuppressWarnings(
+            "NullableOptional") // Empty already means "absent", and this path allocates nothing that it need not.
+    @Nullable
+    Optional<Value> answerAtOnce(Slot slot) {
+        long now = context.timers.nanos();
+        Value held = heldNear(slot, now);
+        if (held != null) {
+            stats.record(Event.NEAR_HIT);
+            return Optional.of(held);
+        }
+        if (feed == null || settings.toleratedLag().isZero() || context.cap.isSpotCheckDue(now)) {
+            return null;
+        }
+        Reading.Negative denial = feed.denial(slot);
+        if (denial == null
+                || !denial.stamp().covers(feed.fence.recent(slot.hash().partition(), settings.toleratedLag(), now))) {
+            return null;
+        }
+        stats.record(Event.REJECTION);
+        return Optional.empty();
     }
 
     /**
@@ -55,25 +80,19 @@ final class ReadPath {
      * @param unreadableLabel of a cached value to treat as a miss, or {@link Value#UNLABELLED}
      * @param fence a {@link #newFence} that was made for this call, or for all keys of its {@code getAll}
      */
-    CompletableFuture<Optional<Value>> get(
-            Key key,
+    CompletableFuture<Optional<Value>> call(
+            Slot slot,
             Load load,
             long deadline,
             String unreadableLabel,
             LongFunction<CompletableFuture<List<Stamp>>> fence) {
-        Slot slot = entries.slot(key);
-        Value held = heldNear(slot);
-        if (held != null && !held.label().equals(unreadableLabel)) {
-            stats.record(Event.NEAR_HIT);
-            return CompletableFuture.completedFuture(Optional.of(held));
-        }
-        return new Call(this, key, new Gate(this, key, slot, fence), load, deadline, unreadableLabel).start();
+        return new Call(this, slot.key(), new Gate(this, slot, fence), load, deadline, unreadableLabel).start();
     }
 
     /** The cached value, with no fence and no load. */
     CompletableFuture<Optional<Value>> peek(Key key) {
         Slot slot = entries.slot(key);
-        Value held = heldNear(slot);
+        Value held = heldNear(slot, context.timers.nanos());
         if (held != null) {
             stats.record(Event.NEAR_HIT);
             return CompletableFuture.completedFuture(Optional.of(held));
@@ -90,9 +109,9 @@ final class ReadPath {
         });
     }
 
-    private @Nullable Value heldNear(Slot slot) {
-        NearCache.Section near = feed == null ? null : feed.near(slot);
-        return near == null ? null : near.get(slot);
+    private @Nullable Value heldNear(Slot slot, long now) {
+        NearCache.Section near = feed == null ? null : feed.near(slot, now);
+        return near == null ? null : near.get(slot, now);
     }
 
     /** A fence that is asked for when it is first needed, and only once. */
@@ -110,7 +129,7 @@ final class ReadPath {
     }
 
     private CompletableFuture<Gate.Verdict> askFilter(Key key) {
-        return new Gate(this, key, entries.slot(key), newFence()).look(Gate.ANY_VALUE);
+        return new Gate(this, entries.slot(key), newFence()).look(Gate.ANY_VALUE);
     }
 
     CompletableFuture<?> invalidate(Key key) {

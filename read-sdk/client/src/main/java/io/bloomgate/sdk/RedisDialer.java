@@ -18,6 +18,9 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
@@ -52,7 +55,8 @@ final class RedisDialer {
     }
 
     static RedisDialer withOwnClient(List<RedisURI> uris, Duration timeout) {
-        ClientResources resources = ClientResources.create();
+        ClientResources resources =
+                ClientResources.builder().nettyCustomizer(new SharedWrites()).build();
         RedisClient client = RedisClient.create(resources);
         client.setOptions(ClientOptions.builder()
                 .autoReconnect(false)
@@ -155,6 +159,16 @@ final class RedisDialer {
                         .build())
                 .build());
         return created;
+    }
+
+    /** Commands that come at about the same time leave in one system call. */
+    private static final class SharedWrites implements NettyCustomizer {
+        @Override
+        public void afterChannelInitialized(Channel channel) {
+            channel.pipeline()
+                    .addFirst(new FlushConsolidationHandler(
+                            FlushConsolidationHandler.DEFAULT_EXPLICIT_FLUSH_AFTER_FLUSHES, true));
+        }
     }
 
     void close() {

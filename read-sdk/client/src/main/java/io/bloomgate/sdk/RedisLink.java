@@ -22,6 +22,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,11 +61,20 @@ final class RedisLink implements Link {
 
     @Override
     public CompletableFuture<Reply> run(ScriptCall call) {
+        return send(current -> current.run(call));
+    }
+
+    @Override
+    public CompletableFuture<Reply> fields(String key, byte[] first, byte[] second) {
+        return send(current -> current.fields(key.getBytes(UTF_8), first, second));
+    }
+
+    private CompletableFuture<Reply> send(Function<RedisSession, CompletableFuture<Reply>> command) {
         RedisSession current = session;
         if (current == null) {
             return CompletableFuture.failedFuture(new RedisException("Not connected to Redis."));
         }
-        return current.run(call).whenComplete((reply, failure) -> {
+        return command.apply(current).whenComplete((reply, failure) -> {
             if (failure == null) {
                 lastReplyAt = System.nanoTime();
             } else {

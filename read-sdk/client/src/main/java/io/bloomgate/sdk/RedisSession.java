@@ -35,6 +35,8 @@ final class RedisSession {
      */
     private static final int MAX_COMMANDS_UNDER_WAY = 32_768;
 
+    private static final byte[] MISSING = {};
+
     record Connections(
             StatefulConnection<byte[], byte[]> connection,
             RedisClusterAsyncCommands<byte[], byte[]> commands,
@@ -78,6 +80,12 @@ final class RedisSession {
                         ? send(() -> commands.eval(call.script().source(), ScriptOutputType.MULTI, keys, arguments))
                         : CompletableFuture.failedFuture(failure))
                 .thenApply(Reply::new);
+    }
+
+    CompletableFuture<Reply> fields(byte[] key, byte[] first, byte[] second) {
+        return send(() -> commands.hmget(key, first, second))
+                .thenApply(found -> new Reply(List.of(
+                        found.get(0).getValueOrElse(MISSING), found.get(1).getValueOrElse(MISSING))));
     }
 
     CompletableFuture<?> publish(byte[] channel, byte[] message) {

@@ -18,6 +18,8 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     private @Nullable String variant;
     private @Nullable Duration ttl;
     private @Nullable Consumer<? super K> onAbsent;
+    private @Nullable Slot slot;
+    private String unreadableLabel = Value.UNLABELLED;
 
     SingleLookup(TypedCache<K, V> cache, K key) {
         this.cache = cache;
@@ -67,20 +69,42 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     }
 
     private Optional<V> await(AsyncLoader<? super K, V> loader) {
-        if (!passes) {
-            return Optional.empty();
-        }
-        Key bytes = bytes();
-        return cache.new Fetch(bytes, new KeyLoad(bytes, loader, true)).await();
+        Optional<V> answer = answerAtOnce();
+        return answer != null ? answer : fetch(loader, true).await(unreadableLabel);
     }
 
     @Override
     public CompletableFuture<Optional<V>> getAsync(AsyncLoader<? super K, V> loader) {
+        requireNonNull(loader);
+        Optional<V> answer = answerAtOnce();
+        return answer != null
+                ? CompletableFuture.completedFuture(answer)
+                : fetch(loader, false).async(unreadableLabel);
+    }
+
+    /** Null if it takes a {@link #fetch}. */
+    @SuppressWarnings("NullableOptional") // As in the read path.
+    private @Nullable Optional<V> answerAtOnce() {
         if (!passes) {
-            return CompletableFuture.completedFuture(Optional.empty());
+            return Optional.empty();
         }
-        Key bytes = bytes();
-        return cache.new Fetch(bytes, new KeyLoad(bytes, requireNonNull(loader), false)).decodeLater();
+        slot = cache.slot(bytes());
+        unreadableLabel = Value.UNLABELLED;
+        Optional<Value> found = cache.path.answerAtOnce(slot);
+        if (found == null) {
+            return null;
+        }
+        Optional<V> decoded = found.isEmpty() ? Optional.empty() : binding.decode(found.get());
+        if (found.isPresent() && decoded.isEmpty()) {
+            unreadableLabel = found.get().label();
+            return null;
+        }
+        return decoded;
+    }
+
+    private TypedCache<K, V>.Fetch fetch(AsyncLoader<? super K, V> loader, boolean callerBlocks) {
+        Slot known = requireNonNull(slot);
+        return cache.new Fetch(known, new KeyLoad(known.key(), loader, callerBlocks));
     }
 
     private Key bytes() {
@@ -96,7 +120,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
         private final boolean callerBlocks;
 
         KeyLoad(Key bytes, AsyncLoader<? super K, V> loader, boolean callerBlocks) {
-            this.run = new LoaderRun(cache.threads, binding.name(), bytes.spelling()::equals);
+            this.run = new LoaderRun(cache.threads, binding.name(), spelling -> spelling.equals(bytes.spelling()));
             this.loader = loader;
             this.callerBlocks = callerBlocks;
         }

@@ -1,8 +1,11 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.netty.util.HashedWheelTimer;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -21,11 +24,16 @@ import java.util.function.UnaryOperator;
 
 /** The SDK's threads. Users' code runs on the loader and callback threads only, so it cannot stall a timer or Redis. */
 final class Threads implements Timers {
+    private static final long WHEEL_TICK_MILLIS = 10;
+    private static final Duration SHORTEST_ON_WHEEL = Duration.ofMillis(250);
     private static final int CALLBACK_THREADS =
             Math.max(16, Runtime.getRuntime().availableProcessors());
 
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
+    // Each call and each command sets a long timer and cancels it, which costs a wheel no lock.
+    private final HashedWheelTimer wheel = new HashedWheelTimer(named("timeouts"), WHEEL_TICK_MILLIS, MILLISECONDS);
+
     // The load cap bounds this pool.
     private final ExecutorService loaders = Executors.newCachedThreadPool(named("loader-%d"));
     // This kind of pool adds a thread when a callback blocks on another future.
@@ -63,8 +71,19 @@ final class Threads implements Timers {
 
     @Override
     public Timer after(Duration delay, Runnable task) {
+        if (delay.compareTo(SHORTEST_ON_WHEEL) >= 0) {
+            try {
+                return wheel.newTimeout(due -> task.run(), delay.toNanos(), NANOSECONDS)::cancel;
+            } catch (IllegalStateException stopped) {
+                return () -> {};
+            }
+        }
         Future<?> scheduled = timer.schedule(task, delay.toNanos(), NANOSECONDS);
         return () -> scheduled.cancel(false);
+    }
+
+    void checkOpen() {
+        checkState(!closed, "This Bloomgate is closed.");
     }
 
     /** Captures the calling thread's context for a loader that may run later. */
@@ -112,6 +131,7 @@ final class Threads implements Timers {
         closed = true;
         waiting.forEach(result -> result.completeExceptionally(new BloomgateException("Bloomgate was closed.", null)));
         timer.shutdownNow();
+        wheel.stop();
         loaders.shutdownNow();
         callbacks.shutdownNow();
     }

@@ -7,10 +7,10 @@ final class TokenBucket {
     private double tokens;
     private long filledAt;
 
-    TokenBucket(int perSecond, int initialTokens, Timers timers) {
+    TokenBucket(int perSecond, Timers timers) {
         this.perSecond = perSecond;
         this.timers = timers;
-        this.tokens = initialTokens;
+        this.tokens = perSecond;
         this.filledAt = timers.nanos();
     }
 

@@ -63,11 +63,11 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
         for (K key : distinct) {
             if (binding.keyPredicate().test(requireNonNull(key, "key"))) {
                 Key bytes = binding.toKey().apply(key);
-                fetches.put(key, new Fetch(bytes, batch.new Member(key, bytes), deadline, fence));
+                fetches.put(key, new Fetch(slot(bytes), batch.new Member(key, bytes), deadline, fence));
             }
         }
         Map<K, CompletableFuture<Optional<Value>>> begun = new LinkedHashMap<>();
-        fetches.forEach((key, fetch) -> begun.put(key, fetch.begin(Value.UNLABELLED)));
+        fetches.forEach((key, fetch) -> begun.put(key, fetch.beginInBatch()));
         Map<K, V> rows = new LinkedHashMap<>();
         fetches.forEach(
                 (key, fetch) -> fetch.await(requireNonNull(begun.get(key))).ifPresent(row -> rows.put(key, row)));
@@ -101,6 +101,12 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     @Override
     public CacheStats stats() {
         return path.stats;
+    }
+
+    Slot slot(Key key) {
+        threads.checkOpen();
+        LoaderRun.checkNotLoading(binding.name(), key);
+        return path.entries.slot(key);
     }
 
     CompletableFuture<?> reportAbsent(@Nullable Consumer<? super K> callback, K key) {
@@ -139,42 +145,45 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     /** One key's way to a decoded value. It takes a second {@link Call} if the cached value does not decode. */
     final class Fetch {
-        private final Key key;
+        private final Slot slot;
         private final Load load;
         private final long deadline;
         private final LongFunction<CompletableFuture<List<Stamp>>> fence;
 
-        Fetch(Key key, Load load) {
-            this(key, load, newDeadline(), path.newFence());
+        Fetch(Slot slot, Load load) {
+            this(slot, load, newDeadline(), path.newFence());
         }
 
-        private Fetch(Key key, Load load, long deadline, LongFunction<CompletableFuture<List<Stamp>>> fence) {
-            LoaderRun.checkNotLoading(binding.name(), key);
-            this.key = key;
+        private Fetch(Slot slot, Load load, long deadline, LongFunction<CompletableFuture<List<Stamp>>> fence) {
+            this.slot = slot;
             this.load = load;
             this.deadline = deadline;
             this.fence = fence;
         }
 
-        private CompletableFuture<Optional<Value>> begin(String unreadableLabel) {
-            CompletableFuture<Optional<Value>> found = path.get(key, load, deadline, unreadableLabel, fence);
-            if (load.isBatched()) {
-                found.whenComplete((value, failure) -> load.standAside());
-            }
+        private CompletableFuture<Optional<Value>> beginInBatch() {
+            Optional<Value> atOnce = path.answerAtOnce(slot);
+            CompletableFuture<Optional<Value>> found =
+                    atOnce == null ? begin(Value.UNLABELLED) : CompletableFuture.completedFuture(atOnce);
+            found.whenComplete((value, failure) -> load.standAside());
             return found;
         }
 
-        Optional<V> await() {
-            return await(begin(Value.UNLABELLED));
+        private CompletableFuture<Optional<Value>> begin(String unreadableLabel) {
+            return path.call(slot, load, deadline, unreadableLabel, fence);
+        }
+
+        Optional<V> await(String unreadableLabel) {
+            return await(begin(unreadableLabel));
         }
 
         private Optional<V> await(CompletableFuture<Optional<Value>> begun) {
             Optional<Value> found = TypedCache.this.await(begun, deadline);
-            return found.flatMap(value -> binding.decode(value).or(() -> await(begin(value.label()))));
+            return found.flatMap(value -> binding.decode(value).or(() -> await(value.label())));
         }
 
-        CompletableFuture<Optional<V>> decodeLater() {
-            CompletableFuture<Optional<V>> decoded = decodeLater(Value.UNLABELLED);
+        CompletableFuture<Optional<V>> async(String unreadableLabel) {
+            CompletableFuture<Optional<V>> decoded = decodeLater(unreadableLabel);
             if (!decoded.isDone()) {
                 // Other callers' continuations may be blocking every callback thread.
                 Timers.Timer backstop = threads.after(

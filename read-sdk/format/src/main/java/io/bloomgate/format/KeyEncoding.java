@@ -30,11 +30,13 @@ public final class KeyEncoding {
 
     private final String id;
     private final List<String> parts;
+    private final String kind;
     private final @Nullable Weights weights;
 
     private KeyEncoding(String id, @Nullable Weights weights) {
         this.id = id;
         this.parts = Splitter.on(':').splitToList(id);
+        this.kind = parts.get(0).intern();
         this.weights = weights;
     }
 
@@ -68,7 +70,7 @@ public final class KeyEncoding {
     }
 
     public String kind() {
-        return parts.get(0);
+        return kind;
     }
 
     /** Whether there is just one way in which the server could compare such a key with the column. */

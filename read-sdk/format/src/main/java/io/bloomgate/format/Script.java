@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Locale;
 
-/** The Lua scripts, which are the only way in which a key of the layout is read or written. */
+/** The Lua scripts, which are the only way in which a key of the layout is written. */
 public enum Script {
     READ,
     ACQUIRE,

@@ -2,9 +2,13 @@
 
 local LAYOUT = '1'
 
+local clock
 local function now()
-  local time = redis.call('TIME')
-  return time[1] * 1000 + math.floor(time[2] / 1000)
+  if not clock then
+    local time = redis.call('TIME')
+    clock = time[1] * 1000 + math.floor(time[2] / 1000)
+  end
+  return clock
 end
 
 -- A partition's state. A cache with no filter has none, and its entries are never voided.

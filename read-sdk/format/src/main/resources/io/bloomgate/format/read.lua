@@ -1,8 +1,8 @@
 -- Reads a key's entry and its bits at one stamp.
 -- KEYS: row; with a filter also state, segment.
 -- ARGV: slot, key encoding, label of a value to pass over ('*' for any), the shape that the offsets are for, the offsets.
--- Returns: value, label, payload, ms until a refresh is due | marker or denied, epoch, counter, mode
---          | maybe | unknown | unkept | reshaped, shape
+-- Returns: value, label, payload, ms until a refresh is due, era, time in ms | marker or denied, epoch, counter, mode
+--          | maybe, era, time in ms | unknown | unkept | reshaped, shape
 --          | rekeyed, key encoding.
 local row, segment, slot = KEYS[1], KEYS[3], ARGV[1]
 local state = state_of(KEYS[2])
@@ -12,13 +12,13 @@ end
 
 local kind, label, due_in = entry_of(row, slot, state)
 if kind == 'value' and label ~= ARGV[3] and ARGV[3] ~= '*' then
-  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in}
+  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in, state.era, '' .. now()}
 end
 local undenied = kind == 'marker' and {'marker', state.epoch, state.counter, state.mode}
-if not state.shape then
-  return undenied or {KEYS[2] and state.epoch == '' and 'unkept' or 'unknown'}
+if KEYS[2] and not state.shape then
+  return undenied or {state.epoch == '' and 'unkept' or 'unknown'}
 end
-if state.shape ~= ARGV[4] then
+if KEYS[2] and state.shape ~= ARGV[4] then
   return {'reshaped', state.shape}
 end
 for i = 5, #ARGV do
@@ -29,4 +29,4 @@ for i = 5, #ARGV do
     return {'denied', state.epoch, state.counter, state.mode}
   end
 end
-return undenied or {'maybe'}
+return undenied or {'maybe', state.era, '' .. now()}

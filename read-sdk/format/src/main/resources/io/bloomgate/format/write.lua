@@ -1,7 +1,8 @@
 -- Applies changes to a partition and counts its stamp up. With no rows it only checks that the partition is whole.
 -- KEYS: state, unsettled, the segments, the changed rows.
 -- ARGV: epoch, acknowledged counter, new counter, whether to void all entries, checkpoint (or ''), settle clock,
---       clock before which changes are settled, number of segments, bits for each key, mode;
+--       clock before which changes are settled, number of segments, bits for each key, mode,
+--       whether the segments follow whole; then those;
 --       then for each row: its hash, and its segment's number followed by its offsets, or ''.
 -- Returns: ok | moved, stamp.
 local MAX_UNSETTLED = 2048
@@ -22,7 +23,13 @@ end
 if rows > 0 then
   redis.call('UNLINK', unpack(KEYS, 3 + segments))
 end
-local at = 11
+local at = 12
+if ARGV[11] ~= '' then
+  for key = 3, 2 + segments do
+    redis.call('SET', KEYS[key], ARGV[at])
+    at = at + 1
+  end
+end
 for _ = 1, rows do
   if not unsettle_all then
     redis.call('ZADD', unsettled, clock, ARGV[at])

@@ -8,12 +8,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** The daemon's side of the fence. All waiting asks, of all readers and filters, share one look at the binlog's end. */
 public final class Fences {
     private static final Duration SPACING = Duration.ofMillis(5);
+    private static final Duration MAX_LATENESS = Duration.ofMillis(1);
     private static final int MAX_ASKS_PER_FILTER = 4096;
 
     /** Hears of each answer once it is on its way. */
@@ -46,11 +47,19 @@ public final class Fences {
 
     /** Serves asks until the thread is interrupted. */
     public void serve() throws InterruptedException {
+        long due = System.nanoTime();
         while (true) {
             awaitAsk();
-            long began = System.nanoTime();
+            // A late start is made up for. Or a reader that asks at the same spacing would wait a little longer each
+            // time.
+            due += Math.max(0, System.nanoTime() - MAX_LATENESS.toNanos() - due) + SPACING.toNanos();
             answerWaitingAsks();
-            TimeUnit.NANOSECONDS.sleep(SPACING.toNanos() - (System.nanoTime() - began));
+            while (due - System.nanoTime() > 0) {
+                LockSupport.parkNanos(due - System.nanoTime());
+                if (Thread.interrupted()) {
+                    throw new InterruptedException();
+                }
+            }
         }
     }
 

@@ -27,7 +27,13 @@ final class Partition {
     /** With this many changes waiting, the stream waits for Redis; or, if Redis is failing, they are dropped. */
     static final int MAX_PENDING = 4096;
 
+    /** Keeps a script that sets each bit by itself to a few milliseconds. */
     private static final int MAX_BATCH = 256;
+
+    private static final int MAX_BULK_BATCH = 2048;
+
+    /** Setting one bit costs Redis and its replicas about as much as taking this many bytes of a segment. */
+    private static final int BYTES_PER_BIT = 200;
 
     private record Change(KeyHash key, boolean mayBeNew, long number) {}
 
@@ -54,11 +60,13 @@ final class Partition {
 
     private final List<Change> pending = new ArrayList<>();
     private long changesTaken;
+    private long changesDue;
     private long changesWritten;
     private long voidAt;
 
     private @Nullable Mode writtenMode;
     private boolean busy;
+    private boolean awaitsUploadTurn;
     private boolean checkDue;
     private boolean uploadFailed;
     private @Nullable String failure;
@@ -81,20 +89,33 @@ final class Partition {
     }
 
     void touch(KeyHash key, boolean mayBeNew) {
-        if (pending.size() >= MAX_PENDING && !busy) {
+        if (pending.size() >= MAX_PENDING && !isBackedUp()) {
             // Memory still has the bits, and voiding every entry stands in for the evictions.
             pending.clear();
             shape = null;
             voidEntries();
         }
         pending.add(new Change(key, mayBeNew, ++changesTaken));
+        if (changesTaken - changesDue >= MAX_BULK_BATCH) {
+            flush();
+        }
+    }
+
+    /** Changes are held until this, so that those of a large transaction travel together. */
+    void flush() {
+        if (changesDue < changesTaken) {
+            changesDue = changesTaken;
+            advance();
+        }
     }
 
     void voidEntries() {
         voidAt = ++changesTaken;
+        changesDue = changesTaken;
     }
 
     void check() {
+        changesDue = changesTaken;
         checkDue = true;
         pausedByFailure = false;
         uploadFailed = false;
@@ -109,7 +130,7 @@ final class Partition {
     }
 
     boolean isBackedUp() {
-        return busy && pending.size() >= MAX_PENDING;
+        return (busy || awaitsUploadTurn) && pending.size() >= MAX_PENDING;
     }
 
     long changesTaken() {
@@ -139,6 +160,7 @@ final class Partition {
 
     /** Takes the next step, unless one is under way. */
     void advance() {
+        awaitsUploadTurn = false;
         if (busy || pausedByFailure || !publisher.isRunning()) {
             return;
         }
@@ -151,9 +173,24 @@ final class Partition {
             claim();
         } else if (wanted != null && !serves(wanted) && !uploadFailed && publisher.tryBeginUpload()) {
             stage(wanted, publisher.trust, publisher.newId(), 0);
-        } else if (checkDue || changesWritten < changesTaken) {
-            write();
+        } else if (wanted != null && serves(wanted) && isBulk(wanted.shape())) {
+            awaitsUploadTurn = !publisher.tryBeginUpload();
+            if (!awaitsUploadTurn) {
+                write(wanted);
+            }
+        } else if (checkDue || changesWritten < changesDue) {
+            write(null);
         }
+    }
+
+    /** Whether so many keys are new that the segments are cheaper to send whole. */
+    private boolean isBulk(Shape installed) {
+        if (changesDue - changesWritten <= MAX_BATCH) {
+            return false;
+        }
+        long added =
+                pending.stream().limit(MAX_BULK_BATCH).filter(Change::mayBeNew).count();
+        return added * installed.hashes() * BYTES_PER_BIT >= installed.totalBytes() / Layout.PARTITIONS;
     }
 
     /** The lease is confirmed after the stamp was seen, so a deposed leader cannot claim what its successor wrote. */
@@ -241,9 +278,14 @@ final class Partition {
                 });
     }
 
-    /** After a failure the same changes are sent again. Setting a bit or evicting a row twice does no harm. */
-    private void write() {
-        int count = Math.min(pending.size(), MAX_BATCH);
+    /**
+     * After a failure the same changes are sent again. Setting a bit or evicting a row twice does no harm.
+     *
+     * @param whole the installed generation, whose segments are sent in place of single bits; it has all that Redis
+     *     needs
+     */
+    private void write(@Nullable Generation whole) {
+        int count = Math.min(pending.size(), whole == null ? MAX_BATCH : MAX_BULK_BATCH);
         boolean takesAll = count == pending.size();
         long through = takesAll ? changesTaken : pending.get(count).number() - 1;
         boolean voids = voidAt != 0;
@@ -256,27 +298,31 @@ final class Partition {
                 .arg(publisher.settleClock - publisher.settleWindowMillis)
                 .arg(shape == null ? 0 : shape.segments())
                 .arg(shape == null ? 0 : shape.hashes())
-                .arg(publisher.mode.field());
+                .arg(publisher.mode.field())
+                .arg(whole != null);
         addSegments(write, shape == null ? 0 : shape.segments());
+        for (int segment = 0; whole != null && segment < whole.shape().segments(); segment++) {
+            write.arg(whole.bytes(index, segment));
+        }
         List<KeyHash> added = new ArrayList<>();
         List<KeyHash> evicted = new ArrayList<>();
         for (Change change : pending.subList(0, count)) {
             write.key(layout.row(change.key())).arg(change.key().hex());
-            if (shape != null && change.mayBeNew()) {
+            if (shape != null && change.mayBeNew() && whole == null) {
                 write.arg(shape.segment(change.key())).bits(shape, change.key());
-                added.add(change.key());
             } else {
                 write.arg("");
-                evicted.add(change.key());
             }
+            (shape != null && change.mayBeNew() ? added : evicted).add(change.key());
         }
         checkDue = false;
         Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, voids, added, evicted);
         Mode mode = publisher.mode.current();
         // Until the reply, Redis may hold either mode.
         writtenMode = writtenMode == mode ? mode : null;
+        CompletableFuture<Reply> sending = publisher.redis.run(write);
         step(
-                publisher.redis.run(write),
+                whole == null ? sending : sending.whenComplete((reply, error) -> publisher.endUpload()),
                 reply -> {
                     acknowledged = sent;
                     publisher.feed.add(written, claimedEncoding, publisher.mode.current());

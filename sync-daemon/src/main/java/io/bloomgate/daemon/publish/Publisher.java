@@ -63,6 +63,7 @@ public final class Publisher {
     private boolean stopped;
     private int uploads;
     private boolean uploadEnded;
+    private boolean unflushed;
     private long repairs;
     /**
      * Writes nothing until it is started.
@@ -149,7 +150,7 @@ public final class Publisher {
         }
     }
 
-    /** Evicts the key's entries and, if it may be new, sets its bits. */
+    /** Evicts the key's entries and, if it may be new, sets its bits: in Redis by the next {@link #flush} or check. */
     public synchronized void touch(KeyHash key, boolean mayBeNew) {
         if (mayBeNew && serving != null) {
             serving.add(key);
@@ -157,9 +158,16 @@ public final class Publisher {
         if (mayBeNew && building != null) {
             building.add(key);
         }
-        Partition partition = partition(key.partition());
-        partition.touch(key, mayBeNew);
-        partition.advance();
+        partition(key.partition()).touch(key, mayBeNew);
+        unflushed = true;
+    }
+
+    /** Sends what has been touched. */
+    public synchronized void flush() {
+        if (unflushed) {
+            unflushed = false;
+            partitions.values().forEach(Partition::flush);
+        }
     }
 
     /** Before the key is {@linkplain #touch touched}, so that a generation which misses that finds it here. */
@@ -238,6 +246,7 @@ public final class Publisher {
      * partition that is untrusted or failing, whose stamp is {@link Stamp#NONE}.
      */
     public synchronized CompletableFuture<List<Stamp>> acknowledged() {
+        flush();
         long[] changes = new long[Layout.PARTITIONS];
         partitions.values().forEach(partition -> changes[partition.index()] = partition.changesTaken());
         Barrier barrier = new Barrier(changes, new CompletableFuture<>());
@@ -291,7 +300,7 @@ public final class Publisher {
         return true;
     }
 
-    void endUpload() {
+    synchronized void endUpload() {
         uploads--;
         uploadEnded = true;
     }

@@ -59,6 +59,7 @@ public final class DriftCheck {
             byte[] key = reports.poll(1, SECONDS);
             if (key != null && isDrift(key)) {
                 hash(key).ifPresent(hash -> filter.publisher().touch(hash, true));
+                filter.publisher().flush();
                 confirmed.incrementAndGet();
                 rebuildOwed = true;
             }

@@ -11,6 +11,9 @@ public interface Changes {
     /** A row has gained this key, as the table stores it. It is touched next. */
     void inserted(TableName table, byte[] stored);
 
+    /** A transaction has ended, so what it touched should wait no longer. */
+    void transactionEnded();
+
     /** Rows were changed or deleted, and which is not known. None gained a key. */
     void rowsChanged();
 

@@ -22,6 +22,7 @@ public final class Tap {
     private final Server server;
     private final Checkpoint start;
     private final BinlogPosition inspectedAt;
+    private final List<Watch> watches;
     private final Progress progress;
     private final XaLedger xa;
     private final Rows rows;
@@ -40,6 +41,7 @@ public final class Tap {
         this.server = server;
         this.start = start;
         this.inspectedAt = inspectedAt;
+        this.watches = watches;
         progress = new Progress(start);
         xa = new XaLedger(watches);
         rows = new Rows(watches, server.foldsNames(), xa);
@@ -184,6 +186,7 @@ public final class Tap {
     }
 
     private void reach(long offset) {
+        watches.forEach(watch -> watch.changes().transactionEnded());
         BinlogPosition position = new BinlogPosition(file, offset);
         if (start.position().isBefore(position)) {
             gotAnywhere = true;

@@ -88,7 +88,7 @@ final class Keyspace {
             case "SET" -> {
                 entries.remove(key);
                 created(key).fields.put(WHOLE, words[2]);
-                created(key).expires = now() + Long.parseLong(words[4]);
+                created(key).expires = words.length > 3 ? now() + Long.parseLong(words[4]) : Long.MAX_VALUE;
             }
             case "SETBIT" -> {
                 StringBuilder bits = new StringBuilder(entry.fields.getOrDefault(WHOLE, ""));

@@ -5,7 +5,7 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.primitives.Longs;
 import io.bloomgate.format.Message;
-import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -43,7 +43,7 @@ final class ModelReader {
         this.database = database;
         this.promises = promises;
         node = new Node(name, world.clock);
-        RedisPort port = watched(mutation.wrap(network.connect(node), node));
+        ReaderPort port = watched(mutation.wrap(network.connect(node), node));
         sdk = new SimulatedSdk(node, port, World.FILTER, world.random.nextLong());
     }
 
@@ -135,8 +135,8 @@ final class ModelReader {
         return result;
     }
 
-    private RedisPort watched(RedisPort port) {
-        return new RedisPort() {
+    private ReaderPort watched(ReaderPort port) {
+        return new ReaderPort() {
             @Override
             public CompletableFuture<Reply> run(ScriptCall call) {
                 String row = Network.firstKey(call);
@@ -148,6 +148,19 @@ final class ModelReader {
                     String before = lastHeard.put(row, reply.outcome());
                     if ("denied".equals(before) && reply.outcome().equals("maybe")) {
                         world.seen.add(Seen.NEGATIVE_OVERTURNED);
+                    }
+                    return reply;
+                });
+            }
+
+            @Override
+            public CompletableFuture<Reply> fields(String key, byte[] first, byte[] second) {
+                scriptsRun.add(key);
+                return port.fields(key, first, second).thenApply(reply -> {
+                    boolean found = reply.text(0).startsWith("value");
+                    lastHeard.put(key, found ? "value" : "maybe");
+                    if (found) {
+                        world.seen.add(Seen.DIRECT_HIT);
                     }
                     return reply;
                 });

@@ -156,6 +156,7 @@ final class ModelTerm {
             reading = false;
             if (connected && position < database.binlog.size()) {
                 hand(database.binlog.get(position));
+                publisher.flush();
                 position++;
                 while (!waiters.isEmpty() && waiters.element().position() <= position) {
                     waiters.remove().passed().complete(null);

@@ -5,7 +5,7 @@ import static com.google.common.base.Preconditions.checkState;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
-import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -26,7 +26,7 @@ enum Mutation {
     /** The reader's asks never reach the daemon, and are granted on the spot. */
     NO_FENCE(Promise.NO_FALSE_ABSENT) {
         @Override
-        RedisPort wrap(RedisPort port, Node node) {
+        ReaderPort wrap(ReaderPort port, Node node) {
             return new Forwarding(port) {
                 @Override
                 public void publish(String channel, Message message) {
@@ -42,7 +42,7 @@ enum Mutation {
     /** The reader waits for its fence, but then believes a negative that was read before it. */
     NO_STAMP_CHECK_IN_READER(Promise.NO_FALSE_ABSENT) {
         @Override
-        RedisPort wrap(RedisPort port, Node node) {
+        ReaderPort wrap(ReaderPort port, Node node) {
             return new Forwarding(port) {
                 @Override
                 Message heard(Message message) {
@@ -61,7 +61,7 @@ enum Mutation {
     /** The mirror takes each step for the next, although one was lost. */
     NO_GAP_CHECK(Promise.NO_FALSE_ABSENT) {
         @Override
-        RedisPort wrap(RedisPort port, Node node) {
+        ReaderPort wrap(ReaderPort port, Node node) {
             return rewritingSteps(port, step -> 0, Step::evicted);
         }
     },
@@ -69,7 +69,7 @@ enum Mutation {
     /** The near cache is not told of updates and deletes. */
     NO_NEAR_EVICTION(Promise.NO_STALE_VALUE_STAYS) {
         @Override
-        RedisPort wrap(RedisPort port, Node node) {
+        ReaderPort wrap(ReaderPort port, Node node) {
             return rewritingSteps(port, Step::from, step -> List.of());
         }
     },
@@ -125,12 +125,12 @@ enum Mutation {
     }
 
     /** Stands between a reader and the network. */
-    RedisPort wrap(RedisPort port, Node node) {
+    ReaderPort wrap(ReaderPort port, Node node) {
         return port;
     }
 
-    private static RedisPort rewritingSteps(
-            RedisPort port, ToLongFunction<Step> from, Function<Step, List<KeyHash>> evicted) {
+    private static ReaderPort rewritingSteps(
+            ReaderPort port, ToLongFunction<Step> from, Function<Step, List<KeyHash>> evicted) {
         UnaryOperator<Step> rewrite = step -> new Step(
                 step.partition(),
                 from.applyAsLong(step),
@@ -152,11 +152,11 @@ enum Mutation {
         };
     }
 
-    private static class Forwarding implements RedisPort {
-        private final RedisPort port;
+    private static class Forwarding implements ReaderPort {
+        private final ReaderPort port;
         Consumer<Message> listener;
 
-        Forwarding(RedisPort port) {
+        Forwarding(ReaderPort port) {
             this.port = port;
         }
 
@@ -167,6 +167,11 @@ enum Mutation {
         @Override
         public CompletableFuture<Reply> run(ScriptCall call) {
             return port.run(call);
+        }
+
+        @Override
+        public CompletableFuture<Reply> fields(String key, byte[] first, byte[] second) {
+            return port.fields(key, first, second);
         }
 
         @Override

@@ -3,12 +3,14 @@ package io.bloomgate.lab.simulation;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Strings;
 import io.bloomgate.format.Message;
-import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +20,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.luaj.vm2.LuaError;
 
-/** The way to Redis and back. It is as bad as {@link RedisPort} allows: nothing is sure to arrive, or to keep order. */
+/**
+ * The way to Redis and back. It is as bad as {@link ReaderPort} allows: nothing is sure to arrive, or to keep order.
+ */
 final class Network {
     static final double LONGEST_DELAY_MILLIS = 1000;
 
@@ -39,7 +43,7 @@ final class Network {
         this.promises = promises;
     }
 
-    RedisPort connect(Node node) {
+    ReaderPort connect(Node node) {
         Port port = new Port(node);
         ports.add(port);
         return port;
@@ -55,7 +59,7 @@ final class Network {
                 .collect(joining(" | ", "[", "]"));
     }
 
-    private final class Port implements RedisPort {
+    private final class Port implements ReaderPort {
         private final Node node;
         private final Map<String, Consumer<Message>> listeners = new HashMap<>();
 
@@ -65,20 +69,41 @@ final class Network {
 
         @Override
         public CompletableFuture<Reply> run(ScriptCall call) {
+            Runnable onTimeout = () -> {
+                world.trace(() -> node + " times out on " + call.script());
+                if (call.script() == Script.ACQUIRE || call.script() == Script.RENEW || call.script() == Script.STORE) {
+                    promises.disturbed(firstKey(call));
+                }
+            };
+            return send(reply -> execute(call, reply), onTimeout);
+        }
+
+        @Override
+        public CompletableFuture<Reply> fields(String key, byte[] first, byte[] second) {
+            return send(
+                    reply -> {
+                        String[] found = (String[])
+                                redis.call("HMGET", key, new String(first, ISO_8859_1), new String(second, ISO_8859_1));
+                        world.trace(() -> node + " HMGET " + key + " -> " + found[0]);
+                        answer(
+                                reply,
+                                new Reply(Arrays.stream(found)
+                                        .map(field -> Strings.nullToEmpty(field).getBytes(ISO_8859_1))
+                                        .toList()));
+                    },
+                    () -> world.trace(() -> node + " times out on HMGET"));
+        }
+
+        private CompletableFuture<Reply> send(Consumer<CompletableFuture<Reply>> command, Runnable onTimeout) {
             CompletableFuture<Reply> reply = new CompletableFuture<>();
             node.after(TIMEOUT_MILLIS, () -> {
                 if (!reply.isDone()) {
-                    world.trace(() -> node + " times out on " + call.script());
-                    if (call.script() == Script.ACQUIRE
-                            || call.script() == Script.RENEW
-                            || call.script() == Script.STORE) {
-                        promises.disturbed(firstKey(call));
-                    }
+                    onTimeout.run();
                     reply.completeExceptionally(new TimeoutException("Redis did not answer"));
                 }
             });
             if (!world.strikes(Fault.LOST_COMMAND, COMMAND_FAULT_RATE)) {
-                world.clock.after(delayOfCommand(), () -> execute(call, reply));
+                world.clock.after(delayOfCommand(), () -> command.accept(reply));
             }
             return reply;
         }
@@ -112,6 +137,10 @@ final class Network {
                 promises.disturbedAll();
             }
             note(call, result.outcome());
+            answer(reply, result);
+        }
+
+        private void answer(CompletableFuture<Reply> reply, Reply result) {
             if (!world.strikes(Fault.LOST_REPLY, COMMAND_FAULT_RATE)) {
                 node.after(delayWithinTimeout(), () -> reply.complete(result));
             }

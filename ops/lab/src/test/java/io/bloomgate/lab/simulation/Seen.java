@@ -5,6 +5,7 @@ enum Seen {
     HIT,
     LOADED_ROW,
     NEAR_HIT,
+    DIRECT_HIT,
     REFRESH,
     FENCED_DENIAL,
     MIRROR_DENIAL,
