@@ -1,8 +1,8 @@
 package io.bloomgate.daemon;
 
-import com.google.common.base.Throwables;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Schedule;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.Source;
@@ -161,7 +161,7 @@ public class Daemon {
             }
         } catch (CompletionException e) {
             // A leader keeps its term, and with it the memory that Redis will be repaired from.
-            String cause = String.valueOf(Throwables.getRootCause(e).getMessage());
+            String cause = RootCause.of(e);
             if (role == Status.Role.STARTING && cause.matches("(?s).*(NOAUTH|WRONGPASS|NOPERM|ERR AUTH).*")) {
                 throw new Refusal("Redis refused the daemon (" + cause
                         + "). Check quarkus.redis.hosts and quarkus.redis.password.");

@@ -1,7 +1,9 @@
 package io.bloomgate.daemon.config;
 
 import com.mysql.cj.conf.ConnectionUrl;
+import com.mysql.cj.conf.DefaultPropertySet;
 import com.mysql.cj.conf.HostInfo;
+import com.mysql.cj.conf.PropertySet;
 import com.mysql.cj.exceptions.CJException;
 import java.util.Properties;
 import org.eclipse.microprofile.config.Config;
@@ -9,6 +11,7 @@ import org.eclipse.microprofile.config.Config;
 /** The data source's URL and account, as the JDBC driver reads them. The binlog connection follows the same. */
 public final class DatabaseUrl {
     private static final String URL = "quarkus.datasource.jdbc.url";
+    private static final String DRIVER_OPTIONS = "quarkus.datasource.jdbc.additional-jdbc-properties.";
     private static final String EXAMPLE = "jdbc:mysql://127.0.0.1:3306/blog";
 
     private final HostInfo host;
@@ -17,6 +20,12 @@ public final class DatabaseUrl {
         String url = config.getOptionalValue(URL, String.class)
                 .orElseThrow(() -> new Refusal(URL + " is not set. Set it like this: " + EXAMPLE));
         Properties account = new Properties();
+        for (String key : config.getPropertyNames()) {
+            if (key.startsWith(DRIVER_OPTIONS)) {
+                String option = key.substring(DRIVER_OPTIONS.length()).replace("\"", "");
+                config.getOptionalValue(key, String.class).ifPresent(value -> account.setProperty(option, value));
+            }
+        }
         config.getOptionalValue("quarkus.datasource.username", String.class)
                 .ifPresent(user -> account.setProperty("user", user));
         config.getOptionalValue("quarkus.datasource.password", String.class)
@@ -60,6 +69,13 @@ public final class DatabaseUrl {
 
     public String password() {
         return host.getPassword() == null ? "" : host.getPassword();
+    }
+
+    /** All driver options, with their defaults, and with the older TLS options translated into {@code sslMode}. */
+    public PropertySet options() {
+        PropertySet options = new DefaultPropertySet();
+        options.initializeProperties(host.exposeAsProperties());
+        return options;
     }
 
     /** A driver option of the URL, or the fallback. */

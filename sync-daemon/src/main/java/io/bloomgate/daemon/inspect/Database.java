@@ -1,9 +1,9 @@
 package io.bloomgate.daemon.inspect;
 
-import com.google.common.base.Throwables;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.RootCause;
 import io.smallrye.common.net.HostName;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -69,8 +69,7 @@ public final class Database {
     /** One line for the log on why the database cannot be used. */
     public String explain(Throwable failure) {
         return failure instanceof SQLException
-                ? "The database at " + url.address() + " failed ("
-                        + Throwables.getRootCause(failure).getMessage() + ")."
+                ? "The database at " + url.address() + " failed (" + RootCause.of(failure) + ")."
                 : String.valueOf(failure.getMessage());
     }
 }

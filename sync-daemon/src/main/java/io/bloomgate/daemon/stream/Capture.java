@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.stream;
 
-import com.google.common.base.Throwables;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.inspect.Database;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Server;
@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -154,9 +153,7 @@ public final class Capture {
         String explanation =
                 failure instanceof SQLException || failure instanceof Refusal || failure instanceof BrokenHistory
                         ? database.explain(failure)
-                        : "The stream failed ("
-                                + Objects.requireNonNullElse(
-                                        Throwables.getRootCause(failure).getMessage(), failure) + ").";
+                        : "The stream failed (" + RootCause.of(failure) + ").";
         if (!explanation.equals(problem)) {
             problem = explanation;
             LOG.warn("{} No fence passes until this is mended.", explanation);

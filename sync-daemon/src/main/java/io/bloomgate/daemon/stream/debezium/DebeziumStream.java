@@ -44,6 +44,7 @@ public final class DebeziumStream implements AutoCloseable {
     private final String name = "bloomgate-" + UUID.randomUUID();
     private final BinlogPosition start;
     private final Tap tap;
+    private final BinlogTls tls;
     private final DebeziumEngine<?> engine;
     private final CompletableFuture<Void> closable = new CompletableFuture<>();
 
@@ -51,8 +52,9 @@ public final class DebeziumStream implements AutoCloseable {
             throws SQLException {
         this.start = start;
         this.tap = tap;
+        tls = new BinlogTls(url, primary.isEncrypted());
         engine = DebeziumEngine.create(Connect.class)
-                .using(EngineSettings.of(name, url, primary, watches))
+                .using(EngineSettings.of(name, url, tls, primary, watches))
                 .using(new DebeziumEngine.ConnectorCallback() {
                     @Override
                     public void pollingStarted() {
@@ -88,6 +90,7 @@ public final class DebeziumStream implements AutoCloseable {
     <C extends ChangeEventSourceCoordinator<?, ?>> C attach(C coordinator) {
         Object factory = field(ChangeEventSourceCoordinator.class, "changeEventSourceFactory", coordinator);
         BinaryLogClient client = (BinaryLogClient) field(factory.getClass(), "binaryLogClient", factory);
+        tls.govern(client);
         client.registerLifecycleListener(new Lifecycle());
         if (client.isConnected()) {
             tap.fail(new IllegalStateException("The binlog client connected before it was tapped."));

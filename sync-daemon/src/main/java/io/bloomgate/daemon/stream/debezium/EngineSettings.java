@@ -5,9 +5,7 @@ import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Table;
 import io.bloomgate.daemon.stream.Watch;
 import java.security.SecureRandom;
-import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Properties;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -17,7 +15,7 @@ import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
 final class EngineSettings {
     private EngineSettings() {}
 
-    static Properties of(String name, DatabaseUrl url, Primary primary, List<Watch> watches) throws SQLException {
+    static Properties of(String name, DatabaseUrl url, BinlogTls tls, Primary primary, List<Watch> watches) {
         boolean mariaDb = primary.server().mariaDb();
         Properties settings = new Properties();
         settings.put("name", name);
@@ -35,7 +33,7 @@ final class EngineSettings {
         settings.put("driver.socketTimeout", "10000");
         settings.put("driver.allowPublicKeyRetrieval", url.option("allowPublicKeyRetrieval", "false"));
         settings.put("connect.timeout.ms", "10000");
-        tls(settings, url, mariaDb, primary.isEncrypted());
+        settings.putAll(tls.engineSettings(mariaDb));
 
         // With an offset and a schema there is no snapshot: it streams from the given file and position.
         settings.put("snapshot.mode", "no_data");
@@ -75,28 +73,6 @@ final class EngineSettings {
         settings.put("errors.max.retries", "0");
         settings.put("use.nongraceful.disconnect", "true");
         return settings;
-    }
-
-    /** The binlog connection is encrypted whenever the JDBC one is, and checks the certificate when that does. */
-    private static void tls(Properties settings, DatabaseUrl url, boolean mariaDb, boolean encrypted) {
-        String wanted = url.option("verifyServerCertificate", "").equalsIgnoreCase("true") ? "VERIFY_CA" : "";
-        String mode =
-                switch (url.option("sslMode", wanted).toUpperCase(Locale.ROOT)) {
-                    case "VERIFY_CA" -> mariaDb ? "verify-ca" : "verify_ca";
-                    case "VERIFY_IDENTITY" -> mariaDb ? "verify-full" : "verify_identity";
-                    default -> encrypted ? (mariaDb ? "trust" : "required") : (mariaDb ? "disable" : "disabled");
-                };
-        settings.put("database.ssl.mode", mode);
-        store(settings, "database.ssl.truststore", url, "trustCertificateKeyStore");
-        store(settings, "database.ssl.keystore", url, "clientCertificateKeyStore");
-    }
-
-    private static void store(Properties settings, String key, DatabaseUrl url, String option) {
-        String location = url.option(option + "Url", "");
-        if (!location.isEmpty()) {
-            settings.put(key, location.replaceFirst("^file:(//)?", ""));
-            settings.put(key + ".password", url.option(option + "Password", ""));
-        }
     }
 
     /** Include lists are regular expressions split at commas, and an empty one includes everything. */
