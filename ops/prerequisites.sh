@@ -28,7 +28,7 @@ has() {
     maven) on_path mvn ;;
     mariadb) on_path mariadbd && on_path mariadb-install-db && on_path mariadb ;;
     redis) on_path redis-server ;;
-    shellcheck) on_path shellcheck ;;
+    shellcheck | openssl | docker-compose | systemd-analyze) on_path "$1" ;;
     emulator) [[ $(uname -m) == x86_64 ]] || { on_path qemu-x86_64 && [[ -d $emulated_sysroot/lib ]]; } ;;
     mysql-*) [[ -x $cache/$1/bin/mysqld ]] && has emulator ;;
     *) fail "Unknown prerequisite: $1" ;;
@@ -41,6 +41,7 @@ debian_packages() {
     jdk) echo default-jdk-headless ;;
     mariadb) echo mariadb-server-core mariadb-client-core ;;
     redis) echo redis-tools ;;
+    systemd-analyze) echo systemd ;;
     emulator) echo qemu-user libc6-amd64-cross ;;
     *) echo "$1" ;;
   esac

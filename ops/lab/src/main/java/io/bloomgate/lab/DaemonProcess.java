@@ -72,6 +72,10 @@ public final class DaemonProcess implements Closeable {
         return process.log();
     }
 
+    public void awaitLog(String text) {
+        process.await("the log says: " + text, () -> log().contains(text));
+    }
+
     /** Whether the daemon vouches for all its filters, or stands by. */
     public boolean isReady() {
         try {

@@ -11,7 +11,16 @@ public final class Installed {
         if (flavour.isInstalled()) {
             return flavour;
         }
-        String problem = flavour + " is not installed. .ci/run installs it.";
+        return skip(flavour);
+    }
+
+    /** The same for a program. Returns its path. */
+    public static String orSkip(String program) {
+        return Programs.find(program).map(Object::toString).orElseGet(() -> skip(program));
+    }
+
+    private static <T> T skip(Object missing) {
+        String problem = missing + " is not installed. .ci/run installs it.";
         if (Boolean.parseBoolean(System.getenv("CI"))) {
             throw new AssertionError(problem);
         }

@@ -1,0 +1,141 @@
+package io.bloomgate.lab.operations;
+
+import static io.bloomgate.lab.operations.Certificates.AUTHORITY;
+import static io.bloomgate.lab.operations.Certificates.CLIENT;
+import static io.bloomgate.lab.operations.Certificates.GENUINE;
+import static io.bloomgate.lab.operations.Certificates.MISNAMED;
+import static io.bloomgate.lab.operations.Certificates.STORE_PASSWORD;
+import static io.bloomgate.lab.operations.Certificates.UNTRUSTED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.lab.DaemonProcess;
+import io.bloomgate.lab.Database;
+import io.bloomgate.lab.Flavour;
+import io.bloomgate.lab.Installed;
+import io.bloomgate.lab.RedisServer;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+
+/** Servers that require TLS, and an account with the manual's grants. */
+class DatabaseTlsIT {
+    private static final String NOT_TRUSTED = "the server's TLS certificate is not from a trusted authority";
+
+    @Nested
+    class OnMariaDb extends Cases {
+        OnMariaDb() {
+            super(Flavour.MARIADB);
+        }
+
+        @Test
+        void verifyCaChecksTheAuthorityButNotTheName() throws Exception {
+            try (BinlogImpostor impostor = new BinlogImpostor(database.port())) {
+                impostor.present(certificates.serverContext(UNTRUSTED));
+                // The older spelling of VERIFY_CA, and given beside the URL.
+                try (DaemonProcess daemon = daemon(database.jdbcUrlVia(impostor.port()) + "?" + stores())
+                        .set("quarkus.datasource.jdbc.additional-jdbc-properties.verifyServerCertificate", "true")
+                        .start()) {
+                    daemon.awaitLog("The stream failed (" + NOT_TRUSTED);
+                    assertThat(impostor.logins()).isZero();
+
+                    impostor.present(certificates.serverContext(MISNAMED));
+                    daemon.process().await("the binlog client logs in", () -> impostor.logins() > 0);
+                }
+            }
+        }
+    }
+
+    @Nested
+    class OnMySql84 extends Cases {
+        OnMySql84() {
+            super(Flavour.MYSQL_8_4);
+        }
+    }
+
+    @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+    abstract static class Cases {
+        private final Flavour flavour;
+
+        @AutoClose
+        Certificates certificates;
+
+        @AutoClose
+        Database database;
+
+        @AutoClose
+        RedisServer redis;
+
+        @AutoClose
+        MainJob job;
+
+        Cases(Flavour flavour) {
+            this.flavour = flavour;
+        }
+
+        @BeforeAll
+        void start() throws Exception {
+            certificates = new Certificates();
+            redis = RedisServer.start();
+            database = Database.start(
+                    Installed.orSkip(flavour),
+                    "--ssl-ca=" + certificates.pem(AUTHORITY),
+                    "--ssl-cert=" + certificates.pem(GENUINE),
+                    "--ssl-key=" + certificates.key(GENUINE));
+            database.createSchema("blog");
+            Manual.createAccount(database, Database.PASSWORD);
+            job = new MainJob(database);
+            job.execute("SET GLOBAL require_secure_transport = ON");
+        }
+
+        @Test
+        void aUrlWithNoOptionsWorks() throws Exception {
+            job.execute("ALTER USER bloomgate REQUIRE SSL");
+            try (DaemonProcess daemon = daemon(database.jdbcUrl()).start()) {
+                daemon.awaitReady();
+                job.assertWorks(redis.url());
+            }
+        }
+
+        @Test
+        void theBinlogConnectionChecksTheServerAndShowsAClientCertificate() throws Exception {
+            job.execute("ALTER USER bloomgate REQUIRE SUBJECT '/CN=client'");
+            try (BinlogImpostor impostor = new BinlogImpostor(database.port())) {
+                impostor.present(certificates.serverContext(UNTRUSTED));
+                try (DaemonProcess daemon = daemon(
+                                database.jdbcUrlVia(impostor.port()) + "?sslMode=VERIFY_IDENTITY&" + stores())
+                        .start()) {
+                    daemon.awaitLog("The stream failed (" + NOT_TRUSTED);
+                    impostor.present(certificates.serverContext(MISNAMED));
+                    daemon.awaitLog("The stream failed (the server's TLS certificate was refused: No subject alt");
+                    assertThat(impostor.logins()).isZero();
+                    assertThat(daemon.isReady()).isFalse();
+
+                    impostor.present(null);
+                    daemon.awaitReady();
+                    job.assertWorks(redis.url());
+                    assertThat(daemon.log()).doesNotContain(STORE_PASSWORD, Database.PASSWORD);
+                }
+            }
+        }
+
+        DaemonProcess.Builder daemon(String url) {
+            redis.commands().flushall();
+            return DaemonProcess.builder(database, redis)
+                    .filter("posts", "posts", "id")
+                    .set("quarkus.datasource.jdbc.url", url);
+        }
+
+        String stores() {
+            return Manual.storeOptions()
+                    .replace("/etc/bloomgate/authority.p12", escaped(AUTHORITY))
+                    .replace("/etc/bloomgate/client.p12", escaped(CLIENT))
+                    .replace("${STORE_PASSWORD}", STORE_PASSWORD);
+        }
+
+        private String escaped(String store) {
+            return certificates.store(store).toUri().getRawPath();
+        }
+    }
+}
