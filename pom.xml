@@ -155,6 +155,18 @@
   </build>
 
   <profiles>
+    <!-- The benchmark's peers are a large download, which a build with -DskipTests is spared. -->
+    <profile>
+      <id>benchmark</id>
+      <activation>
+        <property>
+          <name>!skipTests</name>
+        </property>
+      </activation>
+      <modules>
+        <module>ops/benchmark</module>
+      </modules>
+    </profile>
     <!-- For the modules that name these plugins. With -Dmaven.javadoc.skip they are not even downloaded. -->
     <profile>
       <id>sources-and-javadoc</id>

@@ -1,0 +1,42 @@
+package io.bloomgate.benchmark;
+
+import io.bloomgate.sdk.GatedCache;
+
+/** How many random absent keys each contender turns away. */
+final class AbsentKeys {
+    private static final int THREADS = 256;
+
+    private AbsentKeys() {}
+
+    static void run(Bench bench) throws Exception {
+        Rig rig = bench.rig();
+        Keys keys = rig.keys;
+        Posts loader = rig.table::load;
+        try (Gated reader = new Gated(rig);
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis.url());
+                CacheAside aside = new CacheAside(rig.redis.url())) {
+            Call recipe = keys.absentFrom(rig.recipe().cache("absent", loader));
+            GatedCache<Long, Post> fenced = reader.cache("absent", loader);
+            GatedCache<Long, Post> tolerant = reader.cache("absent-lag", loader, Gated.LAG);
+            int cores = Runtime.getRuntime().availableProcessors();
+
+            Comparison comparison = new Comparison(bench, rig);
+            Series blocking =
+                    comparison.add("Bloomgate, 256 threads", Loops.closed(THREADS, keys.absentFrom(fenced::get)));
+            Series async = comparison.add("Bloomgate, getAsync", Loops.absentAsync(fenced, keys));
+            Series lagging = comparison.add(
+                    "Bloomgate, tolerateLag, " + cores + " threads",
+                    Loops.closed(cores, keys.absentFrom(tolerant::get)));
+            Series recipeAlike = comparison.add("the recipe, 256 threads", Loops.closed(THREADS, recipe));
+            Series recipeTried = comparison.addAtBestThreads("the recipe at its best", recipe);
+            comparison.addAtBestThreads("JetCache", keys.absentFrom(jetCache.cache("absent", loader)));
+            comparison.addAtBestThreads("cache-aside", keys.absentFrom(aside.cache("absent", loader)));
+            comparison.run("Absent keys");
+
+            Spread best = recipeAlike.rate().orHigher(recipeTried.rate());
+            bench.report.ratio("absent keys, 256 threads", blocking.rate().over(recipeAlike.rate()), 2, "the recipe");
+            bench.report.ratio("absent keys, getAsync", async.rate().over(best), 25, "the recipe");
+            bench.report.ratio("absent keys, tolerateLag", lagging.rate().over(best), 100, "the recipe");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Lists;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+
+/** Contenders that are warmed up, and then take turns. Every second round goes in reverse order. */
+final class Comparison {
+    private static final List<Integer> THREAD_COUNTS = List.of(4, 16, 64, 256);
+
+    private record Contender(Series series, Workload workload, PostTable table) {}
+
+    private final Bench bench;
+    private final Rig rig;
+    private final List<Contender> contenders = new ArrayList<>();
+
+    Comparison(Bench bench, Rig rig) {
+        this.bench = bench;
+        this.rig = rig;
+    }
+
+    /** Warms the workload up. The series is filled when the comparison runs. */
+    Series add(String name, Workload workload) throws Exception {
+        warmUp(name, workload);
+        return enter(name, workload, rig.table);
+    }
+
+    /** For a job that takes as long as it takes. It is done once to warm up. */
+    Series addJob(String name, PostTable table, Callable<Tally> job) throws Exception {
+        job.call();
+        return enter(name, length -> job.call(), table);
+    }
+
+    /** A closed loop, on as many threads as did best in a short trial. */
+    Series addAtBestThreads(String name, Call call) throws Exception {
+        warmUp(name, Loops.closed(16, call));
+        NavigableMap<Double, Integer> threadsByRate = new TreeMap<>();
+        for (int threads : THREAD_COUNTS) {
+            Tally trial = Loops.closed(threads, call).run(bench.options.round().dividedBy(THREAD_COUNTS.size()));
+            threadsByRate.put(trial.perSecond((double) trial.right), threads);
+        }
+        int best = threadsByRate.lastEntry().getValue();
+        return enter(name + ", " + best + " threads", Loops.closed(best, call), rig.table);
+    }
+
+    /** Runs the rounds and reports them. Fails if any answer was wrong. */
+    void run(String title) throws Exception {
+        List<Series> all = measure(bench.options.rounds());
+        bench.report.costs(title, all);
+        requireRight(all);
+    }
+
+    List<Series> measure(int rounds) throws Exception {
+        for (int round = 0; round < rounds; round++) {
+            for (Contender contender : round % 2 == 0 ? contenders : Lists.reverse(contenders)) {
+                Usage before = Usage.soFar(rig, contender.table);
+                Tally tally = contender.workload.run(bench.options.round());
+                Usage used = Usage.soFar(rig, contender.table).since(before);
+                contender.series.rounds().add(new Series.Round(tally, used));
+            }
+        }
+        return contenders.stream().map(Contender::series).toList();
+    }
+
+    static void requireRight(List<Series> all) {
+        for (Series series : all) {
+            Tally total = series.total();
+            checkState(total.wrong == 0, "%s gave %s wrong answers.", series.name(), total.wrong);
+            checkState(total.right > 0, "%s only failed: %s", series.name(), total.firstError);
+        }
+    }
+
+    /** Goes on until the JIT compiler has all but stopped, since some contenders have far more code than others. */
+    private void warmUp(String name, Workload workload) throws Exception {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        Duration slice = bench.options.round().dividedBy(2);
+        Stopwatch time = Stopwatch.createStarted();
+        int quietSlices = 0;
+        while (quietSlices < 2 && time.elapsed().compareTo(bench.options.longestWarmUp()) < 0) {
+            long before = compiler.getTotalCompilationTime();
+            long wrong = workload.run(slice).wrong;
+            checkState(wrong == 0, "%s gave %s wrong answers while it warmed up.", name, wrong);
+            quietSlices = compiler.getTotalCompilationTime() - before < slice.toMillis() / 5 ? quietSlices + 1 : 0;
+        }
+    }
+
+    private Series enter(String name, Workload workload, PostTable table) {
+        Series series = new Series(name, new ArrayList<>());
+        contenders.add(new Contender(series, workload, table));
+        return series;
+    }
+}

@@ -1,0 +1,43 @@
+package io.bloomgate.benchmark;
+
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.GatedCache;
+
+/** What a steady flood of absent keys costs the database, with the gate and without. */
+final class DatabaseShield {
+    static final int FLOOD = 5_000;
+
+    private DatabaseShield() {}
+
+    static void run(Bench bench) throws Exception {
+        Rig rig = bench.rig();
+        try (Gated reader = new Gated(rig);
+                CacheAside aside = new CacheAside(rig.redis.url())) {
+            GatedCache<Long, Post> cache = reader.cache("shield", rig.table::load);
+            Comparison comparison = new Comparison(bench, rig);
+            Series gated = comparison.add("Bloomgate", flood(rig, cache::get));
+            Series ungated =
+                    comparison.add("no gate (cache-aside)", flood(rig, aside.cache("shield", rig.table::load)));
+            long before = loadsBesidesSpotChecks(cache);
+            comparison.run("5,000 absent keys a second");
+
+            double loads = gated.total().perSecond((double) (loadsBesidesSpotChecks(cache) - before));
+            Spread with = gated.percentOfCore(usage -> Math.max(Usage.TICK_NANOS, usage.database()));
+            Spread without = ungated.percentOfCore(Usage::database);
+            bench.report.note(
+                    "The database uses %s %% of a core with the gate, and %s %% without.".formatted(with, without));
+            bench.report.limit(
+                    "loads a second in the flood, besides spot checks", "at most 1", Figures.of(loads), loads <= 1);
+            bench.report.ratio("database CPU in the flood", without.over(with), 10, "less than with no gate");
+        }
+    }
+
+    /** Rounds are twice as long, since the gated database uses only a few ticks of the processor's clock a second. */
+    private static Workload flood(Rig rig, Posts cache) {
+        return length -> Loops.open(FLOOD, rig.keys.absentFrom(cache)).run(length.multipliedBy(2));
+    }
+
+    private static long loadsBesidesSpotChecks(GatedCache<Long, Post> cache) {
+        return cache.stats().count(Event.LOAD) - cache.stats().count(Event.SPOT_CHECK);
+    }
+}

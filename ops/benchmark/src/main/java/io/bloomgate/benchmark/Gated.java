@@ -1,0 +1,46 @@
+package io.bloomgate.benchmark;
+
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import java.time.Duration;
+import org.awaitility.Awaitility;
+
+/** One Bloomgate reader, with the benchmark's codec. */
+record Gated(Bloomgate gate) implements AutoCloseable {
+    static final Duration LAG = Duration.ofSeconds(1);
+
+    Gated(Rig rig) {
+        this(Bloomgate.connect(rig.redis.url()));
+    }
+
+    GatedCache<Long, Post> cache(String name, Posts loader) {
+        return cache(name, loader, Duration.ZERO);
+    }
+
+    /** Waits until the feed has told of every partition. The mirror then fills within the warm-up. */
+    GatedCache<Long, Post> cache(String name, Posts loader, Duration toleratedLag) {
+        GatedCache<Long, Post> cache = cacheAtOnce(name, loader, toleratedLag);
+        awaitDaemon();
+        return cache;
+    }
+
+    GatedCache<Long, Post> cacheAtOnce(String name, Posts loader, Duration toleratedLag) {
+        return gate.cache(name, Long.class, Post.class)
+                .filter(Rig.FILTER)
+                .codec(Post.CODEC)
+                .tolerateLag(toleratedLag)
+                .build(id -> loader.get(id));
+    }
+
+    void awaitDaemon() {
+        Awaitility.await("the reader hears the daemon")
+                .atMost(Duration.ofMinutes(1))
+                .pollDelay(Duration.ZERO)
+                .until(() -> gate.health().daemonsHeard().getOrDefault(Rig.FILTER, false));
+    }
+
+    @Override
+    public void close() {
+        gate.close();
+    }
+}

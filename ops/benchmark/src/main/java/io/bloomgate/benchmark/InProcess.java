@@ -1,0 +1,86 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheStats;
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.GatedCache;
+import java.time.Duration;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** The calls that do no I/O, for JMH. Each runs in a JVM of its own, beside the daemon and Redis. */
+@State(Scope.Thread)
+@SuppressWarnings("NullAway.Init") // JMH sets the parameters, and then calls connect.
+public class InProcess {
+    /** Whose call is measured. */
+    public enum Subject {
+        NEAR_HIT,
+        JETCACHE_COPY,
+        JETCACHE_SHARED,
+        LAG_REJECTION
+    }
+
+    @Param
+    public Subject subject;
+
+    @Param("")
+    public String redisUrl;
+
+    @Param("0")
+    public long rows;
+
+    private final LongAdder loads = new LongAdder();
+    private AutoCloseable connection;
+    private Call call;
+    private BooleanSupplier stayedInProcess;
+
+    @Setup
+    public void connect() throws Exception {
+        Keys keys = new Keys(rows);
+        Posts loader = id -> {
+            loads.increment();
+            return Posts.COMPUTED.get(id);
+        };
+        if (subject == Subject.JETCACHE_COPY || subject == Subject.JETCACHE_SHARED) {
+            TwoLevelJetCache jetCache = new TwoLevelJetCache(redisUrl);
+            connection = jetCache;
+            call = RedisHits.hits(
+                    keys,
+                    subject == Subject.JETCACHE_COPY
+                            ? jetCache.cache("near", loader)
+                            : jetCache.sharingCache("near", loader));
+            jetCache.redisHits.reset();
+            stayedInProcess = () -> jetCache.redisHits.sum() + loads.sum() == 0;
+        } else {
+            Gated reader = new Gated(Bloomgate.connect(redisUrl));
+            connection = reader;
+            boolean hits = subject == Subject.NEAR_HIT;
+            GatedCache<Long, Post> cache = reader.cache("near", loader, hits ? Duration.ZERO : Gated.LAG);
+            call = hits ? RedisHits.hits(keys, cache::get) : keys.absentFrom(cache::get);
+            CacheStats stats = cache.stats();
+            long preloaded = stats.count(Event.REDIS_HIT);
+            stayedInProcess = () -> stats.count(hits ? Event.NEAR_HIT : Event.REJECTION)
+                    > 100 * (stats.count(Event.REDIS_HIT) - preloaded + loads.sum());
+        }
+        loads.reset();
+    }
+
+    @Benchmark
+    public void read() throws Exception {
+        checkState(call.make(), "The answer was wrong.");
+    }
+
+    @TearDown
+    public void close() throws Exception {
+        connection.close();
+        checkState(stayedInProcess.getAsBoolean(), "Too many calls left the process.");
+    }
+}

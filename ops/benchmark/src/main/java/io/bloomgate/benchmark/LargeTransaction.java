@@ -1,0 +1,78 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.base.Stopwatch;
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import org.awaitility.Awaitility;
+
+/**
+ * One transaction of many inserts, timed from its commit until the last row has been handled. Each contender has a
+ * server to itself, since on a shared one it would also read the other's binlog.
+ */
+final class LargeTransaction {
+    private static final long MOST_ROWS = 1_000_000;
+    private static final int MOST_ROUNDS = 3;
+    private static final long SEEDED = 10_000;
+
+    private final long rows;
+
+    private LargeTransaction(long rows) {
+        this.rows = rows;
+    }
+
+    static void run(Bench bench) throws Exception {
+        new LargeTransaction(Math.min(MOST_ROWS, bench.options.rowsDividedBy(4))).compare(bench);
+    }
+
+    private void compare(Bench bench) throws Exception {
+        int rounds = Math.min(MOST_ROUNDS, bench.options.rounds());
+        // As large as the usual filter, and too large to fill up and be rebuilt.
+        long capacity = bench.options.rows() * 3 / 2 + SEEDED + rows * (rounds + 1);
+        Map<String, String> settings = Map.of("bloomgate.filters.posts.capacity", String.valueOf(capacity));
+        try (Rig rig = new Rig(bench.options, SEEDED, RedisServer.start(), "", settings);
+                Gated reader = new Gated(
+                        Bloomgate.builder(rig.redis.url()).mirrorBytes(0).connect());
+                PostTable twin = new PostTable(SEEDED);
+                StockDebezium debezium = new StockDebezium(twin, Map.of(), change -> {})) {
+            GatedCache<Long, Post> cache = reader.cache("transaction", rig.table::load);
+            AtomicLong ourRows = new AtomicLong(SEEDED);
+            AtomicLong theirRows = new AtomicLong(SEEDED);
+
+            Comparison comparison = new Comparison(bench, rig);
+            Series ours = comparison.addJob("Bloomgate, into Redis", rig.table, () -> {
+                // An absent key is denied only once a fence has passed, and so all rows before it are in Redis.
+                Tally tally = stream(rig.table, ourRows, () -> !cache.mightExist(rig.keys.absent()));
+                checkState(cache.mightExist(Keys.id(ourRows.get() - 1)), "The last row was called absent.");
+                return tally;
+            });
+            Series theirs = comparison.addJob("Debezium, empty handler", twin, () -> {
+                long expected = debezium.rows() + rows;
+                return stream(twin, theirRows, () -> debezium.rows() >= expected);
+            });
+            bench.report.costs("A transaction of %,d rows, per row".formatted(rows), comparison.measure(rounds));
+            checkState(rig.status().path("rebuilds").asLong() == 1, "The rows came by a scan, not by the stream.");
+            bench.report.ratio(
+                    "a transaction of %,d rows".formatted(rows),
+                    ours.rate().over(theirs.rate()),
+                    0.6,
+                    "Debezium alone");
+        }
+    }
+
+    private Tally stream(PostTable table, AtomicLong rowsSoFar, Callable<Boolean> handled) {
+        table.database.execute(PostTable.insertRows(rowsSoFar.getAndAdd(rows), rows));
+        Stopwatch time = Stopwatch.createStarted();
+        Awaitility.await("the last row is handled")
+                .atMost(Duration.ofMinutes(5))
+                .pollInterval(Duration.ofMillis(10))
+                .until(handled);
+        return Tally.of(rows, time);
+    }
+}

@@ -1,0 +1,119 @@
+package io.bloomgate.benchmark;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.bloomgate.sdk.GatedCache;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+
+/** The load generators. Their threads share nothing that is written during a round. */
+final class Loops {
+    static final ExecutorService THREADS = Executors.newCachedThreadPool(
+            new ThreadFactoryBuilder().setDaemon(true).setNameFormat("load-%d").build());
+
+    /** A closed loop times one call in this many. */
+    private static final int SAMPLING = 31;
+
+    private static final int IN_FLIGHT_PER_THREAD = 4_096;
+    private static final int OPEN_LOOP_THREADS = 256;
+
+    private interface Worker {
+        void work(int index, long startNanos, AtomicBoolean over, Tally tally);
+    }
+
+    private Loops() {}
+
+    /** Each thread calls again as soon as it has its answer. */
+    static Workload closed(int threads, Call call) {
+        return onThreads(threads, (index, start, over, tally) -> {
+            for (long nth = index; !over.get(); nth++) {
+                if (nth % SAMPLING == 0) {
+                    long before = System.nanoTime();
+                    if (tally.count(call)) {
+                        tally.latencyNanos.recordValue(System.nanoTime() - before);
+                    }
+                } else {
+                    tally.count(call);
+                }
+            }
+        });
+    }
+
+    /**
+     * A closed loop of absent keys through {@code getAsync}. Each thread awaits its oldest call, and starts another.
+     */
+    static Workload absentAsync(GatedCache<Long, Post> cache, Keys keys) {
+        return onThreads(Runtime.getRuntime().availableProcessors(), (index, start, over, tally) -> {
+            Queue<CompletableFuture<Optional<Post>>> inFlight = new ArrayDeque<>();
+            Call awaitOldest = () -> inFlight.remove().get().isEmpty();
+            while (!over.get()) {
+                inFlight.add(cache.getAsync(keys.absent()));
+                if (inFlight.size() == IN_FLIGHT_PER_THREAD) {
+                    tally.count(awaitOldest);
+                }
+            }
+            while (!inFlight.isEmpty()) {
+                tally.count(awaitOldest);
+            }
+        });
+    }
+
+    /** Calls are due at even intervals, whatever became of earlier ones. Latency counts from when a call was due. */
+    static Workload open(int perSecond, Call call) {
+        return length -> onThreads(OPEN_LOOP_THREADS, (index, start, over, tally) -> {
+                    long calls = perSecond * length.toMillis() / 1000;
+                    for (long nth = index; nth < calls; nth += OPEN_LOOP_THREADS) {
+                        long due = start + nth * 1_000_000_000 / perSecond;
+                        long began;
+                        while ((began = System.nanoTime()) - due < 0) {
+                            LockSupport.parkNanos(due - began);
+                        }
+                        boolean right = tally.count(call);
+                        long ended = System.nanoTime();
+                        if (right) {
+                            tally.latencyNanos.recordValue(ended - due);
+                        }
+                        tally.heldNanos += ended - began;
+                    }
+                })
+                .run(length);
+    }
+
+    private static Workload onThreads(int threads, Worker worker) {
+        return length -> {
+            CountDownLatch ready = new CountDownLatch(threads);
+            CompletableFuture<Long> start = new CompletableFuture<>();
+            AtomicBoolean over = new AtomicBoolean();
+            List<Future<Tally>> running = IntStream.range(0, threads)
+                    .mapToObj(index -> THREADS.submit(() -> {
+                        Tally tally = new Tally();
+                        ready.countDown();
+                        worker.work(index, start.get(), over, tally);
+                        return tally;
+                    }))
+                    .toList();
+            ready.await();
+            start.complete(System.nanoTime());
+            Thread.sleep(length.toMillis());
+            over.set(true);
+            List<Tally> tallies = new ArrayList<>();
+            for (Future<Tally> thread : running) {
+                tallies.add(thread.get());
+            }
+            Tally total = new Tally();
+            total.nanos = System.nanoTime() - start.get();
+            tallies.forEach(total::add);
+            return total;
+        };
+    }
+}

@@ -1,0 +1,102 @@
+package io.bloomgate.benchmark;
+
+import io.bloomgate.lab.RedisServer;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.LongAccumulator;
+import java.util.regex.Pattern;
+
+/** The same flood and the same writes, with one reader and then spread over a hundred. */
+final class ManyReaders {
+    private static final int MANY = 100;
+    private static final int UPDATES = 100;
+    private static final double STATEMENTS_WITHIN = 1.25;
+    private static final long BUFFER_LIMIT = 1 << 20;
+
+    private record Result(Series series, Spread statusStatements, double bytesPerReader, long largestBuffer) {}
+
+    private ManyReaders() {}
+
+    static void run(Bench bench) throws Exception {
+        try (Rig rig = new Rig(bench.options, bench.options.rowsDividedBy(100), RedisServer.start());
+                RedisClient shared = RedisClient.create()) {
+            Result one = measure(bench, rig, shared, 1);
+            Result many = measure(bench, rig, shared, MANY);
+            List<Series> both = List.of(one.series, many.series);
+            bench.report.costs("Readers of one daemon: 5,000 absent keys and 100 updates a second in all", both);
+            Comparison.requireRight(both);
+
+            Table table = new Table(
+                    "", "Status statements a second", "Bytes a second to each reader", "Largest output buffer, bytes");
+            for (Result result : List.of(one, many)) {
+                table.row(result.series.name(), result.statusStatements, result.bytesPerReader, result.largestBuffer);
+            }
+            bench.report.table("Their fences and their feed", table);
+            double growth = many.statusStatements.median() / one.statusStatements.median();
+            bench.report.limit(
+                    "status statements, 100 readers",
+                    "at most " + STATEMENTS_WITHIN + " × those of 1",
+                    Figures.of(growth) + " ×",
+                    growth <= STATEMENTS_WITHIN);
+            bench.report.limit(
+                    "the feed's largest buffer, 100 readers",
+                    "under 1 MiB",
+                    "%,d bytes".formatted(many.largestBuffer),
+                    many.largestBuffer < BUFFER_LIMIT);
+        }
+    }
+
+    /** Each reader has its own connections, mirror and fences. They load with no I/O, so as to add no statement. */
+    private static Result measure(Bench bench, Rig rig, RedisClient client, int count) throws Exception {
+        List<Gated> readers = new ArrayList<>();
+        try {
+            List<GatedCache<Long, Post>> caches = new ArrayList<>();
+            while (readers.size() < count) {
+                Gated reader = new Gated(Bloomgate.builder(client, RedisURI.create(rig.redis.url()))
+                        .connect());
+                readers.add(reader);
+                caches.add(reader.cacheAtOnce("readers", Posts.COMPUTED, Duration.ZERO));
+            }
+            readers.forEach(Gated::awaitDaemon);
+            Posts anyReader =
+                    id -> caches.get(ThreadLocalRandom.current().nextInt(count)).get(id);
+            Workload traffic = Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(anyReader))
+                    .beside(Loops.open(UPDATES, rig.table::updateAnyRow));
+            LongAccumulator largestBuffer = new LongAccumulator(Math::max, 0);
+
+            Comparison comparison = new Comparison(bench, rig);
+            Series series = comparison.add(count == 1 ? "1 reader" : count + " readers", length -> {
+                Tally tally = traffic.run(length);
+                largestBuffer.accumulate(largestFeedBuffer(rig));
+                return tally;
+            });
+            long bytesBefore = rig.redisInfo("total_net_output_bytes");
+            comparison.measure(bench.options.rounds());
+            double bytes = (double) (rig.redisInfo("total_net_output_bytes") - bytesBefore);
+            long updates = UPDATES * bench.options.round().toMillis() / 1000;
+            return new Result(
+                    series,
+                    series.perSecond(usage -> usage.statements() - updates),
+                    series.total().perSecond(bytes / count),
+                    largestBuffer.get());
+        } finally {
+            readers.forEach(Gated::close);
+        }
+    }
+
+    /** What Redis holds for the subscriber that is furthest behind. */
+    private static long largestFeedBuffer(Rig rig) {
+        return Pattern.compile(" sub=[1-9].* obl=(\\d+) .* omem=(\\d+)")
+                .matcher(rig.redis.primaries().get(0).commands().clientList())
+                .results()
+                .mapToLong(client -> Long.parseLong(client.group(1)) + Long.parseLong(client.group(2)))
+                .max()
+                .orElseThrow();
+    }
+}

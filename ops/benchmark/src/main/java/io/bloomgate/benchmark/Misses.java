@@ -1,0 +1,49 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Rows that exist and are not cached: each call asks for one that its cache has never seen. */
+final class Misses {
+    private static final int KEYS_PER_CLAIM = 32;
+
+    private Misses() {}
+
+    static void run(Bench bench) throws Exception {
+        Rig rig = bench.rig();
+        Recipe recipe = rig.recipe();
+        rig.settled();
+        compare(bench, recipe, "miss-query", "miss and load, with a query", rig.table::load);
+        compare(bench, recipe, "miss-computed", "miss and load, with no I/O", Posts.COMPUTED);
+    }
+
+    private static void compare(Bench bench, Recipe recipe, String cache, String work, Posts loader) throws Exception {
+        Rig rig = bench.rig();
+        try (Gated reader = new Gated(rig);
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis.url());
+                CacheAside aside = new CacheAside(rig.redis.url())) {
+            Comparison comparison = new Comparison(bench, rig);
+            Series ours = comparison.addAtBestThreads("Bloomgate", unseen(rig.keys, reader.cache(cache, loader)::get));
+            Series theirs = comparison.addAtBestThreads("the recipe", unseen(rig.keys, recipe.cache(cache, loader)));
+            comparison.addAtBestThreads("JetCache", unseen(rig.keys, jetCache.cache(cache, loader)));
+            comparison.addAtBestThreads("cache-aside", unseen(rig.keys, aside.cache(cache, loader)));
+            comparison.run("A " + work);
+            bench.report.ratio(work, ours.rate().over(theirs.rate()), 4, "the recipe");
+        }
+    }
+
+    /** Threads claim keys a few at a time, so that they seldom meet at the counter. */
+    private static Call unseen(Keys keys, Posts cache) {
+        AtomicLong claimed = new AtomicLong();
+        ThreadLocal<long[]> cursor = ThreadLocal.withInitial(() -> new long[1]);
+        return () -> {
+            long[] next = cursor.get();
+            if (next[0] % KEYS_PER_CLAIM == 0) {
+                next[0] = claimed.getAndAdd(KEYS_PER_CLAIM);
+            }
+            checkState(next[0] < keys.rows(), "Every row has been read. Give more --rows or fewer --seconds.");
+            return cache.finds(keys.scattered(next[0]++));
+        };
+    }
+}

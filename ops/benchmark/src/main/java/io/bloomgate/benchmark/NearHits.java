@@ -1,0 +1,69 @@
+package io.bloomgate.benchmark;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ListMultimap;
+import io.bloomgate.benchmark.InProcess.Subject;
+import java.util.List;
+import java.util.Map;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/** Runs {@link InProcess} under JMH, on one thread. */
+final class NearHits {
+    private static final int ITERATIONS_PER_FORK = 3;
+
+    private NearHits() {}
+
+    static void run(Bench bench) throws Exception {
+        Rig rig = bench.rig().settled();
+        ListMultimap<Subject, Double> rates = ArrayListMultimap.create();
+        // JMH runs a subject's iterations in one go, so it is the forks that take turns.
+        for (int round = 0; round < bench.options.rounds(); round += ITERATIONS_PER_FORK) {
+            int iterations = Math.min(ITERATIONS_PER_FORK, bench.options.rounds() - round);
+            for (Subject subject : Subject.values()) {
+                if (round == 0 || subject == Subject.NEAR_HIT || subject == Subject.JETCACHE_COPY) {
+                    rates.putAll(subject, fork(bench, rig, subject, iterations));
+                }
+            }
+        }
+        Table table = new Table("", "A second", "ns a call");
+        Map<Subject, String> names = ImmutableMap.of(
+                Subject.NEAR_HIT, "Bloomgate, hit in the near cache",
+                Subject.JETCACHE_COPY, "JetCache, local hit, decoding a copy",
+                Subject.JETCACHE_SHARED, "JetCache, local hit, sharing the object",
+                Subject.LAG_REJECTION, "Bloomgate, rejection with tolerateLag");
+        names.forEach((subject, name) -> {
+            Spread rate = new Spread(rates.get(subject));
+            table.row(name, rate, 1e9 / rate.median());
+        });
+        bench.report.table("In the process, on one thread (JMH)", table);
+        Spread ratio = new Spread(rates.get(Subject.NEAR_HIT)).over(new Spread(rates.get(Subject.JETCACHE_COPY)));
+        bench.report.ratio("hit in the near cache", ratio, 1, "JetCache");
+    }
+
+    private static List<Double> fork(Bench bench, Rig rig, Subject subject, int iterations) throws RunnerException {
+        TimeValue round = TimeValue.milliseconds(bench.options.round().toMillis());
+        RunResult result = new Runner(new OptionsBuilder()
+                        .include(InProcess.class.getName())
+                        .param("subject", subject.name())
+                        .param("redisUrl", rig.redis.url())
+                        .param("rows", String.valueOf(rig.keys.rows()))
+                        .forks(1)
+                        .warmupIterations(3)
+                        .warmupTime(TimeValue.seconds(1))
+                        .measurementIterations(iterations)
+                        .measurementTime(round)
+                        .shouldFailOnError(true)
+                        .verbosity(VerboseMode.SILENT)
+                        .build())
+                .runSingle();
+        return result.getAggregatedResult().getIterationResults().stream()
+                .map(iteration -> iteration.getPrimaryResult().getScore())
+                .toList();
+    }
+}

@@ -1,0 +1,102 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command line. */
+@Command(
+        name = "ops/bench",
+        sortOptions = false,
+        description = "Measures Bloomgate beside its peers, on throwaway servers. Run nothing else meanwhile.",
+        footer = "%nJAVA_OPTS reaches the benchmark's JVM, which is also the readers'.")
+final class Options {
+    private static final long LEAST_ROWS = 10_000;
+    private static final long MOST_ROWS = 1_000_000_000;
+
+    @Parameters(paramLabel = "SCENARIO", description = "Only these, of: ${COMPLETION-CANDIDATES}.")
+    private List<Scenario> chosen = new ArrayList<>();
+
+    @Option(names = "--quick", description = "A tenth of the rows, and fewer and shorter rounds.")
+    private boolean quick;
+
+    @Option(names = "--scale", description = "The scenarios growth, cluster and readers, in place of the others.")
+    private boolean scale;
+
+    @Option(names = "--rows", paramLabel = "N", description = "10 million by default; 100 million with --scale.")
+    private @Nullable Long rows;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "After the warm-up; 5 by default, 3 with --quick.")
+    private @Nullable Integer rounds;
+
+    @Option(names = "--seconds", paramLabel = "S", description = "Of one round; 1.5 by default, 1 with --quick.")
+    private @Nullable Double seconds;
+
+    @Option(names = "--daemon-opts", paramLabel = "OPTIONS", description = "For the daemon's JVM. Use absolute paths.")
+    String daemonOptions = "";
+
+    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting of the daemon.")
+    Map<String, String> daemonSettings = new HashMap<>();
+
+    @Option(names = "--no-build", description = "Use the last build.")
+    boolean noBuild;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this.")
+    boolean help;
+
+    void validate() {
+        checkArgument(rows() >= LEAST_ROWS && rows() <= MOST_ROWS, "--rows must be %s to %s.", LEAST_ROWS, MOST_ROWS);
+        checkArgument(rounds() >= 1 && rounds() <= 100, "--rounds must be 1 to 100.");
+        checkArgument(round().toMillis() >= 100 && round().toSeconds() <= 600, "--seconds must be 0.1 to 600.");
+    }
+
+    Set<Scenario> scenarios() {
+        EnumSet<Scenario> ofScale = EnumSet.range(Scenario.GROWTH, Scenario.READERS);
+        if (chosen.isEmpty()) {
+            return scale ? ofScale : EnumSet.complementOf(ofScale);
+        }
+        return EnumSet.copyOf(chosen);
+    }
+
+    long rows() {
+        return requireNonNullElse(rows, (scale ? 100_000_000L : 10_000_000L) / (quick ? 10 : 1));
+    }
+
+    long rowsDividedBy(int divisor) {
+        return Math.max(LEAST_ROWS, rows() / divisor);
+    }
+
+    int rounds() {
+        return requireNonNullElse(rounds, quick ? 3 : 5);
+    }
+
+    Duration round() {
+        return Duration.ofMillis(Math.round(1000 * requireNonNullElse(seconds, quick ? 1 : 1.5)));
+    }
+
+    Duration longestWarmUp() {
+        return round().multipliedBy(4);
+    }
+
+    /** So that a short run does not overwrite the results of a long one. */
+    String reportName() {
+        if (!chosen.isEmpty()) {
+            return "chosen";
+        }
+        return (scale ? "scale" : "peers") + (quick ? "-quick" : "");
+    }
+}

@@ -1,0 +1,42 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import io.bloomgate.sdk.Bloomgate;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Keys whose values are in Redis, read with no local cache. */
+final class RedisHits {
+    private RedisHits() {}
+
+    static void run(Bench bench) throws Exception {
+        Rig rig = bench.rig();
+        LongAdder loads = new LongAdder();
+        Posts loader = id -> {
+            loads.increment();
+            return rig.table.load(id);
+        };
+        try (Gated reader = new Gated(
+                        Bloomgate.builder(rig.redis.url()).nearCacheBytes(0).connect());
+                CacheAside aside = new CacheAside(rig.redis.url())) {
+            Call recipe = hits(rig.keys, rig.recipe().cache("hit", loader));
+            Call bareGet = hits(rig.keys, aside.cache("hit", loader));
+            rig.settled();
+            Call gated = hits(rig.keys, reader.cache("hit", loader)::get);
+            loads.reset();
+
+            Comparison comparison = new Comparison(bench, rig);
+            Series ours = comparison.addAtBestThreads("Bloomgate", gated);
+            Series bare = comparison.addAtBestThreads("a bare GET (cache-aside)", bareGet);
+            comparison.addAtBestThreads("the recipe", recipe);
+            comparison.run("Hit in Redis");
+            checkState(loads.sum() == 0, "%s calls were not hits.", loads.sum());
+            bench.report.ratio("hit in Redis", ours.rate().over(bare.rate()), 0.9, "a bare GET");
+        }
+    }
+
+    static Call hits(Keys keys, Posts cache) throws Exception {
+        keys.preload(cache);
+        return () -> cache.finds(keys.hot());
+    }
+}

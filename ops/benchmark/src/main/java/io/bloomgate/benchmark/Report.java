@@ -1,0 +1,94 @@
+package io.bloomgate.benchmark;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Prints results as they come, and keeps them for a Markdown file and a chart. */
+final class Report {
+    private final Path markdownFile;
+    private final Path chartFile;
+    private final StringBuilder markdown = new StringBuilder();
+    private final Table goals = new Table("Work", "Goal", "Measured", "Met");
+    private final List<Ratio> ratios = new ArrayList<>();
+
+    Report(Path directory, String name) {
+        markdownFile = directory.resolve(name + ".md");
+        chartFile = directory.resolve(name + ".svg");
+    }
+
+    void note(String text) {
+        System.out.println("\n" + text);
+        markdown.append(text).append("\n\n");
+    }
+
+    void table(String title, Table table) {
+        note("### " + title + "\n\n" + table);
+    }
+
+    /** Throughput, latency, and what one operation costs each process. */
+    void costs(String title, List<Series> all) {
+        Table table = new Table(
+                "",
+                "A second",
+                "p50 ms",
+                "p99 ms",
+                "p99.9 ms",
+                "CPU µs: client",
+                "Redis",
+                "database",
+                "daemon",
+                "Commands",
+                "Statements",
+                "Wrong",
+                "Errors");
+        for (Series series : all) {
+            table.row(
+                    series.name(),
+                    series.rate(),
+                    series.millisAt(50),
+                    series.millisAt(99),
+                    series.millisAt(99.9),
+                    series.perOperation(Usage::client) / 1e3,
+                    series.perOperation(Usage::redis) / 1e3,
+                    series.perOperation(Usage::database) / 1e3,
+                    series.perOperation(Usage::daemon) / 1e3,
+                    series.perOperation(Usage::commands),
+                    series.perOperation(Usage::statements),
+                    series.total().wrong,
+                    series.total().errors);
+        }
+        table(title, table);
+        all.forEach(series -> firstError(series.name(), series.total()));
+    }
+
+    void firstError(String name, Tally tally) {
+        if (tally.firstError != null) {
+            note("The first error of " + name + ": " + tally.firstError);
+        }
+    }
+
+    void ratio(String work, Spread measured, double goal, String peer) {
+        Ratio ratio = new Ratio(work, peer, measured, goal);
+        ratios.add(ratio);
+        limit(work, Figures.of(goal) + " × " + peer, measured.toString(), ratio.isMet());
+    }
+
+    /** A goal that is not a ratio to a peer. */
+    void limit(String work, String goal, String measured, boolean met) {
+        goals.row(work, goal, measured, met ? "yes" : "NO");
+        System.out.printf("%s %s: %s; the goal is %s%n", met ? "MET    " : "NOT MET", work, measured, goal);
+    }
+
+    void finish() throws IOException {
+        table("Goals", goals);
+        Files.writeString(markdownFile, markdown);
+        System.out.println("\nWritten to " + markdownFile);
+        if (!ratios.isEmpty()) {
+            Files.writeString(chartFile, new Chart(ratios).svg());
+            System.out.println("and " + chartFile);
+        }
+    }
+}

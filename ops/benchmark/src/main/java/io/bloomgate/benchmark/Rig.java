@@ -1,0 +1,129 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Stopwatch;
+import io.bloomgate.lab.DaemonProcess;
+import io.bloomgate.lab.RedisDeployment;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.util.Map;
+import org.awaitility.Awaitility;
+import org.jspecify.annotations.Nullable;
+
+/** The table, Redis, and a daemon that serves the table's filter. */
+final class Rig implements Closeable {
+    static final String FILTER = "posts";
+    static final double FALSE_POSITIVE_RATE = 0.0001;
+    private static final Duration SETTLE_WINDOW = Duration.ofSeconds(10);
+    private static final Duration LONGEST_BUILD = Duration.ofHours(1);
+
+    final PostTable table;
+    final Keys keys;
+    final RedisDeployment redis;
+    final DaemonProcess daemon;
+    private final Stopwatch sinceReady;
+    private @Nullable Recipe recipe;
+
+    Rig(Options options, long rows, RedisDeployment redis) throws SQLException {
+        this(options, rows, redis, "", Map.of());
+    }
+
+    /** Takes over {@code redis}. The command line's options and settings override these. */
+    Rig(Options options, long rows, RedisDeployment redis, String jvmOptions, Map<String, String> settings)
+            throws SQLException {
+        Stopwatch time = Stopwatch.createStarted();
+        this.redis = redis;
+        table = new PostTable(rows);
+        keys = table.keys;
+        checkState(table.load(keys.present()).isPresent(), "SQL and Java disagree on the ids.");
+        System.out.printf("Seeded %,d rows in %d s.%n", rows, time.elapsed().toSeconds());
+        DaemonProcess.Builder builder = DaemonProcess.builder(table.database, redis)
+                .filter(FILTER, "posts", "id")
+                // Far enough off not to fall into a run.
+                .set(
+                        "bloomgate.rebuild-cron",
+                        "0 "
+                                + LocalTime.now(ZoneId.systemDefault())
+                                        .minusHours(2)
+                                        .getHour() + " * * *")
+                .environment("JAVA_OPTS", jvmOptions + " " + options.daemonOptions);
+        settings.forEach(builder::set);
+        options.daemonSettings.forEach(builder::set);
+        daemon = builder.start();
+        Awaitility.await("the filter is built")
+                .atMost(LONGEST_BUILD)
+                .pollInterval(Duration.ofMillis(250))
+                .until(() -> !daemon.process().isAlive() || daemon.isReady() || isRefused());
+        checkState(daemon.isReady(), "The daemon does not serve:\n%s", daemon.log());
+        sinceReady = Stopwatch.createStarted();
+    }
+
+    private boolean isRefused() {
+        return daemon.log().contains("rebuild of filter '" + FILTER + "' failed");
+    }
+
+    /** The capacity that the daemon chooses. */
+    long capacity() {
+        return keys.rows() * 3 / 2;
+    }
+
+    /** For one settle window after a daemon's start, values expire early. */
+    Rig settled() throws InterruptedException {
+        Thread.sleep(Math.max(0, SETTLE_WINDOW.minus(sinceReady.elapsed()).toMillis()));
+        return this;
+    }
+
+    Recipe recipe() {
+        if (recipe == null) {
+            recipe = new Recipe(redis.url(), keys, capacity());
+        }
+        return recipe;
+    }
+
+    /** Returns once the new generation serves. The command would add a JVM's start to the time. */
+    void rebuild() throws IOException, InterruptedException {
+        HttpRequest request = HttpRequest.newBuilder(URI.create(daemon.http().url("/rebuild/" + FILTER)))
+                .POST(HttpRequest.BodyPublishers.noBody())
+                .version(HttpClient.Version.HTTP_1_1)
+                .timeout(LONGEST_BUILD)
+                .build();
+        HttpResponse<String> response = HttpClient.newBuilder()
+                .proxy(HttpClient.Builder.NO_PROXY)
+                .build()
+                .send(request, HttpResponse.BodyHandlers.ofString());
+        checkState(response.statusCode() == 200, "The rebuild failed: %s", response.body());
+    }
+
+    JsonNode status() {
+        return daemon.status(FILTER);
+    }
+
+    /** A field of INFO, summed over the primaries. */
+    long redisInfo(String field) {
+        return redis.primaries().stream()
+                .mapToLong(server -> Long.parseLong(server.info(field)))
+                .sum();
+    }
+
+    @Override
+    public void close() {
+        if (recipe != null) {
+            recipe.close();
+        }
+        // Not killed, so that a flight recording is written.
+        daemon.process().terminate();
+        daemon.close();
+        redis.close();
+        table.close();
+    }
+}

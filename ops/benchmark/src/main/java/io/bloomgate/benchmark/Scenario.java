@@ -1,0 +1,45 @@
+package io.bloomgate.benchmark;
+
+import java.util.Locale;
+
+/** Scenarios run in this order, so that those which write to the shared table come after those which need it still. */
+enum Scenario {
+    ABSENT,
+    HIT,
+    NEAR,
+    SHIELD,
+    MISS,
+    REBUILD,
+    IDLE,
+    FENCE,
+    WRITERS,
+    FRESH,
+    TRANSACTION,
+    GROWTH,
+    CLUSTER,
+    READERS;
+
+    void run(Bench bench) throws Exception {
+        switch (this) {
+            case ABSENT -> AbsentKeys.run(bench);
+            case HIT -> RedisHits.run(bench);
+            case NEAR -> NearHits.run(bench);
+            case SHIELD -> DatabaseShield.run(bench);
+            case MISS -> Misses.run(bench);
+            case REBUILD -> Rebuilds.run(bench);
+            case IDLE -> IdleDaemon.run(bench);
+            case FENCE -> FenceLatency.run(bench);
+            case WRITERS -> WritersUnderFlood.run(bench);
+            case FRESH -> FreshRows.run(bench);
+            case TRANSACTION -> LargeTransaction.run(bench);
+            case GROWTH -> Growth.run(bench);
+            case CLUSTER -> ThreeShards.run(bench);
+            case READERS -> ManyReaders.run(bench);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

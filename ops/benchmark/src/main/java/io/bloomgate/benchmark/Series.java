@@ -1,0 +1,45 @@
+package io.bloomgate.benchmark;
+
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+import org.HdrHistogram.Histogram;
+
+/** One contender's rounds. */
+record Series(String name, List<Round> rounds) {
+    record Round(Tally tally, Usage usage) {}
+
+    Spread each(ToDoubleFunction<Round> figure) {
+        return new Spread(rounds.stream().map(figure::applyAsDouble).toList());
+    }
+
+    /** Right answers a second. */
+    Spread rate() {
+        return each(round -> round.tally.perSecond((double) round.tally.right));
+    }
+
+    Spread perSecond(ToLongFunction<Usage> used) {
+        return each(round -> round.tally.perSecond((double) used.applyAsLong(round.usage)));
+    }
+
+    Spread percentOfCore(ToLongFunction<Usage> nanos) {
+        return perSecond(nanos).times(100 / 1e9);
+    }
+
+    /** For each right answer, over all rounds together. */
+    double perOperation(ToLongFunction<Usage> used) {
+        return (double) rounds.stream().map(Round::usage).mapToLong(used).sum() / total().right;
+    }
+
+    Tally total() {
+        Tally total = new Tally();
+        rounds.forEach(round -> total.add(round.tally));
+        return total;
+    }
+
+    /** Over all rounds together. */
+    String millisAt(double percentile) {
+        Histogram latency = total().latencyNanos;
+        return latency.getTotalCount() == 0 ? "" : Figures.of(latency.getValueAtPercentile(percentile) / 1e6);
+    }
+}

@@ -1,0 +1,44 @@
+package io.bloomgate.benchmark;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.math.Quantiles;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** One figure of each round. */
+record Spread(List<Double> values) {
+    double median() {
+        return Quantiles.median().compute(values);
+    }
+
+    double least() {
+        return Collections.min(values);
+    }
+
+    double most() {
+        return Collections.max(values);
+    }
+
+    Spread orHigher(Spread other) {
+        return median() >= other.median() ? this : other;
+    }
+
+    Spread times(double factor) {
+        return new Spread(values.stream().map(value -> value * factor).toList());
+    }
+
+    /** Round by round, so that what slows the machine for a while cancels out. */
+    Spread over(Spread other) {
+        checkArgument(values.size() == other.values.size(), "The rounds do not pair up.");
+        return new Spread(IntStream.range(0, values.size())
+                .mapToObj(round -> values.get(round) / other.values.get(round))
+                .toList());
+    }
+
+    @Override
+    public String toString() {
+        return "%s (%s to %s)".formatted(Figures.of(median()), Figures.of(least()), Figures.of(most()));
+    }
+}

@@ -1,0 +1,62 @@
+package io.bloomgate.benchmark;
+
+import com.google.common.base.Stopwatch;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+
+/** The outcomes of some calls. Each thread keeps its own, and they are added up afterwards. */
+final class Tally {
+    /** Of right answers only, since a call can fail very fast. */
+    final Histogram latencyNanos = new Histogram(2);
+
+    long right;
+    long wrong;
+    long errors;
+    long nanos;
+    /** The time that callers spent inside calls. Only an open loop records it. */
+    long heldNanos;
+
+    @Nullable
+    Exception firstError;
+
+    /** For work that is timed as a whole. */
+    static Tally of(long operations, Stopwatch time) {
+        Tally tally = new Tally();
+        tally.right = operations;
+        tally.nanos = time.elapsed().toNanos();
+        return tally;
+    }
+
+    /** Makes the call, and returns whether its answer was right. */
+    boolean count(Call call) {
+        try {
+            if (call.make()) {
+                right++;
+                return true;
+            }
+            wrong++;
+        } catch (Exception e) {
+            errors++;
+            firstError = firstError == null ? e : firstError;
+        }
+        return false;
+    }
+
+    void add(Tally other) {
+        latencyNanos.add(other.latencyNanos);
+        right += other.right;
+        nanos += other.nanos;
+        heldNanos += other.heldNanos;
+        addFaults(other);
+    }
+
+    void addFaults(Tally other) {
+        wrong += other.wrong;
+        errors += other.errors;
+        firstError = firstError == null ? other.firstError : firstError;
+    }
+
+    double perSecond(double count) {
+        return count * 1e9 / nanos;
+    }
+}

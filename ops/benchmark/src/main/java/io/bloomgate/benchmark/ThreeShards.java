@@ -1,0 +1,32 @@
+package io.bloomgate.benchmark;
+
+import io.bloomgate.lab.RedisCluster;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import java.util.List;
+
+/** Bloomgate alone on a Cluster, with a tenth of the rows. */
+final class ThreeShards {
+    private ThreeShards() {}
+
+    static void run(Bench bench) throws Exception {
+        try (Rig rig = new Rig(bench.options, bench.options.rowsDividedBy(10), RedisCluster.start())) {
+            List<String> memory = rig.redis.primaries().stream()
+                    .map(shard -> Figures.mebibytes(Double.parseDouble(shard.info("used_memory"))))
+                    .toList();
+            try (Gated reader = new Gated(
+                    Bloomgate.builder(rig.redis.url()).nearCacheBytes(0).connect())) {
+                GatedCache<Long, Post> cache = reader.cache("cluster", rig.table::load);
+                Comparison comparison = new Comparison(bench, rig);
+                comparison.add("absent keys, 256 threads", Loops.closed(256, rig.keys.absentFrom(cache::get)));
+                comparison.add("absent keys, getAsync", Loops.absentAsync(cache, rig.keys));
+                comparison.addAtBestThreads("hit in Redis", RedisHits.hits(rig.settled().keys, cache::get));
+                comparison.run("A three-shard Cluster, %,d rows".formatted(rig.keys.rows()));
+            }
+            Switchover switchover = Switchover.run(rig);
+            switchover.judge(bench.report, "on the Cluster");
+            bench.report.note("That rebuild took %s s. After the first build, the shards used %s MiB."
+                    .formatted(Figures.of(switchover.seconds()), String.join(", ", memory)));
+        }
+    }
+}

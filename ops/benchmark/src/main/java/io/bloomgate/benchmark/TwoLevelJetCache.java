@@ -1,0 +1,90 @@
+package io.bloomgate.benchmark;
+
+import com.alicp.jetcache.Cache;
+import com.alicp.jetcache.CacheValueHolder;
+import com.alicp.jetcache.MultiLevelCacheBuilder;
+import com.alicp.jetcache.embedded.CaffeineCacheBuilder;
+import com.alicp.jetcache.redis.lettuce.RedisLettuceCacheBuilder;
+import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Longs;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+
+/** JetCache with Caffeine before Redis, and penetration protection. */
+final class TwoLevelJetCache implements AutoCloseable {
+    /** About as many of these values as Bloomgate's near cache holds. */
+    private static final int LOCAL_ENTRIES = 80_000;
+
+    final LongAdder redisHits = new LongAdder();
+    private final RedisClient client;
+
+    TwoLevelJetCache(String redisUrl) {
+        client = RedisClient.create(redisUrl);
+        client.setOptions(ClientOptions.builder()
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .build());
+    }
+
+    /** Holds bytes, so that each caller decodes a copy of its own, as with Bloomgate. */
+    Posts cache(String name, Posts loader) {
+        Cache<Long, byte[]> cache = levels(name, Function.identity(), Function.identity());
+        Function<Long, byte[]> load = id -> unchecked(() -> Post.toBytes(loader.get(id)));
+        return id -> Post.fromBytes(cache.computeIfAbsent(id, load));
+    }
+
+    /** As JetCache is mostly used: all callers get the same object. */
+    Posts sharingCache(String name, Posts loader) {
+        Cache<Long, Optional<Post>> cache = levels(
+                name, post -> unchecked(() -> Post.toBytes(post)), bytes -> unchecked(() -> Post.fromBytes(bytes)));
+        Function<Long, Optional<Post>> load = id -> unchecked(() -> loader.get(id));
+        return id -> cache.computeIfAbsent(id, load);
+    }
+
+    @SuppressWarnings("unchecked") // JetCache's encoders take and give Object.
+    private <V> Cache<Long, V> levels(String name, Function<V, byte[]> encode, Function<byte[], V> decode) {
+        long ttl = Posts.TTL.toSeconds();
+        Cache<Long, V> local = CaffeineCacheBuilder.createCaffeineCacheBuilder()
+                .limit(LOCAL_ENTRIES)
+                .expireAfterWrite(ttl, TimeUnit.SECONDS)
+                .buildCache();
+        Cache<Long, V> remote = RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
+                .redisClient(client)
+                .keyPrefix("jetcache:" + name + ":")
+                .valueEncoder(value -> {
+                    CacheValueHolder<V> holder = (CacheValueHolder<V>) value;
+                    return Bytes.concat(Longs.toByteArray(holder.getExpireTime()), encode.apply(holder.getValue()));
+                })
+                .valueDecoder(bytes -> {
+                    redisHits.increment();
+                    return new CacheValueHolder<>(
+                            decode.apply(Arrays.copyOfRange(bytes, Long.BYTES, bytes.length)),
+                            Longs.fromByteArray(bytes) - System.currentTimeMillis());
+                })
+                .expireAfterWrite(ttl, TimeUnit.SECONDS)
+                .buildCache();
+        return MultiLevelCacheBuilder.createMultiLevelCacheBuilder()
+                .addCache(local, remote)
+                .cachePenetrateProtect(true)
+                .expireAfterWrite(ttl, TimeUnit.SECONDS)
+                .buildCache();
+    }
+
+    private static <T> T unchecked(Callable<T> work) {
+        try {
+            return work.call();
+        } catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        client.shutdown();
+    }
+}

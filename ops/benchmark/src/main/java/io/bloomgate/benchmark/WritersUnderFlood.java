@@ -1,0 +1,49 @@
+package io.bloomgate.benchmark;
+
+import io.bloomgate.sdk.GatedCache;
+import java.time.Duration;
+import org.awaitility.Awaitility;
+
+/** Single-row updates of the watched table, as fast as they go, with and without a flood of absent keys. */
+final class WritersUnderFlood {
+    private static final int WRITERS = 8;
+
+    private WritersUnderFlood() {}
+
+    static void run(Bench bench) throws Exception {
+        Rig rig = bench.rig();
+        try (Gated reader = new Gated(rig);
+                CacheAside aside = new CacheAside(rig.redis.url())) {
+            GatedCache<Long, Post> cache = reader.cache("writers", rig.table::load);
+            Workload updates = Loops.closed(WRITERS, rig.table::updateAnyRow);
+            Comparison comparison = new Comparison(bench, rig);
+            Series alone = comparison.add("no flood", caughtUp(rig, cache, updates));
+            Series gated = comparison.add(
+                    "a flood through Bloomgate", caughtUp(rig, cache, updates.beside(flood(rig, cache::get))));
+            Series ungated = comparison.add(
+                    "a flood with no gate",
+                    caughtUp(rig, cache, updates.beside(flood(rig, aside.cache("writers", rig.table::load)))));
+            comparison.run("Eight writers, beside 5,000 absent keys a second; errors include the flood's");
+            bench.report.note("The writers keep %s %% of their throughput with the gate, and %s %% without."
+                    .formatted(
+                            gated.rate().over(alone.rate()).times(100),
+                            ungated.rate().over(alone.rate()).times(100)));
+        }
+    }
+
+    /** A denial needs a fence, so after one the daemon has no work left for the next round. */
+    private static Workload caughtUp(Rig rig, GatedCache<Long, Post> cache, Workload workload) {
+        return length -> {
+            Tally tally = workload.run(length);
+            Awaitility.await("the daemon has caught up")
+                    .atMost(Duration.ofMinutes(1))
+                    .pollDelay(Duration.ZERO)
+                    .until(() -> !cache.mightExist(rig.keys.absent()));
+            return tally;
+        };
+    }
+
+    private static Workload flood(Rig rig, Posts cache) {
+        return Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(cache));
+    }
+}
