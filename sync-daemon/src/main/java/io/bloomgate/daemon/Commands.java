@@ -2,12 +2,19 @@ package io.bloomgate.daemon;
 
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.Purge;
+import io.bloomgate.daemon.scan.Explanation;
+import io.bloomgate.daemon.scan.KeyLookup;
 import io.bloomgate.daemon.scan.Rebuilder;
+import io.bloomgate.daemon.scan.Verification;
 import io.bloomgate.format.Mode;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,8 +29,14 @@ public class Commands {
 
     private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
     private static final int MODE_SECONDS = 10;
+    private static final int CANCEL_SECONDS = 30;
 
     private final Daemon daemon;
+    private final Errands verifying = new Errands("verify", 1, "Another verify is running. Try again when it has ended.");
+    private final Errands purging = new Errands("purge", 1, "Another purge is running. Try again when it has ended.");
+    private final Errands explaining = new Errands("explain", 4, "Too many keys are being looked up. Try again.");
+    private final Map<String, Verification> verifications = new ConcurrentHashMap<>();
+    private final Map<String, Purge> purges = new ConcurrentHashMap<>();
 
     Commands(Daemon daemon) {
         this.daemon = daemon;
@@ -31,17 +44,66 @@ public class Commands {
 
     /** Completes when Redis serves a generation whose scan began after this call. */
     public CompletableFuture<Rebuilder.Finished> rebuild(String name) {
-        Term term = daemon.leading();
-        Filter filter = filter(term, name);
-        filter.refusal().or(term.capture::problem).ifPresent(reason -> {
-            throw new Refusal(reason);
-        });
-        return filter.rebuilder.requestNow("forced");
+        return followed(daemon.leading(), name).rebuilder.requestNow("forced");
     }
 
     /** Completes when the scan has stopped. */
     public CompletableFuture<Rebuilder.Cancellation> cancel(String name, Duration hold) {
-        return filter(daemon.leading(), name).rebuilder.cancel(hold);
+        return filter(daemon.leading(), name)
+                .rebuilder
+                .cancel(hold)
+                .orTimeout(CANCEL_SECONDS, TimeUnit.SECONDS)
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(
+                        failure instanceof TimeoutException
+                                ? new Refusal("The rebuild has been told to stop, and still waits for a server. It ends"
+                                        + " when that answers. See: bloomgate status")
+                                : failure));
+    }
+
+    /** Cancelling the result ends the scan. */
+    public CompletableFuture<Verification.Result> verify(String name) {
+        Term term = daemon.leading();
+        Filter filter = followed(term, name);
+        Verification verification = new Verification(filter, term.redis);
+        CompletableFuture<Verification.Result> result = verifying.start(filter.database(), verification::run);
+        verifications.put(name, verification);
+        result.whenComplete((found, failure) -> {
+            verification.stop();
+            verifications.remove(name, verification);
+            if (found != null && found.missing() > 0) {
+                LOG.warn("A verify found that filter '{}' lacks {} keys in Redis.", name, found.missing());
+            }
+        });
+        return result;
+    }
+
+    public Verification.Progress verifyProgress(String name) {
+        Verification running = verifications.get(name);
+        return running == null ? new Verification.Progress(0, 0) : running.progress();
+    }
+
+    public CompletableFuture<Explanation> explain(String name, String key) {
+        Filter filter = followed(daemon.leading(), name);
+        return explaining.start(filter.database(), new KeyLookup(filter, key)::explain);
+    }
+
+    /** Drops the cached entries, and leaves the bits. */
+    public CompletableFuture<Purge.Result> purge(String name) {
+        Term term = daemon.leading();
+        Filter filter = filter(term, name);
+        Purge purge = new Purge(term.redis, filter.publisher().layout());
+        CompletableFuture<Purge.Result> result =
+                purging.start(filter.database(), () -> purge.entries(filter.publisher()));
+        LOG.info("The cached entries of filter '{}' are purged.", name);
+        purges.put(name, purge);
+        result.whenComplete((done, failure) -> purges.remove(name, purge));
+        return result;
+    }
+
+    /** How many keys a running purge has removed. */
+    public long purgeProgress(String name) {
+        Purge running = purges.get(name);
+        return running == null ? 0 : running.removed();
     }
 
     /** Completes when Redis has the mode in every partition. */
@@ -56,6 +118,14 @@ public class Commands {
                     throw new Refusal("The mode is not in Redis yet, and will be once the daemon can write there."
                             + " See: bloomgate status");
                 });
+    }
+
+    private static Filter followed(Term term, String name) {
+        Filter filter = filter(term, name);
+        filter.refusal().or(term.capture::problem).ifPresent(reason -> {
+            throw new Refusal(reason);
+        });
+        return filter;
     }
 
     private static Filter filter(Term term, String name) {

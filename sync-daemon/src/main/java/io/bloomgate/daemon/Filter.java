@@ -16,6 +16,7 @@ import io.bloomgate.daemon.publish.Newcomers;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.scan.DriftCheck;
 import io.bloomgate.daemon.scan.Rebuilder;
+import io.bloomgate.daemon.scan.Room;
 import io.bloomgate.daemon.scan.Scanned;
 import io.bloomgate.daemon.scan.Throttle;
 import io.bloomgate.daemon.stream.Checkpoint;
@@ -52,6 +53,7 @@ final class Filter implements Follower, Scanned {
     private final Database database;
     private final Publisher publisher;
     private final Throttle.Limits scanLimits;
+    private final Room room;
     private final Supplier<CompletableFuture<?>> catchUp;
     private final Set<TableName> announced = ConcurrentHashMap.newKeySet();
     private Runnable startPublishing = () -> {};
@@ -67,7 +69,9 @@ final class Filter implements Follower, Scanned {
             Publisher publisher,
             Supplier<CompletableFuture<?>> catchUp,
             Semaphore scans,
-            Throttle.Limits scanLimits) {
+            Throttle.Limits scanLimits,
+ Room room) {
+        this.room = room;
         this.scanLimits = scanLimits;
         this.source = source;
         this.sourceDigest = Hashing.farmHashFingerprint64()
@@ -243,6 +247,11 @@ final class Filter implements Follower, Scanned {
     @Override
     public Throttle.Limits scanLimits() {
         return scanLimits;
+    }
+
+    @Override
+    public Room room() {
+        return room;
     }
 
     @Override

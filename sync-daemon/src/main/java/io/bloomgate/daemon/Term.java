@@ -7,11 +7,12 @@ import io.bloomgate.daemon.metrics.FenceMeters;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Leadership;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.RedisLink;
+import io.bloomgate.daemon.scan.Room;
 import io.bloomgate.daemon.scan.Throttle;
 import io.bloomgate.daemon.stream.Capture;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
-import io.bloomgate.format.RedisPort;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,24 +25,24 @@ import org.slf4j.LoggerFactory;
 /** All that runs while this daemon leads. Nothing of it outlives the term: the next one scans afresh. */
 final class Term implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Term.class);
-    private static final int MAX_SCANS = 2;
 
     final List<Filter> filters = new ArrayList<>();
     final Capture capture;
+    final RedisLink redis;
 
-    private final RedisPort redis;
     private final List<Thread> threads = new ArrayList<>();
 
     private interface Loop {
         void runUntilInterrupted() throws InterruptedException;
     }
 
-    Term(Settings settings, List<Source> sources, Database database, RedisPort redis, Leadership leadership) {
+    Term(Settings settings, List<Source> sources, Database database, RedisLink redis, Leadership leadership) {
         this.redis = redis;
         capture = new Capture(database, filters, settings.settleWindow());
         Fences fences = new Fences(capture::catchUp, new FenceMeters());
-        Semaphore scans = new Semaphore(MAX_SCANS, true);
+        Semaphore scans = new Semaphore(Room.MAX_SCANS, true);
         Throttle.Limits scanLimits = Throttle.Limits.of(settings);
+        Room room = new Room(redis, filters);
         for (Source source : sources) {
             Publisher publisher = new Publisher(
                     source.layout(),
@@ -52,7 +53,7 @@ final class Term implements AutoCloseable {
                     IntStream.range(0, Layout.PARTITIONS).boxed().toList());
             Settings.FilterSettings own =
                     Objects.requireNonNull(settings.filters().get(source.filter()));
-            Filter filter = new Filter(source, own, database, publisher, capture::catchUp, scans, scanLimits);
+            Filter filter = new Filter(source, own, database, publisher, capture::catchUp, scans, scanLimits, room);
             filters.add(filter);
             redis.listen(publisher.layout().asks(), message -> {
                 if (message instanceof Message.Ask ask) {

@@ -101,6 +101,15 @@ public record Layout(String prefix, String filter) {
         return ofFilter("feed");
     }
 
+    /** Matches every key of this filter, and no other. Neither prefix nor name can hold a pattern's signs. */
+    public String keysPattern() {
+        return prefix + ":{" + filter + "[:}]*";
+    }
+
+    public String rowsPattern() {
+        return prefix + ":{" + filter + ":*}:row:*";
+    }
+
     private String inPartition(int partition, String name) {
         return prefix + ":{" + filter + ":" + partition + "}:" + name;
     }

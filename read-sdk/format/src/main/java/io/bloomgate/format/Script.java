@@ -24,7 +24,9 @@ public enum Script {
     WRITE,
     SHARE,
     STAGE,
-    INSTALL;
+    INSTALL,
+    EXAMINE,
+    HOLDER;
 
     private final String source = lua("common") + lua(name().toLowerCase(Locale.ROOT));
 

@@ -7,9 +7,11 @@ import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.format.Mode;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.BodyHandler;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -17,6 +19,8 @@ import java.util.function.Supplier;
 @Singleton
 class CommandRoutes {
     private static final int CONFLICT = 409;
+    private static final int TOO_LARGE = 413;
+    private static final int MAX_KEY_BYTES = 16 << 10;
 
     private final Commands commands;
 
@@ -28,6 +32,15 @@ class CommandRoutes {
         router.post("/rebuild/:filter").handler(context -> answer(context, () -> commands.rebuild(filter(context))));
         router.post("/cancel/:filter")
                 .handler(context -> answer(context, () -> commands.cancel(filter(context), hold(context))));
+        router.post("/verify/:filter")
+                .handler(context -> answer(context, () -> endedByHangUp(context, commands.verify(filter(context)))));
+        router.get("/verify/:filter").handler(context -> context.json(commands.verifyProgress(filter(context))));
+        router.post("/explain/:filter")
+                .handler(BodyHandler.create(false).setBodyLimit(MAX_KEY_BYTES))
+                .handler(context -> answer(context, () -> commands.explain(filter(context), key(context))))
+                .failureHandler(CommandRoutes::refuseLongKey);
+        router.post("/purge/:filter").handler(context -> answer(context, () -> commands.purge(filter(context))));
+        router.get("/purge/:filter").handler(context -> context.json(commands.purgeProgress(filter(context))));
         router.postWithRegex("/mode/(?<filter>[^/]+)/(?<mode>off|shadow|enforce)")
                 .handler(context -> answer(
                         context, () -> commands.switchMode(filter(context), Mode.parse(context.pathParam("mode")))));
@@ -35,6 +48,23 @@ class CommandRoutes {
 
     private static String filter(RoutingContext context) {
         return context.pathParam("filter");
+    }
+
+    private static String key(RoutingContext context) {
+        return Objects.requireNonNullElse(context.body().asString("UTF-8"), "");
+    }
+
+    private static void refuseLongKey(RoutingContext context) {
+        if (context.statusCode() == TOO_LARGE) {
+            refuse(context, new Refusal("A key has at most " + MAX_KEY_BYTES + " bytes."));
+        } else {
+            context.next();
+        }
+    }
+
+    private static <T> CompletableFuture<T> endedByHangUp(RoutingContext context, CompletableFuture<T> work) {
+        context.addEndHandler(ended -> work.cancel(true));
+        return work;
     }
 
     private static Duration hold(RoutingContext context) {
@@ -52,6 +82,9 @@ class CommandRoutes {
     private static void answer(RoutingContext context, Supplier<CompletableFuture<?>> command) {
         try {
             command.get().whenComplete((result, failure) -> {
+                if (context.response().closed()) {
+                    return;
+                }
                 if (failure == null) {
                     context.json(result);
                 } else {

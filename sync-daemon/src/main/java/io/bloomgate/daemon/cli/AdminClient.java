@@ -1,8 +1,7 @@
 package io.bloomgate.daemon.cli;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.UrlEscapers;
@@ -10,7 +9,10 @@ import io.bloomgate.daemon.Status;
 import io.bloomgate.daemon.config.ConfigFile;
 import io.bloomgate.daemon.config.HttpAddress;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.publish.Purge;
+import io.bloomgate.daemon.scan.Explanation;
 import io.bloomgate.daemon.scan.Rebuilder;
+import io.bloomgate.daemon.scan.Verification;
 import io.bloomgate.format.Mode;
 import java.net.ConnectException;
 import java.net.URI;
@@ -18,43 +20,83 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.eclipse.microprofile.config.Config;
+import org.jspecify.annotations.Nullable;
 
 /** Talks to the daemon that a configuration describes. */
 final class AdminClient {
+    private static final String TOKEN = "bloomgate.admin-token";
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
-    private static final ObjectMapper JSON = new ObjectMapper().registerModule(new JavaTimeModule());
+    /** For the commands that wait for a server, within limits of their own. */
+    private static final Duration COMMAND_TIMEOUT = Duration.ofMinutes(2);
 
     private final HttpClient http = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
             .connectTimeout(TIMEOUT)
             .build();
     private final HostAndPort address;
+    private final Optional<String> token;
 
     AdminClient(ConfigFile file) {
-        address = new HttpAddress(file.config()).forClients();
+        Config config = file.config();
+        address = new HttpAddress(config).forClients();
+        token = config.getOptionalValue(TOKEN, String.class);
+        // The client would refuse it too, in a message that repeats it.
+        if (!token.stream().allMatch(CharMatcher.inRange('!', '~')::matchesAllOf)) {
+            throw new Refusal(TOKEN + " must be visible ASCII characters, with no space.");
+        }
     }
 
-    String statusJson() {
-        return await(send(request("/status").timeout(TIMEOUT)));
+    <T> T status(Class<T> as) {
+        return await(send(request("/status").timeout(TIMEOUT), as));
     }
 
     Status status() {
-        return parse(statusJson(), Status.class);
+        return status(Status.class);
+    }
+
+    /** The one that was named, or all that the daemon has. */
+    List<String> filters(@Nullable String named) {
+        return named != null
+                ? List.of(named)
+                : status().filters().stream().map(Status.FilterStatus::name).toList();
     }
 
     CompletableFuture<Rebuilder.Finished> rebuild(String filter) {
-        return post("/rebuild", filter, "").thenApply(body -> parse(body, Rebuilder.Finished.class));
+        return send(post(path("/rebuild", filter), ""), Rebuilder.Finished.class);
+    }
+
+    Rebuilder.Cancellation cancel(String filter, Duration hold) {
+        return command(path("/cancel", filter) + "?hold=" + hold.toSeconds(), "", Rebuilder.Cancellation.class);
+    }
+
+    CompletableFuture<Verification.Result> verify(String filter) {
+        return send(post(path("/verify", filter), ""), Verification.Result.class);
+    }
+
+    Verification.Progress verifyProgress(String filter) {
+        return await(send(request(path("/verify", filter)).timeout(TIMEOUT), Verification.Progress.class));
+    }
+
+    Explanation explain(String filter, String key) {
+        return command(path("/explain", filter), key, Explanation.class);
     }
 
     void switchMode(String filter, Mode mode) {
-        await(post("/mode", filter, "/" + mode.text()));
+        command(path("/mode", filter) + "/" + mode.text(), "", String.class);
     }
 
-    private CompletableFuture<String> post(String command, String filter, String rest) {
-        return send(request(command + "/" + UrlEscapers.urlPathSegmentEscaper().escape(filter) + rest)
-                .POST(HttpRequest.BodyPublishers.noBody()));
+    CompletableFuture<Purge.Result> purge(String filter) {
+        return send(post(path("/purge", filter), ""), Purge.Result.class);
+    }
+
+    long purgeProgress(String filter) {
+        return await(send(request(path("/purge", filter)).timeout(TIMEOUT), Long.class));
     }
 
     <T> T await(CompletableFuture<T> response) {
@@ -64,29 +106,47 @@ final class AdminClient {
             if (e.getCause() instanceof Refusal refusal) {
                 throw refusal;
             }
-            throw new Refusal(
-                    e.getCause() instanceof ConnectException
-                            ? "No daemon answers at " + address + ". Start one with: ops/bloomgate run --config FILE"
-                            : "The daemon at " + address + " did not answer: " + Throwables.getRootCause(e));
+            throw e.getCause() instanceof ConnectException
+                    ? new NoDaemon(address)
+                    : new Refusal("The daemon at " + address + " did not answer: " + Throwables.getRootCause(e));
         }
     }
 
-    private HttpRequest.Builder request(String path) {
-        return HttpRequest.newBuilder(URI.create("http://" + address + path));
+    private <T> T command(String path, String body, Class<T> type) {
+        return await(send(post(path, body).timeout(COMMAND_TIMEOUT), type));
     }
 
-    private CompletableFuture<String> send(HttpRequest.Builder request) {
+    private static String path(String command, String filter) {
+        if (filter.matches("\\.{0,2}")) {
+            throw new Refusal("'" + filter + "' is not a filter's name.");
+        }
+        return command + "/" + UrlEscapers.urlPathSegmentEscaper().escape(filter);
+    }
+
+    private HttpRequest.Builder post(String path, String body) {
+        return request(path)
+                .header("Content-Type", "text/plain; charset=utf-8")
+                .POST(HttpRequest.BodyPublishers.ofString(body));
+    }
+
+    private HttpRequest.Builder request(String path) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://" + address + path));
+        token.ifPresent(secret -> request.header("Authorization", "Bearer " + secret));
+        return request;
+    }
+
+    private <T> CompletableFuture<T> send(HttpRequest.Builder request, Class<T> type) {
         return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
                 .thenApply(response -> switch (response.statusCode()) {
-                    case 200 -> response.body();
-                    case 403, 409 -> throw new Refusal(response.body());
+                    case 200 -> parse(response.body(), type);
+                    case 401, 403, 409 -> throw new Refusal(response.body());
                     default -> throw notADaemon();
                 });
     }
 
     private <T> T parse(String json, Class<T> type) {
         try {
-            return JSON.readValue(json, type);
+            return Output.JSON.readValue(json, type);
         } catch (JsonProcessingException e) {
             throw notADaemon();
         }

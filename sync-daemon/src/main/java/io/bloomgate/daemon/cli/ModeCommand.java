@@ -1,17 +1,18 @@
 package io.bloomgate.daemon.cli;
 
 import io.bloomgate.format.Mode;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code ops/bloomgate mode}. */
+/** {@code bloomgate mode}. */
 @Command(name = "mode", description = "Switches what all readers do with a filter's \"absent\", at once.")
 final class ModeCommand implements Runnable {
     @ParentCommand
     Main main = new Main();
 
-    @Parameters(index = "0", paramLabel = "FILTER")
+    @Parameters(index = "0", paramLabel = "FILTER", description = "The filter.")
     String filter = "";
 
     @Parameters(index = "1", paramLabel = "MODE", description = "off, shadow or enforce.")
@@ -19,7 +20,8 @@ final class ModeCommand implements Runnable {
 
     @Override
     public void run() {
-        new AdminClient(main.configFile()).switchMode(filter, mode);
-        System.out.println(filter + ": " + mode.text());
+        main.daemon().switchMode(filter, mode);
+        main.output().line("%s: %s", filter, mode.text());
+        main.output().result(Map.of("filter", filter, "mode", mode.text()));
     }
 }

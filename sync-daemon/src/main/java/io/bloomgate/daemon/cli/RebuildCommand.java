@@ -1,20 +1,20 @@
 package io.bloomgate.daemon.cli;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.bloomgate.daemon.Status;
 import io.bloomgate.daemon.scan.Rebuilder;
-import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code ops/force-rebuild}. */
-@Command(name = "rebuild", description = "Rebuilds now, and exits with 0 once the new generation serves.")
+/** {@code force-rebuild}. */
+@Command(
+        name = "rebuild",
+        description = "Rebuilds now, and exits with 0 once a generation serves that has every row committed before"
+                + " the call. The same as force-rebuild.")
 final class RebuildCommand implements Callable<Integer> {
     @ParentCommand
     Main main = new Main();
@@ -23,45 +23,37 @@ final class RebuildCommand implements Callable<Integer> {
     @Nullable
     String filter;
 
+    private record Rebuilt(String filter, @JsonUnwrapped Rebuilder.Finished finished) {}
+
     @Override
-    public Integer call() throws InterruptedException {
-        AdminClient daemon = new AdminClient(main.configFile());
-        List<String> names = filter == null
-                ? daemon.status().filters().stream()
-                        .map(Status.FilterStatus::name)
-                        .toList()
-                : List.of(filter);
-        for (String name : names) {
-            rebuild(daemon, name);
-        }
-        return 0;
+    public Integer call() {
+        AdminClient daemon = main.daemon();
+        return main.output().forEach(daemon.filters(filter), name -> rebuild(daemon, name), rebuilt -> false);
     }
 
-    private static void rebuild(AdminClient daemon, String name) throws InterruptedException {
+    private Rebuilt rebuild(AdminClient daemon, String name) {
         CompletableFuture<Rebuilder.Finished> rebuild = daemon.rebuild(name);
-        CountDownLatch ended = new CountDownLatch(1);
-        rebuild.whenComplete((finished, failure) -> ended.countDown());
-        while (!ended.await(1, TimeUnit.SECONDS)) {
-            for (Status.FilterStatus status : daemon.status().filters()) {
-                Status.Scan scan = status.scan();
-                if (status.name().equals(name)) {
-                    System.out.println(name + ": " + (scan == null ? "waiting" : progress(scan)));
-                }
+        ProgressLine.show(main.output(), name, rebuild, () -> progress(daemon, name));
+        Rebuilder.Finished finished = daemon.await(rebuild);
+        main.output()
+                .line(
+                        "%s: rebuilt from %,d rows in %,d ms; the old generation lacked %,d keys",
+                        name, finished.rows(), finished.millis(), finished.drift());
+        return new Rebuilt(name, finished);
+    }
+
+    private static ProgressLine.State progress(AdminClient daemon, String name) {
+        for (Status.FilterStatus status : daemon.status().filters()) {
+            Status.Scan scan = status.scan();
+            if (status.name().equals(name) && scan != null) {
+                return progress(scan);
             }
         }
-        Rebuilder.Finished finished = daemon.await(rebuild);
-        System.out.printf(
-                Locale.ROOT,
-                "%s: rebuilt from %,d rows in %,d ms; the old generation lacked %,d keys%n",
-                name,
-                finished.rows(),
-                finished.millis(),
-                finished.drift());
+        return ProgressLine.State.of("waiting");
     }
 
-    static String progress(Status.Scan scan) {
-        return scan.expected() == 0
-                ? "counting rows"
-                : String.format(Locale.ROOT, "%,d of %,d rows scanned", scan.scanned(), scan.expected());
+    static ProgressLine.State progress(Status.Scan scan) {
+        ProgressLine.State rows = ProgressLine.State.ofRows(scan.scanned(), scan.expected());
+        return scan.yielding() ? new ProgressLine.State(rows.text() + ", pausing for a busy server", rows.done()) : rows;
     }
 }

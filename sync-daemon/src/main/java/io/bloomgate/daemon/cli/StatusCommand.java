@@ -1,35 +1,33 @@
 package io.bloomgate.daemon.cli;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.bloomgate.daemon.Status;
 import io.bloomgate.daemon.scan.Rebuilder;
 import java.time.Instant;
-import java.time.ZoneId;
-import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code ops/bloomgate status}. */
+/** {@code bloomgate status}. */
 @Command(name = "status", description = "Shows each filter's state, rows, size, fill, lag, and last and next rebuild.")
-final class StatusCommand implements Runnable {
-    private static final DateTimeFormatter TIME =
-            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT).withZone(ZoneId.systemDefault());
-
+final class StatusCommand implements Callable<Integer> {
     @ParentCommand
     Main main = new Main();
 
-    @Option(names = "--json", description = "Prints JSON.")
-    boolean json;
-
     @Override
-    public void run() {
-        AdminClient daemon = new AdminClient(main.configFile());
-        if (json) {
-            System.out.println(daemon.statusJson());
-            return;
+    public Integer call() {
+        Output output = main.output();
+        JsonNode sent = main.daemon().status(JsonNode.class);
+        Status status = Output.JSON.convertValue(sent, Status.class);
+        output.result(sent);
+        if (!output.json()) {
+            print(status);
         }
-        Status status = daemon.status();
+        return output.detailedExitCodes() && !status.ready() ? output.code(Exit.FINDING) : 0;
+    }
+
+    private static void print(Status status) {
         System.out.println("daemon: " + word(status.role())
                 + (status.lagMillis() == null ? "" : ", stream lag " + status.lagMillis() + " ms"));
         if (status.problem() != null) {
@@ -61,15 +59,15 @@ final class StatusCommand implements Runnable {
         }
         Status.Scan scan = filter.scan();
         if (scan != null) {
-            line("rebuilding", RebuildCommand.progress(scan));
+            line("rebuilding", RebuildCommand.progress(scan).text());
         }
         Rebuilder.Finished last = filter.lastRebuild();
         if (last != null) {
-            line("last rebuild", TIME.format(last.finishedAt()) + ", " + last.millis() + " ms (" + last.cause() + ")");
+            line("last rebuild", Output.time(last.finishedAt()) + ", " + last.millis() + " ms (" + last.cause() + ")");
         }
         Instant next = filter.nextRebuild();
         if (next != null) {
-            line("next rebuild", TIME.format(next));
+            line("next rebuild", Output.time(next));
         }
     }
 

@@ -1,4 +1,4 @@
-/** The commands of {@code ops/bloomgate}. */
+/** The commands of {@code bloomgate}. */
 @NullMarked
 package io.bloomgate.daemon.cli;
 

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -99,6 +100,15 @@ public final class ConfigFile {
 
     /** Checks all that can be checked without a server, and makes this the configuration that Quarkus starts with. */
     public SmallRyeConfig checkAndUse() {
+        return checkAndUse(problem -> true);
+    }
+
+    /** The same, but the last filter may have been taken out. */
+    public SmallRyeConfig checkAndUseWithAnyFilters() {
+        return checkAndUse(problem -> !problem.startsWith("No filter is configured"));
+    }
+
+    private SmallRyeConfig checkAndUse(Predicate<String> matters) {
         List<String> problems = new ArrayList<>();
         SmallRyeConfig config = mapped(problems);
         Stream.concat(source.getPropertyNames().stream(), SECRETS.stream())
@@ -114,6 +124,7 @@ public final class ConfigFile {
                 problems.add(plain(String.valueOf(e.getMessage())));
             }
         }
+        problems.removeIf(matters.negate());
         if (!problems.isEmpty()) {
             throw new Refusal(problems.stream().distinct().sorted().collect(Collectors.joining("\n")));
         }

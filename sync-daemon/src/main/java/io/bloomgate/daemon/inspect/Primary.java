@@ -8,6 +8,9 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.bloomgate.daemon.config.Refusal;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -72,10 +75,14 @@ public final class Primary implements AutoCloseable {
         if (OFF.contains(row.get(0))) {
             throw new Refusal("The binlog is off. Start the server with log_bin and binlog_format=ROW.");
         }
-        require("binlog_format", row.get(1), "ROW");
-        require("binlog_row_image", row.get(2), "FULL");
+        List<String> wrong = new ArrayList<>();
+        require("binlog_format", row.get(1), "ROW", wrong);
+        require("binlog_row_image", row.get(2), "FULL", wrong);
         if (!OFF.contains(row.get(3))) {
-            require(mariaDb ? "log_bin_compress" : "binlog_row_value_options", row.get(3), mariaDb ? "OFF" : "");
+            require(mariaDb ? "log_bin_compress" : "binlog_row_value_options", row.get(3), mariaDb ? "OFF" : "", wrong);
+        }
+        if (!wrong.isEmpty()) {
+            throw new Refusal(String.join(" ", wrong));
         }
         if (!OFF.contains(row.get(4))) {
             throw new NotPrimary(
@@ -87,9 +94,9 @@ public final class Primary implements AutoCloseable {
         return new Server(identity, Long.parseLong(row.get(6)), mariaDb, !OFF.contains(row.get(5)));
     }
 
-    private static void require(String variable, String actual, String wanted) {
+    private static void require(String variable, String actual, String wanted, List<String> wrong) {
         if (!actual.equals(wanted)) {
-            throw new Refusal(variable + " is " + actual + ", which hides rows from the daemon. Run SET GLOBAL "
+            wrong.add(variable + " is " + actual + ", which hides rows from the daemon. Run SET GLOBAL "
                     + variable + " = '" + wanted + "', set it in the server's option file too, and reconnect writers.");
         }
     }
@@ -124,6 +131,16 @@ public final class Primary implements AutoCloseable {
                 .filter(entry -> entry.getKey().matches(names))
                 .mapToLong(entry -> Long.parseLong(entry.getValue()))
                 .sum();
+    }
+
+    /** Has the server end this connection's queries after that long. */
+    public synchronized void limitStatements(Duration limit) throws SQLException {
+        try (Statement session = connection.createStatement()) {
+            session.execute(
+                    mariaDb
+                            ? "SET SESSION max_statement_time = " + limit.toSeconds()
+                            : "SET SESSION max_execution_time = " + limit.toMillis());
+        }
     }
 
     public synchronized boolean isEncrypted() throws SQLException {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ClusterRoute implements Route {
     private static final long SURVEY_MILLIS = 500;
+    private static final int SLOTS = 16_384;
 
     private final Vertx vertx;
     private final RedisOptions options;
@@ -65,6 +67,21 @@ final class ClusterRoute implements Route {
     public Future<Response> send(byte[] key, Request request) {
         ServerRoute holder = nodes.get(holders.get(ZModem.generate(key)));
         return holder == null ? Future.failedFuture(lastFailure) : holder.send(request);
+    }
+
+    @Override
+    public Future<List<Holder>> holders() {
+        RangeMap<Integer, String> known = holders;
+        if (IntStream.range(0, SLOTS).anyMatch(slot -> known.get(slot) == null)) {
+            return Future.failedFuture(lastFailure);
+        }
+        return Future.succeededFuture(known.asMapOfRanges().values().stream()
+                .distinct()
+                .map(address -> new Holder(
+                        "The Redis shard " + address,
+                        key -> address.equals(known.get(ZModem.generate(key))),
+                        node(address)))
+                .toList());
     }
 
     @Override

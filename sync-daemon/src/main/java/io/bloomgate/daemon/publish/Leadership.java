@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
  * lease only keeps daemons from undoing each other's work. Epochs keep them correct.
  */
 public final class Leadership {
-    private static final Duration LEASE = Duration.ofSeconds(4);
+    static final Duration LEASE = Duration.ofSeconds(4);
     /** A flush also ends the lease. A standby waits this long, so that a living leader can repair from memory. */
     private static final Duration GRACE = Duration.ofMillis(2500);
 

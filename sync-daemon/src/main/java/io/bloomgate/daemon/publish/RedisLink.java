@@ -13,8 +13,10 @@ import io.vertx.redis.client.RedisClientType;
 import io.vertx.redis.client.RedisOptions;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** The daemon's access to Redis. All of it runs on one event loop, so no future completes on the caller's stack. */
 public final class RedisLink implements RedisPort, AutoCloseable {
@@ -51,6 +53,20 @@ public final class RedisLink implements RedisPort, AutoCloseable {
         call.keys().forEach(request::arg);
         call.arguments().forEach(request::arg);
         return route.send(call.keys().get(0), request);
+    }
+
+    public CompletableFuture<List<RedisShard>> shards() {
+        return onLoop(route::holders)
+                .thenApply(holders -> holders.stream()
+                        .map(holder -> new RedisShard(
+                                holder.name(), holder.holds(), request -> onLoop(() -> holder.server().send(request))))
+                        .toList());
+    }
+
+    private <T> CompletableFuture<T> onLoop(Supplier<Future<T>> step) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        loop.runOnContext(unused -> step.get().onComplete(result::complete, result::completeExceptionally));
+        return result;
     }
 
     @Override

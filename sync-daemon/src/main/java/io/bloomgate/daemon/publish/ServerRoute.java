@@ -85,6 +85,11 @@ final class ServerRoute implements Route {
     }
 
     @Override
+    public Future<List<Holder>> holders() {
+        return Future.succeededFuture(List.of(new Holder("Redis", key -> true, this)));
+    }
+
+    @Override
     public void publish(String channel, Message message) {
         send(Request.cmd(Command.PUBLISH).arg(channel).arg(message.encode()));
     }

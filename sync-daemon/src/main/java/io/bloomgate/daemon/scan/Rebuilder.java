@@ -30,7 +30,7 @@ public final class Rebuilder {
     private static final Logger LOG = LoggerFactory.getLogger(Rebuilder.class);
     private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
     private static final Duration LONGEST_PAUSE_UNTRUSTED = Duration.ofSeconds(30);
-    private static final Duration LONGEST_PAUSE_SERVING = Duration.ofMinutes(10);
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
     private static final Duration POLL = Duration.ofMillis(10);
     private static final Duration REDIS_FAILURE_LIMIT = Duration.ofSeconds(10);
     private static final int MAX_HISTORY = 20;
@@ -181,7 +181,7 @@ public final class Rebuilder {
         }
         stopping.cancelled = true;
         if (running != null) {
-            filter.publisher().beginBuilding(null);
+            running.cancel();
         }
         return stopping.ended.thenApply(inTime -> cancellation(inTime || dropped != null));
     }
@@ -279,6 +279,7 @@ public final class Rebuilder {
             return begin(request).run();
         } finally {
             endScan(request);
+            filter.room().release(filter);
             scans.release();
         }
     }
@@ -356,15 +357,17 @@ public final class Rebuilder {
         if (request.cancelled) {
             giveUp(request);
         } else if (reason == null) {
+            pause(LONGEST_PAUSE_UNTRUSTED);
             passOn(request);
         } else {
+            // Counting a large table twice a minute, only to refuse it again, would be a load of its own.
+            pause(isServing() || thrown instanceof Room.TooLarge ? LONGEST_PAUSE : LONGEST_PAUSE_UNTRUSTED);
             fail(request, reason);
         }
         request.ended.complete(request.cancelled);
     }
 
     private void passOn(Request request) {
-        pause();
         request(request.cause).whenComplete((finished, error) -> {
             if (error == null) {
                 request.served.complete(finished);
@@ -380,13 +383,12 @@ public final class Rebuilder {
         }
         failure = reason;
         failures++;
-        pause();
         request(request.cause);
         request.served.completeExceptionally(new Refusal(reason));
     }
 
-    private void pause() {
-        pause = Comparators.min(pause, isServing() ? LONGEST_PAUSE_SERVING : LONGEST_PAUSE_UNTRUSTED);
+    private void pause(Duration longest) {
+        pause = Comparators.min(pause, longest);
         notBefore = System.nanoTime() + pause.toNanos();
         pause = pause.multipliedBy(2);
     }

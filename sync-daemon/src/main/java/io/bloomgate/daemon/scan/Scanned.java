@@ -15,6 +15,8 @@ public interface Scanned {
 
     Throttle.Limits scanLimits();
 
+    Room room();
+
     Publisher publisher();
 
     /** Empty while the stream does not cover the tables, when a scan would leave a gap. */

@@ -1,0 +1,36 @@
+-- Describes a key's bits and entries to an operator. It changes nothing, and returns no value's contents.
+-- KEYS: state, segment, row.
+-- ARGV: key encoding, the shape that the offsets are for, how many entries to describe at most, the offsets.
+-- Returns: reshaped, shape | passes, denied or unknown, epoch, counter; then for each entry: its cache,
+--          'value', 'marker', 'void' or 'lease', the value's bytes, ms until it ends.
+local state, row = state_of(KEYS[1]), KEYS[3]
+local known = state.shape and state.keys == ARGV[1]
+if known and state.shape ~= ARGV[2] then
+  return {'reshaped', state.shape}
+end
+local verdict = known and redis.call('EXISTS', KEYS[2]) == 1 and 'passes' or 'unknown'
+for i = 4, #ARGV do
+  if verdict == 'passes' and redis.call('GETBIT', KEYS[2], ARGV[i]) == 0 then
+    verdict = 'denied'
+  end
+end
+
+local reply, room = {verdict, state.epoch, state.counter}, tonumber(ARGV[3])
+local function describe(cache, kind, bytes, ends)
+  room = room - 1
+  for _, part in ipairs({cache, kind, bytes, math.max(0, ends - now())}) do
+    reply[#reply + 1] = '' .. part
+  end
+end
+for _, field in ipairs(room > 0 and redis.call('HKEYS', row) or {}) do
+  local slot = string.sub(field, 3)
+  local part, cache = string.match(field, '^(%a):([^:]*)')
+  if room > 0 and part == 'e' then
+    local ends = string.match(redis.call('HGET', row, field), '%S+ %S+ (%S+)')
+    describe(cache, entry_of(row, slot, state) or 'void', redis.call('HSTRLEN', row, 'v:' .. slot), ends)
+  elseif room > 0 and part == 'l' then
+    local _, ends = lease_of(row, slot)
+    describe(cache, tonumber(ends) > now() and 'lease' or 'void', 0, ends)
+  end
+end
+return reply

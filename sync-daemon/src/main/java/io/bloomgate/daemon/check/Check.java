@@ -1,0 +1,156 @@
+package io.bloomgate.daemon.check;
+
+import static io.bloomgate.daemon.check.Finding.Level.ADVICE;
+import static io.bloomgate.daemon.check.Finding.Level.OK;
+import static io.bloomgate.daemon.check.Finding.Level.PROBLEM;
+
+import com.google.common.base.Throwables;
+import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.config.Source;
+import io.bloomgate.daemon.inspect.Database;
+import io.bloomgate.daemon.inspect.Inspector;
+import io.bloomgate.daemon.inspect.Primary;
+import io.bloomgate.daemon.inspect.Server;
+import io.bloomgate.daemon.inspect.Shards;
+import io.bloomgate.daemon.publish.Leadership;
+import io.bloomgate.daemon.publish.RedisLink;
+import io.bloomgate.daemon.publish.RedisOptionsCapture;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.vertx.core.Vertx;
+import jakarta.inject.Singleton;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Collectors;
+import javax.sql.DataSource;
+import org.eclipse.microprofile.config.Config;
+import org.jspecify.annotations.Nullable;
+
+/** Tries all that a start would, and goes on after a problem. It changes nothing, so a daemon may be running. */
+@Singleton
+public class Check {
+    /** {@code passed}: no finding is a problem. */
+    public record Report(boolean passed, List<Finding> findings, List<Forecast> filters) {}
+
+    private final Settings settings;
+    private final Database database;
+    private final List<Source> sources;
+    private final Vertx vertx;
+    private final RedisOptionsCapture redisOptions;
+    private final List<Finding> findings = new ArrayList<>();
+    private final List<Forecast> forecasts = new ArrayList<>();
+
+    private @Nullable Server server;
+
+    private interface Step {
+        void run() throws SQLException;
+    }
+
+    Check(Settings settings, Config config, DataSource dataSource, Vertx vertx, RedisOptionsCapture redisOptions) {
+        DatabaseUrl url = new DatabaseUrl(config);
+        this.database = new Database(dataSource, url, settings.primaryReplicates());
+        this.sources = Source.all(settings, url);
+        this.settings = settings;
+        this.vertx = vertx;
+        this.redisOptions = redisOptions;
+    }
+
+    public Report run() {
+        require("database", this::checkDatabase);
+        require("redis", this::checkRedis);
+        if (!forecasts.isEmpty()) {
+            findings.addAll(Forecast.describe(forecasts, settings));
+        }
+        return new Report(
+                findings.stream().noneMatch(finding -> finding.level() == PROBLEM),
+                List.copyOf(findings),
+                List.copyOf(forecasts));
+    }
+
+    private void checkDatabase() throws SQLException {
+        try (Primary primary = database.connect()) {
+            server = primary.server();
+            findings.add(OK.about("database", "%s is a primary that logs whole rows", database.url().address()));
+            require("grants", () -> {
+                primary.checkGrants();
+                findings.add(OK.about("grants", "the account may follow the binlog"));
+            });
+            advise("database", () -> {
+                ServerAdvice advice = new ServerAdvice(primary);
+                advice.excessGrants().ifPresent(findings::add);
+                findings.add(advice.retention());
+                findings.add(advice.replicas(settings.primaryReplicates()));
+            });
+            for (Source source : sources) {
+                require("filter " + source.filter(), () -> checkFilter(primary, source));
+            }
+        }
+    }
+
+    private void checkFilter(Primary primary, Source source) throws SQLException {
+        String subject = "filter " + source.filter();
+        Shards shards = Inspector.inspect(primary, source, List.of());
+        int tables = shards.tables().size();
+        findings.add(OK.about(
+                subject,
+                "%s: %s keys in %d %s of %s",
+                source,
+                shards.encoding().kind(),
+                tables,
+                tables == 1 ? "table" : "tables",
+                shards.tables().stream()
+                        .map(table -> table.name().schema())
+                        .distinct()
+                        .collect(Collectors.joining(", "))));
+        advise(subject, () -> {
+            TableAdvice advice = new TableAdvice(primary, shards, subject);
+            advice.missingIndex().ifPresent(findings::add);
+            findings.addAll(advice.cascades());
+            forecasts.add(Forecast.of(
+                    source, Objects.requireNonNull(settings.filters().get(source.filter())), advice.rows()));
+        });
+    }
+
+    private void checkRedis() {
+        try (RedisLink redis = new RedisLink(
+                vertx, redisOptions.options(), sources.get(0).layout().prefix())) {
+            if (server == null) {
+                redis.run(new ScriptCall(Script.OBSERVE)
+                                .key(sources.get(0).layout().state(0)))
+                        .join();
+            } else {
+                new Leadership(redis, sources, database.address(), server.identity()).checkOwners();
+            }
+            findings.add(OK.about("redis", "it answers, and runs scripts"));
+            redis.shards().join().forEach(shard -> findings.addAll(new RedisAdvice(shard, forecasts).findings()));
+        } catch (CompletionException e) {
+            throw new Refusal(Throwables.getRootCause(e).getMessage()
+                    + ". Check quarkus.redis.hosts and quarkus.redis.password.");
+        }
+    }
+
+    private void require(String subject, Step step) {
+        try {
+            step.run();
+        } catch (SQLException | Refusal e) {
+            String problem = database.explain(e);
+            if (findings.stream().noneMatch(earlier -> earlier.text().equals(problem))) {
+                findings.add(new Finding(PROBLEM, subject, problem));
+            }
+        }
+    }
+
+    /** The daemon does not ask these things, so a server that will not tell is no problem. */
+    private void advise(String subject, Step step) {
+        try {
+            step.run();
+        } catch (SQLException e) {
+            findings.add(ADVICE.about(subject, "not all could be checked. %s", database.explain(e)));
+        }
+    }
+}

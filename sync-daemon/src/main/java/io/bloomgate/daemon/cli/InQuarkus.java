@@ -1,0 +1,49 @@
+package io.bloomgate.daemon.cli;
+
+import io.bloomgate.daemon.config.Refusal;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.QuarkusApplication;
+import jakarta.inject.Singleton;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a command once Quarkus has made the clients that the daemon uses, and ends the process with its exit code. */
+@Singleton
+class InQuarkus implements QuarkusApplication {
+    /** Quarkus takes a class to run, and no instance. */
+    private static volatile @Nullable Pending pending;
+
+    private final Servers servers;
+
+    interface Work {
+        int run(Servers servers) throws InterruptedException;
+    }
+
+    private record Pending(Output output, Work work) {}
+
+    InQuarkus(Servers servers) {
+        this.servers = servers;
+    }
+
+    static void run(Output output, Work work) {
+        pending = new Pending(output, work);
+        Quarkus.run(InQuarkus.class);
+    }
+
+    /** For a command that may run beside the daemon, which has the port. */
+    static void runBeside(Output output, Work work) {
+        System.setProperty("quarkus.http.host-enabled", "false");
+        System.setProperty("quarkus.log.console.stderr", "true");
+        run(output, work);
+    }
+
+    @Override
+    public int run(String... arguments) throws InterruptedException {
+        Pending command = Objects.requireNonNull(pending);
+        try {
+            return command.work().run(servers);
+        } catch (Refusal refusal) {
+            return command.output().refused(refusal);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.bloomgate.daemon.cli;
+
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.publish.Purge;
+import io.bloomgate.daemon.publish.RedisLink;
+import io.bloomgate.format.Layout;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.LongSupplier;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+/** {@code bloomgate purge}. */
+@Command(
+        name = "purge",
+        description = "Drops a filter's cached entries. If no daemon keeps the filter, removes all its keys from Redis.")
+final class PurgeCommand implements Runnable {
+    @ParentCommand
+    Main main = new Main();
+
+    @Parameters(index = "0", paramLabel = "FILTER", description = "The filter, which need not be in the configuration.")
+    String filter = "";
+
+    @Override
+    public void run() {
+        try {
+            Layout.checkName("filter", filter);
+        } catch (IllegalArgumentException e) {
+            throw new Refusal(String.valueOf(e.getMessage()));
+        }
+        AdminClient daemon = main.daemon();
+        if (keepsFilter(daemon)) {
+            purgeEntries(daemon);
+        } else {
+            Settings settings = main.configFile().checkAndUseWithAnyFilters().getConfigMapping(Settings.class);
+            Layout layout = new Layout(settings.keyPrefix(), filter);
+            InQuarkus.runBeside(main.output(), servers -> {
+                try (RedisLink redis = servers.connectToRedis(layout.prefix())) {
+                    purgeEverything(new Purge(redis, layout));
+                    return 0;
+                }
+            });
+        }
+    }
+
+    private boolean keepsFilter(AdminClient daemon) {
+        try {
+            return daemon.filters(null).contains(filter);
+        } catch (NoDaemon e) {
+            return false;
+        }
+    }
+
+    private void purgeEntries(AdminClient daemon) {
+        CompletableFuture<Purge.Result> purge = daemon.purge(filter);
+        showProgress(purge, () -> daemon.purgeProgress(filter));
+        Purge.Result done = daemon.await(purge);
+        main.output().line("%s: dropped the cached entries of %,d keys; the filter stays", filter, done.keysRemoved());
+        main.output().result(done);
+    }
+
+    private void purgeEverything(Purge purge) {
+        CompletableFuture<Purge.Result> removal = CompletableFuture.supplyAsync(purge::everything);
+        showProgress(removal, purge::removed);
+        Purge.Result done = join(removal);
+        main.output().line("%s: no daemon keeps it; removed all its %,d keys from Redis", filter, done.keysRemoved());
+        main.output().result(done);
+    }
+
+    private static Purge.Result join(CompletableFuture<Purge.Result> removal) {
+        try {
+            return removal.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof Refusal refusal ? refusal : e;
+        }
+    }
+
+    private void showProgress(CompletableFuture<?> purge, LongSupplier removed) {
+        ProgressLine.show(
+                main.output(),
+                filter,
+                purge,
+                () -> ProgressLine.State.of(String.format(Locale.ROOT, "%,d keys removed", removed.getAsLong())));
+    }
+}
