@@ -44,6 +44,16 @@ final class LateCommitScenarios {
                         .alsoOnMySql()
                         .given(PREPARE)
                         .when(LateCommitScenarios::commitXa),
+                scenario("XA commits after three rebuilds", NO_REBUILD)
+                        .given(PREPARE)
+                        .given(Rig::rebuild)
+                        .given(Rig::rebuild)
+                        .when(LateCommitScenarios::commitXa),
+                scenario("XA that no stream has seen commits after a rebuild", VOIDED)
+                        .given(PREPARE)
+                        .given(rig ->
+                                rig.withoutDaemon(() -> rig.redis.commands().flushall()))
+                        .when(LateCommitScenarios::commitXa),
                 scenario("XA commits after a daemon restart", VOIDED)
                         .given(PREPARE)
                         .when(rig -> rig.withoutDaemon(() -> {}))

@@ -194,13 +194,14 @@ class EntriesIT extends OnRedis {
         GatedCache<Long, String> cache = posts().keyPredicate(key -> key > 0).build(WatchedLoader::anyRow);
         cache.get(1L);
 
-        assertThat(RedisCounters.requestsDuring(
+        assertThat(RedisCounters.plainRequestsDuring(
                         redis, () -> assertThat(cache.get(-1L)).isEmpty()))
                 .isZero();
-        assertThat(RedisCounters.requestsDuring(redis, () -> cache.get(1L))).isEqualTo(1);
+        assertThat(RedisCounters.plainRequestsDuring(redis, () -> cache.get(1L)))
+                .isEqualTo(1);
         // The least of several, since a load that the machine stalls also renews its lease.
         assertThat(LongStream.range(2, 12)
-                        .map(key -> RedisCounters.requestsDuring(redis, () -> cache.get(key)))
+                        .map(key -> RedisCounters.plainRequestsDuring(redis, () -> cache.get(key)))
                         .min())
                 .hasValue(3);
     }

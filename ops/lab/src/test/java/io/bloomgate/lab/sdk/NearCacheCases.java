@@ -63,6 +63,28 @@ abstract class NearCacheCases extends OnSite {
     }
 
     @Test
+    void withoutItAHitRunsNoScriptUntilItsEraEnds() {
+        long id = posts.settledRow();
+        GatedCache<Long, String> cache =
+                posts.cache(posts.builder().nearCacheBytes(0)).build(key -> Optional.of(title.get()));
+        Patient.await("a direct hit")
+                .until(() -> RedisCounters.requestsDuring(
+                                site.redis, () -> assertThat(cache.get(id)).contains("old"))
+                        == 0);
+        title.set("new");
+
+        // The daemon finds its partition lost, and voids the entries, which stay in Redis.
+        site.redis
+                .commands()
+                .del(new Layout("posts")
+                        .unsettled(KeyHash.of(IntegerKey.encode(id)).partition()));
+
+        Patient.await("the new value")
+                .untilAsserted(() -> assertThat(cache.get(id)).contains("new"));
+        site.daemon().awaitReady();
+    }
+
+    @Test
     void itKeepsToItsBudget() {
         List<Long> ids = posts.settledRows(300);
         GatedCache<Long, String> cache =

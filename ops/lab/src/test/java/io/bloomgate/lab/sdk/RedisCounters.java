@@ -9,7 +9,7 @@ final class RedisCounters {
 
     private RedisCounters() {}
 
-    /** Scripts and messages, which are all that a call sends. */
+    /** Scripts and messages, which are all that a call sends but for direct reads. */
     static long requests(RedisServer redis) {
         return REQUESTS.matcher(redis.commands().info("commandstats"))
                 .results()
@@ -31,6 +31,12 @@ final class RedisCounters {
                 .results()
                 .mapToLong(match -> Long.parseLong(match.group(1)))
                 .sum();
+    }
+
+    /** With direct reads. Only for a cache with no filter, whose scripts make no {@code HMGET} of their own. */
+    static long plainRequestsDuring(RedisServer redis, Runnable work) {
+        long before = calls(redis, "hmget");
+        return requestsDuring(redis, work) + calls(redis, "hmget") - before;
     }
 
     static long requestsDuring(RedisServer redis, Runnable work) {

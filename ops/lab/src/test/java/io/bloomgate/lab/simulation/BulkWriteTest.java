@@ -1,0 +1,107 @@
+package io.bloomgate.lab.simulation;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.bloomgate.daemon.publish.Generation;
+import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.format.KeyEncoding;
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Shape;
+import io.bloomgate.format.Stamp;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * The schedules have too few keys for a write of whole segments. More partitions write here than may upload at once.
+ */
+class BulkWriteTest {
+    private static final List<Integer> PARTITIONS = List.of(0, 1, 2, 3);
+    private static final Shape SHAPE = new Shape(2, 1 << 16, 5);
+
+    private final Clock clock = new Clock();
+    private final Keyspace redis = new Keyspace(clock);
+    private final LuaScripts scripts = new LuaScripts(Script::source);
+    private final List<KeyHash> announced = new ArrayList<>();
+    private int writes;
+    private int repliesToLose;
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3})
+    void aFencePassesOnlyOnceRedisHasEveryBitAndNoOldRow(int lostReplies) {
+        Publisher publisher = new Publisher(
+                World.FILTER,
+                new Port(),
+                () -> CompletableFuture.completedFuture(null),
+                World.SETTLE_WINDOW,
+                1,
+                PARTITIONS);
+        publisher.useEncoding(KeyEncoding.INTEGER);
+        publisher.start(List.of(), checkpoint -> false);
+        Generation bits = new Generation(publisher.newId(), 20_000, SHAPE);
+        publisher.beginBuilding(bits);
+        publisher.promote(bits);
+        clock.runFor(100);
+        List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
+                .mapToObj(World::hash)
+                .filter(key -> PARTITIONS.contains(key.partition()))
+                .limit(12_000)
+                .toList();
+        keys.forEach(key -> redis.call("HSET", World.FILTER.row(key), "e:c", "old"));
+        writes = 0;
+        repliesToLose = lostReplies;
+
+        keys.forEach(key -> publisher.touch(key, true));
+        clock.runFor(100);
+        publisher.check();
+        CompletableFuture<List<Stamp>> fence = publisher.acknowledged();
+        assertThat(clock.runUntil(fence::isDone, 100)).isTrue();
+
+        assertThat(fence.join().subList(0, PARTITIONS.size())).doesNotContain(Stamp.NONE);
+        for (int partition : PARTITIONS) {
+            for (int segment = 0; segment < SHAPE.segments(); segment++) {
+                assertThat(redis.call("GET", World.FILTER.segment(partition, segment)))
+                        .isEqualTo(new String(bits.bytes(partition, segment), ISO_8859_1));
+            }
+        }
+        assertThat(redis.keys()).noneMatch(key -> key.contains(":row:"));
+        assertThat(announced).hasSameSizeAs(keys);
+        assertThat(writes).isLessThanOrEqualTo(3 * PARTITIONS.size() + lostReplies);
+    }
+
+    private final class Port implements RedisPort {
+        @Override
+        public CompletableFuture<Reply> run(ScriptCall call) {
+            CompletableFuture<Reply> reply = new CompletableFuture<>();
+            clock.after(1, () -> {
+                writes++;
+                Reply result = scripts.run(call, redis);
+                if (repliesToLose-- > 0) {
+                    reply.completeExceptionally(new TimeoutException());
+                } else {
+                    reply.complete(result);
+                }
+            });
+            return reply;
+        }
+
+        @Override
+        public void publish(String channel, Message message) {
+            ((Message.Changes) message).steps().forEach(step -> announced.addAll(step.added()));
+        }
+
+        @Override
+        public void listen(String channel, Consumer<Message> listener) {}
+    }
+}
