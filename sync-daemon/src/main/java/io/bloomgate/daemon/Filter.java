@@ -23,6 +23,7 @@ import io.bloomgate.daemon.stream.Checkpoint;
 import io.bloomgate.daemon.stream.Follower;
 import io.bloomgate.daemon.stream.Watch;
 import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -61,6 +62,7 @@ final class Filter implements Follower, Scanned {
     private volatile @Nullable String refusal;
     private volatile String distrust = "start";
     private long repairsLogged;
+    private boolean layoutLogged;
 
     Filter(
             Source source,
@@ -92,6 +94,11 @@ final class Filter implements Follower, Scanned {
         if (publisher.serving().filter(bits -> bits.keys() > bits.capacity()).isPresent()) {
             rebuilder.requestIfIdle("full");
         }
+        Optional<String> layout = publisher.failure().flatMap(Layout::unknownVersionIn);
+        if (layout.isPresent() && !layoutLogged) {
+            LOG.warn("Filter '{}' cannot be kept: {}. Upgrade the daemon.", source.filter(), layout.get());
+        }
+        layoutLogged = layout.isPresent();
         long repairs = publisher.repairs();
         if (repairs > repairsLogged && publisher.vouchesForAll()) {
             LOG.warn(

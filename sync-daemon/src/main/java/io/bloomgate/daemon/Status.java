@@ -8,6 +8,7 @@ import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.scan.Rebuild;
 import io.bloomgate.daemon.scan.Rebuilder;
 import io.bloomgate.daemon.stream.Capture;
+import io.bloomgate.format.Layout;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -167,8 +168,10 @@ public record Status(
         if (publisher.serving().isEmpty() || rebuilds.last() == null) {
             return new Verdict(State.BUILDING, Objects.requireNonNullElse(rebuilds.failure(), filter.distrust()));
         }
-        String trouble =
-                publisher.failure().map(cause -> "Redis failed: " + cause).orElse(rebuilds.failure());
+        String trouble = publisher
+                .failure()
+                .map(cause -> Layout.unknownVersionIn(cause).orElse("Redis failed: " + cause))
+                .orElse(rebuilds.failure());
         return new Verdict(publisher.vouchesForAll() ? State.SERVING : State.REPAIRING, trouble);
     }
 }

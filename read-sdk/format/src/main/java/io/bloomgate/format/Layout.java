@@ -2,6 +2,8 @@ package io.bloomgate.format;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
@@ -21,6 +23,9 @@ public record Layout(String prefix, String filter) {
 
     private static final Pattern PREFIX = Pattern.compile("[A-Za-z0-9_.:-]{0,63}[A-Za-z0-9_.-]:?");
 
+    private static final Pattern UNKNOWN_VERSION =
+            Pattern.compile("Redis holds Bloomgate layout \\S{1,20}, and this version knows only layout \\d+");
+
     public Layout {
         prefix = checkPrefix(prefix);
         checkName("filter", filter);
@@ -37,6 +42,11 @@ public record Layout(String prefix, String filter) {
                 "The key prefix '%s' is not allowed: use 1 to 64 letters, digits, '_', '.', '-' or ':'.",
                 prefix);
         return prefix.endsWith(":") ? prefix.substring(0, prefix.length() - 1) : prefix;
+    }
+
+    /** The words with which {@code common.lua} refuses another layout, if this error of Redis holds them. */
+    public static Optional<String> unknownVersionIn(String error) {
+        return UNKNOWN_VERSION.matcher(error).results().findFirst().map(MatchResult::group);
     }
 
     /** Names go into Redis keys, so they hold none of the characters that delimit a key's parts. */
