@@ -32,7 +32,8 @@ public class Commands {
     private static final int CANCEL_SECONDS = 30;
 
     private final Daemon daemon;
-    private final Errands verifying = new Errands("verify", 1, "Another verify is running. Try again when it has ended.");
+    private final Errands verifying =
+            new Errands("verify", 1, "Another verify is running. Try again when it has ended.");
     private final Errands purging = new Errands("purge", 1, "Another purge is running. Try again when it has ended.");
     private final Errands explaining = new Errands("explain", 4, "Too many keys are being looked up. Try again.");
     private final Map<String, Verification> verifications = new ConcurrentHashMap<>();

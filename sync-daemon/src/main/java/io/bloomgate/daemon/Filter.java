@@ -72,7 +72,7 @@ final class Filter implements Follower, Scanned {
             Supplier<CompletableFuture<?>> catchUp,
             Semaphore scans,
             Throttle.Limits scanLimits,
- Room room) {
+            Room room) {
         this.room = room;
         this.scanLimits = scanLimits;
         this.source = source;

@@ -75,7 +75,10 @@ public class Check {
     private void checkDatabase() throws SQLException {
         try (Primary primary = database.connect()) {
             server = primary.server();
-            findings.add(OK.about("database", "%s is a primary that logs whole rows", database.url().address()));
+            findings.add(OK.about(
+                    "database",
+                    "%s is a primary that logs whole rows",
+                    database.url().address()));
             require("grants", () -> {
                 primary.checkGrants();
                 findings.add(OK.about("grants", "the account may follow the binlog"));

@@ -34,7 +34,7 @@ public record Forecast(
                 sizing.capacity(),
                 sizing.shape().totalBytes(),
                 settings.falsePositiveRate(),
-new Footprint(source.layout(), sizing.shape()),
+                new Footprint(source.layout(), sizing.shape()),
                 new Footprint(source.layout(), Sizing.of(rows / 2, settings).shape()));
     }
 
@@ -62,7 +62,8 @@ new Footprint(source.layout(), sizing.shape()),
         long advised = Room.advisedHeapMebibytes(sizes);
         long heap = Runtime.getRuntime().maxMemory();
         return Room.fitsHeap(sizes, heap)
-                ? NOTE.about("heap", "the daemon needs up to %,d MiB; here it would have %s", advised, Footprint.text(heap))
+                ? NOTE.about(
+                        "heap", "the daemon needs up to %,d MiB; here it would have %s", advised, Footprint.text(heap))
                 : ADVICE.about(
                         "heap",
                         "with the %s that it would have here, the daemon would refuse to build. Start it with"

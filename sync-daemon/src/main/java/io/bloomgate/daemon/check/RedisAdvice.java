@@ -41,7 +41,8 @@ record RedisAdvice(RedisShard shard, List<Forecast> filters) {
     }
 
     private Finding room(RedisShard.Memory memory) {
-        long least = Footprint.peakOn(shard, filters.stream().map(Forecast::leastFootprint).toList());
+        long least = Footprint.peakOn(
+                shard, filters.stream().map(Forecast::leastFootprint).toList());
         if (memory.couldHold(needed())) {
             return OK.about(
                     "redis memory",

@@ -45,7 +45,8 @@ final class ServerAdvice {
     Finding retention() {
         long seconds = Long.parseLong(variables.getOrDefault("binlog_expire_logs_seconds", "0"));
         double days = Double.parseDouble(variables.getOrDefault("expire_logs_days", "0"));
-        Duration kept = Duration.ofSeconds(seconds > 0 ? seconds : (long) (days * Duration.ofDays(1).toSeconds()));
+        Duration kept = Duration.ofSeconds(
+                seconds > 0 ? seconds : (long) (days * Duration.ofDays(1).toSeconds()));
         if (kept.isZero()) {
             return OK.about("binlog retention", "the server sets no expiry");
         }
@@ -69,7 +70,9 @@ final class ServerAdvice {
         }
         // MariaDB lists replicas only to an account that may administer them, and counts a running daemon as one.
         long followers = primary.server().mariaDb()
-                ? Long.parseLong(rows("SHOW GLOBAL STATUS LIKE 'Slaves_connected'").get(0).get(1))
+                ? Long.parseLong(rows("SHOW GLOBAL STATUS LIKE 'Slaves_connected'")
+                        .get(0)
+                        .get(1))
                 : rows("SHOW REPLICAS").size();
         return followers == 0
                 ? OK.about("replicas", "none follows this server")

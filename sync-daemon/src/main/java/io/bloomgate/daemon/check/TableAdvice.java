@@ -82,7 +82,12 @@ record TableAdvice(Primary primary, Shards shards, String subject) {
     }
 
     private static String some(List<TableName> tables) {
-        return String.join(", ", tables.stream().limit(MAX_NAMED).map(TableName::toString).toList())
+        return String.join(
+                        ", ",
+                        tables.stream()
+                                .limit(MAX_NAMED)
+                                .map(TableName::toString)
+                                .toList())
                 + (tables.size() > MAX_NAMED ? " and " + (tables.size() - MAX_NAMED) + " more" : "");
     }
 }

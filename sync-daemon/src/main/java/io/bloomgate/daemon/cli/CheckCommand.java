@@ -20,7 +20,8 @@ final class CheckCommand implements Runnable {
         InQuarkus.runBeside(output, servers -> {
             Check.Report report = servers.check().get().run();
             report.findings()
-                    .forEach(finding -> output.line("%-8s %s: %s", finding.level().label(), finding.subject(), finding.text()));
+                    .forEach(finding ->
+                            output.line("%-8s %s: %s", finding.level().label(), finding.subject(), finding.text()));
             output.result(report);
             return report.passed() ? 0 : output.code(Exit.FINDING);
         });

@@ -72,12 +72,8 @@ final class ProgressLine {
             return "";
         }
         int filled = (int) (done.getAsDouble() * BAR_WIDTH);
-        return String.format(
-                Locale.ROOT,
-                "[%s%s] %3d %% ",
-                "#".repeat(filled),
-                "-".repeat(BAR_WIDTH - filled),
-                (int) (100 * done.getAsDouble()));
+        return String.format(Locale.ROOT, "[%s%s] %3d %% ", "#".repeat(filled), "-".repeat(BAR_WIDTH - filled), (int)
+                (100 * done.getAsDouble()));
     }
 
     /** Java 22 to 24 have a console for a pipe too, and a method that tells. */

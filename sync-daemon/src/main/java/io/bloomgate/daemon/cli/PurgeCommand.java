@@ -16,7 +16,8 @@ import picocli.CommandLine.ParentCommand;
 /** {@code bloomgate purge}. */
 @Command(
         name = "purge",
-        description = "Drops a filter's cached entries. If no daemon keeps the filter, removes all its keys from Redis.")
+        description =
+                "Drops a filter's cached entries. If no daemon keeps the filter, removes all its keys from Redis.")
 final class PurgeCommand implements Runnable {
     @ParentCommand
     Main main = new Main();

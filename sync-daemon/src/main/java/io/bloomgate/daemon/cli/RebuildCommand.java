@@ -54,6 +54,8 @@ final class RebuildCommand implements Callable<Integer> {
 
     static ProgressLine.State progress(Status.Scan scan) {
         ProgressLine.State rows = ProgressLine.State.ofRows(scan.scanned(), scan.expected());
-        return scan.yielding() ? new ProgressLine.State(rows.text() + ", pausing for a busy server", rows.done()) : rows;
+        return scan.yielding()
+                ? new ProgressLine.State(rows.text() + ", pausing for a busy server", rows.done())
+                : rows;
     }
 }

@@ -54,6 +54,7 @@ final class StatusCommand implements Callable<Integer> {
                             filter.capacity(),
                             100 * filter.fill()));
             line("size", String.format(Locale.ROOT, "%,d KiB", filter.bytes() >> 10));
+            line("passes", String.format(Locale.ROOT, "%.4f %% of absent keys", 100 * filter.falsePositiveRate()));
             line("drift", filter.drift() + " keys");
             line("repairs", filter.repairs() + " partitions");
         }

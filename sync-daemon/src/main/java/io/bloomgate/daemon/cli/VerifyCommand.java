@@ -23,7 +23,8 @@ final class VerifyCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         AdminClient daemon = main.daemon();
-        return main.output().forEach(daemon.filters(filter), name -> verify(daemon, name), found -> found.missing() > 0);
+        return main.output()
+                .forEach(daemon.filters(filter), name -> verify(daemon, name), found -> found.missing() > 0);
     }
 
     private Verification.Result verify(AdminClient daemon, String name) {

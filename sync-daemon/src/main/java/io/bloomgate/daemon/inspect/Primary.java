@@ -96,8 +96,8 @@ public final class Primary implements AutoCloseable {
 
     private static void require(String variable, String actual, String wanted, List<String> wrong) {
         if (!actual.equals(wanted)) {
-            wrong.add(variable + " is " + actual + ", which hides rows from the daemon. Run SET GLOBAL "
-                    + variable + " = '" + wanted + "', set it in the server's option file too, and reconnect writers.");
+            wrong.add(variable + " is " + actual + ", which hides rows from the daemon. Run SET GLOBAL " + variable
+                    + " = '" + wanted + "', set it in the server's option file too, and reconnect writers.");
         }
     }
 

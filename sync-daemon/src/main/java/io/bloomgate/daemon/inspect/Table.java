@@ -15,6 +15,7 @@ public record Table(TableName name, int columns, KeyColumn key, List<Integer> ig
     public boolean isKeyIndexed(Connection connection) throws SQLException {
         String sql = "SELECT 1 FROM information_schema.STATISTICS" + Sql.OF_TABLE
                 + " AND COLUMN_NAME = ? AND SEQ_IN_INDEX = 1 AND SUB_PART IS NULL AND INDEX_TYPE = 'BTREE'";
-        return !Sql.rows(connection, sql, name.schema(), name.table(), key.name()).isEmpty();
+        return !Sql.rows(connection, sql, name.schema(), name.table(), key.name())
+                .isEmpty();
     }
 }

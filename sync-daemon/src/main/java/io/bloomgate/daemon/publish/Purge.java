@@ -73,7 +73,8 @@ public final class Purge {
                 String cursor = "0";
                 do {
                     beforeEachPage.run();
-                    RedisShard.Page page = shard.scan(cursor, pattern, KEYS_PER_PAGE).join();
+                    RedisShard.Page page =
+                            shard.scan(cursor, pattern, KEYS_PER_PAGE).join();
                     remove(shard, page.keys());
                     cursor = page.cursor();
                 } while (!cursor.equals("0"));
@@ -86,10 +87,12 @@ public final class Purge {
 
     /** A Cluster takes several keys in one command only if they share a hash tag. */
     private void remove(RedisShard shard, List<String> keys) {
-        List<CompletableFuture<Long>> sent =
-                keys.stream().collect(Collectors.groupingBy(key -> key.substring(0, key.indexOf('}') + 1))).values().stream()
-                        .map(shard::unlink)
-                        .toList();
+        List<CompletableFuture<Long>> sent = keys.stream()
+                .collect(Collectors.groupingBy(key -> key.substring(0, key.indexOf('}') + 1)))
+                .values()
+                .stream()
+                .map(shard::unlink)
+                .toList();
         sent.forEach(count -> removed.addAndGet(count.join()));
     }
 }

@@ -59,7 +59,9 @@ public final class RedisLink implements RedisPort, AutoCloseable {
         return onLoop(route::holders)
                 .thenApply(holders -> holders.stream()
                         .map(holder -> new RedisShard(
-                                holder.name(), holder.holds(), request -> onLoop(() -> holder.server().send(request))))
+                                holder.name(),
+                                holder.holds(),
+                                request -> onLoop(() -> holder.server().send(request))))
                         .toList());
     }
 

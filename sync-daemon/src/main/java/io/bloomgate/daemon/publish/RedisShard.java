@@ -72,7 +72,12 @@ public final class RedisShard {
     record Page(String cursor, List<String> keys) {}
 
     CompletableFuture<Page> scan(String cursor, String pattern, int count) {
-        return send(Request.cmd(Command.SCAN).arg(cursor).arg("MATCH").arg(pattern).arg("COUNT").arg(count))
+        return send(Request.cmd(Command.SCAN)
+                        .arg(cursor)
+                        .arg("MATCH")
+                        .arg(pattern)
+                        .arg("COUNT")
+                        .arg(count))
                 .thenApply(page -> new Page(
                         page.get(0).toString(),
                         page.get(1).stream().map(Response::toString).toList()));

@@ -22,7 +22,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the table, the filter and the caches about one key. A source that fails is reported, and the others are asked. */
+/**
+ * Asks the table, the filter and the caches about one key. A source that fails is reported, and the others are asked.
+ */
 public final class KeyLookup {
     private static final int MAX_ENTRIES = 50;
     private static final int MAX_LOOKS = 3;
@@ -89,7 +91,8 @@ public final class KeyLookup {
 
     private StoredKey stored() {
         try {
-            return StoredKey.read(publisher, shards.encoding(), hash, MAX_ENTRIES).join();
+            return StoredKey.read(publisher, shards.encoding(), hash, MAX_ENTRIES)
+                    .join();
         } catch (CompletionException e) {
             redisFailure = "Redis failed (" + Throwables.getRootCause(e).getMessage() + ").";
             return new StoredKey(StoredKey.Bits.UNKNOWN, Stamp.NONE, List.of());
@@ -100,7 +103,8 @@ public final class KeyLookup {
         if (tableFailure != null || !confirmed) {
             return Verdict.UNKNOWN;
         }
-        boolean marked = stored.entries().stream().anyMatch(entry -> entry.kind().equals("marker"));
+        boolean marked =
+                stored.entries().stream().anyMatch(entry -> entry.kind().equals("marker"));
         return switch (stored.bits()) {
             case PASSES -> exists ? (marked ? Verdict.MISSING : Verdict.PRESENT) : Verdict.FALSE_POSITIVE;
             case DENIED -> exists ? Verdict.MISSING : Verdict.ABSENT;
@@ -161,7 +165,8 @@ public final class KeyLookup {
                                 + " force-rebuild."
                         : "The row exists, but a cache has it marked as not found. Was it written with sql_log_bin=0,"
                                 + " or does that cache's loader leave it out? Run bloomgate purge to drop the marker.";
-            case UNKNOWN -> "Table and filter cannot be compared now. Readers believe no denial that is not vouched for.";
+            case UNKNOWN ->
+                "Table and filter cannot be compared now. Readers believe no denial that is not vouched for.";
         };
     }
 }

@@ -101,6 +101,7 @@ public final class Rebuilder {
 
         String cause;
         long scanned;
+        boolean urgent;
         volatile boolean cancelled;
 
         Request(String cause) {
@@ -150,7 +151,11 @@ public final class Rebuilder {
     public synchronized CompletableFuture<Finished> requestNow(String cause) {
         notBefore = System.nanoTime();
         heldUntil = null;
-        return request(cause);
+        CompletableFuture<Finished> served = request(cause);
+        if (waiting != null) {
+            waiting.urgent = true;
+        }
+        return served;
     }
 
     /** Requests a rebuild unless one is waiting or running. */
@@ -389,7 +394,9 @@ public final class Rebuilder {
 
     private void pause(Duration longest) {
         pause = Comparators.min(pause, longest);
-        notBefore = System.nanoTime() + pause.toNanos();
+        if (waiting == null || !waiting.urgent) {
+            notBefore = System.nanoTime() + pause.toNanos();
+        }
         pause = pause.multipliedBy(2);
     }
 

@@ -99,8 +99,11 @@ public final class Room {
     private void checkRedis(Scanned filter, long capacity, Shape shape) {
         List<Footprint> footprints = new ArrayList<>();
         for (Scanned each : filters) {
-            (each.equals(filter) ? Optional.of(shape) : each.publisher().serving().map(Generation::shape))
-                    .ifPresent(its -> footprints.add(new Footprint(each.publisher().layout(), its)));
+            (each.equals(filter)
+                            ? Optional.of(shape)
+                            : each.publisher().serving().map(Generation::shape))
+                    .ifPresent(
+                            its -> footprints.add(new Footprint(each.publisher().layout(), its)));
         }
         try {
             for (RedisShard shard : redis.shards().join()) {
@@ -141,7 +144,10 @@ public final class Room {
     }
 
     private static long servingBytes(Scanned filter) {
-        return filter.publisher().serving().map(bits -> bits.shape().totalBytes()).orElse(0L);
+        return filter.publisher()
+                .serving()
+                .map(bits -> bits.shape().totalBytes())
+                .orElse(0L);
     }
 
     private static long largest(List<Long> sizes, int count) {

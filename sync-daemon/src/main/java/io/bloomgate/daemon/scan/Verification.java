@@ -20,7 +20,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -61,7 +60,7 @@ public final class Verification {
     private final AtomicLong expected = new AtomicLong();
     private final List<KeyHash> suspects = new ArrayList<>();
     private final Set<KeyHash> missing = new HashSet<>();
-    private final SortedSet<Integer> undecided = new TreeSet<>();
+    private final Set<Integer> undecided = new TreeSet<>();
     private long rows;
     private int passes;
 
