@@ -2,6 +2,8 @@ package io.bloomgate.lab.keys;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.bloomgate.lab.ChildProcess;
 import io.bloomgate.lab.Database;
 import io.bloomgate.lab.Flavour;
@@ -42,7 +44,8 @@ class CheckIT {
                 "CREATE TABLE ancient (id INT, at DATETIME(3))",
                 "CREATE TABLE shard_0 (id INT)",
                 "CREATE TABLE shard_1 (id VARBINARY(9))");
-        redis = RedisServer.start();
+        // As managed services have it.
+        redis = RedisServer.start("--rename-command", "CONFIG", "");
     }
 
     @Test
@@ -50,7 +53,9 @@ class CheckIT {
         ChildProcess check =
                 check(Map.of("BLOOMGATE_FILTERS_ALL_ROWS_TABLE", "t", "BLOOMGATE_FILTERS_ALL_ROWS_COLUMN", "ID"));
         assertThat(check.awaitSuccess().lines())
-                .allMatch(line -> line.startsWith("ok "))
+                .allMatch(line -> line.matches("(ok|note|advice) .*"))
+                .anyMatch(line -> line.matches("advice .*no index .* ALTER TABLE `app`.`t` ADD INDEX \\(`id`\\)"))
+                .anyMatch(line -> line.matches("advice .*no maxmemory.*"))
                 .anyMatch(line -> line.contains("filter all-rows: app.t.id: integer keys in 1 table"));
         assertThat(redis.commands().dbsize()).isZero();
     }
@@ -105,12 +110,56 @@ class CheckIT {
         assertThat(check.log()).contains("'taken' belongs to a.b.c at other:3306");
     }
 
+    @Test
+    void tellsAProblemFromAdviceAndForecastsWithoutReadingATable() throws IOException {
+        database.execute(
+                "CREATE TABLE parent (id INT PRIMARY KEY)",
+                "CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES parent (id)"
+                        + " ON DELETE CASCADE)",
+                "INSERT INTO child SELECT seq, NULL FROM seq_1_to_20000",
+                "ANALYZE TABLE child",
+                "SET GLOBAL binlog_expire_logs_seconds = 600");
+        long read = database.globalStatus("Handler_read_next");
+        try (RedisServer small = RedisServer.start(
+                "--rename-command", "CONFIG", "", "--maxmemory", "100mb", "--maxmemory-policy", "allkeys-lru")) {
+            ChildProcess check = check(
+                    Map.of(
+                            "QUARKUS_REDIS_HOSTS", small.url(),
+                            "JAVA_OPTS", "-Xmx128m",
+                            "BLOOMGATE_REBUILD_ROWS_PER_SECOND", "1000",
+                            "BLOOMGATE_FILTERS_ROWS_TABLE", "child",
+                            "BLOOMGATE_FILTERS_ROWS_COLUMN", "id",
+                            "BLOOMGATE_FILTERS_ROWS_CAPACITY", "100000000"),
+                    "--json",
+                    "--detailed-exit-codes");
+
+            assertThat(check.awaitExit()).isEqualTo(3);
+            JsonNode report = new ObjectMapper().readTree(check.log());
+            assertThat(report.at("/filters/0/estimatedRows").asLong()).isBetween(10_000L, 30_000L);
+            assertThat(report.path("findings"))
+                    .extracting(finding -> finding.path("level").asText() + " "
+                            + finding.path("text").asText())
+                    .anyMatch(line -> line.matches("problem .*maxmemory of 100 MiB.*Set it to 2\\d\\dmb.*"))
+                    .anyMatch(line -> line.matches("advice .*allkeys-lru.*volatile-lru."))
+                    .anyMatch(line -> line.matches("advice only 600 seconds.*"))
+                    .anyMatch(line -> line.matches("advice each delete from app.parent cascades.*"))
+                    .anyMatch(line -> line.matches("advice .*JAVA_OPTS=-Xmx87\\dm."))
+                    .anyMatch(line -> line.matches("note .*mirrors 229 MiB.*mirrorBytes.*"))
+                    .anyMatch(line -> line.matches("note .*At 1,000 rows a second, one read takes \\d\\d s."))
+                    .anyMatch(line -> line.equals("ok none follows this server"))
+                    .noneMatch(line -> line.contains("no index"))
+                    .filteredOn(line -> line.startsWith("problem"))
+                    .hasSize(1);
+        }
+        assertThat(database.globalStatus("Handler_read_next") - read).isLessThan(1_000);
+    }
+
     private ChildProcess check(Map<String, String> variables, String... arguments) {
         Map<String, String> environment = new HashMap<>(variables);
         environment.put("QUARKUS_DATASOURCE_JDBC_URL", database.jdbcUrl());
         environment.put("QUARKUS_DATASOURCE_USERNAME", Database.USER);
         environment.put("QUARKUS_DATASOURCE_PASSWORD", Database.PASSWORD);
-        environment.put("QUARKUS_REDIS_HOSTS", redis.url());
+        environment.putIfAbsent("QUARKUS_REDIS_HOSTS", redis.url());
         List<String> command = Stream.concat(
                         Stream.of(Programs.inCheckout("ops/bloomgate").toString(), "check"), Stream.of(arguments))
                 .toList();

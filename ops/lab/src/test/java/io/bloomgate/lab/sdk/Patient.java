@@ -23,7 +23,7 @@ public final class Patient {
         return Bloomgate.builder(url).fenceWait(WAIT).redisTimeout(WAIT);
     }
 
-    static void awaitNearHit(GatedCache<Long, ?> cache, long id) {
+    public static void awaitNearHit(GatedCache<Long, ?> cache, long id) {
         long before = cache.stats().count(Event.NEAR_HIT);
         await("a hit in the process")
                 .until(() -> cache.get(id).isPresent() && cache.stats().count(Event.NEAR_HIT) > before);
