@@ -4,9 +4,9 @@ import static io.bloomgate.daemon.check.Finding.Level.ADVICE;
 import static io.bloomgate.daemon.check.Finding.Level.OK;
 import static io.bloomgate.daemon.check.Finding.Level.PROBLEM;
 
-import com.google.common.base.Throwables;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.Source;
 import io.bloomgate.daemon.inspect.Database;
@@ -132,8 +132,7 @@ public class Check {
             findings.add(OK.about("redis", "it answers, and runs scripts"));
             redis.shards().join().forEach(shard -> findings.addAll(new RedisAdvice(shard, forecasts).findings()));
         } catch (CompletionException e) {
-            throw new Refusal(Throwables.getRootCause(e).getMessage()
-                    + ". Check quarkus.redis.hosts and quarkus.redis.password.");
+            throw new Refusal(RootCause.of(e) + ". Check quarkus.redis.hosts and quarkus.redis.password.");
         }
     }
 

@@ -2,6 +2,7 @@ package io.bloomgate.daemon.check;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 import java.util.Locale;
 
 /** One thing that was tried, and how it stands. */
@@ -25,7 +26,7 @@ public record Finding(Level level, String subject, String text) {
         }
 
         @FormatMethod
-        Finding about(String subject, String format, Object... arguments) {
+        Finding about(String subject, @FormatString String format, Object... arguments) {
             return new Finding(this, subject, String.format(Locale.ROOT, format, arguments));
         }
     }

@@ -4,7 +4,7 @@ import static io.bloomgate.daemon.check.Finding.Level.ADVICE;
 import static io.bloomgate.daemon.check.Finding.Level.OK;
 import static io.bloomgate.daemon.check.Finding.Level.PROBLEM;
 
-import com.google.common.base.Throwables;
+import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.publish.RedisShard;
 import io.bloomgate.daemon.scan.Footprint;
 import java.util.List;
@@ -22,7 +22,7 @@ record RedisAdvice(RedisShard shard, List<Forecast> filters) {
                     "%s does not answer INFO (%s), so neither this check nor the daemon can tell whether the %s of bits"
                             + " fit. Allow INFO.",
                     shard.name(),
-                    Throwables.getRootCause(e).getMessage(),
+                    RootCause.of(e),
                     Footprint.text(needed())));
         }
     }

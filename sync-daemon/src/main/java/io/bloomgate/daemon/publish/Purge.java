@@ -1,9 +1,9 @@
 package io.bloomgate.daemon.publish;
 
 import com.google.common.base.Stopwatch;
-import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -80,8 +80,8 @@ public final class Purge {
                 } while (!cursor.equals("0"));
             }
         } catch (CompletionException e) {
-            throw new Refusal("Redis failed after " + removed + " keys were removed ("
-                    + Throwables.getRootCause(e).getMessage() + "). Put that right, and purge again.");
+            throw new Refusal("Redis failed after " + removed + " keys were removed (" + RootCause.of(e)
+                    + "). Put that right, and purge again.");
         }
     }
 

@@ -26,7 +26,7 @@ public record Footprint(Layout layout, Shape shape) {
     }
 
     private long partitionBytes() {
-        long segment = shape.bits() / Byte.SIZE + STRING_HEADER_BYTES;
+        long segment = (long) shape.bits() / Byte.SIZE + STRING_HEADER_BYTES;
         long step = Long.highestOneBit(segment) / SIZES_PER_DOUBLING;
         return shape.segments() * ((segment + step - 1) / step * step);
     }

@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.scan;
 
-import com.google.common.base.Throwables;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Generation;
@@ -94,7 +94,7 @@ public final class KeyLookup {
             return StoredKey.read(publisher, shards.encoding(), hash, MAX_ENTRIES)
                     .join();
         } catch (CompletionException e) {
-            redisFailure = "Redis failed (" + Throwables.getRootCause(e).getMessage() + ").";
+            redisFailure = "Redis failed (" + RootCause.of(e) + ").";
             return new StoredKey(StoredKey.Bits.UNKNOWN, Stamp.NONE, List.of());
         }
     }
