@@ -8,23 +8,26 @@ public final class Installed {
 
     /** Returns the flavour if it is installed. Otherwise skips the test loudly, or fails it when CI=true. */
     public static Flavour orSkip(Flavour flavour) {
-        if (flavour.isInstalled()) {
-            return flavour;
+        if (!flavour.isInstalled()) {
+            skip(flavour);
         }
-        return skip(flavour);
+        return flavour;
     }
 
     /** The same for a program. Returns its path. */
     public static String orSkip(String program) {
-        return Programs.find(program).map(Object::toString).orElseGet(() -> skip(program));
+        if (Programs.find(program).isEmpty()) {
+            skip(program);
+        }
+        return Programs.require(program);
     }
 
-    private static <T> T skip(Object missing) {
+    private static void skip(Object missing) {
         String problem = missing + " is not installed. .ci/run installs it.";
         if (Boolean.parseBoolean(System.getenv("CI"))) {
             throw new AssertionError(problem);
         }
         System.err.println("*** SKIPPED: " + problem + " ***");
-        return Assumptions.abort(problem);
+        Assumptions.abort(problem);
     }
 }

@@ -1,10 +1,13 @@
 package io.bloomgate.daemon.publish;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.quarkus.redis.client.RedisOptionsCustomizer;
 import io.vertx.mutiny.redis.client.Redis;
 import io.vertx.redis.client.RedisOptions;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
+import java.net.URLEncoder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +31,16 @@ public class RedisOptionsCapture implements RedisOptionsCustomizer {
 
     public RedisOptions options() {
         managedClient.get().getDelegate();
-        return Objects.requireNonNull(captured);
+        RedisOptions options = new RedisOptions(Objects.requireNonNull(captured));
+        return options.setEndpoints(options.getEndpoints().stream()
+                .map(url -> withPassword(url, options.getPassword()))
+                .toList());
+    }
+
+    /** The client ignores the user of {@code redis://user@host}, and would log in as {@code default}. */
+    private static String withPassword(String url, @Nullable String password) {
+        return password == null
+                ? url
+                : url.replaceFirst("^(rediss?://[^:@/]+)@", "$1:" + URLEncoder.encode(password, UTF_8) + "@");
     }
 }
