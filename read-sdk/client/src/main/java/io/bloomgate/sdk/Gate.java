@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.format.Layout;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Stamp;
 import java.util.List;
@@ -84,6 +85,10 @@ final class Gate {
                 askMirror(unreadableLabel, verdict);
             } else if (failure != null && failure.getCause() instanceof KeyTypeException misfit) {
                 verdict.completeExceptionally(misfit);
+            } else if (failure != null
+                    && Layout.unknownVersionIn(failure.toString()).isPresent()) {
+                // No feed will bring the mirror up to date, so it would go on denying every new key.
+                verdict.complete(new Open());
             } else if (mirrorDenies && !(reading instanceof Reading.Maybe)) {
                 // Redis has failed or lost the filter. The mirror still tells a flood from real keys.
                 verdict.complete(new Unconfirmed(true, Mode.ENFORCE));

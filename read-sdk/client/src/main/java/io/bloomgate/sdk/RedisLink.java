@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Throwables;
+import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.ScriptCall;
@@ -166,7 +167,13 @@ final class RedisLink implements Link {
     private synchronized void warn(Throwable cause) {
         if (System.nanoTime() - warnedAt >= WARNING_INTERVAL_NANOS && !upkeep.isShutdown()) {
             warnedAt = System.nanoTime();
-            LOG.warn("Redis failed, so calls load without it, under the cap: {}", cause.toString());
+            Layout.unknownVersionIn(cause.toString())
+                    .ifPresentOrElse(
+                            text -> LOG.warn(
+                                    "{}. The filter is treated as unknown, so calls load, under the cap. Upgrade the SDK.",
+                                    text),
+                            () -> LOG.warn(
+                                    "Redis failed, so calls load without it, under the cap: {}", cause.toString()));
         }
     }
 

@@ -94,7 +94,8 @@ final class KeyScan {
         Map<TableName, List<Newcomers.Row>> byTable =
                 newcomers == null ? Map.of() : newcomers.stream().collect(Collectors.groupingBy(Newcomers.Row::table));
         for (Table table : shards.tables()) {
-            if (!table.key().hasReliableOrder() || !isIndexed(table)) {
+            // Without an index, each range would cost a pass over the whole table.
+            if (!table.key().hasReliableOrder() || !table.isKeyIndexed(connection)) {
                 scanWhole(table, keys);
             } else if (newcomers == null || !isUnique(table)) {
                 scanTwice(table, keys);
@@ -120,25 +121,14 @@ final class KeyScan {
         });
     }
 
-    /** Without an index, each range would cost a pass over the whole table. */
-    private boolean isIndexed(Table table) throws SQLException {
-        String sql = "SELECT 1 FROM information_schema.STATISTICS" + Sql.OF_TABLE
-                + " AND COLUMN_NAME = ? AND SEQ_IN_INDEX = 1 AND SUB_PART IS NULL AND INDEX_TYPE = 'BTREE'";
-        return hasRows(sql, table);
-    }
-
     /** Where rows share a key, one that is visible says nothing of another that is hidden, and may outlive it. */
     private boolean isUnique(Table table) throws SQLException {
         String sql = "SELECT 1 FROM information_schema.STATISTICS" + Sql.OF_TABLE
                 + " AND NON_UNIQUE = 0 GROUP BY INDEX_NAME HAVING COUNT(*) = 1 AND MAX(COLUMN_NAME) = ?";
-        return hasRows(sql, table);
-    }
-
-    private boolean hasRows(String aboutKeyColumn, Table table) throws SQLException {
         TableName name = table.name();
         return !Sql.rows(
                         connection,
-                        aboutKeyColumn,
+                        sql,
                         name.schema(),
                         name.table(),
                         table.key().name())

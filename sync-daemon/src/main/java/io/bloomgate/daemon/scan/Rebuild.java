@@ -93,7 +93,12 @@ public final class Rebuild {
         if (estimate.isEmpty()) {
             return null;
         }
-        Result result = build(scan, estimate.get());
+        Result result;
+        try {
+            result = build(scan, estimate.get());
+        } catch (Room.TooLarge unlessRowsWereDeleted) {
+            return null;
+        }
         long right = Sizing.of(result.rows(), filter.settings()).capacity();
         return Math.abs(result.generation().capacity() - right) <= SIZE_TOLERANCE * right ? result : null;
     }
