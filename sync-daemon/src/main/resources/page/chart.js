@@ -39,8 +39,8 @@ export class Chart {
     const y = point => (100 - 100 * point[field] / top).toFixed(2);
     const trace = run => run.map(point => `${x(point)} ${y(point)}`).join('L');
     const stretches = runs(points, field);
-    const shades = points.flatMap((point, i) =>
-      point.untrusted ? [`M${x(points[i - 1] ?? point)} 0V100H${x(point)}V0Z`] : []);
+    const shades = points.slice(1).flatMap((point, before) =>
+      point.untrusted ? [`M${x(points[before])} 0V100H${x(point)}V0Z`] : []);
     const time = to - from > HALF_A_DAY ? moment : clock;
 
     part('line').setAttribute('d', stretches.map(run => `M${trace(run)}h0`).join(''));
@@ -51,6 +51,6 @@ export class Chart {
     write(part('top'), format(top));
     write(part('from'), time(from));
     write(part('to'), time(to));
-    write(part('legend'), shades.length > 0 ? 'shaded: not trusted' : '');
+    write(part('legend'), shades.length > 0 ? 'red: not trusted' : '');
   }
 }

@@ -9,8 +9,14 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 
 export const percent = known(share => `${significant(share * 100, share < 0.1 ? 2 : 3)} %`);
 
-/** A nearly empty filter's rate has too many zeros to write. */
-export const rate = known(share => share > 0 && share < 1e-9 ? '≈ 0 %' : percent(share));
+/** As odds, since a percentage would have too many zeros to count. */
+export const rate = known(share => share < 1e-10
+  ? '≈ 0'
+  : `1 in ${(1 / share).toLocaleString('en', {
+    maximumSignificantDigits: 2,
+    notation: share > 1e-6 ? 'standard' : 'compact',
+    compactDisplay: 'long',
+  })}`);
 
 export const duration = known(millis => {
   if (millis < 1000) {

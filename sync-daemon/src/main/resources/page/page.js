@@ -2,6 +2,7 @@ import {Chart} from './chart.js';
 import {bytes, clock, count, counted, duration, moment, percent, rate, sentence, write} from './format.js';
 
 const POLL_MILLIS = 1000;
+const WORRYING_LAG_MILLIS = 1000;
 const STATUS_PATIENCE_MILLIS = 5000;
 const LOOKUP_PATIENCE_MILLIS = 60_000;
 // A rebuild is answered when it ends, and a browser has few connections to leave waiting. Refusals come at once.
@@ -43,7 +44,8 @@ async function ask(path, patience, options = {}) {
   const headers = {'X-Bloomgate-Page': '1', ...(token && {Authorization: `Bearer ${token}`})};
   const response = await fetch(path, {...options, headers, signal: AbortSignal.timeout(patience)});
   if (!response.ok) {
-    throw new Refusal(response.status, await response.text());
+    const explained = response.headers.get('Content-Type')?.startsWith('text/plain');
+    throw new Refusal(response.status, explained ? await response.text() : '');
   }
   return response;
 }
@@ -84,11 +86,14 @@ function showVerdict() {
       problem ?? 'Until trust returns, readers ask the database about absent keys, under their cap.');
   } else if (problem) {
     announce('bad', 'The daemon has a problem', problem);
+  } else if (status.lagMillis > WORRYING_LAG_MILLIS) {
+    announce('wait', `The stream is ${duration(status.lagMillis)} behind the binlog`,
+      'Evictions are that late, and readers ask the database about absent keys until it has caught up.');
   } else {
     const lenient = filters.filter(filter => filter.mode !== 'enforce').length;
     announce('good', filters.length === 1 ? 'The filter is trusted' : `All ${filters.length} filters are trusted`,
       `The stream is ${duration(status.lagMillis)} behind the binlog.`
-      + (lenient > 0 ? ` Not enforced: ${counted(lenient, 'filter')}.` : ''));
+      + (lenient > 0 ? ` ${counted(lenient, 'filter')} ${lenient === 1 ? 'is' : 'are'} not enforced.` : ''));
   }
 }
 
@@ -131,7 +136,7 @@ function showCharts(filter) {
   });
   charts.rate.show({
     value: built ? filter.falsePositiveRate : null,
-    note: built ? `${percent(filter.targetRate)} when full` : '',
+    note: built ? `target ${percent(filter.targetRate)}` : '',
     points,
     leastTop: 1e-8,
   });

@@ -35,6 +35,10 @@ final class SettingsCheck {
                         .isPresent(),
                 "quarkus.redis.hosts must be a Redis URL, like this: redis://127.0.0.1:6379. Percent-encode special characters in a password, or set quarkus.redis.password.");
         require(
+                config.getOptionalValue("quarkus.redis.client-type", String.class).stream()
+                        .allMatch(type -> type.strip().matches("(?i)standalone|cluster|sentinel|replication")),
+                "quarkus.redis.client-type must be standalone, cluster or sentinel.");
+        require(
                 config.getOptionalValue("quarkus.http.port", String.class).stream()
                         .allMatch(port -> port.matches("\\d{1,5}") && Integer.parseInt(port) <= 65_535),
                 "quarkus.http.port must be a number up to 65535.");

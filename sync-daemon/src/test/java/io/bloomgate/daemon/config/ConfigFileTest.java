@@ -89,6 +89,7 @@ class ConfigFileTest {
             bloomgate.rebuild-cron=nightly                 | bloomgate.rebuild-cron=nightly is not a cron expression
             quarkus.datasource.password=hunter2${x}        | quarkus.datasource.password refers to a ${variable}
             quarkus.datasource.jdbc.url=mysql:hunter2@host | quarkus.datasource.jdbc.url is not a MySQL URL
+            quarkus.redis.client-type=clustr               | quarkus.redis.client-type must be standalone,
             quarkus.http.host=0.0.0.0                      | quarkus.http.host=0.0.0.0 would let other machines
             quarkus.http.host=localhost.example            | quarkus.http.host=localhost.example would let other
             %prod.quarkus.http.host=::                     | quarkus.http.host=:: would let other machines
