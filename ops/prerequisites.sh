@@ -28,7 +28,7 @@ has() {
     maven) on_path mvn ;;
     mariadb) on_path mariadbd && on_path mariadb-install-db && on_path mariadb ;;
     redis) on_path redis-server ;;
-    shellcheck | openssl | docker-compose | systemd-analyze) on_path "$1" ;;
+    shellcheck | openssl | docker-compose | systemd-analyze | chromium | chromedriver) on_path "$1" ;;
     emulator) [[ $(uname -m) == x86_64 ]] || { on_path qemu-x86_64 && [[ -d $emulated_sysroot/lib ]]; } ;;
     mysql-*) [[ -x $cache/$1/bin/mysqld ]] && has emulator ;;
     *) fail "Unknown prerequisite: $1" ;;
@@ -42,6 +42,7 @@ debian_packages() {
     mariadb) echo mariadb-server-core mariadb-client-core ;;
     redis) echo redis-tools ;;
     systemd-analyze) echo systemd ;;
+    chromedriver) echo chromium-driver ;;
     emulator) echo qemu-user libc6-amd64-cross ;;
     *) echo "$1" ;;
   esac
@@ -112,6 +113,20 @@ provide_mysql() {
     rm -rf "$home"
     fail "Could not install MySQL $2."
   fi
+}
+
+# Debian 12 has promtool only in the prometheus package, which would start a service. So it is unpacked, not installed.
+provide_promtool() {
+  local package=prometheus download
+  on_path promtool && return
+  on_path apt-get || fail "Missing: promtool, which comes with Prometheus. Put it on PATH, and run this again."
+  as_root apt-get update -qq
+  if apt-cache show promtool 2>/dev/null | grep '^Filename:' >/dev/null; then package=promtool; fi
+  echo "Unpacking promtool from Debian's $package package, into $cache/bin"
+  download=$(mktemp -d)
+  (cd "$download" && apt-get download -qq "$package" && dpkg-deb -x ./*.deb .)
+  install -D "$download/usr/bin/promtool" "$cache/bin/promtool"
+  rm -rf "$download"
 }
 
 require_jdk() {
