@@ -266,9 +266,10 @@ function clearLookup(text) {
 async function lookUp() {
   const mine = clearLookup('Looking…');
   try {
-    const {key, verdict, facts} = await (await post('explain', LOOKUP_PATIENCE_MILLIS, byId('key').value)).json();
+    const answer = await post('explain', LOOKUP_PATIENCE_MILLIS, byId('key').value);
+    const {key, verdict, summary, facts} = await answer.json();
     if (mine === lastLookup) {
-      say('verdict', `${key}: ${verdict}`);
+      say('verdict', `${key}: ${verdict}. ${summary}`, verdict === 'missing' ? 'bad' : '');
       byId('facts').replaceChildren(...facts.map(fact =>
         element('div', element('dt', fact.subject), element('dd', fact.text))));
     }

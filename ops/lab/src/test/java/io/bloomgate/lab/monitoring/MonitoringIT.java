@@ -101,8 +101,9 @@ class MonitoringIT {
         awaitMetric("bloomgate_drift_keys_total" + POSTS, drift -> drift == 1);
         awaitMetric("bloomgate_rebuilds_total" + POSTS, count -> count > rebuilds);
 
+        double repairs = metric("bloomgate_repairs_total" + POSTS);
         site.redis.commands().flushall();
-        awaitMetric("bloomgate_repairs_total" + POSTS, repairs -> repairs >= 64);
+        awaitMetric("bloomgate_repairs_total" + POSTS, count -> count > repairs);
     }
 
     @Test

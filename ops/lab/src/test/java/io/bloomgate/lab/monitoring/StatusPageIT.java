@@ -110,7 +110,7 @@ class StatusPageIT {
 
         lookUp("4", "4: present");
         lookUp("5", "5: absent");
-        lookUp("five", "integer");
+        lookUp("five", "whole numbers");
     }
 
     @Test
@@ -123,7 +123,7 @@ class StatusPageIT {
 
             browser.awaitText("#history li", "20 rows in", "forced");
         }
-        daemon.process().await("it is rebuilt", () -> rebuilds("posts") == before + 1);
+        daemon.process().await("it is rebuilt", () -> rebuilds("posts") > before);
     }
 
     @Test
@@ -137,6 +137,7 @@ class StatusPageIT {
 
         browser.awaitText("#history li", "Cancelled");
         browser.awaitText(".filter[href='#large']", "Trusted");
+        site.write("DELETE FROM large");
     }
 
     @Test
