@@ -34,7 +34,7 @@ public final class DatabaseUrl {
         ConnectionUrl parsed;
         try {
             parsed = ConnectionUrl.getConnectionUrlInstance(url, account);
-        } catch (CJException e) {
+        } catch (CJException | IllegalArgumentException e) {
             throw new Refusal(URL + " is not a MySQL URL. Write it like this, for MariaDB too: " + EXAMPLE);
         }
         if (parsed.getType() != ConnectionUrl.Type.SINGLE_CONNECTION) {

@@ -94,6 +94,8 @@ final class SettingsCheck {
             // An unescaped '#', '?' or '/' in a password ends the authority before the '@'.
             return url.matches("rediss?://.+")
                     && parsed.getRawAuthority() != null
+                    && url.indexOf('@') == url.lastIndexOf('@')
+                    && parsed.getRawPath().matches("(/\\d{0,9})?")
                     && url.contains("@") == parsed.getRawAuthority().contains("@");
         } catch (URISyntaxException e) {
             return false;

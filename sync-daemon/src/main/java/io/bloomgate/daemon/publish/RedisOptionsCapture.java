@@ -32,6 +32,10 @@ public class RedisOptionsCapture implements RedisOptionsCustomizer {
     public RedisOptions options() {
         managedClient.get().getDelegate();
         RedisOptions options = new RedisOptions(Objects.requireNonNull(captured));
+        // A named TLS configuration comes with no default for this.
+        if (options.getNetClientOptions().getHostnameVerificationAlgorithm() == null) {
+            options.getNetClientOptions().setHostnameVerificationAlgorithm("HTTPS");
+        }
         return options.setEndpoints(options.getEndpoints().stream()
                 .map(url -> withPassword(url, options.getPassword()))
                 .toList());

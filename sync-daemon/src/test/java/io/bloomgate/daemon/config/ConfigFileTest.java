@@ -96,6 +96,9 @@ class ConfigFileTest {
             bloomgate.admin-token=hunter2                  | bloomgate.admin-token must be 24 to 256
             bloomgate.monitoring-address=8481              | bloomgate.monitoring-address must be a host and a port
             bloomgate.monitoring-address=0.0.0.0:8480      | bloomgate.monitoring-address needs another port
+            quarkus.redis.hosts=redis://:hunter2@x@host    | quarkus.redis.hosts must be a Redis URL
+            quarkus.redis.hosts=redis://:hunter2@host/one  | quarkus.redis.hosts must be a Redis URL
+            quarkus.datasource.jdbc.url=jdbc:mysql://u:%hunter2@host/blog | quarkus.datasource.jdbc.url is not a MySQL URL
             quarkus.redis.hosts=hunter2@host               | quarkus.redis.hosts must be a Redis URL
             """)
     void namesWhatIsWrong(String line, String message) throws IOException {

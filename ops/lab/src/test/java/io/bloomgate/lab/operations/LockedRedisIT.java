@@ -320,7 +320,7 @@ class LockedRedisIT {
             assertThat(titles.get(added)).contains("new");
             assertThat(titles.stats().count(Event.LOAD)).isEqualTo(2);
             assertThat(titles.stats().count(Event.REJECTION)).isZero();
-            assertThat(log.text()).contains(complaint);
+            assertThat(log.text()).contains(complaint).doesNotContain("Redis failed");
 
             daemon.awaitLog(complaint);
             Patient.await("the status says why")
