@@ -9,6 +9,8 @@
       <directory>${project.basedir}/../ops</directory>
       <outputDirectory>bin</outputDirectory>
       <includes>
+        <!-- The folder itself, or it would get its mode from the umask of whoever unpacks it. -->
+        <include>%regex[]</include>
         <include>bloomgate</include>
         <include>force-rebuild</include>
       </includes>

@@ -56,7 +56,8 @@ final class BinlogImpostor implements AutoCloseable {
 
     private long serve(Socket client) throws IOException {
         try (client;
-                Socket server = new Socket(Loopback.HOST, databasePort)) {
+                Socket server = new Socket()) {
+            server.connect(Loopback.address(databasePort));
             client.setTcpNoDelay(true);
             server.setTcpNoDelay(true);
             client.getOutputStream().write(packet(server.getInputStream()));
