@@ -13,7 +13,7 @@ final class Chart {
     private static final String MET = "#2f81f7";
     private static final String MISSED = "#d9730d";
     private static final int WIDTH = 820;
-    private static final int LEFT = 280;
+    private static final int LEFT = 300;
     private static final int RIGHT = 740;
     private static final int TOP = 44;
     private static final int ROW = 40;

@@ -28,7 +28,9 @@ final class DatabaseShield {
                     "The database uses %s %% of a core with the gate, and %s %% without.".formatted(with, without));
             bench.report.limit(
                     "loads a second in the flood, besides spot checks", "at most 1", Figures.of(loads), loads <= 1);
-            bench.report.ratio("database CPU in the flood", without.over(with), 10, "less than with no gate");
+            // For each answer, so that a side which cannot keep up the rate gains nothing by it.
+            Spread saving = without.over(ungated.rate()).over(with.over(gated.rate()));
+            bench.report.ratio("database CPU in the flood", saving, 10, "less than with no gate");
         }
     }
 

@@ -1,21 +1,30 @@
 package io.bloomgate.benchmark;
 
+import static com.google.common.base.Preconditions.checkState;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.bloomgate.format.Layout;
 import io.bloomgate.lab.RedisServer;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAccumulator;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.regex.Pattern;
 
 /** The same flood and the same writes, with one reader and then spread over a hundred. */
 final class ManyReaders {
     private static final int MANY = 100;
     private static final int UPDATES = 100;
+    private static final int BUFFER_SAMPLES = 10;
     private static final double STATEMENTS_WITHIN = 1.25;
     private static final long BUFFER_LIMIT = 1 << 20;
 
@@ -33,17 +42,18 @@ final class ManyReaders {
             Comparison.requireRight(both);
 
             Table table = new Table(
-                    "", "Status statements a second", "Bytes a second to each reader", "Largest output buffer, bytes");
+                    "", "Status statements a second", "Feed bytes a second, to each", "Largest output buffer, bytes");
             for (Result result : List.of(one, many)) {
                 table.row(result.series.name(), result.statusStatements, result.bytesPerReader, result.largestBuffer);
             }
             bench.report.table("Their fences and their feed", table);
             double growth = many.statusStatements.median() / one.statusStatements.median();
+            boolean keptUp = both.stream().allMatch(series -> series.rate().median() > 0.9 * DatabaseShield.FLOOD);
             bench.report.limit(
                     "status statements, 100 readers",
                     "at most " + STATEMENTS_WITHIN + " × those of 1",
-                    Figures.of(growth) + " ×",
-                    growth <= STATEMENTS_WITHIN);
+                    Figures.of(growth) + " ×" + (keptUp ? "" : ", but the readers fell behind the flood"),
+                    keptUp && growth <= STATEMENTS_WITHIN);
             bench.report.limit(
                     "the feed's largest buffer, 100 readers",
                     "under 1 MiB",
@@ -69,25 +79,40 @@ final class ManyReaders {
             Workload traffic = Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(anyReader))
                     .beside(Loops.open(UPDATES, rig.table::updateAnyRow));
             LongAccumulator largestBuffer = new LongAccumulator(Math::max, 0);
+            Workload sampling = Loops.open(BUFFER_SAMPLES, () -> {
+                largestBuffer.accumulate(largestFeedBuffer(rig));
+                return true;
+            });
 
             Comparison comparison = new Comparison(bench, rig);
-            Series series = comparison.add(count == 1 ? "1 reader" : count + " readers", length -> {
-                Tally tally = traffic.run(length);
-                largestBuffer.accumulate(largestFeedBuffer(rig));
-                return tally;
-            });
-            long bytesBefore = rig.redisInfo("total_net_output_bytes");
-            comparison.measure(bench.options.rounds());
-            double bytes = (double) (rig.redisInfo("total_net_output_bytes") - bytesBefore);
+            Series series = comparison.add(count == 1 ? "1 reader" : count + " readers", traffic.beside(sampling));
+            double feedBytes = (double) feedBytesDuring(rig, client, () -> comparison.measure(bench.options.rounds()));
             long updates = UPDATES * bench.options.round().toMillis() / 1000;
             return new Result(
                     series,
                     series.perSecond(usage -> usage.statements() - updates),
-                    series.total().perSecond(bytes / count),
+                    series.total().perSecond(feedBytes),
                     largestBuffer.get());
         } finally {
             readers.forEach(Gated::close);
         }
+    }
+
+    /** Listens to the feed as one more reader would. */
+    private static long feedBytesDuring(Rig rig, RedisClient client, Callable<?> work) throws Exception {
+        LongAdder bytes = new LongAdder();
+        try (var feed = client.connectPubSub(ByteArrayCodec.INSTANCE, RedisURI.create(rig.redis.url()))) {
+            feed.addListener(new RedisPubSubAdapter<>() {
+                @Override
+                public void message(byte[] channel, byte[] message) {
+                    bytes.add(message.length);
+                }
+            });
+            feed.sync().subscribe(new Layout(Rig.FILTER).feed().getBytes(UTF_8));
+            work.call();
+        }
+        checkState(bytes.sum() > 0, "The feed was silent.");
+        return bytes.sum();
     }
 
     /** What Redis holds for the subscriber that is furthest behind. */

@@ -54,7 +54,7 @@ final class NearHits {
                         .param("redisUrl", rig.redis.url())
                         .param("rows", String.valueOf(rig.keys.rows()))
                         .forks(1)
-                        .warmupIterations(3)
+                        .warmupIterations(5)
                         .warmupTime(TimeValue.seconds(1))
                         .measurementIterations(iterations)
                         .measurementTime(round)

@@ -26,11 +26,12 @@ final class PostTable implements Closeable {
         database = Database.start(
                 Flavour.MARIADB,
                 "--innodb-buffer-pool-size=" + (rows * BYTES_PER_ROW + SPARE_BUFFER_BYTES),
-                "--innodb-log-file-size=1G");
+                "--innodb-log-file-size=1G",
+                "--innodb-sort-buffer-size=64M");
         database.createSchema("bench");
         database.execute(
                 "CREATE TABLE posts (id BIGINT PRIMARY KEY, author INT NOT NULL)",
-                // Without the two checks, InnoDB fills an empty table page by page.
+                // Without the two checks, InnoDB fills an empty table page by page, and leaves nothing to purge.
                 "SET sql_log_bin = 0, unique_checks = 0, foreign_key_checks = 0",
                 insertRows(0, rows),
                 // Writes the pages out now, and not during a measurement.

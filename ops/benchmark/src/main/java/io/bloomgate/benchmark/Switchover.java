@@ -14,6 +14,7 @@ import java.util.concurrent.Future;
 /** A forced rebuild while a reader asks for present and absent keys, with Redis's slow log on. */
 record Switchover(double seconds, Tally reads, double slowestMillis, String slowestCommand) {
     private static final int READS = 250;
+    private static final Duration WARM_UP = Duration.ofSeconds(3);
     private static final int LOGGED_FROM_MICROS = 200;
     /** Half of the time that a reader waits for a fence. */
     private static final int LONGEST_MILLIS = 50;
@@ -27,7 +28,7 @@ record Switchover(double seconds, Tally reads, double slowestMillis, String slow
                     READS,
                     () -> cache.finds(rig.keys.present())
                             && cache.get(rig.keys.absent()).isEmpty());
-            reads.addFaults(reading.run(Duration.ofSeconds(2)));
+            checkState(reading.run(WARM_UP).wrong == 0, "An answer was wrong before the rebuild.");
             for (RedisServer server : rig.redis.primaries()) {
                 server.commands().configSet("slowlog-log-slower-than", String.valueOf(LOGGED_FROM_MICROS));
                 server.commands().configSet("slowlog-max-len", "100000");
