@@ -28,7 +28,7 @@ has() {
     maven) on_path mvn ;;
     mariadb) on_path mariadbd && on_path mariadb-install-db && on_path mariadb ;;
     redis) on_path redis-server ;;
-    shellcheck | openssl | docker-compose | systemd-analyze | chromium | chromedriver) on_path "$1" ;;
+    shellcheck | openssl | docker-compose | systemd-analyze | chromium | chromedriver | promtool) on_path "$1" ;;
     emulator) [[ $(uname -m) == x86_64 ]] || { on_path qemu-x86_64 && [[ -d $emulated_sysroot/lib ]]; } ;;
     mysql-*) [[ -x $cache/$1/bin/mysqld ]] && has emulator ;;
     *) fail "Unknown prerequisite: $1" ;;

@@ -5,17 +5,23 @@
     <format>tar.gz</format>
   </formats>
   <fileSets>
+    <!-- The folder alone, or it would get its mode from the umask of whoever unpacks it. -->
+    <fileSet>
+      <directory>${project.basedir}/src/assembly</directory>
+      <outputDirectory>bin</outputDirectory>
+      <excludes>
+        <exclude>*.xml</exclude>
+      </excludes>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
     <fileSet>
       <directory>${project.basedir}/../ops</directory>
       <outputDirectory>bin</outputDirectory>
       <includes>
-        <!-- The folder itself, or it would get its mode from the umask of whoever unpacks it. -->
-        <include>%regex[]</include>
         <include>bloomgate</include>
         <include>force-rebuild</include>
       </includes>
       <fileMode>0755</fileMode>
-      <directoryMode>0755</directoryMode>
     </fileSet>
     <fileSet>
       <directory>${project.build.directory}/quarkus-app</directory>
