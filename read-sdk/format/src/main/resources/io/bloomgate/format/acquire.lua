@@ -10,14 +10,19 @@ if rekeyed(state, ARGV[2]) then
   return {'rekeyed', state.keys}
 end
 
-local kind, label, due_in = entry_of(row, slot, state)
+-- Most rows that miss do not exist, which saves three looks.
+local fields = redis.call('HLEN', row)
+local kind, label, due_in, holder, ends
+if fields > 0 then
+  kind, label, due_in = entry_of(row, slot, state)
+  holder, ends = lease_of(row, slot)
+end
 if kind == 'value' and label ~= ARGV[3] then
   return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in}
 end
 if kind == 'marker' and ARGV[4] == '' then
   return {'marker'}
 end
-local holder, ends = lease_of(row, slot)
 if holder and holder ~= token and tonumber(ends) > now() then
   return {'busy'}
 end
@@ -32,14 +37,22 @@ if KEYS[2] and state.epoch == '' then
 end
 
 -- A change is in the binlog before a SELECT sees it, so a load that begins now may still find the old row.
-local settle = 0
-if state.settle and (redis.call('ZSCORE', unsettled, ARGV[7]) or redis.call('ZSCORE', unsettled, '*')
-    or redis.call('EXISTS', unsettled) == 0) then
-  settle = state.settle
+local settle = '0'
+if state.settle then
+  -- A set that is whole has the member 'present'.
+  local members = redis.call('ZCARD', unsettled)
+  if members == 0 or members > 1 and (redis.call('ZSCORE', unsettled, ARGV[7]) or redis.call('ZSCORE', unsettled, '*')) then
+    settle = state.settle
+  end
 end
 
-if redis.call('HLEN', row) >= MAX_FIELDS then
+if fields >= MAX_FIELDS then
   redis.call('DEL', row)
 end
-hold_lease(row, slot, token, ARGV[6], state.era .. ' ' .. (settle == 0 and state.marker_era or 'none') .. ' ' .. settle)
+hold_lease(row, slot, token, ARGV[6], state.era .. ' ' .. (settle == '0' and state.marker_era or 'none') .. ' ' .. settle)
+if fields == 0 then
+  redis.call('PEXPIRE', row, ARGV[6])
+else
+  keep_for(row, ARGV[6])
+end
 return {'leased'}

@@ -71,7 +71,6 @@ end
 
 local function hold_lease(row, slot, token, millis, terms)
   redis.call('HSET', row, 'l:' .. slot, token .. ' ' .. (now() + millis) .. ' ' .. terms)
-  keep_for(row, millis)
 end
 
 -- A full Redis refuses a script only at its first write, and never refuses a delete. Evictions and the leader's lease

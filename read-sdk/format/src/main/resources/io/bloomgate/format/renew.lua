@@ -7,4 +7,5 @@ if holder ~= ARGV[2] then
   return {'lost'}
 end
 hold_lease(KEYS[1], ARGV[1], holder, ARGV[3], terms)
+keep_for(KEYS[1], ARGV[3])
 return {'ok'}
