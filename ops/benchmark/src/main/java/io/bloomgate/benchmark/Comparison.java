@@ -52,6 +52,15 @@ final class Comparison {
         return enter(name + ", " + best + " threads", Loops.closed(best, call), rig.table);
     }
 
+    /** For a contest so close that a short trial could decide it. */
+    List<Series> addAtEachThreadCount(String name, Call call) throws Exception {
+        List<Series> all = new ArrayList<>();
+        for (int threads : THREAD_COUNTS.subList(1, THREAD_COUNTS.size())) {
+            all.add(add(name + ", " + threads + " threads", Loops.closed(threads, call)));
+        }
+        return all;
+    }
+
     /** Runs the rounds and reports them. Fails if any answer was wrong. */
     void run(String title) throws Exception {
         List<Series> all = measure(bench.options.rounds());

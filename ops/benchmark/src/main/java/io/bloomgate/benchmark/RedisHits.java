@@ -3,6 +3,7 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import io.bloomgate.sdk.Bloomgate;
+import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Keys whose values are in Redis, read with no local cache. */
@@ -26,12 +27,12 @@ final class RedisHits {
             loads.reset();
 
             Comparison comparison = new Comparison(bench, rig);
-            Series ours = comparison.addAtBestThreads("Bloomgate", gated);
-            Series bare = comparison.addAtBestThreads("a bare GET (cache-aside)", bareGet);
+            List<Series> ours = comparison.addAtEachThreadCount("Bloomgate", gated);
+            List<Series> bare = comparison.addAtEachThreadCount("a bare GET (cache-aside)", bareGet);
             comparison.addAtBestThreads("the recipe", recipe);
             comparison.run("Hit in Redis");
             checkState(loads.sum() == 0, "%s calls were not hits.", loads.sum());
-            bench.report.ratio("hit in Redis", ours.rate().over(bare.rate()), 0.9, "a bare GET");
+            bench.report.ratio("hit in Redis", Series.bestRate(ours).over(Series.bestRate(bare)), 0.9, "a bare GET");
         }
     }
 

@@ -18,6 +18,10 @@ record Series(String name, List<Round> rounds) {
         return each(round -> round.tally.perSecond((double) round.tally.right));
     }
 
+    static Spread bestRate(List<Series> all) {
+        return all.stream().map(Series::rate).reduce(Spread::orHigher).orElseThrow();
+    }
+
     Spread perSecond(ToLongFunction<Usage> used) {
         return each(round -> round.tally.perSecond((double) used.applyAsLong(round.usage)));
     }

@@ -22,7 +22,7 @@ final class Call {
 
     private final ReadPath path;
     private final Timers timers;
-    private final Key key;
+
     private final Gate gate;
     private final Load load;
     private final long deadline;
@@ -33,10 +33,10 @@ final class Call {
     private boolean wouldBeRejected;
     private volatile boolean confirmedAbsent;
 
-    Call(ReadPath path, Key key, Gate gate, Load load, long deadline, String unreadableLabel) {
+    Call(ReadPath path, Gate gate, Load load, long deadline, String unreadableLabel) {
         this.path = path;
         this.timers = path.context.timers;
-        this.key = key;
+
         this.gate = gate;
         this.load = load;
         this.deadline = deadline;
@@ -149,9 +149,9 @@ final class Call {
 
     private void reportIfDenied() {
         if (wouldBeRejected) {
-            path.auditShadowRejection(key);
+            path.auditShadowRejection(gate.slot().key());
         } else if (wasDenied) {
-            path.reportDrift(key);
+            path.reportDrift(gate.slot().key());
         }
     }
 

@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import com.google.common.primitives.Bytes;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Reply;
 import java.time.Duration;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class DirectReads {
     private static final long LIFE_NANOS = Duration.ofSeconds(1).toNanos();
+
+    private static final byte[] LABEL = {'e', ':'};
+    private static final byte[] VALUE = {'v', ':'};
 
     /** {@code valuePrefix} begins the label of each value of the era. */
     private record Terms(String valuePrefix, long redisMillis, long askedAt, long drops) {}
@@ -38,8 +42,9 @@ final class DirectReads {
         if (terms == null || terms.drops() != drops || context.timers.nanos() - terms.askedAt() > LIFE_NANOS) {
             return readByScript(slot, drops);
         }
+        byte[] field = slot.field();
         return context.redis
-                .fields(entries.row(slot), slot.field("e:"), slot.field("v:"))
+                .fields(entries.row(slot), Bytes.concat(LABEL, field), Bytes.concat(VALUE, field))
                 .thenCompose(reply -> {
                     Reading reading = judge(reply, terms);
                     return reading == null ? readByScript(slot, drops) : CompletableFuture.completedFuture(reading);

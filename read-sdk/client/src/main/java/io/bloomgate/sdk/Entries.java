@@ -194,7 +194,7 @@ final class Entries {
     }
 
     private ScriptCall onSlot(Script script, Slot slot) {
-        return new ScriptCall(script).key(row(slot)).arg(slot.field(""));
+        return new ScriptCall(script).key(row(slot)).arg(slot.field());
     }
 
     private ScriptCall onSlotAndState(Script script, Slot slot) {

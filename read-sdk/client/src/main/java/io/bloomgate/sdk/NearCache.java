@@ -121,8 +121,9 @@ final class NearCache {
         /** The dropped entries are never served again, and make room as others come. */
         @SuppressWarnings("NonAtomicVolatileUpdate")
         synchronized void drop() {
-            evictions++;
+            // Readers take them in the other order, so none pairs the new evictions with an era from before the drop.
             drops++;
+            evictions++;
         }
     }
 }

@@ -86,7 +86,7 @@ final class ReadPath {
             long deadline,
             String unreadableLabel,
             LongFunction<CompletableFuture<List<Stamp>>> fence) {
-        return new Call(this, slot.key(), new Gate(this, slot, fence), load, deadline, unreadableLabel).start();
+        return new Call(this, new Gate(this, slot, fence), load, deadline, unreadableLabel).start();
     }
 
     /** The cached value, with no fence and no load. */

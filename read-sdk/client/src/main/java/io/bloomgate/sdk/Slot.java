@@ -16,7 +16,7 @@ record Slot(String cache, Key key, String encoding, KeyHash hash) {
     }
 
     /** The cache's name and the key's exact spelling, so that no two keys share a value. */
-    byte[] field(String kind) {
-        return (kind + fieldPrefix(cache) + key.spelling()).getBytes(ISO_8859_1);
+    byte[] field() {
+        return (fieldPrefix(cache) + key.spelling()).getBytes(ISO_8859_1);
     }
 }

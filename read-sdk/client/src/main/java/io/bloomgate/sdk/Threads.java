@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -19,10 +20,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** The SDK's threads. Users' code runs on the loader and callback threads only, so it cannot stall a timer or Redis. */
+@SuppressWarnings("CollectionUndefinedEquality") // Waiting futures are told apart by identity.
 final class Threads implements Timers {
     private static final long WHEEL_TICK_MILLIS = 10;
     private static final Duration SHORTEST_ON_WHEEL = Duration.ofMillis(250);
@@ -45,6 +48,8 @@ final class Threads implements Timers {
     Threads(Supplier<UnaryOperator<Runnable>> loaderContext) {
         this.loaderContext = loaderContext;
         timer.setRemoveOnCancelPolicy(true);
+        // A lazy start that met the close would wait for ever.
+        wheel.start();
     }
 
     static ThreadFactory named(String name) {
@@ -95,25 +100,26 @@ final class Threads implements Timers {
         return loaders;
     }
 
-    Executor callbacks() {
-        return callbacks;
+    /**
+     * Waits for a future that nobody else does. It fails at {@link #close}, after which no timer would end the wait.
+     */
+    <T> T await(CompletableFuture<T> own, long deadline)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        failAtClose(own);
+        try {
+            return own.get(deadline - nanos(), NANOSECONDS);
+        } finally {
+            waiting.remove(own);
+        }
     }
 
-    /**
-     * The same result, handed over on the executor unless it is there already. It fails at {@link #close}, after which
-     * no timer would end the wait.
-     */
-    @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
-    <T> CompletableFuture<T> untilClosed(CompletableFuture<T> source, Executor executor) {
+    /** The same result, handed over on a callback thread unless it is there already. It fails at {@link #close}. */
+    <T> CompletableFuture<T> handOver(CompletableFuture<T> source) {
         if (source.isDone() && !closed) {
             return source;
         }
         CompletableFuture<T> result = new CompletableFuture<>();
-        waiting.add(result);
-        if (closed) {
-            waiting.remove(result);
-            throw new IllegalStateException("This Bloomgate is closed.");
-        }
+        failAtClose(result);
         source.whenCompleteAsync(
                 (value, failure) -> {
                     waiting.remove(result);
@@ -123,8 +129,16 @@ final class Threads implements Timers {
                         result.completeExceptionally(failure);
                     }
                 },
-                executor);
+                callbacks);
         return result;
+    }
+
+    private void failAtClose(CompletableFuture<?> future) {
+        waiting.add(future);
+        if (closed) {
+            waiting.remove(future);
+            checkOpen();
+        }
     }
 
     void close() {

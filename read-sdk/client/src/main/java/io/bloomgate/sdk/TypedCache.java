@@ -3,7 +3,6 @@ package io.bloomgate.sdk;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.CacheStats.Event;
@@ -121,7 +120,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     private <T> T await(CompletableFuture<T> future, long deadline) {
         try {
-            return threads.untilClosed(future, Runnable::run).get(deadline - threads.nanos(), NANOSECONDS);
+            return threads.await(future, deadline);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new BloomgateException("Interrupted while waiting for cache '" + binding.name() + "'.", e);
@@ -198,13 +197,12 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
         }
 
         private CompletableFuture<Optional<V>> decodeLater(String unreadableLabel) {
-            return threads.untilClosed(begin(unreadableLabel), threads.callbacks())
-                    .thenCompose(found -> {
-                        Optional<V> decoded = found.flatMap(binding::decode);
-                        return found.isPresent() && decoded.isEmpty()
-                                ? decodeLater(found.get().label())
-                                : CompletableFuture.completedFuture(decoded);
-                    });
+            return threads.handOver(begin(unreadableLabel)).thenCompose(found -> {
+                Optional<V> decoded = found.flatMap(binding::decode);
+                return found.isPresent() && decoded.isEmpty()
+                        ? decodeLater(found.get().label())
+                        : CompletableFuture.completedFuture(decoded);
+            });
         }
     }
 }

@@ -1,13 +1,14 @@
 package io.bloomgate.format;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
-import java.util.HexFormat;
 
 /** The Murmur3 hash of a key's canonical bytes. It gives the key's partition, its bits and the name of its row. */
 public record KeyHash(long first, long second) {
-    private static final HexFormat HEX = HexFormat.of();
+    private static final byte[] DIGITS = "0123456789abcdef".getBytes(ISO_8859_1);
 
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int BLOCK_BYTES = 16;
@@ -63,6 +64,11 @@ public record KeyHash(long first, long second) {
     }
 
     public String hex() {
-        return HEX.toHexDigits(first) + HEX.toHexDigits(second);
+        byte[] hex = new byte[2 * BLOCK_BYTES];
+        for (int at = 0; at < BLOCK_BYTES; at++) {
+            hex[at] = DIGITS[(int) ((first << (4 * at)) >>> 60)];
+            hex[BLOCK_BYTES + at] = DIGITS[(int) ((second << (4 * at)) >>> 60)];
+        }
+        return new String(hex, ISO_8859_1);
     }
 }

@@ -86,7 +86,7 @@ public record Layout(String prefix, String filter) {
     }
 
     public String row(KeyHash key) {
-        return inPartition(key.partition(), "row:" + key.hex());
+        return prefix + ":{" + filter + ":" + key.partition() + "}:row:" + key.hex();
     }
 
     public String leader() {

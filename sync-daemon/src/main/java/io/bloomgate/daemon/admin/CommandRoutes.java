@@ -100,7 +100,6 @@ class CommandRoutes {
         context.response()
                 .setStatusCode(CONFLICT)
                 .putHeader("Content-Type", "text/plain; charset=utf-8")
-                .putHeader("X-Content-Type-Options", "nosniff")
                 .end(String.valueOf(reason.getMessage()));
     }
 }

@@ -7,6 +7,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.HexFormat;
 
 /**
@@ -90,8 +91,18 @@ public sealed interface KeyColumn {
         }
     }
 
-    /** {@code BINARY}, {@code VARBINARY} or {@code UUID}. */
-    record Binary(String name, int index) implements KeyColumn {}
+    /**
+     * {@code BINARY} or {@code UUID}, which a table pads with zeros to {@code fixedLength}; or {@code VARBINARY}, with
+     * 0.
+     */
+    record Binary(String name, int index, int fixedLength) implements KeyColumn {
+        /** The binlog leaves the padding out, and without it the key would not match its cell. */
+        @Override
+        public byte[] fromStream(Object cell) {
+            byte[] logged = KeyColumn.super.fromStream(cell);
+            return logged.length < fixedLength ? Arrays.copyOf(logged, fixedLength) : logged;
+        }
+    }
 
     /** {@code fixedLength}: it is {@code CHAR}, which an index pads with spaces even where its collation does not. */
     record Text(String name, int index, Collation collation, boolean fixedLength) implements KeyColumn {

@@ -60,7 +60,13 @@ final class KeyTypes {
                         described + ", which is not supported as a key. Use an integer, DECIMAL(n,0), CHAR,"
                                 + " VARCHAR, BINARY, VARBINARY or UUID column; a STORED generated column of such a type will do.");
         };
-        return new KeyColumn.Binary(column.name(), column.index());
+        int fixedLength =
+                switch (type) {
+                    case "binary" -> Integer.parseInt(column.fullType().replaceAll("\\D", ""));
+                    case "uuid" -> 16;
+                    default -> 0;
+                };
+        return new KeyColumn.Binary(column.name(), column.index(), fixedLength);
     }
 
     private KeyColumn text(Column column, String described) throws SQLException {

@@ -62,7 +62,7 @@ public final class Generation {
             KeyHash key = new KeyHash(halves[at], halves[at + 1]);
             // Bits are only ever set, so a look without the lock can err in one direction only.
             if (!has(segments[segmentOf(key)], key) && !mightContain(key)) {
-                lacking.accept(new KeyHash(halves[at], halves[at + 1]));
+                lacking.accept(key);
             }
         }
     }

@@ -34,8 +34,8 @@ public record Footprint(Layout layout, Shape shape) {
     public static String tooLargeFor(RedisShard shard, RedisShard.Memory memory, long needed) {
         return shard.name() + " has a maxmemory of " + text(memory.limit()) + ", and the filters' bits need "
                 + text(needed) + " there during a switch. Set it to " + (((needed + memory.empty()) >> 20) + 1)
-                + "mb plus room for cached entries, or add shards, or lower the capacity, or raise the"
-                + " false-positive rate.";
+                + "mb plus room for cached entries, or add shards, and run force-rebuild; or lower the"
+                + " capacity, or raise the false-positive rate.";
     }
 
     public static String text(long bytes) {

@@ -10,7 +10,6 @@ import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.inspect.Sql;
 import io.bloomgate.daemon.inspect.Table;
 import io.bloomgate.daemon.publish.Newcomers;
-import io.bloomgate.format.KeyHash;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -104,21 +103,6 @@ final class KeyScan {
                 scanOnce(table, keys);
             }
         }
-    }
-
-    /** Every key goes to at least one of the two. Either may throw to end the scan. */
-    void scan(Consumer<KeyHash> committed, Consumer<KeyHash> uncommitted) throws SQLException {
-        scan(null, new Keys() {
-            @Override
-            public void committed(Table table, byte[] stored) {
-                committed.accept(shards.hash(table, stored));
-            }
-
-            @Override
-            public void hidden(Table table, byte[] stored) {
-                uncommitted.accept(shards.hash(table, stored));
-            }
-        });
     }
 
     /** Where rows share a key, one that is visible says nothing of another that is hidden, and may outlive it. */

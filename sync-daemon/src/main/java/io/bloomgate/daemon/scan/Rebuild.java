@@ -107,7 +107,7 @@ public final class Rebuild {
         expected = rows;
         scanned.set(0);
         Sizing sizing = Sizing.of(rows, filter.settings());
-        sizing.checkRoom(filter);
+        filter.room().reserve(filter, sizing);
         Generation next = new Generation(publisher.newId(), sizing.capacity(), sizing.shape());
         publisher.beginBuilding(next);
         // Had a table been redefined just before, nothing would cancel this rebuild.
@@ -121,7 +121,7 @@ public final class Rebuild {
         try (BulkAdder bits = new BulkAdder(next, old)) {
             Scanning keys = new Scanning(next, bits);
             scan.scan(newcomers, keys);
-            scanned.set(keys.rows);
+
             next.setScannedRows(keys.rows);
             List<KeyHash> lacking = bits.finish();
             return new Result(next, keys.rows, old == null || lacking.isEmpty() ? 0 : drift(old, lacking));

@@ -11,9 +11,4 @@ public record Sizing(long capacity, Shape shape) {
         long capacity = Math.max(settings.capacity(), (long) Math.ceil(rows * HEADROOM));
         return new Sizing(capacity, Shape.sized(capacity, settings.falsePositiveRate()));
     }
-
-    /** Refuses a generation that there is no room for, with the size needed. */
-    void checkRoom(Scanned filter) {
-        filter.room().reserve(filter, this);
-    }
 }

@@ -124,7 +124,7 @@ public final class Verification {
         long before = scanned.get();
         passes++;
         try (Primary primary = filter.database().connect()) {
-            // Only committed rows count here, so none needs a second read.
+            // Only committed rows count here, so no key is looked up as one that may be hidden.
             new KeyScan(primary, shards, throttle).scan(List.of(), new KeyScan.Keys() {
                 @Override
                 public void committed(Table table, byte[] stored) {

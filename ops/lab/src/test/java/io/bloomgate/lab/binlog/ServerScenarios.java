@@ -48,6 +48,7 @@ final class ServerScenarios {
                             rig.execute("CREATE TABLE padding AS SELECT REPEAT('x', 10000) AS text");
                         })),
                 scenario("the primary is read-only for a while", ALL_REBUILT)
+                        .alsoOnMySql()
                         .when("SET GLOBAL read_only = ON")
                         .when(rig -> rig.awaitRefusal("read-only"))
                         .when("SET GLOBAL read_only = OFF")

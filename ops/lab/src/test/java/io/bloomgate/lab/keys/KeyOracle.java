@@ -19,6 +19,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,6 +59,7 @@ abstract class KeyOracle {
     private final Flavour flavour;
     private final List<String> textColumns;
     private Lookup lookup;
+    private DaemonProcess running;
 
     KeyOracle(Flavour flavour, String... textColumns) {
         this.flavour = flavour;
@@ -81,7 +83,11 @@ abstract class KeyOracle {
             insertHalf(each.getKey(), 0);
             daemon.filter(each.getKey(), each.getKey(), "K");
         }
-        DaemonProcess running = servers.register(daemon.start()).awaitReady();
+        for (String table : sampleTables()) {
+            lookup.ask("CREATE TABLE u" + table + " (k " + cases.get(table).column() + ", UNIQUE KEY (k))");
+            daemon.filter("u" + table, "u" + table, "k");
+        }
+        running = servers.register(daemon.start()).awaitReady();
         for (String table : cases.keySet()) {
             insertHalf(table, 1);
         }
@@ -222,6 +228,45 @@ abstract class KeyOracle {
                                 .mapToObj(Integer::toHexString)
                                 .toList() + " gave " + answers.get(i).join() + ", not " + expected.get(i))
                 .toList();
+    }
+
+    /** Every fifth text column, and all other kinds. */
+    private List<String> sampleTables() {
+        return IntStream.range(0, cases.size())
+                .filter(index -> index % 5 == 0 || index >= textColumns.size())
+                .mapToObj(index -> "t" + index)
+                .toList();
+    }
+
+    /** A rebuild finds such a row only by the key that the stream gave it. */
+    @Test
+    void rowsThatAreHiddenDuringARebuildAreFoundAfterwards() throws SQLException {
+        lookup.ask("XA START 'late'");
+        for (String table : sampleTables()) {
+            List<?> rows = cases.get(table).rows();
+            lookup.ask("INSERT IGNORE INTO u" + table + " VALUES (NULL)" + ", (?)".repeat(rows.size()), rows.toArray());
+        }
+        lookup.ask("XA END 'late'");
+        lookup.ask("XA PREPARE 'late'");
+        Map<String, Long> streamed = new HashMap<>();
+        try {
+            // A fence passes only once the stream has brought them all.
+            assertThat(lookup.cache("ut0", String.class).build().mightExist("no such key"))
+                    .isFalse();
+            for (String table : sampleTables()) {
+                streamed.put(table, running.status("u" + table).path("rows").asLong());
+                assertThat(running.http().send("POST", "/rebuild/u" + table, "").statusCode())
+                        .isEqualTo(200);
+            }
+        } finally {
+            lookup.ask("XA COMMIT 'late'");
+        }
+        for (String table : sampleTables()) {
+            assertThat(running.status("u" + table).path("rows").asLong())
+                    .as(cases.get(table).column())
+                    .isPositive()
+                    .isEqualTo(streamed.get(table));
+        }
     }
 
     @TestFactory
