@@ -163,11 +163,12 @@ final class RedisDialer {
 
     /** Commands that come at about the same time leave in one system call. */
     private static final class SharedWrites implements NettyCustomizer {
+        /** Few enough that Redis works on some while the next are written. */
+        private static final int MOST_COMMANDS = 32;
+
         @Override
         public void afterChannelInitialized(Channel channel) {
-            channel.pipeline()
-                    .addFirst(new FlushConsolidationHandler(
-                            FlushConsolidationHandler.DEFAULT_EXPLICIT_FLUSH_AFTER_FLUSHES, true));
+            channel.pipeline().addFirst(new FlushConsolidationHandler(MOST_COMMANDS, true));
         }
     }
 
