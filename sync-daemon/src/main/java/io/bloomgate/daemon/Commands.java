@@ -4,6 +4,7 @@ import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Purge;
 import io.bloomgate.daemon.scan.Explanation;
+import io.bloomgate.daemon.scan.History;
 import io.bloomgate.daemon.scan.KeyLookup;
 import io.bloomgate.daemon.scan.Rebuilder;
 import io.bloomgate.daemon.scan.Verification;
@@ -44,7 +45,7 @@ public class Commands {
     }
 
     /** Completes when Redis serves a generation whose scan began after this call. */
-    public CompletableFuture<Rebuilder.Finished> rebuild(String name) {
+    public CompletableFuture<History.Finished> rebuild(String name) {
         return followed(daemon.leading(), name).rebuilder.requestNow("forced");
     }
 

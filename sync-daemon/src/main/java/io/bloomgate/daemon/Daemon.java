@@ -1,10 +1,8 @@
 package io.bloomgate.daemon;
 
-import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Schedule;
-import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.Source;
 import io.bloomgate.daemon.inspect.Database;
 import io.bloomgate.daemon.inspect.Inspector;
@@ -13,11 +11,8 @@ import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.publish.Leadership;
 import io.bloomgate.daemon.publish.RedisLink;
-import io.bloomgate.daemon.publish.RedisOptionsCapture;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.scheduler.Scheduler;
-import io.vertx.core.Vertx;
-import io.vertx.redis.client.RedisClientType;
 import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -29,8 +24,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
-import javax.sql.DataSource;
-import org.eclipse.microprofile.config.Config;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,13 +39,11 @@ public class Daemon {
     private static final Duration STANDBY_TICK = Duration.ofMillis(200);
     private static final int STOP_SECONDS = 5;
 
-    private final Settings settings;
+    private final Deployment deployment;
     private final Database database;
     private final List<Source> sources;
     private final Schedule schedule;
     private final Scheduler scheduler;
-    private final Vertx vertx;
-    private final RedisOptionsCapture redisOptions;
     private final Event<Starting> starting;
     private final CountDownLatch stopping = new CountDownLatch(1);
     private final ReentrantLock running = new ReentrantLock();
@@ -60,22 +51,12 @@ public class Daemon {
     private volatile @Nullable Term term;
     private volatile @Nullable String problem;
 
-    Daemon(
-            Settings settings,
-            Config config,
-            DataSource dataSource,
-            Scheduler scheduler,
-            Vertx vertx,
-            RedisOptionsCapture redisOptions,
-            Event<Starting> starting) {
-        DatabaseUrl url = new DatabaseUrl(config);
-        this.settings = settings;
-        this.database = new Database(dataSource, url, settings.primaryReplicates());
-        this.sources = Source.all(settings, url);
-        this.schedule = new Schedule(settings.rebuildCron());
+    Daemon(Deployment deployment, Scheduler scheduler, Event<Starting> starting) {
+        this.deployment = deployment;
+        this.database = deployment.database;
+        this.sources = deployment.sources;
+        this.schedule = new Schedule(deployment.settings.rebuildCron());
         this.scheduler = scheduler;
-        this.vertx = vertx;
-        this.redisOptions = redisOptions;
         this.starting = starting;
     }
 
@@ -95,8 +76,7 @@ public class Daemon {
                         .setCron(schedule.quartz())
                         .setTask(due -> rebuildAll())
                         .schedule();
-                try (RedisLink redis = new RedisLink(
-                        vertx, redisOptions.options(), sources.get(0).layout().prefix())) {
+                try (RedisLink redis = deployment.connectToRedis()) {
                     serve(redis, new Leadership(redis, sources, database.address(), server.identity()));
                 }
             }
@@ -144,7 +124,7 @@ public class Daemon {
             } else if (current == null || !current.isWhole()) {
                 endTerm();
                 LOG.info("Leading for {}.", sources);
-                term = new Term(settings, sources, database, redis, leadership);
+                term = new Term(deployment.settings, sources, database, redis, leadership);
                 role = Status.Role.LEADER;
             }
             setProblem(null);
@@ -162,16 +142,20 @@ public class Daemon {
         } catch (CompletionException e) {
             // A leader keeps its term, and with it the memory that Redis will be repaired from.
             String cause = RootCause.of(e);
-            if (role == Status.Role.STARTING && cause.matches("(?s).*(NOAUTH|WRONGPASS|NOPERM|ERR AUTH).*")) {
-                throw new Refusal("Redis refused the daemon (" + cause
-                        + "). Check quarkus.redis.hosts and quarkus.redis.password.");
-            }
-            if (role == Status.Role.STARTING
-                    && cause.startsWith("MOVED")
-                    && redisOptions.options().getType() != RedisClientType.CLUSTER) {
-                throw new Refusal("This Redis is a node of a Cluster. Set quarkus.redis.client-type=cluster.");
+            if (role == Status.Role.STARTING) {
+                refuseIfMisconfigured(cause);
             }
             setProblem("Redis failed: " + cause);
+        }
+    }
+
+    private void refuseIfMisconfigured(String redisError) {
+        if (redisError.matches("(?s).*(NOAUTH|WRONGPASS|NOPERM|ERR AUTH).*")) {
+            throw new Refusal("Redis refused the daemon (" + redisError
+                    + "). Check quarkus.redis.hosts and quarkus.redis.password.");
+        }
+        if (redisError.startsWith("MOVED") && !deployment.expectsCluster()) {
+            throw new Refusal("This Redis is a node of a Cluster. Set quarkus.redis.client-type=cluster.");
         }
     }
 
@@ -231,6 +215,9 @@ public class Daemon {
     }
 
     public Status status() {
-        return Status.of(role, problem, sources, term, schedule);
+        Term current = term;
+        return current == null
+                ? Survey.withoutTerm(role, problem, deployment)
+                : Survey.of(role, problem, current, schedule);
     }
 }

@@ -9,9 +9,13 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs one kind of command that blocks, each on a thread of its own, and only so many at a time. */
 final class Errands {
+    private static final Logger LOG = LoggerFactory.getLogger(Errands.class);
+
     private final ThreadFactory threads;
     private final Semaphore room;
     private final String whenBusy;
@@ -53,6 +57,9 @@ final class Errands {
     private <T> T callAndMakeRoom(Callable<T> work) throws Exception {
         try {
             return work.call();
+        } catch (Exception e) {
+            LOG.debug("The failure in full:", e);
+            throw e;
         } finally {
             room.release();
         }

@@ -4,7 +4,7 @@ import static io.bloomgate.daemon.check.Finding.Level.ADVICE;
 import static io.bloomgate.daemon.check.Finding.Level.OK;
 import static io.bloomgate.daemon.check.Finding.Level.PROBLEM;
 
-import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.Deployment;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Settings;
@@ -16,10 +16,8 @@ import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Leadership;
 import io.bloomgate.daemon.publish.RedisLink;
-import io.bloomgate.daemon.publish.RedisOptionsCapture;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
-import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -27,8 +25,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Collectors;
-import javax.sql.DataSource;
-import org.eclipse.microprofile.config.Config;
 import org.jspecify.annotations.Nullable;
 
 /** Tries all that a start would, and goes on after a problem. It changes nothing, so a daemon may be running. */
@@ -40,8 +36,7 @@ public class Check {
     private final Settings settings;
     private final Database database;
     private final List<Source> sources;
-    private final Vertx vertx;
-    private final RedisOptionsCapture redisOptions;
+    private final Deployment deployment;
     private final List<Finding> findings = new ArrayList<>();
     private final List<Forecast> forecasts = new ArrayList<>();
 
@@ -51,13 +46,11 @@ public class Check {
         void run() throws SQLException;
     }
 
-    Check(Settings settings, Config config, DataSource dataSource, Vertx vertx, RedisOptionsCapture redisOptions) {
-        DatabaseUrl url = new DatabaseUrl(config);
-        this.database = new Database(dataSource, url, settings.primaryReplicates());
-        this.sources = Source.all(settings, url);
-        this.settings = settings;
-        this.vertx = vertx;
-        this.redisOptions = redisOptions;
+    Check(Deployment deployment) {
+        this.deployment = deployment;
+        this.settings = deployment.settings;
+        this.database = deployment.database;
+        this.sources = deployment.sources;
     }
 
     public Report run() {
@@ -120,8 +113,7 @@ public class Check {
     }
 
     private void checkRedis() {
-        try (RedisLink redis = new RedisLink(
-                vertx, redisOptions.options(), sources.get(0).layout().prefix())) {
+        try (RedisLink redis = deployment.connectToRedis()) {
             if (server == null) {
                 redis.run(new ScriptCall(Script.OBSERVE)
                                 .key(sources.get(0).layout().state(0)))

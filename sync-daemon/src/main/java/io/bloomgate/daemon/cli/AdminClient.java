@@ -11,6 +11,7 @@ import io.bloomgate.daemon.config.HttpAddress;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.publish.Purge;
 import io.bloomgate.daemon.scan.Explanation;
+import io.bloomgate.daemon.scan.History;
 import io.bloomgate.daemon.scan.Rebuilder;
 import io.bloomgate.daemon.scan.Verification;
 import io.bloomgate.format.Mode;
@@ -67,8 +68,8 @@ final class AdminClient {
                 : status().filters().stream().map(Status.FilterStatus::name).toList();
     }
 
-    CompletableFuture<Rebuilder.Finished> rebuild(String filter) {
-        return send(post(path("/rebuild", filter), ""), Rebuilder.Finished.class);
+    CompletableFuture<History.Finished> rebuild(String filter) {
+        return send(post(path("/rebuild", filter), ""), History.Finished.class);
     }
 
     Rebuilder.Cancellation cancel(String filter, Duration hold) {

@@ -17,8 +17,8 @@ final class CheckCommand implements Runnable {
     public void run() {
         main.configFile().checkAndUse();
         Output output = main.output();
-        InQuarkus.runBeside(output, servers -> {
-            Check.Report report = servers.check().get().run();
+        InQuarkus.runBeside(output, beans -> {
+            Check.Report report = beans.check().get().run();
             report.findings()
                     .forEach(finding ->
                             output.line("%-8s %s: %s", finding.level().label(), finding.subject(), finding.text()));

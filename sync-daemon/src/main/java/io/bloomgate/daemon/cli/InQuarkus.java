@@ -13,16 +13,16 @@ class InQuarkus implements QuarkusApplication {
     /** Quarkus takes a class to run, and no instance. */
     private static volatile @Nullable Pending pending;
 
-    private final Servers servers;
+    private final Beans beans;
 
     interface Work {
-        int run(Servers servers) throws InterruptedException;
+        int run(Beans beans) throws InterruptedException;
     }
 
     private record Pending(Output output, Work work) {}
 
-    InQuarkus(Servers servers) {
-        this.servers = servers;
+    InQuarkus(Beans beans) {
+        this.beans = beans;
     }
 
     static void run(Output output, Work work) {
@@ -41,7 +41,7 @@ class InQuarkus implements QuarkusApplication {
     public int run(String... arguments) throws InterruptedException {
         Pending command = Objects.requireNonNull(pending);
         try {
-            return command.work().run(servers);
+            return command.work().run(beans);
         } catch (Refusal refusal) {
             return command.output().refused(refusal);
         }

@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.cli;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.bloomgate.daemon.Status;
 import io.bloomgate.daemon.config.Refusal;
 import java.io.Console;
 import java.time.Duration;
@@ -24,6 +25,11 @@ final class ProgressLine {
     record State(String text, OptionalDouble done) {
         static State of(String text) {
             return new State(text, OptionalDouble.empty());
+        }
+
+        static State of(Status.Scan scan) {
+            State rows = ofRows(scan.scanned(), scan.expected());
+            return scan.yielding() ? new State(rows.text + ", pausing for a busy server", rows.done) : rows;
         }
 
         static State ofRows(long scanned, long expected) {

@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.cli;
 
+import io.bloomgate.daemon.Deployment;
 import io.bloomgate.daemon.config.Refusal;
-import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.publish.Purge;
 import io.bloomgate.daemon.publish.RedisLink;
 import io.bloomgate.format.Layout;
@@ -36,11 +36,11 @@ final class PurgeCommand implements Runnable {
         if (keepsFilter(daemon)) {
             purgeEntries(daemon);
         } else {
-            Settings settings = main.configFile().checkAndUseWithAnyFilters().getConfigMapping(Settings.class);
-            Layout layout = new Layout(settings.keyPrefix(), filter);
-            InQuarkus.runBeside(main.output(), servers -> {
-                try (RedisLink redis = servers.connectToRedis(layout.prefix())) {
-                    purgeEverything(new Purge(redis, layout));
+            main.configFile().checkAndUseWithAnyFilters();
+            InQuarkus.runBeside(main.output(), beans -> {
+                Deployment deployment = beans.deployment().get();
+                try (RedisLink redis = deployment.connectToRedis()) {
+                    purgeEverything(new Purge(redis, new Layout(deployment.settings.keyPrefix(), filter)));
                     return 0;
                 }
             });

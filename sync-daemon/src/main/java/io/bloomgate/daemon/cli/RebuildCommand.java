@@ -2,7 +2,7 @@ package io.bloomgate.daemon.cli;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.bloomgate.daemon.Status;
-import io.bloomgate.daemon.scan.Rebuilder;
+import io.bloomgate.daemon.scan.History;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ final class RebuildCommand implements Callable<Integer> {
     @Nullable
     String filter;
 
-    private record Rebuilt(String filter, @JsonUnwrapped Rebuilder.Finished finished) {}
+    private record Rebuilt(String filter, @JsonUnwrapped History.Finished finished) {}
 
     @Override
     public Integer call() {
@@ -32,9 +32,9 @@ final class RebuildCommand implements Callable<Integer> {
     }
 
     private Rebuilt rebuild(AdminClient daemon, String name) {
-        CompletableFuture<Rebuilder.Finished> rebuild = daemon.rebuild(name);
+        CompletableFuture<History.Finished> rebuild = daemon.rebuild(name);
         ProgressLine.show(main.output(), name, rebuild, () -> progress(daemon, name));
-        Rebuilder.Finished finished = daemon.await(rebuild);
+        History.Finished finished = daemon.await(rebuild);
         main.output()
                 .line(
                         "%s: rebuilt from %,d rows in %,d ms; the old generation lacked %,d keys",
@@ -46,16 +46,9 @@ final class RebuildCommand implements Callable<Integer> {
         for (Status.FilterStatus status : daemon.status().filters()) {
             Status.Scan scan = status.scan();
             if (status.name().equals(name) && scan != null) {
-                return progress(scan);
+                return ProgressLine.State.of(scan);
             }
         }
         return ProgressLine.State.of("waiting");
-    }
-
-    static ProgressLine.State progress(Status.Scan scan) {
-        ProgressLine.State rows = ProgressLine.State.ofRows(scan.scanned(), scan.expected());
-        return scan.yielding()
-                ? new ProgressLine.State(rows.text() + ", pausing for a busy server", rows.done())
-                : rows;
     }
 }

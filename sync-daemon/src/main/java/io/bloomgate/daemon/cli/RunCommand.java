@@ -16,8 +16,8 @@ final class RunCommand implements Runnable {
         if (main.json) {
             System.setProperty("quarkus.log.console.stderr", "true");
         }
-        InQuarkus.run(main.output(), servers -> {
-            servers.daemon().get().run();
+        InQuarkus.run(main.output(), beans -> {
+            beans.daemon().get().run();
             return 0;
         });
     }

@@ -2,7 +2,7 @@ package io.bloomgate.daemon.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.bloomgate.daemon.Status;
-import io.bloomgate.daemon.scan.Rebuilder;
+import io.bloomgate.daemon.scan.History;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -60,9 +60,9 @@ final class StatusCommand implements Callable<Integer> {
         }
         Status.Scan scan = filter.scan();
         if (scan != null) {
-            line("rebuilding", RebuildCommand.progress(scan).text());
+            line("rebuilding", ProgressLine.State.of(scan).text());
         }
-        Rebuilder.Finished last = filter.lastRebuild();
+        History.Finished last = filter.lastRebuild();
         if (last != null) {
             line("last rebuild", Output.time(last.finishedAt()) + ", " + last.millis() + " ms (" + last.cause() + ")");
         }

@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.function.Predicate;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -100,15 +100,15 @@ public final class ConfigFile {
 
     /** Checks all that can be checked without a server, and makes this the configuration that Quarkus starts with. */
     public SmallRyeConfig checkAndUse() {
-        return checkAndUse(problem -> true);
+        return checkAndUse(Set.of());
     }
 
     /** The same, but the last filter may have been taken out. */
-    public SmallRyeConfig checkAndUseWithAnyFilters() {
-        return checkAndUse(problem -> !problem.startsWith("No filter is configured"));
+    public void checkAndUseWithAnyFilters() {
+        checkAndUse(Set.of(SettingsCheck.NO_FILTER));
     }
 
-    private SmallRyeConfig checkAndUse(Predicate<String> matters) {
+    private SmallRyeConfig checkAndUse(Set<String> harmless) {
         List<String> problems = new ArrayList<>();
         SmallRyeConfig config = mapped(problems);
         Stream.concat(source.getPropertyNames().stream(), SECRETS.stream())
@@ -124,7 +124,7 @@ public final class ConfigFile {
                 problems.add(plain(String.valueOf(e.getMessage())));
             }
         }
-        problems.removeIf(matters.negate());
+        problems.removeAll(harmless);
         if (!problems.isEmpty()) {
             throw new Refusal(problems.stream().distinct().sorted().collect(Collectors.joining("\n")));
         }

@@ -10,6 +10,9 @@ import java.util.List;
 
 /** The ranges of the settings. It finds all problems, so that a file can be mended in one go. */
 final class SettingsCheck {
+    static final String NO_FILTER =
+            "No filter is configured. Set bloomgate.filters.NAME.table and bloomgate.filters.NAME.column.";
+
     private static final int MAX_FILTERS = 256;
     private static final long MAX_CAPACITY = 100_000_000_000L;
 
@@ -45,9 +48,7 @@ final class SettingsCheck {
     }
 
     private void daemon(Settings settings) {
-        require(
-                !settings.filters().isEmpty(),
-                "No filter is configured. Set bloomgate.filters.NAME.table and bloomgate.filters.NAME.column.");
+        require(!settings.filters().isEmpty(), NO_FILTER);
         require(settings.filters().size() <= MAX_FILTERS, "A daemon keeps at most " + MAX_FILTERS + " filters.");
         require(
                 settings.settleWindow().compareTo(Duration.ofSeconds(1)) >= 0

@@ -3,19 +3,18 @@ package io.bloomgate.daemon.scan;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.scan.History.Attempt;
+import io.bloomgate.daemon.scan.History.Finished;
+import io.bloomgate.daemon.scan.History.Outcome;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -31,38 +30,12 @@ public final class Rebuilder {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
     private static final Duration LONGEST_PAUSE_UNTRUSTED = Duration.ofSeconds(30);
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
-    private static final Duration POLL = Duration.ofMillis(10);
+    private static final Duration INSTALL_POLL = Duration.ofMillis(10);
+    private static final Duration CANCEL_POLL = Duration.ofMillis(200);
     private static final Duration REDIS_FAILURE_LIMIT = Duration.ofSeconds(10);
-    private static final int MAX_HISTORY = 20;
 
     /** The causes that say nothing is wrong with the filter. Once cancelled, they are not made up for. */
     private static final Set<String> ROUTINE = Set.of("forced", "schedule");
-
-    /** A rebuild that has switched. */
-    public record Finished(String cause, Instant finishedAt, long millis, long rows, long drift) {}
-
-    /** How an attempt ended. */
-    public enum Outcome {
-        @JsonProperty("built")
-        BUILT,
-        @JsonProperty("failed")
-        FAILED,
-        @JsonProperty("cancelled")
-        CANCELLED,
-        /** Trust was withdrawn meanwhile, so it was begun again. */
-        @JsonProperty("restarted")
-        RESTARTED
-    }
-
-    /** An attempt that has ended, in whatever way. {@code reason} says why it built nothing. */
-    public record Attempt(
-            String cause,
-            Outcome outcome,
-            Instant finishedAt,
-            long millis,
-            long rows,
-            long drift,
-            @Nullable String reason) {}
 
     /**
      * What a cancel did.
@@ -81,17 +54,9 @@ public final class Rebuilder {
      * What the status shows.
      *
      * @param failure why the last attempt failed, or why a rebuild that is needed is held back
-     * @param history the last attempts, the latest first
-     * @param failures how many attempts have failed in this term
      */
     public record Report(
-            @Nullable Rebuild running,
-            @Nullable Finished last,
-            @Nullable String failure,
-            long count,
-            long drift,
-            List<Attempt> history,
-            long failures) {}
+            @Nullable Rebuild running, @Nullable String failure, History history) {}
 
     /** All calls that one attempt serves. */
     private static final class Request {
@@ -112,19 +77,15 @@ public final class Rebuilder {
     private final String name;
     private final Scanned filter;
     private final Semaphore scans;
-    private final Deque<Attempt> history = new ArrayDeque<>();
+    private History history = History.EMPTY;
     private @Nullable Request waiting;
     private @Nullable Request current;
     private @Nullable Rebuild running;
-    private @Nullable Finished last;
     private @Nullable String failure;
     private @Nullable Instant heldUntil;
     private long notBefore = System.nanoTime();
     private Duration pause = FIRST_PAUSE;
     private boolean stopped;
-    private long count;
-    private long drift;
-    private long failures;
 
     /** {@code scans} limits how many filters scan at once. */
     public Rebuilder(String name, Scanned filter, Semaphore scans) {
@@ -275,7 +236,7 @@ public final class Rebuilder {
     }
 
     private Rebuild.Result scan(Request request) throws SQLException, InterruptedException {
-        while (!scans.tryAcquire(POLL.multipliedBy(20).toMillis(), MILLISECONDS)) {
+        while (!scans.tryAcquire(CANCEL_POLL.toMillis(), MILLISECONDS)) {
             if (request.cancelled) {
                 throw new CancellationException();
             }
@@ -314,17 +275,15 @@ public final class Rebuilder {
                     && publisher.failure().isPresent()) {
                 return publisher.failure();
             }
-            Thread.sleep(POLL.toMillis());
+            Thread.sleep(INSTALL_POLL.toMillis());
         }
         return Optional.empty();
     }
 
     private synchronized void built(Request request, Finished finished, Optional<String> refusedByRedis) {
-        last = finished;
+        history = history.with(finished);
         failure = null;
         pause = FIRST_PAUSE;
-        count++;
-        drift += finished.drift();
         LOG.info(
                 "Filter '{}' was built from {} rows in {} ms ({}).",
                 name,
@@ -335,14 +294,6 @@ public final class Rebuilder {
             LOG.warn(
                     "Filter '{}' had lacked {} keys. Does something write with sql_log_bin=0?", name, finished.drift());
         }
-        remember(new Attempt(
-                finished.cause(),
-                Outcome.BUILT,
-                finished.finishedAt(),
-                finished.millis(),
-                finished.rows(),
-                finished.drift(),
-                null));
         current = null;
         // The upload is tried again from memory, with no second scan.
         refusedByRedis.ifPresentOrElse(
@@ -357,7 +308,8 @@ public final class Rebuilder {
                 ? Outcome.CANCELLED
                 : thrown instanceof CancellationException ? Outcome.RESTARTED : Outcome.FAILED;
         String reason = outcome == Outcome.FAILED ? filter.database().explain(thrown) : null;
-        remember(new Attempt(request.cause, outcome, Instant.now(), took.toMillis(), request.scanned, 0, reason));
+        history = history.withUnfinished(
+                new Attempt(request.cause, outcome, Instant.now(), took.toMillis(), request.scanned, 0, reason));
         current = null;
         if (request.cancelled) {
             giveUp(request);
@@ -368,6 +320,7 @@ public final class Rebuilder {
             // Counting a large table twice a minute, only to refuse it again, would be a load of its own.
             pause(isServing() || thrown instanceof Room.TooLarge ? LONGEST_PAUSE : LONGEST_PAUSE_UNTRUSTED);
             fail(request, reason);
+            LOG.debug("The failure in full:", thrown);
         }
         request.ended.complete(request.cancelled);
     }
@@ -387,7 +340,6 @@ public final class Rebuilder {
             LOG.warn("The rebuild of filter '{}' failed, and will be tried again. {}", name, reason);
         }
         failure = reason;
-        failures++;
         request(request.cause);
         request.served.completeExceptionally(new Refusal(reason));
     }
@@ -400,18 +352,11 @@ public final class Rebuilder {
         pause = pause.multipliedBy(2);
     }
 
-    private void remember(Attempt attempt) {
-        history.addFirst(attempt);
-        if (history.size() > MAX_HISTORY) {
-            history.removeLast();
-        }
-    }
-
     private boolean isServing() {
         return filter.publisher().serving().isPresent();
     }
 
     public synchronized Report report() {
-        return new Report(running, last, holdNotice().orElse(failure), count, drift, List.copyOf(history), failures);
+        return new Report(running, holdNotice().orElse(failure), history);
     }
 }

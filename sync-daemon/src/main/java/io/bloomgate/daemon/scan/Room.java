@@ -1,18 +1,18 @@
 package io.bloomgate.daemon.scan;
 
 import io.bloomgate.daemon.config.Refusal;
-import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.daemon.publish.RedisLink;
 import io.bloomgate.daemon.publish.RedisShard;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Shape;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,8 +35,9 @@ public final class Room {
     static final class TooLarge extends Refusal {
         private static final long serialVersionUID = 1L;
 
-        TooLarge(long capacity, Shape shape, String why) {
-            super("A filter for " + capacity + " keys takes " + Footprint.text(shape.totalBytes()) + ". " + why);
+        TooLarge(Sizing next, String why) {
+            super("A filter for " + next.capacity() + " keys takes "
+                    + Footprint.text(next.shape().totalBytes()) + ". " + why);
         }
     }
 
@@ -63,32 +64,31 @@ public final class Room {
 
     /** Holds the generation's room on the heap until {@link #release}. */
     void reserve(Scanned filter, Sizing next) {
-        reserveHeap(filter, next.capacity(), next.shape());
-        checkRedis(filter, next.capacity(), next.shape());
+        reserveHeap(filter, next);
+        checkRedis(filter, next);
     }
 
     synchronized void release(Scanned filter) {
         building.remove(filter);
     }
 
-    private synchronized void reserveHeap(Scanned filter, long capacity, Shape shape) {
+    private synchronized void reserveHeap(Scanned filter, Sizing next) {
         release(filter);
         long heap = Runtime.getRuntime().maxMemory();
-        long size = shape.totalBytes();
+        long size = next.shape().totalBytes();
         List<Long> afterwards = new ArrayList<>(List.of(size));
-        filters.stream().filter(other -> !other.equals(filter)).forEach(other -> afterwards.add(servingBytes(other)));
+        others(filter).forEach(other -> afterwards.add(servingBytes(other)));
         long now = sum(servingSizes()) + size;
         // What could be built once but never be rebuilt is refused too.
         if (Math.max(now, sum(afterwards) + size) > heap * MAX_SHARE_OF_HEAP) {
             throw new TooLarge(
-                    capacity,
-                    shape,
+                    next,
                     "The heap of " + Footprint.text(heap) + " cannot hold two generations of it"
                             + (filters.size() > 1 ? " beside the other filters" : "")
                             + ". Start the daemon with JAVA_OPTS=-Xmx" + advisedHeapMebibytes(afterwards)
                             + "m, or lower the capacity, or raise the false-positive rate.");
         }
-        now += sum(List.copyOf(building.values()));
+        now += sum(building.values());
         if (now > heap * MAX_SHARE_OF_HEAP || (lent > LEAST_COPY && now + lent > heap - LEAST_FREE)) {
             throw new Refusal("The heap has no room for a new generation until another rebuild or a verify has ended.");
         }
@@ -96,21 +96,19 @@ public final class Room {
     }
 
     /** Cached entries do not count: they expire or are evicted, and the upload is tried again from memory. */
-    private void checkRedis(Scanned filter, long capacity, Shape shape) {
+    private void checkRedis(Scanned filter, Sizing next) {
         List<Footprint> footprints = new ArrayList<>();
-        for (Scanned each : filters) {
-            (each.equals(filter)
-                            ? Optional.of(shape)
-                            : each.publisher().serving().map(Generation::shape))
-                    .ifPresent(
-                            its -> footprints.add(new Footprint(each.publisher().layout(), its)));
-        }
+        footprints.add(new Footprint(filter.publisher().layout(), next.shape()));
+        others(filter)
+                .map(Scanned::publisher)
+                .forEach(other ->
+                        other.serving().ifPresent(bits -> footprints.add(new Footprint(other.layout(), bits.shape()))));
         try {
             for (RedisShard shard : redis.shards().join()) {
                 RedisShard.Memory memory = shard.memory().join();
                 long needed = Footprint.peakOn(shard, footprints);
                 if (!memory.couldHold(needed)) {
-                    throw new TooLarge(capacity, shape, Footprint.tooLargeFor(shard, memory, needed));
+                    throw new TooLarge(next, Footprint.tooLargeFor(shard, memory, needed));
                 }
             }
         } catch (CompletionException e) {
@@ -124,7 +122,7 @@ public final class Room {
         long spare = Runtime.getRuntime().maxMemory()
                 - KEPT_FROM_COPY
                 - sum(sizes)
-                - Math.max(largest(sizes, MAX_SCANS), sum(List.copyOf(building.values()))) * 11 / 10;
+                - Math.max(largest(sizes, MAX_SCANS), sum(building.values())) * 11 / 10;
         long partitionBytes = shape.totalBytes() / Layout.PARTITIONS;
         int partitions = (int) Math.min(Layout.PARTITIONS, Math.max(LEAST_COPY, spare) / partitionBytes);
         if (partitions * MAX_PASSES < Layout.PARTITIONS) {
@@ -137,6 +135,10 @@ public final class Room {
 
     synchronized void takeCopyBack() {
         lent = 0;
+    }
+
+    private Stream<? extends Scanned> others(Scanned filter) {
+        return filters.stream().filter(other -> !other.equals(filter));
     }
 
     private List<Long> servingSizes() {
@@ -154,7 +156,7 @@ public final class Room {
         return sum(sizes.stream().sorted(Comparator.reverseOrder()).limit(count).toList());
     }
 
-    private static long sum(List<Long> sizes) {
+    private static long sum(Collection<Long> sizes) {
         return sizes.stream().mapToLong(Long::longValue).sum();
     }
 }

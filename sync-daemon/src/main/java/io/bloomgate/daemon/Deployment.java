@@ -1,0 +1,42 @@
+package io.bloomgate.daemon;
+
+import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.config.Source;
+import io.bloomgate.daemon.inspect.Database;
+import io.bloomgate.daemon.publish.RedisLink;
+import io.bloomgate.daemon.publish.RedisOptionsCapture;
+import io.vertx.core.Vertx;
+import io.vertx.redis.client.RedisClientType;
+import jakarta.inject.Singleton;
+import java.util.List;
+import javax.sql.DataSource;
+import org.eclipse.microprofile.config.Config;
+
+/** The database, the Redis and the filters that the configuration names. Making it connects to nothing. */
+@Singleton
+public class Deployment {
+    public final Settings settings;
+    public final Database database;
+    public final List<Source> sources;
+
+    private final Vertx vertx;
+    private final RedisOptionsCapture redisOptions;
+
+    Deployment(Settings settings, Config config, DataSource dataSource, Vertx vertx, RedisOptionsCapture redisOptions) {
+        DatabaseUrl url = new DatabaseUrl(config);
+        this.settings = settings;
+        this.database = new Database(dataSource, url, settings.primaryReplicates());
+        this.sources = Source.all(settings, url);
+        this.vertx = vertx;
+        this.redisOptions = redisOptions;
+    }
+
+    public RedisLink connectToRedis() {
+        return new RedisLink(vertx, redisOptions.options(), settings.keyPrefix());
+    }
+
+    boolean expectsCluster() {
+        return redisOptions.options().getType() == RedisClientType.CLUSTER;
+    }
+}

@@ -1,0 +1,11 @@
+package io.bloomgate.daemon.cli;
+
+import io.bloomgate.daemon.Daemon;
+import io.bloomgate.daemon.Deployment;
+import io.bloomgate.daemon.check.Check;
+import jakarta.inject.Provider;
+import jakarta.inject.Singleton;
+
+/** What a command can have of Quarkus. Nothing is made until it is asked for. */
+@Singleton
+record Beans(Provider<Daemon> daemon, Provider<Check> check, Provider<Deployment> deployment) {}
