@@ -10,6 +10,7 @@ import io.bloomgate.daemon.inspect.NotPrimary;
 import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.publish.Leadership;
+import io.bloomgate.daemon.publish.RedisErrors;
 import io.bloomgate.daemon.publish.RedisLink;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.scheduler.Scheduler;
@@ -145,14 +146,13 @@ public class Daemon {
             if (role == Status.Role.STARTING) {
                 refuseIfMisconfigured(cause);
             }
-            setProblem("Redis failed: " + cause);
+            setProblem(RedisErrors.explain(cause));
         }
     }
 
     private void refuseIfMisconfigured(String redisError) {
-        if (redisError.matches("(?s).*(NOAUTH|WRONGPASS|NOPERM|ERR AUTH).*")) {
-            throw new Refusal("Redis refused the daemon (" + redisError
-                    + "). Check quarkus.redis.hosts and quarkus.redis.password.");
+        if (RedisErrors.isRefusal(redisError)) {
+            throw new Refusal(RedisErrors.explain(redisError));
         }
         if (redisError.startsWith("MOVED") && !deployment.expectsCluster()) {
             throw new Refusal("This Redis is a node of a Cluster. Set quarkus.redis.client-type=cluster.");
@@ -208,7 +208,7 @@ public class Daemon {
         if (current == null) {
             throw new Refusal(
                     role == Status.Role.STANDBY
-                            ? "This daemon stands by. Run the command with the leader's configuration."
+                            ? "This daemon stands by. Run the command on the leader, whose status says that it leads."
                             : "This daemon has not started yet. " + Objects.requireNonNullElse(problem, ""));
         }
         return current;

@@ -14,6 +14,7 @@ import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Newcomers;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.RedisErrors;
 import io.bloomgate.daemon.scan.DriftCheck;
 import io.bloomgate.daemon.scan.Rebuilder;
 import io.bloomgate.daemon.scan.Room;
@@ -62,7 +63,7 @@ final class Filter implements Follower, Scanned {
     private volatile @Nullable String refusal;
     private volatile String distrust = "start";
     private long repairsLogged;
-    private boolean layoutLogged;
+    private boolean failureLogged;
 
     Filter(
             Source source,
@@ -94,11 +95,15 @@ final class Filter implements Follower, Scanned {
         if (publisher.serving().filter(bits -> bits.keys() > bits.capacity()).isPresent()) {
             rebuilder.requestIfIdle("full");
         }
-        Optional<String> layout = publisher.failure().flatMap(Layout::unknownVersionIn);
-        if (layout.isPresent() && !layoutLogged) {
-            LOG.warn("Filter '{}' cannot be kept: {}. Upgrade the daemon.", source.filter(), layout.get());
+        // An outage of Redis is logged once for all filters. These two fail only a filter's own scripts.
+        Optional<String> lasting = publisher
+                .failure()
+                .filter(error -> RedisErrors.isRefusal(error)
+                        || Layout.unknownVersionIn(error).isPresent());
+        if (lasting.isPresent() && !failureLogged) {
+            LOG.warn("Filter '{}' cannot be kept. {}", source.filter(), RedisErrors.explain(lasting.get()));
         }
-        layoutLogged = layout.isPresent();
+        failureLogged = lasting.isPresent();
         long repairs = publisher.repairs();
         if (repairs > repairsLogged && publisher.vouchesForAll()) {
             LOG.warn(

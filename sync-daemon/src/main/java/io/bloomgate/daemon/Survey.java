@@ -1,5 +1,6 @@
 package io.bloomgate.daemon;
 
+import com.google.common.collect.Comparators;
 import io.bloomgate.daemon.Status.FilterStatus;
 import io.bloomgate.daemon.Status.Role;
 import io.bloomgate.daemon.Status.Scan;
@@ -9,11 +10,11 @@ import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.Source;
 import io.bloomgate.daemon.publish.Generation;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.RedisErrors;
 import io.bloomgate.daemon.scan.History;
 import io.bloomgate.daemon.scan.Rebuild;
 import io.bloomgate.daemon.scan.Rebuilder;
 import io.bloomgate.daemon.stream.Capture;
-import io.bloomgate.format.Layout;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -95,7 +96,9 @@ final class Survey {
                 history.drift() + filter.driftCheck.confirmed(),
                 running == null ? null : new Scan(running.scanned(), running.expected(), running.isYielding()),
                 history.lastBuilt(),
-                nextRebuild,
+                nextRebuild == null
+                        ? null
+                        : Comparators.max(nextRebuild, Objects.requireNonNullElse(rebuilds.heldUntil(), nextRebuild)),
                 verdict.state() == State.SERVING,
                 bits.map(Survey::falsePositiveRate).orElse(0.0),
                 filter.settings().falsePositiveRate(),
@@ -120,10 +123,7 @@ final class Survey {
         if (publisher.serving().isEmpty() || rebuilds.history().lastBuilt() == null) {
             return new Verdict(State.BUILDING, Objects.requireNonNullElse(rebuilds.failure(), filter.distrust()));
         }
-        String trouble = publisher
-                .failure()
-                .map(cause -> Layout.unknownVersionIn(cause).orElse("Redis failed: " + cause))
-                .orElse(rebuilds.failure());
+        String trouble = publisher.failure().map(RedisErrors::explain).orElse(rebuilds.failure());
         return new Verdict(publisher.vouchesForAll() ? State.SERVING : State.REPAIRING, trouble);
     }
 }

@@ -15,6 +15,7 @@ import io.bloomgate.daemon.inspect.Primary;
 import io.bloomgate.daemon.inspect.Server;
 import io.bloomgate.daemon.inspect.Shards;
 import io.bloomgate.daemon.publish.Leadership;
+import io.bloomgate.daemon.publish.RedisErrors;
 import io.bloomgate.daemon.publish.RedisLink;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -124,7 +125,9 @@ public class Check {
             findings.add(OK.about("redis", "it answers, and runs scripts"));
             redis.shards().join().forEach(shard -> findings.addAll(new RedisAdvice(shard, forecasts).findings()));
         } catch (CompletionException e) {
-            throw new Refusal(RootCause.of(e) + ". Check quarkus.redis.hosts and quarkus.redis.password.");
+            String error = RootCause.of(e);
+            throw new Refusal(
+                    RedisErrors.isRefusal(error) ? RedisErrors.explain(error) : error + ". Check quarkus.redis.hosts.");
         }
     }
 

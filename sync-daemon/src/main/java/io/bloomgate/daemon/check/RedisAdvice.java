@@ -34,10 +34,9 @@ record RedisAdvice(RedisShard shard, List<Forecast> filters) {
     private Finding unlimited() {
         return ADVICE.about(
                 "redis memory",
-                "%s reports no maxmemory, so only their TTL bounds the cached entries, beside %s of bits. Set maxmemory,"
+                "%s reports no maxmemory, so only their TTL bounds the cached entries. Set maxmemory,"
                         + " and maxmemory-policy volatile-lru.",
-                shard.name(),
-                Footprint.text(needed()));
+                shard.name());
     }
 
     private Finding room(RedisShard.Memory memory) {

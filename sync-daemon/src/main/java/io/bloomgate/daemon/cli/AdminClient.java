@@ -140,7 +140,10 @@ final class AdminClient {
         return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
                 .thenApply(response -> switch (response.statusCode()) {
                     case 200 -> parse(response.body(), type);
-                    case 401, 403, 409 -> throw new Refusal(response.body());
+                    case 401 ->
+                        throw new Refusal("The daemon at " + address + " needs its " + TOKEN
+                                + ", and this configuration has " + (token.isPresent() ? "another." : "none."));
+                    case 403, 409 -> throw new Refusal(response.body());
                     default -> throw notADaemon();
                 });
     }

@@ -52,6 +52,10 @@ final class CancelCommand implements Callable<Integer> {
                                 ? ""
                                 : ". It needs a rebuild, which begins at " + Output.time(resumesAt)
                                         + ", or on force-rebuild");
+        Instant heldUntil = done.heldUntil();
+        if (done.cancelled() && resumesAt == null && heldUntil != null) {
+            main.output().line("%s: the daemon begins no rebuild by itself before %s", name, Output.time(heldUntil));
+        }
         return done;
     }
 

@@ -50,11 +50,15 @@ record Output(boolean json, boolean detailedExitCodes) {
     /** For a program only. */
     void result(Object result) {
         if (json) {
-            try {
-                System.out.println(JSON.writeValueAsString(result));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            System.out.println(asJson(result));
+        }
+    }
+
+    static String asJson(Object value) {
+        try {
+            return JSON.writeValueAsString(value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -52,6 +52,9 @@ final class ProgressLine {
             // Also with nothing to show: asking is what notices a daemon that hangs.
             while (!Uninterruptibles.awaitUninterruptibly(ended, bar ? REDRAW : NEXT_LINE)) {
                 State state = progress.get();
+                if (work.isDone()) {
+                    return;
+                }
                 if (bar) {
                     String line = bar(state.done()) + filter + ": " + state.text();
                     System.out.print(ERASE + line.substring(0, Math.min(line.length(), MAX_WIDTH)));

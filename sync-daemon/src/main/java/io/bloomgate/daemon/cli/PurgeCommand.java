@@ -17,7 +17,7 @@ import picocli.CommandLine.ParentCommand;
 @Command(
         name = "purge",
         description =
-                "Drops a filter's cached entries. If no daemon keeps the filter, removes all its keys from Redis.")
+                "Drops a filter's cached entries. If the filter is no longer configured, removes all its keys from Redis.")
 final class PurgeCommand implements Runnable {
     @ParentCommand
     Main main = new Main();
@@ -39,6 +39,13 @@ final class PurgeCommand implements Runnable {
             main.configFile().checkAndUseWithAnyFilters();
             InQuarkus.runBeside(main.output(), beans -> {
                 Deployment deployment = beans.deployment().get();
+                // Its daemon may only be restarting, and would lose its owner and a switched mode with the rest.
+                if (deployment.sources.stream()
+                        .anyMatch(source -> source.filter().equals(filter))) {
+                    throw new Refusal(
+                            "The configuration names the filter '" + filter
+                                    + "', and no daemon here keeps it. To drop its cached entries, start the daemon. To retire it, take it out of the configuration.");
+                }
                 try (RedisLink redis = deployment.connectToRedis()) {
                     purgeEverything(new Purge(redis, new Layout(deployment.settings.keyPrefix(), filter)));
                     return 0;
@@ -67,7 +74,12 @@ final class PurgeCommand implements Runnable {
         CompletableFuture<Purge.Result> removal = CompletableFuture.supplyAsync(purge::everything);
         showProgress(removal, purge::removed);
         Purge.Result done = join(removal);
-        main.output().line("%s: no daemon keeps it; removed all its %,d keys from Redis", filter, done.keysRemoved());
+        if (done.keysRemoved() == 0) {
+            main.output().line("%s: Redis has no such filter under this key prefix, so nothing was removed", filter);
+        } else {
+            main.output()
+                    .line("%s: no daemon keeps it; removed all its %,d keys from Redis", filter, done.keysRemoved());
+        }
         main.output().result(done);
     }
 

@@ -13,8 +13,9 @@ import picocli.CommandLine.ParentCommand;
 /** {@code force-rebuild}. */
 @Command(
         name = "rebuild",
+        aliases = "force-rebuild",
         description = "Rebuilds now, and exits with 0 once a generation serves that has every row committed before"
-                + " the call. The same as force-rebuild.")
+                + " the call.")
 final class RebuildCommand implements Callable<Integer> {
     @ParentCommand
     Main main = new Main();

@@ -41,9 +41,14 @@ final class VerifyCommand implements Callable<Integer> {
             output.line("%s: Redis has the keys of all %,d rows (%,d ms)", name, found.rows(), found.millis());
         } else {
             output.line(
-                    "%s: Redis LACKS %s%,d keys of %,d rows read, and readers are told that those rows do not exist."
-                            + " Run force-rebuild %s, and look for writes with sql_log_bin=0.",
-                    name, found.complete() ? "" : "at least ", found.missing(), found.rows(), name);
+                    "%s: Redis LACKS %s%,d keys of %,d rows read, such as %s. In the mode enforce, readers are told that those rows do not exist. Run force-rebuild %s, and look for writes with sql_log_bin=0.",
+                    name,
+                    found.complete() ? "" : "at least ",
+                    found.missing(),
+                    found.rows(),
+                    // Quoted, so that no key can steer the terminal.
+                    Output.asJson(found.examples()),
+                    name);
         }
         return found;
     }

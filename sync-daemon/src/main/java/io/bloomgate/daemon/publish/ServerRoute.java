@@ -128,6 +128,10 @@ final class ServerRoute implements Route {
         Redis client = Redis.createClient(vertx, new RedisOptions(options).setEndpoints(List.copyOf(endpoints)));
         return client.connect()
                 .compose(commands -> client.connect().map(subscriber -> new Session(client, commands, subscriber)))
+                // A user who may not use the channels would hear no ask, and is better refused at once.
+                .compose(opened -> opened.commands()
+                        .send(Request.cmd(Command.PUBLISH).arg(pulse).arg(""))
+                        .map(opened))
                 .timeout(2 * TIMEOUT_MILLIS, MILLISECONDS)
                 .onSuccess(this::adopt)
                 .onFailure(failure -> {
@@ -151,7 +155,13 @@ final class ServerRoute implements Route {
             connection.exceptionHandler(failure -> drop(opened, failure));
             connection.endHandler(ended -> drop(opened, new IllegalStateException("the connection has closed")));
         }
-        opened.subscriber().handler(this::deliver);
+        opened.subscriber().handler(push -> {
+            if (push instanceof ErrorType refusal) {
+                drop(opened, refusal);
+            } else {
+                deliver(push);
+            }
+        });
         Request subscribe = Request.cmd(Command.SUBSCRIBE).arg(pulse);
         listeners.keySet().forEach(subscribe::arg);
         opened.subscriber().send(subscribe);

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.scan;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.inspect.Primary;
@@ -19,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 public final class KeyLookup {
     private static final int MAX_ENTRIES = 50;
     private static final int MAX_LOOKS = 3;
+    private static final Set<Integer> CANNOT_COMPARE =
+            Set.of(MysqlErrorNumbers.ER_CANT_AGGREGATE_2COLLATIONS, MysqlErrorNumbers.ER_IMPOSSIBLE_STRING_CONVERSION);
     /** Without an index, looking for a key reads the whole table. */
     private static final Duration STATEMENT_LIMIT = Duration.ofSeconds(5);
 
@@ -84,7 +88,11 @@ public final class KeyLookup {
                 }
             }
         } catch (SQLException | Refusal e) {
-            tableFailure = filter.database().explain(e);
+            boolean foreignToColumn =
+                    e instanceof SQLException failed && CANNOT_COMPARE.contains(failed.getErrorCode());
+            tableFailure = foreignToColumn
+                    ? "cannot hold this key in its column's character set"
+                    : filter.database().explain(e);
         }
         return false;
     }

@@ -42,12 +42,14 @@ public final class Rebuilder {
      *
      * @param cancelled false if nothing ran or waited, or the switch had been made
      * @param serving whether the filter has a trusted generation
+     * @param heldUntil before when the daemon begins no rebuild of its own accord
      * @param resumesAt when the daemon starts again, if the filter needs the rebuild
      */
     public record Cancellation(
             String filter,
             boolean cancelled,
             boolean serving,
+            @Nullable Instant heldUntil,
             @Nullable Instant resumesAt) {}
 
     /**
@@ -56,7 +58,10 @@ public final class Rebuilder {
      * @param failure why the last attempt failed, or why a rebuild that is needed is held back
      */
     public record Report(
-            @Nullable Rebuild running, @Nullable String failure, History history) {}
+            @Nullable Rebuild running,
+            @Nullable String failure,
+            History history,
+            @Nullable Instant heldUntil) {}
 
     /** All calls that one attempt serves. */
     private static final class Request {
@@ -167,7 +172,7 @@ public final class Rebuilder {
                     name,
                     holdNotice().orElse("The old generation serves on."));
         }
-        return new Cancellation(name, cancelled, isServing(), waiting == null ? null : heldUntil);
+        return new Cancellation(name, cancelled, isServing(), heldUntil, waiting == null ? null : heldUntil);
     }
 
     private Optional<String> holdNotice() {
@@ -357,6 +362,6 @@ public final class Rebuilder {
     }
 
     public synchronized Report report() {
-        return new Report(running, holdNotice().orElse(failure), history);
+        return new Report(running, holdNotice().orElse(failure), history, heldUntil);
     }
 }

@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.scan;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.inspect.Primary;
@@ -17,7 +18,10 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -36,14 +40,19 @@ import java.util.stream.IntStream;
  */
 public final class Verification {
     private static final int MAX_MISSING = 100_000;
+    private static final int MAX_EXAMPLES = 5;
     private static final int MAX_SUSPECTS = 10_000;
     private static final int PROBES_AT_ONCE = 64;
     private static final int MAX_ROUNDS = 4;
     private static final Duration INSTALL_WAIT = Duration.ofSeconds(30);
     private static final Duration INSTALL_POLL = Duration.ofMillis(50);
 
-    /** {@code complete} is false if it stopped early, having found so many missing keys. */
-    public record Result(String filter, long rows, long missing, boolean complete, int passes, long millis) {}
+    /**
+     * {@code complete} is false if it stopped early, having found so many missing keys. The {@code examples} of them
+     * are written as {@code explain} takes them.
+     */
+    public record Result(
+            String filter, long rows, long missing, List<String> examples, boolean complete, int passes, long millis) {}
 
     /** Both count a row once for each pass over the table. */
     public record Progress(long scanned, long expected) {}
@@ -58,7 +67,8 @@ public final class Verification {
     private final Throttle throttle;
     private final AtomicLong scanned = new AtomicLong();
     private final AtomicLong expected = new AtomicLong();
-    private final List<KeyHash> suspects = new ArrayList<>();
+    private final Map<KeyHash, byte[]> suspects = new LinkedHashMap<>();
+    private final List<String> examples = new ArrayList<>();
     private final Set<KeyHash> missing = new HashSet<>();
     private final Set<Integer> undecided = new TreeSet<>();
     private long rows;
@@ -95,6 +105,7 @@ public final class Verification {
                 name(),
                 rows,
                 missing.size(),
+                List.copyOf(examples),
                 undecided.isEmpty() && !hasSeenEnough(),
                 passes,
                 time.elapsed().toMillis());
@@ -128,7 +139,7 @@ public final class Verification {
             new KeyScan(primary, shards, throttle).scan(List.of(), new KeyScan.Keys() {
                 @Override
                 public void committed(Table table, byte[] stored) {
-                    compare(shards.hash(table, stored), copy, installed);
+                    compare(table.key().columnValue(stored), copy, installed);
                 }
 
                 @Override
@@ -143,10 +154,11 @@ public final class Verification {
         rows = scanned.get() - before;
     }
 
-    private void compare(KeyHash key, CopiedBits copy, Installed installed) {
+    private void compare(byte[] columnValue, CopiedBits copy, Installed installed) {
+        KeyHash key = shards.encoding().hash(columnValue);
         scanned.incrementAndGet();
         if (copy.covers(key.partition()) && !copy.mightContain(key)) {
-            suspects.add(key);
+            suspects.put(key, columnValue);
         }
         try {
             if (suspects.size() >= MAX_SUSPECTS) {
@@ -162,7 +174,7 @@ public final class Verification {
 
     private void examineSuspects(Installed installed) throws InterruptedException {
         OwnFence fence = OwnFence.pass(filter);
-        for (List<KeyHash> keys : Lists.partition(suspects, PROBES_AT_ONCE)) {
+        for (List<KeyHash> keys : Iterables.partition(suspects.keySet(), PROBES_AT_ONCE)) {
             List<CompletableFuture<StoredKey>> sent = keys.stream()
                     .map(key -> StoredKey.read(publisher, shards.encoding(), key, 0))
                     .toList();
@@ -177,7 +189,9 @@ public final class Verification {
 
     private void judge(KeyHash key, StoredKey found, boolean conclusive) {
         if (found.bits() == StoredKey.Bits.DENIED && conclusive) {
-            missing.add(key);
+            if (missing.add(key) && examples.size() < MAX_EXAMPLES) {
+                examples.add(WrittenKey.of(Objects.requireNonNull(suspects.get(key)), shards.encoding()));
+            }
         } else if (found.bits() != StoredKey.Bits.PASSES) {
             undecided.add(key.partition());
         }

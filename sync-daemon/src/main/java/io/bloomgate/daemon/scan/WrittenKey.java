@@ -10,14 +10,14 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Reads a key as an operator types it. */
+/** A key as an operator types it. */
 final class WrittenKey {
     /** No column holds more than {@code DECIMAL(65,0)}. */
     private static final Pattern INTEGER = Pattern.compile("[+-]?\\d{1,65}");
 
     private static final Pattern UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
     private static final Pattern UUID_DIGITS = Pattern.compile("\\p{XDigit}{32}");
-    private static final Pattern HEX = Pattern.compile("0x\\p{XDigit}*");
+    private static final Pattern HEX = Pattern.compile("0[xX]\\p{XDigit}*");
 
     private WrittenKey() {}
 
@@ -27,8 +27,20 @@ final class WrittenKey {
             case "integer" -> List.of(integer(key.strip()));
             case "text" -> List.of(key.getBytes(UTF_8));
             case "uuid" -> List.of(uuid(key.strip()));
-            case "binary16" -> UUID.matcher(key).matches() ? inBothOrders(uuid(key)) : List.of(bytes(key));
+            case "binary16" ->
+                UUID.matcher(key).matches() || UUID_DIGITS.matcher(key).matches()
+                        ? inBothOrders(uuid(key))
+                        : List.of(bytes(key));
             default -> List.of(bytes(key));
+        };
+    }
+
+    static String of(byte[] columnValue, KeyEncoding encoding) {
+        return switch (encoding.kind()) {
+            case "integer" -> IntegerKey.decode(columnValue).toString();
+            case "text" -> new String(columnValue, UTF_8);
+            case "uuid" -> HexFormat.of().formatHex(columnValue);
+            default -> "0x" + HexFormat.of().formatHex(columnValue);
         };
     }
 

@@ -2,6 +2,7 @@ package io.bloomgate.lab.binlog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.bloomgate.lab.ChildProcess;
 import io.bloomgate.lab.DaemonProcess;
 import io.bloomgate.lab.Database;
@@ -154,10 +155,12 @@ final class Rig implements AutoCloseable {
 
     /** Waits until the status gives this reason for not vouching for {@code posts}. */
     void awaitRefusal(String words) {
-        daemon.process()
-                .await(
-                        "the daemon says: " + words,
-                        () -> daemon.status("posts").path("reason").asText().contains(words));
+        daemon.process().await("the daemon says: " + words, () -> {
+            // A rebuild may have failed for the same reason before the stream has noticed.
+            JsonNode status = daemon.status("posts");
+            return status.path("state").asText().equals("unavailable")
+                    && status.path("reason").asText().contains(words);
+        });
         assertThat(daemon.isReady()).isFalse();
     }
 

@@ -90,7 +90,9 @@ class InspectionIT {
         ChildProcess verify = daemon.command("verify", "posts");
 
         assertThat(verify.awaitExit()).isOne();
-        assertThat(verify.log()).containsPattern("posts: Redis LACKS \\d keys").contains("force-rebuild posts");
+        assertThat(verify.log())
+                .containsPattern("posts: Redis LACKS \\d keys")
+                .contains("force-rebuild posts", "\"42\"");
         operator.post("/rebuild/posts", "");
         assertThat(operator.post("/verify/posts", "").path("missing").asLong()).isZero();
     }

@@ -84,8 +84,11 @@ class RebuildControlIT {
             assertThat(waiting.log()).contains("'posts' was cancelled by an operator");
         }
 
-        assertThat(cancel.awaitSuccess().lines())
-                .containsExactly("posts: cancelled; the old generation serves on", "small: no rebuild to cancel");
+        assertThat(cancel.awaitSuccess())
+                .containsSubsequence(
+                        "posts: cancelled; the old generation serves on",
+                        "posts: the daemon begins no rebuild by itself before",
+                        "small: no rebuild to cancel");
         assertThat(running.join()).contains("cancelled");
         awaitTicks();
         assertThat(state("posts", "generation")).isEqualTo(generation);
@@ -124,7 +127,10 @@ class RebuildControlIT {
         assertThat(cancel.join().path("serving").asBoolean()).isFalse();
         daemon.awaitReady();
         assertThat(daemon.log()).contains("'posts' was cancelled", "the filter is not trusted");
-        assertThat(posts().path("history").findValuesAsText("outcome")).startsWith("built", "cancelled");
+        // The history gets a rebuild a moment after its switch.
+        Patient.await("the history has both")
+                .untilAsserted(() -> assertThat(posts().path("history").findValuesAsText("outcome"))
+                        .startsWith("built", "cancelled"));
     }
 
     @Test

@@ -28,9 +28,11 @@ import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
 import java.io.StringReader;
 import java.net.URLEncoder;
+import java.nio.file.Files;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -181,6 +183,23 @@ class LockedRedisIT {
     }
 
     @Test
+    void aUserWhoLacksACommandOrTheChannelsIsToldSo() throws Exception {
+        try {
+            redis.commands().aclSetuser(OURS, AclSetuserArgs.Builder.removeCommand(CommandType.SETBIT));
+            job.execute("INSERT INTO posts VALUES (" + MainJob.freshId() + ", 'new')");
+            daemon.awaitLog("ACL LOG names what was denied");
+
+            redis.commands().aclSetuser(OURS, AclSetuserArgs.Builder.resetChannels());
+            ChildProcess check = daemon.command("check");
+            assertThat(check.awaitExit()).isOne();
+            assertThat(check.log()).contains("NOPERM", "bloomgate.key-prefix").doesNotContain("Exception");
+            assertThat(daemon.log()).doesNotContain("Exception");
+        } finally {
+            createUsers(redis, OURS);
+        }
+    }
+
+    @Test
     void aReaderCannotWriteTheBitsOrLeaveItsPrefix() {
         String bits = "bloomgate:{posts:0}:bits:0";
         try (RedisClient client = RedisClient.create(readerUrl(OURS))) {
@@ -222,6 +241,14 @@ class LockedRedisIT {
 
             theirDaemon.process().terminate();
             assertThat(redis.commands().keys(THEIRS + ":*:bits:*")).isNotEmpty();
+            ChildProcess early = theirDaemon.command("purge", "posts");
+            assertThat(early.awaitExit()).isOne();
+            assertThat(early.log()).contains("take it out of the configuration");
+            Files.write(
+                    theirDaemon.configFile(),
+                    Files.readAllLines(theirDaemon.configFile()).stream()
+                            .filter(line -> !line.startsWith("bloomgate.filters."))
+                            .toList());
             theirDaemon.command("purge", "posts").awaitSuccess();
             assertThat(redis.commands().keys(THEIRS + ":*:bits:*")).isEmpty();
             job.assertWorks(ourGate);
