@@ -22,7 +22,6 @@ public final class Primary implements AutoCloseable {
     /** Beyond this, a scan is quicker than a replay, and no fence passes until a replay ends. */
     private static final long MAX_REPLAY_BYTES = 512L << 20;
 
-    private static final Duration FULL_CHECK_INTERVAL = Duration.ofMillis(100);
     private static final Set<String> OFF = Set.of("0", "OFF", "");
     private static final String GRANT = "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ";
 
@@ -32,7 +31,6 @@ public final class Primary implements AutoCloseable {
     private final boolean mariaDb;
     private final String endStatement;
     private final Server server;
-    private long checkedAt;
 
     Primary(Connection connection, String address, boolean mayReplicate) throws SQLException {
         this.connection = connection;
@@ -62,23 +60,11 @@ public final class Primary implements AutoCloseable {
      * promoted again in between, its end must be read after the promotion.
      */
     public synchronized BinlogPosition end() throws SQLException {
-        if (!seemsUnchanged() && !checkedServer().equals(server)) {
+        if (!checkedServer().equals(server)) {
             throw new NotPrimary("Another server now answers at " + address + ".");
         }
         List<String> status = privileged(endStatement).get(0);
         return new BinlogPosition(status.get(0), Long.parseLong(status.get(1)));
-    }
-
-    /**
-     * Most fences ask only whether this is still the writable server, which is cheaper. A change of the binlog's
-     * settings can wait for the next full check, since the stream sees the events that it causes.
-     */
-    private boolean seemsUnchanged() throws SQLException {
-        if (System.nanoTime() - checkedAt > FULL_CHECK_INTERVAL.toNanos()) {
-            return false;
-        }
-        List<String> row = first("SELECT @@global.read_only, @@global.server_id");
-        return OFF.contains(row.get(0)) && Long.parseLong(row.get(1)) == server.serverId();
     }
 
     private Server checkedServer() throws SQLException {
@@ -102,7 +88,6 @@ public final class Primary implements AutoCloseable {
             throw new NotPrimary(
                     "The server at " + address + " is read-only. Point the daemon at the writable primary.");
         }
-        checkedAt = System.nanoTime();
         String identity = Hashing.farmHashFingerprint64()
                 .hashString(row.subList(6, row.size()).toString(), UTF_8)
                 .toString();
