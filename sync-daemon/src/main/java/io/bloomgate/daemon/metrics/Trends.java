@@ -1,14 +1,17 @@
 package io.bloomgate.daemon.metrics;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.Status;
-import io.quarkus.scheduler.Scheduled;
+import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 
 /** What the page's charts show: each filter's last hour and last day, in memory. */
 @Singleton
@@ -18,6 +21,8 @@ public class Trends {
 
     private record Spans(Trend hour, Trend day) {}
 
+    private static final int SAMPLE_SECONDS = 2;
+
     private final Daemon daemon;
     private final Map<String, Spans> filters = new ConcurrentHashMap<>();
 
@@ -25,8 +30,16 @@ public class Trends {
         this.daemon = daemon;
     }
 
-    @Scheduled(every = "2s")
-    void sample() {
+    /** Not by Quarkus's scheduler, which logs a stack trace for a task that falls due while the daemon stops. */
+    void start(@Observes Daemon.Starting starting) {
+        Executors.newSingleThreadScheduledExecutor(new ThreadFactoryBuilder()
+                        .setNameFormat("bloomgate-trends")
+                        .setDaemon(true)
+                        .build())
+                .scheduleWithFixedDelay(this::sample, 0, SAMPLE_SECONDS, TimeUnit.SECONDS);
+    }
+
+    private void sample() {
         Status status = daemon.status();
         long now = System.currentTimeMillis();
         for (Status.FilterStatus filter : status.filters()) {
