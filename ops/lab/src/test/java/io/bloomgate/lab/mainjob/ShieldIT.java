@@ -96,7 +96,9 @@ class ShieldIT {
 
             readers.forEach(reader -> assertThat(reader.ask("stampede")).isEqualTo("100 waiting"));
             Patient.await("a load is under way").until(() -> one.loads() + other.loads() > 0);
-            readers.forEach(reader -> assertThat(reader.ask("release")).isEqualTo("[seeded x 100]"));
+            // A release waits for its callers, so the process that holds the lease must go first.
+            List<ReaderProcess> holderFirst = one.loads() > 0 ? readers : List.of(other, one);
+            holderFirst.forEach(reader -> assertThat(reader.ask("release")).isEqualTo("[seeded x 100]"));
             System.out.printf("Loads for 200 callers in two processes: %d + %d%n", one.loads(), other.loads());
             assertThat(one.loads() + other.loads()).isEqualTo(1);
 
