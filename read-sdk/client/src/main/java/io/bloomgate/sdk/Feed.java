@@ -46,6 +46,10 @@ final class Feed {
             this.near = near;
             this.liveUntil = now;
         }
+
+        boolean isLive(long now) {
+            return now - liveUntil < 0;
+        }
     }
 
     Feed(Layout filter, ReadContext context) {
@@ -71,16 +75,13 @@ final class Feed {
     /** Null while the partition's feed is silent, when nothing would evict from it. */
     NearCache.@Nullable Section near(Slot slot, long now) {
         Partition partition = partitions.get(slot.hash().partition());
-        return now - partition.liveUntil < 0 ? partition.near : null;
+        return partition.isLive(now) ? partition.near : null;
     }
 
     /** Whether a daemon is writing to all partitions. */
     boolean isLive() {
-        return partitions.stream().allMatch(this::isLive);
-    }
-
-    private boolean isLive(Partition partition) {
-        return timers.nanos() - partition.liveUntil < 0;
+        long now = timers.nanos();
+        return partitions.stream().allMatch(partition -> partition.isLive(now));
     }
 
     void onMessage(Message message) {
@@ -107,7 +108,7 @@ final class Feed {
         mode = changes.mode();
         boolean continues = partition.heard.covers(new Stamp(step.stamp().epoch(), step.from()));
         partition.heard = step.stamp();
-        if (!continues || step.voids() || !isLive(partition)) {
+        if (!continues || step.voids() || !partition.isLive(timers.nanos())) {
             partition.near.drop();
         }
         partition.near.evict(step.added());

@@ -43,6 +43,10 @@ final class Fence {
         Answered(long askedAt, List<Stamp> stamps) {
             this(askedAt, stamps, stamps.stream().map(Stamp::epoch).collect(Collectors.toSet()));
         }
+
+        boolean isWithin(Duration lag, long now) {
+            return now - askedAt < lag.toNanos();
+        }
     }
 
     private static final class Ask {
@@ -71,7 +75,7 @@ final class Fence {
      */
     synchronized CompletableFuture<List<Stamp>> stamps(long epoch, Duration lag) {
         if (latest != null
-                && context.timers.nanos() - latest.askedAt() < lag.toNanos()
+                && latest.isWithin(lag, context.timers.nanos())
                 && latest.epochs().contains(epoch)) {
             return CompletableFuture.completedFuture(latest.stamps());
         }
@@ -83,9 +87,7 @@ final class Fence {
     /** The partition's stamp in a fence that was asked for at most {@code lag} ago, or {@link Stamp#NONE}. */
     Stamp recent(int partition, Duration lag, long now) {
         Answered last = latest;
-        return last != null && now - last.askedAt() < lag.toNanos()
-                ? last.stamps().get(partition)
-                : Stamp.NONE;
+        return last != null && last.isWithin(lag, now) ? last.stamps().get(partition) : Stamp.NONE;
     }
 
     /** The feed names the daemon, so that it can be asked before any call has read from Redis. */

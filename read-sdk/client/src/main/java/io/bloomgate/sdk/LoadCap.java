@@ -45,7 +45,7 @@ final class LoadCap {
     boolean allowsSpotCheck() {
         long due = nextSpotCheck.get();
         long now = timers.nanos();
-        return spotChecksWanted && now - due >= 0 && nextSpotCheck.compareAndSet(due, now + SPOT_CHECK_INTERVAL_NANOS);
+        return isSpotCheckDue(now) && nextSpotCheck.compareAndSet(due, now + SPOT_CHECK_INTERVAL_NANOS);
     }
 
     void forgoSpotChecks() {

@@ -127,14 +127,19 @@ public final class KeyEncoding {
         byte[] least = order;
         // The fourth swap would restore the first order.
         for (int swaps = 0; swaps < 3; swaps++) {
-            byte[] swapped = order.clone();
-            System.arraycopy(order, 6, swapped, 0, 2);
-            System.arraycopy(order, 4, swapped, 2, 2);
-            System.arraycopy(order, 0, swapped, 4, 4);
-            order = swapped;
+            order = swapUuid(order);
             least = Arrays.compareUnsigned(order, least) < 0 ? order : least;
         }
         return least;
+    }
+
+    /** What the swap flag of {@code UUID_TO_BIN} does to a UUID's bytes. */
+    public static byte[] swapUuid(byte[] uuid) {
+        byte[] swapped = uuid.clone();
+        System.arraycopy(uuid, 6, swapped, 0, 2);
+        System.arraycopy(uuid, 4, swapped, 2, 2);
+        System.arraycopy(uuid, 0, swapped, 4, 4);
+        return swapped;
     }
 
     @Override

@@ -38,14 +38,11 @@ public final class RedisLink implements RedisPort, AutoCloseable {
 
     @Override
     public CompletableFuture<Reply> run(ScriptCall call) {
-        CompletableFuture<Reply> reply = new CompletableFuture<>();
-        loop.runOnContext(unused -> send(Command.EVALSHA, call.script().sha(), call)
+        return onLoop(() -> send(Command.EVALSHA, call.script().sha(), call)
                 .recover(failure -> ServerRoute.isError(failure, "NOSCRIPT")
                         ? send(Command.EVAL, call.script().source(), call)
                         : Future.failedFuture(failure))
-                .map(parts -> new Reply(parts.stream().map(Response::toBytes).toList()))
-                .onComplete(reply::complete, reply::completeExceptionally));
-        return reply;
+                .map(parts -> new Reply(parts.stream().map(Response::toBytes).toList())));
     }
 
     private Future<Response> send(Command command, String script, ScriptCall call) {

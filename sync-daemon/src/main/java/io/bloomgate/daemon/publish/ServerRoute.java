@@ -119,9 +119,13 @@ final class ServerRoute implements Route {
         if (++silentUpkeeps > MAX_SILENT_UPKEEPS) {
             drop(current, new IllegalStateException("the subscription has gone silent"));
         } else if (silentUpkeeps % UPKEEPS_PER_PULSE == 0) {
-            send(Request.cmd(Command.PUBLISH).arg(pulse).arg(""));
+            send(pulseBeat());
         }
         keepUpLater();
+    }
+
+    private Request pulseBeat() {
+        return Request.cmd(Command.PUBLISH).arg(pulse).arg("");
     }
 
     private Future<Session> connect() {
@@ -129,9 +133,7 @@ final class ServerRoute implements Route {
         return client.connect()
                 .compose(commands -> client.connect().map(subscriber -> new Session(client, commands, subscriber)))
                 // A user who may not use the channels would hear no ask, and is better refused at once.
-                .compose(opened -> opened.commands()
-                        .send(Request.cmd(Command.PUBLISH).arg(pulse).arg(""))
-                        .map(opened))
+                .compose(opened -> opened.commands().send(pulseBeat()).map(opened))
                 .timeout(2 * TIMEOUT_MILLIS, MILLISECONDS)
                 .onSuccess(this::adopt)
                 .onFailure(failure -> {

@@ -96,27 +96,15 @@ final class KeyScan {
             // Without an index, each range would cost a pass over the whole table.
             if (!table.key().hasReliableOrder() || !table.isKeyIndexed(connection)) {
                 scanWhole(table, keys);
-            } else if (newcomers == null || !isUnique(table)) {
+            } else if (newcomers == null || !table.isKeyUnique(connection)) {
+                // Where rows share a key, one that is visible says nothing of another that is hidden, and may outlive
+                // it.
                 scanTwice(table, keys);
             } else {
                 lookUp(table, byTable.getOrDefault(table.name(), List.of()), keys);
                 scanOnce(table, keys);
             }
         }
-    }
-
-    /** Where rows share a key, one that is visible says nothing of another that is hidden, and may outlive it. */
-    private boolean isUnique(Table table) throws SQLException {
-        String sql = "SELECT 1 FROM information_schema.STATISTICS" + Sql.OF_TABLE
-                + " AND NON_UNIQUE = 0 GROUP BY INDEX_NAME HAVING COUNT(*) = 1 AND MAX(COLUMN_NAME) = ?";
-        TableName name = table.name();
-        return !Sql.rows(
-                        connection,
-                        sql,
-                        name.schema(),
-                        name.table(),
-                        table.key().name())
-                .isEmpty();
     }
 
     private void scanWhole(Table table, Keys keys) throws SQLException {

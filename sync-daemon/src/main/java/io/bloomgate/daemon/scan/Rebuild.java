@@ -75,7 +75,7 @@ public final class Rebuild {
                 // Whatever wrote those keys unseen may have changed cached rows too.
                 publisher.voidEntries();
             }
-            throttle.admit(0);
+            throttle.checkNotStopped();
             if (!publisher.promote(result.generation())) {
                 throw new CancellationException();
             }

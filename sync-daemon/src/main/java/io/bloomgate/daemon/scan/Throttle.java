@@ -59,7 +59,7 @@ public final class Throttle {
 
     /** Waits until the cap allows this many rows. */
     void admit(int rows) {
-        sleep(Duration.ZERO);
+        checkNotStopped();
         while (rows > 0 && !limits.rows().tryAcquire(rows, CAP_POLL)) {
             sleep(CAP_POLL);
         }
@@ -86,6 +86,10 @@ public final class Throttle {
     /** The scan's present or next wait throws a {@link CancellationException}. */
     void stop() {
         stopped.countDown();
+    }
+
+    void checkNotStopped() {
+        sleep(Duration.ZERO);
     }
 
     private void sleep(Duration time) {

@@ -62,11 +62,7 @@ final class WrittenKey {
 
     /** As {@code UUID_TO_BIN} stores it without its swap flag, and with it. */
     private static List<byte[]> inBothOrders(byte[] uuid) {
-        byte[] swapped = uuid.clone();
-        System.arraycopy(uuid, 6, swapped, 0, 2);
-        System.arraycopy(uuid, 4, swapped, 2, 2);
-        System.arraycopy(uuid, 0, swapped, 4, 4);
-        return List.of(uuid, swapped);
+        return List.of(uuid, KeyEncoding.swapUuid(uuid));
     }
 
     private static byte[] bytes(String key) {
