@@ -14,9 +14,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Holds every read of the histories against the writes.
  *
- * <p>A hit waits for no fence, so it may be stale while a fault lasts, and while the stream lags. It <em>stays</em>
- * stale if all of this holds: no fault is in force; since the last one ended, and after the row had changed, a fence
- * has confirmed every partition to that reader; and the settle window and {@link #LOAD_GRACE} have passed since.
+ * <p>A fresh read, and any read after a sync of its process, must show each write that had ended before the read or the
+ * sync began, whatever faults are in force.
+ *
+ * <p>Any other hit waits for no fence, so it may be stale while a fault lasts, and while the stream lags. It
+ * <em>stays</em> stale if all of this holds: no fault is in force; since the last one ended, and after the row had
+ * changed, a fence has confirmed every partition to that reader; and the settle window and {@link #LOAD_GRACE} have
+ * passed since.
  */
 final class Checker {
     /** The SDK's default. */
@@ -27,6 +31,9 @@ final class Checker {
 
     /** For a load that was under way to be written back. Its value then lives for the settle window at most. */
     static final Duration LOAD_GRACE = Duration.ofSeconds(2);
+
+    /** What one process has done, by when it ended. */
+    private record Own(NavigableMap<Long, Event> vouches, NavigableMap<Long, Event> syncs) {}
 
     private final long staleNanos;
     private final Report report;
@@ -42,31 +49,32 @@ final class Checker {
     }
 
     void check(List<Path> histories) {
-        List<NavigableMap<Long, Event>> vouches = new ArrayList<>();
+        List<Own> processes = new ArrayList<>();
         for (Path history : histories) {
-            NavigableMap<Long, Event> byEnd = new TreeMap<>();
-            History.replay(history, event -> learn(event, byEnd));
-            vouches.add(byEnd);
+            Own own = new Own(new TreeMap<>(), new TreeMap<>());
+            History.replay(history, event -> learn(event, own));
+            processes.add(own);
         }
         for (int i = 0; i < histories.size(); i++) {
-            NavigableMap<Long, Event> own = vouches.get(i);
+            Own own = processes.get(i);
             History.replay(histories.get(i), event -> judge(event, own));
         }
     }
 
-    private void learn(Event event, NavigableMap<Long, Event> vouches) {
+    private void learn(Event event, Own own) {
         switch (event.kind()) {
             case WRITE -> {
                 writes.computeIfAbsent(event.key(), unused -> new TreeMap<>()).put(event.start(), event);
                 writeOfVersion.put(versionOf(event), event);
             }
             case CALM -> calms.put(event.start(), event);
-            case VOUCHED -> vouches.put(event.end(), event);
+            case VOUCHED -> own.vouches().put(event.end(), event);
+            case SYNC -> own.syncs().put(event.end(), event);
             default -> {}
         }
     }
 
-    private void judge(Event event, NavigableMap<Long, Event> vouches) {
+    private void judge(Event event, Own own) {
         report.count(event);
         if (event.kind().isRead()
                 && (event.kind() == Event.Kind.HUNG || event.end() - event.start() > LONGEST_CALL.toNanos())) {
@@ -74,7 +82,8 @@ final class Checker {
         }
         switch (event.kind()) {
             case ABSENT -> judgeAbsent(event);
-            case HIT, FOUND -> judgeValue(event, vouches);
+            case HIT, FOUND -> judgeValue(event, own);
+            case FRESH_VALUE -> requireCurrent(event, event, Violation.FRESH_READ_WAS_STALE);
             case SURPRISE -> report.violation(Violation.UNDOCUMENTED_EXCEPTION, event.toString());
             case LOAD -> {
                 if (event.value() > LOAD_CAP) {
@@ -99,21 +108,32 @@ final class Checker {
         }
     }
 
-    private void judgeValue(Event read, NavigableMap<Long, Event> vouches) {
+    private void judgeValue(Event read, Own own) {
         Event write = writeOfVersion.get(versionOf(read));
         if (write == null || write.value() == Event.NO_ROW || write.start() > read.end()) {
             report.violation(Violation.VALUE_NEVER_WRITTEN, read.toString());
             return;
         }
+        Event sync = valueOf(own.syncs().floorEntry(read.start()));
+        if (sync != null) {
+            report.countAfterSync();
+            requireCurrent(read, sync, Violation.READ_AFTER_SYNC_WAS_STALE);
+        }
         Event calm = valueOf(calms.floorEntry(read.start()));
-        Event vouch = valueOf(vouches.floorEntry(read.start() - staleNanos));
+        Event vouch = valueOf(own.vouches().floorEntry(read.start() - staleNanos));
         if (calm == null || vouch == null || read.end() > calm.end() || vouch.start() < calm.start()) {
             return;
         }
         report.countAudited();
-        Event next = valueOf(writesOf(read).higherEntry(write.start()));
-        if (next != null && next.end() <= vouch.start()) {
-            report.violation(Violation.VALUE_STAYED_STALE, read + " after " + next + " and " + vouch);
+        requireCurrent(read, vouch, Violation.VALUE_STAYED_STALE);
+    }
+
+    /** The value must not have been replaced before {@code asOf} began. */
+    private void requireCurrent(Event read, Event asOf, Violation otherwise) {
+        Event write = writeOfVersion.get(versionOf(read));
+        Event next = write == null ? null : valueOf(writesOf(read).higherEntry(write.start()));
+        if (next != null && next.end() <= asOf.start()) {
+            report.violation(otherwise, read + " after " + next + " and " + asOf);
         }
     }
 

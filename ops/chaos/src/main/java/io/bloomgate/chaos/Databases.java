@@ -2,6 +2,7 @@ package io.bloomgate.chaos;
 
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
+import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.TcpProxy;
 import java.io.Closeable;
 import java.time.Duration;
@@ -73,6 +74,15 @@ final class Databases implements Closeable {
         return primary.jdbcUrlVia(forServices.port());
     }
 
+    /** Both are listed as replicas, since they swap roles. */
+    String addressesOfBoth() {
+        return Loopback.HOST + ":" + primary.port() + "," + Loopback.HOST + ":" + replica.port();
+    }
+
+    List<String> urlsOfBoth() {
+        return List.of(primary.jdbcUrl(), replica.jdbcUrl());
+    }
+
     /** {@code awaitDaemons} returns once no daemon is starting. */
     List<Fault> faults(Runnable awaitDaemons) {
         return List.of(
@@ -94,6 +104,16 @@ final class Databases implements Closeable {
                     forDaemons.resume();
                 }),
                 new Fault("Database: binlog purged", this::purge),
+                new Fault("Replica: lagging", () -> {
+                    replica.execute(replica.spelled("STOP REPLICA SQL_THREAD"));
+                    dice.pause(2000, 13_000);
+                    replica.execute(replica.spelled("START REPLICA"));
+                }),
+                new Fault("Replica: hung", () -> {
+                    replica.process().freeze();
+                    dice.pause(1000, 8000);
+                    replica.process().thaw();
+                }),
                 new Fault("Database: failover", this::failOver),
                 new Fault("Database: commits held by semi-sync", this::holdCommits),
                 new Fault("Database: binlog_format changed", () -> {

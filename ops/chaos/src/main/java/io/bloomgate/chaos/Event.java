@@ -26,6 +26,11 @@ record Event(Kind kind, int key, int value, long start, long end) {
         /** It took effect at some moment between its start and its end. */
         WRITE,
         LOAD,
+        /** Stands beside the event of a load that read a replica. */
+        REPLICA_LOAD,
+        /** Stands beside the event of a fresh read that returned a value. */
+        FRESH_VALUE,
+        SYNC,
         /** A fence that was asked for after the start confirmed every partition to this process. */
         VOUCHED,
         /** No fault was in force. */

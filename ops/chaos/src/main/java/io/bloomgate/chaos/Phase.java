@@ -24,7 +24,7 @@ import java.util.function.Supplier;
  * wait for the shield, and a calm that is long enough for the {@link Checker} to expect fresh values.
  */
 final class Phase {
-    /** Shorter than the default, so that between faults keys get markers and long-lived values. */
+    /** Shorter than the default, so that a value which was loaded while no daemon was heard is soon gone. */
     static final Duration SETTLE_WINDOW = Duration.ofSeconds(3);
 
     private static final Duration AUDIT = Duration.ofSeconds(2);
@@ -61,7 +61,7 @@ final class Phase {
             for (int i = 0; i < Posts.SERVICES; i++) {
                 Path own = directory.resolve("service-" + i);
                 long seed = dice.random().nextLong();
-                services.add(open.register(new Service(i, own, redis.url(), databases.urlForServices(), seed)));
+                services.add(open.register(new Service(i, own, redis.url(), databases, seed)));
             }
             RedisFaults redisFaults = new RedisFaults(redis, dice);
             List<Fault> general = Lists.newArrayList(Iterables.concat(
@@ -92,6 +92,7 @@ final class Phase {
         return DaemonProcess.builder(databases.primary(), redis)
                 .set("quarkus.datasource.jdbc.url", databases.urlForDaemons())
                 .set("bloomgate.settle-window", SETTLE_WINDOW.toSeconds() + "s")
+                .set("bloomgate.replicas", databases.addressesOfBoth())
                 .filter(Posts.NAME, "posts, extras", "id")
                 .filter("tags", "tags", "id")
                 .set("bloomgate.unrelated-tables", "jobs")

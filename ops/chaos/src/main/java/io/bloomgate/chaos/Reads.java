@@ -11,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -25,40 +26,72 @@ final class Reads {
     private static final int MAX_WAITING = 2 * Checker.LOAD_CAP;
     private static final int RECONNECT_PAUSE_MILLIS = 200;
 
-    private final String jdbcUrl;
+    private static final int FRESH_PERCENT = 5;
+
+    private final Bloomgate gate;
+    private final boolean syncs;
     private final History history;
     private final GatedCache<Integer, byte[]> cache;
     private final Pace pace = new Pace();
     private final Semaphore room = new Semaphore(MAX_WAITING);
-    private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
     private final AtomicInteger loading = new AtomicInteger();
 
-    Reads(Bloomgate gate, String jdbcUrl, History history) {
-        this.jdbcUrl = jdbcUrl;
+    /** One address, and its connections that are not in use. */
+    private record Pool(String jdbcUrl, Deque<Connection> idle) {
+        Pool(String jdbcUrl) {
+            this(jdbcUrl, new ConcurrentLinkedDeque<>());
+        }
+    }
+
+    /** @param syncs whether it reads its own writes by a sync, and not by a fresh read */
+    Reads(Bloomgate gate, String jdbcUrl, List<String> replicaUrls, boolean syncs, History history) {
+        Pool primary = new Pool(jdbcUrl);
+        List<Pool> replicas = replicaUrls.stream().map(Pool::new).toList();
+        this.gate = gate;
+        this.syncs = syncs;
         this.history = history;
         cache = gate.cache("pages", Integer.class, byte[].class)
                 .filter(Posts.NAME)
-                .build(this::load);
+                .replicaLoader(key -> {
+                    history.add(Event.until(Event.Kind.REPLICA_LOAD, key, 0, System.nanoTime()));
+                    return load(replicas.get(key % replicas.size()), key);
+                })
+                .build(key -> load(primary, key));
     }
 
     void flood(RandomGenerator random, BooleanSupplier goOn) throws InterruptedException {
         while (goOn.getAsBoolean()) {
             for (int left = pace.awaitBatch(); left > 0; left--) {
                 int dice = random.nextInt(100);
-                read(dice < 25 ? Posts.missing(random) : random.nextInt(dice < 28 ? Posts.HOT : Posts.READ));
+                read(
+                        dice < 25 ? Posts.missing(random) : random.nextInt(dice < 28 ? Posts.HOT : Posts.READ),
+                        random.nextInt(100) < FRESH_PERCENT);
             }
         }
     }
 
-    void read(int key) throws InterruptedException {
+    @SuppressWarnings("FutureReturnValueIgnored") // A sync holds from its call on.
+    void readOwnWrite(int key) throws InterruptedException {
+        if (syncs) {
+            long start = System.nanoTime();
+            gate.syncAsync();
+            history.add(Event.until(Event.Kind.SYNC, 0, 0, start));
+        }
+        read(key, !syncs);
+    }
+
+    void read(int key, boolean fresh) throws InterruptedException {
         if (!room.tryAcquire(Checker.LONGEST_CALL.toSeconds(), TimeUnit.SECONDS)) {
             return;
         }
         long start = System.nanoTime();
-        cache.getAsync(key).whenComplete((row, failure) -> {
+        (fresh ? cache.fresh() : cache).getAsync(key).whenComplete((row, failure) -> {
             Event read = failure == null ? answer(key, row, start) : Event.until(kindOf(failure), key, 0, start);
             history.add(read);
-            if (read.kind() == Event.Kind.HIT) {
+            if (fresh && failure == null && row.isPresent()) {
+                history.add(new Event(Event.Kind.FRESH_VALUE, key, read.value(), start, read.end()));
+            }
+            if (!fresh && read.kind() == Event.Kind.HIT) {
                 pace.hitTook(read.end() - start);
             }
             room.release();
@@ -96,11 +129,11 @@ final class Reads {
         return Event.Kind.SURPRISE;
     }
 
-    private Optional<byte[]> load(int key) throws SQLException, InterruptedException {
+    private Optional<byte[]> load(Pool pool, int key) throws SQLException, InterruptedException {
         long start = System.nanoTime();
         int running = loading.incrementAndGet();
         try {
-            return select(key);
+            return select(pool, key);
         } catch (SQLException e) {
             Thread.sleep(RECONNECT_PAUSE_MILLIS);
             throw e;
@@ -111,9 +144,9 @@ final class Reads {
     }
 
     /** A value is when it was loaded, its key and its version. */
-    private Optional<byte[]> select(int key) throws SQLException {
-        Connection pooled = idle.poll();
-        Connection connection = pooled == null ? Posts.connect(jdbcUrl) : pooled;
+    private static Optional<byte[]> select(Pool pool, int key) throws SQLException {
+        Connection pooled = pool.idle().poll();
+        Connection connection = pooled == null ? Posts.connect(pool.jdbcUrl()) : pooled;
         Optional<byte[]> value = Optional.empty();
         try (Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery("SELECT version FROM "
@@ -129,7 +162,7 @@ final class Reads {
             connection.close();
             throw e;
         }
-        idle.push(connection);
+        pool.idle().push(connection);
         return value;
     }
 }

@@ -33,6 +33,7 @@ public final class Report {
     private final List<String> examples = new ArrayList<>();
     private final List<Duration> recoveries = new ArrayList<>();
     private long audited;
+    private long afterSync;
 
     /** A refusal counts against the last fault that had begun, though an earlier one may still have been felt. */
     void count(Event event) {
@@ -46,6 +47,10 @@ public final class Report {
 
     void countAudited() {
         audited++;
+    }
+
+    void countAfterSync() {
+        afterSync++;
     }
 
     void fault(String name, long startNanos) {
@@ -72,6 +77,9 @@ public final class Report {
         require("hits", events.count(Event.Kind.HIT), LEAST_OF_EACH);
         require("absent answers", events.count(Event.Kind.ABSENT), LEAST_OF_EACH);
         require("values checked for staleness", audited, LEAST_OF_EACH);
+        require("values of fresh reads", events.count(Event.Kind.FRESH_VALUE), LEAST_OF_EACH);
+        require("values read after a sync", afterSync, LEAST_OF_EACH);
+        require("loads from a replica", events.count(Event.Kind.REPLICA_LOAD), LEAST_OF_EACH);
         if (length.compareTo(FULL_RUN) >= 0) {
             require("answered reads", answered(), FULL_ANSWERS * length.toSeconds() / FULL_RUN.toSeconds());
             require("faults", faults.size(), FULL_FAULTS * length.toSeconds() / FULL_RUN.toSeconds());
@@ -98,7 +106,10 @@ public final class Report {
         reads.forEach(kind -> text.append(line("  " + words(kind), events.count(kind))));
         text.append(line("Reads answered", answered()));
         text.append(line("Values checked for staleness", audited));
+        text.append(line("Values of fresh reads", events.count(Event.Kind.FRESH_VALUE)));
+        text.append(line("Values read after a sync", afterSync));
         text.append(line("Loads", events.count(Event.Kind.LOAD)));
+        text.append(line("  from a replica", events.count(Event.Kind.REPLICA_LOAD)));
         text.append(line("Rows written, with those seeded", events.count(Event.Kind.WRITE)));
         text.append(line("Faults", faults.size()));
         faults.forEachEntry((name, count) -> text.append(line("  " + name, count)));

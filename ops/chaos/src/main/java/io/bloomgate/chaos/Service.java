@@ -2,6 +2,7 @@ package io.bloomgate.chaos;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import com.google.common.base.Splitter;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Database;
@@ -28,11 +29,16 @@ public final class Service implements Closeable {
     private final Path directory;
     private final ChildProcess process;
 
-    Service(int number, Path directory, String redisUrl, String jdbcUrl, long seed) throws IOException {
+    Service(int number, Path directory, String redisUrl, Databases databases, long seed) throws IOException {
         this.directory = Files.createDirectories(directory);
         process = ChildProcess.startJava(
                 Service.class,
-                List.of(String.valueOf(number), redisUrl, jdbcUrl, String.valueOf(seed)),
+                List.of(
+                        String.valueOf(number),
+                        redisUrl,
+                        databases.urlForServices(),
+                        String.valueOf(seed),
+                        String.join(",", databases.urlsOfBoth())),
                 Map.of(
                         Posts.PASSWORD_VARIABLE,
                         Database.PASSWORD,
@@ -70,7 +76,7 @@ public final class Service implements Closeable {
         AtomicBoolean goOn = new AtomicBoolean(true);
         try (History history = new History(Path.of(HISTORY));
                 Bloomgate gate = Bloomgate.connect(arguments[1])) {
-            Reads reads = new Reads(gate, jdbcUrl, history);
+            Reads reads = new Reads(gate, jdbcUrl, Splitter.on(',').splitToList(arguments[4]), number == 1, history);
             SplittableRandom keys = random.split();
             List<Thread> threads = new ArrayList<>(List.of(start(() -> reads.flood(keys, goOn::get))));
             for (int i = 0; i < Posts.WRITERS_PER_SERVICE; i++) {

@@ -4,6 +4,8 @@ package io.bloomgate.chaos;
 public enum Violation {
     FALSE_ABSENT,
     VALUE_STAYED_STALE,
+    FRESH_READ_WAS_STALE,
+    READ_AFTER_SYNC_WAS_STALE,
     VALUE_NEVER_WRITTEN,
     LOAD_PAST_THE_CAP,
     PAST_THE_DEADLINE,

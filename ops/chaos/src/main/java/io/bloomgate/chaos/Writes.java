@@ -65,14 +65,14 @@ final class Writes {
     }
 
     private void insert(int key) throws InterruptedException, SQLException {
-        reads.read(key);
+        reads.read(key, false);
         record(key, version, commit("REPLACE INTO posts (id, version) VALUES (" + key + ", " + version + ")"));
     }
 
     private void record(int key, int value, long start) throws InterruptedException {
         history.add(Event.until(Event.Kind.WRITE, key, value, start));
         present.set(key, value != Event.NO_ROW);
-        reads.read(key);
+        reads.readOwnWrite(key);
     }
 
     /**

@@ -4,11 +4,14 @@ import static io.bloomgate.chaos.Event.Kind.ABSENT;
 import static io.bloomgate.chaos.Event.Kind.CALM;
 import static io.bloomgate.chaos.Event.Kind.DEADLINE;
 import static io.bloomgate.chaos.Event.Kind.FOUND;
+import static io.bloomgate.chaos.Event.Kind.FRESH_VALUE;
 import static io.bloomgate.chaos.Event.Kind.HIT;
 import static io.bloomgate.chaos.Event.Kind.HUNG;
 import static io.bloomgate.chaos.Event.Kind.LOAD;
 import static io.bloomgate.chaos.Event.Kind.OVERLOAD;
+import static io.bloomgate.chaos.Event.Kind.REPLICA_LOAD;
 import static io.bloomgate.chaos.Event.Kind.SURPRISE;
+import static io.bloomgate.chaos.Event.Kind.SYNC;
 import static io.bloomgate.chaos.Event.Kind.VOUCHED;
 import static io.bloomgate.chaos.Event.Kind.WRITE;
 import static io.bloomgate.chaos.Event.NO_ROW;
@@ -90,6 +93,26 @@ class CheckerTest {
     }
 
     @Test
+    void findsAFreshReadThatMissesAWriteWhichHadEnded() throws IOException {
+        assertThat(violations(event(FRESH_VALUE, 1, 21.1, 22), event(FRESH_VALUE, 2, 31.1, 32)))
+                .isEqualTo(Collections.nCopies(2, Violation.FRESH_READ_WAS_STALE));
+        assertThat(violations(event(FRESH_VALUE, 1, 20.9, 25), event(FRESH_VALUE, 3, 50, 51)))
+                .isEmpty();
+    }
+
+    @Test
+    void findsAReadThatMissesAWriteFromBeforeItsProcessSynced() throws IOException {
+        assertThat(violations(event(SYNC, 0, 21.1, 21.2), event(HIT, 1, 21.3, 22)))
+                .containsExactly(Violation.READ_AFTER_SYNC_WAS_STALE);
+        assertThat(violations(event(SYNC, 0, 20.9, 21.2), event(HIT, 1, 21.3, 22)))
+                .as("the write had not ended")
+                .isEmpty();
+        assertThat(violations(event(SYNC, 0, 21.1, 21.4), event(HIT, 1, 21.3, 22)))
+                .as("the sync had not")
+                .isEmpty();
+    }
+
+    @Test
     void findsAValueThatNobodyHadWritten() throws IOException {
         assertThat(violations(event(HIT, 9, 50, 51), event(FOUND, 3, 38, 39), event(HIT, NO_ROW, 35, 36)))
                 .isEqualTo(Collections.nCopies(3, Violation.VALUE_NEVER_WRITTEN));
@@ -119,7 +142,10 @@ class CheckerTest {
         for (int i = 0; i < 100; i++) {
             report.count(event(HIT, 0, 1, 2));
             report.count(event(ABSENT, 0, 1, 2));
+            report.count(event(FRESH_VALUE, 0, 1, 2));
+            report.count(event(REPLICA_LOAD, 0, 1, 2));
             report.countAudited();
+            report.countAfterSync();
             report.fault("any", 0);
         }
         for (int i = 0; i < 10_000_000; i++) {

@@ -2,16 +2,13 @@ package io.bloomgate.demonstration;
 
 import static com.google.common.base.Verify.verify;
 
-import java.time.Duration;
-import org.awaitility.Awaitility;
-
 /** A cached post changes in the table, and only the binlog tells the cache. */
 final class Edit implements Scene {
     private static final String NEW_TITLE = "Edited";
 
     @Override
     public String title() {
-        return "Edit a cached post, with no call to the cache";
+        return "Edit a cached post with no call to the cache, and read it at once";
     }
 
     @Override
@@ -23,14 +20,11 @@ final class Edit implements Scene {
         long queries = DatabaseWork.soFar(stack.database).since(before).lookups();
         System.out.printf("   before: %s, queries: %d%n", cached, queries);
 
-        var poll = Awaitility.await("the edit shows")
-                .pollInSameThread()
-                .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(1));
-        long start = System.nanoTime();
         verify(stack.blog.send("PUT", path, NEW_TITLE).statusCode() == 200, "Editing failed");
-        String edited = poll.until(() -> stack.blog.get(path).body().strip(), body -> body.contains(NEW_TITLE));
+        long start = System.nanoTime();
+        String edited = stack.blog.get("/fresh" + path).body().strip();
         System.out.printf(
-                "   after:  %s, read %.0f ms after the edit was sent%n", edited, (System.nanoTime() - start) / 1e6);
+                "   after:  %s, by a fresh read that took %.0f ms%n", edited, (System.nanoTime() - start) / 1e6);
+        verify(edited.contains(NEW_TITLE), "A fresh read gave the old post");
     }
 }

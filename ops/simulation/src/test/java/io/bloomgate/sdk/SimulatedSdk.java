@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /** The real read path on a virtual clock. It lives in this package to reach classes that users cannot. */
 public final class SimulatedSdk {
@@ -23,9 +23,10 @@ public final class SimulatedSdk {
 
     private final Timers timers;
     private final CacheStats stats = new CacheStats();
+    private final ReadContext context;
     private final ReadPath path;
 
-    public SimulatedSdk(Node node, ReaderPort redis, Layout filter, long seed) {
+    public SimulatedSdk(Node node, ReaderPort redis, Layout filter, long seed, Duration maxStaleness) {
         timers = new Timers() {
             @Override
             public long nanos() {
@@ -48,7 +49,7 @@ public final class SimulatedSdk {
                 random.nextBoolean() ? MEMORY_BYTES : 0);
         // Most readers make none: with so few keys, a spot check would make up for nearly every wrong denial.
         SpotChecks spotChecks = new SpotChecks(timers, random.nextInt(4) == 0);
-        ReadContext context = new ReadContext(redis, timers, random, seed, limits, spotChecks);
+        context = new ReadContext(redis, timers, random, seed, limits, spotChecks);
         path = context.newPath(
                 new CacheSettings(
                         filter.prefix(),
@@ -58,7 +59,8 @@ public final class SimulatedSdk {
                         "",
                         Duration.ofMinutes(5),
                         DEADLINE,
-                        Duration.ZERO),
+                        Duration.ZERO,
+                        maxStaleness),
                 stats);
     }
 
@@ -66,14 +68,34 @@ public final class SimulatedSdk {
         return stats.count(event);
     }
 
-    public CompletableFuture<Optional<byte[]>> get(long key, Supplier<CompletableFuture<Optional<byte[]>>> loader) {
+    /** Does not wait for the fences, which no promise depends on. */
+    public void sync() {
+        context.sync();
+    }
+
+    public CompletableFuture<Optional<byte[]>> get(
+            long key,
+            boolean fresh,
+            boolean readsReplicas,
+            Function<Route, CompletableFuture<Optional<byte[]>>> loader) {
         long deadline = timers.nanos() + DEADLINE.toNanos();
-        Load load = () -> loader.get()
-                .thenApply(row -> row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1), timers.nanos(), false)));
+        Load load = new Load() {
+            @Override
+            public CompletableFuture<Optional<Value>> start(Route route) {
+                return loader.apply(route)
+                        .thenApply(row ->
+                                row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1), timers.nanos(), false)));
+            }
+
+            @Override
+            public boolean readsReplicas() {
+                return readsReplicas;
+            }
+        };
         Slot slot = path.slot(Key.of(IntegerKey.encode(key)));
-        Optional<Value> atOnce = path.answerAtOnce(slot);
+        Optional<Value> atOnce = fresh ? null : path.answerAtOnce(slot);
         return (atOnce == null
-                        ? path.call(slot, load, deadline, Value.UNLABELLED, path.newFence())
+                        ? path.call(slot, load, deadline, Value.UNLABELLED, path.begin(fresh))
                         : CompletableFuture.completedFuture(atOnce))
                 .thenApply(value -> value.map(Value::bytes));
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
@@ -45,7 +46,7 @@ class BulkWriteTest {
         Publisher publisher = new Publisher(
                 new Storage(new Port(), World.FILTER, "settings", PARTITIONS),
                 () -> CompletableFuture.completedFuture(null),
-                World.SETTLE_WINDOW,
+                new Settlement(World.SETTLE_WINDOW, () -> 1),
                 1,
                 Runnable::run);
         FilterState state = new FilterState();

@@ -9,7 +9,6 @@ import java.util.Map;
 
 /** A table and its binlog. A commit is logged first, and becomes visible later, in the order of the log. */
 final class ModelDatabase {
-    /** The protocol assumes that a commit which is not held becomes visible within the settle window. */
     private static final double LONGEST_COMMIT_MILLIS = 100;
 
     /** {@code born} is the version with which the row was inserted. Versions are never used twice. */
@@ -25,11 +24,14 @@ final class ModelDatabase {
     /** {@code after} has each key's new row, or null where it has none. */
     record Commit(Form form, Map<Long, Row> after) {}
 
-    private record Pending(Commit commit, double due, boolean held, Runnable onVisible) {}
+    private record Pending(Commit commit, double due, Runnable onVisible) {}
 
     final List<Commit> binlog = new ArrayList<>();
 
+    final ModelReplica replica;
+
     private final World world;
+    private final Map<Long, Double> replacedAt = new HashMap<>();
     private final Map<Long, Row> visible = new HashMap<>();
     private final Map<Long, Row> uncommitted = new HashMap<>();
     private final Deque<Pending> pending = new ArrayDeque<>();
@@ -47,6 +49,7 @@ final class ModelDatabase {
             }
         }
         uncommitted.putAll(visible);
+        replica = new ModelReplica(world, visible);
     }
 
     Row committed(long key) {
@@ -57,8 +60,13 @@ final class ModelDatabase {
         return uncommitted.get(key);
     }
 
-    boolean holdsACommit() {
-        return pending.stream().anyMatch(Pending::held);
+    /** When the commit that replaced or deleted this version returned, if one has. */
+    double replacedAt(long version) {
+        return replacedAt.getOrDefault(version, Double.MAX_VALUE);
+    }
+
+    int commitsUnderWay() {
+        return pending.size();
     }
 
     boolean isIdle() {
@@ -83,10 +91,11 @@ final class ModelDatabase {
     void addTable() {
         tables++;
         for (long key : World.KEYS) {
-            if (uncommitted.get(key) == null && !isLocked(key)) {
+            if (uncommitted.get(key) == null && !isLocked(key) && replica.applied() == binlog.size()) {
                 Row row = newRow();
                 uncommitted.put(key, row);
                 visible.put(key, row);
+                replica.restore(key, row);
             }
         }
     }
@@ -138,9 +147,10 @@ final class ModelDatabase {
         world.trace(() -> "database logs #" + binlog.size() + " " + commit);
         binlog.add(commit);
         uncommitted.putAll(commit.after());
+        replica.receive(commit);
         boolean held = world.strikes(Fault.HELD_COMMIT, 0.15);
         double delay = held ? world.between(300, 1500) : world.between(0.05, LONGEST_COMMIT_MILLIS);
-        pending.add(new Pending(commit, world.clock.millis() + delay, held, onVisible));
+        pending.add(new Pending(commit, world.clock.millis() + delay, onVisible));
         world.clock.after(delay + 0.001, this::showDueCommits);
         streams.forEach(Runnable::run);
     }
@@ -149,7 +159,12 @@ final class ModelDatabase {
         while (!pending.isEmpty() && pending.element().due() <= world.clock.millis()) {
             Pending next = pending.remove();
             world.trace(() -> "database shows " + next.commit());
-            visible.putAll(next.commit().after());
+            next.commit().after().forEach((key, row) -> {
+                Row before = visible.put(key, row);
+                if (before != null) {
+                    replacedAt.put(before.version(), world.clock.millis());
+                }
+            });
             next.onVisible().run();
         }
         List<Runnable> retried = List.copyOf(blocked);

@@ -12,8 +12,10 @@ import io.bloomgate.format.ScriptCall;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
+import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.SimulatedSdk;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -33,7 +35,10 @@ final class ModelReader {
     private final Map<String, String> lastHeard = new HashMap<>();
 
     private final Multiset<String> scriptsRun = HashMultiset.create();
+    private final Mutation mutation;
+    private double syncedAt = -1;
     private long refreshes;
+    private long staleHits;
     private int callsWaiting;
     private int loadsRunning;
 
@@ -42,24 +47,35 @@ final class ModelReader {
         this.world = world;
         this.database = database;
         this.promises = promises;
+        this.mutation = mutation;
         node = new Node(name, world.clock);
         ReaderPort port = watched(mutation.wrap(network.connect(node), node));
-        sdk = new SimulatedSdk(node, port, World.FILTER, world.random.nextLong());
+        Duration maxStaleness = mutation == Mutation.NO_MAX_STALENESS ? Duration.ofDays(1) : World.MAX_STALENESS;
+        sdk = new SimulatedSdk(node, port, World.FILTER, world.random.nextLong(), maxStaleness);
     }
 
     boolean isIdle() {
         return callsWaiting == 0 && loadsRunning == 0;
     }
 
-    CompletableFuture<Optional<Long>> get(long key) {
-        world.trace(() -> node + " gets " + key);
+    void sync() {
+        world.trace(() -> node + " syncs");
+        syncedAt = world.clock.millis();
+        if (mutation != Mutation.NO_SYNC_POINT) {
+            sdk.sync();
+        }
+    }
+
+    CompletableFuture<Optional<Long>> get(long key, boolean fresh) {
+        world.trace(() -> node + " gets " + key + (fresh ? ", fresh" : ""));
+        Promises.Read read = new Promises.Read(key, fresh, world.clock.millis(), syncedAt);
         String row = World.FILTER.row(World.hash(key));
         ModelDatabase.Row atStart = database.committed(key);
         callsWaiting++;
         long nearHits = sdk.count(Event.NEAR_HIT);
         int scripts = scriptsRun.count(row);
-        CompletableFuture<Optional<Long>> result =
-                sdk.get(key, () -> load(key, row)).thenApply(value -> value.map(Longs::fromByteArray));
+        CompletableFuture<Optional<Long>> result = sdk.get(key, fresh, world.hasReplica, route -> load(key, row, route))
+                .thenApply(value -> value.map(Longs::fromByteArray));
         boolean near = sdk.count(Event.NEAR_HIT) > nearHits;
         node.after(SimulatedSdk.DEADLINE.toMillis() + 1.0, () -> promises.checkEnded(key, result));
         result.whenComplete((version, failure) -> {
@@ -72,6 +88,7 @@ final class ModelReader {
             if (version.isEmpty()) {
                 promises.checkAbsent(key, atStart, database.committed(key));
             }
+            version.ifPresent(found -> checkValue(read, found, scriptsRun.count(row) == scripts));
             if (near) {
                 world.seen.add(Seen.NEAR_HIT);
             } else if (version.isEmpty() && scriptsRun.count(row) == scripts) {
@@ -81,6 +98,19 @@ final class ModelReader {
             }
         });
         return result;
+    }
+
+    private void checkValue(Promises.Read read, long version, boolean isFromMemory) {
+        boolean isCounted = sdk.count(Event.STALE_HIT) > staleHits;
+        staleHits = sdk.count(Event.STALE_HIT);
+        promises.checkValue(read, version, database.replacedAt(version), isCounted);
+        if (isCounted) {
+            world.seen.add(Seen.STALE_HIT);
+        } else if (read.isFresh() && isFromMemory) {
+            world.seen.add(Seen.FRESH_NEAR_HIT);
+        } else if (lastHit(read.key()) && (read.isFresh() || read.syncedAt() >= 0)) {
+            world.seen.add(read.isFresh() ? Seen.FRESH_HIT : Seen.HIT_AFTER_SYNC);
+        }
     }
 
     /** Whether the last word on this key came from Redis, and not from a load. */
@@ -108,19 +138,25 @@ final class ModelReader {
         }
     }
 
-    private CompletableFuture<Optional<byte[]>> load(long key, String row) {
-        world.trace(() -> node + " loads " + key);
+    private CompletableFuture<Optional<byte[]>> load(long key, String row, Route route) {
+        world.trace(() -> node + " loads " + key + " from the " + route);
+        boolean readsReplica = route == Route.REPLICA || (world.hasReplica && mutation == Mutation.NO_ROUTING);
         if (sdk.count(Event.REFRESH) > refreshes) {
             refreshes++;
             world.seen.add(Seen.REFRESH);
         }
         loadsRunning++;
-        Promises.Load load = promises.loadBegan(node, row, leaseAskedAt.getOrDefault(row, 0.0), loadsRunning);
+        Promises.Load load = promises.loadBegan(
+                node, row, leaseAskedAt.getOrDefault(row, 0.0), loadsRunning, route == Route.REPLICA);
         CompletableFuture<Optional<byte[]>> result = new CompletableFuture<>();
         boolean fails = world.strikes(Fault.FAILED_LOAD, 0.15);
         double returnsAfter = world.strikes(Fault.SLOW_LOAD, 0.15) ? world.between(200, 3500) : world.between(0.2, 80);
         node.after(world.between(0.1, 10), () -> {
-            Optional<ModelDatabase.Row> found = Optional.ofNullable(database.committed(key));
+            Optional<ModelDatabase.Row> found =
+                    Optional.ofNullable(readsReplica ? database.replica.row(key) : database.committed(key));
+            if (readsReplica) {
+                world.seen.add(found.isPresent() ? Seen.REPLICA_LOAD : Seen.REPLICA_FOUND_NONE);
+            }
             node.after(returnsAfter, () -> {
                 loadsRunning--;
                 lastHeard.remove(row);

@@ -1,8 +1,12 @@
 package io.bloomgate.simulation;
 
+import com.google.common.base.Ticker;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
+import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.source.settle.Landmarks;
+import io.bloomgate.daemon.source.settle.SettleClock;
 import io.bloomgate.format.KeyEncoding;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -24,9 +28,13 @@ final class ModelStream {
         default void connected() {}
 
         default void trustWithdrawn() {}
+
+        default void settle(Horizon horizon) {}
     }
 
     private record Waiter(int position, CompletableFuture<Void> passed) {}
+
+    final SettleClock clock;
 
     private final World world;
     private final Node node;
@@ -39,6 +47,12 @@ final class ModelStream {
     /** Null while it is not connected. */
     private FilterState.Input input;
 
+    private ModelSettling settling;
+    private Landmarks landmarks;
+
+    /** The places of the cascades whose rows are being looked up. The checkpoint stays before the first. */
+    private final Deque<Integer> searches = new ArrayDeque<>();
+
     private int position;
     private boolean connecting;
     private boolean reading;
@@ -49,6 +63,12 @@ final class ModelStream {
         this.database = database;
         this.state = state;
         this.mutation = mutation;
+        clock = new SettleClock(new Ticker() {
+            @Override
+            public long read() {
+                return node.nanos();
+            }
+        });
         database.onLogged(this::readSoon);
     }
 
@@ -64,6 +84,10 @@ final class ModelStream {
         return isConnected() && position == database.binlog.size();
     }
 
+    boolean isSearching() {
+        return !searches.isEmpty();
+    }
+
     void restart(Consumer<Predicate<Checkpoint>> step) {
         betweenConnections.add(step);
         reconnectAfter(world.between(0.5, 100));
@@ -72,6 +96,10 @@ final class ModelStream {
     void reconnectAfter(double millis) {
         input = null;
         state.closeInput();
+        searches.clear();
+        if (settling != null) {
+            settling.end();
+        }
         while (!waiters.isEmpty()) {
             waiters.remove().passed().cancel(false);
         }
@@ -81,16 +109,16 @@ final class ModelStream {
         }
     }
 
-    CompletableFuture<?> catchUp() {
+    CompletableFuture<BinlogPosition> catchUp() {
         if (!isConnected()) {
             return CompletableFuture.failedFuture(new IllegalStateException("The stream is not connected."));
         }
         if (isAtEnd()) {
-            return CompletableFuture.completedFuture(null);
+            return CompletableFuture.completedFuture(place(position));
         }
         Waiter waiter = new Waiter(database.binlog.size(), new CompletableFuture<>());
         waiters.add(waiter);
-        return waiter.passed();
+        return waiter.passed().thenApply(passed -> place(waiter.position()));
     }
 
     private void connect() {
@@ -113,6 +141,9 @@ final class ModelStream {
         input = state.openInput(end);
         state.useEncoding(KeyEncoding.INTEGER);
         leader.connected();
+        landmarks = new Landmarks(place(position), () -> place(position));
+        settling =
+                new ModelSettling(world, node, database, mutation, clock, landmarks, horizon -> leader.settle(horizon));
         input.reach(checkpoint(position));
         readSoon();
     }
@@ -122,8 +153,12 @@ final class ModelStream {
                 || !database.isPurged((int) from.position().offset());
     }
 
+    static BinlogPosition place(int position) {
+        return new BinlogPosition("binlog", position);
+    }
+
     private static Checkpoint checkpoint(int position) {
-        return new Checkpoint("server", new BinlogPosition("binlog", position), 1);
+        return new Checkpoint("server", place(position), 1);
     }
 
     private void readSoon() {
@@ -139,11 +174,30 @@ final class ModelStream {
                 if (mutation != Mutation.NO_CHECK_FOR_A_PURGED_BINLOG || !database.isPurged(position)) {
                     hand(database.binlog.get(position));
                 }
-                input.reach(checkpoint(++position));
+                landmarks.noteTransaction(place(position++));
+                report();
                 while (!waiters.isEmpty() && waiters.element().position() <= position) {
                     waiters.remove().passed().complete(null);
                 }
                 readSoon();
+            }
+        });
+    }
+
+    private void report() {
+        input.reach(checkpoint(searches.isEmpty() ? position : searches.element()));
+    }
+
+    private void search(ModelDatabase.Commit cascade) {
+        FilterState.Input searching = input;
+        Integer at = position;
+        searches.add(at);
+        node.after(world.between(5, 400), () -> {
+            if (searching.equals(input)) {
+                world.seen.add(Seen.SEARCHED_CASCADE);
+                cascade.after().keySet().forEach(key -> input.touch(World.hash(key), false));
+                searches.remove(at);
+                report();
             }
         });
     }
@@ -155,7 +209,13 @@ final class ModelStream {
                 commit.after()
                         .forEach(
                                 (key, row) -> input.touch(World.hash(key), row != null && row.born() == row.version()));
-            case CASCADE -> input.voidEntries();
+            case CASCADE -> {
+                if (world.chance(0.3)) {
+                    input.voidEntries();
+                } else {
+                    search(commit);
+                }
+            }
             case STATEMENT -> {
                 state.withdrawTrust();
                 leader.trustWithdrawn();

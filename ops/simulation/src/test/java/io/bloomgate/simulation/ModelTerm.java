@@ -2,15 +2,16 @@ package io.bloomgate.simulation;
 
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
+import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.lead.Handover;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Shape;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
@@ -21,8 +22,6 @@ import java.util.function.Supplier;
  * a socket in the daemon, is modelled.
  */
 final class ModelTerm implements ModelStream.Leader {
-    private static final Duration STEP = World.SETTLE_WINDOW.dividedBy(6);
-
     private final World world;
     private final Node node;
     private final ModelDatabase database;
@@ -48,7 +47,11 @@ final class ModelTerm implements ModelStream.Leader {
         this.stream = stream;
         world.trace(() -> node + " leads");
         publisher = new Publisher(
-                storage, confirmLease, World.SETTLE_WINDOW, world.random.nextLong(), step -> node.after(0, step));
+                storage,
+                confirmLease,
+                new Settlement(World.SETTLE_WINDOW, stream.clock::dateChange),
+                world.random.nextLong(),
+                step -> node.after(0, step));
         fences = new Fences(stream::catchUp, (asks, vouched, nanos) -> {});
         storage.redis().listen(World.FILTER.asks(), message -> {
             if (message instanceof Message.Ask ask && !ended) {
@@ -57,7 +60,6 @@ final class ModelTerm implements ModelStream.Leader {
             }
         });
         takeOver();
-        runSettleClock();
     }
 
     /** As a daemon with many filters does, it sometimes passes quiet partitions over. */
@@ -75,6 +77,7 @@ final class ModelTerm implements ModelStream.Leader {
     /** Whether it vouches for the filter, and Redis has all of the binlog. */
     boolean isCurrent() {
         return stream.isAtEnd()
+                && !stream.isSearching()
                 && publisher.vouchesForAll()
                 && publisher.acknowledged().isDone();
     }
@@ -90,6 +93,11 @@ final class ModelTerm implements ModelStream.Leader {
     @Override
     public void trustWithdrawn() {
         rebuild();
+    }
+
+    @Override
+    public void settle(Horizon horizon) {
+        publisher.settle(horizon);
     }
 
     void rebuild() {
@@ -126,15 +134,6 @@ final class ModelTerm implements ModelStream.Leader {
         } else if (handover.whyNoBits().isPresent()) {
             world.seen.add(Seen.BITS_IN_REDIS_REFUSED);
         }
-    }
-
-    private void runSettleClock() {
-        later((double) STEP.toMillis(), () -> {
-            if (stream.isConnected() && !database.holdsACommit()) {
-                publisher.settle(STEP);
-            }
-            runSettleClock();
-        });
     }
 
     private void scan(Generation into, LongFunction<ModelDatabase.Row> read, Runnable then) {

@@ -29,17 +29,67 @@ enum Mutation {
     NO_FENCE(Promise.NO_FALSE_ABSENT) {
         @Override
         ReaderPort wrap(ReaderPort port, Node node) {
+            return grantingAsks(port, node, false);
+        }
+    },
+
+    /** The same, but only for the fences that values wait for. */
+    NO_FENCE_FOR_VALUES(Promise.FRESH_READS_ARE_CURRENT) {
+        @Override
+        ReaderPort wrap(ReaderPort port, Node node) {
+            return grantingAsks(port, node, true);
+        }
+    },
+
+    /** Such a fence is answered while the rows of a cascade are still being looked up. */
+    NO_WAIT_FOR_CASCADES(Promise.FRESH_READS_ARE_CURRENT) {
+        @Override
+        ReaderPort wrap(ReaderPort port, Node node) {
             return new Forwarding(port) {
                 @Override
                 public void publish(String channel, Message message) {
-                    if (message instanceof Message.Ask ask) {
-                        List<Stamp> any = Collections.nCopies(Layout.PARTITIONS, new Stamp(ask.epoch(), 0));
-                        node.after(0, () -> listener.accept(new Message.Answer(any, List.of(ask.nonce()))));
-                    }
+                    super.publish(
+                            channel,
+                            message instanceof Message.Ask ask
+                                    ? new Message.Ask(ask.nonce(), ask.epoch(), false)
+                                    : message);
                 }
             };
         }
     },
+
+    /** A value is taken to cover every fence of its epoch, though Redis may have been rolled back. */
+    NO_STAMP_CHECK_FOR_VALUES(
+            Promise.FRESH_READS_ARE_CURRENT,
+            Script.READ,
+            "due_in, state.epoch, state.counter,",
+            "due_in, state.epoch, '999999',"),
+
+    /** A value that was loaded while its key was unsettled is given to a fresh read. */
+    NO_MARK_ON_UNSETTLED_VALUES(
+            Promise.FRESH_READS_ARE_CURRENT, Script.ACQUIRE, "'0', 'unsettled', false", "'0', 'settled', false"),
+
+    /** The server calls each commit visible as soon as it is logged. */
+    NO_WORD_ON_WHAT_IS_VISIBLE(Promise.NO_STALE_VALUE_STAYS),
+
+    /** A sync does nothing. */
+    NO_SYNC_POINT(Promise.SYNC_SHOWS_EARLIER_WRITES),
+
+    /** A value may be of any age while no fence confirms it. */
+    NO_MAX_STALENESS(Promise.STALENESS_IS_BOUNDED),
+
+    /** Every load reads the replica. */
+    NO_ROUTING(Promise.NO_FALSE_ABSENT),
+
+    /** The replica claims all that the primary has logged. */
+    NO_WORD_FROM_THE_REPLICA(Promise.NO_FALSE_ABSENT),
+
+    /** A key is loaded from the replica although that lacks its change. */
+    NO_CHECK_FOR_AN_UNREPLICATED_KEY(Promise.NO_STALE_VALUE_STAYS, Script.ACQUIRE, "and changed < replicated ", ""),
+
+    /** The same, for a change that was dropped from the list while the replica could not be asked. */
+    NO_CHECK_FOR_A_TRIMMED_LIST(
+            Promise.NO_STALE_VALUE_STAYS, Script.ACQUIRE, "and tonumber(f[1] or 0) <= replicated", ""),
 
     /** The reader waits for its fence, but then believes a negative that was read before it. */
     NO_STAMP_CHECK_IN_READER(Promise.NO_FALSE_ABSENT) {
@@ -88,7 +138,7 @@ enum Mutation {
             Promise.NO_STALE_VALUE_STAYS,
             Script.STORE,
             "if holder ~= ARGV[2] then\n  return {'lost'}",
-            "if holder ~= ARGV[2] then\n  terms = (state_of(KEYS[2]).era or '?') .. ' none 0'"),
+            "if holder ~= ARGV[2] then\n  terms = (state_of(KEYS[2]).era or '?') .. ' none 0 settled 0'"),
 
     /** A lease is given although another process holds it. */
     NO_LEASE_CHECK_ON_ACQUIRE(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "return {'busy'}", ""),
@@ -97,7 +147,7 @@ enum Mutation {
     NO_DOUBLE_CHECK(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "if kind == 'value' and label ~= ARGV[3]", "if false"),
 
     /** What a load finds is kept, although a commit may be logged and not yet visible. */
-    NO_SETTLE_WINDOW(Promise.NO_FALSE_ABSENT, Script.ACQUIRE, "settle = state.settle", ""),
+    NO_SETTLING(Promise.NO_FALSE_ABSENT, Script.ACQUIRE, "settle = state.settle", ""),
 
     /** A new leader takes a segment that Redis has lost for an empty one. */
     NO_CHECK_FOR_LOST_BITS(Promise.NO_FALSE_ABSENT) {
@@ -191,6 +241,20 @@ enum Mutation {
     /** Stands between a daemon and the network. */
     ReaderPort wrapDaemon(ReaderPort port) {
         return port;
+    }
+
+    private static ReaderPort grantingAsks(ReaderPort port, Node node, boolean forValues) {
+        return new Forwarding(port) {
+            @Override
+            public void publish(String channel, Message message) {
+                if (message instanceof Message.Ask ask && ask.forValues() == forValues) {
+                    List<Stamp> any = Collections.nCopies(Layout.PARTITIONS, new Stamp(ask.epoch(), 0));
+                    node.after(0, () -> listener.accept(new Message.Answer(any, List.of(ask.nonce()))));
+                } else {
+                    super.publish(channel, message);
+                }
+            }
+        };
     }
 
     private static ReaderPort rewritingSteps(

@@ -11,10 +11,16 @@ import java.util.concurrent.CompletableFuture;
 /** The checkers. They judge what callers and the database see, and never ask the protocol for its opinion. */
 final class Promises {
     /**
-     * Even the value of an unsettled key stays for half the window, less the tenth in which it may be refreshed and the
-     * rounding of Redis's clock.
+     * Even the value of an unsettled key stays this long from its lease: its life, less the tenth in which it may be
+     * refreshed and the rounding of Redis's clock.
      */
-    private static final double SHORTEST_TTL_MILLIS = 0.9 * World.SETTLE_WINDOW.toMillis() / 2 - 1;
+    private static final double SHORTEST_TTL_MILLIS = 0.9 * 250 - 2;
+
+    /** For how long a plain read may take a value for current that a rollback of Redis has brought back. */
+    private static final double ROLLBACK_MILLIS = 1000.0 + World.MAX_STALENESS.toMillis();
+
+    /** {@code syncedAt} is negative if its process has made no sync. */
+    record Read(long key, boolean isFresh, double beganAt, double syncedAt) {}
 
     record Violation(Promise promise, double millis, String detail) {}
 
@@ -23,16 +29,21 @@ final class Promises {
         private final Node reader;
         private final double leaseAskedAt;
         private boolean running = true;
-        private double coversUntil = Double.MAX_VALUE;
+        private final boolean readsReplica;
+        private double coversUntil;
 
-        private Load(Node reader, double leaseAskedAt) {
+        private Load(Node reader, double leaseAskedAt, boolean readsReplica) {
+            this.readsReplica = readsReplica;
+            // A replica that is slow is given up for the primary.
+            this.coversUntil = readsReplica ? leaseAskedAt + SimulatedSdk.DEADLINE.toMillis() / 2.0 : Double.MAX_VALUE;
             this.reader = reader;
             this.leaseAskedAt = leaseAskedAt;
         }
 
         void end(boolean foundRow) {
             running = false;
-            coversUntil = world.clock.millis() + (foundRow ? SHORTEST_TTL_MILLIS : 0);
+            // A strict read passes over a value that no fence confirms, and any read over a replica's.
+            coversUntil = foundRow && !readsReplica && !world.hasStrictReads ? leaseAskedAt + SHORTEST_TTL_MILLIS : 0;
         }
     }
 
@@ -42,6 +53,7 @@ final class Promises {
     private final Map<String, List<Load>> loads = new HashMap<>();
     private final Map<String, Double> disturbedAt = new HashMap<>();
     private double allDisturbedAt = -1;
+    private double rolledBackAt = -Double.MAX_VALUE;
 
     Promises(World world) {
         this.world = world;
@@ -54,10 +66,28 @@ final class Promises {
         }
     }
 
-    void checkFresh(long key, Optional<Long> version, ModelDatabase.Row row) {
+    void checkCurrent(long key, Optional<Long> version, ModelDatabase.Row row) {
         if (version.isPresent() && (row == null || row.version() != version.get())) {
             broken(Promise.NO_STALE_VALUE_STAYS, "key " + key + " gave version " + version.get() + ", but has " + row);
         }
+    }
+
+    /** @param isCounted whether the reader has owned up to a stale hit */
+    void checkValue(Read read, long version, double replacedAt, boolean isCounted) {
+        String detail = read + " gave version " + version + ", which was replaced at " + replacedAt;
+        if (read.isFresh() && replacedAt <= read.beganAt()) {
+            broken(Promise.FRESH_READS_ARE_CURRENT, detail);
+        } else if (replacedAt <= read.syncedAt()) {
+            broken(Promise.SYNC_SHOWS_EARLIER_WRITES, detail);
+        } else if (replacedAt < read.beganAt() - World.MAX_STALENESS.toMillis()
+                && !isCounted
+                && read.beganAt() > rolledBackAt + ROLLBACK_MILLIS) {
+            broken(Promise.STALENESS_IS_BOUNDED, detail);
+        }
+    }
+
+    void rolledBack() {
+        rolledBackAt = world.clock.millis();
     }
 
     void checkEnded(long key, CompletableFuture<?> call) {
@@ -67,7 +97,7 @@ final class Promises {
     }
 
     /** In one process, loads of a row never overlap. Across processes they may only if a lease or entry was lost. */
-    Load loadBegan(Node reader, String row, double leaseAskedAt, int runningInProcess) {
+    Load loadBegan(Node reader, String row, double leaseAskedAt, int runningInProcess, boolean readsReplica) {
         if (runningInProcess > SimulatedSdk.MAX_LOADS) {
             broken(Promise.LOADS_ARE_CAPPED, reader + " runs " + runningInProcess + " loads");
         }
@@ -80,7 +110,7 @@ final class Promises {
                 broken(Promise.ONE_LOAD_PER_KEY, reader + " repeats a load of " + other.reader + " for " + row);
             }
         }
-        Load load = new Load(reader, leaseAskedAt);
+        Load load = new Load(reader, leaseAskedAt, readsReplica);
         others.add(load);
         return load;
     }

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 
 /**
  * One run, decided wholly by its seed. Two readers, two daemons and a writer go through a storm of faults. Then the
- * faults end, and once a daemon vouches again and the settle window has passed, every key must read as it is.
+ * faults end, and once a daemon vouches again and unsettled values have expired, every key must read as it is.
  */
 final class Schedule {
     private static final double STORM_MILLIS = 2500;
@@ -103,7 +103,11 @@ final class Schedule {
     }
 
     private void read(long key) {
-        world.oneOf(readers).get(key);
+        ModelReader reader = world.oneOf(readers);
+        if (world.hasStrictReads && world.chance(0.08)) {
+            reader.sync();
+        }
+        reader.get(key, world.hasStrictReads && world.chance(0.5));
     }
 
     private void inject(Fault fault) {
@@ -119,6 +123,11 @@ final class Schedule {
                 String state = World.FILTER.state(world.oneOf(World.PARTITIONS));
                 Runnable restore = redis.snapshot(world.chance(0.3) ? "" : state.substring(0, state.indexOf('}') + 1));
                 lasting(world.between(10, 1500), () -> loseData(fault, restore));
+            }
+            case UNREACHABLE_REPLICA -> {
+                world.struck(fault);
+                database.replica.isReachable = false;
+                lasting(world.between(100, 1500), () -> database.replica.isReachable = true);
             }
             case READER_CRASH -> {
                 world.struck(fault);
@@ -216,6 +225,9 @@ final class Schedule {
         world.struck(fault);
         loss.run();
         promises.disturbedAll();
+        if (fault == Fault.ROLLBACK) {
+            promises.rolledBack();
+        }
         read(world.oneOf(World.KEYS));
     }
 
@@ -237,17 +249,17 @@ final class Schedule {
 
     private void audit() {
         // The last write-back may still be on its way.
-        clock.runFor(World.SETTLE_WINDOW.toMillis() + 10.0);
+        clock.runFor(World.MAX_STALENESS.toMillis() + 10.0);
         world.trace(() -> "the audit begins");
         for (long key : World.KEYS) {
             ModelReader reader = world.oneOf(readers);
-            CompletableFuture<Optional<Long>> call = reader.get(key);
+            CompletableFuture<Optional<Long>> call = reader.get(key, false);
             await("an answer", call::isDone);
             if (!call.isDone() || call.isCompletedExceptionally()) {
                 promises.broken(Promise.THE_SHIELD_RETURNS, "key " + key + " has no answer: " + call);
                 return;
             }
-            promises.checkFresh(key, call.join(), database.committed(key));
+            promises.checkCurrent(key, call.join(), database.committed(key));
             if (reader.lastHit(key)) {
                 world.seen.add(Seen.AUDITED_HIT);
             }

@@ -20,6 +20,8 @@ final class World {
     static final List<Integer> PARTITIONS = List.of(0, 1);
     static final Duration SETTLE_WINDOW = Duration.ofMillis(300);
 
+    static final Duration MAX_STALENESS = Duration.ofMillis(600);
+
     /** Few, so that reads, writes and faults keep meeting. */
     static final List<Long> KEYS = PARTITIONS.stream()
             .flatMap(partition -> LongStream.iterate(1, key -> key + 1)
@@ -35,12 +37,23 @@ final class World {
     final Multiset<Downtime> downtimes = EnumMultiset.create(Downtime.class);
     final Multiset<Seen> seen = EnumMultiset.create(Seen.class);
 
+    /** Whether the server names what is visible as MariaDB does, or counts its commits under way as MySQL does. */
+    final boolean isMariaDb;
+
+    final boolean hasReplica;
+
+    /** Whether some reads are fresh, or follow a sync. */
+    final boolean hasStrictReads;
+
     private final Consumer<String> trace;
 
     /** {@code trace} may be null. */
     World(long seed, Consumer<String> trace) {
         this.random = new SplittableRandom(seed);
         this.trace = trace;
+        isMariaDb = chance(0.5);
+        hasReplica = chance(0.5);
+        hasStrictReads = chance(0.5);
     }
 
     static KeyHash hash(long key) {

@@ -2,7 +2,6 @@ package io.bloomgate.sdk;
 
 import io.bloomgate.format.Message;
 import io.bloomgate.sdk.CacheStats.Event;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -16,14 +15,23 @@ final class Audit {
 
     private final Entries entries;
     private final Gate gate;
+    private final Requests requests;
     private final Flights flights;
     private final Doubt doubt;
     private final CacheStats stats;
     private final Consumer<Message> toDaemon;
 
-    Audit(Entries entries, Gate gate, Flights flights, Doubt doubt, CacheStats stats, Consumer<Message> toDaemon) {
+    Audit(
+            Entries entries,
+            Gate gate,
+            Requests requests,
+            Flights flights,
+            Doubt doubt,
+            CacheStats stats,
+            Consumer<Message> toDaemon) {
         this.entries = entries;
         this.gate = gate;
+        this.requests = requests;
         this.flights = flights;
         this.doubt = doubt;
         this.stats = stats;
@@ -61,7 +69,7 @@ final class Audit {
     }
 
     private CompletableFuture<Gate.Verdict> askFilter(Key key) {
-        return gate.inquire(entries.slot(key), gate.newFence(Duration.ZERO)).look(Gate.ANY_VALUE);
+        return gate.inquire(entries.slot(key), requests.begin(true)).look(Gate.ANY_VALUE);
     }
 
     private static boolean passes(Gate.Verdict verdict) {

@@ -1,12 +1,11 @@
 package io.bloomgate.sdk;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -29,7 +28,7 @@ final class Batch<K, V> {
     private final Threads threads;
     private final LoadCap cap;
     private final Function<Key, Slot> toSlot;
-    private final BatchLoader<K, V> loader;
+    private final Routes<BatchLoader<K, V>> loader;
     private final LoaderRun run;
     private volatile Set<String> beingLoaded = Set.of();
 
@@ -50,7 +49,7 @@ final class Batch<K, V> {
     /** Made on the caller's thread, which adds all keys before it starts any. */
     Batch(
             Binding<K, V> binding,
-            BatchLoader<K, V> loader,
+            Routes<BatchLoader<K, V>> loader,
             CacheSettings settings,
             Threads threads,
             LoadCap cap,
@@ -60,7 +59,7 @@ final class Batch<K, V> {
         this.threads = threads;
         this.cap = cap;
         this.toSlot = toSlot;
-        this.loader = requireNonNull(loader);
+        this.loader = loader;
         this.run = new LoaderRun(threads, binding.name(), spelling -> beingLoaded.contains(spelling));
     }
 
@@ -74,7 +73,7 @@ final class Batch<K, V> {
     private final class Member implements Load {
         private final K key;
         private final Key bytes;
-        private volatile boolean denied;
+        private volatile LoadCap.Kind kind = LoadCap.Kind.ORDINARY;
 
         Member(K key, Key bytes) {
             this.key = Binding.ownCopy(key);
@@ -82,7 +81,7 @@ final class Batch<K, V> {
         }
 
         @Override
-        public CompletableFuture<Optional<Value>> start() {
+        public CompletableFuture<Optional<Value>> start(Route route) {
             CompletableFuture<Optional<Value>> row = new CompletableFuture<>();
             synchronized (Batch.this) {
                 gathered.computeIfAbsent(this, member -> new ArrayList<>()).add(row);
@@ -127,8 +126,17 @@ final class Batch<K, V> {
         }
 
         @Override
-        public void markDenied() {
-            denied = true;
+        public void mark(LoadCap.Kind itsKind) {
+            kind = itsKind;
+        }
+
+        @Override
+        public boolean readsReplicas() {
+            return loader.hasReplica();
+        }
+
+        Route route() {
+            return kind == LoadCap.Kind.REPLICA ? Route.REPLICA : Route.PRIMARY;
         }
 
         @Override
@@ -144,7 +152,7 @@ final class Batch<K, V> {
             if (!undecided.isEmpty() || current != null || gathered.isEmpty()) {
                 return;
             }
-            round = new Round(gathered.keySet().stream().allMatch(member -> member.denied));
+            round = new Round(gathered.keySet().iterator().next().route());
             gathered.entrySet().removeIf(entry -> round.take(entry.getKey(), entry.getValue()));
             current = round;
             skipsLine = borrowsPlace || run.hasParent();
@@ -161,21 +169,26 @@ final class Batch<K, V> {
         private final Set<String> spellings = new HashSet<>();
         private final Set<KeyHash> hashes = new HashSet<>();
         private final CompletableFuture<?> ended = new CompletableFuture<>();
+        private final Set<LoadCap.Kind> kinds = EnumSet.noneOf(LoadCap.Kind.class);
+        private final Route route;
         private final LoadCap.Turn turn;
         private boolean spellingsMayClash;
 
-        Round(boolean keysAreDenied) {
-            turn = cap.turn(keysAreDenied, this::load);
+        Round(Route route) {
+            this.route = route;
+            turn = cap.turn(this::load);
         }
 
         /**
-         * Refuses a second spelling of a key: the loader would return the row under one, and so call the other absent.
+         * Refuses a key that takes the other route, and a second spelling of a key: the loader would return the row
+         * under one, and so call the other absent.
          */
         boolean take(Member member, List<CompletableFuture<Optional<Value>>> loads) {
             Slot slot = toSlot.apply(member.bytes);
-            if (!hashes.add(slot.hash())) {
+            if (member.route() != route || !hashes.add(slot.hash())) {
                 return false;
             }
+            kinds.add(member.kind);
             spellingsMayClash |= settings.filter() != null && slot.encoding().equals(KeyEncoding.EXACT.id());
             spellings.add(member.bytes.spelling());
             waiting.put(member.key, loads);
@@ -183,7 +196,7 @@ final class Batch<K, V> {
         }
 
         void request() {
-            if (!turn.request()) {
+            if (!turn.request(kinds.size() == 1 ? kinds.iterator().next() : LoadCap.Kind.ORDINARY)) {
                 end(Map.of(), LoadCap.tooManyWaiting());
                 return;
             }
@@ -198,10 +211,11 @@ final class Batch<K, V> {
 
         private void load() {
             beingLoaded = spellings;
-            run.start(() -> CompletableFuture.completedFuture(loadEncoded())).whenComplete((rows, failure) -> {
-                turn.end();
-                end(rows, failure);
-            });
+            run.start(route, () -> CompletableFuture.completedFuture(loadEncoded()))
+                    .whenComplete((rows, failure) -> {
+                        turn.end();
+                        end(rows, failure);
+                    });
         }
 
         /** While it is not known how the column compares, only a load that finds nothing proves its keys absent. */
@@ -210,7 +224,7 @@ final class Batch<K, V> {
             Set<K> left = new HashSet<>(waiting.keySet());
             boolean foundAny;
             do {
-                Map<K, V> rows = loader.load(Set.copyOf(left));
+                Map<K, V> rows = loader.of(route).load(Set.copyOf(left));
                 if (!left.containsAll(rows.keySet())) {
                     throw new IllegalStateException("It returned a key that it was not given. Return each row under the"
                             + " key as it was asked for, not as the column spells it.");

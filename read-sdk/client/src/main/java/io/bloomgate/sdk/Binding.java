@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A cache's user code: how its keys and values become bytes, and its default loader and callback. */
+/** A cache's user code: how its keys and values become bytes, and its default loaders and callback. */
 record Binding<K, V>(
         String name,
         Function<K, Key> toKey,
@@ -25,7 +25,10 @@ record Binding<K, V>(
         Codec<V> codec,
         Function<? super V, Duration> ttl,
         @Nullable AsyncLoader<? super K, V> loader,
+        @Nullable AsyncLoader<? super K, V> replicaLoader,
         @Nullable BatchLoader<K, V> batchLoader,
+        @Nullable BatchLoader<K, V> replicaBatchLoader,
+        boolean routesByHint,
         @Nullable Consumer<? super K> onAbsent) {
     private static final Logger LOG = LoggerFactory.getLogger(Binding.class);
 
@@ -35,7 +38,16 @@ record Binding<K, V>(
         return key instanceof byte[] bytes ? (K) bytes.clone() : key;
     }
 
-    AsyncLoader<? super K, V> requireLoader() {
+    /** For a call's own loader. */
+    <L> Routes<L> routesOf(L own) {
+        return new Routes<>(requireNonNull(own), routesByHint ? own : null);
+    }
+
+    Routes<AsyncLoader<? super K, V>> loaders() {
+        return routesByHint ? routesOf(requireLoader()) : new Routes<>(requireLoader(), replicaLoader);
+    }
+
+    private AsyncLoader<? super K, V> requireLoader() {
         if (loader == null) {
             throw new IllegalStateException(
                     "Cache '" + name + "' was built with no loader, so each call must bring one.");
@@ -43,11 +55,18 @@ record Binding<K, V>(
         return loader;
     }
 
-    BatchLoader<K, V> requireBatchLoader() {
-        if (batchLoader != null) {
-            return batchLoader;
+    Routes<BatchLoader<K, V>> batchLoaders() {
+        BatchLoader<K, V> primary = batchLoader == null ? oneByOne(requireLoader()) : batchLoader;
+        if (routesByHint) {
+            return routesOf(primary);
         }
-        AsyncLoader<? super K, V> single = requireLoader();
+        // A batch on the primary is cheaper than a query for each key on a replica.
+        boolean takesSingles = replicaBatchLoader == null && batchLoader == null;
+        return new Routes<>(
+                primary, takesSingles && replicaLoader != null ? oneByOne(replicaLoader) : replicaBatchLoader);
+    }
+
+    private BatchLoader<K, V> oneByOne(AsyncLoader<? super K, V> single) {
         return keys -> {
             Map<K, V> rows = new HashMap<>();
             for (K key : keys) {

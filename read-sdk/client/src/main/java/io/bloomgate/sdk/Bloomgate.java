@@ -18,6 +18,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -155,8 +158,8 @@ public final class Bloomgate implements AutoCloseable {
         return new CacheBuilder<>(this, keyPrefix, name, keyType, valueType.type());
     }
 
-    <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding) {
-        GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, binding);
+    <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding, boolean fresh) {
+        GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, binding, fresh);
         if (settings.filter() != null) {
             announce(settings.filter().filter());
         }
@@ -192,6 +195,38 @@ public final class Bloomgate implements AutoCloseable {
     public synchronized void forEachStats(BiConsumer<String, CacheStats> listener) {
         stats.forEach(listener);
         statsListeners.add(listener);
+    }
+
+    /**
+     * Call it after a commit, to read your own writes. No read that begins after this returns, in any cache of this
+     * process that has a filter, gives anything older than the commit.
+     *
+     * <p>It waits for one fence of each filter, which takes milliseconds, and at most three seconds. It does not fail
+     * when no daemon answers: later reads then load or throw.
+     *
+     * @throws BloomgateException if the thread is interrupted, whose flag stays set
+     */
+    public void sync() {
+        threads.checkOpen();
+        try {
+            threads.await(context.sync(), threads.nanos() + Fence.LONGEST_WAIT.toNanos());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new BloomgateException("Interrupted while waiting for a fence.", e);
+        } catch (ExecutionException e) {
+            throw new BloomgateException("Bloomgate was closed.", e.getCause());
+        } catch (TimeoutException slowDaemon) {
+            // Each later read waits for a fence of its own, or loads.
+        }
+    }
+
+    /**
+     * Like {@link #sync}, but holds no thread. Its promise holds as soon as this method returns, so the future may be
+     * ignored: a read that comes before it completes waits for the fence itself.
+     */
+    public CompletableFuture<Void> syncAsync() {
+        threads.checkOpen();
+        return threads.handOver(context.sync());
     }
 
     /** Does no I/O. */

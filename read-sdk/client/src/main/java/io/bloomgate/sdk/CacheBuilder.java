@@ -30,6 +30,11 @@ public final class CacheBuilder<K, V> {
     private Duration notFoundTtl = Duration.ofMinutes(5);
     private Duration deadline = Duration.ofSeconds(5);
     private Duration toleratedLag = Duration.ZERO;
+    private Duration maxStaleness = Duration.ofSeconds(10);
+    private boolean fresh;
+    private @Nullable AsyncLoader<? super K, V> replicaLoader;
+    private @Nullable BatchLoader<K, V> replicaBatchLoader;
+    private boolean routesByHint;
 
     CacheBuilder(Bloomgate gate, String keyPrefix, String name, Class<K> keyType, Type valueType) {
         this.gate = gate;
@@ -136,10 +141,58 @@ public final class CacheBuilder<K, V> {
         return this;
     }
 
+    /** Makes every read of this cache {@linkplain GatedCache#fresh fresh}. */
+    public CacheBuilder<K, V> fresh() {
+        fresh = true;
+        return this;
+    }
+
+    /**
+     * How old a value may get while no daemon confirms that its changes are evicted; ten seconds by default. It is then
+     * loaded again. Only if that load is refused, fails or takes half the deadline is the old value given, and counted
+     * as a {@link CacheStats.Event#STALE_HIT}. It has no effect on a cache with no filter.
+     */
+    public CacheBuilder<K, V> maxStaleness(Duration duration) {
+        maxStaleness = Durations.checked("maxStaleness", duration);
+        return this;
+    }
+
+    /**
+     * Stands in for the cache's own loader whenever that is safe: when every replica in the daemon's
+     * {@code bloomgate.replicas} has all changes of the key. It must read one of those. If it throws or is slow, the
+     * cache's own loader runs.
+     */
+    public CacheBuilder<K, V> replicaLoader(Loader<? super K, V> loader) {
+        return asyncReplicaLoader(SingleLookup.blocking(loader));
+    }
+
+    /** Like {@link #replicaLoader}, with a loader that need not block. */
+    public CacheBuilder<K, V> asyncReplicaLoader(AsyncLoader<? super K, V> loader) {
+        replicaLoader = requireNonNull(loader);
+        return this;
+    }
+
+    /** Stands in for the {@link #batchLoader}, as a {@link #replicaLoader} does for the cache's loader. */
+    public CacheBuilder<K, V> replicaBatchLoader(BatchLoader<K, V> loader) {
+        replicaBatchLoader = requireNonNull(loader);
+        return this;
+    }
+
+    /**
+     * Says that all loaders of this cache, also those that calls bring, read the server that {@link Route#current}
+     * names, as through a routing data source. They are sent to a replica whenever a {@link #replicaLoader} would be
+     * used.
+     */
+    public CacheBuilder<K, V> routesByHint() {
+        routesByHint = true;
+        return this;
+    }
+
     /**
      * Builds the cache. Redis and the daemon need not be up.
      *
-     * @throws IllegalStateException if {@link #tolerateLag} was set with no filter
+     * @throws IllegalStateException if {@link #tolerateLag}, {@link #fresh} or a way to the replicas was set with no
+     *     filter, or settings were combined that exclude each other
      * @throws IllegalArgumentException if no {@link #codec} was set, and the value type has a field that the default
      *     cannot bring back
      */
@@ -159,11 +212,34 @@ public final class CacheBuilder<K, V> {
 
     private GatedCache<K, V> create(@Nullable AsyncLoader<? super K, V> loader) {
         checkState(filter != null || toleratedLag.isZero(), "tolerateLag needs a filter.");
+        boolean hasReplicaLoader = replicaLoader != null || replicaBatchLoader != null;
+        checkState(filter != null || !(hasReplicaLoader || routesByHint), "Loading from a replica needs a filter.");
+        checkState(
+                !(hasReplicaLoader && routesByHint), "Give a cache either replica loaders or routesByHint, not both.");
+        checkState(
+                replicaLoader == null || loader != null, "A replicaLoader needs a loader for the primary beside it.");
         Codec<V> chosen = codec == null ? defaultCodec() : codec;
         String valueForm = chosen instanceof DefaultCodec<V> own ? own.form() : "";
+        CacheSettings settings = new CacheSettings(
+                keyPrefix, name, filter, keyForm, valueForm, notFoundTtl, deadline, toleratedLag, maxStaleness);
+        if (fresh) {
+            settings.checkAllowsFresh();
+        }
         return gate.newCache(
-                new CacheSettings(keyPrefix, name, filter, keyForm, valueForm, notFoundTtl, deadline, toleratedLag),
-                new Binding<>(name, toKey, keyPredicate, chosen, ttl, loader, batchLoader, onAbsent));
+                settings,
+                new Binding<>(
+                        name,
+                        toKey,
+                        keyPredicate,
+                        chosen,
+                        ttl,
+                        loader,
+                        replicaLoader,
+                        batchLoader,
+                        replicaBatchLoader,
+                        routesByHint,
+                        onAbsent),
+                fresh);
     }
 
     private Codec<V> defaultCodec() {

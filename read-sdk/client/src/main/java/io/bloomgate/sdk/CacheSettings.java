@@ -1,5 +1,7 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import java.time.Duration;
@@ -20,4 +22,10 @@ record CacheSettings(
 
         Duration notFoundTtl,
         Duration deadline,
-        Duration toleratedLag) {}
+        Duration toleratedLag,
+        Duration maxStaleness) {
+    void checkAllowsFresh() {
+        checkState(filter != null, "fresh() needs a filter, and cache '%s' has none.", name);
+        checkState(toleratedLag.isZero(), "fresh() cannot be used with tolerateLag, which cache '%s' has.", name);
+    }
+}

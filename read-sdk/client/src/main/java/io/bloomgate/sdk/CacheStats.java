@@ -38,7 +38,15 @@ public final class CacheStats {
          * A load found a row whose key the filter goes on denying. The cache then rejects nothing until the two agree
          * again; see {@link Bloomgate.Health}.
          */
-        WRONG_REJECTION
+        WRONG_REJECTION,
+        /**
+         * A value that is older than {@code maxStaleness} was given, because its load was refused, failed or was slow.
+         */
+        STALE_HIT,
+        /** A load read a replica. It counts as a {@link #LOAD} too. */
+        REPLICA_LOAD,
+        /** A loader missed a committed change and saw it later, as one does that reads a replica without saying so. */
+        LAGGING_LOAD
     }
 
     private final Map<Event, LongAdder> counts =

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * One {@code get} that the near cache could not answer. On a filter it says "absent" on two grounds only:
  *
  * <ol>
- *   <li>a load that began after this call did found no row;
+ *   <li>a load that began after this call did found no row; or a load from a replica did, and a later fence confirmed
+ *       it;
  *   <li>its {@link Gate} has confirmed it, and the cache is not in {@link Doubt}.
  * </ol>
  *
@@ -24,15 +25,18 @@ import org.jspecify.annotations.Nullable;
 final class Call {
     private static final Duration SPOT_CHECK_WAIT = Duration.ofSeconds(1);
 
-    /** What all calls of a cache are given. A cache with no filter has no {@code doubt} and no {@code audit}. */
+    /** What all calls of a cache are given. A cache with no filter has none of the last three. */
     record Shared(
             Timers timers,
             CacheSettings settings,
             CacheStats stats,
             Flights flights,
             SpotChecks spotChecks,
+            ReplicaUse replicas,
+            Reloads reloads,
             @Nullable Doubt doubt,
-            @Nullable Audit audit) {}
+            @Nullable Audit audit,
+            @Nullable LagWatch lagWatch) {}
 
     private final Shared shared;
     private final Timers timers;
@@ -45,6 +49,10 @@ final class Call {
     private boolean deniedWithoutFence;
     private boolean deniedAfterFence;
     private boolean rejectedInShadow;
+    private boolean needsPrimary;
+
+    /** A value that is too old, to give if its load is refused, fails or is slow. */
+    private volatile @Nullable Value oldValue;
 
     /** The answer to give if a spot check or an audit is slow or fails. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
@@ -78,10 +86,16 @@ final class Call {
             return;
         }
         inquiry.look(unreadableLabel).whenComplete((verdict, failure) -> {
+            oldValue = null;
             if (failure != null) {
                 fail(failure);
+            } else if (verdict instanceof Gate.Stale stale) {
+                onStale(stale);
+            } else if (verdict instanceof Gate.Found found && inquiry.isFresh() && isDoubted()) {
+                // Its loader may read tables whose changes evict nothing.
+                onStale(new Gate.Stale(found.value(), false));
             } else if (verdict instanceof Gate.Found found) {
-                shared.stats().record(Event.REDIS_HIT);
+                shared.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
                 shared.flights().sawRow(inquiry.slot());
                 // First, because completing runs the caller's code, which may read the key again.
                 shared.flights().refreshIfDue(inquiry.slot(), load, found.value());
@@ -90,10 +104,30 @@ final class Call {
                 onAbsent(absent);
             } else if (verdict instanceof Gate.Unconfirmed unconfirmed) {
                 onUnconfirmed(unconfirmed);
+            } else if (needsPrimary) {
+                joinFlight(Reason.NOT_FROM_REPLICA);
+            } else if (shared.replicas().isOpenTo(load)) {
+                inquiry.awaitProof().thenRun(() -> joinFlight(Reason.NONE));
             } else {
                 joinFlight(Reason.NONE);
             }
         });
+    }
+
+    private void onStale(Gate.Stale stale) {
+        oldValue = stale.mayFallBack() ? stale.value() : null;
+        joinFlight(
+                stale.mayFallBack() ? Reason.RELOAD : Reason.OUTDATED,
+                stale.value().label());
+    }
+
+    private boolean giveOldValue() {
+        Value old = oldValue;
+        if (old != null && !result.isDone()) {
+            shared.stats().record(Event.STALE_HIT);
+            result.complete(Optional.of(old));
+        }
+        return old != null;
     }
 
     private void onAbsent(Gate.Absent absent) {
@@ -153,27 +187,49 @@ final class Call {
     }
 
     private void joinFlight(Reason reason) {
+        joinFlight(reason, unreadableLabel);
+    }
+
+    private void joinFlight(Reason reason, String labelToPassOver) {
         if (result.isDone()) {
             return;
         }
-        shared.flights().join(inquiry.slot(), load, reason, unreadableLabel).whenComplete((outcome, failure) -> {
-            if (failure instanceof EncodingException && deniedAfterFence) {
+        CompletableFuture<Flight.Outcome> flight = shared.flights().join(inquiry.slot(), load, reason, labelToPassOver);
+        flight.whenComplete((outcome, failure) -> {
+            if (failure == null) {
+                onOutcome(outcome);
+            } else if (failure instanceof EncodingException && deniedAfterFence) {
                 // There is a row, though it cannot be given.
                 answerSoFar = null;
                 requireNonNull(shared.audit()).run(inquiry.slot().key(), load).thenRun(() -> fail(failure));
-            } else if (failure != null) {
-                fail(failure);
-            } else if (outcome instanceof Flight.Cached cached
-                    && isAfterCallBegan(cached.asOf())
-                    && !cached.value().label().equals(unreadableLabel)) {
-                shared.stats().record(Event.REDIS_HIT);
-                result.complete(Optional.of(cached.value()));
-            } else if (outcome instanceof Flight.Loaded loaded && isAfterCallBegan(loaded.asOf())) {
-                onLoaded(loaded.row());
             } else {
-                look();
+                fail(failure);
             }
         });
+        if (reason == Reason.RELOAD) {
+            shared.reloads().await(flight, this::giveOldValue);
+        }
+    }
+
+    private void onOutcome(Flight.Outcome outcome) {
+        if (outcome instanceof Flight.Cached cached
+                && isAfterCallBegan(cached.asOf())
+                && !cached.hit().value().label().equals(unreadableLabel)
+                && inquiry.accepts(cached.hit())
+                && !(inquiry.isFresh() && isDoubted())) {
+            shared.stats().record(Event.REDIS_HIT);
+            result.complete(Optional.of(cached.hit().value()));
+        } else if (outcome instanceof Flight.Loaded loaded
+                && isAfterCallBegan(loaded.asOf())
+                && inquiry.demand().isMetAt(loaded.currentAt())) {
+            if (shared.lagWatch() != null) {
+                shared.lagWatch().note(inquiry.slot(), load, loaded);
+            }
+            onLoaded(loaded.row());
+        } else {
+            needsPrimary |= outcome.isFromReplica();
+            look();
+        }
     }
 
     /** What a flight learned before this call began may predate an insert, or the caller's own invalidation. */
@@ -217,7 +273,7 @@ final class Call {
     }
 
     private void fail(Throwable failure) {
-        if (!giveAnswerSoFar()) {
+        if (!giveOldValue() && !giveAnswerSoFar()) {
             result.completeExceptionally(failure);
         }
     }

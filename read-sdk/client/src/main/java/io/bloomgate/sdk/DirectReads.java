@@ -4,6 +4,7 @@ import com.google.common.primitives.Bytes;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
+import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -25,7 +26,7 @@ final class DirectReads {
     private static final byte[] VALUE = {'v', ':'};
 
     /** What a script last saw of a partition. {@code valuePrefix} begins the label of each value of that era. */
-    private record Observation(String valuePrefix, long redisMillis, long askedAt, long drops) {}
+    private record Observation(Stamp stamp, String valuePrefix, long redisMillis, long askedAt, long drops) {}
 
     private final ReaderPort redis;
     private final Timers timers;
@@ -43,10 +44,14 @@ final class DirectReads {
      * Like {@link Entries#read}, for a key that the mirror does not deny, or a cache with no filter.
      *
      * @param drops how often the feed has dropped the partition's near cache so far
+     * @param wanted the stamp that a hit should cover, or {@link Stamp#NONE}
      */
-    CompletableFuture<Reading> read(Slot slot, long drops) {
+    CompletableFuture<Reading> read(Slot slot, long drops, Stamp wanted) {
         Observation seen = partitions.get(slot.hash().partition());
-        if (seen == null || seen.drops() != drops || timers.nanos() - seen.askedAt() > LIFE_NANOS) {
+        if (seen == null
+                || seen.drops() != drops
+                || timers.nanos() - seen.askedAt() > LIFE_NANOS
+                || (!wanted.equals(Stamp.NONE) && !seen.stamp().covers(wanted))) {
             return readByScript(slot, drops);
         }
         byte[] field = entries.field(slot);
@@ -65,10 +70,11 @@ final class DirectReads {
         if (!label.startsWith(seen.valuePrefix())) {
             return null;
         }
-        long due = Long.parseLong(label, label.lastIndexOf(' ') + 1, label.length(), 10);
+        long now = timers.nanos();
         // The latest that Redis's clock can be. Both clocks were rounded down.
-        long now = seen.redisMillis() + TimeUnit.NANOSECONDS.toMillis(timers.nanos() - seen.askedAt()) + 2;
-        return due > now ? new Reading.Hit(new Value(reply.bytes(1), label, Duration.ofMillis(due - now)), null) : null;
+        long redisNow = seen.redisMillis() + TimeUnit.NANOSECONDS.toMillis(now - seen.askedAt()) + 2;
+        Value value = new Label(label).value(reply.bytes(1), redisNow, now);
+        return value.life().compareTo(Duration.ZERO) > 0 ? new Reading.Hit(value, seen.stamp(), false, null) : null;
     }
 
     private CompletableFuture<Reading> readByScript(Slot slot, long drops) {
@@ -80,7 +86,7 @@ final class DirectReads {
             if (at != null) {
                 partitions.set(
                         slot.hash().partition(),
-                        new Observation("value " + at.era() + " ", at.millis(), askedAt, drops));
+                        new Observation(at.stamp(), "value " + at.era() + " ", at.millis(), askedAt, drops));
             }
             return reading;
         });

@@ -94,6 +94,7 @@ final class Entries {
                     .arg(shape.text())
                     .bits(shape, slot.hash());
         }
+        long askedAt = timers.nanos();
         return redis.run(call).thenCompose(reply -> switch (reply.outcome()) {
             case "rekeyed" -> encoding.learn(reply.text(1)).thenApply(learned -> new Reading.Rekeyed());
             case "unkept" -> {
@@ -106,7 +107,7 @@ final class Entries {
                 shapes.set(partition, learned);
                 yield read(slot, unreadableLabel);
             }
-            default -> CompletableFuture.completedFuture(reading(reply));
+            default -> CompletableFuture.completedFuture(reading(reply, askedAt));
         });
     }
 
@@ -126,54 +127,72 @@ final class Entries {
         });
     }
 
-    private static Reading reading(Reply reply) {
+    private static Reading reading(Reply reply, long askedAt) {
         return switch (reply.outcome()) {
-            case "value" -> new Reading.Hit(value(reply), moment(reply, 4));
+            case "value" -> hit(reply, askedAt);
             case "marker", "denied" ->
-                new Reading.Negative(
-                        Stamp.parse(reply.text(1), reply.text(2)),
-                        reply.outcome().equals("denied"),
-                        Mode.inEffect(reply.text(3)));
+                new Reading.Negative(stamp(reply, 1), reply.outcome().equals("denied"), Mode.inEffect(reply.text(3)));
             case "maybe" -> new Reading.Maybe(moment(reply, 1));
             default -> new Reading.Unknown();
         };
     }
 
     private static Reading.@Nullable Moment moment(Reply reply, int at) {
-        return reply.parts().size() > at
-                ? new Reading.Moment(reply.text(at), Long.parseLong(reply.text(at + 1)))
+        return reply.parts().size() > at + 2
+                ? new Reading.Moment(stamp(reply, at), reply.text(at + 2), Long.parseLong(reply.text(at + 3)))
                 : null;
     }
 
-    static Value value(Reply reply) {
-        return new Value(reply.bytes(2), reply.text(1), Duration.ofMillis(Long.parseLong(reply.text(3))));
+    private static Stamp stamp(Reply reply, int at) {
+        return Stamp.parse(reply.text(at), reply.text(at + 1));
     }
 
+    /** @param askedAt when the script was sent */
+    static Reading.Hit hit(Reply reply, long askedAt) {
+        Label label = new Label(reply.text(1));
+        Value value = label.value(reply.bytes(2), label.due() - Long.parseLong(reply.text(3)), askedAt);
+        return new Reading.Hit(value, stamp(reply, 4), true, moment(reply, 4));
+    }
+
+    /** @param replicaFence a replica may be read if it has all changes of the key up to this; null if none is wanted */
     CompletableFuture<Reply> acquire(
-            Slot slot, String token, Duration lease, String unreadableLabel, boolean passOverMarker) {
+            Slot slot,
+            String token,
+            Duration lease,
+            String unreadableLabel,
+            boolean passOverMarker,
+            @Nullable Stamp replicaFence) {
         ScriptCall call = onSlotAndState(Script.ACQUIRE, slot);
         if (filter != null) {
             call.key(filter.unsettled(slot.hash().partition()));
         }
-        return redis.run(call.arg(slot.encoding())
+        call.arg(slot.encoding())
                 .arg(unreadableLabel)
                 .arg(passOverMarker)
                 .arg(token)
                 .arg(lease.toMillis())
-                .arg(slot.hash().hex()));
+                .arg(slot.hash().hex());
+        if (feed != null) {
+            feed.horizon().addTo(call, replicaFence);
+        }
+        return redis.run(call);
     }
 
     CompletableFuture<Reply> renew(Slot slot, String token, Duration lease) {
         return redis.run(onSlot(Script.RENEW, slot).arg(token).arg(lease.toMillis()));
     }
 
-    /** @param loadedAt by Redis's clock, in milliseconds */
-    CompletableFuture<Reply> storeValue(Slot slot, String token, Value value, long loadedAt) {
-        int percentOfSettleWindow = 50 + jitter.nextInt(51);
+    /**
+     * @param loadedAt by Redis's clock, in milliseconds
+     * @param standing for its {@link Label}, or empty for the one that the lease was given with
+     */
+    CompletableFuture<Reply> storeValue(Slot slot, String token, Value value, long loadedAt, String standing) {
+        Duration ifUnsettled = feed == null ? Duration.ZERO : feed.horizon().unsettledLife(settings.maxStaleness());
         return redis.run(store(slot, token, "value", value.life())
-                .arg(percentOfSettleWindow)
+                .arg(ifUnsettled.toMillis())
                 .arg(value.bytes())
-                .arg(loadedAt));
+                .arg(loadedAt)
+                .arg(standing));
     }
 
     CompletableFuture<Reply> storeMarker(Slot slot, String token) {

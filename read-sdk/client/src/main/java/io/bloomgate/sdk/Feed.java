@@ -35,6 +35,9 @@ final class Feed {
     private final Timers timers;
     private final LongSupplier ids;
     private final Fence fence;
+    private final Fence valueFence;
+    private final HeardHorizon horizon;
+    private final RecentChanges recentChanges = new RecentChanges();
     private final Mirror mirror;
     private final List<Partition> partitions;
     private final Map<String, Doubt> doubts = new ConcurrentHashMap<>();
@@ -63,16 +66,34 @@ final class Feed {
         }
     }
 
-    Feed(Layout filter, RedisPort redis, Timers timers, LongSupplier ids, Fence fence, Mirror mirror, NearCache near) {
+    Feed(
+            Layout filter,
+            RedisPort redis,
+            Timers timers,
+            LongSupplier ids,
+            Fence fence,
+            Fence valueFence,
+            Mirror mirror,
+            NearCache near) {
         this.filter = filter;
         this.redis = redis;
         this.timers = timers;
         this.ids = ids;
         this.fence = fence;
+        this.valueFence = valueFence;
+        this.horizon = new HeardHorizon(timers);
         this.mirror = mirror;
         partitions = Stream.generate(() -> new Partition(near.new Section(), timers.nanos()))
                 .limit(Layout.PARTITIONS)
                 .toList();
+    }
+
+    HeardHorizon horizon() {
+        return horizon;
+    }
+
+    RecentChanges recentChanges() {
+        return recentChanges;
     }
 
     /** Caches of one name share one doubt. */
@@ -111,14 +132,20 @@ final class Feed {
         if (message instanceof Message.Changes changes) {
             changes.steps().forEach(step -> onStep(step, changes));
         } else if (message instanceof Message.Invalidated invalidated) {
+            recentChanges.note(List.of(invalidated.key()), RecentChanges.Kind.INVALIDATED, timers.nanos());
             partitions.get(invalidated.key().partition()).near.evict(List.of(invalidated.key()));
         } else if (message instanceof Message.Subscribed) {
             // Invalidations are not numbered, so one that was missed would leave no gap.
             partitions.forEach(partition -> partition.near.drop());
         } else if (message instanceof Message.Answer answer) {
             fence.onAnswer(answer);
+            valueFence.onAnswer(answer);
         } else if (message instanceof Message.Busy busy) {
             fence.onBusy(busy.epoch());
+            valueFence.onBusy(busy.epoch());
+        } else if (message instanceof Message.Settled settled && !isOfForeignDaemon(settled.epoch())) {
+            horizon.hear(settled);
+            valueFence.heardOf(settled.epoch());
         } else if (message instanceof Message.Doubted doubted && !isOfForeignDaemon(doubted.epoch())) {
             doubted.caches().stream().map(doubts::get).filter(Objects::nonNull).forEach(Doubt::announced);
         }
@@ -148,14 +175,13 @@ final class Feed {
         boolean continues =
                 heard[step.partition()].covers(new Stamp(step.stamp().epoch(), step.from()));
         heard[step.partition()] = step.stamp();
-        if (!continues || step.voids() || !partition.isLive(timers.nanos())) {
-            partition.near.drop();
-        }
-        partition.near.evict(step.added());
-        partition.near.evict(step.evicted());
+        recentChanges.note(step.added(), RecentChanges.Kind.INSERTED, timers.nanos());
+        recentChanges.note(step.evicted(), RecentChanges.Kind.CHANGED, timers.nanos());
+        partition.near.follow(step, continues && partition.isLive(timers.nanos()));
         partition.liveUntil = timers.nanos() + SILENCE_NANOS;
         mirror.apply(step, changes.encoding(), continues);
         fence.heardOf(step.stamp().epoch());
+        valueFence.heardOf(step.stamp().epoch());
     }
 
     /**

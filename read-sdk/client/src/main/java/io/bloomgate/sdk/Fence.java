@@ -13,10 +13,9 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.LongSupplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,13 +31,26 @@ import org.slf4j.LoggerFactory;
  * slow says that it is busy, and is waited for up to {@link #LONGEST_WAIT}.
  */
 final class Fence {
+    /** A filter has one fence of each kind, so that a slow look-up of what a cascade evicts delays no rejection. */
+    enum Kind {
+        /** Confirms that Redis has every new key. */
+        KEYS,
+        /** Confirms that it has every eviction too. */
+        VALUES
+    }
+
+    /** At this stamp, a partition has all that was committed before {@code askedAt}. */
+    record Proof(long askedAt, Stamp stamp) {}
+
     private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
     private static final long SPACING_NANOS = Duration.ofMillis(5).toNanos();
     private static final long WARN_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
 
     private static final long REPORT_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
-    private static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
+    private static final long LONG_AGO_NANOS = Long.MAX_VALUE / 2;
+    static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
 
+    private final Kind kind;
     private final Layout filter;
     private final RedisPort redis;
     private final Timers timers;
@@ -70,7 +82,10 @@ final class Fence {
     @GuardedBy("this")
     private long lastSentAt;
 
-    private volatile @Nullable Answered latest;
+    /** For each partition, from the latest answer that vouched for it. */
+    private final AtomicReferenceArray<@Nullable Proof> proofs = new AtomicReferenceArray<>(Layout.PARTITIONS);
+
+    private volatile long lastJoinedAt;
 
     @GuardedBy("this")
     private long lastEpoch;
@@ -87,23 +102,14 @@ final class Fence {
     @GuardedBy("this")
     private boolean warned;
 
-    private record Answered(long askedAt, List<Stamp> stamps, Set<Long> epochs) {
-        Answered(long askedAt, List<Stamp> stamps) {
-            this(askedAt, stamps, stamps.stream().map(Stamp::epoch).collect(Collectors.toSet()));
-        }
-
-        boolean isWithin(Duration lag, long now) {
-            return now - askedAt < lag.toNanos();
-        }
-    }
-
     /** @param limited the same stamps, for calls that wait no longer than a given time */
     private record Ask(
             long nonce, CompletableFuture<List<Stamp>> stamps, Map<Duration, CompletableFuture<List<Stamp>>> limited) {}
 
     private record Sent(Ask ask, long at) {}
 
-    Fence(Layout filter, RedisPort redis, Timers timers, LongSupplier nonces, Duration leastWait) {
+    Fence(Kind kind, Layout filter, RedisPort redis, Timers timers, LongSupplier nonces, Duration leastWait) {
+        this.kind = kind;
         this.filter = filter;
         this.redis = redis;
         this.timers = timers;
@@ -114,21 +120,16 @@ final class Fence {
         this.busyAt = timers.nanos();
         this.reportedAt = timers.nanos() - REPORT_INTERVAL_NANOS;
         this.lastSentAt = timers.nanos() - SPACING_NANOS;
+        this.lastJoinedAt = timers.nanos() - LONG_AGO_NANOS;
     }
 
     /**
-     * The stamps of a fence asked for from now on, or at most {@code lag} ago. Never fails: without an answer, all
-     * stamps are {@link Stamp#NONE}.
+     * The stamps of a fence asked for from now on. Never fails: without an answer, all stamps are {@link Stamp#NONE}.
      *
      * @param epoch that the caller read, which names the daemon to ask
      * @param limit how long the caller can wait, if that is more than the least wait
      */
-    synchronized CompletableFuture<List<Stamp>> stamps(long epoch, Duration lag, Duration limit) {
-        if (latest != null
-                && latest.isWithin(lag, timers.nanos())
-                && latest.epochs().contains(epoch)) {
-            return CompletableFuture.completedFuture(latest.stamps());
-        }
+    synchronized CompletableFuture<List<Stamp>> stamps(long epoch, Duration limit) {
         // While the daemon is silent the asks go on, to notice its return, but nobody waits for them.
         lastEpoch = epoch;
         Ask ask = join(epoch);
@@ -150,10 +151,25 @@ final class Fence {
         return stamps;
     }
 
-    /** The partition's stamp in a fence that was asked for at most {@code lag} ago, or {@link Stamp#NONE}. */
-    Stamp recent(int partition, Duration lag, long now) {
-        Answered last = latest;
-        return last != null && last.isWithin(lag, now) ? last.stamps().get(partition) : Stamp.NONE;
+    @Nullable
+    Proof proof(int partition) {
+        return proofs.get(partition);
+    }
+
+    /** The partition's stamp in a fence that is recent enough, or {@link Stamp#NONE}. */
+    Stamp recent(int partition, Demand demand) {
+        Proof last = proofs.get(partition);
+        return last != null && demand.isMetAt(last.askedAt()) ? last.stamp() : Stamp.NONE;
+    }
+
+    /** Asks, with nobody waiting, unless it has asked within that time. */
+    void renew(long epoch, long now, long intervalNanos) {
+        if (now - lastJoinedAt >= intervalNanos && epoch != 0) {
+            synchronized (this) {
+                lastEpoch = epoch;
+                join(epoch);
+            }
+        }
     }
 
     /** The feed names the daemon, so that it can be asked before any call has read from Redis. */
@@ -198,6 +214,7 @@ final class Fence {
             long untilSpaced = lastSentAt + SPACING_NANOS - timers.nanos();
             timers.after(Duration.ofNanos(Math.max(0, untilSpaced)), () -> send(ask));
             unsent = ask;
+            lastJoinedAt = timers.nanos();
         }
         unsentEpoch = epoch;
         return unsent;
@@ -215,7 +232,7 @@ final class Fence {
             sent.put(ask.nonce(), own);
         }
         giveUpIfDue(own);
-        redis.publish(filter.asks(), new Message.Ask(ask.nonce(), epoch));
+        redis.publish(filter.asks(), new Message.Ask(ask.nonce(), epoch, kind == Kind.VALUES));
     }
 
     @GuardedBy("this")
@@ -260,16 +277,19 @@ final class Fence {
         } else if (!warned && askedAt - silentSince > WARN_AFTER_NANOS) {
             warned = true;
             LOG.warn(
-                    "No daemon answers for filter '{}' in time. Keys that it denies are loaded or refused.",
-                    filter.filter());
+                    "No daemon answers for filter '{}' in time. {}",
+                    filter.filter(),
+                    kind == Kind.KEYS
+                            ? "Keys that it denies are loaded or refused."
+                            : "Fresh reads load, and other values are loaded again every maxStaleness.");
         }
     }
 
-    /** A daemon cannot see for itself that its answers come too late. */
+    /** A daemon cannot see for itself that its answers come too late to shield the database. */
     private void reportGivingUp() {
         long epoch;
         synchronized (this) {
-            if (timers.nanos() - reportedAt < REPORT_INTERVAL_NANOS) {
+            if (kind == Kind.VALUES || timers.nanos() - reportedAt < REPORT_INTERVAL_NANOS) {
                 return;
             }
             reportedAt = timers.nanos();
@@ -306,7 +326,11 @@ final class Fence {
         long now = timers.nanos();
         long silence = silenceSince(own, now);
         patience.learn(silence, now);
-        latest = refreshInterval == null ? null : new Answered(own.at(), stamps);
+        for (int partition = 0; partition < stamps.size(); partition++) {
+            if (!stamps.get(partition).equals(Stamp.NONE)) {
+                proofs.set(partition, new Proof(own.at(), stamps.get(partition)));
+            }
+        }
         if (silence < patience.nanos() && now - own.at() < longestWait.toNanos()) {
             if (warned) {
                 LOG.info("The daemon answers for filter '{}' again.", filter.filter());

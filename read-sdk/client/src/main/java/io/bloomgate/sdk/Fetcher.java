@@ -39,11 +39,16 @@ final class Fetcher<V> {
     }
 
     /** @param elapsed how much of the deadline the caller has used already */
-    Fetch fetch(Slot slot, Load load, Duration elapsed) {
+    Fetch fetch(Slot slot, Load load, Duration elapsed, boolean fresh) {
         return new Fetch(
                 slot,
                 load,
+                path.begin(fresh),
                 newDeadline() - Comparators.min(elapsed, settings.deadline()).toNanos());
+    }
+
+    void checkAllowsFresh() {
+        settings.checkAllowsFresh();
     }
 
     long newDeadline() {
@@ -79,16 +84,17 @@ final class Fetcher<V> {
         private final Slot slot;
         private final Load load;
         private final long deadline;
-        private final Gate.LazyFence fence = path.newFence();
+        private final Request request;
 
-        private Fetch(Slot slot, Load load, long deadline) {
+        private Fetch(Slot slot, Load load, Request request, long deadline) {
+            this.request = request;
             this.slot = slot;
             this.load = load;
             this.deadline = deadline;
         }
 
         private CompletableFuture<Optional<Value>> begin(String unreadableLabel) {
-            return path.call(slot, load, deadline, unreadableLabel, fence);
+            return path.call(slot, load, deadline, unreadableLabel, request);
         }
 
         Optional<V> await(String unreadableLabel) {

@@ -1,11 +1,13 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A process's one attempt to fill a slot, shared by all its calls for that key. It belongs to no caller, so one that
@@ -17,7 +19,8 @@ import java.util.function.LongSupplier;
  *       filled it, the flight ends. While another process holds the lease, the flight polls. Without Redis it goes on
  *       unleased.
  *   <li>It waits for a turn under the {@link LoadCap}.
- *   <li>It runs the loader, and writes the result back unless an eviction has voided the lease.
+ *   <li>It runs the loader, and writes the result back unless an eviction has voided the lease. It reads a replica if
+ *       the script allowed that. If the replica fails or is slow, the flight ends, and its calls turn to the primary.
  * </ol>
  *
  * <p>A call may join at any point, so the flight may have learned its result before that call began. Each look, load
@@ -35,16 +38,24 @@ final class Flight {
     private static final int DEADLINES_PER_LOAD = 6;
 
     /** How a flight ends, unless it fails. */
-    sealed interface Outcome {}
+    sealed interface Outcome {
+        default boolean isFromReplica() {
+            return this instanceof ReplicaFailed || (this instanceof Loaded loaded && loaded.route() == Route.REPLICA);
+        }
+    }
 
     /** Another process has stored the row. {@code asOf} is the sequence number of the look that found it. */
-    record Cached(Value value, long asOf) implements Outcome {}
+    record Cached(Reading.Hit hit, long asOf) implements Outcome {}
 
     /**
      * The loader ran. {@code asOf} is the sequence number of the last action at which its result was known to be
      * current: the load, or a row's write-back if Redis found that nothing had evicted the key meanwhile.
+     * {@code currentAt} is the time before which no commit can have escaped it.
      */
-    record Loaded(Optional<Value> row, long asOf) implements Outcome {}
+    record Loaded(Optional<Value> row, long asOf, long currentAt, Route route, boolean wasSettled) implements Outcome {}
+
+    /** The replica failed, was slow, or had no row and no fence confirmed that. */
+    record ReplicaFailed() implements Outcome {}
 
     /** Nothing was learned that a caller may believe without a look of its own. */
     record LookAgain() implements Outcome {}
@@ -62,6 +73,7 @@ final class Flight {
             CacheStats stats,
             LoadCap cap,
             KeyPace pace,
+            ReplicaUse replicas,
             LongSupplier sequence,
             BiConsumer<Slot, Flight> onEnd) {}
 
@@ -69,26 +81,32 @@ final class Flight {
     private final Timers timers;
     private final Slot slot;
     private final Load load;
-    private final boolean keyIsDenied;
+    private final LoadCap.Kind kind;
     private final Lease lease;
     private final LoadCap.Turn turn;
     private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
     private final AtomicBoolean ended = new AtomicBoolean();
     private volatile long wantedUntil;
     private volatile boolean passOverMarker;
+    private volatile boolean needsPrimary;
+    private volatile boolean wasSettled;
+    private volatile long leasedAt;
+    private volatile Timers.Timer replicaTimer = () -> {};
+
+    /** Null unless the load reads a replica. */
+    private volatile Fence.@Nullable Proof replicaProof;
+
     private volatile String unreadableLabel = Value.UNLABELLED;
 
-    Flight(Shared shared, Slot slot, Lease lease, Load load, boolean keyIsDenied) {
+    Flight(Shared shared, Slot slot, Lease lease, Load load, LoadCap.Kind kind) {
         this.shared = shared;
         this.timers = shared.timers();
         this.slot = slot;
         this.load = load;
         this.wantedUntil = timers.nanos() + shared.deadline().toNanos();
         this.lease = lease;
-        this.turn = load.isBatched()
-                ? shared.cap().freeTurn(this::runLoader)
-                : shared.cap().turn(keyIsDenied, this::runLoader);
-        this.keyIsDenied = keyIsDenied;
+        this.turn = shared.cap().turn(this::runLoader);
+        this.kind = kind;
     }
 
     /** Adds a call, with what it cannot use: a marker that no fence confirmed, or a value that does not decode. */
@@ -107,10 +125,12 @@ final class Flight {
         return outcome;
     }
 
+    /** Has no effect once the load has begun. */
+    void requirePrimary() {
+        needsPrimary = true;
+    }
+
     void start() {
-        if (keyIsDenied) {
-            load.markDenied();
-        }
         Duration delay = shared.pace().delay(slot);
         if (delay.isZero()) {
             acquire(FIRST_POLL);
@@ -122,17 +142,27 @@ final class Flight {
 
     private void acquire(Duration pause) {
         long lookedAt = shared.sequence().getAsLong();
-        lease.acquire(unreadableLabel, passOverMarker).whenComplete((reply, failure) -> {
-            // Without Redis there is no lease, and this flight alone keeps the process to one load.
-            switch (failure == null ? reply.outcome() : "unavailable") {
-                case "value" -> end(new Cached(Entries.value(reply), lookedAt));
-                case "marker" -> end(new LookAgain());
-                // The slot has an outdated key encoding. Nothing stored there would be evicted, so it is not leased.
-                case "rekeyed" -> awaitTurn();
-                case "busy" -> pollAfter(pause);
-                default -> awaitTurn();
-            }
-        });
+        long askedAt = timers.nanos();
+        Fence.Proof proof = needsPrimary ? null : shared.replicas().proofFor(slot, load);
+        lease.acquire(unreadableLabel, passOverMarker, proof == null ? null : proof.stamp())
+                .whenComplete((reply, failure) -> {
+                    // Without Redis there is no lease, and this flight alone keeps the process to one load.
+                    switch (failure == null ? reply.outcome() : "unavailable") {
+                        case "value" -> end(new Cached(Entries.hit(reply, askedAt), lookedAt));
+                        case "marker" -> end(new LookAgain());
+                        // The slot has an outdated key encoding. Nothing stored there would be evicted, so it is not
+                        // leased.
+                        case "rekeyed" -> awaitTurn();
+                        case "busy" -> pollAfter(pause);
+                        case "leased" -> {
+                            leasedAt = lookedAt;
+                            wasSettled = !reply.text(2).equals(Label.UNSETTLED);
+                            replicaProof = !needsPrimary && reply.text(2).equals(Label.FROM_REPLICA) ? proof : null;
+                            awaitTurn();
+                        }
+                        default -> awaitTurn();
+                    }
+                });
     }
 
     private void pollAfter(Duration pause) {
@@ -146,21 +176,45 @@ final class Flight {
     }
 
     private void awaitTurn() {
-        if (!turn.request()) {
+        boolean readsReplica = replicaProof != null;
+        LoadCap.Kind lane = readsReplica ? LoadCap.Kind.REPLICA : kind;
+        load.mark(lane);
+        if (readsReplica) {
+            // The other half is for the primary.
+            replicaTimer = timers.after(shared.deadline().dividedBy(2), this::giveReplicaUp);
+            cancelAtEnd(replicaTimer);
+        }
+        if (!turn.request(load.isBatched() ? LoadCap.Kind.FREE : lane)) {
             fail(LoadCap.tooManyWaiting());
             return;
         }
-        Timers.Timer patience = timers.after(shared.deadline(), () -> {
+        cancelAtEnd(timers.after(shared.deadline(), () -> {
             if (turn.withdraw()) {
                 lease.release();
                 end(new LookAgain());
             }
-        });
-        outcome.whenComplete((result, failure) -> patience.cancel());
+        }));
+    }
+
+    private void cancelAtEnd(Timers.Timer timer) {
+        outcome.whenComplete((result, failure) -> timer.cancel());
+    }
+
+    private void giveReplicaUp() {
+        shared.replicas().pause();
+        if (!turn.withdraw()) {
+            load.interrupt();
+        }
+        turnToPrimary();
+    }
+
+    private void turnToPrimary() {
+        lease.release();
+        end(new ReplicaFailed());
     }
 
     private void runLoader() {
-        if (timers.nanos() - wantedUntil > 0) {
+        if (timers.nanos() - wantedUntil > 0 || ended.get()) {
             turn.end();
             lease.release();
             end(new LookAgain());
@@ -173,22 +227,68 @@ final class Flight {
             end(new LookAgain());
             load.interrupt();
         });
+        cancelAtEnd(hung);
         shared.pace().charge(slot);
+        Fence.Proof proof = replicaProof;
+        Route route = proof == null ? Route.PRIMARY : Route.REPLICA;
         shared.stats().record(CacheStats.Event.LOAD);
-        long loadedAt = shared.sequence().getAsLong();
-        load.start().whenComplete((row, failure) -> {
+        if (route == Route.REPLICA) {
+            shared.stats().record(CacheStats.Event.REPLICA_LOAD);
+        }
+        // A replica is known to be current only as of the lease.
+        long loadedAt = proof == null ? shared.sequence().getAsLong() : leasedAt;
+        long currentAt = proof == null ? timers.nanos() : proof.askedAt();
+        load.start(route).whenComplete((row, failure) -> {
             hung.cancel();
+            replicaTimer.cancel();
             turn.end();
             if (failure != null) {
-                shared.stats().record(CacheStats.Event.LOAD_FAILURE);
-                fail(failure);
+                onFailure(failure, route);
+            } else if (row.isEmpty() && route == Route.REPLICA) {
+                confirmAbsence();
             } else {
                 long storedAt = shared.sequence().getAsLong();
                 // The eviction of an insert may still be on its way, so a lease does not keep a "not found" current.
-                lease.writeBack(row)
-                        .thenAccept(held -> finish(new Loaded(row, held && row.isPresent() ? storedAt : loadedAt)));
+                lease.writeBack(row, route)
+                        .thenAccept(held -> finish(new Loaded(
+                                row,
+                                held.isPresent() && row.isPresent() ? storedAt : loadedAt,
+                                currentAt,
+                                route,
+                                wasSettled)));
             }
         });
+    }
+
+    /**
+     * A replica may lack an insert that is still to be streamed, or show a delete before the primary does. Either would
+     * void the lease by the next fence, so its "not found" counts if the lease outlasts that.
+     */
+    private void confirmAbsence() {
+        long asOf = shared.sequence().getAsLong();
+        long askedAt = timers.nanos();
+        shared.replicas().newFence(slot).thenAccept(fence -> {
+            if (fence.equals(Stamp.NONE)) {
+                turnToPrimary();
+                return;
+            }
+            lease.writeBack(Optional.empty(), Route.REPLICA).thenAccept(held -> {
+                if (held.filter(stamp -> stamp.covers(fence)).isPresent()) {
+                    finish(new Loaded(Optional.empty(), asOf, askedAt, Route.REPLICA, true));
+                } else {
+                    turnToPrimary();
+                }
+            });
+        });
+    }
+
+    private void onFailure(Throwable failure, Route route) {
+        shared.stats().record(CacheStats.Event.LOAD_FAILURE);
+        if (route == Route.REPLICA) {
+            turnToPrimary();
+        } else {
+            fail(failure);
+        }
     }
 
     private void finish(Loaded loaded) {

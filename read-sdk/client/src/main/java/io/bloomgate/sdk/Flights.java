@@ -14,6 +14,12 @@ final class Flights {
     enum Reason {
         /** Redis has no answer. */
         NONE,
+        /** The same, but a replica has failed this call, or has answered what it cannot use. */
+        NOT_FROM_REPLICA,
+        /** Redis has a value, but it may be older than the call allows. */
+        OUTDATED,
+        /** Redis has a value that is older than {@code maxStaleness}, and the call can fall back on it. */
+        RELOAD,
         /** Redis says "absent", but the mode is not {@code enforce}, or the cache is in doubt. */
         NOT_ENFORCED,
         /** Redis says "absent", but no fence confirms it. */
@@ -21,8 +27,16 @@ final class Flights {
         SPOT_CHECK,
         /** Redis has a value, but it is about to expire. */
         REFRESH,
-        /** The key has proved a rejection wrong, and is tried again. */
-        RETRY
+        /** The key has proved a rejection wrong, or its loader seems to lag, and it is tried again. */
+        RETRY;
+
+        private LoadCap.Kind lane() {
+            return switch (this) {
+                case UNCONFIRMED, SPOT_CHECK -> LoadCap.Kind.DENIED;
+                case RELOAD -> LoadCap.Kind.RELOAD;
+                default -> LoadCap.Kind.ORDINARY;
+            };
+        }
     }
 
     private final String cache;
@@ -40,6 +54,7 @@ final class Flights {
             CacheStats stats,
             LoadCap cap,
             KeyPace pace,
+            ReplicaUse replicas,
             Function<Slot, Lease> newLease) {
         this.cache = settings.name();
         this.stats = stats;
@@ -47,7 +62,7 @@ final class Flights {
         this.likelyRows = new LikelyRows(settings.keyForm());
         this.newLease = newLease;
         this.forFlights = new Flight.Shared(
-                timers, settings.deadline(), stats, cap, pace, sequence::incrementAndGet, bySlot::remove);
+                timers, settings.deadline(), stats, cap, pace, replicas, sequence::incrementAndGet, bySlot::remove);
     }
 
     /** An outcome whose {@code asOf} is greater than this was learned by an action that began after now. */
@@ -64,14 +79,19 @@ final class Flights {
                 return CompletableFuture.failedFuture(new OverloadException("The filter of cache '" + cache
                         + "' cannot be confirmed, and keys that it denies have used up their share of loads."));
             }
-            boolean keyIsDenied = reason == Reason.UNCONFIRMED || reason == Reason.SPOT_CHECK;
-            Flight fresh = new Flight(forFlights, slot, newLease.apply(slot), load, keyIsDenied);
+            Flight fresh = new Flight(forFlights, slot, newLease.apply(slot), load, reason.lane());
             Flight other = bySlot.putIfAbsent(slot, fresh);
             first = other == null;
             flight = other == null ? fresh : other;
         }
+        if (reason != Reason.NONE && reason != Reason.REFRESH) {
+            flight.requirePrimary();
+        }
         CompletableFuture<Flight.Outcome> outcome = flight.join(
-                load, reason != Reason.NONE, unreadableLabel, reason != Reason.REFRESH && reason != Reason.RETRY);
+                load,
+                reason != Reason.NONE && reason != Reason.NOT_FROM_REPLICA,
+                unreadableLabel,
+                reason != Reason.REFRESH && reason != Reason.RETRY);
         if (first) {
             flight.start();
         } else {

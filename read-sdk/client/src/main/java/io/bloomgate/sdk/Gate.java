@@ -5,10 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Stamp;
-import java.time.Duration;
-import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>If the mirror denies the key, the {@link Inquiry} waits for the fence and asks the mirror again. If the mirror
  *       has caught up with the fence and still denies the key, it is {@link Absent}.
- *   <li>Otherwise Redis is read. A value is {@link Found} at once, and a key that may exist is {@link Open}.
+ *   <li>Otherwise Redis is read. A key that may exist is {@link Open}. A value is {@link Found} if {@link Hits} calls
+ *       it current enough, if need be after a fence and a second look, and is otherwise {@link Stale}.
  *   <li>A denial or a not-found marker from Redis waits for the fence. If it is older than the fence, the look is made
  *       once more. If that too is older, or no fence comes, the key is {@link Unconfirmed}.
  * </ol>
@@ -35,7 +34,10 @@ final class Gate {
     /** The answer to a {@link Inquiry#look}. */
     sealed interface Verdict {}
 
-    record Found(Value value) implements Verdict {}
+    record Found(Value value, boolean isNear) implements Verdict {}
+
+    /** The value must be loaded again. {@code mayFallBack}: it may be given if that fails. */
+    record Stale(Value value, boolean mayFallBack) implements Verdict {}
 
     /** Confirmed. {@code denied}: by the filter, and not only by a marker. */
     record Absent(boolean denied, Mode mode) implements Verdict {}
@@ -51,32 +53,25 @@ final class Gate {
 
     private final Timers timers;
     private final Entries entries;
-    private final DirectReads direct;
+    private final Hits hits;
     private final @Nullable Feed feed;
-    private final @Nullable Fence filterFence;
-    private final Duration fenceLimit;
+    private final @Nullable Fence keyFence;
 
-    /** A cache with no filter has no {@code feed} and no {@code fence}. */
-    Gate(
-            Timers timers,
-            Entries entries,
-            DirectReads direct,
-            @Nullable Feed feed,
-            @Nullable Fence fence,
-            Duration deadline) {
+    /** A cache with no filter has no {@code feed} and no {@code keyFence}. */
+    Gate(Timers timers, Entries entries, Hits hits, @Nullable Feed feed, @Nullable Fence keyFence) {
         this.timers = timers;
         this.entries = entries;
-        this.direct = direct;
+        this.hits = hits;
         this.feed = feed;
-        this.filterFence = fence;
-        // The other half is for the load, should no fence come.
-        this.fenceLimit = deadline.dividedBy(2);
+        this.keyFence = keyFence;
     }
 
+    /** A value in this process that is current enough. */
     @Nullable
-    Value heldNear(Slot slot, long now) {
-        NearCache.Section near = feed == null ? null : feed.near(slot, now);
-        return near == null ? null : near.get(slot, now);
+    Value heldNear(Slot slot, Demand demand, long now) {
+        Fence.Proof proof = hits.proof(slot);
+        Reading.Hit held = hits.near(slot, now);
+        return held != null && hits.meets(demand, held, proof, now) ? held.value() : null;
     }
 
     /** Not confirmed by any fence. Null if the mirror has the key's bits, or cannot tell. */
@@ -84,47 +79,52 @@ final class Gate {
         return feed == null ? null : feed.denial(slot);
     }
 
-    /** Whether the mirror denies the key, and has caught up with a fence that was asked for at most {@code lag} ago. */
-    boolean isDeniedByRecentFence(Slot slot, Duration lag, long now) {
+    /** Whether the mirror denies the key, and has caught up with a fence that is recent enough. */
+    boolean isDeniedByRecentFence(Slot slot, Demand demand) {
         Reading.Negative denial = mirrorDenial(slot);
         return denial != null
                 && denial.stamp()
-                        .covers(requireNonNull(filterFence).recent(slot.hash().partition(), lag, now));
+                        .covers(requireNonNull(keyFence).recent(slot.hash().partition(), demand));
     }
 
-    LazyFence newFence(Duration toleratedLag) {
-        return new LazyFence(toleratedLag);
-    }
-
-    Inquiry inquire(Slot slot, LazyFence fence) {
-        return new Inquiry(slot, fence);
-    }
-
-    /** A fence that is asked for when it is first needed. The keys of a {@code getAll} share one, from any thread. */
-    final class LazyFence {
-        private final Duration toleratedLag;
-        private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> asked = new AtomicReference<>();
-
-        private LazyFence(Duration toleratedLag) {
-            this.toleratedLag = toleratedLag;
-        }
-
-        private CompletableFuture<List<Stamp>> stamps(long epoch) {
-            return requireNonNull(asked.updateAndGet(earlier ->
-                    earlier != null ? earlier : requireNonNull(filterFence).stamps(epoch, toleratedLag, fenceLimit)));
-        }
+    Inquiry inquire(Slot slot, Request request) {
+        return new Inquiry(slot, request);
     }
 
     /** One call's question about one key. */
     final class Inquiry {
-        private final LazyFence fence;
+        private final Request request;
         private Slot slot;
         private int rekeys;
-        private @Nullable List<Stamp> fenced;
+        private @Nullable Stamp fenced;
+        private boolean awaitedValueFence;
 
-        private Inquiry(Slot slot, LazyFence fence) {
+        private Inquiry(Slot slot, Request request) {
             this.slot = slot;
-            this.fence = fence;
+            this.request = request;
+        }
+
+        boolean isFresh() {
+            return request.demand().isFresh();
+        }
+
+        Demand demand() {
+            return request.demand();
+        }
+
+        /** Whether a value that a flight has come upon is current enough. */
+        boolean accepts(Reading.Hit hit) {
+            return hits.meets(demand(), hit, hits.proof(slot), timers.nanos());
+        }
+
+        /** Completes once there is a fence that is recent enough for a load from a replica, or none can be had. */
+        CompletableFuture<?> awaitProof() {
+            Fence.Proof proof = hits.proof(slot);
+            if (awaitedValueFence || (proof != null && demand().isMetAt(proof.askedAt()))) {
+                return CompletableFuture.completedFuture(null);
+            }
+            awaitedValueFence = true;
+            return request.valueFence();
         }
 
         /** Changes if a look learns of another key encoding. */
@@ -142,7 +142,7 @@ final class Gate {
         private void askMirror(String unreadableLabel, CompletableFuture<Verdict> verdict) {
             Reading.Negative denial = mirrorDenial(slot);
             if (denial == null) {
-                askRedis(unreadableLabel, false, verdict);
+                askNear(unreadableLabel, verdict);
             } else if (fenced == null) {
                 awaitFence(denial, () -> askMirror(unreadableLabel, verdict));
             } else if (isConfirmed(denial)) {
@@ -152,20 +152,29 @@ final class Gate {
             }
         }
 
+        private void askNear(String unreadableLabel, CompletableFuture<Verdict> verdict) {
+            long now = timers.nanos();
+            Fence.Proof proof = hits.proof(slot);
+            Reading.Hit held = unreadableLabel.equals(Value.UNLABELLED) ? hits.near(slot, now) : null;
+            if (held != null && hits.meets(demand(), held, proof, now)) {
+                verdict.complete(new Found(held.value(), true));
+            } else if (held != null && !awaitedValueFence && hits.isWorthAFence(demand(), held)) {
+                awaitValueFence(held, () -> askMirror(unreadableLabel, verdict));
+            } else {
+                askRedis(unreadableLabel, false, verdict);
+            }
+        }
+
         private void askRedis(String unreadableLabel, boolean mirrorDenies, CompletableFuture<Verdict> verdict) {
-            long askedAt = timers.nanos();
-            NearCache.Section near = feed == null ? null : feed.near(slot, askedAt);
-            long evictionsBefore = near == null ? 0 : near.evictions();
-            read(near, unreadableLabel).whenComplete((reading, failure) -> {
+            Fence.Proof proof = hits.proof(slot);
+            hits.read(slot, unreadableLabel, demand(), proof).whenComplete((reading, failure) -> {
                 if (reading instanceof Reading.Hit hit) {
-                    if (near != null) {
-                        near.put(slot, hit.value(), evictionsBefore, askedAt);
-                    }
-                    verdict.complete(new Found(hit.value()));
+                    judge(hit, proof, () -> askMirror(unreadableLabel, verdict), verdict);
                 } else if (reading instanceof Reading.Negative negative) {
                     judge(negative, () -> askMirror(unreadableLabel, verdict), verdict);
                 } else if (reading instanceof Reading.Rekeyed && ++rekeys <= Entries.MAX_REKEYS) {
                     slot = entries.slot(slot.key());
+                    fenced = null;
                     askMirror(unreadableLabel, verdict);
                 } else if (failure != null && failure.getCause() instanceof KeyTypeException misfit) {
                     verdict.completeExceptionally(misfit);
@@ -184,11 +193,28 @@ final class Gate {
             });
         }
 
-        private CompletableFuture<Reading> read(NearCache.@Nullable Section near, String unreadableLabel) {
-            boolean bitsNeedNoLook = feed == null || (near != null && feed.affirms(slot));
-            return bitsNeedNoLook && unreadableLabel.equals(Value.UNLABELLED)
-                    ? direct.read(slot, near == null ? 0 : near.drops())
-                    : entries.read(slot, unreadableLabel);
+        private void judge(
+                Reading.Hit hit, Fence.@Nullable Proof proof, Runnable lookAgain, CompletableFuture<Verdict> verdict) {
+            if (hits.meets(demand(), hit, proof, timers.nanos())) {
+                verdict.complete(new Found(hit.value(), false));
+            } else if (awaitedValueFence || !hits.isWorthAFence(demand(), hit)) {
+                verdict.complete(new Stale(hit.value(), hits.mayFallBackOn(demand(), hit, proof)));
+            } else {
+                awaitValueFence(hit, () -> {
+                    // A reading from before the fence may simply be older than it.
+                    Fence.Proof later = hits.proof(slot);
+                    if (Objects.equals(later, proof) || hits.meets(demand(), hit, later, timers.nanos())) {
+                        judge(hit, later, lookAgain, verdict);
+                    } else {
+                        lookAgain.run();
+                    }
+                });
+            }
+        }
+
+        private void awaitValueFence(Reading.Hit hit, Runnable then) {
+            awaitedValueFence = true;
+            request.valueFence(hit.stamp().epoch()).thenRun(then);
         }
 
         private void judge(Reading.Negative negative, Runnable lookAgain, CompletableFuture<Verdict> verdict) {
@@ -209,8 +235,8 @@ final class Gate {
         }
 
         private void awaitFence(Reading.Negative negative, Runnable then) {
-            fence.stamps(negative.stamp().epoch()).thenAccept(stamps -> {
-                fenced = stamps;
+            request.keyFence(slot.hash().partition(), negative.stamp().epoch()).thenAccept(stamp -> {
+                fenced = stamp;
                 then.run();
             });
         }
@@ -220,7 +246,7 @@ final class Gate {
         }
 
         private Stamp fencedStamp() {
-            return fenced == null ? Stamp.NONE : fenced.get(slot.hash().partition());
+            return fenced == null ? Stamp.NONE : fenced;
         }
     }
 }

@@ -34,6 +34,15 @@ public interface GatedCache<K, V> {
         return lookup(key).get(loader);
     }
 
+    /**
+     * The same cache, with reads that are never stale: none gives a value older than a write whose commit returned
+     * before the read began. Each waits for a fence, which all calls of the moment share. With no daemon it loads or
+     * throws.
+     *
+     * @throws IllegalStateException if the cache has no filter, or {@linkplain CacheBuilder#tolerateLag tolerates lag}
+     */
+    GatedCache<K, V> fresh();
+
     /** Starts a read with its own variant, TTL, key predicate or absent callback. */
     Lookup<K, V> lookup(K key);
 
@@ -74,7 +83,10 @@ public interface GatedCache<K, V> {
      */
     boolean mightExist(K key);
 
-    /** Returns the cached value, and never loads or waits for a load. Empty means "not cached", not "absent". */
+    /**
+     * Returns the cached value, and never loads or waits for a load. Empty means "not cached, or too old", not
+     * "absent".
+     */
     Optional<V> getIfPresent(K key);
 
     /** What the caches of this name have done in this process. */

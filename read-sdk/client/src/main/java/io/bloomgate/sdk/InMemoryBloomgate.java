@@ -18,11 +18,11 @@ import io.bloomgate.format.Layout;
  * }
  * }</pre>
  *
- * <p>So that tests are repeatable, it has no false positives, spot checks, lag or settle window, and always enforces.
- * It knows no column: keys are equal only if their bytes are, and no key type is refused. Nothing bounds its memory.
+ * <p>So that tests are repeatable, it has no false positives, spot checks or lag, and always enforces. It knows no
+ * column: keys are equal only if their bytes are, and no key type is refused. Nothing bounds its memory.
  */
 public final class InMemoryBloomgate {
-    private final MemoryStore store = new MemoryStore();
+    private final MemoryStore store = new MemoryStore(System::nanoTime);
 
     /** Starts with no filters and no entries. */
     public InMemoryBloomgate() {}
@@ -71,6 +71,11 @@ public final class InMemoryBloomgate {
         /** The row was updated or deleted, so its entries are evicted. Like a real filter, this one forgets no key. */
         public void changed(Object key) {
             store.touch(layout, hash(key), false);
+        }
+
+        /** From now on the filter has a replica with no lag, so its caches' replica loaders are used. */
+        public void listReplica() {
+            store.listReplica(layout);
         }
 
         private static KeyHash hash(Object key) {

@@ -4,10 +4,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.bloomgate.format.Reply;
+import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,6 +26,7 @@ final class Lease {
     private final Entries entries;
     private final Timers timers;
     private final BooleanSupplier cacheIsDoubted;
+    private final Predicate<Slot> loaderMayLag;
     private final Slot slot;
     private final String token;
     private volatile boolean held;
@@ -30,7 +34,14 @@ final class Lease {
     /** Added to this process's clock, it gives the earliest that Redis's can be, in nanoseconds. */
     private volatile long redisClockOffset;
 
-    Lease(Entries entries, Timers timers, Slot slot, long uniqueId, BooleanSupplier cacheIsDoubted) {
+    Lease(
+            Entries entries,
+            Timers timers,
+            Slot slot,
+            long uniqueId,
+            BooleanSupplier cacheIsDoubted,
+            Predicate<Slot> loaderMayLag) {
+        this.loaderMayLag = loaderMayLag;
         this.entries = entries;
         this.timers = timers;
         this.slot = slot;
@@ -39,8 +50,8 @@ final class Lease {
     }
 
     /** The reply of {@code acquire.lua}. */
-    CompletableFuture<Reply> acquire(String unreadableLabel, boolean passOverMarker) {
-        return entries.acquire(slot, token, LENGTH, unreadableLabel, passOverMarker)
+    CompletableFuture<Reply> acquire(String unreadableLabel, boolean passOverMarker, @Nullable Stamp replicaFence) {
+        return entries.acquire(slot, token, LENGTH, unreadableLabel, passOverMarker, replicaFence)
                 .thenApply(reply -> {
                     if (reply.outcome().equals("leased")) {
                         redisClockOffset = MILLISECONDS.toNanos(Long.parseLong(reply.text(1))) - timers.nanos();
@@ -60,20 +71,28 @@ final class Lease {
         });
     }
 
-    /** Gives the lease up with what was loaded. Never fails; true only if Redis says that nothing had voided it. */
-    CompletableFuture<Boolean> writeBack(Optional<Value> row) {
+    /**
+     * Gives the lease up with what was loaded, and never fails. Gives the partition's stamp if Redis says that nothing
+     * had voided the lease.
+     */
+    CompletableFuture<Optional<Stamp>> writeBack(Optional<Value> row, Route route) {
         if (!held) {
-            return CompletableFuture.completedFuture(false);
+            return CompletableFuture.completedFuture(Optional.empty());
         }
         held = false;
-        return store(row)
-                .handle((reply, failure) -> failure == null && reply.outcome().equals("ok"));
+        return store(row, route)
+                .handle((reply, failure) -> failure == null && reply.outcome().equals("ok")
+                        ? Optional.of(Stamp.parse(reply.text(1), reply.text(2)))
+                        : Optional.empty());
     }
 
-    private CompletableFuture<Reply> store(Optional<Value> row) {
+    private CompletableFuture<Reply> store(Optional<Value> row, Route route) {
+        boolean mayBeOld = route == Route.PRIMARY && loaderMayLag.test(slot);
         if (row.isEmpty()) {
             // A marker is evicted by changes to the filter's tables, which a doubted cache may not be reading.
-            return cacheIsDoubted.getAsBoolean() ? entries.storeNothing(slot, token) : entries.storeMarker(slot, token);
+            return mayBeOld || cacheIsDoubted.getAsBoolean()
+                    ? entries.storeNothing(slot, token)
+                    : entries.storeMarker(slot, token);
         }
         if (row.get().bytes().length > MAX_VALUE_BYTES) {
             LOG.warn(
@@ -83,8 +102,9 @@ final class Lease {
                     MAX_VALUE_BYTES);
             return entries.storeNothing(slot, token);
         }
+        String standing = route == Route.REPLICA ? Label.FROM_REPLICA : mayBeOld ? Label.UNSETTLED : "";
         return entries.storeValue(
-                slot, token, row.get(), NANOSECONDS.toMillis(row.get().loadedAt() + redisClockOffset));
+                slot, token, row.get(), NANOSECONDS.toMillis(row.get().loadedAt() + redisClockOffset), standing);
     }
 
     void release() {

@@ -6,7 +6,12 @@ import java.util.concurrent.CompletableFuture;
 /** One call's way to read its row from the database. No method blocks. */
 interface Load {
     /** Completes when the loader has returned, with the encoded row if there is one. */
-    CompletableFuture<Optional<Value>> start();
+    CompletableFuture<Optional<Value>> start(Route route);
+
+    /** Whether it can take the route to a replica. */
+    default boolean readsReplicas() {
+        return false;
+    }
 
     /** Asks a loader that has run too long to stop. */
     default void interrupt() {}
@@ -24,8 +29,8 @@ interface Load {
     /** Another loader is blocked on this one. A batch passes that on to its own place in line. */
     default void borrowPlace() {}
 
-    /** The filter denies the key. A batch of only such keys keeps to their share of the cap. */
-    default void markDenied() {}
+    /** A batch whose keys are all of one kind keeps to that kind's share of the cap. */
+    default void mark(LoadCap.Kind kind) {}
 
     /** Whether it is part of a batch, which takes one place under the cap for all its keys. */
     default boolean isBatched() {

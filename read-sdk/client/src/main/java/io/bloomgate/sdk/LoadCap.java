@@ -2,6 +2,7 @@ package io.bloomgate.sdk;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableList;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,10 +12,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Limits the loads of a process, and gives keys that the filter denies only a small share. */
+/** Limits the loads of a process, and gives each kind that must not crowd the others out only a share. */
 final class LoadCap {
     static final int MAX_WAITING = 4096;
     private static final int DENIED_SHARE_DIVISOR = 8;
+    private static final int RELOAD_SHARE_DIVISOR = 4;
+
+    /** In the order in which they are served. The first two are narrow, so that starves nobody. */
+    private static final ImmutableList<Kind> COUNTED =
+            ImmutableList.of(Kind.DENIED, Kind.RELOAD, Kind.ORDINARY, Kind.REPLICA);
 
     private final int limit;
     private final Timers timers;
@@ -29,6 +35,9 @@ final class LoadCap {
         this.timers = timers;
         lanes.put(Kind.ORDINARY, new Lane(limit, MAX_WAITING));
         lanes.put(Kind.DENIED, new Lane(Math.max(1, limit / DENIED_SHARE_DIVISOR), MAX_WAITING / DENIED_SHARE_DIVISOR));
+        int quarter = limit / RELOAD_SHARE_DIVISOR;
+        lanes.put(Kind.RELOAD, new Lane(Math.max(1, quarter), MAX_WAITING / RELOAD_SHARE_DIVISOR));
+        lanes.put(Kind.REPLICA, new Lane(limit - quarter, MAX_WAITING));
         lanes.put(Kind.FREE, new Lane(0, 0));
         unconfirmedLoads = new TokenBucket(unconfirmedPerSecond, timers);
     }
@@ -42,20 +51,17 @@ final class LoadCap {
     }
 
     /** A place in line for one load. {@code onTurn} runs when it may begin, and {@link Turn#end} must follow. */
-    Turn turn(boolean keyIsDenied, Runnable onTurn) {
-        return new Turn(keyIsDenied ? Kind.DENIED : Kind.ORDINARY, onTurn);
-    }
-
-    /** For a key of a batch, which has one place for all its keys. The turn comes at once, and does not count. */
-    Turn freeTurn(Runnable onTurn) {
-        Turn turn = new Turn(Kind.FREE, onTurn);
-        turn.lend();
-        return turn;
+    Turn turn(Runnable onTurn) {
+        return new Turn(onTurn);
     }
 
     @GuardedBy("this")
     private boolean hasRoom(Lane lane) {
-        return lane.running < lane.limit && lane(Kind.ORDINARY).running + lane(Kind.DENIED).running < limit;
+        int running = 0;
+        for (Kind kind : COUNTED) {
+            running += lane(kind).running;
+        }
+        return lane.running < lane.limit && running < limit;
     }
 
     @GuardedBy("this")
@@ -63,9 +69,16 @@ final class LoadCap {
         return requireNonNull(lanes.get(kind));
     }
 
-    private enum Kind {
+    /** Each kind of load has a line of its own. */
+    enum Kind {
         ORDINARY,
+        /** Of a key that the filter denies. */
         DENIED,
+        /** Of a value that is too old, and can still be given. */
+        RELOAD,
+        /** It leaves room for loads from the primary, should a replica hang. */
+        REPLICA,
+        /** Of a key of a batch, which has one place for all its keys. The turn comes at once, and does not count. */
         FREE
     }
 
@@ -83,22 +96,24 @@ final class LoadCap {
 
     /** One load's claim on the cap. */
     final class Turn {
-        private final Kind kind;
         private final Runnable onTurn;
+
+        @GuardedBy("LoadCap.this")
+        private Kind kind = Kind.ORDINARY;
 
         @GuardedBy("LoadCap.this")
         private boolean lent;
 
-        private Turn(Kind kind, Runnable onTurn) {
-            this.kind = kind;
+        private Turn(Runnable onTurn) {
             this.onTurn = onTurn;
         }
 
         /** Gets in line, or returns false if the line is full. */
-        boolean request() {
+        boolean request(Kind wanted) {
             synchronized (LoadCap.this) {
+                kind = wanted;
                 Lane lane = lane(kind);
-                if (!lent && !hasRoom(lane)) {
+                if (!lent && kind != Kind.FREE && !hasRoom(lane)) {
                     return lane.waiting.size() < lane.maxWaiting && lane.waiting.add(this);
                 }
                 lane.running++;
@@ -136,8 +151,8 @@ final class LoadCap {
             List<Turn> next = new ArrayList<>();
             synchronized (LoadCap.this) {
                 lane(kind).running--;
-                // The denied lane is narrow, so serving it first starves nobody.
-                for (Lane each : List.of(lane(Kind.DENIED), lane(Kind.ORDINARY))) {
+                for (Kind served : COUNTED) {
+                    Lane each = lane(served);
                     while (!each.waiting.isEmpty() && hasRoom(each)) {
                         Turn turn = each.waiting.iterator().next();
                         each.waiting.remove(turn);

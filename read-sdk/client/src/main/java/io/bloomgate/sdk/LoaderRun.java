@@ -1,6 +1,9 @@
 package io.bloomgate.sdk;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs a user's loader on a thread of the SDK, and knows which loaders led to it. Made on the caller's thread. */
 final class LoaderRun {
     private static final ThreadLocal<LoaderRun> RUNNING = new ThreadLocal<>();
+    private static final ThreadLocal<Route> ROUTE = new ThreadLocal<>();
 
     private final String cache;
     private final Predicate<String> loadsSpelling;
@@ -22,16 +26,17 @@ final class LoaderRun {
     private final UnaryOperator<Runnable> inContext;
     private final @Nullable LoaderRun parent = RUNNING.get();
 
+    /** A load that was given up may still be running when the next begins. */
     @GuardedBy("this")
-    private @Nullable Thread thread;
+    private final List<Thread> threads = new ArrayList<>(1);
 
     private volatile @Nullable CompletableFuture<?> unfinished;
 
-    LoaderRun(Threads threads, String cache, Predicate<String> loadsSpelling) {
+    LoaderRun(Threads sdk, String cache, Predicate<String> loadsSpelling) {
         this.cache = cache;
         this.loadsSpelling = loadsSpelling;
-        this.executor = threads.loaders();
-        this.inContext = threads.callersContext();
+        this.executor = sdk.loaders();
+        this.inContext = sdk.callersContext();
     }
 
     /**
@@ -45,14 +50,18 @@ final class LoaderRun {
         }
     }
 
+    static Route currentRoute() {
+        return Objects.requireNonNullElse(ROUTE.get(), Route.PRIMARY);
+    }
+
     boolean hasParent() {
         return parent != null;
     }
 
     /** Fails only with a {@link BloomgateException}. */
-    <T> CompletableFuture<T> start(Callable<? extends CompletionStage<T>> loader) {
+    <T> CompletableFuture<T> start(Route route, Callable<? extends CompletionStage<T>> loader) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        Runnable task = () -> call(loader).whenComplete((value, failure) -> {
+        Runnable task = () -> call(route, loader).whenComplete((value, failure) -> {
             if (failure == null) {
                 result.complete(value);
             } else {
@@ -81,28 +90,34 @@ final class LoaderRun {
         return cause instanceof BloomgateException ? cause : new LoaderException(cache, cause);
     }
 
-    private <T> CompletionStage<T> call(Callable<? extends CompletionStage<T>> loader) {
+    private <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
         RUNNING.set(this);
-        setThread(Thread.currentThread());
+        ROUTE.set(route);
+        addThread();
         try {
             return loader.call();
         } catch (Throwable failure) {
             return CompletableFuture.failedFuture(failure);
         } finally {
-            setThread(null);
+            removeThread();
+            ROUTE.remove();
             RUNNING.remove();
         }
     }
 
-    private synchronized void setThread(@Nullable Thread current) {
-        thread = current;
+    private synchronized void addThread() {
+        threads.add(Thread.currentThread());
+    }
+
+    private synchronized void removeThread() {
+        threads.remove(Thread.currentThread());
     }
 
     /** An asynchronous loader has no thread to interrupt, so its stage is given up, and with it its place. */
     void interrupt() {
         synchronized (this) {
-            if (thread != null) {
-                thread.interrupt();
+            if (!threads.isEmpty()) {
+                threads.get(threads.size() - 1).interrupt();
                 return;
             }
         }

@@ -29,11 +29,17 @@ public interface Lookup<K, V> {
     /** Counts time that has already passed against the deadline, so that a retry ends when its first try would have. */
     Lookup<K, V> elapsed(Duration time);
 
+    /** Makes this read {@linkplain GatedCache#fresh fresh}. */
+    Lookup<K, V> fresh();
+
     /** As {@link GatedCache#get(Object)}. */
     Optional<V> get();
 
     /** As {@link GatedCache#get(Object, Loader)}. */
     Optional<V> get(Loader<? super K, V> loader);
+
+    /** As {@link GatedCache#getAsync(Object)}. */
+    CompletableFuture<Optional<V>> getAsync();
 
     /** As {@link GatedCache#getAsync(Object, AsyncLoader)}. */
     CompletableFuture<Optional<V>> getAsync(AsyncLoader<? super K, V> loader);

@@ -80,12 +80,16 @@ final class MemoryLink implements Link, MemoryStore.Subscriber {
     /** The steps have no shape, so there is no mirror, and every negative answer comes from the store. */
     @Override
     public synchronized void beat() {
-        long from = beats++;
-        Stamp stamp = new Stamp(MemoryStore.STAMP.epoch(), beats);
+        Stamp stamp = new Stamp(MemoryStore.STAMP.epoch(), ++beats);
         List<Step> steps = IntStream.range(0, Layout.PARTITIONS)
-                .mapToObj(partition -> new Step(partition, from, stamp, null, false, List.of(), List.of()))
+                .mapToObj(partition -> new Step(partition, 0, stamp, null, false, List.of(), List.of()))
                 .toList();
-        store.forEachFilter(filter -> deliver(filter.feed(), new Message.Changes("", Mode.ENFORCE, steps)));
+        store.forEachFilter(filter -> {
+            deliver(filter.feed(), new Message.Changes("", Mode.ENFORCE, steps));
+            if (store.hasReplica(filter)) {
+                deliver(filter.feed(), new Message.Settled(stamp.epoch(), 1, 1, 0, true));
+            }
+        });
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.bloomgate.sdk;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.common.base.Joiner;
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Table;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,10 @@ import org.jspecify.annotations.Nullable;
 final class MemoryStore {
     static final Stamp STAMP = new Stamp(1, 1);
 
+    private static final int ARGUMENTS_FOR_A_REPLICA = 13;
+
+    private final LongSupplier nanos;
+    private final Set<Layout> withReplicas = new CopyOnWriteArraySet<>();
     private final Set<Subscriber> subscribers = new CopyOnWriteArraySet<>();
     private final Set<Layout> filters = new CopyOnWriteArraySet<>();
 
@@ -55,9 +61,9 @@ final class MemoryStore {
     /** A marker has no payload. */
     private record Entry(@Nullable String payload, String label, long due, long expires) {}
 
-    private record Holder(String token, long ends) {}
+    private record Holder(String token, long ends, long began, boolean isKept) {}
 
-    private record Request(List<String> keys, List<String> arguments) {
+    private record Invocation(List<String> keys, List<String> arguments) {
         String row() {
             return keys.get(0);
         }
@@ -78,6 +84,10 @@ final class MemoryStore {
         boolean hasFilter() {
             return keys.size() > 1;
         }
+    }
+
+    MemoryStore(LongSupplier nanos) {
+        this.nanos = nanos;
     }
 
     void subscribe(Subscriber subscriber) {
@@ -102,6 +112,15 @@ final class MemoryStore {
         subscribers.forEach(Subscriber::beat);
     }
 
+    void listReplica(Layout filter) {
+        withReplicas.add(filter);
+        subscribers.forEach(Subscriber::beat);
+    }
+
+    boolean hasReplica(Layout filter) {
+        return withReplicas.contains(filter);
+    }
+
     void touch(Layout filter, KeyHash key, boolean isNew) {
         String row = filter.row(key);
         synchronized (this) {
@@ -114,82 +133,89 @@ final class MemoryStore {
         broadcast(filter.feed(), new Message.Invalidated(key));
     }
 
-    Reply run(ScriptCall call) {
-        Request request = new Request(texts(call.keys()), texts(call.arguments()));
-        return switch (call.script()) {
-            case READ -> read(request);
-            case ACQUIRE -> acquire(request);
-            case RENEW -> renew(request);
-            case STORE -> store(request);
-            case INVALIDATE -> invalidate(request);
-            default -> throw new UnsupportedOperationException(call.script() + " is not needed in memory.");
+    Reply run(ScriptCall script) {
+        Invocation call = new Invocation(texts(script.keys()), texts(script.arguments()));
+        return switch (script.script()) {
+            case READ -> read(call);
+            case ACQUIRE -> acquire(call);
+            case RENEW -> renew(call);
+            case STORE -> store(call);
+            case INVALIDATE -> invalidate(call);
+            default -> throw new UnsupportedOperationException(script.script() + " is not needed in memory.");
         };
     }
 
-    private synchronized Reply read(Request request) {
-        Entry entry = liveEntry(request);
-        if (entry != null && entry.payload() != null && !passesOver(entry, request)) {
-            return value(entry);
+    private synchronized Reply read(Invocation call) {
+        Entry entry = liveEntry(call);
+        if (entry != null && entry.payload() != null && !passesOver(entry, call)) {
+            return value(entry, call);
         }
-        if (isUnkept(request)) {
+        if (isUnkept(call)) {
             return reply("unkept");
         }
-        if (request.hasFilter() && !insertedRows.contains(request.row())) {
+        if (call.hasFilter() && !insertedRows.contains(call.row())) {
             return negative("denied");
         }
         return entry != null && entry.payload() == null ? negative("marker") : reply("maybe");
     }
 
-    private synchronized Reply acquire(Request request) {
-        Entry entry = liveEntry(request);
-        if (entry != null && entry.payload() != null && !passesOver(entry, request)) {
-            return value(entry);
+    private synchronized Reply acquire(Invocation call) {
+        Entry entry = liveEntry(call);
+        if (entry != null && entry.payload() != null && !passesOver(entry, call)) {
+            return value(entry, call);
         }
-        if (entry != null && entry.payload() == null && request.argv(4).isEmpty()) {
+        if (entry != null && entry.payload() == null && call.argv(4).isEmpty()) {
             return reply("marker");
         }
-        Holder holder = leases.get(request.row(), request.slot());
-        if (holder != null && !holder.token().equals(request.argv(5)) && holder.ends() > now()) {
+        Holder holder = leases.get(call.row(), call.slot());
+        if (holder != null && !holder.token().equals(call.argv(5)) && holder.ends() > now()) {
             return reply("busy");
         }
-        leases.put(request.row(), request.slot(), new Holder(request.argv(5), now() + request.millis(6)));
-        return reply("leased", now());
+        leases.put(call.row(), call.slot(), new Holder(call.argv(5), now() + call.millis(6), now(), !isUnkept(call)));
+        return reply(
+                "leased", now(), call.arguments().size() >= ARGUMENTS_FOR_A_REPLICA ? Label.FROM_REPLICA : "settled");
     }
 
-    private synchronized Reply renew(Request request) {
-        if (!holdsLease(request)) {
+    private synchronized Reply renew(Invocation call) {
+        Holder holder = ownLease(call);
+        if (holder == null) {
             return reply("lost");
         }
-        leases.put(request.row(), request.slot(), new Holder(request.argv(2), now() + request.millis(3)));
+        leases.put(
+                call.row(),
+                call.slot(),
+                new Holder(holder.token(), now() + call.millis(3), holder.began(), holder.isKept()));
         return reply("ok");
     }
 
-    private synchronized Reply store(Request request) {
-        if (!holdsLease(request)) {
+    private synchronized Reply store(Invocation call) {
+        Holder holder = ownLease(call);
+        if (holder == null) {
             return reply("lost");
         }
-        leases.remove(request.row(), request.slot());
-        String kind = request.argv(3);
-        long ttl = request.millis(4);
-        if (kind.equals("value") || (kind.equals("marker") && !isUnkept(request))) {
-            String payload = kind.equals("value") ? request.argv(6) : null;
-            long expires = (payload == null ? now() : Math.min(now(), request.millis(7))) + ttl;
-            entries.put(
-                    request.row(), request.slot(), new Entry(payload, request.argv(2), expires - ttl / 10, expires));
+        leases.remove(call.row(), call.slot());
+        String kind = call.argv(3);
+        long ttl = call.millis(4);
+        if (kind.equals("value") || (kind.equals("marker") && !isUnkept(call))) {
+            String payload = kind.equals("value") ? call.argv(6) : null;
+            long expires = (payload == null ? now() : Math.min(now(), call.millis(7))) + ttl;
+            long due = expires - ttl / 10;
+            String standing = holder.isKept() ? "settled" : Label.UNSETTLED;
+            String label = Joiner.on(' ').join(kind, holder.token(), expires, due, standing, holder.began());
+            entries.put(call.row(), call.slot(), new Entry(payload, label, due, expires));
         } else if (!kind.equals("failed")) {
-            entries.remove(request.row(), request.slot());
+            entries.remove(call.row(), call.slot());
         }
-        return reply("ok");
+        return reply("ok", Long.toHexString(STAMP.epoch()), STAMP.counter());
     }
 
-    private Reply invalidate(Request request) {
+    private Reply invalidate(Invocation call) {
         synchronized (this) {
-            entries.row(request.row()).keySet().removeIf(slot -> slot.startsWith(request.argv(1)));
-            leases.row(request.row()).keySet().removeIf(slot -> slot.startsWith(request.argv(1)));
+            entries.row(call.row()).keySet().removeIf(slot -> slot.startsWith(call.argv(1)));
+            leases.row(call.row()).keySet().removeIf(slot -> slot.startsWith(call.argv(1)));
         }
-        if (request.hasFilter()) {
-            Message.decode(request.argv(4).getBytes(ISO_8859_1))
-                    .ifPresent(message -> broadcast(request.argv(3), message));
+        if (call.hasFilter()) {
+            Message.decode(call.argv(4).getBytes(ISO_8859_1)).ifPresent(message -> broadcast(call.argv(3), message));
         }
         return reply("ok");
     }
@@ -199,28 +225,30 @@ final class MemoryStore {
     }
 
     @GuardedBy("this")
-    private @Nullable Entry liveEntry(Request request) {
-        Entry entry = entries.get(request.row(), request.slot());
+    private @Nullable Entry liveEntry(Invocation call) {
+        Entry entry = entries.get(call.row(), call.slot());
         return entry != null && entry.expires() > now() ? entry : null;
     }
 
     @GuardedBy("this")
-    private boolean holdsLease(Request request) {
-        Holder holder = leases.get(request.row(), request.slot());
-        return holder != null && holder.token().equals(request.argv(2));
+    private @Nullable Holder ownLease(Invocation call) {
+        Holder holder = leases.get(call.row(), call.slot());
+        return holder != null && holder.token().equals(call.argv(2)) ? holder : null;
     }
 
     @GuardedBy("this")
-    private boolean isUnkept(Request request) {
-        return request.hasFilter() && !keptStates.contains(request.keys().get(1));
+    private boolean isUnkept(Invocation call) {
+        return call.hasFilter() && !keptStates.contains(call.keys().get(1));
     }
 
-    private static boolean passesOver(Entry entry, Request request) {
-        return request.argv(3).equals(entry.label()) || request.argv(3).equals(Gate.ANY_VALUE);
+    private static boolean passesOver(Entry entry, Invocation call) {
+        return call.argv(3).equals(entry.label()) || call.argv(3).equals(Gate.ANY_VALUE);
     }
 
-    private static Reply value(Entry entry) {
-        return reply("value", entry.label(), entry.payload(), entry.due() - now());
+    @GuardedBy("this")
+    private Reply value(Entry entry, Invocation call) {
+        String epoch = isUnkept(call) ? "" : Long.toHexString(STAMP.epoch());
+        return reply("value", entry.label(), entry.payload(), entry.due() - now(), epoch, STAMP.counter());
     }
 
     private static Reply negative(String outcome) {
@@ -237,7 +265,7 @@ final class MemoryStore {
         return parts.stream().map(part -> new String(part, ISO_8859_1)).toList();
     }
 
-    private static long now() {
-        return NANOSECONDS.toMillis(System.nanoTime());
+    private long now() {
+        return NANOSECONDS.toMillis(nanos.getAsLong());
     }
 }

@@ -2,7 +2,12 @@ package io.bloomgate.sdk;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.collect.Comparators;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +35,7 @@ final class NearCache {
             String cache,
             Key key,
             Value value,
+            boolean isExact,
             long drops,
             long expires,
             @Nullable Entry next) {
@@ -49,7 +55,7 @@ final class NearCache {
         Entry without(Slot slot) {
             return isFor(slot)
                     ? next
-                    : new Entry(cache, key, value, drops, expires, next == null ? null : next.without(slot));
+                    : new Entry(cache, key, value, isExact, drops, expires, next == null ? null : next.without(slot));
         }
     }
 
@@ -70,13 +76,26 @@ final class NearCache {
         private volatile long drops;
         private volatile long evictions;
 
-        @Nullable
-        Value get(Slot slot, long now) {
+        /** Its entries have had every eviction up to here. It is written after those. */
+        private volatile Stamp followed = Stamp.NONE;
+
+        /** What was read from Redis at a lower stamp may lack one of those evictions, as after a rollback. */
+        @GuardedBy("this")
+        private Stamp lastWrite = Stamp.NONE;
+
+        Reading.@Nullable Hit get(Slot slot, long now) {
+            Stamp before = followed;
             Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
             while (entry != null && !entry.isFor(slot)) {
                 entry = entry.next();
             }
-            return entry != null && entry.drops() == drops && now - entry.expires() < 0 ? entry.value() : null;
+            return entry != null && entry.drops() == drops && now - entry.expires() < 0
+                    ? new Reading.Hit(entry.value(), before, entry.isExact(), null)
+                    : null;
+        }
+
+        Stamp followed() {
+            return followed;
         }
 
         long drops() {
@@ -92,12 +111,18 @@ final class NearCache {
          * Does nothing if an eviction has overtaken the value on its way here.
          *
          * @param askedAt when Redis was asked, from which the value's remaining life counts
+         * @param ifInexact how long it is kept at most, if a rollback of Redis may have brought it back
          */
-        synchronized void put(Slot slot, Value value, long evictionsBefore, long askedAt) {
+        synchronized void put(Slot slot, Reading.Hit hit, long evictionsBefore, long askedAt, Duration ifInexact) {
+            Value value = hit.value();
             if (evictions != evictionsBefore || value.bytes().length >= maxBytes / MAX_FIELDS_PER_ROW) {
                 return;
             }
-            long expires = askedAt + value.life().toNanos();
+            if (hit.isExact() && !hit.stamp().covers(lastWrite)) {
+                return;
+            }
+            long expires =
+                    askedAt + (hit.isExact() ? value.life() : Comparators.min(value.life(), ifInexact)).toNanos();
             rows.asMap()
                     .compute(
                             new Row(this, slot.hash()),
@@ -105,11 +130,28 @@ final class NearCache {
                                     slot.cache(),
                                     slot.key(),
                                     value,
+                                    hit.isExact(),
                                     drops,
                                     expires,
                                     others == null || others.length() >= MAX_FIELDS_PER_ROW
                                             ? null
                                             : others.without(slot)));
+        }
+
+        /** {@code continues}: no step has been missed since the last. */
+        synchronized void follow(Step step, boolean continues) {
+            if (!continues || step.voids()) {
+                drop();
+            }
+            evict(step.added());
+            evict(step.evicted());
+            // A step that evicts nothing may stand for no write, so Redis need not have come to its stamp.
+            boolean evicts =
+                    step.voids() || !step.added().isEmpty() || !step.evicted().isEmpty();
+            if (evicts || !continues) {
+                lastWrite = evicts ? step.stamp() : new Stamp(step.stamp().epoch(), step.from());
+            }
+            followed = step.stamp();
         }
 
         @SuppressWarnings("NonAtomicVolatileUpdate") // Only readers go without the lock.

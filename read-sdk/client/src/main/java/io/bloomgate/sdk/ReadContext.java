@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -17,7 +18,7 @@ import java.util.function.LongSupplier;
  * given what it needs.
  */
 final class ReadContext {
-    private record Filter(Feed feed, Fence fence) {}
+    private record Filter(Feed feed, Fence fence, Fence valueFence) {}
 
     private final ReaderPort redis;
     private final Timers timers;
@@ -28,6 +29,7 @@ final class ReadContext {
     private final KeyPace pace;
     private final MemoryBudget mirrorBudget;
     private final NearCache near;
+    private final SyncPoint syncPoint;
     /** Nonces and lease tokens. They count up from a random number, so no other process uses them. */
     private final LongSupplier ids;
 
@@ -43,11 +45,13 @@ final class ReadContext {
         cap = new LoadCap(limits.maxConcurrentLoads(), limits.unconfirmedLoadsPerSecond(), timers);
         pace = new KeyPace(limits.loadsPerKeyPerSecond(), timers);
         mirrorBudget = new MemoryBudget(limits.mirrorBytes());
+        syncPoint = new SyncPoint(timers);
         near = new NearCache(limits.nearCacheBytes());
     }
 
-    <K, V> GatedCache<K, V> newCache(CacheSettings settings, CacheStats stats, Threads threads, Binding<K, V> binding) {
-        return new TypedCache<>(newPath(settings, stats), cap, settings, stats, threads, binding);
+    <K, V> GatedCache<K, V> newCache(
+            CacheSettings settings, CacheStats stats, Threads threads, Binding<K, V> binding, boolean fresh) {
+        return new TypedCache<>(newPath(settings, stats), cap, settings, stats, threads, binding, fresh);
     }
 
     ReadPath newPath(CacheSettings settings, CacheStats stats) {
@@ -55,20 +59,65 @@ final class ReadContext {
         Filter filter = layout == null ? null : follow(layout);
         Feed feed = filter == null ? null : filter.feed();
         Fence fence = filter == null ? null : filter.fence();
+        Fence valueFence = filter == null ? null : filter.valueFence();
         Doubt doubt = layout == null ? null : doubtOf(layout, settings.name());
         if (fence != null && !settings.toleratedLag().isZero()) {
             fence.keepRecent(settings.toleratedLag());
         }
         BooleanSupplier doubted = doubt == null ? () -> false : doubt::holds;
         Entries entries = new Entries(redis, timers, jitter, settings, feed);
-        Gate gate =
-                new Gate(timers, entries, new DirectReads(redis, timers, entries), feed, fence, settings.deadline());
+        Hits hits = new Hits(
+                timers, entries, new DirectReads(redis, timers, entries), feed, valueFence, settings.maxStaleness());
+        Gate gate = new Gate(timers, entries, hits, feed, fence);
+        // The other half of the deadline is for the load, should no fence come.
+        Request.Fences fences = filter == null
+                ? null
+                : new Request.Fences(
+                        filter.fence(), filter.valueFence(), settings.deadline().dividedBy(2));
+        Requests requests = new Requests(timers, syncPoint, fences, settings);
+        ReplicaUse replicas = new ReplicaUse(timers, settings, feed, valueFence);
+        LoaderLag lag = new LoaderLag(timers, feed == null ? new RecentChanges() : feed.recentChanges());
         Flights flights = new Flights(
-                timers, settings, stats, cap, pace, slot -> new Lease(entries, timers, slot, ids.getAsLong(), doubted));
+                timers,
+                settings,
+                stats,
+                cap,
+                pace,
+                replicas,
+                slot -> new Lease(entries, timers, slot, ids.getAsLong(), doubted, lag::mayHide));
         Audit audit = layout == null || doubt == null
                 ? null
-                : new Audit(entries, gate, flights, doubt, stats, message -> redis.publish(layout.asks(), message));
-        return new ReadPath(timers, settings, stats, entries, gate, flights, spotChecks, doubt, audit);
+                : new Audit(
+                        entries,
+                        gate,
+                        requests,
+                        flights,
+                        doubt,
+                        stats,
+                        message -> redis.publish(layout.asks(), message));
+        LagWatch lagWatch = filter == null
+                ? null
+                : new LagWatch(timers, stats, filter.feed(), filter.valueFence(), entries, flights, lag);
+        Reloads reloads = new Reloads(timers, settings.deadline());
+        return new ReadPath(
+                entries,
+                gate,
+                requests,
+                new Call.Shared(
+                        timers, settings, stats, flights, spotChecks, replicas, reloads, doubt, audit, lagWatch));
+    }
+
+    /**
+     * Later reads are current as of now, whether or not anyone waits. Completes when each filter's fence has been
+     * answered or given up, after which they need no fence of their own.
+     */
+    CompletableFuture<Void> sync() {
+        syncPoint.mark();
+        return CompletableFuture.allOf(filters.values().stream()
+                .map(Filter::valueFence)
+                .filter(fence -> fence.epoch() != 0)
+                .map(fence -> fence.stamps(fence.epoch(), Fence.LONGEST_WAIT))
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     Doubt doubtOf(Layout filter, String cache) {
@@ -79,9 +128,11 @@ final class ReadContext {
     private synchronized Filter follow(Layout layout) {
         Filter filter = filters.get(layout.filter());
         if (filter == null) {
-            Fence fence = new Fence(layout, redis, timers, ids, fenceWait);
-            Feed feed = new Feed(layout, redis, timers, ids, fence, new Mirror(layout, redis, mirrorBudget), near);
-            filter = new Filter(feed, fence);
+            Fence fence = new Fence(Fence.Kind.KEYS, layout, redis, timers, ids, fenceWait);
+            Fence valueFence = new Fence(Fence.Kind.VALUES, layout, redis, timers, ids, fenceWait);
+            Feed feed = new Feed(
+                    layout, redis, timers, ids, fence, valueFence, new Mirror(layout, redis, mirrorBudget), near);
+            filter = new Filter(feed, fence, valueFence);
             filters.put(layout.filter(), filter);
             redis.listen(layout.feed(), feed::onMessage);
         }

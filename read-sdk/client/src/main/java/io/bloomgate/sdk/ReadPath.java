@@ -2,7 +2,6 @@ package io.bloomgate.sdk;
 
 import io.bloomgate.format.Mode;
 import io.bloomgate.sdk.CacheStats.Event;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -10,54 +9,48 @@ import org.jspecify.annotations.Nullable;
 /** One cache, in bytes. It starts no thread and does no I/O of its own, so a simulation can drive it. */
 final class ReadPath {
     private final Timers timers;
-    private final Duration toleratedLag;
     private final CacheStats stats;
     private final Entries entries;
     private final Gate gate;
+    private final Requests requests;
     private final SpotChecks spotChecks;
     private final @Nullable Doubt doubt;
     private final Call.Shared forCalls;
 
-    /** A cache with no filter has no {@code doubt} and no {@code audit}. */
-    ReadPath(
-            Timers timers,
-            CacheSettings settings,
-            CacheStats stats,
-            Entries entries,
-            Gate gate,
-            Flights flights,
-            SpotChecks spotChecks,
-            @Nullable Doubt doubt,
-            @Nullable Audit audit) {
-        this.timers = timers;
-        this.toleratedLag = settings.toleratedLag();
-        this.stats = stats;
+    ReadPath(Entries entries, Gate gate, Requests requests, Call.Shared forCalls) {
+        this.timers = forCalls.timers();
+        this.stats = forCalls.stats();
         this.entries = entries;
         this.gate = gate;
-        this.spotChecks = spotChecks;
-        this.doubt = doubt;
-        this.forCalls = new Call.Shared(timers, settings, stats, flights, spotChecks, doubt, audit);
+        this.requests = requests;
+        this.spotChecks = forCalls.spotChecks();
+        this.doubt = forCalls.doubt();
+        this.forCalls = forCalls;
     }
 
     Slot slot(Key key) {
         return entries.slot(key);
     }
 
-    /** A near hit or, under a tolerated lag, a rejection. Null if it takes a {@link #call}. */
+    /**
+     * For a read that is not fresh: a near hit or, under a tolerated lag, a rejection. Null if it takes a
+     * {@link #call}.
+     */
     @SuppressWarnings("NullableOptional") // Empty already means "absent", and a wrapper would cost an allocation.
     @Nullable
     Optional<Value> answerAtOnce(Slot slot) {
         long now = timers.nanos();
-        Value held = gate.heldNear(slot, now);
+        Value held = gate.heldNear(slot, requests.ordinary(now), now);
         if (held != null) {
             stats.record(Event.NEAR_HIT);
             return Optional.of(held);
         }
+        Demand toleratedLag = requests.toleratedLag(now);
         if (doubt == null
-                || toleratedLag.isZero()
+                || toleratedLag == null
                 || doubt.holds()
                 || spotChecks.isDue(doubt.trial(), now)
-                || !gate.isDeniedByRecentFence(slot, toleratedLag, now)) {
+                || !gate.isDeniedByRecentFence(slot, toleratedLag)) {
             return null;
         }
         stats.record(Event.REJECTION);
@@ -69,35 +62,28 @@ final class ReadPath {
      *
      * @param deadline in the nanoseconds of {@link Timers}
      * @param unreadableLabel of a cached value to treat as a miss, or {@link Value#UNLABELLED}
-     * @param fence a {@link #newFence} that was made for this call, or for all keys of its {@code getAll}
+     * @param request {@linkplain #begin begun} for this call, or for all keys of its {@code getAll}
      */
     CompletableFuture<Optional<Value>> call(
-            Slot slot, Load load, long deadline, String unreadableLabel, Gate.LazyFence fence) {
-        return new Call(forCalls, gate.inquire(slot, fence), load, deadline, unreadableLabel).start();
+            Slot slot, Load load, long deadline, String unreadableLabel, Request request) {
+        return new Call(forCalls, gate.inquire(slot, request), load, deadline, unreadableLabel).start();
     }
 
-    /** The cached value, with no fence and no load. */
-    CompletableFuture<Optional<Value>> peek(Key key) {
-        Slot slot = entries.slot(key);
-        Value held = gate.heldNear(slot, timers.nanos());
-        if (held != null) {
-            stats.record(Event.NEAR_HIT);
-            return CompletableFuture.completedFuture(Optional.of(held));
-        }
-        if (gate.mirrorDenial(slot) != null) {
-            return CompletableFuture.completedFuture(Optional.empty());
-        }
-        return entries.read(slot, Value.UNLABELLED).handle((reading, failure) -> {
-            if (reading instanceof Reading.Hit hit) {
-                stats.record(Event.REDIS_HIT);
-                return Optional.of(hit.value());
-            }
-            return Optional.empty();
-        });
+    /** The cached value if it is current enough, with no load. */
+    CompletableFuture<Optional<Value>> peek(Key key, boolean fresh) {
+        return gate.inquire(entries.slot(key), requests.begin(fresh).withoutKeyFence())
+                .look(Value.UNLABELLED)
+                .handle((verdict, failure) -> {
+                    if (verdict instanceof Gate.Found found) {
+                        stats.record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
+                        return Optional.of(found.value());
+                    }
+                    return Optional.empty();
+                });
     }
 
-    Gate.LazyFence newFence() {
-        return gate.newFence(toleratedLag);
+    Request begin(boolean fresh) {
+        return requests.begin(fresh);
     }
 
     /**
@@ -105,7 +91,7 @@ final class ReadPath {
      * loader found nothing, not that the table lacks the key.
      */
     CompletableFuture<Boolean> mightExist(Key key) {
-        return gate.inquire(entries.slot(key), newFence())
+        return gate.inquire(entries.slot(key), requests.begin(false))
                 .look(Gate.ANY_VALUE)
                 .thenApply(verdict -> isDoubted()
                         || !(verdict instanceof Gate.Absent absent

@@ -6,11 +6,20 @@ import org.jspecify.annotations.Nullable;
 
 /** What Redis, or the mirror, says of a key. */
 sealed interface Reading {
-    /** The partition's era and Redis's clock, as a script saw them. */
-    record Moment(String era, long millis) {}
+    /** The partition's stamp and era and Redis's clock, as a script saw them. */
+    record Moment(Stamp stamp, String era, long millis) {}
 
-    /** The cache has the row. */
-    record Hit(Value value, @Nullable Moment at) implements Reading {}
+    /**
+     * The cache has the row, as of the stamp.
+     *
+     * @param isExact false if the stamp was not read together with the value, so that a rollback of Redis may lie
+     *     between
+     */
+    record Hit(
+            Value value,
+            Stamp stamp,
+            boolean isExact,
+            @Nullable Moment at) implements Reading {}
 
     /** As of the stamp, the filter denies the key, or else a marker says that a load found no row. */
     record Negative(Stamp stamp, boolean denied, Mode mode) implements Reading {}

@@ -18,6 +18,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     private final Binding<K, V> binding;
     private final K key;
     private boolean passes;
+    private boolean fresh;
     private @Nullable String variant;
     private @Nullable Duration ttl;
     private @Nullable Consumer<? super K> onAbsent;
@@ -25,7 +26,8 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     private @Nullable Slot slot;
     private String unreadableLabel = Value.UNLABELLED;
 
-    SingleLookup(ReadPath path, Fetcher<V> fetcher, Threads threads, Binding<K, V> binding, K key) {
+    SingleLookup(ReadPath path, Fetcher<V> fetcher, Threads threads, Binding<K, V> binding, K key, boolean fresh) {
+        this.fresh = fresh;
         this.path = path;
         this.fetcher = fetcher;
         this.threads = threads;
@@ -72,23 +74,38 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     }
 
     @Override
+    public Lookup<K, V> fresh() {
+        fetcher.checkAllowsFresh();
+        fresh = true;
+        return this;
+    }
+
+    @Override
     public Optional<V> get() {
-        return await(binding.requireLoader());
+        return await(binding.loaders());
     }
 
     @Override
     public Optional<V> get(Loader<? super K, V> loader) {
-        return await(blocking(loader));
+        return await(binding.routesOf(blocking(loader)));
     }
 
-    private Optional<V> await(AsyncLoader<? super K, V> loader) {
+    private Optional<V> await(Routes<AsyncLoader<? super K, V>> loader) {
         Optional<V> answer = answerAtOnce();
         return answer != null ? answer : fetch(loader, true).await(unreadableLabel);
     }
 
     @Override
+    public CompletableFuture<Optional<V>> getAsync() {
+        return async(binding.loaders());
+    }
+
+    @Override
     public CompletableFuture<Optional<V>> getAsync(AsyncLoader<? super K, V> loader) {
-        requireNonNull(loader);
+        return async(binding.routesOf(loader));
+    }
+
+    private CompletableFuture<Optional<V>> async(Routes<AsyncLoader<? super K, V>> loader) {
         Optional<V> answer = answerAtOnce();
         return answer != null
                 ? CompletableFuture.completedFuture(answer)
@@ -103,7 +120,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
         }
         slot = fetcher.checkedSlot(bytes());
         unreadableLabel = Value.UNLABELLED;
-        Optional<Value> found = path.answerAtOnce(slot);
+        Optional<Value> found = fresh ? null : path.answerAtOnce(slot);
         if (found == null) {
             return null;
         }
@@ -115,9 +132,9 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
         return decoded;
     }
 
-    private Fetcher<V>.Fetch fetch(AsyncLoader<? super K, V> loader, boolean callerBlocks) {
+    private Fetcher<V>.Fetch fetch(Routes<AsyncLoader<? super K, V>> loader, boolean callerBlocks) {
         Slot known = requireNonNull(slot);
-        return fetcher.fetch(known, new KeyLoad(known.key(), loader, callerBlocks), elapsed);
+        return fetcher.fetch(known, new KeyLoad(known.key(), loader, callerBlocks), elapsed, fresh);
     }
 
     private Key bytes() {
@@ -127,20 +144,25 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
 
     private final class KeyLoad implements Load {
         private final LoaderRun run;
-        private final AsyncLoader<? super K, V> loader;
+        private final Routes<AsyncLoader<? super K, V>> loader;
         private final @Nullable Duration ownTtl = ttl;
         private final @Nullable Consumer<? super K> callback = onAbsent;
         private final boolean callerBlocks;
 
-        KeyLoad(Key bytes, AsyncLoader<? super K, V> loader, boolean callerBlocks) {
+        KeyLoad(Key bytes, Routes<AsyncLoader<? super K, V>> loader, boolean callerBlocks) {
             this.run = new LoaderRun(threads, binding.name(), spelling -> spelling.equals(bytes.spelling()));
             this.loader = loader;
             this.callerBlocks = callerBlocks;
         }
 
         @Override
-        public CompletableFuture<Optional<Value>> start() {
-            return run.start(() -> loader.load(key).thenApply(row -> binding.encode(row, ownTtl)));
+        public CompletableFuture<Optional<Value>> start(Route route) {
+            return run.start(route, () -> loader.of(route).load(key).thenApply(row -> binding.encode(row, ownTtl)));
+        }
+
+        @Override
+        public boolean readsReplicas() {
+            return loader.hasReplica();
         }
 
         @Override

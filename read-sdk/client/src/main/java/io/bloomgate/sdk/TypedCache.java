@@ -27,6 +27,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     private final Threads threads;
     private final Binding<K, V> binding;
     private final Fetcher<V> fetcher;
+    private final boolean fresh;
 
     TypedCache(
             ReadPath path,
@@ -34,7 +35,9 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
             CacheSettings settings,
             CacheStats stats,
             Threads threads,
-            Binding<K, V> binding) {
+            Binding<K, V> binding,
+            boolean fresh) {
+        this.fresh = fresh;
         this.path = path;
         this.cap = cap;
         this.settings = settings;
@@ -46,25 +49,34 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     @Override
     public Lookup<K, V> lookup(K key) {
-        return new SingleLookup<>(path, fetcher, threads, binding, key);
+        return new SingleLookup<>(path, fetcher, threads, binding, key, fresh);
+    }
+
+    @Override
+    public GatedCache<K, V> fresh() {
+        settings.checkAllowsFresh();
+        return fresh ? this : new TypedCache<>(path, cap, settings, stats, threads, binding, true);
     }
 
     @Override
     public CompletableFuture<Optional<V>> getAsync(K key) {
-        return getAsync(key, binding.requireLoader());
+        return lookup(key).getAsync();
     }
 
     @Override
     public Map<K, V> getAll(Collection<? extends K> keys, BatchLoader<K, V> loader) {
+        return readAll(keys, binding.routesOf(loader));
+    }
+
+    private Map<K, V> readAll(Collection<? extends K> keys, Routes<BatchLoader<K, V>> loader) {
         Set<K> distinct = new LinkedHashSet<>(keys);
         checkArgument(
                 distinct.size() <= MAX_KEYS_PER_CALL,
                 "getAll takes at most %s keys, not %s.",
                 MAX_KEYS_PER_CALL,
                 distinct.size());
-        requireNonNull(loader);
         long deadline = fetcher.newDeadline();
-        Gate.LazyFence fence = path.newFence();
+        Request request = path.begin(fresh);
         // Each key that is still to be read, with the label of its cached value if that did not decode.
         Map<K, String> unread = new LinkedHashMap<>();
         distinct.stream()
@@ -75,7 +87,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
         while (!unread.isEmpty()) {
             boolean wasDoubted = path.isDoubted();
             List<K> absent = new ArrayList<>();
-            beginBatch(unread, loader, deadline, fence).forEach((key, begun) -> {
+            beginBatch(unread, loader, deadline, request).forEach((key, begun) -> {
                 Optional<Value> found = fetcher.await(begun, deadline);
                 Optional<V> row = found.flatMap(binding::decode);
                 row.ifPresent(decoded -> rows.put(key, decoded));
@@ -99,7 +111,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     }
 
     private Map<K, CompletableFuture<Optional<Value>>> beginBatch(
-            Map<K, String> unread, BatchLoader<K, V> loader, long deadline, Gate.LazyFence fence) {
+            Map<K, String> unread, Routes<BatchLoader<K, V>> loader, long deadline, Request request) {
         Batch<K, V> batch = new Batch<>(binding, loader, settings, threads, cap, path::slot);
         Map<K, BatchedKey> members = new LinkedHashMap<>();
         unread.forEach((key, unreadableLabel) -> {
@@ -107,14 +119,15 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
             members.put(key, new BatchedKey(fetcher.checkedSlot(bytes), batch.add(key, bytes), unreadableLabel));
         });
         Map<K, CompletableFuture<Optional<Value>>> begun = new LinkedHashMap<>();
-        members.forEach((key, member) -> begun.put(key, begin(member, deadline, fence)));
+        members.forEach((key, member) -> begun.put(key, begin(member, deadline, request)));
         return begun;
     }
 
-    private CompletableFuture<Optional<Value>> begin(BatchedKey key, long deadline, Gate.LazyFence fence) {
-        Optional<Value> atOnce = key.unreadableLabel().equals(Value.UNLABELLED) ? path.answerAtOnce(key.slot()) : null;
+    private CompletableFuture<Optional<Value>> begin(BatchedKey key, long deadline, Request request) {
+        Optional<Value> atOnce =
+                !fresh && key.unreadableLabel().equals(Value.UNLABELLED) ? path.answerAtOnce(key.slot()) : null;
         CompletableFuture<Optional<Value>> found = atOnce == null
-                ? path.call(key.slot(), key.load(), deadline, key.unreadableLabel(), fence)
+                ? path.call(key.slot(), key.load(), deadline, key.unreadableLabel(), request)
                 : CompletableFuture.completedFuture(atOnce);
         found.whenComplete((value, failure) -> key.load().unblockBatch());
         return found;
@@ -122,7 +135,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     @Override
     public Map<K, V> getAll(Collection<? extends K> keys) {
-        return getAll(keys, binding.requireBatchLoader());
+        return readAll(keys, binding.batchLoaders());
     }
 
     @Override
@@ -135,7 +148,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     @Override
     public Optional<V> getIfPresent(K key) {
         return binding.keyPredicate().test(requireNonNull(key, "key"))
-                ? fetcher.await(path.peek(binding.toKey().apply(key)), fetcher.newDeadline())
+                ? fetcher.await(path.peek(binding.toKey().apply(key), fresh), fetcher.newDeadline())
                         .flatMap(binding::decode)
                 : Optional.empty();
     }

@@ -12,23 +12,24 @@ final class Value {
     private final Duration life;
     private final long loadedAt;
     private final boolean emptyCollection;
+    private final boolean wasSettled;
 
-    /** A cached value. */
-    Value(byte[] bytes, String label, Duration life) {
-        this(bytes, label, life, 0, false);
-    }
-
-    private Value(byte[] bytes, String label, Duration life, long loadedAt, boolean emptyCollection) {
+    private Value(
+            byte[] bytes, String label, Duration life, long loadedAt, boolean emptyCollection, boolean wasSettled) {
         this.bytes = bytes;
         this.label = label;
         this.life = life;
         this.loadedAt = loadedAt;
         this.emptyCollection = emptyCollection;
+        this.wasSettled = wasSettled;
     }
 
-    /** @param loadedAt from when the TTL counts, in the nanoseconds of {@link Timers} */
+    static Value cached(byte[] bytes, String label, Duration untilDue, long loadedAt, boolean wasSettled) {
+        return new Value(bytes, label, untilDue, loadedAt, false, wasSettled);
+    }
+
     static Value loaded(byte[] bytes, Duration ttl, long loadedAt, boolean emptyCollection) {
-        return new Value(bytes, UNLABELLED, ttl, loadedAt, emptyCollection);
+        return new Value(bytes, UNLABELLED, ttl, loadedAt, emptyCollection, false);
     }
 
     byte[] bytes() {
@@ -45,7 +46,15 @@ final class Value {
         return life;
     }
 
-    /** Known only of a loaded value. */
+    /** Whether the load of a cached value could see every change that Redis had been told of. */
+    boolean wasSettled() {
+        return wasSettled;
+    }
+
+    /**
+     * In the nanoseconds of {@link Timers}. Of a loaded value, from when its TTL counts. Of a cached one, the earliest
+     * that the primary can have been read.
+     */
     long loadedAt() {
         return loadedAt;
     }

@@ -64,7 +64,7 @@ class DoubtTest {
     void aBurstAtTheStartWaitsForWhatTheFirstLoadsShow() {
         CompletableFuture<Optional<Value>> slowLoads = new CompletableFuture<>();
         List<CompletableFuture<Optional<String>>> calls = LongStream.range(0, 100)
-                .mapToObj(id -> reader.get(pages, id, () -> slowLoads))
+                .mapToObj(id -> reader.get(pages, id, route -> slowLoads))
                 .toList();
         reader.timers.pass(Duration.ofMillis(50));
 
@@ -76,7 +76,7 @@ class DoubtTest {
     @Test
     void aRowThatTheCodecRefusesIsStillARow() {
         Load unencodable =
-                () -> CompletableFuture.failedFuture(new EncodingException("pages", new Exception("a lock")));
+                route -> CompletableFuture.failedFuture(new EncodingException("pages", new Exception("a lock")));
 
         assertThatThrownBy(() -> reader.await(reader.get(pages, 1, unencodable)))
                 .hasCauseInstanceOf(EncodingException.class);
@@ -89,7 +89,7 @@ class DoubtTest {
         reader.await(reader.get(
                 pages,
                 1,
-                () -> requestIsOver.getAndSet(true)
+                route -> requestIsOver.getAndSet(true)
                         ? CompletableFuture.failedFuture(new LoaderException("pages", new SQLException("closed")))
                         : CompletableFuture.completedFuture(reader.row("row"))));
         reader.timers.pass(Duration.ofMinutes(1));
@@ -104,7 +104,7 @@ class DoubtTest {
 
     @Test
     void aRowThatCameAfterTheFenceTripsNothing() {
-        Load meetsAnInsert = () -> {
+        Load meetsAnInsert = route -> {
             reader.addToFilter(1);
             return CompletableFuture.completedFuture(reader.row("new"));
         };
@@ -220,7 +220,7 @@ class DoubtTest {
         return reader.await(reader.get(
                 cache,
                 id,
-                () -> databaseIsDown
+                route -> databaseIsDown
                         ? CompletableFuture.failedFuture(new LoaderException("pages", new SQLException()))
                         : CompletableFuture.completedFuture(
                                 Optional.ofNullable(table.get(id)).flatMap(reader::row))));

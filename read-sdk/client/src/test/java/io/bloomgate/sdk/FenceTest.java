@@ -26,8 +26,8 @@ class FenceTest implements RedisPort {
     private static final List<Stamp> STAMPS = Collections.nCopies(Layout.PARTITIONS, new Stamp(EPOCH, 1));
 
     private final ManualTimers timers = new ManualTimers();
-    private final Fence fence =
-            new Fence(new Layout("posts"), this, timers, new AtomicLong()::incrementAndGet, ofMillis(100));
+    private final Fence fence = new Fence(
+            Fence.Kind.KEYS, new Layout("posts"), this, timers, new AtomicLong()::incrementAndGet, ofMillis(100));
     private final List<Long> nonces = new ArrayList<>();
     private int reportsOfGivingUp;
 
@@ -74,7 +74,7 @@ class FenceTest implements RedisPort {
 
     @Test
     void aBusyDaemonIsNotWaitedForBeyondACallsLimitOrThreeSeconds() {
-        CompletableFuture<List<Stamp>> hurried = fence.stamps(EPOCH, Duration.ZERO, ofMillis(500));
+        CompletableFuture<List<Stamp>> hurried = fence.stamps(EPOCH, ofMillis(500));
         CompletableFuture<List<Stamp>> patient = ask();
         stayBusy(ofMillis(500));
         assertThat(hurried).isCompletedWithValue(Stamp.NONE_AT_ALL);
@@ -98,7 +98,7 @@ class FenceTest implements RedisPort {
     }
 
     private CompletableFuture<List<Stamp>> ask() {
-        return fence.stamps(EPOCH, Duration.ZERO, ofSeconds(30));
+        return fence.stamps(EPOCH, ofSeconds(30));
     }
 
     private List<Stamp> answeredAfter(Duration delay) {

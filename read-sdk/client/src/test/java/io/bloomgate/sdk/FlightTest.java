@@ -27,7 +27,7 @@ class FlightTest {
     @Test
     void aLoadThatHasNoLeaseIsNotSharedAcrossAnInvalidation() {
         reader.failNext(Script.ACQUIRE);
-        reader.get(cache, ID, () -> slowLoad);
+        reader.get(cache, ID, route -> slowLoad);
 
         CompletableFuture<Optional<String>> afterCommit = invalidateAndGet();
         slowLoad.complete(reader.row("old"));
@@ -37,7 +37,7 @@ class FlightTest {
 
     @Test
     void norIsALoadWhoseWriteBackGetsNoReply() {
-        reader.get(cache, ID, () -> slowLoad);
+        reader.get(cache, ID, route -> slowLoad);
 
         CompletableFuture<Optional<String>> afterCommit = invalidateAndGet();
         reader.failNext(Script.STORE);
@@ -73,7 +73,7 @@ class FlightTest {
 
     @Test
     void lateCallersShareALoadWhoseLeaseHeld() {
-        reader.get(cache, ID, () -> slowLoad);
+        reader.get(cache, ID, route -> slowLoad);
         List<CompletableFuture<Optional<String>>> late = lateCalls();
 
         slowLoad.complete(reader.row("first"));
@@ -85,7 +85,7 @@ class FlightTest {
     @Test
     void lateCallersOfALoadWithNoLeaseShareOneMore() {
         reader.failNext(Script.ACQUIRE);
-        reader.get(cache, ID, () -> slowLoad);
+        reader.get(cache, ID, route -> slowLoad);
         List<CompletableFuture<Optional<String>>> late = lateCalls();
 
         slowLoad.complete(reader.row("first"));
@@ -106,6 +106,6 @@ class FlightTest {
     }
 
     private Load loading(String text) {
-        return () -> CompletableFuture.completedFuture(reader.row(text));
+        return route -> CompletableFuture.completedFuture(reader.row(text));
     }
 }

@@ -92,16 +92,16 @@ class LoadCapTest {
         LoadCap cap = new LoadCap(1, 0, timers);
         IntStream.rangeClosed(0, LoadCap.MAX_WAITING).forEach(nth -> request(cap, "a", false));
 
-        assertThat(cap.turn(false, () -> {}).request()).isFalse();
+        assertThat(cap.turn(() -> {}).request(LoadCap.Kind.ORDINARY)).isFalse();
     }
 
     @Test
     void deniedKeysCannotFillTheLine() {
         LoadCap cap = new LoadCap(1, 0, timers);
         IntStream.rangeClosed(0, LoadCap.MAX_WAITING)
-                .forEach(nth -> cap.turn(true, () -> {}).request());
+                .forEach(nth -> cap.turn(() -> {}).request(LoadCap.Kind.DENIED));
 
-        assertThat(cap.turn(false, () -> {}).request()).isTrue();
+        assertThat(cap.turn(() -> {}).request(LoadCap.Kind.ORDINARY)).isTrue();
     }
 
     @Test
@@ -125,8 +125,9 @@ class LoadCapTest {
     }
 
     private LoadCap.Turn request(LoadCap cap, String name, boolean denied) {
-        LoadCap.Turn turn = cap.turn(denied, () -> started.add(name));
-        assertThat(turn.request()).isTrue();
+        LoadCap.Turn turn = cap.turn(() -> started.add(name));
+        assertThat(turn.request(denied ? LoadCap.Kind.DENIED : LoadCap.Kind.ORDINARY))
+                .isTrue();
         return turn;
     }
 

@@ -26,16 +26,20 @@ import java.util.function.Consumer;
 final class ManualReader implements ReaderPort {
     static final Layout FILTER = new Layout("posts");
 
-    private static final Duration DEADLINE = Duration.ofSeconds(5);
+    static final Duration MAX_STALENESS = Duration.ofSeconds(10);
+    static final Duration DEADLINE = Duration.ofSeconds(5);
 
     final ManualTimers timers = new ManualTimers();
     final List<Message> published = new ArrayList<>();
     final CacheStats stats = new CacheStats();
     final ReadContext context;
 
-    private final MemoryStore store = new MemoryStore();
+    private final MemoryStore store = new MemoryStore(timers::nanos);
     private final MemoryLink link = new MemoryLink(store, timers);
     private final Map<Script, CompletableFuture<?>> nextReplyWaitsFor = new EnumMap<>(Script.class);
+
+    /** While it is not, no fence is answered and the feed is silent. */
+    boolean daemonIsUp = true;
 
     ManualReader() {
         store.keep(FILTER);
@@ -58,7 +62,8 @@ final class ManualReader implements ReaderPort {
                         "",
                         Duration.ofMinutes(5),
                         DEADLINE,
-                        toleratedLag),
+                        toleratedLag,
+                        MAX_STALENESS),
                 stats);
     }
 
@@ -81,11 +86,15 @@ final class ManualReader implements ReaderPort {
     }
 
     CompletableFuture<Optional<String>> get(ReadPath cache, long id, Load load) {
+        return get(cache, id, load, false);
+    }
+
+    CompletableFuture<Optional<String>> get(ReadPath cache, long id, Load load, boolean fresh) {
         Slot slot = cache.slot(key(id));
-        Optional<Value> atOnce = cache.answerAtOnce(slot);
+        Optional<Value> atOnce = fresh ? null : cache.answerAtOnce(slot);
         return (atOnce == null
                         ? cache.call(
-                                slot, load, timers.nanos() + DEADLINE.toNanos(), Value.UNLABELLED, cache.newFence())
+                                slot, load, timers.nanos() + DEADLINE.toNanos(), Value.UNLABELLED, cache.begin(fresh))
                         : CompletableFuture.completedFuture(atOnce))
                 .thenApply(found -> found.map(value -> new String(value.bytes(), UTF_8)));
     }
@@ -126,11 +135,17 @@ final class ManualReader implements ReaderPort {
     @Override
     public void publish(String channel, Message message) {
         published.add(message);
-        link.publish(channel, message);
+        if (daemonIsUp) {
+            link.publish(channel, message);
+        }
     }
 
     @Override
     public void listen(String channel, Consumer<Message> listener) {
-        link.listen(channel, listener);
+        link.listen(channel, message -> {
+            if (daemonIsUp) {
+                listener.accept(message);
+            }
+        });
     }
 }

@@ -13,6 +13,7 @@ import java.util.Optional;
  *
  * <pre>
  * GET  /posts/{id}           read through the gate
+ * GET  /fresh/posts/{id}     the same, and never stale
  * GET  /ungated/posts/{id}   read straight from the table, for comparison
  * POST /posts                publish
  * PUT  /posts/{id}           edit
@@ -36,6 +37,7 @@ final class PostRoutes extends JsonRoutes {
         String id = request.substring(idStart);
         return switch (request.substring(0, idStart)) {
             case "GET /posts/" -> reply(posts.get(parseId(id)));
+            case "GET /fresh/posts/" -> reply(posts.fresh().get(parseId(id)));
             case "GET /ungated/posts/" -> reply(repository.findById(parseId(id)));
             case "PUT /posts/" -> reply(repository.edit(parseId(id), title(exchange)));
             default -> Reply.error(404, "No such route");

@@ -23,7 +23,9 @@ public sealed interface Message {
                 return Optional.empty();
             }
             return switch (in.get()) {
-                case Ask.KIND -> Optional.of(new Ask(in.getLong(), in.getLong()));
+                case Ask.KIND -> Optional.of(new Ask(in.getLong(), in.getLong(), in.hasRemaining()));
+                case Settled.KIND ->
+                    Optional.of(new Settled(in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0));
                 case Answer.KIND -> Optional.of(Answer.read(in));
                 case Changes.KIND -> Optional.of(Changes.read(in));
                 case Invalidated.KIND -> Optional.of(new Invalidated(new KeyHash(in.getLong(), in.getLong())));
@@ -44,13 +46,44 @@ public sealed interface Message {
         return ByteBuffer.allocate(2 + size).put((byte) Layout.VERSION).put(kind);
     }
 
-    /** A reader asks for a fence. Channels span Redis's numbered databases, so the epoch says which daemon is meant. */
-    record Ask(long nonce, long epoch) implements Message {
+    /**
+     * A reader asks for a fence. Channels span Redis's numbered databases, so the epoch says which daemon is meant.
+     *
+     * @param forValues whether it also waits for evictions that the daemon must first look up, as after a cascade
+     */
+    record Ask(long nonce, long epoch, boolean forValues) implements Message {
         private static final byte KIND = 'A';
 
         @Override
         public byte[] encode() {
-            return start(KIND, 2 * Long.BYTES).putLong(nonce).putLong(epoch).array();
+            ByteBuffer out = start(KIND, 2 * Long.BYTES + (forValues ? 1 : 0))
+                    .putLong(nonce)
+                    .putLong(epoch);
+            return (forValues ? out.put((byte) 1) : out).array();
+        }
+    }
+
+    /**
+     * Which changes a {@code SELECT} can see. The times are those of the daemon's own clock, which also dates each key
+     * in a partition's unsettled set.
+     *
+     * @param visible every change that is dated earlier is visible on the primary
+     * @param replicated the same on every replica; zero if that is not known
+     * @param replicatedAgoMillis how long ago that time was
+     */
+    record Settled(long epoch, long visible, long replicated, long replicatedAgoMillis, boolean listsReplicas)
+            implements Message {
+        private static final byte KIND = 'V';
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, 4 * Long.BYTES + 1)
+                    .putLong(epoch)
+                    .putLong(visible)
+                    .putLong(replicated)
+                    .putLong(replicatedAgoMillis)
+                    .put((byte) (listsReplicas ? 1 : 0))
+                    .array();
         }
     }
 

@@ -25,6 +25,11 @@ public record Stamp(long epoch, long counter) {
         return fence.epoch != 0 && epoch == fence.epoch && counter >= fence.counter;
     }
 
+    /** What the epochs of this one's term begin with in a partition's state, before their last eight digits. */
+    public static String termText(long epoch) {
+        return epoch >>> 32 == 0 ? "" : Long.toHexString(epoch >>> 32);
+    }
+
     public static boolean sameTerm(long epoch, long other) {
         return epoch >>> 32 == other >>> 32;
     }

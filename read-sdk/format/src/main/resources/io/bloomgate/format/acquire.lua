@@ -1,8 +1,11 @@
 -- Takes the lease on a slot, unless a second look finds an entry.
 -- KEYS: row; with a filter also state, unsettled.
--- ARGV: slot, key encoding, label of a value to pass over, whether to pass over a marker, token, lease in ms,
---       the key's hash.
--- Returns: value, label, payload, ms until a refresh is due | marker | busy | leased, time in ms | rekeyed, key encoding.
+-- ARGV: slot, key encoding, label of a value to pass over ('*' for any), whether to pass over a marker, token,
+--       lease in ms, the key's hash, a daemon's term, the time on its clock before which changes are visible;
+--       if a replica may be read: the time before which they are replicated, how many ms ago that is at most, and the
+--       epoch and counter of a fence.
+-- Returns: value, label, payload, ms until a refresh is due, epoch, counter | marker | busy
+--          | leased, time in ms, 'unsettled', 'settled', or 'replica' if one may be read | rekeyed, key encoding.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
 local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[5]
 local state = state_of(KEYS[2])
@@ -17,8 +20,8 @@ if fields > 0 then
   kind, label, due_in = entry_of(row, slot, state)
   holder, ends = lease_of(row, slot)
 end
-if kind == 'value' and label ~= ARGV[3] then
-  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in}
+if kind == 'value' and label ~= ARGV[3] and ARGV[3] ~= '*' then
+  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in, state.epoch, state.counter}
 end
 if kind == 'marker' and ARGV[4] == '' then
   return {'marker'}
@@ -36,23 +39,45 @@ if KEYS[2] and state.epoch == '' then
   redis.call('PEXPIRE', KEYS[2], ORPHAN_STATE_MILLIS)
 end
 
--- A change is in the binlog before a SELECT sees it, so a load that begins now may still find the old row.
-local settle = '0'
-if state.settle then
+-- When the key last changed, on the daemon's clock; or -1 if that is too long ago to be listed.
+local function changed_at()
   -- A set that is whole has the member 'present'.
   local members = redis.call('ZCARD', unsettled)
-  if members == 0 or members > 1 and (redis.call('ZSCORE', unsettled, ARGV[7]) or redis.call('ZSCORE', unsettled, '*')) then
+  if members <= 1 then
+    return members == 0 and math.huge or -1
+  end
+  return math.max(redis.call('ZSCORE', unsettled, ARGV[7]) or -1, redis.call('ZSCORE', unsettled, '*') or -1)
+end
+
+-- Whether the replicas have every change of the key up to the fence, and whatever an invalidation was about.
+local function is_replicated(changed)
+  local f = redis.call('HMGET', KEYS[2], 'trimmed', 'invalidated')
+  local replicated = tonumber(ARGV[10])
+  return state.epoch == ARGV[12] and tonumber(state.counter) >= tonumber(ARGV[13])
+    and changed < replicated and tonumber(f[1] or 0) <= replicated
+    and (not f[2] or now() - f[2] > tonumber(ARGV[11]))
+end
+
+-- A change is in the binlog before a SELECT sees it, so a load that begins now may still find the old row.
+local settle, standing, on_replica = '0', 'unsettled', false
+if state.settle then
+  local changed, same_clock = changed_at(), string.sub(state.epoch, 1, -9) == ARGV[8]
+  if changed >= (same_clock and tonumber(ARGV[9]) or 0) then
     settle = state.settle
+  else
+    standing = 'settled'
+    on_replica = same_clock and ARGV[10] and is_replicated(changed)
   end
 end
 
 if fields >= MAX_FIELDS then
   redis.call('DEL', row)
 end
-hold_lease(row, slot, token, ARGV[6], state.era .. ' ' .. (settle == '0' and state.marker_era or 'none') .. ' ' .. settle)
+hold_lease(row, slot, token, ARGV[6],
+  table.concat({state.era, settle == '0' and state.marker_era or 'none', settle, standing, '' .. now()}, ' '))
 if fields == 0 then
   redis.call('PEXPIRE', row, ARGV[6])
 else
   keep_for(row, ARGV[6])
 end
-return {'leased', '' .. now()}
+return {'leased', '' .. now(), on_replica and 'replica' or standing}

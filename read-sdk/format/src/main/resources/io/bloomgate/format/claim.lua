@@ -15,7 +15,7 @@ write_even_if_full(KEYS[2])
 redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', '+inf')
 redis.call('ZADD', KEYS[2], '+inf', 'present', ARGV[5], '*')
 redis.call('HSET', KEYS[1], 'layout', LAYOUT, 'epoch', ARGV[2], 'counter', '0', 'settle', ARGV[4], 'mode', ARGV[7],
-  'whole', whole and ARGV[2] or '-')
+  'trimmed', '0', 'whole', whole and ARGV[2] or '-')
 if state.keys ~= ARGV[6] then
   redis.call('HSET', KEYS[1], 'keys', ARGV[6])
   redis.call('HDEL', KEYS[1], 'shape')

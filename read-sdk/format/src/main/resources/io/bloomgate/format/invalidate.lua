@@ -11,6 +11,11 @@ for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
     redis.call('HDEL', KEYS[1], field)
   end
 end
+if state.epoch ~= '' then
+  -- What has changed may not be in the filter's tables, so only time can tell when the replicas have it.
+  redis.call('HDEL', KEYS[2], 'invalidated') -- a delete first, so that a full Redis takes the rest
+  redis.call('HSET', KEYS[2], 'invalidated', '' .. now())
+end
 if ARGV[3] then
   redis.call('PUBLISH', ARGV[3], ARGV[4])
 end

@@ -1,9 +1,9 @@
 -- Reads a key's entry and its bits at one stamp.
 -- KEYS: row; with a filter also state, segment.
 -- ARGV: slot, key encoding, label of a value to pass over ('*' for any), the shape that the offsets are for, the offsets.
--- Returns: value, label, payload, ms until a refresh is due, era, time in ms | marker or denied, epoch, counter, mode
---          | maybe, era, time in ms | unknown | unkept | reshaped, shape
---          | rekeyed, key encoding.
+-- Returns: value, label, payload, ms until a refresh is due, epoch, counter, era, time in ms
+--          | marker or denied, epoch, counter, mode | maybe, epoch, counter, era, time in ms
+--          | unknown | unkept | reshaped, shape | rekeyed, key encoding.
 local row, segment, slot = KEYS[1], KEYS[3], ARGV[1]
 local state = state_of(KEYS[2])
 if rekeyed(state, ARGV[2]) then
@@ -12,7 +12,7 @@ end
 
 local kind, label, due_in = entry_of(row, slot, state)
 if kind == 'value' and label ~= ARGV[3] and ARGV[3] ~= '*' then
-  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in, state.era, '' .. now()}
+  return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in, state.epoch, state.counter, state.era, '' .. now()}
 end
 local undenied = kind == 'marker' and {'marker', state.epoch, state.counter, state.mode}
 if KEYS[2] and not state.shape then
@@ -29,4 +29,4 @@ for i = 5, #ARGV do
     return {'denied', state.epoch, state.counter, state.mode}
   end
 end
-return undenied or {'maybe', state.era, '' .. now()}
+return undenied or {'maybe', state.epoch, state.counter, state.era, '' .. now()}

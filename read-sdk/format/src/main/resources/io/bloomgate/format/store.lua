@@ -1,8 +1,9 @@
 -- Gives up a lease and, if it still held, writes back what was loaded under it.
 -- KEYS: row; with a filter also state.
 -- ARGV: slot, token, 'value', 'marker', 'nothing' or 'failed', TTL in ms,
---       and for a value: percent of the settle window if it is unsettled, payload, the time in ms at which it was loaded.
--- Returns: ok | lost.
+--       and for a value: for how many ms from the lease it may live if it is unsettled, payload, the time in ms at which
+--       it was loaded, and its standing if that is not the lease's (or '').
+-- Returns: ok, epoch, counter | lost.
 local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
 local holder, _, terms = lease_of(row, slot)
 if holder ~= ARGV[2] then
@@ -10,30 +11,34 @@ if holder ~= ARGV[2] then
 end
 redis.call('HDEL', row, 'l:' .. slot)
 
-local era, marker_era, settle = string.match(terms, '(%S+) (%S+) (%S+)')
-if era ~= state_of(KEYS[2]).era then
+local era, marker_era, settle, standing, leased_at = string.match(terms, '(%S+) (%S+) (%S+) (%S+) (%S+)')
+local state = state_of(KEYS[2])
+if era ~= state.era then
   return {'lost'}
 end
+local ok = {'ok', state.epoch, state.counter}
 local function label(of_kind, in_era)
   local time = now()
   return of_kind .. ' ' .. in_era .. ' ' .. (time + ttl) .. ' ' .. (time + math.ceil(ttl * 0.9))
 end
 
 if kind == 'failed' then
-  return {'ok'} -- after a refresh that failed, the old value lives out its time
+  return ok -- after a refresh that failed, the old value lives out its time
 elseif kind == 'value' then
   -- A TTL counts from the load, however long this script took to get here.
   ttl = math.max(0, ttl - math.max(0, now() - ARGV[7]))
-  if settle ~= '0' then
-    ttl = math.min(ttl, math.ceil(settle * ARGV[5] / 100))
+  if settle ~= '0' or ARGV[8] == 'unsettled' then
+    local life = math.min(ARGV[5], settle ~= '0' and settle or math.huge)
+    ttl = math.max(0, math.min(ttl, leased_at + life - now()))
   end
-  redis.call('HSET', row, 'e:' .. slot, label('value', era), 'v:' .. slot, ARGV[6])
+  redis.call('HSET', row, 'e:' .. slot,
+    label('value', era) .. ' ' .. (ARGV[8] ~= '' and ARGV[8] or standing) .. ' ' .. leased_at, 'v:' .. slot, ARGV[6])
 elseif kind == 'marker' and marker_era ~= 'none' then
   redis.call('HDEL', row, 'v:' .. slot)
   redis.call('HSET', row, 'e:' .. slot, label('marker', marker_era))
 else
   redis.call('HDEL', row, 'e:' .. slot, 'v:' .. slot)
-  return {'ok'}
+  return ok
 end
 keep_for(row, ttl)
-return {'ok'}
+return ok

@@ -1,9 +1,9 @@
 -- Applies changes to a partition and counts its stamp up. With no rows it only checks that the partition is whole.
 -- KEYS: state, unsettled, the segments, the changed rows.
--- ARGV: epoch, acknowledged counter, new counter, whether to void all entries, checkpoint (or ''), settle clock,
---       clock before which changes are settled, number of segments, bits for each key, mode,
+-- ARGV: epoch, acknowledged counter, new counter, whether to void all entries, checkpoint (or ''), the settle clock,
+--       its time before which changes need not be listed, number of segments, bits for each key, mode,
 --       whether the segments follow whole, the build if the bits hold every key up to the checkpoint ('' if they may
---       not, '=' to leave that as it is); then those segments;
+--       not, '=' to leave that as it is), the time before which changes are visible; then those segments;
 --       then for each row: its hash, and its segment's number followed by its offsets, or ''.
 -- Returns: ok | moved, stamp.
 local MAX_UNSETTLED = 2048
@@ -17,14 +17,25 @@ end
 write_even_if_full(unsettled)
 redis.call('ZREMRANGEBYSCORE', unsettled, '-inf', '(' .. ARGV[7])
 local rows = #KEYS - 2 - segments
-local unsettle_all = ARGV[4] ~= '' or (rows > 0 and redis.call('ZCARD', unsettled) + rows > MAX_UNSETTLED)
+local function overflows()
+  return rows > 0 and redis.call('ZCARD', unsettled) + rows > MAX_UNSETTLED
+end
+local unsettle_all = ARGV[4] ~= ''
+if not unsettle_all and overflows() then
+  -- The keys that are listed only for a lagging replica go first, and '*' stands in for them.
+  redis.call('ZREMRANGEBYSCORE', unsettled, '-inf', '(' .. ARGV[13])
+  if not redis.call('ZSCORE', unsettled, '*') then
+    redis.call('ZADD', unsettled, ARGV[13], '*')
+  end
+  unsettle_all = overflows()
+end
 if unsettle_all then
   redis.call('ZADD', unsettled, clock, '*')
 end
 if rows > 0 then
   redis.call('UNLINK', unpack(KEYS, 3 + segments))
 end
-local at = 13
+local at = 14
 if ARGV[11] ~= '' then
   for key = 3, 2 + segments do
     redis.call('SET', KEYS[key], ARGV[at])
@@ -46,7 +57,7 @@ for _ = 1, rows do
   end
 end
 
-redis.call('HSET', KEYS[1], 'counter', ARGV[3], 'mode', ARGV[10],
+redis.call('HSET', KEYS[1], 'counter', ARGV[3], 'mode', ARGV[10], 'trimmed', ARGV[7],
   'era', ARGV[4] ~= '' and ARGV[1] .. '.' .. ARGV[3] or state.era,
   'checkpoint', ARGV[5] ~= '' and ARGV[5] or state.checkpoint)
 if ARGV[12] ~= '=' then

@@ -67,7 +67,11 @@ class GoldenVectorsTest {
     void anAsk() {
         assertOnTheWire(new Message.Busy(1), "0142" + "0000000000000001");
         assertOnTheWire(new Message.GaveUp(1), "0147" + "0000000000000001");
-        assertOnTheWire(new Message.Ask(1, -2), "0141" + "0000000000000001" + "fffffffffffffffe");
+        assertOnTheWire(new Message.Ask(1, -2, false), "0141" + "0000000000000001" + "fffffffffffffffe");
+        assertOnTheWire(new Message.Ask(1, -2, true), "0141" + "0000000000000001" + "fffffffffffffffe" + "01");
+        assertOnTheWire(
+                new Message.Settled(1, 2, 3, 4, true),
+                "0156" + "0000000000000001" + "0000000000000002" + "0000000000000003" + "0000000000000004" + "01");
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.bloomgate.daemon.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.rebuild.History;
+import io.bloomgate.daemon.source.settle.Replicas;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -32,6 +33,14 @@ final class StatusCommand implements Callable<Integer> {
                 + (status.lagMillis() == null ? "" : ", stream lag " + status.lagMillis() + " ms"));
         if (status.problem() != null) {
             line("problem", status.problem());
+        }
+        for (Replicas.Standing replica : status.replicas()) {
+            line(
+                    "replica",
+                    replica.address() + ": "
+                            + (replica.problem() == null
+                                    ? "lag " + replica.lagMillis() + " ms"
+                                    : replica.problem() + " All loads read the primary."));
         }
         status.filters().forEach(StatusCommand::print);
     }

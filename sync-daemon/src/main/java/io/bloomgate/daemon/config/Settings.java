@@ -31,6 +31,8 @@ public interface Settings {
     @WithDefault("false")
     boolean primaryReplicates();
 
+    Optional<List<String>> replicas();
+
     Optional<List<String>> unrelatedTables();
 
     Optional<String> adminToken();

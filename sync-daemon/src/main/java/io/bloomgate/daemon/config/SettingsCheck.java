@@ -27,6 +27,7 @@ final class SettingsCheck {
             DatabaseUrl url = new DatabaseUrl(config);
             FilterSpec.all(settings, url);
             TablePattern.unrelated(settings, url);
+            url.replicas(settings);
         });
         check.servers(config);
         check.daemon(settings);

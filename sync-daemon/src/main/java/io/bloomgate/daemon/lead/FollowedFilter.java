@@ -8,6 +8,7 @@ import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
+import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.filter.Newcomers;
 import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.source.Changes;
@@ -20,7 +21,6 @@ import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -49,7 +49,7 @@ public final class FollowedFilter implements Follower {
 
         default void entriesVoided(String reason) {}
 
-        default void settle(Duration elapsed) {}
+        default void settle(Horizon horizon) {}
     }
 
     /** Where a stream left off. Other bits come with another checkpoint, which may lie beyond DDL. */
@@ -172,8 +172,8 @@ public final class FollowedFilter implements Follower {
     }
 
     @Override
-    public void settle(Duration elapsed) {
-        leader.settle(elapsed);
+    public void settle(Horizon horizon) {
+        leader.settle(horizon);
     }
 
     private void withdrawTrust(String reason, Runnable withdrawal) {

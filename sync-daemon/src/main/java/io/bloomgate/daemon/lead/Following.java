@@ -3,7 +3,6 @@ package io.bloomgate.daemon.lead;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
-import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.Replies;
 import io.bloomgate.daemon.source.Capture;
@@ -29,12 +28,7 @@ public final class Following implements AutoCloseable {
 
     public Following(List<FilterSpec> specs, Database database, RedisPort redis, Settings settings) {
         filters = specs.stream().map(spec -> new FollowedFilter(spec, redis)).toList();
-        capture = new Capture(
-                database,
-                filters,
-                settings.settleWindow(),
-                TablePattern.unrelated(settings, database.url()),
-                DebeziumStream::new);
+        capture = new Capture(database, filters, settings, DebeziumStream::new);
         workers.start("capture", capture::follow);
     }
 

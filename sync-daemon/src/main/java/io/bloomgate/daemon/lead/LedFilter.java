@@ -9,6 +9,7 @@ import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
+import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.DriftCheck;
@@ -321,8 +322,8 @@ public final class LedFilter implements Rebuildable {
         }
 
         @Override
-        public void settle(Duration elapsed) {
-            publisher.settle(elapsed);
+        public void settle(Horizon horizon) {
+            publisher.settle(horizon);
         }
     }
 }

@@ -3,6 +3,7 @@ package io.bloomgate.daemon.lead;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.rebuild.Throttle;
 import io.bloomgate.daemon.redis.RedisLink;
@@ -49,7 +50,7 @@ public final class Term implements Role {
             Publisher publisher = new Publisher(
                     followed.storage(),
                     () -> leases.confirm(followed.spec()),
-                    settings.settleWindow(),
+                    new Settlement(settings.settleWindow(), capture().clock()::dateChange),
                     new SecureRandom().nextLong(),
                     redis.eventLoop());
             filters.add(new LedFilter(followed, publisher, shared));
@@ -58,7 +59,7 @@ public final class Term implements Role {
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), filter::onMessage);
         }
-        workers.start("fences", fences::serve);
+        workers.start("fences", () -> fences.serve(capture().pace()));
         workers.start("late-fences", fences::announceDelays);
     }
 

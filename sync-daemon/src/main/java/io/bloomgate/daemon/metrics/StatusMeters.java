@@ -2,9 +2,12 @@ package io.bloomgate.daemon.metrics;
 
 import com.google.common.base.Suppliers;
 import io.bloomgate.daemon.Daemon;
+import io.bloomgate.daemon.Deployment;
+import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.operate.StatusReader;
+import io.bloomgate.daemon.source.settle.Replicas;
 import io.bloomgate.format.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -12,6 +15,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
@@ -25,8 +29,10 @@ class StatusMeters {
 
     private final MeterRegistry registry;
     private final Supplier<Status> status;
+    private final List<DatabaseUrl> replicas;
 
-    StatusMeters(MeterRegistry registry, StatusReader statusReader) {
+    StatusMeters(MeterRegistry registry, StatusReader statusReader, Deployment deployment) {
+        this.replicas = deployment.database.url().replicas(deployment.settings);
         this.registry = registry;
         this.status = Suppliers.memoizeWithExpiration(statusReader::read, SHARED_FOR);
     }
@@ -41,10 +47,24 @@ class StatusMeters {
         Gauge.builder("bloomgate.stream.lag.seconds", () -> seconds(status.get().lagMillis()))
                 .description("How long the stream takes to reach the binlog's end")
                 .register(registry);
+        for (DatabaseUrl replica : replicas) {
+            Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(replica.address())))
+                    .description("How far a listed replica is behind")
+                    .tag("replica", replica.address())
+                    .register(registry);
+        }
         for (int i = 0; i < status.get().filters().size(); i++) {
             int index = i;
             new FilterMeters(() -> status.get().filters().get(index)).register();
         }
+    }
+
+    private @Nullable Long lagMillisOf(String address) {
+        return status.get().replicas().stream()
+                .filter(replica -> replica.address().equals(address))
+                .findFirst()
+                .map(Replicas.Standing::lagMillis)
+                .orElse(null);
     }
 
     private static double oneIf(boolean condition) {

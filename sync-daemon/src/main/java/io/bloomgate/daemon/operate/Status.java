@@ -2,13 +2,18 @@ package io.bloomgate.daemon.operate;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.bloomgate.daemon.rebuild.History;
+import io.bloomgate.daemon.source.settle.Replicas;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code GET /status} returns. */
 public record Status(
-        Role role, @Nullable String problem, @Nullable Long lagMillis, List<FilterStatus> filters) {
+        Role role,
+        @Nullable String problem,
+        @Nullable Long lagMillis,
+        List<FilterStatus> filters,
+        List<Replicas.Standing> replicas) {
     /** Whether this daemon writes. */
     public enum Role {
         @JsonProperty("starting")

@@ -55,7 +55,8 @@ public class StatusReader {
                     term.capture().lag().map(Duration::toMillis).orElse(null),
                     term.filters().stream()
                             .map(filter -> of(filter, term.capture(), next))
-                            .toList());
+                            .toList(),
+                    term.capture().replicas());
         }
         if (role instanceof Standby standby) {
             return new Status(
@@ -64,7 +65,8 @@ public class StatusReader {
                     null,
                     standby.following().filters().stream()
                             .map(filter -> withoutFigures(filter.spec(), verdict(filter, standby)))
-                            .toList());
+                            .toList(),
+                    standby.following().capture().replicas());
         }
         return new Status(
                 Role.STARTING,
@@ -72,7 +74,8 @@ public class StatusReader {
                 null,
                 deployment.specs.stream()
                         .map(spec -> withoutFigures(spec, new Verdict(State.UNAVAILABLE, null)))
-                        .toList());
+                        .toList(),
+                List.of());
     }
 
     /** A standby is not ready until it could take over, so that a rolling deploy waits for it. */

@@ -1,6 +1,12 @@
 package io.bloomgate.daemon.publish;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.threads.Pace;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
@@ -9,15 +15,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** The daemon's side of the fence. All waiting asks, of all readers and filters, share one look at the binlog's end. */
 public final class Fences {
-    private static final Duration SPACING = Duration.ofMillis(5);
-    private static final Duration MAX_LATENESS = Duration.ofMillis(1);
-
     /** An ask has an answer or a sign of life within twice this, which is half of a reader's shortest wait. */
     private static final Duration BUSY_INTERVAL = Duration.ofMillis(25);
 
@@ -28,11 +31,11 @@ public final class Fences {
         void answered(int asks, boolean vouchedForAll, long nanos);
     }
 
-    private final Supplier<CompletableFuture<?>> catchUp;
+    private final Supplier<CompletableFuture<BinlogPosition>> catchUp;
     private final Listener listener;
 
     @GuardedBy("this")
-    private Map<Publisher, List<Long>> asks = new LinkedHashMap<>();
+    private Map<Publisher, List<Message.Ask>> asks = new LinkedHashMap<>();
 
     /** For each filter that has any, the asks whose answers are still to be sent. */
     @GuardedBy("this")
@@ -45,19 +48,19 @@ public final class Fences {
     }
 
     /**
-     * @param catchUp reads the binlog's end, and completes once the publishers have been handed all changes up to
-     *     there; it fails if the stream cannot promise that
+     * @param catchUp reads the binlog's end, and completes with it once the publishers have been handed all changes up
+     *     to there; it fails if the stream cannot promise that
      */
-    public Fences(Supplier<CompletableFuture<?>> catchUp, Listener listener) {
+    public Fences(Supplier<CompletableFuture<BinlogPosition>> catchUp, Listener listener) {
         this.catchUp = catchUp;
         this.listener = listener;
     }
 
     public synchronized void ask(Publisher publisher, Message.Ask ask) {
         if (publisher.issued(ask.epoch())) {
-            List<Long> nonces = asks.computeIfAbsent(publisher, unused -> new ArrayList<>());
-            if (nonces.size() < MAX_ASKS_PER_FILTER) {
-                nonces.add(ask.nonce());
+            List<Message.Ask> waiting = asks.computeIfAbsent(publisher, unused -> new ArrayList<>());
+            if (waiting.size() < MAX_ASKS_PER_FILTER) {
+                waiting.add(ask);
                 backlogs.computeIfAbsent(publisher, unused -> new Backlog()).heard++;
             }
             notifyAll();
@@ -65,20 +68,11 @@ public final class Fences {
     }
 
     /** Serves asks until the thread is interrupted. */
-    public void serve() throws InterruptedException {
-        long due = System.nanoTime();
+    public void serve(Pace pace) throws InterruptedException {
         while (true) {
             awaitAsk();
-            // A late start is made up for. Or a reader that asks at the same spacing would wait a little longer each
-            // time.
-            due += Math.max(0, System.nanoTime() - MAX_LATENESS.toNanos() - due) + SPACING.toNanos();
+            pace.awaitTurn();
             answerWaitingAsks();
-            while (due - System.nanoTime() > 0) {
-                LockSupport.parkNanos(due - System.nanoTime());
-                if (Thread.interrupted()) {
-                    throw new InterruptedException();
-                }
-            }
         }
     }
 
@@ -123,19 +117,30 @@ public final class Fences {
 
     /** The asks are collected first: an end that was read before an ask arrived says nothing about it. */
     public void answerWaitingAsks() {
-        Map<Publisher, List<Long>> collected;
+        Map<Publisher, List<Message.Ask>> collected;
         synchronized (this) {
             collected = asks;
             asks = new LinkedHashMap<>();
         }
         long began = System.nanoTime();
-        CompletableFuture<?> caughtUp = catchUp.get();
-        collected.forEach((publisher, nonces) -> caughtUp.thenCompose(done -> publisher.acknowledged())
-                .exceptionally(failure -> Stamp.NONE_AT_ALL)
-                .thenAccept(stamps -> {
-                    publisher.answer(stamps, nonces);
-                    countAnswered(publisher, nonces.size());
-                    listener.answered(nonces.size(), !stamps.contains(Stamp.NONE), System.nanoTime() - began);
-                }));
+        CompletableFuture<BinlogPosition> caughtUp = catchUp.get();
+        collected.forEach((publisher, waiting) -> {
+            Map<Boolean, List<Long>> nonces = waiting.stream()
+                    .collect(groupingBy(Message.Ask::forValues, TreeMap::new, mapping(Message.Ask::nonce, toList())));
+            nonces.forEach((forValues, each) -> answer(
+                    publisher,
+                    each,
+                    caughtUp.thenCompose(
+                            end -> forValues ? publisher.acknowledgedWithEvictions(end) : publisher.acknowledged()),
+                    began));
+        });
+    }
+
+    private void answer(Publisher publisher, List<Long> nonces, CompletableFuture<List<Stamp>> passed, long began) {
+        passed.exceptionally(failure -> Stamp.NONE_AT_ALL).thenAccept(stamps -> {
+            publisher.answer(stamps, nonces);
+            countAnswered(publisher, nonces.size());
+            listener.answered(nonces.size(), !stamps.contains(Stamp.NONE), System.nanoTime() - began);
+        });
     }
 }

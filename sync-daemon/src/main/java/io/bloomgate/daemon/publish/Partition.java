@@ -13,7 +13,6 @@ import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -73,6 +72,8 @@ final class Partition {
 
         Wanted wanted();
 
+        Settlement settlement();
+
         CompletableFuture<?> confirmLease();
 
         long newId();
@@ -90,8 +91,7 @@ final class Partition {
     }
 
     /** What a claim or a write puts in the partition's state, besides the stamp. */
-    record Wanted(
-            @Nullable Checkpoint checkpoint, Mode mode, String modeField, long settleClock, Duration settleWindow) {}
+    record Wanted(@Nullable Checkpoint checkpoint, Mode mode, String modeField) {}
 
     /** The generation whose bits are in Redis. It does not hold on to them. */
     private record Installed(long id, Shape shape, long trust) {}
@@ -285,8 +285,8 @@ final class Partition {
                 .arg(stampSeen)
                 .arg(Long.toHexString(next))
                 .arg(replayedFrom == null ? "" : storage.text(replayedFrom))
-                .arg(wanted.settleWindow().toMillis())
-                .arg(wanted.settleClock())
+                .arg(host.settlement().window().toMillis())
+                .arg(host.settlement().dateChange())
                 .arg(bits.encoding().id())
                 .arg(wanted.modeField())
                 .arg(serving == null ? "" : Long.toHexString(serving.id()));
@@ -371,18 +371,20 @@ final class Partition {
         PendingChanges.Batch batch = pending.next(bulk == null ? MAX_BATCH : MAX_BULK_BATCH);
         Wanted wanted = host.wanted();
         Shape shape = installed == null ? null : installed.shape();
+        Settlement settlement = host.settlement();
         Checkpoint checkpoint = batch.isAll() ? wanted.checkpoint() : null;
         ScriptCall write = inOrder(Script.WRITE)
                 .key(layout.unsettled(index))
                 .arg(batch.voids())
                 .arg(checkpointField(wanted, checkpoint))
-                .arg(wanted.settleClock())
-                .arg(wanted.settleClock() - wanted.settleWindow().toMillis())
+                .arg(batch.voids() || !batch.changes().isEmpty() ? settlement.dateChange() : 0)
+                .arg(settlement.listedFrom())
                 .arg(shape == null ? 0 : shape.segments())
                 .arg(shape == null ? 0 : shape.hashes())
                 .arg(wanted.modeField())
                 .arg(bulk != null)
-                .arg(buildIfWholeAt(checkpoint));
+                .arg(buildIfWholeAt(checkpoint))
+                .arg(settlement.visible());
         addSegments(write, shape == null ? 0 : shape.segments());
         for (int segment = 0; bulk != null && segment < bulk.shape().segments(); segment++) {
             write.arg(bulk.bytes(index, segment));

@@ -1,9 +1,12 @@
 package io.bloomgate.daemon.publish;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
+import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.Progress;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
@@ -11,7 +14,6 @@ import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -49,7 +51,7 @@ public final class Publisher implements FilterState.Listener {
 
     private final Storage storage;
     private final Supplier<CompletableFuture<?>> confirmLease;
-    private final Duration settleWindow;
+    private final Settlement settlement;
     private final Executor completions;
     private final Objections objections = new Objections();
     private final long term;
@@ -73,8 +75,9 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private @Nullable Checkpoint checkpoint;
 
+    /** Follows the checkpoint, which stays before an event until all that it evicts is known. */
     @GuardedBy("this")
-    private long settleClock;
+    private @Nullable Progress evicted;
 
     @GuardedBy("this")
     private Phase phase = Phase.NEW;
@@ -112,12 +115,12 @@ public final class Publisher implements FilterState.Listener {
     public Publisher(
             Storage storage,
             Supplier<CompletableFuture<?>> confirmLease,
-            Duration settleWindow,
+            Settlement settlement,
             long randomId,
             Executor completions) {
         this.storage = storage;
         this.confirmLease = confirmLease;
-        this.settleWindow = settleWindow;
+        this.settlement = settlement;
         this.completions = completions;
         this.feed = new FeedWriter(storage.redis(), storage.layout());
         this.mode = new ModeSwitch(completions);
@@ -161,6 +164,7 @@ public final class Publisher implements FilterState.Listener {
         phase = Phase.STOPPED;
         bits = new FilterState.Bits(null, bits.trust() + 1, bits.encoding());
         releaseBarriers();
+        followCheckpoint(null);
         notifyAll();
     }
 
@@ -210,6 +214,19 @@ public final class Publisher implements FilterState.Listener {
             advanceAll();
         }
         flush();
+        followCheckpoint(next);
+    }
+
+    @GuardedBy("this")
+    private void followCheckpoint(@Nullable Checkpoint next) {
+        if (next != null && evicted != null) {
+            evicted.reach(next);
+            return;
+        }
+        if (evicted != null) {
+            evicted.end();
+        }
+        evicted = next == null ? null : new Progress(next);
     }
 
     /** Holds the stream back while Redis works off the key's partition. A step's time limit ends the wait. */
@@ -219,9 +236,11 @@ public final class Publisher implements FilterState.Listener {
         }
     }
 
-    /** This much time has passed in which commits were becoming visible. */
-    public synchronized void settle(Duration elapsed) {
-        settleClock += elapsed.toMillis();
+    /** Tells readers which changes have settled. */
+    public synchronized void settle(Horizon horizon) {
+        settlement
+                .advance(horizon, term)
+                .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
     }
 
     /**
@@ -276,6 +295,22 @@ public final class Publisher implements FilterState.Listener {
         }
         barriers.add(barrier);
         return barrier.stamps();
+    }
+
+    /**
+     * Like {@link #acknowledged}, once every eviction that the binlog causes up to that place is known. The stream
+     * passes an event before it has looked up the rows that a cascade or DDL has changed.
+     */
+    synchronized CompletableFuture<List<Stamp>> acknowledgedWithEvictions(BinlogPosition end) {
+        if (evicted == null || !isCertain) {
+            return CompletableFuture.completedFuture(Stamp.NONE_AT_ALL);
+        }
+        CompletableFuture<Void> known = evicted.passing(end);
+        return known.isDone()
+                ? known.thenCompose(done -> acknowledged())
+                : known.handleAsync((done, failure) -> failure == null, completions)
+                        .thenCompose(passed ->
+                                passed ? acknowledged() : CompletableFuture.completedFuture(Stamp.NONE_AT_ALL));
     }
 
     /** Answers readers' asks for a fence. */
@@ -399,8 +434,13 @@ public final class Publisher implements FilterState.Listener {
         @Override
         public Partition.Wanted wanted() {
             synchronized (Publisher.this) {
-                return new Partition.Wanted(checkpoint, mode.current(), mode.field(), settleClock, settleWindow);
+                return new Partition.Wanted(checkpoint, mode.current(), mode.field());
             }
+        }
+
+        @Override
+        public Settlement settlement() {
+            return settlement;
         }
 
         @Override

@@ -1,8 +1,12 @@
 package io.bloomgate.daemon.source;
 
+import com.google.common.base.Ticker;
+import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
+import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.TablePattern;
+import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.source.inspect.Binlogs;
 import io.bloomgate.daemon.source.inspect.Database;
@@ -10,6 +14,10 @@ import io.bloomgate.daemon.source.inspect.OtherServer;
 import io.bloomgate.daemon.source.inspect.Primary;
 import io.bloomgate.daemon.source.inspect.Server;
 import io.bloomgate.daemon.source.inspect.TableLocked;
+import io.bloomgate.daemon.source.settle.Replicas;
+import io.bloomgate.daemon.source.settle.SettleClock;
+import io.bloomgate.daemon.source.settle.Visibility;
+import io.bloomgate.daemon.threads.Pace;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,8 +57,6 @@ public final class Capture {
 
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
-    private static final Duration LONGEST_STEP = Duration.ofSeconds(1);
-    private static final int STEPS_PER_SETTLE_WINDOW = 10;
     /** After this many sessions that connect and get nowhere, the event in their way is skipped by starting afresh. */
     private static final int MAX_FRUITLESS_SESSIONS = 3;
 
@@ -58,7 +64,9 @@ public final class Capture {
     private final List<? extends Follower> followers;
     private final Duration settleWindow;
     private final List<TablePattern> unrelated;
-    private final Duration step;
+    private final List<DatabaseUrl> replicas;
+    private final SettleClock clock = new SettleClock(Ticker.systemTicker());
+    private final Pace pace = new Pace();
     private final BinlogConnection.Opener opener;
     private final BlockingQueue<Interlude> interludes = new LinkedBlockingQueue<>();
 
@@ -72,22 +80,36 @@ public final class Capture {
     private volatile @Nullable String problem;
 
     public Capture(
-            Database database,
-            List<? extends Follower> followers,
-            Duration settleWindow,
-            List<TablePattern> unrelated,
-            BinlogConnection.Opener opener) {
+            Database database, List<? extends Follower> followers, Settings settings, BinlogConnection.Opener opener) {
         this.opener = opener;
         this.database = database;
         this.followers = followers;
-        this.settleWindow = settleWindow;
-        this.unrelated = unrelated;
-        Duration share = settleWindow.dividedBy(STEPS_PER_SETTLE_WINDOW);
-        this.step = share.compareTo(LONGEST_STEP) < 0 ? share : LONGEST_STEP;
+        this.settleWindow = settings.settleWindow();
+        this.unrelated = TablePattern.unrelated(settings, database.url());
+        this.replicas = database.url().replicas(settings);
     }
 
-    /** Reads the binlog's end, and completes when the filters have been handed all changes up to there. */
-    public CompletableFuture<?> catchUp() {
+    public SettleClock clock() {
+        return clock;
+    }
+
+    /** Of the requests for the server's status. */
+    public Pace pace() {
+        return pace;
+    }
+
+    /** Each listed replica. */
+    public List<Replicas.Standing> replicas() {
+        Session current = session;
+        return current != null
+                ? current.replicas()
+                : replicas.stream()
+                        .map(url -> new Replicas.Standing(url.address(), null, "The stream is not connected."))
+                        .toList();
+    }
+
+    /** Reads the binlog's end, and completes with it when the filters have been handed all changes up to there. */
+    public CompletableFuture<BinlogPosition> catchUp() {
         Session current = session;
         return current == null
                 ? CompletableFuture.failedFuture(new IllegalStateException("The stream is not connected."))
@@ -177,12 +199,12 @@ public final class Capture {
                 .flatMap(follower -> follower.checkpoint().stream())
                 .min(Comparator.comparing(Checkpoint::position))
                 .orElse(end);
-        Tap tap = new Tap(primary.server(), start, end.position(), settleWindow, unrelated);
+        Tap tap = new Tap(primary.server(), start, end.position(), new Visibility(clock, settleWindow), unrelated);
         Map<Watch, Follower> watches = new LinkedHashMap<>();
         for (Follower follower : followers) {
             watches.put(watch(follower, tap, primary, end), follower);
         }
-        Session opening = new Session(database, primary, tap, watches, settleWindow);
+        Session opening = new Session(database, primary, tap, watches, replicas, pace);
         BinlogConnection binlog = opener.open(database.url(), primary, start.position(), tap);
         try (opening) {
             opening.awaitStart();
@@ -192,7 +214,7 @@ public final class Capture {
                 LOG.info("The stream is connected again.");
             }
             if (interludes.isEmpty()) {
-                opening.monitor(step);
+                opening.monitor();
             }
         } finally {
             session = null;

@@ -101,8 +101,8 @@ final class Cascading {
         recent.forget();
     }
 
-    void dropOldRows() {
-        recent.dropOld();
+    void dropRowsBefore(long time) {
+        recent.dropBefore(time);
     }
 
     boolean hasDeletesWaiting() {

@@ -32,11 +32,13 @@ final class ChildSearches {
                 for (Map.Entry<Watch, ChildSearch> search : searches.entrySet()) {
                     run(search.getKey(), search.getValue());
                 }
+                long visible = tap.visibility().visible();
                 if (tap.needsSnapshots()) {
-                    snapshots.renewIfDue(searched, tap.settleClock());
+                    snapshots.renewIfDue(searched, visible);
                 } else {
                     snapshots.close();
                 }
+                tap.dropRowsBefore(snapshots.allHaveUpTo().orElse(visible));
                 if (!searches.isEmpty()) {
                     Thread.sleep(PAUSE.toMillis());
                 }

@@ -2,10 +2,10 @@ package io.bloomgate.daemon.source;
 
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.source.inspect.Inspection;
 import io.bloomgate.daemon.source.inspect.Primary;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.Optional;
 
 /** A filter, as the stream sees it between events. */
@@ -34,6 +34,6 @@ public interface Follower {
     /** Changes nothing, and may be called from any thread. Throws a refusal if the tables cannot be followed. */
     Inspection inspect(Primary primary) throws SQLException;
 
-    /** This much more of the settle window has run. */
-    void settle(Duration elapsed);
+    /** The server has said anew what is visible. */
+    void settle(Horizon horizon);
 }

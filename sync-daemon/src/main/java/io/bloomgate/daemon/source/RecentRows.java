@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.source;
 
 import io.bloomgate.daemon.source.cascade.LinkedRow;
-import java.time.Duration;
+import io.bloomgate.daemon.source.settle.SettleClock;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,22 +10,21 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * The rows that have lately gained a parent, and that a snapshot may therefore lack. Times are those of the settle
- * clock, which stands still while the server holds commits back.
+ * The rows that have lately gained a parent, and that a snapshot may therefore lack. Times are those of the
+ * {@link SettleClock}.
  */
 final class RecentRows {
     private static final int DROPPED_SHARE_DIVISOR = 8;
 
     /** The clock and the memory that all filters' rows share. */
     static final class Shared {
-        private final long keptMillis;
+        private final SettleClock clock;
         private final List<RecentRows> all = new ArrayList<>();
         private long bytesLeft;
         private long bytesLeftForDeleted;
-        private long now;
 
-        Shared(Duration kept, long maxBytes) {
-            this.keptMillis = kept.toMillis();
+        Shared(SettleClock clock, long maxBytes) {
+            this.clock = clock;
             this.bytesLeft = maxBytes;
             this.bytesLeftForDeleted = maxBytes;
         }
@@ -40,14 +39,6 @@ final class RecentRows {
         void releaseForDeleted(long bytes) {
             bytesLeftForDeleted += bytes;
         }
-
-        long now() {
-            return now;
-        }
-
-        void advance(Duration elapsed) {
-            now += elapsed.toMillis();
-        }
     }
 
     private record Entry(long at, LinkedRow row) {}
@@ -58,12 +49,12 @@ final class RecentRows {
 
     RecentRows(Shared shared) {
         this.shared = shared;
-        this.completeSince = shared.now + 1;
+        this.completeSince = shared.clock.now() + 1;
         shared.all.add(this);
     }
 
     void add(LinkedRow row) {
-        entries.add(new Entry(shared.now, row));
+        entries.add(new Entry(shared.clock.now(), row));
         shared.bytesLeft -= row.heapBytes();
         if (shared.bytesLeft < 0) {
             // The busiest filter pays, and for a good many rows at once.
@@ -74,8 +65,8 @@ final class RecentRows {
         }
     }
 
-    void dropOld() {
-        while (!entries.isEmpty() && entries.element().at() < shared.now - shared.keptMillis) {
+    void dropBefore(long time) {
+        while (!entries.isEmpty() && entries.element().at() < time) {
             dropOldest();
         }
     }
@@ -85,7 +76,7 @@ final class RecentRows {
         while (!entries.isEmpty()) {
             dropOldest();
         }
-        completeSince = shared.now + 1;
+        completeSince = shared.clock.now() + 1;
     }
 
     private void dropOldest() {

@@ -3,20 +3,30 @@ package io.bloomgate.daemon.source;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.common.collect.Lists;
+import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.cascade.Snapshots;
+import io.bloomgate.daemon.source.inspect.Commits;
 import io.bloomgate.daemon.source.inspect.Database;
 import io.bloomgate.daemon.source.inspect.OtherServer;
 import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.settle.ReplicaWatch;
+import io.bloomgate.daemon.source.settle.Replicas;
+import io.bloomgate.daemon.source.settle.Settling;
+import io.bloomgate.daemon.source.settle.Visibility;
+import io.bloomgate.daemon.threads.Pace;
 import io.bloomgate.daemon.threads.Workers;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +38,7 @@ final class Session implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
     private static final Duration ROLE_CHECK_INTERVAL = Duration.ofSeconds(1);
-    private static final Duration MEND_CHECK_INTERVAL = Duration.ofSeconds(5);
+    private static final int ROLE_CHECKS_PER_MEND_CHECK = 5;
 
     /** No reader waits longer for a fence. */
     private static final Duration LONGEST_USEFUL_LAG = Duration.ofSeconds(3);
@@ -40,11 +50,14 @@ final class Session implements AutoCloseable {
     private final Inspections inspections;
     private final ChildSearches childSearches;
     private final Workers workers = new Workers();
-    private final SettleClock settleClock = new SettleClock();
+    private final Replicas replicas;
+    private final List<ReplicaWatch> replicaWatches;
+    private final Pace pace;
     private final AddressProof addressProof = new AddressProof(System::nanoTime);
     private final AddressWatch addressWatch;
     private volatile Sample sample = new Sample(System.nanoTime(), CompletableFuture.completedFuture(Duration.ZERO));
     private volatile boolean hasCaughtUp;
+    private volatile Visibility.@Nullable End lastEnd;
     private boolean doubtLogged;
 
     /** One measurement of the stream's lag. */
@@ -54,13 +67,24 @@ final class Session implements AutoCloseable {
         }
     }
 
-    Session(Database database, Primary primary, Tap tap, Map<Watch, Follower> followers, Duration settleWindow) {
+    Session(
+            Database database,
+            Primary primary,
+            Tap tap,
+            Map<Watch, Follower> followers,
+            List<DatabaseUrl> replicaUrls,
+            Pace pace) {
+        this.pace = pace;
         this.database = database;
         this.status = new StatusConnection(database, primary);
         this.tap = tap;
         this.followers = followers.values();
         inspections = new Inspections(database, primary.server(), tap, followers);
-        childSearches = new ChildSearches(tap, new Snapshots(database, primary.server(), settleWindow));
+        childSearches = new ChildSearches(tap, new Snapshots(database, primary.server()));
+        replicas = new Replicas(tap.visibility().clock(), Lists.transform(replicaUrls, DatabaseUrl::address));
+        replicaWatches = replicaUrls.stream()
+                .map(url -> new ReplicaWatch(url, primary, replicas))
+                .toList();
         addressWatch = new AddressWatch(database, primary, status, addressProof, tap::fail);
     }
 
@@ -72,40 +96,50 @@ final class Session implements AutoCloseable {
             workers.start("inspect-" + nth, inspections::serve);
         }
         workers.start("cascades", childSearches::serve);
+        Settling settling = new Settling(
+                tap.visibility(),
+                tap.landmarks(),
+                replicas,
+                horizon -> followers.forEach(follower -> follower.settle(horizon)));
+        workers.start("settle", () -> settling.serve(new StatusOfPrimary(), pace));
+        replicaWatches.forEach(watch -> workers.start("replica", watch::serve));
     }
 
-    /** Completes when the stream has passed the binlog's present end, on a server that the address still leads to. */
-    CompletableFuture<?> catchUp() {
+    List<Replicas.Standing> replicas() {
+        return replicas.standings();
+    }
+
+    /**
+     * Completes with the binlog's present end when the stream has passed it, on a server that the address still leads
+     * to.
+     */
+    CompletableFuture<BinlogPosition> catchUp() {
         CompletableFuture<?> sameServer = addressProof.coverNow();
-        return CompletableFuture.allOf(sameServer, passEnd());
+        return ask(this::readEnd)
+                .map(end -> CompletableFuture.allOf(sameServer, tap.progress().passing(end.position()))
+                        .thenApply(passed -> end.position()))
+                .orElseGet(
+                        () -> CompletableFuture.failedFuture(new IllegalStateException("The server cannot be asked.")));
     }
 
-    private CompletableFuture<?> passEnd() {
+    /** Each look is a sample of the lag too, unless the stream has yet to pass the last one. */
+    private Visibility.End readEnd(Primary primary) throws SQLException {
         long began = System.nanoTime();
-        try {
-            BinlogPosition streamed = tap.progress().reached().position();
-            BinlogPosition end = status.ask(Primary::end);
-            if (end.isBefore(streamed)) {
-                throw new BrokenHistory("The binlog has been reset.");
-            }
-            CompletableFuture<?> passed = tap.progress().passing(end);
-            if (sample.lag().isDone()) {
-                sample = new Sample(began, passed.handle((done, failure) -> {
-                    hasCaughtUp = hasCaughtUp || failure == null;
-                    return Duration.ofNanos(System.nanoTime() - began);
-                }));
-            }
-            return passed;
-        } catch (SQLException | RuntimeException e) {
-            endIfEvidence(e);
-            return CompletableFuture.failedFuture(e);
+        long readAt = tap.visibility().clock().now();
+        BinlogPosition streamed = tap.progress().reached().position();
+        BinlogPosition end = primary.end();
+        if (end.isBefore(streamed)) {
+            throw new BrokenHistory("The binlog has been reset.");
         }
-    }
-
-    private void endIfEvidence(Exception failure) {
-        if (failure instanceof OtherServer || failure instanceof RuntimeException) {
-            tap.fail(failure);
+        if (sample.lag().isDone()) {
+            sample = new Sample(began, tap.progress().passing(end).handle((done, failure) -> {
+                hasCaughtUp = hasCaughtUp || failure == null;
+                return Duration.ofNanos(System.nanoTime() - began);
+            }));
         }
+        Visibility.End read = new Visibility.End(readAt, end);
+        lastEnd = read;
+        return read;
     }
 
     /** Has {@link #monitor} return. */
@@ -136,40 +170,27 @@ final class Session implements AutoCloseable {
     }
 
     /** Returns when the session has been cut short, and throws when it has failed. */
-    void monitor(Duration step) throws InterruptedException, ExecutionException {
-        Duration sinceRoleCheck = Duration.ZERO;
-        Duration sinceMendCheck = Duration.ZERO;
-        sampleLag(Duration.ZERO);
-        askOrPassOver(this::noteLineage);
-        while (!endsWithin(step)) {
+    void monitor() throws InterruptedException, ExecutionException {
+        ask(this::noteLineage);
+        for (long checks = 1; !endsWithin(ROLE_CHECK_INTERVAL); checks++) {
             checkState(workers.areAlive(), "A bug has ended one of the stream's threads.");
-            sinceRoleCheck = sinceRoleCheck.plus(step);
-            if (sinceRoleCheck.compareTo(ROLE_CHECK_INTERVAL) >= 0) {
-                sinceRoleCheck = Duration.ZERO;
-                askOrPassOver(this::checkRole);
-                logDoubt();
-            }
-            sampleLag(step);
-            if (askOrPassOver(primary -> settleClock.runs(primary.semiSync()))) {
-                followers.forEach(follower -> follower.settle(step));
-                tap.settle(step);
-            }
-
-            sinceMendCheck = sinceMendCheck.plus(step);
-            if (sinceMendCheck.compareTo(MEND_CHECK_INTERVAL) >= 0) {
-                sinceMendCheck = Duration.ZERO;
+            ask(this::checkRole);
+            logDoubt();
+            if (checks % ROLE_CHECKS_PER_MEND_CHECK == 0) {
                 tap.retryRefused();
             }
         }
     }
 
-    /** False if the server could not be asked. A new status connection has its role checked before any fence. */
-    private boolean askOrPassOver(StatusConnection.Question<Boolean> question) {
+    /** Empty if the server could not be asked. A new status connection has its role checked before any fence. */
+    private <T> Optional<T> ask(StatusConnection.Question<T> question) {
         try {
-            return !tap.hasEnded() && status.ask(question);
-        } catch (SQLException e) {
-            endIfEvidence(e);
-            return false;
+            return tap.hasEnded() ? Optional.empty() : Optional.of(status.ask(question));
+        } catch (OtherServer | RuntimeException evidence) {
+            tap.fail(evidence);
+            return Optional.empty();
+        } catch (SQLException mayPass) {
+            return Optional.empty();
         }
     }
 
@@ -193,15 +214,6 @@ final class Session implements AutoCloseable {
         }
     }
 
-    /** Each fence is a sample too, so this asks the server only while there are none. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The sample keeps it, and a failure ends the tap.
-    private void sampleLag(Duration maxAge) {
-        Sample latest = sample;
-        if (latest.lag().isDone() && latest.age().compareTo(maxAge) >= 0) {
-            passEnd();
-        }
-    }
-
     private void logDoubt() {
         Optional<String> doubt = doubt();
         if (doubt.isPresent() && !doubtLogged) {
@@ -217,5 +229,22 @@ final class Session implements AutoCloseable {
         addressWatch.close();
         workers.stop();
         status.close();
+    }
+
+    private final class StatusOfPrimary implements Settling.Server {
+        @Override
+        public Optional<Visibility.End> lastEnd() {
+            return Optional.ofNullable(lastEnd);
+        }
+
+        @Override
+        public Optional<Visibility.End> readEnd() {
+            return ask(Session.this::readEnd);
+        }
+
+        @Override
+        public Optional<Commits> readCommits() {
+            return ask(Commits::of);
+        }
     }
 }

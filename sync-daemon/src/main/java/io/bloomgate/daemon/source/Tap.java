@@ -7,14 +7,16 @@ import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Progress;
 import io.bloomgate.daemon.source.binlog.BinlogReader;
 import io.bloomgate.daemon.source.binlog.Event;
 import io.bloomgate.daemon.source.binlog.Query;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.binlog.TableMap;
 import io.bloomgate.daemon.source.cascade.ChildSearch;
-import io.bloomgate.daemon.source.cascade.Snapshots;
 import io.bloomgate.daemon.source.inspect.Server;
+import io.bloomgate.daemon.source.settle.Landmarks;
+import io.bloomgate.daemon.source.settle.Visibility;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,6 +43,8 @@ public final class Tap implements BinlogReader.Sink {
     private final Server server;
     private final Checkpoint start;
     private final Progress progress;
+    private final Visibility visibility;
+    private final Landmarks landmarks;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final BlockingQueue<Watch> toInspect = new LinkedBlockingQueue<>();
@@ -81,13 +85,15 @@ public final class Tap implements BinlogReader.Sink {
      * @param end of the binlog when the connection was prepared
      * @param unrelated the tables whose statement-form writes reach no filter, by the operator's word
      */
-    Tap(Server server, Checkpoint start, BinlogPosition end, Duration settleWindow, List<TablePattern> unrelated) {
+    Tap(Server server, Checkpoint start, BinlogPosition end, Visibility visibility, List<TablePattern> unrelated) {
+        this.visibility = visibility;
         this.server = server;
         this.start = start;
         progress = new Progress(start);
-        RecentRows.Shared recentRows = new RecentRows.Shared(
-                settleWindow.plus(Snapshots.MAX_AGE), Runtime.getRuntime().maxMemory() / RECENT_ROWS_HEAP_DIVISOR);
-        shared = new Watch.Shared(server, end, new XaLedger(this::onForgottenXa), recentRows);
+        landmarks = new Landmarks(start.position(), () -> progress.reached().position());
+        RecentRows.Shared recentRows =
+                new RecentRows.Shared(visibility.clock(), Runtime.getRuntime().maxMemory() / RECENT_ROWS_HEAP_DIVISOR);
+        shared = new Watch.Shared(server, end, new XaLedger(this::onForgottenXa, visibility::noteXaCommit), recentRows);
         rows = new Rows(watches, server);
         statements = new Statements(watches, server, unrelated);
         ended.whenComplete((restart, failure) -> progress.end());
@@ -170,14 +176,17 @@ public final class Tap implements BinlogReader.Sink {
         }
     }
 
-    /** This much more of the settle window has run. */
-    synchronized void settle(Duration elapsed) {
-        shared.recentRows().advance(elapsed);
-        watches.forEach(watch -> watch.cascading().dropOldRows());
+    Landmarks landmarks() {
+        return landmarks;
     }
 
-    synchronized long settleClock() {
-        return shared.recentRows().now();
+    Visibility visibility() {
+        return visibility;
+    }
+
+    /** Forgets the rows that every snapshot has. */
+    synchronized void dropRowsBefore(long time) {
+        watches.forEach(watch -> watch.cascading().dropRowsBefore(time));
     }
 
     @Override
@@ -221,7 +230,7 @@ public final class Tap implements BinlogReader.Sink {
             // MariaDB sends a comment in place of an event that was not asked for, even amid a statement's rows.
             return !query.sql().startsWith("# Dummy");
         } else if (event instanceof Event.Mark mark) {
-            return handle(mark);
+            return handle(mark, end);
         } else if (event instanceof Event.Rotation rotation) {
             mayResume = false;
             onRotation(rotation);
@@ -236,27 +245,35 @@ public final class Tap implements BinlogReader.Sink {
         return false;
     }
 
+    @GuardedBy("this")
+    private BinlogPosition lastPassed() {
+        return passed == null ? start.position() : passed.position();
+    }
+
     /** An event within a compressed transaction has no place of its own, but lies beyond the last that was passed. */
     @GuardedBy("this")
     private BinlogPosition placeOf(BinlogPosition end) {
-        BinlogPosition last = passed == null ? start.position() : passed.position();
+        BinlogPosition last = lastPassed();
         return last.isBefore(end) ? end : new BinlogPosition(last.file(), last.offset() + 1);
     }
 
     @GuardedBy("this")
-    private boolean handle(Event.Mark mark) {
+    private boolean handle(Event.Mark mark, BinlogPosition end) {
         switch (mark) {
             case STOP -> fileEndedCleanly = true;
             case HEARTBEAT -> gotAnywhere = true;
             case TRANSACTION_START -> {
                 shared.xa().beginTransaction();
                 rows.forgetTables();
+                landmarks.noteTransaction(lastPassed());
             }
             case INCIDENT -> statements.missAll("the binlog has an incident: the server could not log a change");
+            case FILE_NOTE -> landmarks.noteFileNote(end);
             case BOUNDARY, IGNORABLE, PREAMBLE -> {}
         }
         // Aurora writes ignorable events of its own, and one may be the last in the binlog.
         return mark == Event.Mark.BOUNDARY
+                || mark == Event.Mark.FILE_NOTE
                 || mark == Event.Mark.INCIDENT
                 || (mark == Event.Mark.IGNORABLE && mayResume);
     }

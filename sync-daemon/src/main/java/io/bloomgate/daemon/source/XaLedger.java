@@ -19,6 +19,7 @@ final class XaLedger {
             Pattern.compile("XA (END|COMMIT|ROLLBACK) (X'\\w*',X'\\w*',-?\\d+)( ONE PHASE)?.*", Pattern.DOTALL);
 
     private final FilterStep ifForgotten;
+    private final Runnable beforeCommit;
     private final Cache<String, List<FilterStep>> prepared = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumWeight(MAX_STEPS)
@@ -30,9 +31,11 @@ final class XaLedger {
     private boolean complete;
 
     /**
-     * {@code ifForgotten}: runs at the commit of a transaction that was too large, or was prepared before the stream.
+     * @param ifForgotten runs at the commit of a transaction that was too large, or was prepared before the stream
+     * @param beforeCommit runs before the steps of each commit that has any
      */
-    XaLedger(FilterStep ifForgotten) {
+    XaLedger(FilterStep ifForgotten, Runnable beforeCommit) {
+        this.beforeCommit = beforeCommit;
         this.ifForgotten = ifForgotten;
     }
 
@@ -57,7 +60,8 @@ final class XaLedger {
         List<FilterStep> steps = prepared.asMap().remove(xid);
         if (xa.group(1).equals("END") && complete) {
             prepared.put(xid, List.copyOf(current));
-        } else if (xa.group(1).equals("COMMIT")) {
+        } else if (xa.group(1).equals("COMMIT") && (steps == null || !steps.isEmpty())) {
+            beforeCommit.run();
             for (FilterStep step : steps == null ? List.of(ifForgotten) : steps) {
                 step.run();
             }

@@ -3,6 +3,7 @@ package io.bloomgate.daemon.source;
 import static io.bloomgate.daemon.source.binlog.RowEvent.Change.DELETE;
 import static io.bloomgate.daemon.source.binlog.RowEvent.Change.INSERT;
 
+import com.google.common.base.Ticker;
 import com.google.common.collect.ImmutableMap;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.TableName;
@@ -20,6 +21,8 @@ import io.bloomgate.daemon.source.inspect.LinkColumn;
 import io.bloomgate.daemon.source.inspect.RowLayout;
 import io.bloomgate.daemon.source.inspect.Server;
 import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.daemon.source.settle.SettleClock;
+import io.bloomgate.daemon.source.settle.Visibility;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
@@ -36,7 +39,6 @@ import org.jspecify.annotations.Nullable;
 final class TapRig implements Changes {
     static final Server SERVER = new Server("a", 1, false, false);
     static final BinlogPosition START = new BinlogPosition("binlog.1", 100);
-    static final Duration SETTLE_WINDOW = Duration.ofSeconds(10);
 
     final Tap tap;
     final Wire wire;
@@ -51,7 +53,12 @@ final class TapRig implements Changes {
     /** {@code inspectedAt}: beyond the start for a replay. */
     TapRig(Inspection first, BinlogPosition inspectedAt) {
         Checkpoint start = new Checkpoint("a", START, 0);
-        tap = new Tap(SERVER, start, START, SETTLE_WINDOW, List.of(pattern("ops", "*")));
+        tap = new Tap(
+                SERVER,
+                start,
+                START,
+                new Visibility(new SettleClock(Ticker.systemTicker()), Duration.ofSeconds(10)),
+                List.of(pattern("ops", "*")));
         wire = new Wire(tap, START.offset());
         List<TablePattern> tables =
                 List.of(pattern("blog", "posts"), pattern("blog", "posts_*"), pattern("blog", "目录_*"));

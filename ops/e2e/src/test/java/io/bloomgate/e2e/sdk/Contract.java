@@ -58,6 +58,86 @@ abstract class Contract {
     }
 
     @Test
+    void eachKindOfFreshReadShowsAWriteAtOnce() {
+        long id = posts.settledRow();
+        GatedCache<Long, String> cache = posts.cache().build(posts::find);
+        GatedCache<Long, String> always = posts.cache().fresh().build(posts::find);
+        List<Supplier<Optional<String>>> reads = List.of(
+                () -> always.get(id),
+                () -> always.getAsync(id).join(),
+                () -> cache.lookup(id).fresh().get(),
+                () -> cache.lookup(id).fresh().getAsync().join(),
+                () -> Optional.ofNullable(
+                        cache.fresh().getAll(List.of(id), posts::findAll).get(id)));
+
+        for (int nth = 0; nth < reads.size(); nth++) {
+            Patient.awaitNearHit(cache, id);
+            always.get(id);
+            posts.update(id, "edit " + nth);
+            assertThat(reads.get(nth).get()).contains("edit " + nth);
+        }
+        posts.delete(id);
+        assertThat(reads).allSatisfy(read -> assertThat(read.get()).isEmpty());
+    }
+
+    @Test
+    void aFreshReadOfAQuietKeyIsNoLoadAndComesFromThisProcess() {
+        long id = posts.settledRow();
+        GatedCache<Long, String> cache = posts.cache().fresh().build(posts::find);
+
+        Patient.awaitNearHit(cache, id);
+
+        assertThat(cache.stats().count(Event.LOAD)).isOne();
+    }
+
+    @Test
+    void aSyncShowsAWriteInEveryCacheOfTheProcess() {
+        long id = posts.settledRow();
+        Bloomgate gate = posts.open(posts.builder());
+        List<GatedCache<Long, String>> caches = List.of(
+                posts.cache(gate).build(posts::find),
+                Patient.cache(gate, posts.cacheName() + "-too").filter("posts").build(posts::find));
+        List<Runnable> syncs = List.of(gate::sync, () -> gate.syncAsync().join(), gate::syncAsync);
+
+        for (int nth = 0; nth < syncs.size(); nth++) {
+            String title = "edit " + nth;
+            caches.forEach(cache -> Patient.awaitNearHit(cache, id));
+            posts.update(id, title);
+            syncs.get(nth).run();
+            assertThat(caches).allSatisfy(cache -> assertThat(cache.get(id)).contains(title));
+        }
+    }
+
+    @Test
+    void settingsThatCannotKeepAReadFreshAreRefused() {
+        Bloomgate gate = posts.open(posts.builder());
+        Duration lag = Duration.ofSeconds(1);
+
+        assertThatThrownBy(() -> posts.cache(gate).fresh().tolerateLag(lag).build())
+                .hasMessageContaining("tolerateLag");
+        assertThatThrownBy(() ->
+                        posts.cache(gate).tolerateLag(lag).build().lookup(1L).fresh())
+                .hasMessageContaining("tolerateLag");
+        assertThatThrownBy(() -> Patient.cache(gate, "plain").build().fresh()).hasMessageContaining("needs a filter");
+        assertThatThrownBy(() ->
+                        Patient.cache(gate, "plain").replicaLoader(posts::find).build(posts::find))
+                .hasMessageContaining("needs a filter");
+        assertThatThrownBy(() -> posts.cache(gate).replicaLoader(posts::find).build())
+                .hasMessageContaining("for the primary");
+    }
+
+    @Test
+    void aReplicaLoaderIsNotUsedWhileNoReplicaIsListed() {
+        List<Long> ids = posts.settledRows(3);
+        GatedCache<Long, String> cache =
+                posts.cache().replicaLoader(id -> Optional.of("replica")).build(posts::find);
+
+        Patient.awaitNearHit(cache, ids.get(0));
+
+        assertThat(cache.getAll(ids).values()).containsExactly("first", "first", "first");
+    }
+
+    @Test
     void anAbsentKeyIsRejectedUntilItIsInserted() {
         GatedCache<Long, String> cache = posts.cache().build(posts::find);
         List<Long> ids = Posts.unusedIds(20);

@@ -1,5 +1,7 @@
 package io.bloomgate.e2e.sdk;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
@@ -25,6 +27,18 @@ class InMemoryContractTest extends Contract {
                 .during(Duration.ofMillis(1_200))
                 .until(() ->
                         cache.get(Posts.unusedId()).isEmpty() && cache.stats().count(Event.LOAD) == 0);
+    }
+
+    @Test
+    void aListedReplicaIsReadAndItsFailureFallsBackOnThePrimary() {
+        ((InMemoryPosts) posts).filter.listReplica();
+        List<Long> ids = posts.settledRows(2);
+        GatedCache<Long, String> cache = posts.cache()
+                .replicaLoader(id -> Optional.of(Map.of(ids.get(0), "replica").get(id)))
+                .build(posts::find);
+
+        assertThat(cache.get(ids.get(0))).contains("replica");
+        assertThat(cache.get(ids.get(1))).contains("first");
     }
 
     private static final class InMemoryPosts extends Posts {

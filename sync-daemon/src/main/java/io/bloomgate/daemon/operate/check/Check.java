@@ -91,6 +91,7 @@ public class Check {
                 findings.add(OK.about("grants", "the account may follow the binlog"));
                 require("binlog login", () -> checkBinlogLogin(primary));
             });
+            database.url().replicas(settings).forEach(replica -> findings.add(ReplicaCheck.of(replica, primary)));
             for (FilterSpec spec : specs) {
                 require("filter " + spec.filter(), () -> checkFilter(primary, spec));
             }

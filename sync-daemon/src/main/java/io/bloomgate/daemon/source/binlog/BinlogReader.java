@@ -150,7 +150,8 @@ public final class BinlogReader {
             case 27, 41 -> Mark.HEARTBEAT;
             case 28 -> Mark.IGNORABLE;
             case 33, 34, 42, 162 -> Mark.TRANSACTION_START; // the kinds of GTID
-            case 16, 38, 35, 161, 163 -> Mark.BOUNDARY; // commit, XA PREPARE; what a file's head lists
+            case 16, 38 -> Mark.BOUNDARY; // commit, XA PREPARE
+            case 35, 161, 163 -> Mark.FILE_NOTE; // earlier GTIDs; MariaDB's checkpoint
             case 5, 13, 14, 9, 11, 17 -> Mark.PREAMBLE; // a statement's variables; the file of a LOAD DATA
             case 29, 160, 36, 37 -> Mark.PREAMBLE; // the statement behind rows; Group Replication's notes
             default -> header.isIgnorable() ? Mark.IGNORABLE : new Event.Unknown(header.type());

@@ -11,8 +11,10 @@ public sealed interface Event
         /** The server was shut down cleanly. */
         STOP,
         TRANSACTION_START,
-        /** Ends a transaction, or stands between two. */
+        /** Ends a transaction. */
         BOUNDARY,
+        /** Stands between two transactions, as what the head of a file lists does. */
+        FILE_NOTE,
         /** Leads up to a statement or to rows. */
         PREAMBLE,
         /** The server says that it changes no data. */

@@ -28,17 +28,17 @@ final class Snapshot implements ChildSearch.Children {
 
     final Primary primary;
 
-    /** By the settle clock. */
-    final long takenAt;
+    /** It has every change that the settle clock has dated earlier. */
+    final long hasUpTo;
 
     /** Nothing that is logged beyond this is in the snapshot. */
     final BinlogPosition end;
 
     private final Stopwatch age = Stopwatch.createStarted();
 
-    Snapshot(Primary primary, long settleClock) throws SQLException {
+    Snapshot(Primary primary, long visible) throws SQLException {
         this.primary = primary;
-        this.takenAt = settleClock;
+        this.hasUpTo = visible;
         execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
         execute("SAVEPOINT taken");
         this.end = primary.end();

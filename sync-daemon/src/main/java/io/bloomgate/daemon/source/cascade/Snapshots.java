@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -20,14 +21,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Snapshots implements AutoCloseable {
     /** A stream that lags further behind gets none. An old snapshot keeps the server from purging old rows. */
-    public static final Duration MAX_AGE = Duration.ofSeconds(5);
+    private static final Duration MAX_AGE = Duration.ofSeconds(5);
 
     private static final Duration RENEWAL_INTERVAL = Duration.ofSeconds(1);
     private static final Duration STATEMENT_LIMIT = Duration.ofSeconds(2);
 
     private final Database database;
     private final Server server;
-    private final Duration settleWindow;
 
     /** The newest first. */
     private final Deque<Snapshot> open = new ArrayDeque<>();
@@ -35,28 +35,35 @@ public final class Snapshots implements AutoCloseable {
     private long connectsFrom = System.nanoTime();
     private String whyNone = "the stream had only just connected";
 
-    public Snapshots(Database database, Server server, Duration settleWindow) {
+    public Snapshots(Database database, Server server) {
         this.database = database;
         this.server = server;
-        this.settleWindow = settleWindow;
     }
 
-    /** {@code searched}: a place up to which every delete has been searched */
-    public void renewIfDue(BinlogPosition searched, long settleClock) {
+    /** The time before which every change is in all open snapshots, if there are any. */
+    public Optional<Long> allHaveUpTo() {
+        return Optional.ofNullable(open.peekLast()).map(oldest -> oldest.hasUpTo);
+    }
+
+    /**
+     * @param searched a place up to which every delete has been searched
+     * @param visible every change that the settle clock has dated earlier is visible
+     */
+    public void renewIfDue(BinlogPosition searched, long visible) {
         Snapshot newest = open.peekFirst();
         if (newest != null && newest.age().compareTo(RENEWAL_INTERVAL) < 0) {
             return;
         }
         boolean oldestIsSpare = newest != null && open.size() > 1 && !searched.isBefore(newest.end);
         if (oldestIsSpare || (newest != null && open.getLast().age().compareTo(MAX_AGE) > 0)) {
-            take(open.removeLast().primary, settleClock);
+            take(open.removeLast().primary, visible);
         } else if (open.size() < 2 && System.nanoTime() - connectsFrom >= 0) {
             connectsFrom = System.nanoTime() + RENEWAL_INTERVAL.toNanos();
-            take(null, settleClock);
+            take(null, visible);
         }
     }
 
-    private void take(@Nullable Primary reused, long settleClock) {
+    private void take(@Nullable Primary reused, long visible) {
         Primary primary = reused;
         try {
             if (primary == null) {
@@ -64,7 +71,7 @@ public final class Snapshots implements AutoCloseable {
                 primary.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
                 primary.limitStatements(STATEMENT_LIMIT);
             }
-            open.addFirst(new Snapshot(primary, settleClock));
+            open.addFirst(new Snapshot(primary, visible));
             whyNone = "no snapshot was old enough";
         } catch (SQLException | RuntimeException e) {
             whyNone = "no snapshot could be taken. " + database.explain(e);
@@ -82,8 +89,7 @@ public final class Snapshots implements AutoCloseable {
                 .filter(each -> !search.before().isBefore(each.end))
                 .findFirst()
                 .orElseThrow(() -> new Abandoned(whyNone));
-        // A row that was logged within the settle window before the snapshot may not be in it.
-        if (search.recentSince() > snapshot.takenAt - settleWindow.toMillis()) {
+        if (search.recentSince() > snapshot.hasUpTo) {
             throw new Abandoned("the rows that were written just before are not all known");
         }
         try {

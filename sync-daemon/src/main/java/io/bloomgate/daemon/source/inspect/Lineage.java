@@ -4,11 +4,8 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import java.math.BigInteger;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -60,23 +57,8 @@ record Lineage(String origin, String gtids, BinlogPosition position) {
 
     /** Whether lists of MariaDB's GTIDs, each {@code domain-server-sequence}, have reached all the wanted ones. */
     static boolean covers(List<String> held, String wanted) {
-        Map<String, BigInteger> reached = sequences(String.join(",", held));
-        Map<String, BigInteger> needed = sequences(wanted);
-        return !needed.isEmpty()
-                && needed.entrySet().stream()
-                        .allMatch(need ->
-                                need.getValue().compareTo(reached.getOrDefault(need.getKey(), BigInteger.ZERO)) <= 0);
-    }
-
-    private static Map<String, BigInteger> sequences(String gtids) {
-        Map<String, BigInteger> highest = new HashMap<>();
-        for (String gtid : Splitter.on(',').trimResults().split(gtids)) {
-            if (gtid.matches("\\d+-\\d+-\\d+")) {
-                int cut = gtid.lastIndexOf('-');
-                highest.merge(gtid.substring(0, cut), new BigInteger(gtid.substring(cut + 1)), BigInteger::max);
-            }
-        }
-        return highest;
+        Gtids needed = Gtids.parse(wanted);
+        return !needed.isEmpty() && Gtids.parse(held.toArray(String[]::new)).holds(needed);
     }
 
     private static List<String> first(Primary primary, String columns, Object... parameters) throws SQLException {

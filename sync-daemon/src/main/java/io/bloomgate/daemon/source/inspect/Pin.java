@@ -23,7 +23,7 @@ record Pin(String identity) {
     /** MariaDB has no server UUID. Each kind of server runs one of the two comments. */
     static final String COLUMNS = "@@global.server_id, @@hostname, @@port, /*M! @@datadir */ /*!80000 @@server_uuid */";
 
-    static final int COLUMN_COUNT = 4;
+    private static final int COLUMN_COUNT = 4;
     static final String QUERY = "SELECT " + COLUMNS + " LIMIT 1";
 
     private static final Map<Connection, Pin> PINS = new MapMaker().weakKeys().makeMap();
@@ -45,6 +45,12 @@ record Pin(String identity) {
 
     void attachTo(Connection connection) {
         PINS.put(connection, this);
+    }
+
+    /** The rest of a row that begins with {@link #COLUMNS}. */
+    List<String> checked(List<String> row) throws OtherServer {
+        check(row);
+        return row.subList(COLUMN_COUNT, row.size());
     }
 
     void check(List<String> row) throws OtherServer {

@@ -86,8 +86,7 @@ public final class Primary implements AutoCloseable {
     }
 
     private Server checkedServer(List<String> identityAndSettings) throws SQLException {
-        pin.check(identityAndSettings);
-        List<String> row = identityAndSettings.subList(Pin.COLUMN_COUNT, identityAndSettings.size());
+        List<String> row = pin.checked(identityAndSettings);
         if (OFF.contains(row.get(0))) {
             throw new Refusal("The binlog is off. " + Hosting.of(connection).howToTurnOnBinlog());
         }
@@ -154,14 +153,6 @@ public final class Primary implements AutoCloseable {
                     "The server at " + address + " is a replica. Point the daemon at the primary. If it"
                             + " is the only writer of a pair that replicate each other, set bloomgate.primary-replicates=true.");
         }
-    }
-
-    /** How semi-synchronous replication is doing. Both counts are zero where it is off. */
-    public record SemiSync(long waitingSessions, long finishedCommits) {}
-
-    public synchronized SemiSync semiSync() throws SQLException {
-        Map<String, String> status = status("Rpl_semi_sync_%");
-        return new SemiSync(sum(status, ".*_wait_sessions"), sum(status, ".*_(yes|no)_tx"));
     }
 
     private static long sum(Map<String, String> status, String names) {

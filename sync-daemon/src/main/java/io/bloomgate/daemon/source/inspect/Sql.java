@@ -86,16 +86,26 @@ public final class Sql {
         }
     }
 
-    /** The first row of each statement's result, or an empty list for none. The caller checks the {@link Pin}. */
-    static List<List<String>> firstRows(Connection connection, String statements) throws SQLException {
+    /** Each statement's small result. The caller checks the {@link Pin}. */
+    static List<List<List<String>>> results(Connection connection, String statements) throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            List<List<String>> rows = new ArrayList<>();
+            List<List<List<String>>> results = new ArrayList<>();
             for (boolean more = statement.execute(statements); more; more = statement.getMoreResults()) {
-                ResultSet result = statement.getResultSet();
-                rows.add(result.next() ? text(result) : List.of());
+                List<List<String>> rows = new ArrayList<>();
+                for (ResultSet result = statement.getResultSet(); result.next(); ) {
+                    rows.add(text(result));
+                }
+                results.add(rows);
             }
-            return rows;
+            return results;
         }
+    }
+
+    /** The first row of each of those, or an empty list for none. */
+    static List<List<String>> firstRows(Connection connection, String statements) throws SQLException {
+        return results(connection, statements).stream()
+                .map(rows -> rows.isEmpty() ? List.<String>of() : rows.get(0))
+                .toList();
     }
 
     /** The result of {@code SHOW STATUS} or {@code SHOW VARIABLES}, with the names in lower case. */

@@ -1,16 +1,14 @@
-package io.bloomgate.daemon.source;
+package io.bloomgate.daemon.filter;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.filter.Checkpoint;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** How far one connection's stream has been handed to the filters, and who is waiting for it to get further. */
-final class Progress {
+/** How far into one server's binlog something has got, and who is waiting for it to get further. */
+public final class Progress {
     private static final int MAX_WAITERS = 1024;
 
     private record Waiter(BinlogPosition position, CompletableFuture<Void> passed) {}
@@ -24,15 +22,15 @@ final class Progress {
     @GuardedBy("this")
     private boolean ended;
 
-    Progress(Checkpoint start) {
+    public Progress(Checkpoint start) {
         reached = start;
     }
 
-    synchronized Checkpoint reached() {
+    public synchronized Checkpoint reached() {
         return reached;
     }
 
-    void reach(Checkpoint checkpoint) {
+    public void reach(Checkpoint checkpoint) {
         List<Waiter> passed = new ArrayList<>();
         synchronized (this) {
             if (ended || checkpoint.position().isBefore(reached.position())) {
@@ -47,7 +45,7 @@ final class Progress {
         passed.forEach(waiter -> waiter.passed().complete(null));
     }
 
-    synchronized CompletableFuture<Void> passing(BinlogPosition position) {
+    public synchronized CompletableFuture<Void> passing(BinlogPosition position) {
         if (!ended && !reached.position().isBefore(position)) {
             return CompletableFuture.completedFuture(null);
         }
@@ -59,7 +57,7 @@ final class Progress {
         return waiter.passed();
     }
 
-    void end() {
+    public void end() {
         List<Waiter> abandoned;
         synchronized (this) {
             ended = true;

@@ -1,0 +1,215 @@
+package io.bloomgate.e2e.fresh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Maps;
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.Route;
+import io.bloomgate.testkit.Flavour;
+import io.bloomgate.testkit.Installed;
+import io.bloomgate.testkit.Loopback;
+import io.bloomgate.testkit.Patient;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Also tries what does not depend on the kind of server: the ways to a replica, and the replica's faults. */
+@SuppressWarnings("try") // What a test has staged is only there to be undone.
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class FreshOnMariaDbIT extends ServerCases {
+    @AutoClose
+    private static Pair servers;
+
+    @BeforeAll
+    static void start() {
+        servers = new Pair(Installed.orSkip(Flavour.MARIADB));
+    }
+
+    @Override
+    Pair pair() {
+        return servers;
+    }
+
+    @Test
+    void batchAsynchronousAndHintedLoadersAreRoutedToo() {
+        List<GatedCache<Long, String>> caches = List.of(
+                servers.cache()
+                        .batchLoader(ids -> Maps.toMap(ids, id -> "PRIMARY"))
+                        .replicaBatchLoader(ids -> Maps.toMap(ids, id -> "REPLICA"))
+                        .build(),
+                servers.cache()
+                        .asyncReplicaLoader(id -> CompletableFuture.supplyAsync(() -> Optional.of("REPLICA")))
+                        .buildAsync(id -> CompletableFuture.supplyAsync(() -> Optional.of("PRIMARY"))),
+                servers.cache()
+                        .routesByHint()
+                        .build(id -> Optional.of(Route.current().name())));
+        caches.forEach(servers::awaitReplicaUse);
+        List<Long> ids = servers.unusedRows(3);
+
+        try (Pair.Undo stopped = servers.stopReplica()) {
+            servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(1));
+            assertThat(caches)
+                    .allSatisfy(cache -> assertThat(cache.fresh().getAll(ids).values())
+                            .containsExactly("REPLICA", "PRIMARY", "REPLICA"));
+        }
+        assertThat(Route.current()).isEqualTo(Route.PRIMARY);
+    }
+
+    @Test
+    void aReplicasNotFoundIsCachedAndReportedOnce() {
+        List<Long> reported = new CopyOnWriteArrayList<>();
+        List<Long> ids = servers.unusedRows(1);
+        GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache()
+                .replicaLoader(id -> ids.contains(id) ? Optional.empty() : Optional.of("replica"))
+                .onAbsent(reported::add)
+                .build(id -> Optional.of("primary")));
+        long loads = cache.stats().count(Event.LOAD);
+
+        assertThat(cache.get(ids.get(0))).isEmpty();
+        assertThat(cache.get(ids.get(0))).isEmpty();
+
+        assertThat(cache.stats().count(Event.LOAD)).isEqualTo(loads + 1);
+        assertThat(reported).isEqualTo(ids);
+    }
+
+    @Test
+    void anInvalidatedKeyIsLoadedFromThePrimaryWhileTheReplicaMayLackTheCause() {
+        GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache()
+                .routesByHint()
+                .build(id -> Optional.of(Route.current().name())));
+        long id = servers.unusedRows(1).get(0);
+        try (Pair.Undo stopped = servers.stopReplica()) {
+            servers.rig.write("CREATE TABLE something_else (id INT)");
+            cache.invalidate(id);
+            Patient.await("the replica lags")
+                    .until(() ->
+                            servers.daemon.status().at("/replicas/0/lagMillis").asLong() > 3000);
+
+            assertThat(cache.get(id)).contains("PRIMARY");
+        }
+        Patient.await("the replica is used again")
+                .until(() ->
+                        cache.lookup(id).variant("" + System.nanoTime()).get().equals(Optional.of("REPLICA")));
+    }
+
+    @Test
+    void noLoadReadsAReplicaThatTheDaemonCannotAsk() {
+        GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache()
+                .routesByHint()
+                .build(id -> Optional.of(Route.current().name())));
+        servers.daemonToReplica.goSilent();
+        try {
+            Patient.await("loads read the primary")
+                    .until(() -> cache.getAll(servers.unusedRows(1)).containsValue("PRIMARY"));
+            assertThat(servers.daemon.command("status").awaitSuccess())
+                    .contains("replica", "All loads read the primary.");
+        } finally {
+            servers.daemonToReplica.resume();
+            servers.daemonToReplica.dropConnections();
+        }
+        servers.awaitReplicaUse(cache);
+    }
+
+    @Test
+    void aReplicaThatHangsForTheServiceAloneIsGivenUpWithinTheDeadline() {
+        AtomicBoolean hangs = new AtomicBoolean();
+        GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache()
+                .deadline(Duration.ofSeconds(6))
+                .replicaLoader(id -> {
+                    new CountDownLatch(hangs.get() ? 1 : 0).await();
+                    return Optional.of("replica");
+                })
+                .build(id -> Optional.of("primary")));
+        hangs.set(true);
+        long before = cache.stats().count(Event.REPLICA_LOAD);
+
+        servers.unusedRows(5).forEach(id -> assertThat(cache.get(id)).contains("primary"));
+
+        assertThat(cache.stats().count(Event.REPLICA_LOAD) - before).isLessThanOrEqualTo(1);
+    }
+
+    @Test
+    void checkAndStatusShowTheReplicaAndItsLag() {
+        servers.cacheWithReplica();
+        String address = Loopback.HOST + ":" + servers.daemonToReplica.port();
+        assertThat(servers.daemon.command("check").awaitSuccess()).containsPattern(address + ".*its lag is \\d+ ms");
+        assertThat(servers.daemon.command("status").awaitSuccess()).containsPattern(address + ": lag \\d+ ms");
+
+        try (Pair.Undo stopped = servers.stopReplica()) {
+            servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = "
+                    + servers.unusedRows(1).get(0));
+            assertThat(servers.daemon.command("check").awaitSuccess())
+                    .containsPattern(address + ".*its lag is over 2 s");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {"1 | INSERT INTO posts VALUES (%d, 'new')", "0 | UPDATE posts SET title = 'new' WHERE id = %d"})
+    void aLoaderThatReadsALaggingReplicaWithoutSayingSoIsNoticed(int offset, String write) {
+        GatedCache<Long, String> cache = servers.cache().build(Pair.titles(servers.replica));
+        Patient.awaitNearHit(cache, servers.unusedRows(1).get(0));
+        long id = servers.unusedRows(1).get(0) + offset;
+        cache.get(id);
+        try (Pair.Undo stopped = servers.stopReplica()) {
+            servers.rig.write(write.formatted(id));
+            Patient.await("the wrong answer is cached")
+                    .until(() -> !cache.fresh().get(id).equals(Optional.of("new"))
+                            && servers.label(id).contains(offset == 1 ? "marker" : "settled"));
+        }
+
+        Patient.await("the lag is noticed").until(() -> cache.stats().count(Event.LAGGING_LOAD) == 1);
+        assertThat(cache.fresh().get(id)).contains("new");
+    }
+
+    @Test
+    void fencesAndSettlingTogetherKeepToFourHundredStatementsASecond() {
+        GatedCache<Long, String> cache = servers.cache().fresh().build(id -> Optional.of("any"));
+        long id = servers.unusedRows(1).get(0);
+        long began = System.nanoTime();
+        long before = servers.primary.globalStatus("Questions");
+        int writes = 500;
+        for (int nth = 0; nth < writes; nth++) {
+            servers.rig.write("UPDATE posts SET title = 'edit " + nth + "' WHERE id = " + id);
+            cache.mightExist(-1L - nth);
+        }
+        long statements = servers.primary.globalStatus("Questions") - before - writes;
+
+        // Beside the fences, the daemon checks the server's role and address a few times a second.
+        assertThat(statements).isLessThan(30 + (long) ((400 + 20) * (System.nanoTime() - began) / 1e9));
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void aPromotedReplicaIsReadAsThePrimaryThatItIs() {
+        GatedCache<Long, String> cache = servers.awaitReplicaUse(
+                servers.cache().replicaLoader(Pair.titles(servers.replica)).build(Pair.titles(servers.replica)));
+        List<Long> ids = servers.unusedRows(50);
+        cache.getAll(ids);
+        servers.primary.execute("SET GLOBAL read_only = ON");
+        servers.replica.awaitCaughtUpWith(servers.primary);
+        servers.daemonToPrimary.retarget(servers.replica.port());
+        servers.replica.promote();
+
+        for (long id : ids) {
+            servers.replica.execute("UPDATE posts SET title = 'promoted' WHERE id = " + id);
+            assertThat(cache.fresh().get(id)).contains("promoted");
+        }
+        servers.awaitReplicaUse(cache);
+    }
+}

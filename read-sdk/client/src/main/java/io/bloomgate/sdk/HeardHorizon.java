@@ -1,0 +1,80 @@
+package io.bloomgate.sdk;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.common.collect.Comparators;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Stamp;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The daemon's last word on which changes are visible, on the primary and on the replicas. The script that gives a
+ * lease holds it against the date of the key's last change. An old word is safe, since it only calls fewer keys
+ * settled.
+ */
+final class HeardHorizon {
+    /** The daemon speaks each second. */
+    private static final long SILENCE_NANOS = Duration.ofMillis(2500).toNanos();
+
+    /** For how long its word may have been on the way. */
+    private static final long DELAY_MILLIS = 1000;
+
+    /** A value that was loaded while its change was hidden lives this long from the start of its load. */
+    private static final Duration UNSETTLED_LIFE = Duration.ofMillis(250);
+
+    private record Heard(Message.@Nullable Settled word, long at) {}
+
+    private final Timers timers;
+    private volatile Heard last;
+
+    HeardHorizon(Timers timers) {
+        this.timers = timers;
+        this.last = new Heard(null, timers.nanos());
+    }
+
+    void hear(Message.Settled word) {
+        last = new Heard(word, timers.nanos());
+    }
+
+    /** While no daemon is heard, keys stay unsettled, and a short life would leave them uncached. */
+    Duration unsettledLife(Duration maxStaleness) {
+        return isRecent(last) ? Comparators.min(maxStaleness, UNSETTLED_LIFE) : maxStaleness;
+    }
+
+    /** Whether the daemon has said that its settings list no replica. */
+    boolean knowsOfNoReplicas() {
+        Message.Settled word = last.word();
+        return word != null && !word.listsReplicas();
+    }
+
+    /** Whether the daemon has lately known how far all replicas have come. */
+    boolean knowsReplicas() {
+        return knowsReplicas(last);
+    }
+
+    private boolean knowsReplicas(Heard heard) {
+        return heard.word() != null && heard.word().replicated() != 0 && isRecent(heard);
+    }
+
+    private boolean isRecent(Heard heard) {
+        return timers.nanos() - heard.at() < SILENCE_NANOS;
+    }
+
+    /** Appends the last arguments of {@code acquire.lua}. */
+    void addTo(ScriptCall acquire, @Nullable Stamp replicaFence) {
+        Heard heard = last;
+        Message.Settled word = heard.word();
+        if (word == null) {
+            return;
+        }
+        acquire.arg(Stamp.termText(word.epoch())).arg(word.visible());
+        if (replicaFence != null && knowsReplicas(heard)) {
+            acquire.arg(word.replicated())
+                    .arg(word.replicatedAgoMillis() + NANOSECONDS.toMillis(timers.nanos() - heard.at()) + DELAY_MILLIS)
+                    .arg(Long.toHexString(replicaFence.epoch()))
+                    .arg(replicaFence.counter());
+        }
+    }
+}

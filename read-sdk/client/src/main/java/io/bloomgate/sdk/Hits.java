@@ -1,0 +1,96 @@
+package io.bloomgate.sdk;
+
+import io.bloomgate.format.Stamp;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a cache's values, in this process or in Redis, and is the only place that decides whether one is current enough
+ * for a {@link Demand}.
+ *
+ * <p>A fresh read needs a fence of its own time. An ordinary one makes do with a fence from within
+ * {@code maxStaleness}, and while there are reads such a fence is kept at hand, so that no hit waits. That one rule
+ * bounds what a dead daemon, a stalled stream, a silent feed or a rollback of Redis can make stale. A cache with no
+ * filter takes any value.
+ */
+final class Hits {
+    private static final int FENCES_PER_MAX_STALENESS = 3;
+
+    private final Timers timers;
+    private final Entries entries;
+    private final DirectReads direct;
+    private final @Nullable Feed feed;
+    private final @Nullable Fence fence;
+    private final Duration maxStaleness;
+    private final long renewalNanos;
+
+    Hits(
+            Timers timers,
+            Entries entries,
+            DirectReads direct,
+            @Nullable Feed feed,
+            @Nullable Fence valueFence,
+            Duration maxStaleness) {
+        this.timers = timers;
+        this.entries = entries;
+        this.direct = direct;
+        this.feed = feed;
+        this.fence = valueFence;
+        this.maxStaleness = maxStaleness;
+        this.renewalNanos = maxStaleness.toNanos() / FENCES_PER_MAX_STALENESS;
+    }
+
+    /** To be taken before the value is read, or a later fence could overtake the reading. */
+    Fence.@Nullable Proof proof(Slot slot) {
+        return fence == null ? null : fence.proof(slot.hash().partition());
+    }
+
+    Reading.@Nullable Hit near(Slot slot, long now) {
+        NearCache.Section near = feed == null ? null : feed.near(slot, now);
+        return near == null ? null : near.get(slot, now);
+    }
+
+    /** Reads Redis, and keeps a hit in this process. */
+    CompletableFuture<Reading> read(Slot slot, String unreadableLabel, Demand demand, Fence.@Nullable Proof proof) {
+        long askedAt = timers.nanos();
+        NearCache.Section near = feed == null ? null : feed.near(slot, askedAt);
+        long evictionsBefore = near == null ? 0 : near.evictions();
+        boolean needsNoScript = feed == null || (near != null && !demand.isStrict() && feed.affirms(slot));
+        Stamp wanted = proof != null && demand.isMetAt(proof.askedAt()) ? proof.stamp() : Stamp.NONE;
+        CompletableFuture<Reading> reading = needsNoScript && unreadableLabel.equals(Value.UNLABELLED)
+                ? direct.read(slot, near == null ? 0 : near.drops(), wanted)
+                : entries.read(slot, unreadableLabel);
+        return near == null
+                ? reading
+                : reading.thenApply(found -> {
+                    if (found instanceof Reading.Hit hit) {
+                        near.put(slot, hit, evictionsBefore, askedAt, maxStaleness);
+                    }
+                    return found;
+                });
+    }
+
+    boolean meets(Demand demand, Reading.Hit hit, Fence.@Nullable Proof proof, long now) {
+        if (fence == null) {
+            return true;
+        }
+        boolean meets = (proof != null && hit.stamp().covers(proof.stamp()) && demand.isMetAt(proof.askedAt(), hit))
+                || demand.isMetByAge(hit.value());
+        if (meets) {
+            fence.renew(hit.stamp().epoch(), now, renewalNanos);
+        }
+        return meets;
+    }
+
+    /** Whether a value that does not meet the demand may still be given, should its load fail. */
+    boolean mayFallBackOn(Demand demand, Reading.Hit hit, Fence.@Nullable Proof proof) {
+        return demand.allowsByAge(hit.value())
+                || (proof != null && hit.stamp().covers(proof.stamp()) && demand.allows(proof.askedAt(), hit));
+    }
+
+    /** Whether a new fence could make it meet the demand. */
+    boolean isWorthAFence(Demand demand, Reading.Hit hit) {
+        return !hit.stamp().equals(Stamp.NONE) && demand.isMetAt(timers.nanos(), hit);
+    }
+}

@@ -1,0 +1,41 @@
+package io.bloomgate.sdk;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Decides how long one cache's calls wait for an old value to be loaded again. A database that hangs would otherwise
+ * cost each hit that wait. So once a reload has been slow, none is waited for until another has been quick.
+ */
+final class Reloads {
+    private final Timers timers;
+    private final Duration limit;
+    private volatile boolean areSlow;
+
+    Reloads(Timers timers, Duration deadline) {
+        this.timers = timers;
+        this.limit = deadline.dividedBy(2);
+    }
+
+    /** Runs {@code giveOldValue} when the call should wait no longer. */
+    void await(CompletableFuture<Flight.Outcome> reload, Runnable giveOldValue) {
+        long began = timers.nanos();
+        reload.thenAccept(outcome -> {
+            if (!(outcome instanceof Flight.LookAgain) && timers.nanos() - began < limit.toNanos()) {
+                areSlow = false;
+            }
+        });
+        if (reload.isDone()) {
+            return;
+        }
+        if (areSlow) {
+            giveOldValue.run();
+            return;
+        }
+        Timers.Timer timer = timers.after(limit, () -> {
+            areSlow = true;
+            giveOldValue.run();
+        });
+        reload.whenComplete((outcome, failure) -> timer.cancel());
+    }
+}

@@ -1,0 +1,75 @@
+package io.bloomgate.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.bloomgate.format.Stamp;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Whether one cache's loads may go to a replica now. Redis then decides for each key, as it gives the lease. */
+final class ReplicaUse {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaUse.class);
+
+    /** The daemon may reach a replica that this process cannot. */
+    private static final long PAUSE_NANOS = Duration.ofSeconds(10).toNanos();
+
+    private final Timers timers;
+    private final CacheSettings settings;
+    private final @Nullable Feed feed;
+    private final @Nullable Fence valueFence;
+    private final AtomicBoolean saidThatNoneIsListed = new AtomicBoolean();
+    private volatile long pausedUntil;
+
+    ReplicaUse(Timers timers, CacheSettings settings, @Nullable Feed feed, @Nullable Fence valueFence) {
+        this.timers = timers;
+        this.settings = settings;
+        this.feed = feed;
+        this.valueFence = valueFence;
+        this.pausedUntil = timers.nanos();
+    }
+
+    boolean isOpenTo(Load load) {
+        if (feed == null || !load.readsReplicas()) {
+            return false;
+        }
+        if (feed.horizon().knowsOfNoReplicas() && saidThatNoneIsListed.compareAndSet(false, true)) {
+            LOG.warn(
+                    "Cache '{}' loads from the primary alone, because its daemon lists no replica. Name each one that its"
+                            + " loaders may read in bloomgate.replicas.",
+                    settings.name());
+        }
+        return feed.horizon().knowsReplicas() && timers.nanos() - pausedUntil >= 0;
+    }
+
+    /** The fence as of which a replica's answer would be current. Null if the primary must be read. */
+    Fence.@Nullable Proof proofFor(Slot slot, Load load) {
+        Fence.Proof proof =
+                isOpenTo(load) ? requireNonNull(valueFence).proof(slot.hash().partition()) : null;
+        return proof != null
+                        && timers.nanos() - proof.askedAt()
+                                <= settings.maxStaleness().toNanos()
+                ? proof
+                : null;
+    }
+
+    /** The partition's stamp in a fence that is asked for from now on, or {@link Stamp#NONE}. */
+    CompletableFuture<Stamp> newFence(Slot slot) {
+        Fence fence = requireNonNull(valueFence);
+        return fence.stamps(fence.epoch(), settings.deadline().dividedBy(4))
+                .thenApply(stamps -> stamps.get(slot.hash().partition()));
+    }
+
+    /** A load from a replica has taken too long. */
+    void pause() {
+        if (timers.nanos() - pausedUntil >= 0) {
+            LOG.warn(
+                    "Cache '{}' loads from the primary for a while, because a replica did not answer in time.",
+                    settings.name());
+        }
+        pausedUntil = timers.nanos() + PAUSE_NANOS;
+    }
+}

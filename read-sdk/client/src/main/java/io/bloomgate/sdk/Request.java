@@ -1,0 +1,72 @@
+package io.bloomgate.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.bloomgate.format.Stamp;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one call demands, and its fences, each asked for when it is first needed. The keys of a {@code getAll} share
+ * one, from any thread.
+ */
+final class Request {
+    /**
+     * A cache's fences, which it lacks if it has no filter.
+     *
+     * @param limit how long a call waits for one
+     */
+    record Fences(Fence keys, Fence values, Duration limit) {}
+
+    private final @Nullable Fences fences;
+    private final Demand demand;
+    private final @Nullable Demand toleratedLag;
+    private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forKeys = new AtomicReference<>();
+    private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forValues = new AtomicReference<>();
+
+    /** @param toleratedLag how recent an earlier fence must be to confirm "absent"; null if none will do */
+    Request(@Nullable Fences fences, Demand demand, @Nullable Demand toleratedLag) {
+        this.fences = fences;
+        this.demand = demand;
+        this.toleratedLag = toleratedLag;
+    }
+
+    Demand demand() {
+        return demand;
+    }
+
+    /** For a call that would do nothing with a confirmed "absent". */
+    Request withoutKeyFence() {
+        forKeys.set(CompletableFuture.completedFuture(Stamp.NONE_AT_ALL));
+        return this;
+    }
+
+    /** @param epoch that the caller read, which names the daemon to ask */
+    CompletableFuture<Stamp> keyFence(int partition, long epoch) {
+        Fence fence = requireNonNull(fences).keys();
+        Stamp recent = toleratedLag == null ? Stamp.NONE : fence.recent(partition, toleratedLag);
+        return !recent.equals(Stamp.NONE) && recent.epoch() == epoch
+                ? CompletableFuture.completedFuture(recent)
+                : askOnce(fence, forKeys, epoch).thenApply(stamps -> stamps.get(partition));
+    }
+
+    /** Completes when the fence has its answer, or has been given up. */
+    CompletableFuture<?> valueFence(long epoch) {
+        return askOnce(requireNonNull(fences).values(), forValues, epoch);
+    }
+
+    /** The same, of the daemon that was last heard. */
+    CompletableFuture<?> valueFence() {
+        return valueFence(requireNonNull(fences).values().epoch());
+    }
+
+    private CompletableFuture<List<Stamp>> askOnce(
+            Fence fence, AtomicReference<@Nullable CompletableFuture<List<Stamp>>> asked, long epoch) {
+        return requireNonNull(asked.updateAndGet(earlier -> earlier != null
+                ? earlier
+                : fence.stamps(epoch, requireNonNull(fences).limit())));
+    }
+}

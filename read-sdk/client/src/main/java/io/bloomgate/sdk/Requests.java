@@ -1,0 +1,40 @@
+package io.bloomgate.sdk;
+
+import org.jspecify.annotations.Nullable;
+
+/** Makes one cache's {@link Request}s. */
+final class Requests {
+    private final Timers timers;
+    private final SyncPoint syncPoint;
+    private final Request.@Nullable Fences fences;
+    private final long maxStalenessNanos;
+    private final long toleratedLagNanos;
+
+    Requests(Timers timers, SyncPoint syncPoint, Request.@Nullable Fences fences, CacheSettings settings) {
+        this.timers = timers;
+        this.syncPoint = syncPoint;
+        this.fences = fences;
+        this.maxStalenessNanos = settings.maxStaleness().toNanos();
+        this.toleratedLagNanos = settings.toleratedLag().toNanos();
+    }
+
+    Request begin(boolean fresh) {
+        long now = timers.nanos();
+        return fresh
+                ? new Request(fences, new Demand(now, true, now), null)
+                : new Request(fences, ordinary(now), toleratedLag(now));
+    }
+
+    /** With no filter, no fence could ever show that a value has outlived a sync. */
+    Demand ordinary(long now) {
+        return fences == null
+                ? new Demand(now - maxStalenessNanos, false, now)
+                : syncPoint.demand(now, maxStalenessNanos);
+    }
+
+    /** Null if the cache tolerates none. */
+    @Nullable
+    Demand toleratedLag(long now) {
+        return toleratedLagNanos == 0 ? null : syncPoint.demand(now, toleratedLagNanos);
+    }
+}
