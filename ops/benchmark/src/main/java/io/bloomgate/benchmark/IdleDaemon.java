@@ -9,7 +9,7 @@ final class IdleDaemon {
     private IdleDaemon() {}
 
     static void run(Bench bench) throws Exception {
-        Comparison comparison = new Comparison(bench, bench.rig().settled());
+        Comparison comparison = new Comparison(bench, bench.rig());
         Series idle = comparison.add("idle", length -> {
             Stopwatch time = Stopwatch.createStarted();
             Thread.sleep(2 * length.toMillis());

@@ -13,7 +13,6 @@ final class Misses {
     static void run(Bench bench) throws Exception {
         Rig rig = bench.rig();
         Recipe recipe = rig.recipe();
-        rig.settled();
         compare(bench, recipe, "miss-query", "miss and load, with a query", rig.table::load);
         compare(bench, recipe, "miss-computed", "miss and load, with no I/O", Posts.COMPUTED);
     }

@@ -20,7 +20,7 @@ final class NearHits {
     private NearHits() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig().settled();
+        Rig rig = bench.rig();
         ListMultimap<Subject, Double> rates = ArrayListMultimap.create();
         // JMH runs a subject's iterations in one go, so it is the forks that take turns.
         for (int round = 0; round < bench.options.rounds(); round += ITERATIONS_PER_FORK) {

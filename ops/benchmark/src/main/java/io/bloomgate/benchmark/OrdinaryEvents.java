@@ -61,7 +61,7 @@ final class OrdinaryEvents {
         restart(settings -> settings.filter("tags", "tags", "id"));
         try (Gated reader = new Gated(rig)) {
             Flood flood = new Flood(rig, reader);
-            // The JIT warms up, and the settle window runs out.
+            // The JIT warms up.
             flood.during(() -> Thread.sleep(2 * SECONDS * 1000L));
             measureOfTheDatabase(flood);
             measure("15 MB values, read 20 times a second", flood, () -> readLargeValues(reader));

@@ -22,7 +22,6 @@ final class RedisHits {
                 CacheAside aside = new CacheAside(rig.redis.url())) {
             Call recipe = hits(rig.keys, rig.recipe().cache("hit", loader));
             Call bareGet = hits(rig.keys, aside.cache("hit", loader));
-            rig.settled();
             Call gated = hits(rig.keys, reader.cache("hit", loader)::get);
             loads.reset();
 

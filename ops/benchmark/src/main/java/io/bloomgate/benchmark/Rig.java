@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class Rig implements Closeable {
     static final String FILTER = "posts";
     static final double FALSE_POSITIVE_RATE = 0.0001;
-    private static final Duration SETTLE_WINDOW = Duration.ofSeconds(10);
     private static final Duration LONGEST_BUILD = Duration.ofHours(1);
 
     final PostTable table;
@@ -32,7 +31,6 @@ final class Rig implements Closeable {
     final RedisDeployment redis;
     final DaemonProcess daemon;
     final DaemonProcess.Builder builder;
-    private final Stopwatch sinceReady;
     private @Nullable Recipe recipe;
 
     Rig(Options options, long rows, RedisDeployment redis) throws SQLException {
@@ -66,7 +64,6 @@ final class Rig implements Closeable {
                 .pollInterval(Duration.ofMillis(250))
                 .until(() -> !daemon.process().isAlive() || daemon.isReady() || isRefused());
         checkState(daemon.isReady(), "The daemon does not serve:\n%s", daemon.log());
-        sinceReady = Stopwatch.createStarted();
     }
 
     /** With the same settings. The caller closes it. */
@@ -81,12 +78,6 @@ final class Rig implements Closeable {
     /** The capacity that the daemon chooses. */
     long capacity() {
         return keys.rows() * 3 / 2;
-    }
-
-    /** For one settle window after a daemon's start, values expire early. */
-    Rig settled() throws InterruptedException {
-        Thread.sleep(Math.max(0, SETTLE_WINDOW.minus(sinceReady.elapsed()).toMillis()));
-        return this;
     }
 
     Recipe recipe() {

@@ -20,7 +20,7 @@ final class ThreeShards {
                 Comparison comparison = new Comparison(bench, rig);
                 comparison.add("absent keys, 256 threads", Loops.closed(256, rig.keys.absentFrom(cache::get)));
                 comparison.add("absent keys, getAsync", Loops.absentAsync(cache, rig.keys));
-                comparison.addAtBestThreads("hit in Redis", RedisHits.hits(rig.settled().keys, cache::get));
+                comparison.addAtBestThreads("hit in Redis", RedisHits.hits(rig.keys, cache::get));
                 comparison.run("A three-shard Cluster, %,d rows".formatted(rig.keys.rows()));
             }
             Switchover switchover = Switchover.run(rig);

@@ -13,7 +13,7 @@ for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
 end
 if state.epoch ~= '' then
   -- What has changed may not be in the filter's tables, so only time can tell when the replicas have it.
-  redis.call('HDEL', KEYS[2], 'invalidated') -- a delete first, so that a full Redis takes the rest
+  redis.call('HDEL', KEYS[1], '') -- a delete first, so that a full Redis takes the rest
   redis.call('HSET', KEYS[2], 'invalidated', '' .. now())
 end
 if ARGV[3] then

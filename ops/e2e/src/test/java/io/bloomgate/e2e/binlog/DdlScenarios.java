@@ -83,7 +83,7 @@ final class DdlScenarios {
                                 () -> rig.execute(INSERT, "ALTER TABLE posts ADD extra BIGINT FIRST", UPDATE))),
                 scenario("values are cut short", VOIDED)
                         .when("SET sql_mode = ''", "ALTER TABLE posts MODIFY title VARCHAR(2)")
-                        .when(rig -> await("no value is stale").untilAsserted(rig.posts::assertFresh))
+                        .when(rig -> await("no value is stale").untilAsserted(rig.posts::assertCurrent))
                         .when("ALTER TABLE posts MODIFY title VARCHAR(400)"),
                 scenario("keys are cut short", REBUILT)
                         .given(
@@ -170,7 +170,7 @@ final class DdlScenarios {
 
             rig.execute("INSERT INTO tags " + NEW_ROWS, "UPDATE tags SET title = 'edited' WHERE id = 10");
             assertThat(rig.tags.isShielded()).isTrue();
-            rig.tags.assertFresh();
+            rig.tags.assertCurrent();
             dump.execute(INSERT);
         } catch (SQLException e) {
             throw new IllegalStateException(e);

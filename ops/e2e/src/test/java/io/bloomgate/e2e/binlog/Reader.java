@@ -1,5 +1,6 @@
 package io.bloomgate.e2e.binlog;
 
+import com.google.common.collect.Maps;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ConcurrentHashMultiset;
@@ -72,7 +73,14 @@ final class Reader {
         assertThat(answers().keySet()).as("keys found in %s", table).containsAll(rows.keySet());
     }
 
-    void assertFresh() {
+    /** It leaves out post 1, whose loads show whether the entries were voided. */
+    void assertFreshReadsAreCurrent() {
+        assertThat(getAll(cache.fresh(), 2, LAST_KEY))
+                .as("fresh reads of %s", table)
+                .isEqualTo(Maps.filterKeys(rows(), key -> key > 1));
+    }
+
+    void assertCurrent() {
         assertThat(answers()).as("answers for %s", table).isEqualTo(rows());
     }
 
@@ -80,19 +88,19 @@ final class Reader {
     boolean isShielded() {
         long first = nextAbsentKey;
         nextAbsentKey += FLOOD;
-        assertThat(getAll(first, nextAbsentKey - 1)).isEmpty();
+        assertThat(getAll(cache, first, nextAbsentKey - 1)).isEmpty();
         return LongStream.range(first, nextAbsentKey).filter(loads::contains).count() <= 2;
     }
 
     Map<Long, String> answers() {
-        return getAll(1, LAST_KEY);
+        return getAll(cache, 1, LAST_KEY);
     }
 
     Map<Long, String> rows() {
         return select("id <= " + LAST_KEY);
     }
 
-    private Map<Long, String> getAll(long first, long last) {
+    private static Map<Long, String> getAll(GatedCache<Long, String> cache, long first, long last) {
         List<CompletableFuture<Optional<String>>> calls =
                 LongStream.rangeClosed(first, last).mapToObj(cache::getAsync).toList();
         Map<Long, String> found = new HashMap<>();

@@ -130,6 +130,9 @@ final class Scenario {
 
         fault.forEach(step -> step.accept(rig));
         Stopwatch recovery = Stopwatch.createStarted();
+        if (drift == 0) {
+            rig.posts.assertFreshReadsAreCurrent();
+        }
         rig.posts.assertNoFalseAbsent();
         rig.tags.assertNoFalseAbsent();
         rig.awaitShield();
@@ -149,7 +152,7 @@ final class Scenario {
     private static void assertKeepsUp(ScenarioRig rig) {
         for (Reader reader : List.of(rig.posts, rig.tags)) {
             reader.assertNoFalseAbsent();
-            await("no value is stale").atMost(EVICTION_LIMIT).untilAsserted(reader::assertFresh);
+            await("no value is stale").atMost(EVICTION_LIMIT).untilAsserted(reader::assertCurrent);
         }
     }
 

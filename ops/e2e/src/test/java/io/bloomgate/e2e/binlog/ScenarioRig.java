@@ -171,7 +171,7 @@ final class ScenarioRig implements AutoCloseable {
     }
 
     /**
-     * For a settle window after a filter's foreign keys change, a parent's delete voids its entries. This deletes a
+     * For a moment after a filter's foreign keys change, a parent's delete voids its entries. This deletes a
      * parent of its own until that evicts a key instead.
      */
     void awaitCascadesAreSearched() {

@@ -1,5 +1,6 @@
 package io.bloomgate.e2e.faults;
 
+import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Stopwatch;
@@ -78,6 +79,8 @@ final class Drill implements AutoCloseable {
 
     void assertNoFalseAbsent() {
         LongStream.of(revived, inserted, edited).forEach(rig.reader::assertNotAbsent);
+        rig.reader.assertFreshRead(edited, Optional.of("edited"));
+        rig.reader.assertFreshRead(deleted, Optional.empty());
         traffic.awaitRound();
     }
 

@@ -45,10 +45,18 @@ final class Reader {
         return loads.count(id);
     }
 
-    /** The call finds the row, or throws as the SDK may during a fault. */
     void assertNotAbsent(long id) {
+        unlessRefused(() -> assertThat(get(id)).as("committed row %d", id).isPresent());
+    }
+
+    void assertFreshRead(long id, Optional<String> expected) {
+        unlessRefused(() -> assertThat(cache.fresh().getAsync(id).join()).as("a fresh read of %d", id).isEqualTo(expected));
+    }
+
+    /** The check holds, or its call throws as the SDK may during a fault. */
+    private static void unlessRefused(Runnable check) {
         try {
-            assertThat(get(id)).as("committed row %d", id).isPresent();
+            check.run();
         } catch (CompletionException e) {
             assertThat(e.getCause()).isInstanceOfAny(OverloadException.class, DeadlineException.class);
         }

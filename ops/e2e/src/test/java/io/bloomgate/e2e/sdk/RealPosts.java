@@ -21,7 +21,7 @@ final class RealPosts extends Posts {
         this.rig = rig;
     }
 
-    /** Rows that are there before the daemon starts spare each test a settle window. */
+    /** Rows that are there before the daemon starts spare each test the wait for them to settle. */
     static void stock(Rig rig) {
         long first = NEXT_IN_STOCK.get();
         rig.database.seed("posts", LongStream.range(first, first + STOCK), id -> id + ", 'first'");
