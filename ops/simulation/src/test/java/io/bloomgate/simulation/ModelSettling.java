@@ -54,7 +54,8 @@ final class ModelSettling {
         if (database.replica.isReachable) {
             int applied =
                     mutation == Mutation.NO_WORD_FROM_THE_REPLICA ? database.binlog.size() : database.replica.applied();
-            replicas.heard(REPLICA, new Applied(false, Gtids.NONE, Map.of(PRIMARY, ModelStream.place(applied))));
+            replicas.heard(
+                    REPLICA, new Applied(false, Gtids.NONE, Gtids.NONE, Map.of(PRIMARY, ModelStream.place(applied))));
         } else {
             replicas.failed(REPLICA, "It cannot be asked.");
         }

@@ -32,7 +32,7 @@ public final class Patient {
     }
 
     public static CacheBuilder<Long, String> cache(Bloomgate gate, String name) {
-        return gate.cache(name, Long.class, String.class).deadline(WAIT);
+        return gate.cache(name, Long.class, String.class).deadline(WAIT).maxStaleness(Duration.ofHours(1));
     }
 
     public static ConditionFactory await(String description) {

@@ -1,10 +1,12 @@
 package io.bloomgate.sdk;
 
+import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,19 +31,13 @@ final class Batch<K, V> {
     private final LoadCap cap;
     private final Function<Key, Slot> toSlot;
     private final Routes<BatchLoader<K, V>> loader;
-    private final LoaderRun run;
-    private volatile Set<String> beingLoaded = Set.of();
 
-    /** The keys that wait for the next round, each with the loads that it will complete. */
-    @GuardedBy("this")
-    private final Map<Member, List<CompletableFuture<Optional<Value>>>> gathered = new LinkedHashMap<>();
+    /** Each route has rounds of its own, so that a replica which hangs holds up no load from the primary. */
+    private final Map<Route, Line> lines = new EnumMap<>(Route.class);
 
     /** The keys that may yet need a load, which the first round waits for. */
     @GuardedBy("this")
     private final Set<Member> undecided = new HashSet<>();
-
-    @GuardedBy("this")
-    private @Nullable Round current;
 
     @GuardedBy("this")
     private boolean borrowsPlace;
@@ -60,7 +56,10 @@ final class Batch<K, V> {
         this.cap = cap;
         this.toSlot = toSlot;
         this.loader = loader;
-        this.run = new LoaderRun(threads, binding.name(), spelling -> beingLoaded.contains(spelling));
+        lines.put(Route.PRIMARY, new Line(Route.PRIMARY));
+        if (loader.hasReplica()) {
+            lines.put(Route.REPLICA, new Line(Route.REPLICA));
+        }
     }
 
     synchronized Load add(K key, Key bytes) {
@@ -84,7 +83,10 @@ final class Batch<K, V> {
         public CompletableFuture<Optional<Value>> start(Route route) {
             CompletableFuture<Optional<Value>> row = new CompletableFuture<>();
             synchronized (Batch.this) {
-                gathered.computeIfAbsent(this, member -> new ArrayList<>()).add(row);
+                line(route)
+                        .gathered
+                        .computeIfAbsent(this, member -> new ArrayList<>())
+                        .add(row);
             }
             unblockBatch();
             return row;
@@ -95,12 +97,12 @@ final class Batch<K, V> {
             synchronized (Batch.this) {
                 undecided.remove(this);
             }
-            loadIfDue();
+            lines.values().forEach(Line::loadIfDue);
         }
 
         @Override
-        public void interrupt() {
-            run.interrupt();
+        public boolean interrupt(Route route) {
+            return line(route).run.interrupt();
         }
 
         @Override
@@ -110,19 +112,19 @@ final class Batch<K, V> {
 
         @Override
         public boolean isNested() {
-            return run.hasParent();
+            return line(Route.PRIMARY).run.hasParent();
         }
 
         @Override
         public void borrowPlace() {
-            Round round;
+            List<Round> rounds = new ArrayList<>();
             synchronized (Batch.this) {
                 borrowsPlace = true;
-                round = current;
+                for (Line line : lines.values()) {
+                    Optional.ofNullable(line.current).ifPresent(rounds::add);
+                }
             }
-            if (round != null) {
-                round.turn.lend();
-            }
+            rounds.forEach(round -> round.turn.lend());
         }
 
         @Override
@@ -135,32 +137,49 @@ final class Batch<K, V> {
             return loader.hasReplica();
         }
 
-        Route route() {
-            return kind == LoadCap.Kind.REPLICA ? Route.REPLICA : Route.PRIMARY;
-        }
-
         @Override
         public boolean isBatched() {
             return true;
         }
     }
 
-    private void loadIfDue() {
-        Round round;
-        boolean skipsLine;
-        synchronized (this) {
-            if (!undecided.isEmpty() || current != null || gathered.isEmpty()) {
-                return;
+    private Line line(Route route) {
+        return requireNonNull(lines.get(route));
+    }
+
+    /** One route's rounds, one after another. The batch's lock guards {@code gathered} and {@code current}. */
+    private final class Line {
+        private final Route route;
+        private final LoaderRun run;
+        private volatile Set<String> beingLoaded = Set.of();
+
+        /** The keys that wait for the next round, each with the loads that it will complete. */
+        private final Map<Member, List<CompletableFuture<Optional<Value>>>> gathered = new LinkedHashMap<>();
+
+        private @Nullable Round current;
+
+        Line(Route route) {
+            this.route = route;
+            this.run = new LoaderRun(threads, binding.name(), spelling -> beingLoaded.contains(spelling));
+        }
+
+        void loadIfDue() {
+            Round round;
+            boolean skipsLine;
+            synchronized (Batch.this) {
+                if (!undecided.isEmpty() || current != null || gathered.isEmpty()) {
+                    return;
+                }
+                round = new Round(this);
+                gathered.entrySet().removeIf(entry -> round.take(entry.getKey(), entry.getValue()));
+                current = round;
+                skipsLine = borrowsPlace || run.hasParent();
             }
-            round = new Round(gathered.keySet().iterator().next().route());
-            gathered.entrySet().removeIf(entry -> round.take(entry.getKey(), entry.getValue()));
-            current = round;
-            skipsLine = borrowsPlace || run.hasParent();
+            if (skipsLine) {
+                round.turn.lend();
+            }
+            round.request();
         }
-        if (skipsLine) {
-            round.turn.lend();
-        }
-        round.request();
     }
 
     /** One turn of the loader. Its keys are all taken before it is requested. */
@@ -170,22 +189,21 @@ final class Batch<K, V> {
         private final Set<KeyHash> hashes = new HashSet<>();
         private final CompletableFuture<?> ended = new CompletableFuture<>();
         private final Set<LoadCap.Kind> kinds = EnumSet.noneOf(LoadCap.Kind.class);
-        private final Route route;
+        private final Line line;
         private final LoadCap.Turn turn;
         private boolean spellingsMayClash;
 
-        Round(Route route) {
-            this.route = route;
+        Round(Line line) {
+            this.line = line;
             turn = cap.turn(this::load);
         }
 
         /**
-         * Refuses a key that takes the other route, and a second spelling of a key: the loader would return the row
-         * under one, and so call the other absent.
+         * Refuses a second spelling of a key: the loader would return the row under one, and so call the other absent.
          */
         boolean take(Member member, List<CompletableFuture<Optional<Value>>> loads) {
             Slot slot = toSlot.apply(member.bytes);
-            if (member.route() != route || !hashes.add(slot.hash())) {
+            if (!hashes.add(slot.hash())) {
                 return false;
             }
             kinds.add(member.kind);
@@ -210,8 +228,9 @@ final class Batch<K, V> {
         }
 
         private void load() {
-            beingLoaded = spellings;
-            run.start(route, () -> CompletableFuture.completedFuture(loadEncoded()))
+            line.beingLoaded = spellings;
+            line.run
+                    .start(line.route, () -> CompletableFuture.completedFuture(loadEncoded()))
                     .whenComplete((rows, failure) -> {
                         turn.end();
                         end(rows, failure);
@@ -224,7 +243,7 @@ final class Batch<K, V> {
             Set<K> left = new HashSet<>(waiting.keySet());
             boolean foundAny;
             do {
-                Map<K, V> rows = loader.of(route).load(Set.copyOf(left));
+                Map<K, V> rows = loader.of(line.route).load(Set.copyOf(left));
                 if (!left.containsAll(rows.keySet())) {
                     throw new IllegalStateException("It returned a key that it was not given. Return each row under the"
                             + " key as it was asked for, not as the column spells it.");
@@ -245,9 +264,9 @@ final class Batch<K, V> {
                 }
             }));
             synchronized (Batch.this) {
-                current = null;
+                line.current = null;
             }
-            threads.after(Duration.ZERO, Batch.this::loadIfDue);
+            threads.after(Duration.ZERO, line::loadIfDue);
         }
     }
 }

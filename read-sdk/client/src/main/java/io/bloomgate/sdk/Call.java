@@ -51,6 +51,9 @@ final class Call {
     private boolean rejectedInShadow;
     private boolean needsPrimary;
 
+    /** Of the last value that this call could not use, which its next flight passes over. */
+    private String refusedLabel;
+
     /** A value that is too old, to give if its load is refused, fails or is slow. */
     private volatile @Nullable Value oldValue;
 
@@ -65,6 +68,7 @@ final class Call {
         this.load = load;
         this.deadline = deadline;
         this.unreadableLabel = unreadableLabel;
+        this.refusedLabel = unreadableLabel;
         this.sequenceAtStart = shared.flights().sequenceNow();
     }
 
@@ -116,9 +120,8 @@ final class Call {
 
     private void onStale(Gate.Stale stale) {
         oldValue = stale.mayFallBack() ? stale.value() : null;
-        joinFlight(
-                stale.mayFallBack() ? Reason.RELOAD : Reason.OUTDATED,
-                stale.value().label());
+        refusedLabel = stale.value().label();
+        joinFlight(stale.mayFallBack() ? Reason.RELOAD : Reason.OUTDATED);
     }
 
     private boolean giveOldValue() {
@@ -187,14 +190,10 @@ final class Call {
     }
 
     private void joinFlight(Reason reason) {
-        joinFlight(reason, unreadableLabel);
-    }
-
-    private void joinFlight(Reason reason, String labelToPassOver) {
         if (result.isDone()) {
             return;
         }
-        CompletableFuture<Flight.Outcome> flight = shared.flights().join(inquiry.slot(), load, reason, labelToPassOver);
+        CompletableFuture<Flight.Outcome> flight = shared.flights().join(inquiry.slot(), load, reason, refusedLabel);
         flight.whenComplete((outcome, failure) -> {
             if (failure == null) {
                 onOutcome(outcome);
@@ -227,6 +226,9 @@ final class Call {
             }
             onLoaded(loaded.row());
         } else {
+            if (outcome instanceof Flight.Cached cached && isAfterCallBegan(cached.asOf())) {
+                refusedLabel = cached.hit().value().label();
+            }
             needsPrimary |= outcome.isFromReplica();
             look();
         }

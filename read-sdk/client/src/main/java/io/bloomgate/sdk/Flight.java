@@ -201,9 +201,9 @@ final class Flight {
     }
 
     private void giveReplicaUp() {
-        shared.replicas().pause();
-        if (!turn.withdraw()) {
-            load.interrupt();
+        // If it is still waiting for its turn, the replica is not to blame.
+        if (!turn.withdraw() && load.interrupt(Route.REPLICA)) {
+            shared.replicas().pause();
         }
         turnToPrimary();
     }
@@ -220,17 +220,16 @@ final class Flight {
             end(new LookAgain());
             return;
         }
+        Fence.Proof proof = replicaProof;
+        Route route = proof == null ? Route.PRIMARY : Route.REPLICA;
         // A loader that hangs must not keep its key from every process for ever. It keeps its turn until it returns.
         Duration limit = shared.deadline().multipliedBy(DEADLINES_PER_LOAD);
         Timers.Timer hung = timers.after(limit, () -> {
             lease.release();
             end(new LookAgain());
-            load.interrupt();
+            load.interrupt(route);
         });
-        cancelAtEnd(hung);
         shared.pace().charge(slot);
-        Fence.Proof proof = replicaProof;
-        Route route = proof == null ? Route.PRIMARY : Route.REPLICA;
         shared.stats().record(CacheStats.Event.LOAD);
         if (route == Route.REPLICA) {
             shared.stats().record(CacheStats.Event.REPLICA_LOAD);

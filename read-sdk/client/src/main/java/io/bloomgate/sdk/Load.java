@@ -13,8 +13,10 @@ interface Load {
         return false;
     }
 
-    /** Asks a loader that has run too long to stop. */
-    default void interrupt() {}
+    /** Asks a loader that has run too long to stop. False if none was running. */
+    default boolean interrupt(Route route) {
+        return false;
+    }
 
     /** Runs the absent callback. */
     default CompletableFuture<?> reportAbsent() {

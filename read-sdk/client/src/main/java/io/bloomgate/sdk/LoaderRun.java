@@ -113,17 +113,19 @@ final class LoaderRun {
         threads.remove(Thread.currentThread());
     }
 
-    /** An asynchronous loader has no thread to interrupt, so its stage is given up, and with it its place. */
-    void interrupt() {
+    /**
+     * An asynchronous loader has no thread to interrupt, so its stage is given up, and with it its place. False if no
+     * loader was running.
+     */
+    boolean interrupt() {
         synchronized (this) {
             if (!threads.isEmpty()) {
                 threads.get(threads.size() - 1).interrupt();
-                return;
+                return true;
             }
         }
         CompletableFuture<?> stage = unfinished;
-        if (stage != null) {
-            stage.completeExceptionally(new LoaderException(cache, new TimeoutException("It did not finish.")));
-        }
+        return stage != null
+                && stage.completeExceptionally(new LoaderException(cache, new TimeoutException("It did not finish.")));
     }
 }

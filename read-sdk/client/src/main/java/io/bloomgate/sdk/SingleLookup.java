@@ -166,8 +166,8 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
         }
 
         @Override
-        public void interrupt() {
-            run.interrupt();
+        public boolean interrupt(Route route) {
+            return run.interrupt();
         }
 
         @Override

@@ -1,9 +1,10 @@
 package io.bloomgate.e2e.binlog;
 
-import com.google.common.collect.Maps;
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyHash;
@@ -48,6 +49,8 @@ final class Reader {
         cache = gate.cache(table, Long.class, String.class)
                 .filter(table)
                 .deadline(ChildProcess.PATIENCE)
+                // So that only a void can explain a load of an unchanged row.
+                .maxStaleness(Duration.ofHours(1))
                 .build(this::load);
     }
 

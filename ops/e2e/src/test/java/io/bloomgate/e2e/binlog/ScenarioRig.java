@@ -171,8 +171,8 @@ final class ScenarioRig implements AutoCloseable {
     }
 
     /**
-     * For a moment after a filter's foreign keys change, a parent's delete voids its entries. This deletes a
-     * parent of its own until that evicts a key instead.
+     * For a moment after a filter's foreign keys change, a parent's delete voids its entries. This deletes a parent of
+     * its own until that evicts a key instead.
      */
     void awaitCascadesAreSearched() {
         execute(

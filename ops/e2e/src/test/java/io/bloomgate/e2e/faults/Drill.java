@@ -1,6 +1,5 @@
 package io.bloomgate.e2e.faults;
 
-import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Stopwatch;
@@ -8,6 +7,7 @@ import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Patient;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.stream.LongStream;
 

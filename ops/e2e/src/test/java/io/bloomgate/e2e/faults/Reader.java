@@ -50,7 +50,9 @@ final class Reader {
     }
 
     void assertFreshRead(long id, Optional<String> expected) {
-        unlessRefused(() -> assertThat(cache.fresh().getAsync(id).join()).as("a fresh read of %d", id).isEqualTo(expected));
+        unlessRefused(() -> assertThat(cache.fresh().getAsync(id).join())
+                .as("a fresh read of %d", id)
+                .isEqualTo(expected));
     }
 
     /** The check holds, or its call throws as the SDK may during a fault. */

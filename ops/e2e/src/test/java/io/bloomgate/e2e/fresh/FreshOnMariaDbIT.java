@@ -6,11 +6,13 @@ import com.google.common.collect.Maps;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.ValueType;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -139,6 +141,66 @@ class FreshOnMariaDbIT extends ServerCases {
         servers.unusedRows(5).forEach(id -> assertThat(cache.get(id)).contains("primary"));
 
         assertThat(cache.stats().count(Event.REPLICA_LOAD) - before).isLessThanOrEqualTo(1);
+    }
+
+    @Test
+    void aBatchThatHangsOnAReplicaHoldsUpNoLoadFromThePrimary() {
+        CompletableFuture<?> ignoresInterrupts = new CompletableFuture<>();
+        List<Long> ids = servers.unusedRows(3);
+        GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache()
+                .deadline(Duration.ofSeconds(6))
+                .batchLoader(keys -> Maps.toMap(keys, id -> "primary"))
+                .replicaBatchLoader(keys -> {
+                    if (!Collections.disjoint(keys, ids)) {
+                        ignoresInterrupts.join();
+                    }
+                    return Maps.toMap(keys, id -> "replica");
+                })
+                .build());
+        try {
+            assertThat(cache.getAll(ids).values()).containsExactly("primary", "primary", "primary");
+        } finally {
+            ignoresInterrupts.complete(null);
+        }
+    }
+
+    @Test
+    void aDoubtedCacheLoadsADeniedKeyWhoseValueIsTooOldForIt() {
+        GatedCache<Long, List<String>> cache = servers.rig
+                .connect(Patient.gate(servers.rig.redis()))
+                .cache("doubted", Long.class, new ValueType<List<String>>() {})
+                .filter("posts")
+                .build(id -> Optional.of(id == -1 ? List.of("row") : List.of()));
+        Patient.await("it is doubted")
+                .until(() -> cache.get(-1L).isPresent() && cache.stats().count(Event.WRONG_REJECTION) > 0);
+
+        for (int nth = 0; nth < 3; nth++) {
+            assertThat(cache.fresh().get(-2L)).contains(List.of());
+        }
+    }
+
+    @Test
+    void aReplicaThatWasWrittenToIsNotUsed() {
+        GatedCache<Long, String> cache = servers.cacheWithReplica();
+        long id = servers.unusedRows(1).get(0);
+        servers.replica.execute("DELETE FROM posts WHERE id = " + id);
+        try {
+            Patient.await("it is noticed")
+                    .until(() -> servers.daemon
+                            .status()
+                            .at("/replicas/0/problem")
+                            .asText()
+                            .contains("written to"));
+            Patient.await("readers have heard").until(() -> {
+                long before = cache.stats().count(Event.REPLICA_LOAD);
+                return !cache.getAll(servers.unusedRows(1)).isEmpty()
+                        && cache.stats().count(Event.REPLICA_LOAD) == before;
+            });
+            assertThat(cache.get(id)).contains("seeded");
+        } finally {
+            servers.replica.execute("STOP SLAVE", "RESET MASTER", "START SLAVE");
+        }
+        servers.awaitReplicaUse(cache);
     }
 
     @Test

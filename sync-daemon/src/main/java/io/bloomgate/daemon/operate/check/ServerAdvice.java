@@ -54,10 +54,10 @@ final class ServerAdvice {
                 ? OK.about("replicas", "none follows this server")
                 : NOTE.about(
                         "replicas",
-                        "%d %s this server. Loaders must read the primary: a replica that lags makes them miss new rows,"
-                                + " and cache old ones.",
-                        followers,
-                        primary.server().mariaDb() ? "replicas or daemons follow" : "replicas follow");
+                        "%s that follow this server: %d. A loader that reads one must be a replicaLoader, and that replica"
+                                + " must be in bloomgate.replicas. Or its lag makes readers miss new rows, and cache old ones.",
+                        primary.server().mariaDb() ? "replicas or daemons" : "replicas",
+                        followers);
     }
 
     private boolean logsWhatItReplicates() throws SQLException {

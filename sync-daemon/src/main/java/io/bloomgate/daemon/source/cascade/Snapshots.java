@@ -46,6 +46,8 @@ public final class Snapshots implements AutoCloseable {
     }
 
     /**
+     * Takes a snapshot if the newest has grown old.
+     *
      * @param searched a place up to which every delete has been searched
      * @param visible every change that the settle clock has dated earlier is visible
      */

@@ -8,9 +8,10 @@ import java.util.Optional;
  * What a listed replica has applied, and so shows to a {@code SELECT}.
  *
  * @param isPrimary whether its address leads to the primary itself, as after a promotion
+ * @param logged those, and whatever else its own binlog has
  * @param positions on MySQL, how far it has come in the binlog of each of its sources, by their UUIDs
  */
-public record Applied(boolean isPrimary, Gtids gtids, Map<String, BinlogPosition> positions) {
+public record Applied(boolean isPrimary, Gtids gtids, Gtids logged, Map<String, BinlogPosition> positions) {
     public boolean holds(Written written) {
         if (isPrimary) {
             return true;
@@ -31,8 +32,11 @@ public record Applied(boolean isPrimary, Gtids gtids, Map<String, BinlogPosition
             return Optional.of(
                     "It does not replicate straight from the primary, which it must while gtid_mode is not ON.");
         }
-        boolean isAhead = later.logged().lacksSomeOfItsOrigins(gtids)
+        boolean isAhead = (later.finished() != null && !later.logged().holds(logged))
                 || (reached != null && later.end().isBefore(reached));
-        return isAhead ? Optional.of("It has transactions that the primary lacks.") : Optional.empty();
+        return isAhead
+                ? Optional.of(
+                        "It has transactions that the primary lacks: it was written to, or it is another server's replica.")
+                : Optional.empty();
     }
 }

@@ -30,7 +30,8 @@ public record Commits(
         @Nullable String finished,
         String logged) {
     private static final String ON_MARIADB = "SELECT " + Pin.COLUMNS
-            + ", @@global.gtid_current_pos, @@global.gtid_binlog_pos, @@global.gtid_binlog_state LIMIT 1;"
+            + ", @@global.gtid_current_pos, @@global.gtid_binlog_pos, @@global.gtid_binlog_state,"
+            + " @@global.gtid_slave_pos LIMIT 1;"
             + " SHOW SESSION STATUS WHERE Variable_name IN ('Binlog_snapshot_file', 'Binlog_snapshot_position',"
             + " 'Rpl_semi_sync_master_wait_sessions')";
     private static final String ON_MYSQL = "SELECT " + Pin.COLUMNS
@@ -56,7 +57,8 @@ public record Commits(
                 ? null
                 : new BinlogPosition(file, Long.parseLong(status.getOrDefault("binlog_snapshot_position", "0")));
         long waiting = Long.parseLong(status.getOrDefault("rpl_semi_sync_master_wait_sessions", "0"));
-        return new Commits(place, waiting, place != null, "", row.get(0) + "," + row.get(1), row.get(2));
+        return new Commits(
+                place, waiting, place != null, "", row.get(0) + "," + row.get(1), row.get(2) + "," + row.get(3));
     }
 
     private static Commits ofMySql(List<String> row, Map<String, String> status) {

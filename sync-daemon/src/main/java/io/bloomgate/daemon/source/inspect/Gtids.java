@@ -2,6 +2,7 @@ package io.bloomgate.daemon.source.inspect;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableRangeSet;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
@@ -54,13 +55,8 @@ public record Gtids(Map<String, RangeSet<BigInteger>> byOrigin) {
     }
 
     boolean holds(Gtids other) {
-        return byOrigin.keySet().containsAll(other.byOrigin.keySet()) && !lacksSomeOfItsOrigins(other);
-    }
-
-    /** Whether the other set has more from one of the origins that this one knows. */
-    boolean lacksSomeOfItsOrigins(Gtids other) {
-        return byOrigin.entrySet().stream()
-                .anyMatch(
-                        own -> !own.getValue().enclosesAll(other.byOrigin.getOrDefault(own.getKey(), own.getValue())));
+        return other.byOrigin.entrySet().stream()
+                .allMatch(origin -> byOrigin.getOrDefault(origin.getKey(), ImmutableRangeSet.of())
+                        .enclosesAll(origin.getValue()));
     }
 }

@@ -44,8 +44,9 @@ public final class Replica implements AutoCloseable {
     public Applied applied() throws SQLException {
         if (dialect.mariaDb()) {
             // The second has what it wrote while it was the primary.
-            List<String> row = first("@@global.gtid_slave_pos, @@global.gtid_current_pos");
-            return new Applied(isPrimary, Gtids.parse(row.get(0), row.get(1)), Map.of());
+            List<String> row = first("@@global.gtid_slave_pos, @@global.gtid_current_pos, @@global.gtid_binlog_state");
+            return new Applied(
+                    isPrimary, Gtids.parse(row.get(0), row.get(1)), Gtids.parse(row.toArray(String[]::new)), Map.of());
         }
         List<String> row = first("@@global.gtid_executed, @@global.gtid_mode");
         Map<String, BinlogPosition> positions = new HashMap<>();
@@ -56,7 +57,8 @@ public final class Replica implements AutoCloseable {
                         new BinlogPosition(channel.get(APPLIED_FILE), Long.parseLong(channel.get(APPLIED_OFFSET))));
             }
         }
-        return new Applied(isPrimary, Gtids.parse(row.get(0)), positions);
+        Gtids executed = Gtids.parse(row.get(0));
+        return new Applied(isPrimary, executed, executed, positions);
     }
 
     private List<String> first(String columns) throws SQLException {

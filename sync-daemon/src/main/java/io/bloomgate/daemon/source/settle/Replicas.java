@@ -83,6 +83,8 @@ public final class Replicas {
     }
 
     /**
+     * Notes a look at the primary.
+     *
      * @param readAt when the look that found it began
      * @param covers every change that is dated earlier is among what was written
      */
@@ -105,8 +107,7 @@ public final class Replicas {
 
     @GuardedBy("this")
     private void dropOldMarks() {
-        int heldByAll = listed.values().stream().mapToInt(this::lastHeld).min().orElse(0);
-        marks.subList(0, Math.max(0, heldByAll)).clear();
+        marks.subList(0, Math.max(0, lastHeldByAll())).clear();
         if (marks.size() > MAX_MARKS) {
             // The first stays, since it tells how long a stopped replica has lagged.
             List<Mark> all = marks;
@@ -115,6 +116,15 @@ public final class Replicas {
                     .mapToObj(all::get)
                     .toList());
         }
+    }
+
+    @GuardedBy("this")
+    private int lastHeldByAll() {
+        int least = marks.size() - 1;
+        for (Listed replica : listed.values()) {
+            least = Math.min(least, lastHeld(replica));
+        }
+        return least;
     }
 
     /** The index of the latest mark that it is known to hold, or -1. */
@@ -133,7 +143,7 @@ public final class Replicas {
 
     /** Every replica has every change that is dated earlier. */
     public synchronized long replicated() {
-        int heldByAll = listed.values().stream().mapToInt(this::lastHeld).min().orElse(-1);
+        int heldByAll = lastHeldByAll();
         return heldByAll < 0 ? Horizon.UNKNOWN : marks.get(heldByAll).covers();
     }
 

@@ -68,6 +68,8 @@ public final class Visibility {
     }
 
     /**
+     * Notes a look at the server.
+     *
      * @param upTo what the server showed as visible after that end was read; null if nothing is known
      * @param isExact false if a commit before that place may yet take a moment
      */

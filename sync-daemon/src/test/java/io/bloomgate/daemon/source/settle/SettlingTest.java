@@ -170,7 +170,7 @@ class SettlingTest {
             U:1-5:7-9         | U:1-9            | ''       | false | false
             U:1-10            | U:1-9            | U:10#7   | true  | false
             U:1-11            | U:1-9            | U:10#7   | true  | true
-            'U:1-9,abc:1-3'   | U:1-9            | ''       | true  | false
+            'U:1-9,abc:1-3'   | U:1-9            | ''       | true  | true
             U:1-9             | U:1-9:tag:1      | ''       | false | false
             U:1-9:tag:1-2     | U:1-9:tag:1      | U:tag:2#7| true  | false
             0-1-9             | 0-1-9            | 0-1-9    | true  | false
@@ -178,7 +178,8 @@ class SettlingTest {
             0-1-12            | 0-2-10           | '0-1-9,0-2-10' | false | true
             """)
     void gtidsTellWhatAReplicaHolds(String applied, String finished, String underWay, boolean holds, boolean isAhead) {
-        Applied replica = new Applied(false, Gtids.parse(applied.replace("U", UUID)), Map.of());
+        Gtids gtids = Gtids.parse(applied.replace("U", UUID));
+        Applied replica = new Applied(false, gtids, gtids, Map.of());
         Written written = new Commits(null, 0, true, UUID, finished.replace("U", UUID), underWay.replace("U", UUID))
                 .written(at(1));
 
@@ -202,8 +203,8 @@ class SettlingTest {
 
     /** Twice, since the primary's first answer speaks only for what was visible before it. */
     private void lookWithReplicasAt(long one, long two) {
-        replicas.heard("one", new Applied(false, Gtids.NONE, Map.of(UUID, at(one))));
-        replicas.heard("two", new Applied(false, Gtids.NONE, Map.of(UUID, at(two))));
+        replicas.heard("one", new Applied(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(one))));
+        replicas.heard("two", new Applied(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(two))));
         look(mySql(0));
         look(mySql(0));
     }
