@@ -15,21 +15,13 @@ import io.bloomgate.daemon.lead.Standby;
 import io.bloomgate.daemon.lead.Term;
 import io.bloomgate.daemon.redis.RedisErrors;
 import io.bloomgate.daemon.redis.RedisLink;
-import io.bloomgate.daemon.source.debezium.BinlogLogin;
 import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.source.inspect.Inspector;
-import io.bloomgate.daemon.source.inspect.LastingErrors;
-import io.bloomgate.daemon.source.inspect.NotPrimary;
-import io.bloomgate.daemon.source.inspect.Primary;
 import io.bloomgate.daemon.source.inspect.Server;
-import io.bloomgate.daemon.source.inspect.TableLocked;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.scheduler.Scheduler;
 import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
-import java.io.IOException;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -53,7 +45,7 @@ public class Daemon {
     private static final int STOP_SECONDS = 5;
 
     private final Deployment deployment;
-    private final Database database;
+    private final List<Database> databases;
     private final List<FilterSpec> specs;
     private final Schedule schedule;
     private final Scheduler scheduler;
@@ -67,7 +59,7 @@ public class Daemon {
 
     Daemon(Deployment deployment, Scheduler scheduler, Event<Starting> starting) {
         this.deployment = deployment;
-        this.database = deployment.database;
+        this.databases = deployment.databases;
         this.specs = deployment.specs;
         this.schedule = new Schedule(deployment.settings.rebuildCron());
         this.scheduler = scheduler;
@@ -91,8 +83,11 @@ public class Daemon {
                         .setTask(due -> rebuildAll())
                         .schedule();
                 try (RedisLink redis = deployment.connectToRedis();
-                        Following following = new Following(specs, database, redis, deployment.settings)) {
-                    serve(redis, following, new RedisLeases(redis, specs, database.address(), server.identity()));
+                        Following following = new Following(specs, databases, redis, deployment.settings)) {
+                    serve(
+                            redis,
+                            following,
+                            new RedisLeases(redis, specs, databases.get(0).address(), server.identity()));
                 }
             }
         } finally {
@@ -100,48 +95,16 @@ public class Daemon {
         }
     }
 
+    /** Null if the daemon is to stop. */
     private @Nullable Server awaitDatabase() throws InterruptedException {
         do {
-            try (Primary primary = database.connect()) {
-                primary.checkGrants();
-                tryBinlogLogin(primary);
-                for (FilterSpec spec : specs) {
-                    checkTables(primary, spec);
-                }
-                return primary.server();
-            } catch (SQLException | NotPrimary e) {
-                refuseIfLasting(e);
-                setProblem(database.explain(e));
-            } catch (Refusal e) {
-                refuseIfLasting(e);
-                throw e;
+            try {
+                return StartCheck.run(databases, specs);
+            } catch (StartCheck.NotYet e) {
+                setProblem(e.getMessage());
             }
         } while (pause(TICK));
         return null;
-    }
-
-    private static void checkTables(Primary primary, FilterSpec spec) throws SQLException {
-        try {
-            Inspector.inspect(primary, spec, List.of());
-        } catch (TableLocked e) {
-            // The other filters must not wait. The stream inspects this one later, and logs that it does.
-            LOG.debug("Filter '{}' is not checked at the start.", spec.filter(), e);
-        }
-    }
-
-    /** The stream itself reports any failure that a retry may mend. */
-    private void tryBinlogLogin(Primary primary) {
-        try {
-            BinlogLogin.attempt(database.url(), primary);
-        } catch (SQLException | IOException | Refusal e) {
-            refuseIfLasting(e);
-        }
-    }
-
-    private void refuseIfLasting(Exception failure) {
-        new LastingErrors(database.url()).refusalFor(failure).ifPresent(refusal -> {
-            throw refusal;
-        });
     }
 
     private void serve(RedisLink redis, Following following, RedisLeases leases) throws InterruptedException {
@@ -150,7 +113,7 @@ public class Daemon {
         try {
             do {
                 checkState(following.isAlive(), "A bug has ended the stream's thread.");
-                following.capture().server().ifPresent(server -> leases.setServer(server.identity()));
+                following.captures().firstServer().ifPresent(server -> leases.setServer(server.identity()));
                 contend(redis, following, leases, leadership);
                 Role current = role;
                 if (current != null && System.nanoTime() - nextTick >= 0) {
@@ -168,12 +131,12 @@ public class Daemon {
     private void contend(RedisLink redis, Following following, RedisLeases leases, Leadership leadership)
             throws InterruptedException {
         try {
-            if (!leadership.contend(following.capture().contact())) {
+            if (!leadership.contend(following.captures().contact())) {
                 standBy(following);
             } else if (!(role instanceof Term term && term.isAlive())) {
                 endRole();
                 LOG.info("Leading for {}.", specs);
-                role = new Term(deployment.settings, database, following, redis, leases);
+                role = new Term(deployment.settings, following, redis, leases);
             }
             setProblem(null);
         } catch (Refusal foreign) {
@@ -239,7 +202,10 @@ public class Daemon {
 
     private void rebuildAll() {
         if (role instanceof Term term) {
-            term.filters().forEach(filter -> filter.rebuilder().request("schedule"));
+            term.filters().stream().filter(filter -> filter.spec().gate()).forEach(filter -> {
+                filter.state().forgetMendable();
+                filter.rebuilder().request("schedule");
+            });
         }
     }
 

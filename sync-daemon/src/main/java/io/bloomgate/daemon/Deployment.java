@@ -13,11 +13,11 @@ import java.util.List;
 import javax.sql.DataSource;
 import org.eclipse.microprofile.config.Config;
 
-/** The database, the Redis and the filters that the configuration names. Making it connects to nothing. */
+/** The databases, the Redis and the filters that the configuration names. Making it connects to nothing. */
 @Singleton
 public class Deployment {
     public final Settings settings;
-    public final Database database;
+    public final List<Database> databases;
     public final List<FilterSpec> specs;
 
     private final Vertx vertx;
@@ -26,7 +26,7 @@ public class Deployment {
     Deployment(Settings settings, Config config, DataSource dataSource, Vertx vertx, RedisOptionsCapture redisOptions) {
         DatabaseUrl url = new DatabaseUrl(config);
         this.settings = settings;
-        this.database = new Database(dataSource, url, settings.primaryReplicates());
+        this.databases = Database.all(dataSource, url, settings);
         this.specs = FilterSpec.all(settings, url);
         this.vertx = vertx;
         this.redisOptions = redisOptions;

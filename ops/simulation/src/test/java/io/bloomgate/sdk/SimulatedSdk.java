@@ -6,6 +6,7 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
 import io.bloomgate.simulation.Node;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -55,7 +56,7 @@ public final class SimulatedSdk {
                         filter.prefix(),
                         "c",
                         filter,
-                        KeyForm.INTEGER,
+                        List.of(KeyForm.INTEGER),
                         "",
                         Duration.ofMinutes(5),
                         DEADLINE,

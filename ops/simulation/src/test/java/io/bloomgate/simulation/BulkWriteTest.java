@@ -49,9 +49,9 @@ class BulkWriteTest {
                 new Settlement(World.SETTLE_WINDOW, () -> 1),
                 1,
                 Runnable::run);
-        FilterState state = new FilterState();
+        FilterState state = new FilterState(1);
         state.attach(publisher);
-        state.useEncoding(KeyEncoding.INTEGER);
+        state.source(0).accept(KeyEncoding.INTEGER);
         publisher.start();
         Generation bits = new Generation(publisher.newId(), 20_000, SHAPE);
         state.beginBuilding(bits);

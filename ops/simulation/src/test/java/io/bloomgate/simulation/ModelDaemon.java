@@ -22,7 +22,7 @@ final class ModelDaemon {
     private final ModelDatabase database;
     private final RedisPort redis;
     private final Storage storage;
-    private final FilterState state = new FilterState();
+    private final FilterState state = new FilterState(1);
     private ModelTerm term;
 
     ModelDaemon(String name, World world, ModelDatabase database, Network network, Mutation mutation) {
@@ -32,7 +32,7 @@ final class ModelDaemon {
         this.redis = mutation.wrapDaemon(network.connect(node));
         String settings = mutation == Mutation.NO_CHECK_OF_THE_SETTINGS ? "same" : "tables" + database.tables();
         this.storage = new Storage(redis, World.FILTER, settings, World.PARTITIONS);
-        this.stream = new ModelStream(world, node, database, state, mutation);
+        this.stream = new ModelStream(world, node, database, state.source(0), mutation);
         node.after(world.between(0.1, 50), this::contend);
     }
 

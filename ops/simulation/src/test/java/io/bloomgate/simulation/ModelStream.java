@@ -3,6 +3,7 @@ package io.bloomgate.simulation;
 import com.google.common.base.Ticker;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.source.settle.Landmarks;
@@ -39,10 +40,10 @@ final class ModelStream {
     private final World world;
     private final Node node;
     private final ModelDatabase database;
-    private final FilterState state;
+    private final FilterState.Source source;
     private final Mutation mutation;
     private final Deque<Waiter> waiters = new ArrayDeque<>();
-    private final List<Consumer<Predicate<Checkpoint>>> betweenConnections = new ArrayList<>();
+    private final List<Consumer<Predicate<Checkpoints>>> betweenConnections = new ArrayList<>();
     private Leader leader = Leader.NONE;
     /** Null while it is not connected. */
     private FilterState.Input input;
@@ -57,11 +58,11 @@ final class ModelStream {
     private boolean connecting;
     private boolean reading;
 
-    ModelStream(World world, Node node, ModelDatabase database, FilterState state, Mutation mutation) {
+    ModelStream(World world, Node node, ModelDatabase database, FilterState.Source source, Mutation mutation) {
         this.world = world;
         this.node = node;
         this.database = database;
-        this.state = state;
+        this.source = source;
         this.mutation = mutation;
         clock = new SettleClock(new Ticker() {
             @Override
@@ -88,14 +89,14 @@ final class ModelStream {
         return !searches.isEmpty();
     }
 
-    void restart(Consumer<Predicate<Checkpoint>> step) {
+    void restart(Consumer<Predicate<Checkpoints>> step) {
         betweenConnections.add(step);
         reconnectAfter(world.between(0.5, 100));
     }
 
     void reconnectAfter(double millis) {
         input = null;
-        state.closeInput();
+        source.closeInput();
         searches.clear();
         if (settling != null) {
             settling.end();
@@ -126,20 +127,21 @@ final class ModelStream {
         if (world.strikes(Fault.PURGED_BINLOG, 0.3)) {
             database.purge();
         }
-        if (state.checkpoint().filter(Predicate.not(this::canReplay)).isPresent()) {
-            state.loseCheckpoint();
+        if (source.checkpoint().filter(Predicate.not(this::canReplay)).isPresent()) {
+            source.loseCheckpoint();
         }
-        betweenConnections.forEach(step -> step.accept(this::canReplay));
+        betweenConnections.forEach(
+                step -> step.accept(from -> from.byServer().stream().allMatch(this::canReplay)));
         betweenConnections.clear();
 
         Checkpoint end = checkpoint(database.binlog.size());
-        position = (int) state.checkpoint().orElse(end).position().offset();
+        position = (int) source.checkpoint().orElse(end).position().offset();
         world.trace(() -> node + " streams from #" + position);
         if (position < database.binlog.size()) {
             world.seen.add(Seen.RESUME_FROM_CHECKPOINT);
         }
-        input = state.openInput(end);
-        state.useEncoding(KeyEncoding.INTEGER);
+        input = source.openInput(end);
+        source.accept(KeyEncoding.INTEGER);
         leader.connected();
         landmarks = new Landmarks(place(position), () -> place(position));
         settling =
@@ -217,7 +219,7 @@ final class ModelStream {
                 }
             }
             case STATEMENT -> {
-                state.withdrawTrust();
+                source.withdrawTrust();
                 leader.trustWithdrawn();
             }
         }

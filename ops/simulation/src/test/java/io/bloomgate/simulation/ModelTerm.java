@@ -52,7 +52,7 @@ final class ModelTerm implements ModelStream.Leader {
                 new Settlement(World.SETTLE_WINDOW, stream.clock::dateChange),
                 world.random.nextLong(),
                 step -> node.after(0, step));
-        fences = new Fences(stream::catchUp, (asks, vouched, nanos) -> {});
+        fences = new Fences(() -> stream.catchUp().thenApply(List::of), (asks, vouched, nanos) -> {});
         storage.redis().listen(World.FILTER.asks(), message -> {
             if (message instanceof Message.Ask ask && !ended) {
                 fences.ask(publisher, ask);

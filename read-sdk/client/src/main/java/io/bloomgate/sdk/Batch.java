@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;

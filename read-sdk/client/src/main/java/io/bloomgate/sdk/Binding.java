@@ -89,7 +89,7 @@ record Binding<K, V>(
                 });
     }
 
-    private static boolean isEmptyCollection(Object value) {
+    static boolean isEmptyCollection(Object value) {
         return (value instanceof Iterable<?> elements && Iterables.isEmpty(elements))
                 || (value instanceof Map<?, ?> map && map.isEmpty())
                 || (value.getClass().isArray() && !(value instanceof byte[]) && Array.getLength(value) == 0);

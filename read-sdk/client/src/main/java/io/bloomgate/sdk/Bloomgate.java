@@ -146,7 +146,9 @@ public final class Bloomgate implements AutoCloseable {
      * Starts to build a cache. Caches of one name and filter share their entries, in all processes.
      *
      * @param name 1 to 64 letters, digits, {@code _}, {@code .} or {@code -}
-     * @param keyType {@code Long}, {@code Integer}, {@code BigInteger}, {@code String}, {@code UUID} or {@code byte[]}
+     * @param keyType {@code Long}, {@code Integer}, {@code Short}, {@code BigInteger}, {@code String}, {@code UUID},
+     *     {@code byte[]}, {@code LocalDate}, {@code LocalDateTime} or {@code Year}; or a record of those, with a
+     *     component for each of the filter's columns, in their order
      * @throws IllegalArgumentException for any other name or key type
      */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {

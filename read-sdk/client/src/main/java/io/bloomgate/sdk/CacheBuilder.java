@@ -7,6 +7,7 @@ import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -17,10 +18,10 @@ public final class CacheBuilder<K, V> {
     private final Bloomgate gate;
     private final String keyPrefix;
     private final String name;
-    private final KeyType keyType;
+    private final KeyShape keyType;
     private final Type valueType;
     private Function<K, Key> toKey;
-    private KeyForm keyForm;
+    private List<KeyForm> keyForms;
     private @Nullable Codec<V> codec;
     private @Nullable Layout filter;
     private Predicate<? super K> keyPredicate = key -> true;
@@ -40,9 +41,9 @@ public final class CacheBuilder<K, V> {
         this.gate = gate;
         this.keyPrefix = keyPrefix;
         this.name = Layout.checkName("cache", name);
-        this.keyType = KeyType.of(keyType);
+        this.keyType = KeyShape.of(keyType);
         this.toKey = key -> Key.of(this.keyType.encode(key));
-        this.keyForm = this.keyType.form();
+        this.keyForms = this.keyType.forms();
         this.valueType = valueType;
     }
 
@@ -65,12 +66,12 @@ public final class CacheBuilder<K, V> {
      * @param mapper gives the value that the loader compares the column with; it runs on the caller's thread
      */
     public <C> CacheBuilder<K, V> keyMapper(Class<C> columnType, Function<? super K, ? extends C> mapper) {
-        KeyType mappedType = KeyType.of(columnType);
+        KeyShape mappedType = KeyShape.of(columnType);
         requireNonNull(mapper);
         toKey = key -> Key.mapped(
                 keyType.encode(key),
                 mappedType.encode(requireNonNull(mapper.apply(key), "The keyMapper returned null.")));
-        keyForm = mappedType.form();
+        keyForms = mappedType.forms();
         return this;
     }
 
@@ -221,7 +222,7 @@ public final class CacheBuilder<K, V> {
         Codec<V> chosen = codec == null ? defaultCodec() : codec;
         String valueForm = chosen instanceof DefaultCodec<V> own ? own.form() : "";
         CacheSettings settings = new CacheSettings(
-                keyPrefix, name, filter, keyForm, valueForm, notFoundTtl, deadline, toleratedLag, maxStaleness);
+                keyPrefix, name, filter, keyForms, valueForm, notFoundTtl, deadline, toleratedLag, maxStaleness);
         if (fresh) {
             settings.checkAllowsFresh();
         }

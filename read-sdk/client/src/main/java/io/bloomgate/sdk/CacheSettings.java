@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkState;
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +18,7 @@ record CacheSettings(
         String keyPrefix,
         String name,
         @Nullable Layout filter,
-        KeyForm keyForm,
+        List<KeyForm> keyForms,
         String valueForm,
 
         Duration notFoundTtl,

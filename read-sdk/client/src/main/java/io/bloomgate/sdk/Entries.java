@@ -61,7 +61,7 @@ final class Entries {
     /** Under the key encoding as it is known now. */
     Slot slot(Key key) {
         KeyEncoding known = encoding.current();
-        KeyHash hash = known.hash(known.columnValue(settings.keyForm(), key.value()));
+        KeyHash hash = known.hash(known.columnValue(settings.keyForms(), key.value()));
         return new Slot(settings.name(), key, known.id(), hash);
     }
 
@@ -80,7 +80,7 @@ final class Entries {
     }
 
     byte[] columnValue(Key key) {
-        return encoding.current().columnValue(settings.keyForm(), key.value());
+        return encoding.current().columnValue(settings.keyForms(), key.value());
     }
 
     /** One round trip, and more when the filter's shape or key encoding is new to this process. */

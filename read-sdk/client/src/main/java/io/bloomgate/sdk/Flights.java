@@ -59,7 +59,7 @@ final class Flights {
         this.cache = settings.name();
         this.stats = stats;
         this.cap = cap;
-        this.likelyRows = new LikelyRows(settings.keyForm());
+        this.likelyRows = new LikelyRows(settings.keyForms());
         this.newLease = newLease;
         this.forFlights = new Flight.Shared(
                 timers, settings.deadline(), stats, cap, pace, replicas, sequence::incrementAndGet, bySlot::remove);

@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Mode;
@@ -97,6 +98,7 @@ final class Gate {
         private Slot slot;
         private int rekeys;
         private @Nullable Stamp fenced;
+        private @Nullable Stamp fencedForValues;
         private boolean awaitedValueFence;
 
         private Inquiry(Slot slot, Request request) {
@@ -175,6 +177,7 @@ final class Gate {
                 } else if (reading instanceof Reading.Rekeyed && ++rekeys <= Entries.MAX_REKEYS) {
                     slot = entries.slot(slot.key());
                     fenced = null;
+                    fencedForValues = null;
                     askMirror(unreadableLabel, verdict);
                 } else if (failure != null && failure.getCause() instanceof KeyTypeException misfit) {
                     verdict.completeExceptionally(misfit);
@@ -220,12 +223,12 @@ final class Gate {
         private void judge(Reading.Negative negative, Runnable lookAgain, CompletableFuture<Verdict> verdict) {
             if (feed == null || isConfirmed(negative)) {
                 verdict.complete(new Absent(negative.denied(), negative.mode()));
-            } else if (fenced != null || negative.mode() == Mode.OFF) {
+            } else if (fenceOf(negative) != null || negative.mode() == Mode.OFF) {
                 verdict.complete(new Unconfirmed(negative.denied(), negative.mode()));
             } else {
                 awaitFence(negative, () -> {
                     // A reading from before the fence may simply be older than it.
-                    if (isConfirmed(negative) || fencedStamp().equals(Stamp.NONE)) {
+                    if (isConfirmed(negative) || fencedStamp(negative).equals(Stamp.NONE)) {
                         judge(negative, lookAgain, verdict);
                     } else {
                         lookAgain.run();
@@ -235,18 +238,38 @@ final class Gate {
         }
 
         private void awaitFence(Reading.Negative negative, Runnable then) {
-            request.keyFence(slot.hash().partition(), negative.stamp().epoch()).thenAccept(stamp -> {
-                fenced = stamp;
-                then.run();
-            });
+            int partition = slot.hash().partition();
+            long epoch = negative.stamp().epoch();
+            if (needsValueFence(negative)) {
+                request.valueFence(epoch).thenAccept(stamps -> {
+                    fencedForValues = stamps.get(partition);
+                    then.run();
+                });
+            } else {
+                request.keyFence(partition, epoch).thenAccept(stamp -> {
+                    fenced = stamp;
+                    then.run();
+                });
+            }
+        }
+
+        /**
+         * A marker can also be outdated by a change to a joined table, whose evictions the daemon must first look up.
+         */
+        private boolean needsValueFence(Reading.Negative negative) {
+            return !negative.denied() && demand().isStrict() && request.confirmsAbsence();
         }
 
         private boolean isConfirmed(Reading.Negative negative) {
-            return negative.mode() != Mode.OFF && negative.stamp().covers(fencedStamp());
+            return negative.mode() != Mode.OFF && negative.stamp().covers(fencedStamp(negative));
         }
 
-        private Stamp fencedStamp() {
-            return fenced == null ? Stamp.NONE : fenced;
+        private @Nullable Stamp fenceOf(Reading.Negative negative) {
+            return needsValueFence(negative) ? fencedForValues : fenced;
+        }
+
+        private Stamp fencedStamp(Reading.Negative negative) {
+            return requireNonNullElse(fenceOf(negative), Stamp.NONE);
         }
     }
 }

@@ -84,6 +84,15 @@ public interface GatedCache<K, V> {
     boolean mightExist(K key);
 
     /**
+     * Whether a row has this key, as of every commit that returned before the call. It asks the filter, and then the
+     * cache or the loader, as a {@linkplain #fresh fresh} read does, and has the exceptions of {@link #get(Object)}. An
+     * empty collection counts as no row.
+     *
+     * @throws IllegalStateException if the cache has no filter or no loader
+     */
+    boolean exists(K key);
+
+    /**
      * Returns the cached value, and never loads or waits for a load. Empty means "not cached, or too old", not
      * "absent".
      */

@@ -79,7 +79,7 @@ public final class InMemoryBloomgate {
         }
 
         private static KeyHash hash(Object key) {
-            return KeyHash.of(KeyType.of(key.getClass()).encode(key));
+            return KeyHash.of(KeyShape.of(key.getClass()).encode(key));
         }
     }
 }

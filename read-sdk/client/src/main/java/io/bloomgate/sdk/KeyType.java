@@ -6,20 +6,34 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyForm;
 import java.math.BigInteger;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.Year;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.UUID;
 
-/** The Java types that a key may have. */
+/** The Java types that a key, or a component of one, may have. */
 enum KeyType {
     LONG(Long.class, KeyForm.INTEGER),
     INTEGER(Integer.class, KeyForm.INTEGER),
+    SHORT(Short.class, KeyForm.INTEGER),
     BIG_INTEGER(BigInteger.class, KeyForm.INTEGER),
+    YEAR(Year.class, KeyForm.INTEGER),
     STRING(String.class, KeyForm.TEXT),
     UNIQUE_ID(UUID.class, KeyForm.UUID),
-    BYTES(byte[].class, KeyForm.BYTES);
+    BYTES(byte[].class, KeyForm.BYTES),
+    DATE(LocalDate.class, KeyForm.DATE),
+    DATE_TIME(LocalDateTime.class, KeyForm.DATE_TIME);
 
-    /** Far longer than any column, since a key that is too long for its column can still match a row. */
-    static final int MAX_KEY_BYTES = 1 << 20;
+    static final String NAMES =
+            "Long, Integer, Short, BigInteger, String, UUID, byte[], LocalDate, LocalDateTime or Year";
+
+    private static final DateTimeFormatter AS_STORED =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT);
 
     private final Class<?> type;
     private final KeyForm form;
@@ -29,12 +43,8 @@ enum KeyType {
         this.form = form;
     }
 
-    static KeyType of(Class<?> type) {
-        return Arrays.stream(values())
-                .filter(known -> known.type == type)
-                .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("Keys of type " + type.getTypeName()
-                        + " are not supported. Use Long, Integer, BigInteger, String, UUID or byte[]."));
+    static Optional<KeyType> of(Class<?> type) {
+        return Arrays.stream(values()).filter(known -> known.type == type).findFirst();
     }
 
     KeyForm form() {
@@ -42,15 +52,21 @@ enum KeyType {
     }
 
     byte[] encode(Object key) {
-        byte[] bytes =
-                switch (this) {
-                    case LONG, INTEGER -> IntegerKey.encode(((Number) key).longValue());
-                    case BIG_INTEGER -> IntegerKey.encode((BigInteger) key);
-                    case STRING, UNIQUE_ID -> key.toString().getBytes(UTF_8);
-                    case BYTES -> ((byte[]) key).clone();
-                };
+        return switch (this) {
+            case LONG, INTEGER, SHORT -> IntegerKey.encode(((Number) key).longValue());
+            case BIG_INTEGER -> IntegerKey.encode((BigInteger) key);
+            case YEAR -> IntegerKey.encode(((Year) key).getValue());
+            case STRING, UNIQUE_ID, DATE -> key.toString().getBytes(UTF_8);
+            case BYTES -> ((byte[]) key).clone();
+            case DATE_TIME -> inMicroseconds((LocalDateTime) key);
+        };
+    }
+
+    /** Some drivers round the rest and others cut it off, so it is not known which row such a key would find. */
+    private static byte[] inMicroseconds(LocalDateTime time) {
         checkArgument(
-                bytes.length <= MAX_KEY_BYTES, "A key has at most %s bytes, not %s.", MAX_KEY_BYTES, bytes.length);
-        return bytes;
+                time.equals(time.truncatedTo(ChronoUnit.MICROS)),
+                "A time in a key must be whole microseconds. Truncate it.");
+        return AS_STORED.format(time).getBytes(UTF_8);
     }
 }

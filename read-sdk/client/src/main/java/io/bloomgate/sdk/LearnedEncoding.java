@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyForm;
@@ -8,8 +9,10 @@ import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Weights;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /** A cache's idea of its filter's key encoding. Every script checks it, and names the right one when it is wrong. */
 final class LearnedEncoding {
@@ -26,7 +29,7 @@ final class LearnedEncoding {
     LearnedEncoding(RedisPort redis, CacheSettings settings) {
         this.redis = redis;
         this.settings = settings;
-        this.current = settings.keyForm() == KeyForm.INTEGER ? KeyEncoding.INTEGER : KeyEncoding.EXACT;
+        this.current = settings.keyForms().equals(List.of(KeyForm.INTEGER)) ? KeyEncoding.INTEGER : KeyEncoding.EXACT;
     }
 
     KeyEncoding current() {
@@ -58,15 +61,18 @@ final class LearnedEncoding {
     }
 
     private CompletableFuture<KeyEncoding> withWeights(KeyEncoding named) {
-        if (!named.accepts(settings.keyForm())) {
+        if (!named.accepts(settings.keyForms())) {
             return CompletableFuture.failedFuture(new KeyTypeException(settings, named));
         }
         Layout filter = Objects.requireNonNull(settings.filter());
-        return named.neededWeights()
-                .map(digest -> redis.run(new ScriptCall(Script.FETCH)
-                                .key(filter.weights())
-                                .arg(digest))
-                        .thenApply(reply -> named.with(new Weights(reply.bytes(1)))))
-                .orElseGet(() -> CompletableFuture.completedFuture(named));
+        List<String> digests = named.neededWeights();
+        List<CompletableFuture<Weights>> fetches = IntStream.range(0, digests.size())
+                .mapToObj(nth -> redis.run(new ScriptCall(Script.FETCH)
+                                .key(filter.weights(nth))
+                                .arg(digests.get(nth)))
+                        .thenApply(reply -> new Weights(reply.bytes(1))))
+                .toList();
+        return CompletableFuture.allOf(fetches.toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> named.with(Lists.transform(fetches, CompletableFuture::join)));
     }
 }

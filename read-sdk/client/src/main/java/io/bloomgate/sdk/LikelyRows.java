@@ -5,6 +5,7 @@ import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyForm;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Guesses which of a cache's denied keys are new rows, while no fence can tell. The guess decides only which keys are
@@ -25,7 +26,10 @@ final class LikelyRows {
     /** The low bit of a remembered key: a load has found no row for it, so asking again is no sign. */
     private static final int WAS_LOADED = 1;
 
-    private final KeyForm form;
+    private final boolean isInteger;
+
+    /** Its first column is seldom the one that counts up. */
+    private final boolean isTuple;
 
     @GuardedBy("this")
     private int[] remembered = {};
@@ -37,13 +41,14 @@ final class LikelyRows {
     @GuardedBy("this")
     private long step;
 
-    LikelyRows(KeyForm form) {
-        this.form = form;
+    LikelyRows(List<KeyForm> forms) {
+        this.isInteger = forms.equals(List.of(KeyForm.INTEGER));
+        this.isTuple = forms.size() > 1;
     }
 
     void sawRow(Key key) {
         long rank = rank(key);
-        if (rank > highest) {
+        if (rank > highest && !isTuple) {
             raiseTo(rank);
         }
     }
@@ -89,7 +94,7 @@ final class LikelyRows {
     /** Orders keys as their first eight bytes do, and numbers by their size. */
     private long rank(Key key) {
         byte[] value = key.value();
-        if (form == KeyForm.INTEGER && value.length == Long.BYTES) {
+        if (isInteger && value.length == Long.BYTES) {
             return Long.reverseBytes(Longs.fromByteArray(value));
         }
         return Longs.fromByteArray(Arrays.copyOf(value, Long.BYTES)) ^ Long.MIN_VALUE;

@@ -23,6 +23,7 @@ final class Request {
 
     private final @Nullable Fences fences;
     private final Demand demand;
+    private boolean confirmsAbsence = true;
     private final @Nullable Demand toleratedLag;
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forKeys = new AtomicReference<>();
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forValues = new AtomicReference<>();
@@ -40,12 +41,19 @@ final class Request {
 
     /** For a call that would do nothing with a confirmed "absent". */
     Request withoutKeyFence() {
-        forKeys.set(CompletableFuture.completedFuture(Stamp.NONE_AT_ALL));
+        confirmsAbsence = false;
         return this;
+    }
+
+    boolean confirmsAbsence() {
+        return confirmsAbsence;
     }
 
     /** @param epoch that the caller read, which names the daemon to ask */
     CompletableFuture<Stamp> keyFence(int partition, long epoch) {
+        if (!confirmsAbsence) {
+            return CompletableFuture.completedFuture(Stamp.NONE);
+        }
         Fence fence = requireNonNull(fences).keys();
         Stamp recent = toleratedLag == null ? Stamp.NONE : fence.recent(partition, toleratedLag);
         return !recent.equals(Stamp.NONE) && recent.epoch() == epoch
@@ -54,7 +62,7 @@ final class Request {
     }
 
     /** Completes when the fence has its answer, or has been given up. */
-    CompletableFuture<?> valueFence(long epoch) {
+    CompletableFuture<List<Stamp>> valueFence(long epoch) {
         return askOnce(requireNonNull(fences).values(), forValues, epoch);
     }
 

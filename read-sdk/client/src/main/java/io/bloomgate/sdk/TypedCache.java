@@ -146,6 +146,15 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     }
 
     @Override
+    public boolean exists(K key) {
+        checkState(settings.filter() != null, "exists needs a filter.");
+        return new SingleLookup<>(path, fetcher, threads, binding, key, true)
+                .get()
+                .filter(value -> !Binding.isEmptyCollection(value))
+                .isPresent();
+    }
+
+    @Override
     public Optional<V> getIfPresent(K key) {
         return binding.keyPredicate().test(requireNonNull(key, "key"))
                 ? fetcher.await(path.peek(binding.toKey().apply(key), fresh), fetcher.newDeadline())

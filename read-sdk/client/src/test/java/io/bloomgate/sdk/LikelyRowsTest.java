@@ -5,13 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.KeyHash;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LikelyRowsTest {
-    private final LikelyRows rows = new LikelyRows(KeyForm.INTEGER);
+    private final LikelyRows rows = new LikelyRows(List.of(KeyForm.INTEGER));
 
     /** As auto-increment goes up, and as Snowflake ids do at ten a second. */
     @ParameterizedTest

@@ -58,7 +58,7 @@ final class ManualReader implements ReaderPort {
                         FILTER.prefix(),
                         name,
                         FILTER,
-                        KeyForm.INTEGER,
+                        List.of(KeyForm.INTEGER),
                         "",
                         Duration.ofMinutes(5),
                         DEADLINE,

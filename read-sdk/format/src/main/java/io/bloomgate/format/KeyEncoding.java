@@ -5,10 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Splitter;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,19 +28,48 @@ public final class KeyEncoding {
     public static final KeyEncoding BINARY_16 = new KeyEncoding("binary16", null);
     public static final KeyEncoding UUID = new KeyEncoding("uuid", null);
 
+    public static final KeyEncoding DATE = new KeyEncoding("date", null);
+    public static final KeyEncoding DATE_TIME = new KeyEncoding("datetime", null);
+    public static final KeyEncoding YEAR = new KeyEncoding("year", null);
+
+    /** Of a filter with no column, where any change evicts every entry. All keys are in one partition for that. */
+    public static final KeyEncoding WHOLE_TABLE = new KeyEncoding("table", null);
+
+    private static final String TUPLE = "tuple:";
+    private static final String TEXT = "text:";
     private static final int UUID_BYTES = 16;
+    private static final int WHOLE_SECONDS_LENGTH = "2000-01-01 00:00:00".length();
     private static final Pattern UUID_DIGITS = Pattern.compile("\\p{XDigit}{32}");
+    private static final int FIRST_YEAR_OF_TWO_DIGITS = 1970;
 
     private final String id;
     private final List<String> parts;
     private final String kind;
     private final @Nullable Weights weights;
 
+    /** Of a tuple's columns; empty for any other encoding. */
+    private final List<KeyEncoding> members;
+
     private KeyEncoding(String id, @Nullable Weights weights) {
+        this(id, weights, List.of());
+    }
+
+    private KeyEncoding(String id, @Nullable Weights weights, List<KeyEncoding> members) {
         this.id = id;
         this.parts = Splitter.on(':').splitToList(id);
         this.kind = parts.get(0).intern();
         this.weights = weights;
+        this.members = members;
+    }
+
+    /** Of a key with these columns. */
+    public static KeyEncoding of(List<KeyEncoding> columns) {
+        if (columns.size() <= 1) {
+            return columns.isEmpty() ? WHOLE_TABLE : columns.get(0);
+        }
+        // The feed has 255 bytes for an id, and eight text columns fit only without their kind.
+        String ids = columns.stream().map(column -> column.id.replace(TEXT, "")).collect(Collectors.joining(","));
+        return new KeyEncoding(TUPLE + ids, null, List.copyOf(columns));
     }
 
     /** {@code holdsUuids}: the column is exactly as long as a UUID's text. */
@@ -49,20 +81,48 @@ public final class KeyEncoding {
 
     /** If it {@link #neededWeights needs weights}, it hashes nothing until it is given them. */
     public static KeyEncoding named(String id) {
-        return new KeyEncoding(id, null);
+        if (!id.startsWith(TUPLE)) {
+            return new KeyEncoding(id, null);
+        }
+        return of(Splitter.on(',')
+                .splitToStream(id.substring(TUPLE.length()))
+                .map(member -> named(member.contains(":") ? TEXT + member : member))
+                .toList());
     }
 
-    /** The digest of the weights that a text encoding still lacks. */
-    public Optional<String> neededWeights() {
-        return kind().equals("text") && weights == null ? Optional.of(parts.get(3)) : Optional.empty();
+    /** The encoding of each column. */
+    public List<KeyEncoding> columns() {
+        return members.isEmpty() ? List.of(this) : members;
     }
 
-    public KeyEncoding with(Weights fetched) {
-        return new KeyEncoding(id, fetched);
+    /** The digests of the weights that its text columns need, each once and in their order. */
+    public List<String> neededWeights() {
+        return columns().stream()
+                .filter(column -> column.kind.equals("text"))
+                .map(column -> column.parts.get(3))
+                .distinct()
+                .toList();
     }
 
-    public Optional<Weights> weights() {
-        return Optional.ofNullable(weights);
+    /** {@code fetched}: in the order of {@link #neededWeights}. */
+    public KeyEncoding with(List<Weights> fetched) {
+        List<String> digests = neededWeights();
+        return of(columns().stream()
+                .map(column -> column.kind.equals("text")
+                        ? new KeyEncoding(column.id, fetched.get(digests.indexOf(column.parts.get(3))))
+                        : column)
+                .toList());
+    }
+
+    /** In the order of {@link #neededWeights}. */
+    public List<Weights> weights() {
+        Map<String, Weights> byDigest = new LinkedHashMap<>();
+        for (KeyEncoding column : columns()) {
+            if (column.weights != null) {
+                byDigest.putIfAbsent(column.weights.digest(), column.weights);
+            }
+        }
+        return List.copyOf(byDigest.values());
     }
 
     public String id() {
@@ -74,20 +134,41 @@ public final class KeyEncoding {
     }
 
     /** Whether there is just one way in which the server could compare such a key with the column. */
-    public boolean accepts(KeyForm form) {
+    public boolean accepts(List<KeyForm> forms) {
+        if (equals(EXACT) || equals(WHOLE_TABLE)) {
+            return true;
+        }
+        List<KeyEncoding> columns = columns();
+        return forms.size() == columns.size()
+                && IntStream.range(0, forms.size())
+                        .allMatch(nth -> columns.get(nth).accepts(forms.get(nth)));
+    }
+
+    private boolean accepts(KeyForm form) {
         return switch (kind()) {
-            case "" -> true;
-            case "integer" -> form == KeyForm.INTEGER;
+            case "date" -> form == KeyForm.DATE;
+            case "datetime" -> form == KeyForm.DATE_TIME;
+            case "integer", "year" -> form == KeyForm.INTEGER;
             case "text" ->
                 form == KeyForm.TEXT || (form == KeyForm.UUID && parts.get(2).equals("uuid"));
             case "varbinary", "binary" -> form == KeyForm.BYTES || form == KeyForm.TEXT;
-            case "binary16", "uuid" -> form != KeyForm.INTEGER;
+            case "binary16", "uuid" -> form == KeyForm.UUID || form == KeyForm.TEXT || form == KeyForm.BYTES;
             default -> false;
         };
     }
 
     /** A reader's key as the column would hold it: an integer's canonical bytes, text in UTF-8, or bytes. */
-    public byte[] columnValue(KeyForm form, byte[] key) {
+    public byte[] columnValue(List<KeyForm> forms, byte[] key) {
+        if (members.isEmpty()) {
+            return columnValue(forms.get(0), key);
+        }
+        List<byte[]> given = Tuple.split(key, members.size());
+        return Tuple.join(IntStream.range(0, members.size())
+                .mapToObj(nth -> members.get(nth).columnValue(forms.get(nth), given.get(nth)))
+                .toList());
+    }
+
+    private byte[] columnValue(KeyForm form, byte[] key) {
         boolean spellsUuid =
                 kind().equals("uuid") ? form != KeyForm.BYTES : kind().equals("binary16") && form == KeyForm.UUID;
         if (!spellsUuid) {
@@ -99,17 +180,36 @@ public final class KeyEncoding {
     }
 
     public KeyHash hash(byte[] columnValue) {
-        return KeyHash.of(
-                switch (kind()) {
-                    case "text" ->
-                        Objects.requireNonNull(weights)
-                                .weigh(
-                                        new String(columnValue, UTF_8),
-                                        parts.get(1).equals("pad"));
-                    case "binary", "uuid" -> withoutTrailingZeros(columnValue);
-                    case "binary16" -> inEitherUuidOrder(columnValue);
-                    default -> columnValue;
-                });
+        KeyHash hash = KeyHash.of(canonical(columnValue));
+        return kind.equals("table") ? new KeyHash(hash.first(), hash.second() >>> Byte.SIZE) : hash;
+    }
+
+    private byte[] canonical(byte[] value) {
+        return switch (kind) {
+            case "text" ->
+                Objects.requireNonNull(weights)
+                        .weigh(new String(value, UTF_8), parts.get(1).equals("pad"));
+            case "binary", "uuid" -> withoutTrailingZeros(value);
+            case "binary16" -> inEitherUuidOrder(value);
+            case "year" -> withItsCentury(value);
+            // A driver may drop the fraction from a query, as MySQL's does for MariaDB 10.
+            case "datetime" -> Arrays.copyOf(value, WHOLE_SECONDS_LENGTH);
+            case "tuple" -> {
+                List<byte[]> given = Tuple.split(value, members.size());
+                yield Tuple.join(IntStream.range(0, members.size())
+                        .mapToObj(nth -> members.get(nth).canonical(given.get(nth)))
+                        .toList());
+            }
+            default -> value;
+        };
+    }
+
+    /** A server takes 1 to 99 for the years from 1970 to 2069. */
+    private static byte[] withItsCentury(byte[] value) {
+        long year = value.length == Long.BYTES ? IntegerKey.decode(value).longValue() : 0;
+        return year < 1 || year > 99
+                ? value
+                : IntegerKey.encode(FIRST_YEAR_OF_TWO_DIGITS + Math.floorMod(year - FIRST_YEAR_OF_TWO_DIGITS, 100));
     }
 
     /** A table pads these types with zeros, and the binlog leaves the zeros out. */

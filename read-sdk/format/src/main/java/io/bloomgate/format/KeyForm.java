@@ -8,5 +8,9 @@ public enum KeyForm {
     TEXT,
     /** The 36 characters of {@code UUID.toString()}. */
     UUID,
-    BYTES
+    BYTES,
+    /** As in {@code 2026-12-31}. */
+    DATE,
+    /** As in {@code 2026-12-31 23:59:59.000000}. */
+    DATE_TIME
 }

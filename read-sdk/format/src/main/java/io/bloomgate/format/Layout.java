@@ -97,8 +97,9 @@ public record Layout(String prefix, String filter) {
         return ofFilter("owner");
     }
 
-    public String weights() {
-        return ofFilter("weights");
+    /** Of the key's {@code nth} collation, from zero. */
+    public String weights(int nth) {
+        return ofFilter(nth == 0 ? "weights" : "weights:" + nth);
     }
 
     /** The channel from readers to the daemon. */

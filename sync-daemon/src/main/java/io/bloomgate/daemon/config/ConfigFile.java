@@ -23,6 +23,8 @@ import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -39,6 +41,8 @@ public final class ConfigFile {
 
     private static final long MAX_BYTES = 1 << 20;
     private static final CharMatcher BYTE_ORDER_MARK = CharMatcher.is('\uFEFF');
+    private static final Pattern INVISIBLE = Pattern.compile("[\\p{Z}\\p{Cf}&&[^ ]]");
+
     /** Checked also when they come from the environment. */
     private static final List<String> SECRETS =
             List.of("quarkus.datasource.password", "quarkus.redis.password", "bloomgate.admin-token");
@@ -109,13 +113,17 @@ public final class ConfigFile {
     }
 
     private SmallRyeConfig checkAndUse(Set<String> harmless) {
+        // These come alone, since all that follows from them would mislead.
+        refuse(source.getProperties().entrySet().stream()
+                .flatMap(line -> strayCharacters(line.getKey(), line.getValue()).stream())
+                .toList());
         List<String> problems = new ArrayList<>();
         SmallRyeConfig config = mapped(problems);
         Stream.concat(source.getPropertyNames().stream(), SECRETS.stream())
                 .filter(key -> config.getConfigValue(key).hasProblems())
                 .map(key -> key + " refers to a ${variable} that is not set. Write $ as $$ if it is part of the value.")
                 .forEach(problems::add);
-        source.getProperties().forEach((key, value) -> slip(key, value).ifPresent(problems::add));
+        source.getPropertyNames().forEach(key -> foreignKey(key).ifPresent(problems::add));
         try {
             problems.addAll(SettingsCheck.problems(config));
         } catch (NoSuchElementException e) {
@@ -125,11 +133,15 @@ public final class ConfigFile {
             }
         }
         problems.removeAll(harmless);
+        refuse(problems);
+        forQuarkus = List.of(source);
+        return config;
+    }
+
+    private static void refuse(List<String> problems) {
         if (!problems.isEmpty()) {
             throw new Refusal(problems.stream().distinct().sorted().collect(Collectors.joining("\n")));
         }
-        forQuarkus = List.of(source);
-        return config;
     }
 
     /** With the {@link Settings}, if they can be read in spite of the problems that it adds. */
@@ -151,12 +163,25 @@ public final class ConfigFile {
     }
 
     /** A mistake that would otherwise pass in silence, or be reported as something else. */
-    private Optional<String> slip(String key, String value) {
+    private Optional<String> foreignKey(String key) {
         if (!key.matches("(%[^.]+\\.)?(quarkus|bloomgate)\\..*")
                 && source.getProperties().values().stream().noneMatch(other -> other.contains("${" + key))) {
             // A line of its own may be the rest of a password.
             return Optional.of((key.contains(".") ? key : "A line with no dotted key")
                     + " is not a setting. Keys start with bloomgate. or quarkus.");
+        }
+        return Optional.empty();
+    }
+
+    private static Optional<String> strayCharacters(String key, String value) {
+        Matcher unseen = INVISIBLE.matcher(key);
+        if (unseen.find()) {
+            // The rest of such a key may be its value, and a password.
+            return Optional.of(
+                    "After '%s' the file has the invisible character U+%04X, such as a no-break space. Delete it, or type a plain space."
+                            .formatted(
+                                    key.substring(0, unseen.start()),
+                                    unseen.group().codePointAt(0)));
         }
         return value.matches("\".*\"|'.*'") && !key.endsWith("password")
                 ? Optional.of(key + " has quotes around its value. Leave them out.")

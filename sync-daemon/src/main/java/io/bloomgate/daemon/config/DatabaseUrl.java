@@ -1,18 +1,14 @@
 package io.bloomgate.daemon.config;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.mysql.cj.conf.ConnectionUrl;
 import com.mysql.cj.conf.DefaultPropertySet;
 import com.mysql.cj.conf.HostInfo;
+import com.mysql.cj.conf.PropertyKey;
 import com.mysql.cj.conf.PropertySet;
 import com.mysql.cj.exceptions.CJException;
-import java.util.LinkedHashMap;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.eclipse.microprofile.config.Config;
 
 /** The data source's URL and account, as the JDBC driver reads them. The binlog connection follows the same. */
@@ -20,11 +16,6 @@ public final class DatabaseUrl {
     private static final String URL = "quarkus.datasource.jdbc.url";
     private static final String DRIVER_OPTIONS = "quarkus.datasource.jdbc.additional-jdbc-properties.";
     private static final String EXAMPLE = "jdbc:mysql://127.0.0.1:3306/blog";
-
-    private static final Pattern ADDRESS = Pattern.compile("([\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(\\d{1,5}))?");
-    private static final String DEFAULT_PORT = "3306";
-    private static final int MAX_PORT = 65_535;
-    private static final int MAX_LISTED_SERVERS = 32;
 
     private final HostInfo host;
 
@@ -62,32 +53,11 @@ public final class DatabaseUrl {
         this.host = host;
     }
 
-    /** The servers that {@code bloomgate.replicas} lists, with this account and these options. */
-    public List<DatabaseUrl> replicas(Settings settings) {
-        return others("bloomgate.replicas", settings.replicas().orElse(List.of()));
-    }
-
-    private List<DatabaseUrl> others(String setting, List<String> addresses) {
-        if (addresses.size() > MAX_LISTED_SERVERS) {
-            throw new Refusal(setting + " lists at most " + MAX_LISTED_SERVERS + " servers.");
-        }
-        Map<String, DatabaseUrl> all = new LinkedHashMap<>();
-        for (String address : addresses) {
-            // The message does not repeat it, since a URL that was pasted here may hold a password.
-            Matcher parts = ADDRESS.matcher(address.strip());
-            int port = parts.matches() ? Integer.parseInt(requireNonNullElse(parts.group(2), DEFAULT_PORT)) : 0;
-            if (port < 1 || port > MAX_PORT) {
-                throw new Refusal(
-                        "Entry " + (all.size() + 1) + " of " + setting + " is not a host and a port. Write the"
-                                + " list like this, with no quotes and no URL: db2:3306, db3:3306");
-            }
-            DatabaseUrl other = new DatabaseUrl(
-                    new HostInfo(() -> "", parts.group(1), port, user(), password(), host.getHostProperties()));
-            if (all.put(other.address(), other) != null) {
-                throw new Refusal(setting + " lists " + other.address() + " twice.");
-            }
-        }
-        return List.copyOf(all.values());
+    /** Another server, with this account and these options. It need not have this URL's schema. */
+    DatabaseUrl at(String otherHost, int otherPort) {
+        Map<String, String> options = new HashMap<>(host.getHostProperties());
+        options.remove(PropertyKey.DBNAME.getKeyName());
+        return new DatabaseUrl(new HostInfo(() -> "", otherHost, otherPort, user(), password(), options));
     }
 
     public HostInfo hostInfo() {

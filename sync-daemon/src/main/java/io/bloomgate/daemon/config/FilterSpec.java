@@ -1,14 +1,35 @@
 package io.bloomgate.daemon.config;
 
+import com.google.common.collect.Lists;
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Tuple;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** The column that a filter is made of, in one table or many, as the configuration names it. */
+/**
+ * The key that a filter is made of, in one table or many, as the configuration names it.
+ *
+ * @param excluded tables that do not count, although {@code tables} matches them
+ * @param columns of the key; none if any change evicts every entry
+ * @param ignoredColumns of the filter's own tables
+ * @param ignoredElsewhere columns that were written with their tables
+ * @param gate false if it has no bits, and only evicts
+ */
 public record FilterSpec(
-        String keyPrefix, String filter, List<TablePattern> tables, String column, List<String> ignoredColumns) {
+        String keyPrefix,
+        String filter,
+        List<TablePattern> tables,
+        List<TablePattern> excluded,
+        List<String> columns,
+        List<JoinSpec> joins,
+        List<String> ignoredColumns,
+        List<ColumnRef> ignoredElsewhere,
+        boolean gate) {
     /** In the order of their names. */
     public static List<FilterSpec> all(Settings settings, DatabaseUrl url) {
         return settings.filters().entrySet().stream()
@@ -18,32 +39,118 @@ public record FilterSpec(
     }
 
     static FilterSpec of(String keyPrefix, String filter, Settings.FilterSettings settings, DatabaseUrl url) {
+        List<TablePattern> tables = new ArrayList<>();
+        List<TablePattern> excluded = new ArrayList<>();
+        for (String written : Lists.transform(settings.table(), String::strip)) {
+            boolean excludes = written.startsWith("!");
+            (excludes ? excluded : tables)
+                    .add(TablePattern.of(setting(filter, "table"), written.substring(excludes ? 1 : 0), url));
+        }
+        List<String> ignored = new ArrayList<>();
+        List<ColumnRef> ignoredElsewhere = new ArrayList<>();
+        for (String written : settings.ignoreColumns().orElse(List.of())) {
+            ColumnRef.parse(setting(filter, "ignore-columns"), written, url)
+                    .ifPresentOrElse(ignoredElsewhere::add, () -> ignored.add(ColumnRef.name(written)));
+        }
         FilterSpec spec = new FilterSpec(
                 keyPrefix,
                 filter,
-                settings.table().stream()
-                        .map(table -> TablePattern.of(setting(filter, "table"), table, url))
+                List.copyOf(tables),
+                List.copyOf(excluded),
+                settings.column().orElse(List.of()).stream()
+                        .map(ColumnRef::name)
                         .toList(),
-                column(settings.column()),
-                settings.ignoreColumns().orElse(List.of()).stream()
-                        .map(FilterSpec::column)
-                        .toList());
-        if (spec.ignoredColumns.stream().anyMatch(spec.column::equalsIgnoreCase)) {
-            throw new Refusal(spec.setting("ignore-columns") + " names the key column, which cannot be ignored.");
-        }
+                JoinSpec.all(setting(filter, "joins"), settings.joins().orElse(List.of()), tables, url),
+                List.copyOf(ignored),
+                List.copyOf(ignoredElsewhere),
+                settings.gate());
+        spec.checkKey();
+        spec.checkIgnored();
         return spec;
     }
 
-    private static String column(String written) {
-        return TablePattern.Name.parse(written.strip()).text();
+    private void checkKey() {
+        if (tables.isEmpty()) {
+            throw new Refusal(setting("table") + " has only exclusions. Name the tables that they are taken from.");
+        }
+        if (columns.isEmpty() && gate) {
+            throw new Refusal(setting("column") + " is not set. Name the key's columns; or set " + setting("gate")
+                    + "=false to have any change evict every entry.");
+        }
+        if (columns.size() > Tuple.MAX_PARTS) {
+            throw new Refusal(
+                    setting("column") + " names " + columns.size() + " columns; the limit is " + Tuple.MAX_PARTS + ".");
+        }
+        if (columns.stream()
+                        .map(column -> column.toLowerCase(Locale.ROOT))
+                        .distinct()
+                        .count()
+                < columns.size()) {
+            throw new Refusal(setting("column") + " names a column twice.");
+        }
+    }
+
+    private void checkIgnored() {
+        List<ColumnRef> all = new ArrayList<>(ignoredElsewhere);
+        tables.forEach(table -> ignoredColumns.forEach(column -> all.add(new ColumnRef(table, column))));
+        for (ColumnRef ignored : all) {
+            Predicate<String> isIt = ignored.column()::equalsIgnoreCase;
+            if (tables.contains(ignored.table()) && isKey(ignored.column())) {
+                throw new Refusal(setting("ignore-columns") + " names the key column, which cannot be ignored.");
+            }
+            if (!tables.contains(ignored.table())
+                    && joins.stream().noneMatch(join -> join.table().equals(ignored.table()))) {
+                throw new Refusal(setting("ignore-columns") + " names " + ignored + ", whose table is neither in "
+                        + setting("table") + " nor in its joins. Spell it as it is there.");
+            }
+            if (joins.stream()
+                    .anyMatch(join -> (join.table().equals(ignored.table())
+                                    && join.columns().stream().anyMatch(isIt))
+                            || (join.to().equals(ignored.table())
+                                    && join.toColumns().stream().anyMatch(isIt)))) {
+                throw new Refusal(
+                        setting("ignore-columns") + " names the join column " + ignored + ", which cannot be ignored.");
+            }
+        }
     }
 
     public Layout layout() {
         return new Layout(keyPrefix, filter);
     }
 
+    public boolean isKey(String column) {
+        return columns.stream().anyMatch(column::equalsIgnoreCase);
+    }
+
     public boolean covers(TableName table, boolean ignoreCase) {
-        return tables.stream().anyMatch(pattern -> pattern.matches(table, ignoreCase));
+        return tables.stream().anyMatch(pattern -> pattern.matches(table, ignoreCase))
+                && excluded.stream().noneMatch(pattern -> pattern.matches(table, ignoreCase));
+    }
+
+    public boolean joins(TableName table, boolean ignoreCase) {
+        return joins.stream().anyMatch(join -> join.table().matches(table, ignoreCase));
+    }
+
+    /** Its own tables, and those of its joins. */
+    public Stream<TablePattern> allTables() {
+        return Stream.concat(tables.stream(), joins.stream().map(JoinSpec::table));
+    }
+
+    /** The columns of this table whose changes alone evict nothing. */
+    public List<String> ignoredIn(TableName table, boolean ignoreCase) {
+        return Stream.concat(
+                        covers(table, ignoreCase) ? ignoredColumns.stream() : Stream.empty(),
+                        ignoredElsewhere.stream()
+                                .filter(ignored -> ignored.table().matches(table, ignoreCase))
+                                .map(ColumnRef::column))
+                .toList();
+    }
+
+    /** All that decides which keys it holds and what evicts them. Bits and entries outlast no change of this. */
+    public String definition() {
+        return this + " " + ignoredColumns
+                + (joins.isEmpty() && ignoredElsewhere.isEmpty() ? "" : " " + joins + " " + ignoredElsewhere)
+                + (gate ? "" : " ungated");
     }
 
     /** The key of one of this filter's settings. */
@@ -57,8 +164,11 @@ public record FilterSpec(
 
     @Override
     public String toString() {
-        return tables.stream()
-                .map(table -> table + "." + column.toLowerCase(Locale.ROOT))
+        String names = String.join(",", columns).toLowerCase(Locale.ROOT);
+        String key = columns.isEmpty() ? "" : columns.size() == 1 ? "." + names : ".(" + names + ")";
+        return Stream.concat(
+                        tables.stream().map(table -> table + key),
+                        excluded.stream().map(table -> "!" + table))
                 .collect(Collectors.joining(","));
     }
 }

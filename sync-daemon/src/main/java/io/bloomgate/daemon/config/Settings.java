@@ -31,6 +31,8 @@ public interface Settings {
     @WithDefault("false")
     boolean primaryReplicates();
 
+    Optional<List<String>> servers();
+
     Optional<List<String>> replicas();
 
     Optional<List<String>> unrelatedTables();
@@ -43,7 +45,12 @@ public interface Settings {
     interface FilterSettings {
         List<String> table();
 
-        String column();
+        Optional<List<String>> column();
+
+        Optional<List<String>> joins();
+
+        @WithDefault("true")
+        boolean gate();
 
         Optional<List<String>> ignoreColumns();
 

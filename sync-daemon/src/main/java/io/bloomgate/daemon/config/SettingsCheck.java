@@ -27,7 +27,7 @@ final class SettingsCheck {
             DatabaseUrl url = new DatabaseUrl(config);
             FilterSpec.all(settings, url);
             TablePattern.unrelated(settings, url);
-            url.replicas(settings);
+            ServerSpec.all(settings, url);
         });
         check.servers(config);
         check.daemon(settings);

@@ -1,15 +1,25 @@
 package io.bloomgate.daemon.config;
 
 import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** {@code table} or {@code schema.table}, where {@code *} stands for any characters, except within backticks. */
+/**
+ * {@code table} or {@code schema.table}, where {@code *} stands for any characters and <code>{0..15}</code> for each of
+ * those numbers, except within backticks.
+ */
 public record TablePattern(Name schema, Name table) {
-    private static final String PART = "(`(?:[^`]|``)+`|[^`.]+)";
+    private static final String PART = "(`(?:[^`]|``)+`|(?:\\{\\d+\\.\\.\\d+}|[^`.])+)";
+    private static final Pattern RANGE = Pattern.compile("\\{(\\d{1,9})\\.\\.(\\d{1,9})}");
+    private static final int MAX_NAMES = 8192;
+    private static final Map<String, Pattern> COMPILED = new ConcurrentHashMap<>();
     private static final Pattern QUALIFIED = Pattern.compile("(?:" + PART + "\\.)?" + PART);
 
     /** One half of a pattern. */
@@ -18,16 +28,51 @@ public record TablePattern(Name schema, Name table) {
         static Name parse(String written) {
             return written.length() > 2 && written.startsWith("`") && written.endsWith("`")
                     ? new Name(written.substring(1, written.length() - 1).replace("``", "`"), false)
-                    : new Name(written, written.contains("*"));
+                    : new Name(
+                            written,
+                            written.contains("*") || RANGE.matcher(written).find());
         }
 
         public boolean matches(String name, boolean ignoreCase) {
             if (!wild) {
                 return ignoreCase ? text.equalsIgnoreCase(name) : text.equals(name);
             }
-            String regex =
-                    Splitter.on('*').splitToStream(text).map(Pattern::quote).collect(Collectors.joining(".*"));
-            return name.matches((ignoreCase ? "(?siu)" : "(?s)") + regex);
+            return COMPILED.computeIfAbsent(ignoreCase + text, unused -> compile(ignoreCase))
+                    .matcher(name)
+                    .matches();
+        }
+
+        private Pattern compile(boolean ignoreCase) {
+            String regex = withoutRanges().stream()
+                    .map(each -> Splitter.on('*')
+                            .splitToStream(each.text)
+                            .map(Pattern::quote)
+                            .collect(Collectors.joining(".*")))
+                    .collect(Collectors.joining("|"));
+            return Pattern.compile((ignoreCase ? "(?siu)" : "(?s)") + regex);
+        }
+
+        /** One name for each number. Where the first is written with leading zeros, all are as wide. */
+        List<Name> withoutRanges() {
+            Matcher range = RANGE.matcher(text);
+            if (!wild || !range.find()) {
+                return List.of(this);
+            }
+            int first = Integer.parseInt(range.group(1));
+            int last = Integer.parseInt(range.group(2));
+            List<Name> rests = parse(text.substring(range.end())).withoutRanges();
+            if (last < first || (last - first + 1L) * rests.size() > MAX_NAMES) {
+                throw new Refusal("The range in '" + text + "' must count upwards, and stand for at most " + MAX_NAMES
+                        + " names.");
+            }
+            List<Name> names = new ArrayList<>();
+            for (int number = first; number <= last; number++) {
+                String head = text.substring(0, range.start())
+                        + Strings.padStart(
+                                Integer.toString(number), range.group(1).length(), '0');
+                rests.forEach(rest -> names.add(new Name(head + rest.text, (head + rest.text).contains("*"))));
+            }
+            return names;
         }
     }
 
@@ -41,8 +86,12 @@ public record TablePattern(Name schema, Name table) {
     /** {@code key}: of the setting in which it was written. */
     static TablePattern of(String key, String written, DatabaseUrl url) {
         TablePattern pattern = parse(written, url.schema())
-                .orElseThrow(() -> new Refusal(key + ": '" + written + "' is not a table's name. Write table or"
-                        + " schema.table, with backticks around a name that has a dot."));
+                .orElseThrow(
+                        () -> new Refusal(
+                                key + ": '" + written + "' is not a table's name. Write table or"
+                                        + " schema.table, with backticks around a name that has a dot. Write a range like this: {0..15}"));
+        pattern.schema().withoutRanges();
+        pattern.table().withoutRanges();
         if (pattern.schema().text().isEmpty()) {
             throw new Refusal(key + " names no schema, and neither does the JDBC URL. Write it as schema.table.");
         }
@@ -51,11 +100,18 @@ public record TablePattern(Name schema, Name table) {
 
     private static Optional<TablePattern> parse(String written, String defaultSchema) {
         Matcher parts = QUALIFIED.matcher(written.strip());
-        if (!parts.matches()) {
+        if (!parts.matches() || written.strip().startsWith("!")) {
             return Optional.empty();
         }
         Name schema = parts.group(1) == null ? new Name(defaultSchema, false) : Name.parse(parts.group(1));
         return Optional.of(new TablePattern(schema, Name.parse(parts.group(2))));
+    }
+
+    /** One pattern for each schema of a range, since grants and binlog filters go by schema. */
+    public List<TablePattern> bySchema() {
+        return schema.withoutRanges().stream()
+                .map(each -> new TablePattern(each, table))
+                .toList();
     }
 
     public boolean isWild() {

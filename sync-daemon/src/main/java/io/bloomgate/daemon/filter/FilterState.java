@@ -3,7 +3,12 @@ package io.bloomgate.daemon.filter;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It keeps one rule: the generation that serves holds the key of every row that was committed up to the checkpoint.
  * Whatever could break that withdraws trust, which leaves no generation serving.
+ *
+ * <p>Each database server is a {@link Source}, with a checkpoint of its own. If only some of them may have added keys
+ * unseen, the bits are kept and fed all the same, so that a scan of those servers alone can mend them.
  */
 public final class FilterState {
     /**
@@ -39,7 +47,7 @@ public final class FilterState {
         void certaintyChanged(boolean isCertain);
 
         /** It has heard of every change up to here; null while there is no such place. */
-        void reached(@Nullable Checkpoint checkpoint);
+        void reached(@Nullable Checkpoints checkpoints);
     }
 
     @GuardedBy("this")
@@ -58,47 +66,42 @@ public final class FilterState {
     @GuardedBy("this")
     private String encodingId = encoding.id();
 
+    /** Bits that lack keys only of the sources that are marked so. They do not serve. */
     @GuardedBy("this")
-    private @Nullable Checkpoint checkpoint;
-
-    /** Whether a copy has been adopted, and no stream opened since. */
-    @GuardedBy("this")
-    private boolean awaitsFirstInput;
-
-    /** The binlog's end when a copy was adopted. Up to there, no daemon need have seen the server's settings. */
-    @GuardedBy("this")
-    private @Nullable Checkpoint unwatchedUntil;
-
-    /** While the tables are refused, changes go unheeded. No later leader may keep the entries by a checkpoint. */
-    @GuardedBy("this")
-    private boolean isRefused;
-
-    /** Why the stream cannot say yet whether it has missed keys. The checkpoint stays behind meanwhile. */
-    @GuardedBy("this")
-    private @Nullable String uncertainty;
-
-    @GuardedBy("this")
-    private @Nullable Input input;
+    private @Nullable Generation mendable;
 
     @GuardedBy("this")
     private @Nullable Listener listener;
+
+    private final List<Source> sources;
+
+    /**
+     * A generation that is being built on the bits of an earlier one, and the servers whose tables it must be given.
+     */
+    public record Mending(Generation generation, List<Integer> servers) {}
+
+    public FilterState(int servers) {
+        sources = Stream.generate(Source::new).limit(servers).toList();
+    }
+
+    public Source source(int server) {
+        return sources.get(server);
+    }
 
     public synchronized Optional<Generation> serving() {
         return Optional.ofNullable(serving);
     }
 
-    /** From where the stream must go on. Empty if it may begin anywhere, since nothing is trusted. */
-    public synchronized Optional<Checkpoint> checkpoint() {
-        return Optional.ofNullable(checkpoint);
-    }
-
     public synchronized Optional<String> uncertainty() {
-        return Optional.ofNullable(uncertainty);
+        return sources.stream()
+                .map(source -> source.uncertainty)
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 
     public synchronized void attach(Listener next) {
         listener = next;
-        next.certaintyChanged(uncertainty == null);
+        next.certaintyChanged(uncertainty().isEmpty());
         tellOfBits();
         tellOfCheckpoint();
     }
@@ -109,24 +112,6 @@ public final class FilterState {
         building = null;
     }
 
-    /** Keys are hashed this way from now on. Returns false, having withdrawn trust, if the bits were hashed another. */
-    public synchronized boolean useEncoding(KeyEncoding next) {
-        boolean fits = next.id().equals(encodingId) || (serving == null && building == null);
-        encoding = next;
-        encodingId = next.id();
-        if (isRefused && listener != null) {
-            listener.voidEntries();
-        }
-        isRefused = false;
-        tellOfCheckpoint();
-        if (fits) {
-            tellOfBits();
-        } else {
-            withdrawTrust();
-        }
-        return fits;
-    }
-
     /** Keys may have been added unseen. Nothing serves until a rebuild that begins after this, or a copy from Redis. */
     public synchronized void withdrawTrust() {
         building = null;
@@ -135,28 +120,40 @@ public final class FilterState {
 
     /** The generation that serves lacks keys. The one that is being built may yet replace it. */
     public synchronized void distrustServing() {
+        distrust(sources);
+    }
+
+    @GuardedBy("this")
+    private void distrust(List<Source> causes) {
+        mendable = serving == null ? mendable : serving;
+        causes.forEach(Source::markAsLacking);
+        if (sources.stream().allMatch(source -> source.isLacking)) {
+            mendable = null;
+        }
         trust++;
         serving = null;
-        awaitsFirstInput = false;
-        unwatchedUntil = null;
         if (listener != null) {
             listener.trustWithdrawn(new Bits(null, trust, encoding));
         }
     }
 
-    /** The tables cannot be followed, until {@link #useEncoding} says that they have been accepted. */
-    public synchronized void refuse() {
-        isRefused = true;
-        tellOfCheckpoint();
-        withdrawTrust();
+    /** Has the next rebuild scan every server. */
+    public synchronized void forgetMendable() {
+        mendable = null;
     }
 
-    /** The binlog does not go on from the checkpoint. */
-    public synchronized void loseCheckpoint() {
-        input = null;
-        checkpoint = null;
-        tellOfCheckpoint();
-        withdrawTrust();
+    /** Like {@link #beginBuilding}, if there are bits that a scan of some servers can mend. */
+    public synchronized Optional<Mending> beginMending(long id) {
+        if (mendable == null) {
+            return Optional.empty();
+        }
+        building = mendable.successor(id);
+        return Optional.of(new Mending(
+                building,
+                IntStream.range(0, sources.size())
+                        .filter(server -> sources.get(server).isLacking)
+                        .boxed()
+                        .toList()));
     }
 
     /** From now on the stream's keys also go to this generation, so its scan must begin after this call. */
@@ -179,56 +176,51 @@ public final class FilterState {
         if (!isBuilding(generation)) {
             return false;
         }
-        serving = generation;
-        building = null;
+        serve(generation);
         tellOfBits();
         return true;
     }
 
-    /** Serves a generation that holds every key up to that checkpoint. The stream must be opened anew. */
-    public synchronized void adopt(Generation copy, String copyEncodingId, Checkpoint at) {
-        input = null;
+    @GuardedBy("this")
+    private void serve(Generation generation) {
+        serving = generation;
         building = null;
-        serving = copy;
+        mendable = null;
+        sources.forEach(source -> source.isLacking = false);
+    }
+
+    /** Serves a generation that holds every key up to those checkpoints. The streams must be opened anew. */
+    public synchronized void adopt(Generation copy, String copyEncodingId, Checkpoints at) {
+        serve(copy);
         encodingId = copyEncodingId;
-        checkpoint = at;
-        awaitsFirstInput = true;
+        for (int server = 0; server < sources.size(); server++) {
+            Source source = sources.get(server);
+            source.input = null;
+            source.checkpoint = at.byServer().get(server);
+            source.awaitsFirstInput = true;
+        }
     }
 
     /**
-     * Has the next stream repeat all changes since that checkpoint, for a listener that has yet to hear of them.
+     * Has the next streams repeat all changes since those checkpoints, for a listener that has yet to hear of them.
      *
-     * @param from on the same binlog as this filter's checkpoint; null if no change need be repeated
+     * @param from null if no change need be repeated
      */
-    public synchronized void replayFrom(@Nullable Checkpoint from) {
-        input = null;
+    public synchronized void replayFrom(@Nullable Checkpoints from) {
         building = null;
-        if (serving == null || (from != null && checkpoint != null && from.isBefore(checkpoint))) {
-            checkpoint = from;
+        mendable = null;
+        for (int server = 0; server < sources.size(); server++) {
+            Source source = sources.get(server);
+            Checkpoint own = source.checkpoint;
+            Checkpoint wanted = from == null ? null : from.byServer().get(server);
+            source.input = null;
+            if (serving == null
+                    || (wanted != null
+                            && own != null
+                            && (wanted.isBefore(own) || !wanted.server().equals(own.server())))) {
+                source.checkpoint = wanted;
+            }
         }
-    }
-
-    /**
-     * Gives one binlog connection its way in, and shuts out the last one. The stream must start at the checkpoint or
-     * before.
-     *
-     * @param end of the binlog, read before this call. It becomes the checkpoint if there is none.
-     */
-    public synchronized Input openInput(Checkpoint end) {
-        if (checkpoint == null) {
-            checkpoint = end;
-        }
-        if (awaitsFirstInput) {
-            awaitsFirstInput = false;
-            unwatchedUntil = end;
-        }
-        input = new Input(checkpoint);
-        return input;
-    }
-
-    /** What a connection that has ended still delivers is dropped, and the next one repeats it. */
-    public synchronized void closeInput() {
-        input = null;
     }
 
     /** Adds a key that a reader has found, although the binlog lacks it. */
@@ -240,6 +232,9 @@ public final class FilterState {
     private void apply(KeyHash key, boolean mayBeNew) {
         if (mayBeNew && serving != null) {
             serving.add(key);
+        }
+        if (mayBeNew && mendable != null) {
+            mendable.add(key);
         }
         if (mayBeNew && building != null) {
             building.add(key);
@@ -258,8 +253,134 @@ public final class FilterState {
 
     @GuardedBy("this")
     private void tellOfCheckpoint() {
-        if (listener != null) {
-            listener.reached(checkpoint != null && checkpoint.namesItsFile() && !isRefused ? checkpoint : null);
+        if (listener == null) {
+            return;
+        }
+        List<Checkpoint> each = new ArrayList<>(sources.size());
+        for (Source source : sources) {
+            if (source.checkpoint != null && source.checkpoint.namesItsFile() && !source.isRefused) {
+                each.add(source.checkpoint);
+            }
+        }
+        listener.reached(each.size() == sources.size() ? new Checkpoints(each) : null);
+    }
+
+    /** One database server's part. The filter's lock guards its fields. */
+    public final class Source {
+        private @Nullable Checkpoint checkpoint;
+
+        /** Whether a copy has been adopted, and no stream opened since. */
+        private boolean awaitsFirstInput;
+
+        /** The binlog's end when a copy was adopted. Up to there, no daemon need have seen the server's settings. */
+        private @Nullable Checkpoint unwatchedUntil;
+
+        /** While the tables are refused, changes go unheeded. No later leader may keep the entries by a checkpoint. */
+        private boolean isRefused;
+
+        /** Whether it may have added keys unseen since a generation last served. */
+        private boolean isLacking;
+
+        /** Why the stream cannot say yet whether it has missed keys. The checkpoint stays behind meanwhile. */
+        private @Nullable String uncertainty;
+
+        private @Nullable Input input;
+
+        private Source() {}
+
+        /** From where the stream must go on. Empty if it may begin anywhere, since nothing is trusted. */
+        public Optional<Checkpoint> checkpoint() {
+            synchronized (FilterState.this) {
+                return Optional.ofNullable(checkpoint);
+            }
+        }
+
+        /**
+         * The tables can be followed. Returns false, having withdrawn trust, if the bits were hashed another way.
+         *
+         * @param next how keys are hashed from now on; null if this server has none of the tables
+         */
+        public boolean accept(@Nullable KeyEncoding next) {
+            synchronized (FilterState.this) {
+                boolean fits = next == null
+                        || next.id().equals(encodingId)
+                        || (serving == null && building == null && mendable == null);
+                if (next != null) {
+                    encoding = next;
+                    encodingId = next.id();
+                }
+                if (isRefused && listener != null) {
+                    listener.voidEntries();
+                }
+                isRefused = false;
+                tellOfCheckpoint();
+                if (fits) {
+                    tellOfBits();
+                } else {
+                    FilterState.this.withdrawTrust();
+                }
+                return fits;
+            }
+        }
+
+        /** This server may have added keys unseen. Nothing serves until a rebuild that begins after this. */
+        public void withdrawTrust() {
+            synchronized (FilterState.this) {
+                building = null;
+                distrust(List.of(this));
+            }
+        }
+
+        private void markAsLacking() {
+            isLacking = true;
+            awaitsFirstInput = false;
+            unwatchedUntil = null;
+        }
+
+        /** The tables cannot be followed, until they are {@linkplain #accept accepted}. */
+        public void refuse() {
+            synchronized (FilterState.this) {
+                isRefused = true;
+                tellOfCheckpoint();
+                withdrawTrust();
+            }
+        }
+
+        /** The binlog does not go on from the checkpoint. */
+        public void loseCheckpoint() {
+            synchronized (FilterState.this) {
+                input = null;
+                checkpoint = null;
+                tellOfCheckpoint();
+                withdrawTrust();
+            }
+        }
+
+        /**
+         * Gives one binlog connection its way in, and shuts out the last one. The stream must start at the checkpoint
+         * or before.
+         *
+         * @param end of the binlog, read before this call. It becomes the checkpoint if there is none.
+         */
+        public Input openInput(Checkpoint end) {
+            synchronized (FilterState.this) {
+                if (checkpoint == null) {
+                    checkpoint = end;
+                }
+                if (awaitsFirstInput) {
+                    awaitsFirstInput = false;
+                    unwatchedUntil = end;
+                }
+                input = new Input(this, checkpoint);
+                return input;
+            }
+        }
+
+        /** What a connection that has ended still delivers is dropped, and the next one repeats it. */
+        public void closeInput() {
+            synchronized (FilterState.this) {
+                input = null;
+            }
         }
     }
 
@@ -272,13 +393,16 @@ public final class FilterState {
         @GuardedBy("FilterState.this")
         private @Nullable Checkpoint awaited;
 
-        private Input(Checkpoint awaited) {
+        private final Source source;
+
+        private Input(Source source, Checkpoint awaited) {
+            this.source = source;
             this.awaited = awaited;
         }
 
         public boolean isOpen() {
             synchronized (FilterState.this) {
-                return equals(input);
+                return equals(source.input);
             }
         }
 
@@ -286,9 +410,9 @@ public final class FilterState {
         public void setUncertainty(@Nullable String reason) {
             synchronized (FilterState.this) {
                 if (isOpen()) {
-                    uncertainty = reason;
+                    source.uncertainty = reason;
                     if (listener != null) {
-                        listener.certaintyChanged(reason == null);
+                        listener.certaintyChanged(uncertainty().isEmpty());
                     }
                 }
             }
@@ -297,14 +421,17 @@ public final class FilterState {
         /** Whether what the stream brings now is news to this filter. */
         public boolean isLive() {
             synchronized (FilterState.this) {
-                return equals(input) && awaited == null;
+                return equals(source.input) && awaited == null;
             }
         }
 
         /** Whether the stream replays a time from before this daemon had the bits that serve. */
         public boolean isCatchingUpACopy() {
             synchronized (FilterState.this) {
-                return isLive() && checkpoint != null && unwatchedUntil != null && checkpoint.isBefore(unwatchedUntil);
+                return isLive()
+                        && source.checkpoint != null
+                        && source.unwatchedUntil != null
+                        && source.checkpoint.isBefore(source.unwatchedUntil);
             }
         }
 
@@ -346,15 +473,15 @@ public final class FilterState {
          */
         public boolean reach(Checkpoint next) {
             synchronized (FilterState.this) {
-                if (!equals(input) || (awaited != null && next.isBefore(awaited))) {
+                if (!equals(source.input) || (awaited != null && next.isBefore(awaited))) {
                     return true;
                 }
                 boolean continues = awaited == null || awaited.isSamePlaceAs(next);
                 if (!continues) {
-                    withdrawTrust();
+                    source.withdrawTrust();
                 }
                 awaited = null;
-                checkpoint = next;
+                source.checkpoint = next;
                 tellOfCheckpoint();
                 return continues;
             }

@@ -5,6 +5,7 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.Shape;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 
@@ -19,17 +20,27 @@ public final class Generation {
     private final long capacity;
     private final Shape shape;
     private final long[][] segments;
-    private final LongAdder keys = new LongAdder();
+    private final LongAdder keys;
     private final Newcomers newcomers;
     private volatile long scannedRows;
     private volatile Instant finishedAt = Instant.EPOCH;
     private volatile long buildMillis;
 
     public Generation(long id, long capacity, Shape shape) {
+        this(
+                id,
+                capacity,
+                shape,
+                new long[Layout.PARTITIONS * shape.segments()][shape.bits() / Long.SIZE],
+                new LongAdder());
+    }
+
+    private Generation(long id, long capacity, Shape shape, long[][] segments, LongAdder keys) {
         this.id = id;
         this.capacity = capacity;
         this.shape = shape;
-        segments = new long[Layout.PARTITIONS * shape.segments()][shape.bits() / Long.SIZE];
+        this.segments = segments;
+        this.keys = keys;
         newcomers = new Newcomers(shape.totalBytes() / NEWCOMERS_SHARE_DIVISOR);
     }
 
@@ -40,6 +51,24 @@ public final class Generation {
         copy.finishScan(build.keys(), build.finishedAt(), build.millis());
         copy.newcomers.forget();
         return copy;
+    }
+
+    /** One that lets every key pass. Readers then go by entries and markers alone, with no case of their own. */
+    public static Generation open(long id) {
+        Generation open = new Generation(id, Sizing.OPEN.capacity(), Sizing.OPEN.shape());
+        for (long[] words : open.segments) {
+            Arrays.fill(words, -1L);
+        }
+        open.newcomers.forget();
+        open.finishScan(0, Instant.now(), 0);
+        return open;
+    }
+
+    /** The next generation, on the very same bits, for a scan that only adds to them. */
+    Generation successor(long nextId) {
+        Generation next = new Generation(nextId, capacity, shape, segments, keys);
+        next.newcomers.forget();
+        return next;
     }
 
     /** Takes a segment as Redis keeps it. */

@@ -7,7 +7,13 @@ import io.bloomgate.format.Shape;
 public record Sizing(long capacity, Shape shape) {
     private static final double HEADROOM = 1.5;
 
+    /** Of a filter with no gate: one word in each partition, with every bit set. */
+    public static final Sizing OPEN = new Sizing(1, new Shape(1, Long.SIZE, 1));
+
     public static Sizing of(long rows, Settings.FilterSettings settings) {
+        if (!settings.gate()) {
+            return OPEN;
+        }
         long capacity = Math.max(settings.capacity(), (long) Math.ceil(rows * HEADROOM));
         return new Sizing(capacity, Shape.sized(capacity, settings.falsePositiveRate()));
     }

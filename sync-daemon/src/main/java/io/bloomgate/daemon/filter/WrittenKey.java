@@ -2,13 +2,17 @@ package io.bloomgate.daemon.filter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
+import io.bloomgate.format.Tuple;
 import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** A key as an operator types it. */
 public final class WrittenKey {
@@ -19,12 +23,19 @@ public final class WrittenKey {
     private static final Pattern UUID_DIGITS = Pattern.compile("\\p{XDigit}{32}");
     private static final Pattern HEX = Pattern.compile("0[xX]\\p{XDigit}*");
 
+    private static final Pattern DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d");
+    private static final Pattern DATE_TIME = Pattern.compile(DATE + " \\d\\d:\\d\\d(:\\d\\d(\\.\\d{1,6})?)?");
+
     private WrittenKey() {}
 
     /** The values that the column may hold for it. They all have one hash. */
     public static List<byte[]> columnValues(String key, KeyEncoding encoding) {
         return switch (encoding.kind()) {
-            case "integer" -> List.of(integer(key.strip()));
+            case "tuple" -> tuples(WrittenTuple.parts(key, encoding.columns().size()), encoding.columns());
+            case "table" -> throw new Refusal("This filter has no key column, so no key can be looked up.");
+            case "date" -> List.of(day(key.strip(), DATE, "2026-12-31"));
+            case "datetime" -> List.of(day(key.strip().replace('T', ' '), DATE_TIME, "2026-12-31 23:59:00.000000"));
+            case "integer", "year" -> List.of(integer(key.strip()));
             case "text" -> List.of(key.getBytes(UTF_8));
             case "uuid" -> List.of(uuid(key.strip()));
             case "binary16" ->
@@ -37,11 +48,32 @@ public final class WrittenKey {
 
     public static String of(byte[] columnValue, KeyEncoding encoding) {
         return switch (encoding.kind()) {
-            case "integer" -> IntegerKey.decode(columnValue).toString();
-            case "text" -> new String(columnValue, UTF_8);
+            case "tuple" -> {
+                List<byte[]> parts = Tuple.split(columnValue, encoding.columns().size());
+                yield WrittenTuple.of(IntStream.range(0, parts.size())
+                        .mapToObj(nth -> of(parts.get(nth), encoding.columns().get(nth)))
+                        .toList());
+            }
+            case "integer", "year" -> IntegerKey.decode(columnValue).toString();
+            case "text", "date", "datetime" -> new String(columnValue, UTF_8);
             case "uuid" -> HexFormat.of().formatHex(columnValue);
             default -> "0x" + HexFormat.of().formatHex(columnValue);
         };
+    }
+
+    private static List<byte[]> tuples(List<String> parts, List<KeyEncoding> columns) {
+        List<List<byte[]>> values = IntStream.range(0, parts.size())
+                .mapToObj(nth -> columnValues(parts.get(nth), columns.get(nth)))
+                .toList();
+        return Lists.cartesianProduct(values).stream().map(Tuple::join).toList();
+    }
+
+    /** Seconds and their fraction that are left out are the example's, which are zero. */
+    private static byte[] day(String key, Pattern form, String example) {
+        if (!form.matcher(key).matches()) {
+            throw new Refusal("Write this filter's dates like this: " + example);
+        }
+        return (key + example.substring(key.length())).getBytes(UTF_8);
     }
 
     private static byte[] integer(String key) {

@@ -1,9 +1,11 @@
 package io.bloomgate.daemon.lead;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
 import io.bloomgate.daemon.config.FilterSpec;
+import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
@@ -14,26 +16,35 @@ import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.source.Changes;
 import io.bloomgate.daemon.source.Follower;
 import io.bloomgate.daemon.source.Inspected;
+import io.bloomgate.daemon.source.inspect.Database;
 import io.bloomgate.daemon.source.inspect.Inspection;
 import io.bloomgate.daemon.source.inspect.Inspector;
 import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.settle.SettleClock;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Feeds one filter's state from the stream, for as long as the daemon runs. */
-public final class FollowedFilter implements Follower {
+/** Feeds one filter's state from the stream of each server, for as long as the daemon runs. */
+public final class FollowedFilter {
     private static final Logger LOG = LoggerFactory.getLogger(FollowedFilter.class);
     private static final int MAX_ANNOUNCED = 1024;
+
+    /** A server is asked each second what is visible, so one that is silent for this long has trouble. */
+    private static final long LONGEST_SILENCE = SettleClock.micros(Duration.ofSeconds(2));
 
     /** What a daemon does besides, while it leads. */
     interface Leader {
@@ -57,35 +68,34 @@ public final class FollowedFilter implements Follower {
 
     private final FilterSpec spec;
     private final Storage storage;
-    private final FilterState state = new FilterState();
-    private final Set<TableName> announced = ConcurrentHashMap.newKeySet();
+    private final FilterState state;
+    private final List<OnServer> servers;
     private volatile Leader leader = Leader.NONE;
-    /** Null while the stream does not cover the tables. */
-    private volatile @Nullable Inspected inspected;
 
-    private volatile @Nullable String refusal;
-
-    /** Only the thread that follows the binlog uses this. */
-    private @Nullable LeftOff leftOff;
-
-    FollowedFilter(FilterSpec spec, RedisPort redis) {
+    FollowedFilter(FilterSpec spec, List<Database> databases, RedisPort redis) {
         this.spec = spec;
+        this.state = new FilterState(databases.size());
+        this.servers = IntStream.range(0, databases.size())
+                .mapToObj(nth -> new OnServer(databases.get(nth), state.source(nth)))
+                .toList();
+        String definition = spec.definition() + (databases.size() == 1 ? "" : " on " + databases.size() + " servers");
         this.storage = new Storage(
                 redis,
                 spec.layout(),
-                Hashing.farmHashFingerprint64()
-                        .hashString(spec + " " + spec.ignoredColumns(), UTF_8)
-                        .toString(),
+                Hashing.farmHashFingerprint64().hashString(definition, UTF_8).toString(),
                 IntStream.range(0, Layout.PARTITIONS).boxed().toList());
     }
 
-    @Override
     public FilterSpec spec() {
         return spec;
     }
 
     public FilterState state() {
         return state;
+    }
+
+    Follower on(int server) {
+        return servers.get(server);
     }
 
     Storage storage() {
@@ -96,84 +106,36 @@ public final class FollowedFilter implements Follower {
         leader = next;
     }
 
-    /** Empty while the stream does not cover the tables. */
-    Optional<Inspection> inspection() {
-        return Optional.ofNullable(inspected).map(Inspected::inspection);
+    /** Empty while the streams do not cover the tables. */
+    Optional<Shards> shards() {
+        return Optional.of(known()).filter(shards -> shards.all().size() == servers.size() && shards.tables() > 0);
     }
 
-    /** Until the next stream has inspected them, which keeps a scan from beginning before that stream's start. */
-    void forgetInspection() {
-        inspected = null;
+    private Shards known() {
+        return new Shards(
+                servers.stream().flatMap(server -> server.shard().stream()).toList());
+    }
+
+    /** Until the next streams have inspected them, which keeps a scan from beginning before those have started. */
+    void forgetInspections() {
+        servers.forEach(OnServer::forgetInspection);
     }
 
     /** Why the tables cannot be followed, if they cannot. */
     public Optional<String> refusal() {
-        return Optional.ofNullable(refusal);
+        return servers.stream()
+                .map(server -> server.refusal)
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 
-    @Override
-    public Optional<Checkpoint> checkpoint() {
-        return state.checkpoint();
-    }
-
-    @Override
-    public void loseCheckpoint(String reason) {
-        forgetInspection();
-        withdrawTrust(reason, state::loseCheckpoint);
-    }
-
-    @Override
-    public Changes startWatching(Checkpoint end) {
-        leftOff = null;
-        return new StreamedChanges(state.openInput(end));
-    }
-
-    /** The lock keeps an inspection that is just ending from being taken for the next stream's. */
-    @Override
-    public synchronized void stopWatching() {
-        state.closeInput();
-        Inspected last = inspected;
-        leftOff = state.serving()
-                .flatMap(bits -> Optional.ofNullable(last).map(tables -> new LeftOff(tables, bits)))
-                .orElse(null);
-    }
-
-    @Override
-    public Optional<Inspected> lastInspected() {
-        return Optional.ofNullable(leftOff)
-                .filter(last -> state.serving().equals(Optional.of(last.bits())))
-                .map(LeftOff::tables);
-    }
-
-    @Override
-    public Inspection inspect(Primary primary) throws SQLException {
-        return Inspector.inspect(primary, spec, announced);
-    }
-
-    private synchronized void onInspected(FilterState.Input input, Inspected tables) {
-        if (!input.isOpen()) {
-            return;
+    /** While one server is silent nothing settles, and readers must notice that by the silence. */
+    private synchronized void settle() {
+        List<Horizon> each = servers.stream().map(server -> server.horizon).toList();
+        Horizon all = Horizon.ofAll(each);
+        if (each.stream().allMatch(one -> all.now() - one.now() < LONGEST_SILENCE)) {
+            leader.settle(all);
         }
-        Inspection found = tables.inspection();
-        if (found == null) {
-            if (!Objects.equals(tables.refusal(), refusal)) {
-                LOG.warn("Filter '{}' is out of service. {}", spec.filter(), tables.refusal());
-            }
-            forgetInspection();
-            withdrawTrust("its tables could not be followed", state::refuse);
-        } else {
-            if (!state.useEncoding(found.encoding())) {
-                leader.trustWithdrawn("its key column has changed", true);
-            }
-            inspected = tables;
-        }
-        refusal = tables.refusal();
-        leader.inspected();
-    }
-
-    @Override
-    public void settle(Horizon horizon) {
-        leader.settle(horizon);
     }
 
     private void withdrawTrust(String reason, Runnable withdrawal) {
@@ -182,11 +144,146 @@ public final class FollowedFilter implements Follower {
         leader.trustWithdrawn(reason, wasServing);
     }
 
+    /** The filter, as one server's stream sees it. */
+    private final class OnServer implements Follower {
+        private final Database database;
+        private final FilterState.Source source;
+        private final Set<TableName> announced = ConcurrentHashMap.newKeySet();
+
+        /** Null while the stream does not cover the tables. */
+        private volatile @Nullable Inspected inspected;
+
+        /** The last inspection whose keys compare like the other servers', also before the stream has taken it. */
+        private volatile @Nullable Inspection lastFound;
+
+        private volatile @Nullable String refusal;
+        private volatile Horizon horizon = Horizon.NONE;
+
+        /** Only the thread that follows the binlog uses this. */
+        private @Nullable LeftOff leftOff;
+
+        OnServer(Database database, FilterState.Source source) {
+            this.database = database;
+            this.source = source;
+        }
+
+        @Override
+        public FilterSpec spec() {
+            return spec;
+        }
+
+        Optional<Shards.Shard> shard() {
+            return Optional.ofNullable(inspected)
+                    .map(Inspected::inspection)
+                    .map(found -> new Shards.Shard(database, found));
+        }
+
+        void forgetInspection() {
+            inspected = null;
+        }
+
+        @Override
+        public Optional<Checkpoint> checkpoint() {
+            return source.checkpoint();
+        }
+
+        @Override
+        public void loseCheckpoint(String reason) {
+            forgetInspection();
+            withdrawTrust(database.about(reason), source::loseCheckpoint);
+        }
+
+        @Override
+        public Changes startWatching(Checkpoint end) {
+            leftOff = null;
+            return new StreamedChanges(this, source.openInput(end));
+        }
+
+        /** The lock keeps an inspection that is just ending from being taken for the next stream's. */
+        @Override
+        public void stopWatching() {
+            synchronized (FollowedFilter.this) {
+                source.closeInput();
+                Inspected last = inspected;
+                leftOff = state.serving()
+                        .flatMap(bits -> Optional.ofNullable(last).map(tables -> new LeftOff(tables, bits)))
+                        .orElse(null);
+            }
+        }
+
+        @Override
+        public Optional<Inspected> lastInspected() {
+            return Optional.ofNullable(leftOff)
+                    .filter(last -> state.serving().equals(Optional.of(last.bits())))
+                    .map(LeftOff::tables);
+        }
+
+        @Override
+        public Inspection inspect(Primary primary) throws SQLException {
+            Inspection found = Inspector.inspect(primary, spec, database.isOnlyServer(), announced);
+            synchronized (FollowedFilter.this) {
+                lastFound = null;
+                List<Shards.Shard> all = servers.stream()
+                        .flatMap(server -> Stream.ofNullable(server.equals(this) ? found : server.lastFound)
+                                .map(each -> new Shards.Shard(server.database, each)))
+                        .toList();
+                new Shards(all).clash().ifPresent(reason -> {
+                    throw new Refusal(reason);
+                });
+                lastFound = found;
+            }
+            return found;
+        }
+
+        void onInspected(FilterState.Input input, Inspected tables) {
+            synchronized (FollowedFilter.this) {
+                if (!input.isOpen()) {
+                    return;
+                }
+                String why = tables.refusal();
+                if (why == null) {
+                    accept(tables, requireNonNull(tables.inspection()));
+                } else {
+                    refuse(database.about(why));
+                }
+            }
+        }
+
+        private void accept(Inspected tables, Inspection found) {
+            if (!source.accept(found.tables().isEmpty() ? null : found.encoding())) {
+                leader.trustWithdrawn("its key column has changed", true);
+            }
+            inspected = tables;
+            refusal = null;
+            if (known().tables() > 0) {
+                leader.inspected();
+            }
+        }
+
+        private void refuse(String why) {
+            if (!why.equals(refusal)) {
+                LOG.warn("Filter '{}' is out of service. {}", spec.filter(), why);
+            }
+            forgetInspection();
+            withdrawTrust("its tables could not be followed", source::refuse);
+            refusal = why;
+            leader.inspected();
+        }
+
+        @Override
+        public void settle(Horizon next) {
+            horizon = next;
+            FollowedFilter.this.settle();
+        }
+    }
+
     /** What one binlog connection brings. */
     private final class StreamedChanges implements Changes {
+        private final OnServer server;
         private final FilterState.Input input;
 
-        StreamedChanges(FilterState.Input input) {
+        StreamedChanges(OnServer server, FilterState.Input input) {
+            this.server = server;
             this.input = input;
         }
 
@@ -229,7 +326,7 @@ public final class FollowedFilter implements Follower {
         @Override
         public void missed(String reason) {
             if (input.isLive()) {
-                withdrawTrust(reason, state::withdrawTrust);
+                withdrawTrust(reason, server.source::withdrawTrust);
             }
         }
 
@@ -238,22 +335,22 @@ public final class FollowedFilter implements Follower {
             if (input.isCatchingUpACopy()) {
                 withdrawTrust(
                         "the database was restarted while no daemon followed it, and may have run with no binlog",
-                        state::withdrawTrust);
+                        server.source::withdrawTrust);
             }
         }
 
         @Override
         public void redefined(String reason) {
             if (input.isLive()) {
-                forgetInspection();
-                withdrawTrust(reason, state::withdrawTrust);
+                server.forgetInspection();
+                withdrawTrust(reason, server.source::withdrawTrust);
             }
         }
 
         @Override
         public void uncertain(String reason) {
             if (input.isOpen()) {
-                forgetInspection();
+                server.forgetInspection();
                 input.setUncertainty(reason);
             }
         }
@@ -265,15 +362,15 @@ public final class FollowedFilter implements Follower {
 
         @Override
         public void inspected(Inspected tables) {
-            onInspected(input, tables);
+            server.onInspected(input, tables);
         }
 
         @Override
         public void announced(TableName table) {
-            if (announced.size() >= MAX_ANNOUNCED) {
-                announced.clear();
+            if (server.announced.size() >= MAX_ANNOUNCED) {
+                server.announced.clear();
             }
-            announced.add(table);
+            server.announced.add(table);
         }
     }
 }

@@ -5,10 +5,9 @@ import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.Replies;
-import io.bloomgate.daemon.source.Capture;
+import io.bloomgate.daemon.source.Captures;
 import io.bloomgate.daemon.source.debezium.DebeziumStream;
 import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.threads.Workers;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Shape;
 import java.util.HashMap;
@@ -16,33 +15,37 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** All filters, and the stream that feeds them. They outlive each {@link Term}. */
+/** All filters, and the streams that feed them. They outlive each {@link Term}. */
 public final class Following implements AutoCloseable {
     private final List<FollowedFilter> filters;
-    private final Capture capture;
-    private final Workers workers = new Workers();
+    private final Captures captures;
 
     /** The size of the copy that each filter has last read from Redis, and may not have taken yet. */
     @GuardedBy("this")
     private final Map<FollowedFilter, Long> copyBytes = new HashMap<>();
 
-    public Following(List<FilterSpec> specs, Database database, RedisPort redis, Settings settings) {
-        filters = specs.stream().map(spec -> new FollowedFilter(spec, redis)).toList();
-        capture = new Capture(database, filters, settings, DebeziumStream::new);
-        workers.start("capture", capture::follow);
+    public Following(List<FilterSpec> specs, List<Database> databases, RedisPort redis, Settings settings) {
+        filters = specs.stream()
+                .map(spec -> new FollowedFilter(spec, databases, redis))
+                .toList();
+        captures = new Captures(
+                databases,
+                server -> filters.stream().map(filter -> filter.on(server)).toList(),
+                settings,
+                DebeziumStream::new);
     }
 
     public List<FollowedFilter> filters() {
         return filters;
     }
 
-    public Capture capture() {
-        return capture;
+    public Captures captures() {
+        return captures;
     }
 
     /** False once a bug has ended the stream's thread. */
     public boolean isAlive() {
-        return workers.areAlive();
+        return captures.isAlive();
     }
 
     /** The first step of a handover, for each of these filters, in their order. */
@@ -69,6 +72,6 @@ public final class Following implements AutoCloseable {
 
     @Override
     public void close() {
-        workers.stop();
+        captures.close();
     }
 }

@@ -1,6 +1,6 @@
 package io.bloomgate.daemon.lead;
 
-import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Storage;
@@ -72,7 +72,7 @@ public final class Handover {
     }
 
     /** For a standby. {@code canReplay}: whether the binlog goes on from a checkpoint. */
-    public void takeBits(Predicate<Checkpoint> canReplay) {
+    public void takeBits(Predicate<Checkpoints> canReplay) {
         dropIfContradicted(state, stored);
         if (copy != null && state.serving().isEmpty() && canReplay.test(copy.checkpoint())) {
             state.adopt(copy.bits(), copy.encodingId(), copy.checkpoint());
@@ -80,7 +80,7 @@ public final class Handover {
     }
 
     /** For a leader. The publisher hears of every change that Redis lacks, and must be started next. */
-    public void takeLead(Predicate<Checkpoint> canReplay, Publisher publisher, Mode configured) {
+    public void takeLead(Predicate<Checkpoints> canReplay, Publisher publisher, Mode configured) {
         takeBits(canReplay);
         state.replayFrom(stored.earliestCheckpoint(canReplay).orElse(null));
         publisher.inherit(stored, canReplay, configured);

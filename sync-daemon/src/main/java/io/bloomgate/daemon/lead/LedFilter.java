@@ -6,7 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Schedule;
 import io.bloomgate.daemon.config.Settings;
-import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.Horizon;
@@ -16,11 +16,10 @@ import io.bloomgate.daemon.rebuild.DriftCheck;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.rebuild.Rebuildable;
 import io.bloomgate.daemon.rebuild.Rebuilder;
-import io.bloomgate.daemon.rebuild.Throttle;
 import io.bloomgate.daemon.redis.RedisErrors;
-import io.bloomgate.daemon.source.Capture;
-import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.source.inspect.Inspection;
+import io.bloomgate.daemon.source.Captures;
+import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.inspect.Throttle;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -52,8 +51,7 @@ public final class LedFilter implements Rebuildable {
     /** What all filters of a term share. */
     record Shared(
             Settings settings,
-            Database database,
-            Capture capture,
+            Captures captures,
             Fences fences,
             ScheduledExecutorService scans,
             Executor driftChecks,
@@ -92,11 +90,11 @@ public final class LedFilter implements Rebuildable {
     }
 
     /** Between two binlog connections. */
-    synchronized void takeLead(Handover handover, Predicate<Checkpoint> canReplay) {
+    synchronized void takeLead(Handover handover, Predicate<Checkpoints> canReplay) {
         if (closed) {
             return;
         }
-        followed.forgetInspection();
+        followed.forgetInspections();
         handover.takeLead(canReplay, publisher, settings().mode());
         followed.setLeader(new Leading());
         handedOver = true;
@@ -111,6 +109,9 @@ public final class LedFilter implements Rebuildable {
         rebuilder.inherited(bits.build());
         LOG.info("Filter '{}' was taken over with {} keys, and no scan.", name(), bits.keys());
         Instant builtAt = bits.build().finishedAt();
+        if (!spec().gate()) {
+            return;
+        }
         if (bits.capacity() < settings().capacity()
                 || !bits.shape().equals(Shape.sized(bits.capacity(), settings().falsePositiveRate()))) {
             rebuilder.request("its capacity or false-positive rate was changed");
@@ -252,11 +253,6 @@ public final class LedFilter implements Rebuildable {
     }
 
     @Override
-    public Database database() {
-        return shared.database();
-    }
-
-    @Override
     public Throttle.Limits scanLimits() {
         return shared.scanLimits();
     }
@@ -277,13 +273,13 @@ public final class LedFilter implements Rebuildable {
     }
 
     @Override
-    public Optional<Inspection> inspection() {
-        return handedOver ? followed.inspection() : Optional.empty();
+    public Optional<Shards> shards() {
+        return handedOver ? followed.shards() : Optional.empty();
     }
 
     @Override
     public CompletableFuture<?> catchUp() {
-        return shared.capture().catchUp();
+        return shared.captures().catchUp();
     }
 
     /** Hears from the stream's thread. */

@@ -39,7 +39,7 @@ public final class Standby implements Role {
 
     /** Whether it has once had all that the leader offered, and a stream that had caught up. */
     public boolean isWarm() {
-        warm = warm || (hasReadOnce && following.capture().obstacle().isEmpty());
+        warm = warm || (hasReadOnce && following.captures().obstacle().isEmpty());
         return warm;
     }
 
@@ -83,7 +83,7 @@ public final class Standby implements Role {
                 return CompletableFuture.completedFuture(false);
             }
             CompletableFuture<Boolean> taken = new CompletableFuture<>();
-            following.capture().restart(canReplay -> {
+            following.captures().restart(canReplay -> {
                 if (!closed) {
                     handovers.forEach(handover -> handover.takeBits(canReplay));
                 }

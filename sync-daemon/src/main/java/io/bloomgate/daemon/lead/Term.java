@@ -5,10 +5,9 @@ import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
-import io.bloomgate.daemon.rebuild.Throttle;
 import io.bloomgate.daemon.redis.RedisLink;
-import io.bloomgate.daemon.source.Capture;
-import io.bloomgate.daemon.source.inspect.Database;
+import io.bloomgate.daemon.source.Captures;
+import io.bloomgate.daemon.source.inspect.Throttle;
 import io.bloomgate.daemon.threads.Workers;
 import io.bloomgate.format.Layout;
 import java.security.SecureRandom;
@@ -31,15 +30,14 @@ public final class Term implements Role {
     private CompletableFuture<?> reading;
     private long connectionsAtLastTick;
 
-    public Term(Settings settings, Database database, Following following, RedisLink redis, RedisLeases leases) {
+    public Term(Settings settings, Following following, RedisLink redis, RedisLeases leases) {
         this.following = following;
         this.redis = redis;
         this.connectionsAtLastTick = redis.connectionsMade();
-        Fences fences = new Fences(capture()::catchUp, new FenceMeters());
+        Fences fences = new Fences(captures()::catchUp, new FenceMeters());
         LedFilter.Shared shared = new LedFilter.Shared(
                 settings,
-                database,
-                capture(),
+                captures(),
                 fences,
                 workers.startPool("rebuild", MemoryAdmission.MAX_SCANS),
                 workers.startPool("drift", DRIFT_THREADS),
@@ -50,7 +48,7 @@ public final class Term implements Role {
             Publisher publisher = new Publisher(
                     followed.storage(),
                     () -> leases.confirm(followed.spec()),
-                    new Settlement(settings.settleWindow(), capture().clock()::dateChange),
+                    new Settlement(settings.settleWindow(), captures().clock()::dateChange),
                     new SecureRandom().nextLong(),
                     redis.eventLoop());
             filters.add(new LedFilter(followed, publisher, shared));
@@ -59,14 +57,14 @@ public final class Term implements Role {
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), filter::onMessage);
         }
-        workers.start("fences", () -> fences.serve(capture().pace()));
+        workers.start("fences", () -> fences.serve(captures().paces()));
         workers.start("late-fences", fences::announceDelays);
     }
 
     private CompletableFuture<?> takeOver() {
         return following
                 .read(following.filters())
-                .thenAccept(handovers -> capture().restart(canReplay -> {
+                .thenAccept(handovers -> captures().restart(canReplay -> {
                     for (int nth = 0; nth < filters.size(); nth++) {
                         filters.get(nth).takeLead(handovers.get(nth), canReplay);
                     }
@@ -77,8 +75,8 @@ public final class Term implements Role {
         return Collections.unmodifiableList(filters);
     }
 
-    public Capture capture() {
-        return following.capture();
+    public Captures captures() {
+        return following.captures();
     }
 
     public RedisLink redis() {

@@ -32,7 +32,9 @@ class StatusMeters {
     private final List<DatabaseUrl> replicas;
 
     StatusMeters(MeterRegistry registry, StatusReader statusReader, Deployment deployment) {
-        this.replicas = deployment.database.url().replicas(deployment.settings);
+        this.replicas = deployment.databases.stream()
+                .flatMap(database -> database.replicas().stream())
+                .toList();
         this.registry = registry;
         this.status = Suppliers.memoizeWithExpiration(statusReader::read, SHARED_FOR);
     }

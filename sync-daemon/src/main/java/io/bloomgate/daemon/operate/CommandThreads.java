@@ -3,8 +3,6 @@ package io.bloomgate.daemon.operate;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.bloomgate.daemon.config.Refusal;
-import io.bloomgate.daemon.source.inspect.Database;
-import java.sql.SQLException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -30,7 +28,7 @@ final class CommandThreads {
     }
 
     /** Cancelling the result interrupts the work. */
-    <T> CompletableFuture<T> start(Database database, Callable<T> work) {
+    <T> CompletableFuture<T> start(Callable<T> work) {
         if (!room.tryAcquire()) {
             throw new Refusal(whenBusy);
         }
@@ -38,8 +36,8 @@ final class CommandThreads {
         Thread thread = threads.newThread(() -> {
             try {
                 result.complete(callAndMakeRoom(work));
-            } catch (SQLException | Refusal e) {
-                result.completeExceptionally(new Refusal(database.explain(e)));
+            } catch (Refusal e) {
+                result.completeExceptionally(e);
             } catch (Exception e) {
                 result.completeExceptionally(new Refusal("The command failed (" + Throwables.getRootCause(e) + ")."));
             }

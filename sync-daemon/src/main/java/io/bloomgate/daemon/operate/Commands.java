@@ -68,7 +68,7 @@ public class Commands {
         Term term = daemon.leading();
         LedFilter filter = followed(term, name);
         Verification verification = new Verification(filter, term.redis());
-        CompletableFuture<Verification.Result> result = verifying.start(filter.database(), verification::run);
+        CompletableFuture<Verification.Result> result = verifying.start(verification::run);
         verifications.put(name, verification);
         result.whenComplete((found, failure) -> {
             verification.stop();
@@ -87,7 +87,7 @@ public class Commands {
 
     public CompletableFuture<Explanation> explain(String name, String key) {
         LedFilter filter = followed(daemon.leading(), name);
-        return explaining.start(filter.database(), new KeyLookup(filter, key)::explain);
+        return explaining.start(new KeyLookup(filter, key)::explain);
     }
 
     /** Drops the cached entries, and leaves the bits. */
@@ -95,8 +95,7 @@ public class Commands {
         Term term = daemon.leading();
         LedFilter filter = filter(term, name);
         Purge purge = new Purge(term.redis(), filter.spec().layout());
-        CompletableFuture<Purge.Result> result =
-                purging.start(filter.database(), () -> purge.entries(filter.publisher()));
+        CompletableFuture<Purge.Result> result = purging.start(() -> purge.entries(filter.publisher()));
         LOG.info("The cached entries of filter '{}' are purged.", name);
         purges.put(name, purge);
         result.whenComplete((done, failure) -> purges.remove(name, purge));
@@ -132,7 +131,7 @@ public class Commands {
 
     private static LedFilter followed(Term term, String name) {
         LedFilter filter = filter(term, name);
-        filter.refusal().or(term.capture()::problem).ifPresent(reason -> {
+        filter.refusal().or(term.captures()::problem).ifPresent(reason -> {
             throw new Refusal(reason);
         });
         return filter;

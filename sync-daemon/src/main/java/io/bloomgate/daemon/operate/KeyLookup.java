@@ -10,9 +10,8 @@ import io.bloomgate.daemon.operate.Explanation.Verdict;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.KeyScan;
 import io.bloomgate.daemon.rebuild.Rebuildable;
-import io.bloomgate.daemon.rebuild.Throttle;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.inspect.Throttle;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Stamp;
@@ -35,12 +34,11 @@ public final class KeyLookup {
     private static final int MAX_LOOKS = 3;
     private static final Set<Integer> CANNOT_COMPARE =
             Set.of(MysqlErrorNumbers.ER_CANT_AGGREGATE_2COLLATIONS, MysqlErrorNumbers.ER_IMPOSSIBLE_STRING_CONVERSION);
-    /** Without an index, looking for a key reads the whole table. */
     private static final Duration STATEMENT_LIMIT = Duration.ofSeconds(5);
 
     private final Rebuildable filter;
     private final Publisher publisher;
-    private final Inspection inspection;
+    private final Shards shards;
     private final String key;
     private final List<byte[]> values;
     private final KeyHash hash;
@@ -51,11 +49,11 @@ public final class KeyLookup {
     public KeyLookup(Rebuildable filter, String key) {
         this.filter = filter;
         this.publisher = filter.publisher();
-        this.inspection = filter.inspection()
+        this.shards = filter.shards()
                 .orElseThrow(() -> new Refusal("The daemon is not following the table now. See: bloomgate status"));
         this.key = key;
-        this.values = WrittenKey.columnValues(key, inspection.encoding());
-        this.hash = inspection.encoding().hash(values.get(0));
+        this.values = WrittenKey.columnValues(key, shards.encoding());
+        this.hash = shards.encoding().hash(values.get(0));
     }
 
     /** The table is asked before the fence, so whatever logged a row that it has is in Redis when that is read. */
@@ -85,28 +83,25 @@ public final class KeyLookup {
     }
 
     private boolean exists() {
-        try (Primary primary = filter.database().connect()) {
-            KeyScan table = new KeyScan(primary, inspection, new Throttle(filter.scanLimits(), false));
-            primary.limitStatements(STATEMENT_LIMIT);
-            for (byte[] value : values) {
-                if (table.exists(value)) {
-                    return true;
-                }
-            }
-        } catch (SQLException | Refusal e) {
+        Throttle throttle = new Throttle(filter.scanLimits(), false);
+        try {
+            return shards.all().stream()
+                    .anyMatch(shard -> values.stream()
+                            .anyMatch(value -> KeyScan.run(
+                                    shard,
+                                    throttle,
+                                    scan -> scan.limitedTo(STATEMENT_LIMIT).exists(value))));
+        } catch (Refusal e) {
             boolean foreignToColumn =
-                    e instanceof SQLException failed && CANNOT_COMPARE.contains(failed.getErrorCode());
-            tableFailure = foreignToColumn
-                    ? "cannot hold this key in its column's character set"
-                    : filter.database().explain(e);
+                    e.getCause() instanceof SQLException failed && CANNOT_COMPARE.contains(failed.getErrorCode());
+            tableFailure = foreignToColumn ? "cannot hold this key in its column's character set" : e.getMessage();
+            return false;
         }
-        return false;
     }
 
     private StoredKey stored() {
         try {
-            return StoredKey.read(filter, inspection.encoding(), hash, MAX_ENTRIES)
-                    .join();
+            return StoredKey.read(filter, shards.encoding(), hash, MAX_ENTRIES).join();
         } catch (CompletionException e) {
             redisFailure = "Redis failed (" + RootCause.of(e) + ").";
             return new StoredKey(StoredKey.Bits.UNKNOWN, Stamp.NONE, List.of());
@@ -119,8 +114,9 @@ public final class KeyLookup {
         }
         boolean marked =
                 stored.entries().stream().anyMatch(entry -> entry.kind().equals("marker"));
+        Verdict ifNoRow = filter.spec().gate() ? Verdict.FALSE_POSITIVE : Verdict.ABSENT;
         return switch (stored.bits()) {
-            case PASSES -> exists ? (marked ? Verdict.MISSING : Verdict.PRESENT) : Verdict.FALSE_POSITIVE;
+            case PASSES -> exists ? (marked ? Verdict.MISSING : Verdict.PRESENT) : ifNoRow;
             case DENIED -> exists ? Verdict.MISSING : Verdict.ABSENT;
             case UNKNOWN -> Verdict.UNKNOWN;
         };
@@ -149,7 +145,7 @@ public final class KeyLookup {
     private String bits(StoredKey.Bits bits, boolean confirmed) {
         String said =
                 switch (bits) {
-                    case PASSES -> "lets the key pass";
+                    case PASSES -> filter.spec().gate() ? "lets the key pass" : "has no gate, and lets every key pass";
                     case DENIED -> "denies the key";
                     case UNKNOWN -> "has no bits for the key in Redis";
                 };
@@ -169,7 +165,10 @@ public final class KeyLookup {
     private static String summary(Verdict verdict, StoredKey.Bits bits) {
         return switch (verdict) {
             case PRESENT -> "The row exists, and readers find it.";
-            case ABSENT -> "There is no such row, and the filter knows it.";
+            case ABSENT ->
+                bits == StoredKey.Bits.DENIED
+                        ? "There is no such row, and the filter knows it."
+                        : "There is no such row. This filter has no gate, so readers ask their loaders.";
             case FALSE_POSITIVE ->
                 "There is no such row, but the key passes the filter: it was deleted since the last rebuild, or is a"
                         + " false positive. It costs a load, and then has a marker.";

@@ -20,7 +20,7 @@ import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.rebuild.Rebuild;
 import io.bloomgate.daemon.rebuild.Rebuilder;
 import io.bloomgate.daemon.redis.RedisErrors;
-import io.bloomgate.daemon.source.Capture;
+import io.bloomgate.daemon.source.Captures;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
@@ -52,11 +52,11 @@ public class StatusReader {
             return new Status(
                     Role.LEADER,
                     problem,
-                    term.capture().lag().map(Duration::toMillis).orElse(null),
+                    term.captures().lag().map(Duration::toMillis).orElse(null),
                     term.filters().stream()
-                            .map(filter -> of(filter, term.capture(), next))
+                            .map(filter -> of(filter, term.captures(), next))
                             .toList(),
-                    term.capture().replicas());
+                    term.captures().replicas());
         }
         if (role instanceof Standby standby) {
             return new Status(
@@ -66,7 +66,7 @@ public class StatusReader {
                     standby.following().filters().stream()
                             .map(filter -> withoutFigures(filter.spec(), verdict(filter, standby)))
                             .toList(),
-                    standby.following().capture().replicas());
+                    standby.following().captures().replicas());
         }
         return new Status(
                 Role.STARTING,
@@ -80,7 +80,7 @@ public class StatusReader {
 
     /** A standby is not ready until it could take over, so that a rolling deploy waits for it. */
     private static Verdict verdict(FollowedFilter filter, Standby standby) {
-        Optional<String> problem = standby.following().capture().problem();
+        Optional<String> problem = standby.following().captures().problem();
         if (problem.isPresent() || !standby.isWarm()) {
             return new Verdict(
                     State.UNAVAILABLE,
@@ -120,10 +120,11 @@ public class StatusReader {
                 List.of());
     }
 
-    private static FilterStatus of(LedFilter filter, Capture capture, @Nullable Instant nextRebuild) {
+    private static FilterStatus of(LedFilter filter, Captures captures, @Nullable Instant nextRebuild) {
         Rebuilder.Report rebuilds = filter.rebuilder().report();
-        Verdict verdict = verdict(filter, capture, rebuilds);
-        Optional<Generation> bits = filter.state().serving();
+        Verdict verdict = verdict(filter, captures, rebuilds);
+        Optional<Generation> bits =
+                filter.state().serving().filter(each -> filter.spec().gate());
         History history = rebuilds.history();
         Rebuild running = rebuilds.running();
         return new FilterStatus(
@@ -141,7 +142,7 @@ public class StatusReader {
                 history.drift() + filter.driftCheck().confirmed(),
                 running == null ? null : new Scan(running.scanned(), running.expected(), running.isYielding()),
                 history.lastBuilt(),
-                nextRebuild == null
+                nextRebuild == null || !filter.spec().gate()
                         ? null
                         : Comparators.max(nextRebuild, Objects.requireNonNullElse(rebuilds.heldUntil(), nextRebuild)),
                 verdict.state() == State.SERVING,
@@ -172,9 +173,9 @@ public class StatusReader {
         return Math.pow(-Math.expm1(-hashes * (double) bits.keys() / size), hashes);
     }
 
-    private static Verdict verdict(LedFilter filter, Capture capture, Rebuilder.Report rebuilds) {
+    private static Verdict verdict(LedFilter filter, Captures captures, Rebuilder.Report rebuilds) {
         Publisher publisher = filter.publisher();
-        Optional<String> obstacle = filter.refusal().or(capture::obstacle).or(filter::whyNoFences);
+        Optional<String> obstacle = filter.refusal().or(captures::obstacle).or(filter::whyNoFences);
         if (obstacle.isPresent()) {
             return new Verdict(State.UNAVAILABLE, obstacle.get());
         }

@@ -9,15 +9,14 @@ import io.bloomgate.daemon.filter.WrittenKey;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.KeyScan;
 import io.bloomgate.daemon.rebuild.Rebuildable;
-import io.bloomgate.daemon.rebuild.Throttle;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Shards;
 import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Shape;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -66,7 +65,8 @@ public final class Verification {
     private final Rebuildable filter;
     private final Publisher publisher;
     private final RedisPort redis;
-    private final Inspection inspection;
+    private final Shards shards;
+    private final KeyEncoding encoding;
     private final Throttle throttle;
     private final AtomicLong scanned = new AtomicLong();
     private final AtomicLong expected = new AtomicLong();
@@ -82,7 +82,11 @@ public final class Verification {
         this.publisher = filter.publisher();
         this.redis = redis;
         this.throttle = new Throttle(filter.scanLimits(), false);
-        this.inspection = filter.inspection().orElseThrow(this::notServing);
+        if (!filter.spec().gate()) {
+            throw new Refusal("The filter '" + name() + "' has no gate, and so no bits to verify.");
+        }
+        this.shards = filter.shards().orElseThrow(this::notServing);
+        this.encoding = shards.encoding();
     }
 
     public Progress progress() {
@@ -94,7 +98,7 @@ public final class Verification {
         throttle.stop();
     }
 
-    public Result run() throws SQLException, InterruptedException {
+    public Result run() throws InterruptedException {
         Stopwatch time = Stopwatch.createStarted();
         IntStream.range(0, Layout.PARTITIONS).forEach(undecided::add);
         try {
@@ -121,7 +125,7 @@ public final class Verification {
                 time.elapsed().toMillis());
     }
 
-    private void round() throws SQLException, InterruptedException {
+    private void round() throws InterruptedException {
         Installed installed = awaitInstalled();
         int atOnce = filter.memory().lendForCopy(installed.shape());
         try {
@@ -138,15 +142,15 @@ public final class Verification {
         }
     }
 
-    private void pass(List<Integer> partitions) throws SQLException, InterruptedException {
+    private void pass(List<Integer> partitions) throws InterruptedException {
         Installed installed = awaitInstalled();
         CopiedBits copy = new CopiedBits(redis, filter.spec().layout(), installed.shape(), partitions);
         partitions.stream().filter(partition -> !copy.covers(partition)).forEach(undecided::add);
         long before = scanned.get();
         passes++;
-        try (Primary primary = filter.database().connect()) {
+        try {
             // Only committed rows count here, so no key is looked up as one that may be hidden.
-            new KeyScan(primary, inspection, throttle).scan(List.of(), new KeyScan.Keys() {
+            KeyScan.scan(shards.all(), throttle, List.of(), new KeyScan.Keys() {
                 @Override
                 public void committed(Table table, byte[] stored) {
                     compare(table.key().columnValue(stored), copy, installed);
@@ -165,7 +169,7 @@ public final class Verification {
     }
 
     private void compare(byte[] columnValue, CopiedBits copy, Installed installed) {
-        KeyHash key = inspection.encoding().hash(columnValue);
+        KeyHash key = encoding.hash(columnValue);
         scanned.incrementAndGet();
         if (copy.covers(key.partition()) && !copy.mightContain(key)) {
             suspects.put(key, columnValue);
@@ -186,7 +190,7 @@ public final class Verification {
         OwnFence fence = OwnFence.pass(filter);
         for (List<KeyHash> keys : Iterables.partition(suspects.keySet(), PROBES_AT_ONCE)) {
             List<CompletableFuture<StoredKey>> sent = keys.stream()
-                    .map(key -> StoredKey.read(filter, inspection.encoding(), key, 0))
+                    .map(key -> StoredKey.read(filter, encoding, key, 0))
                     .toList();
             List<StoredKey> found = sent.stream().map(CompletableFuture::join).toList();
             boolean switched = !filter.state().serving().map(Generation::id).equals(Optional.of(installed.id()));
@@ -200,7 +204,7 @@ public final class Verification {
     private void judge(KeyHash key, StoredKey found, boolean conclusive) {
         if (found.bits() == StoredKey.Bits.DENIED && conclusive) {
             if (missing.add(key) && examples.size() < MAX_EXAMPLES) {
-                examples.add(WrittenKey.of(Objects.requireNonNull(suspects.get(key)), inspection.encoding()));
+                examples.add(WrittenKey.of(Objects.requireNonNull(suspects.get(key)), encoding));
             }
         } else if (found.bits() != StoredKey.Bits.PASSES) {
             undecided.add(key.partition());
@@ -212,7 +216,7 @@ public final class Verification {
         Stopwatch waited = Stopwatch.createStarted();
         while (waited.elapsed().compareTo(INSTALL_WAIT) < 0) {
             Generation serving = filter.state().serving().orElseThrow(this::notServing);
-            if (!filter.inspection().equals(Optional.of(inspection))) {
+            if (!filter.shards().equals(Optional.of(shards))) {
                 throw new Refusal("The tables of '" + name() + "' have changed meanwhile. Verify again.");
             }
             if (publisher.isInstalled(serving) && publisher.vouchesForAll()) {

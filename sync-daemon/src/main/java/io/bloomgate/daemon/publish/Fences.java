@@ -31,7 +31,7 @@ public final class Fences {
         void answered(int asks, boolean vouchedForAll, long nanos);
     }
 
-    private final Supplier<CompletableFuture<BinlogPosition>> catchUp;
+    private final Supplier<CompletableFuture<List<BinlogPosition>>> catchUp;
     private final Listener listener;
 
     @GuardedBy("this")
@@ -48,10 +48,10 @@ public final class Fences {
     }
 
     /**
-     * @param catchUp reads the binlog's end, and completes with it once the publishers have been handed all changes up
-     *     to there; it fails if the stream cannot promise that
+     * @param catchUp reads each binlog's end, and completes with those once the publishers have been handed all changes
+     *     up to there; it fails if the stream cannot promise that
      */
-    public Fences(Supplier<CompletableFuture<BinlogPosition>> catchUp, Listener listener) {
+    public Fences(Supplier<CompletableFuture<List<BinlogPosition>>> catchUp, Listener listener) {
         this.catchUp = catchUp;
         this.listener = listener;
     }
@@ -68,10 +68,12 @@ public final class Fences {
     }
 
     /** Serves asks until the thread is interrupted. */
-    public void serve(Pace pace) throws InterruptedException {
+    public void serve(List<Pace> paces) throws InterruptedException {
         while (true) {
             awaitAsk();
-            pace.awaitTurn();
+            for (Pace pace : paces) {
+                pace.awaitTurn();
+            }
             answerWaitingAsks();
         }
     }
@@ -123,7 +125,7 @@ public final class Fences {
             asks = new LinkedHashMap<>();
         }
         long began = System.nanoTime();
-        CompletableFuture<BinlogPosition> caughtUp = catchUp.get();
+        CompletableFuture<List<BinlogPosition>> caughtUp = catchUp.get();
         collected.forEach((publisher, waiting) -> {
             Map<Boolean, List<Long>> nonces = waiting.stream()
                     .collect(groupingBy(Message.Ask::forValues, TreeMap::new, mapping(Message.Ask::nonce, toList())));
@@ -131,7 +133,7 @@ public final class Fences {
                     publisher,
                     each,
                     caughtUp.thenCompose(
-                            end -> forValues ? publisher.acknowledgedWithEvictions(end) : publisher.acknowledged()),
+                            ends -> forValues ? publisher.acknowledgedWithEvictions(ends) : publisher.acknowledged()),
                     began));
         });
     }

@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.publish;
 
 import com.google.common.base.Throwables;
-import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.format.KeyHash;
@@ -91,7 +91,7 @@ final class Partition {
     }
 
     /** What a claim or a write puts in the partition's state, besides the stamp. */
-    record Wanted(@Nullable Checkpoint checkpoint, Mode mode, String modeField) {}
+    record Wanted(@Nullable Checkpoints checkpoint, Mode mode, String modeField) {}
 
     /** The generation whose bits are in Redis. It does not hold on to them. */
     private record Installed(long id, Shape shape, long trust) {}
@@ -106,7 +106,7 @@ final class Partition {
     private final List<String> staged = new ArrayList<>();
 
     private String stampSeen = "";
-    private @Nullable Checkpoint replayedFrom;
+    private @Nullable Checkpoints replayedFrom;
     private String claimedEncoding = "";
     private long epoch;
     private long acknowledged;
@@ -142,7 +142,7 @@ final class Partition {
     }
 
     /** Entries and bits stay if the partition is still at this checkpoint when it is claimed. */
-    void inherit(String stamp, @Nullable Checkpoint checkpoint) {
+    void inherit(String stamp, @Nullable Checkpoints checkpoint) {
         stampSeen = stamp;
         replayedFrom = checkpoint;
     }
@@ -372,7 +372,7 @@ final class Partition {
         Wanted wanted = host.wanted();
         Shape shape = installed == null ? null : installed.shape();
         Settlement settlement = host.settlement();
-        Checkpoint checkpoint = batch.isAll() ? wanted.checkpoint() : null;
+        Checkpoints checkpoint = batch.isAll() ? wanted.checkpoint() : null;
         ScriptCall write = inOrder(Script.WRITE)
                 .key(layout.unsettled(index))
                 .arg(batch.voids())
@@ -417,7 +417,7 @@ final class Partition {
     }
 
     /** Empty leaves the stored one. A dash is none, so that the next leader voids the entries. */
-    private String checkpointField(Wanted wanted, @Nullable Checkpoint written) {
+    private String checkpointField(Wanted wanted, @Nullable Checkpoints written) {
         if (written != null) {
             return storage.text(written);
         }
@@ -425,7 +425,7 @@ final class Partition {
     }
 
     /** Tells the next leader whether it can take the bits over, as {@code write.lua} describes. */
-    private String buildIfWholeAt(@Nullable Checkpoint checkpoint) {
+    private String buildIfWholeAt(@Nullable Checkpoints checkpoint) {
         if (state() != State.TRUSTED) {
             return "";
         }

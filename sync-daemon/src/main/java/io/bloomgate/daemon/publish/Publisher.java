@@ -1,8 +1,9 @@
 package io.bloomgate.daemon.publish;
 
+import com.google.common.collect.Streams;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.Horizon;
@@ -73,11 +74,11 @@ public final class Publisher implements FilterState.Listener {
     private FilterState.Bits bits = new FilterState.Bits(null, 0, KeyEncoding.EXACT);
 
     @GuardedBy("this")
-    private @Nullable Checkpoint checkpoint;
+    private @Nullable Checkpoints checkpoint;
 
-    /** Follows the checkpoint, which stays before an event until all that it evicts is known. */
+    /** Follows each server's checkpoint, which stays before an event until all that it evicts is known. */
     @GuardedBy("this")
-    private @Nullable Progress evicted;
+    private List<Progress> evicted = List.of();
 
     @GuardedBy("this")
     private Phase phase = Phase.NEW;
@@ -143,10 +144,10 @@ public final class Publisher implements FilterState.Listener {
     /**
      * Before the start. A partition keeps its entries, and its bits, if the stream repeats all since its checkpoint.
      */
-    public synchronized void inherit(StoredFilter stored, Predicate<Checkpoint> isReplayed, Mode configured) {
+    public synchronized void inherit(StoredFilter stored, Predicate<Checkpoints> isReplayed, Mode configured) {
         mode.inherit(configured, stored.partitions().stream().map(StoredPartition::mode));
         for (StoredPartition each : stored.partitions()) {
-            Checkpoint left = each.checkpoint();
+            Checkpoints left = each.checkpoint();
             partition(each.index()).inherit(each.stamp(), left != null && isReplayed.test(left) ? left : null);
         }
     }
@@ -171,7 +172,7 @@ public final class Publisher implements FilterState.Listener {
     @Override
     public synchronized void bitsChanged(FilterState.Bits next) {
         if (!next.encoding().equals(bits.encoding())) {
-            next.encoding().weights().ifPresent(weights -> SharedWeights.put(storage, weights));
+            SharedWeights.put(storage, next.encoding());
         }
         bits = next;
         advanceAll();
@@ -194,7 +195,11 @@ public final class Publisher implements FilterState.Listener {
     /** It is sent when the transaction ends, or at the next check. */
     @Override
     public synchronized void touched(KeyHash key, boolean mayBeNew) {
-        partition(key.partition()).touch(key, mayBeNew);
+        if (bits.encoding().equals(KeyEncoding.WHOLE_TABLE)) {
+            partition(key.partition()).voidEntriesLater();
+        } else {
+            partition(key.partition()).touch(key, mayBeNew);
+        }
         unflushed = true;
     }
 
@@ -205,7 +210,7 @@ public final class Publisher implements FilterState.Listener {
     }
 
     @Override
-    public synchronized void reached(@Nullable Checkpoint next) {
+    public synchronized void reached(@Nullable Checkpoints next) {
         boolean isFirst = checkpoint == null && next != null;
         checkpoint = next;
         if (isFirst) {
@@ -218,15 +223,17 @@ public final class Publisher implements FilterState.Listener {
     }
 
     @GuardedBy("this")
-    private void followCheckpoint(@Nullable Checkpoint next) {
-        if (next != null && evicted != null) {
-            evicted.reach(next);
+    private void followCheckpoint(@Nullable Checkpoints next) {
+        if (next == null || evicted.isEmpty()) {
+            evicted.forEach(Progress::end);
+            evicted = next == null
+                    ? List.of()
+                    : next.byServer().stream().map(Progress::new).toList();
             return;
         }
-        if (evicted != null) {
-            evicted.end();
+        for (int server = 0; server < evicted.size(); server++) {
+            evicted.get(server).reach(next.byServer().get(server));
         }
-        evicted = next == null ? null : new Progress(next);
     }
 
     /** Holds the stream back while Redis works off the key's partition. A step's time limit ends the wait. */
@@ -267,7 +274,7 @@ public final class Publisher implements FilterState.Listener {
      * not changed.
      */
     public synchronized void check(int quietOnes) {
-        bits.encoding().weights().ifPresent(weights -> SharedWeights.check(storage, weights));
+        SharedWeights.check(storage, bits.encoding());
         int nth = 0;
         for (Partition partition : partitions.values()) {
             partition.check(Math.floorMod(nth++ - turns, partitions.size()) < quietOnes);
@@ -298,14 +305,15 @@ public final class Publisher implements FilterState.Listener {
     }
 
     /**
-     * Like {@link #acknowledged}, once every eviction that the binlog causes up to that place is known. The stream
+     * Like {@link #acknowledged}, once every eviction that the binlog causes up to those places is known. The stream
      * passes an event before it has looked up the rows that a cascade or DDL has changed.
      */
-    synchronized CompletableFuture<List<Stamp>> acknowledgedWithEvictions(BinlogPosition end) {
-        if (evicted == null || !isCertain) {
+    synchronized CompletableFuture<List<Stamp>> acknowledgedWithEvictions(List<BinlogPosition> ends) {
+        if (evicted.isEmpty() || !isCertain) {
             return CompletableFuture.completedFuture(Stamp.NONE_AT_ALL);
         }
-        CompletableFuture<Void> known = evicted.passing(end);
+        CompletableFuture<Void> known = CompletableFuture.allOf(
+                Streams.zip(evicted.stream(), ends.stream(), Progress::passing).toArray(CompletableFuture<?>[]::new));
         return known.isDone()
                 ? known.thenCompose(done -> acknowledged())
                 : known.handleAsync((done, failure) -> failure == null, completions)

@@ -1,28 +1,38 @@
 package io.bloomgate.daemon.publish;
 
-import io.bloomgate.format.Layout;
+import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Weights;
+import java.util.List;
 
 /** Keeps a text column's weights in Redis, for readers that have not learned them yet. */
 final class SharedWeights {
     private SharedWeights() {}
 
     /** A failure is left to the next check. */
-    static void check(Storage storage, Weights weights) {
-        storage.redis().run(look(storage.layout(), weights)).thenAccept(reply -> {
-            if (reply.outcome().equals("missing")) {
-                put(storage, weights);
-            }
-        });
+    static void check(Storage storage, KeyEncoding encoding) {
+        List<Weights> all = encoding.weights();
+        for (int nth = 0; nth < all.size(); nth++) {
+            ScriptCall put = look(storage, nth, all).arg(all.get(nth).packed());
+            storage.redis().run(look(storage, nth, all)).thenAccept(reply -> {
+                if (reply.outcome().equals("missing")) {
+                    storage.redis().run(put);
+                }
+            });
+        }
     }
 
-    static void put(Storage storage, Weights weights) {
-        storage.redis().run(look(storage.layout(), weights).arg(weights.packed()));
+    static void put(Storage storage, KeyEncoding encoding) {
+        List<Weights> all = encoding.weights();
+        for (int nth = 0; nth < all.size(); nth++) {
+            storage.redis().run(look(storage, nth, all).arg(all.get(nth).packed()));
+        }
     }
 
-    private static ScriptCall look(Layout layout, Weights weights) {
-        return new ScriptCall(Script.SHARE).key(layout.weights()).arg(weights.digest());
+    private static ScriptCall look(Storage storage, int nth, List<Weights> all) {
+        return new ScriptCall(Script.SHARE)
+                .key(storage.layout().weights(nth))
+                .arg(all.get(nth).digest());
     }
 }

@@ -1,6 +1,6 @@
 package io.bloomgate.daemon.publish;
 
-import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import java.util.List;
@@ -14,12 +14,12 @@ import java.util.Optional;
  * @param partitions all of them, except in a simulation
  */
 public record Storage(RedisPort redis, Layout layout, String settingsDigest, List<Integer> partitions) {
-    String text(Checkpoint checkpoint) {
+    String text(Checkpoints checkpoint) {
         return settingsDigest + " " + checkpoint.text();
     }
 
-    Optional<Checkpoint> checkpoint(String text) {
+    Optional<Checkpoints> checkpoint(String text) {
         String prefix = settingsDigest + " ";
-        return text.startsWith(prefix) ? Checkpoint.parse(text.substring(prefix.length())) : Optional.empty();
+        return text.startsWith(prefix) ? Checkpoints.parse(text.substring(prefix.length())) : Optional.empty();
     }
 }

@@ -1,7 +1,9 @@
 package io.bloomgate.daemon.publish;
 
+import static java.util.Objects.requireNonNull;
+
 import io.bloomgate.daemon.filter.Build;
-import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.redis.Replies;
 import io.bloomgate.format.Reply;
@@ -23,13 +25,28 @@ import java.util.function.Predicate;
  */
 public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
     /** A generation that holds every key up to the checkpoint. */
-    public record Copy(Generation bits, String encodingId, Checkpoint checkpoint) {}
+    public record Copy(Generation bits, String encodingId, Checkpoints checkpoint) {}
 
     public static CompletableFuture<StoredFilter> read(Storage storage) {
         List<CompletableFuture<StoredPartition>> each = storage.partitions().stream()
                 .map(index -> StoredPartition.read(storage, index))
                 .toList();
-        return Replies.all(each).thenApply(partitions -> new StoredFilter(storage, partitions));
+        return Replies.all(each).thenApply(partitions -> new StoredFilter(storage, ofOneHistory(partitions)));
+    }
+
+    /** A partition that was rolled back to before a failover has a checkpoint that does not compare with the others. */
+    private static List<StoredPartition> ofOneHistory(List<StoredPartition> partitions) {
+        Optional<List<String>> servers = partitions.stream()
+                .map(StoredPartition::checkpoint)
+                .filter(Objects::nonNull)
+                .map(Checkpoints::servers)
+                .findFirst();
+        return partitions.stream()
+                .map(each -> each.checkpoint() == null
+                                || servers.equals(Optional.of(each.checkpoint().servers()))
+                        ? each
+                        : each.withoutCheckpoint())
+                .toList();
     }
 
     /** Whether no daemon has put bits there, or Redis has lost them all. */
@@ -64,12 +81,12 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
     }
 
     /** The earliest of the partitions' checkpoints that the test accepts. */
-    public Optional<Checkpoint> earliestCheckpoint(Predicate<Checkpoint> accepted) {
+    public Optional<Checkpoints> earliestCheckpoint(Predicate<Checkpoints> accepted) {
         return partitions.stream()
                 .map(StoredPartition::checkpoint)
                 .filter(Objects::nonNull)
                 .filter(accepted)
-                .min(Comparator.comparing(Checkpoint::position));
+                .reduce(Checkpoints::earlier);
     }
 
     /**
@@ -82,22 +99,21 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
                 .max(Comparator.comparingLong(Build::keys))
                 .orElseThrow();
         Generation bits = Generation.inherited(Long.parseUnsignedLong(first().generation(), 16), latest, shape());
-        CompletableFuture<Optional<Checkpoint>> earliest =
+        CompletableFuture<Optional<Checkpoints>> earliest =
                 CompletableFuture.completedFuture(earliestCheckpoint(any -> true));
         for (StoredPartition partition : partitions) {
             for (int segment = 0; segment < bits.shape().segments(); segment++) {
                 int next = segment;
                 earliest = earliest.thenCompose(soFar -> soFar.isEmpty()
                         ? CompletableFuture.completedFuture(soFar)
-                        : load(bits, partition.index(), next)
-                                .thenApply(at -> at.map(own -> own.isBefore(soFar.get()) ? own : soFar.get())));
+                        : load(bits, partition.index(), next).thenApply(at -> at.map(soFar.get()::earlier)));
             }
         }
         return earliest.thenApply(checkpoint -> checkpoint.map(at -> new Copy(bits, first().encodingId(), at)));
     }
 
     /** Gives the segment's own checkpoint, since its partition may have been rolled back meanwhile. */
-    private CompletableFuture<Optional<Checkpoint>> load(Generation bits, int partition, int segment) {
+    private CompletableFuture<Optional<Checkpoints>> load(Generation bits, int partition, int segment) {
         return storage.redis()
                 .run(new ScriptCall(Script.SNAPSHOT)
                         .key(storage.layout().state(partition))
@@ -107,7 +123,9 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
                         return Optional.empty();
                     }
                     bits.load(partition, segment, reply.bytes(4));
-                    return storage.checkpoint(reply.text(5));
+                    return storage.checkpoint(reply.text(5))
+                            .filter(at -> at.servers()
+                                    .equals(requireNonNull(first().checkpoint()).servers()));
                 });
     }
 

@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.publish;
 
 import io.bloomgate.daemon.filter.Build;
-import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record StoredPartition(
         int index,
         String stamp,
-        @Nullable Checkpoint checkpoint,
+        @Nullable Checkpoints checkpoint,
         String mode,
         String encodingId,
         String generation,
@@ -28,7 +28,7 @@ public record StoredPartition(
         return storage.redis()
                 .run(new ScriptCall(Script.OBSERVE).key(storage.layout().state(index)))
                 .thenApply(reply -> {
-                    Checkpoint checkpoint = storage.checkpoint(reply.text(2)).orElse(null);
+                    Checkpoints checkpoint = storage.checkpoint(reply.text(2)).orElse(null);
                     return new StoredPartition(
                             index,
                             reply.text(1),
@@ -41,6 +41,10 @@ public record StoredPartition(
                                     ? null
                                     : Build.parse(reply.text(7)).orElse(null));
                 });
+    }
+
+    StoredPartition withoutCheckpoint() {
+        return new StoredPartition(index, stamp, null, mode, encodingId, generation, shape, null);
     }
 
     public boolean isWhole() {

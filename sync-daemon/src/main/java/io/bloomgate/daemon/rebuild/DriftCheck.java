@@ -5,11 +5,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.google.common.base.Ascii;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.WrittenKey;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.inspect.Throttle;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Message;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -57,7 +56,7 @@ public final class DriftCheck {
         return "Its loader finds a row whose key the filter '" + filter + "' denies"
                 + (tablesLackKey
                         ? ", and that is not in " + source + ". Check that the cache names the right filter, that all"
-                                + " of the table's shards are on this server, and that the loader neither changes the"
+                                + " of the table's shards are on the daemon's servers, and that the loader neither changes the"
                                 + " key without a keyMapper nor makes up a value for a missing row, such as an empty page."
                         : ".");
     }
@@ -82,15 +81,15 @@ public final class DriftCheck {
 
     private void checkNext() {
         Report report = reports.poll();
-        Optional<Inspection> inspection = filter.inspection();
+        Optional<Shards> shards = filter.shards();
         try {
-            if (report != null && inspection.isPresent() && lacks(report.key())) {
+            if (report != null && shards.isPresent() && lacks(report.key())) {
                 Thread.sleep(PAUSE.toMillis());
-                check(report, inspection.get());
+                check(report, shards.get());
             }
         } catch (InterruptedException termEnded) {
             return;
-        } catch (SQLException | ExecutionException | TimeoutException | RuntimeException e) {
+        } catch (ExecutionException | TimeoutException | RuntimeException e) {
             LOG.debug("Could not check a reader's report on filter '{}'.", name, e);
         }
         hasTurn.set(false);
@@ -98,13 +97,11 @@ public final class DriftCheck {
     }
 
     /** The row is looked up first: whatever logged it has then been streamed by the time of the second look. */
-    private void check(Report report, Inspection inspection)
-            throws SQLException, InterruptedException, ExecutionException, TimeoutException {
+    private void check(Report report, Shards shards) throws InterruptedException, ExecutionException, TimeoutException {
         Optional<Generation> before = filter.state().serving();
-        boolean exists;
-        try (Primary primary = filter.database().connect()) {
-            exists = new KeyScan(primary, inspection, new Throttle(filter.scanLimits(), true)).exists(report.key());
-        }
+        Throttle throttle = new Throttle(filter.scanLimits(), true);
+        boolean exists = shards.all().stream()
+                .anyMatch(shard -> KeyScan.run(shard, throttle, scan -> scan.exists(report.key())));
         filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);
         // Across a switch a denial proves nothing, since the row may have been deleted meanwhile.
         if (!lacks(report.key()) || !filter.state().serving().equals(before)) {
@@ -116,7 +113,7 @@ public final class DriftCheck {
             confirmed.incrementAndGet();
             filter.lacksKeys();
         } else if (report.cache() != null) {
-            String key = Ascii.truncate(WrittenKey.of(report.key(), inspection.encoding()), MAX_SHOWN_KEY_CHARS, "...");
+            String key = Ascii.truncate(WrittenKey.of(report.key(), shards.encoding()), MAX_SHOWN_KEY_CHARS, "...");
             if (filter.publisher().objections().noteForeignKey(report.cache(), key)) {
                 LOG.warn(
                         "Cache '{}' rejects nothing until this is mended. {}",
@@ -127,7 +124,11 @@ public final class DriftCheck {
     }
 
     private Optional<KeyHash> hash(byte[] columnValue) {
-        return filter.inspection().map(inspection -> inspection.encoding().hash(columnValue));
+        try {
+            return filter.shards().map(shards -> shards.encoding().hash(columnValue));
+        } catch (IllegalArgumentException ofOtherColumns) {
+            return Optional.empty();
+        }
     }
 
     private boolean lacks(byte[] columnValue) {

@@ -3,15 +3,17 @@ package io.bloomgate.daemon.rebuild;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Lists;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.Newcomers;
 import io.bloomgate.daemon.filter.Sizing;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Shards;
 import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
-import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -28,13 +30,15 @@ public final class Rebuild {
 
     private static final int KEYS_BETWEEN_CHECKS = 1024;
     private static final int CATCH_UP_SECONDS = 10;
+    private static final Duration CATCH_UP_PAUSE = Duration.ofMillis(200);
 
     /** {@code drift}: how many committed keys the old generation lacked. */
     record Result(long rows, long drift) {}
 
     private final Rebuildable filter;
     private final FilterState state;
-    private final Inspection inspection;
+    private final Shards shards;
+    private final KeyEncoding encoding;
     private final Throttle throttle;
     private final Stopwatch time = Stopwatch.createStarted();
     private final AtomicLong scanned = new AtomicLong();
@@ -42,10 +46,11 @@ public final class Rebuild {
     private long drift;
     private @Nullable Generation building;
 
-    Rebuild(Rebuildable filter, Inspection inspection) {
+    Rebuild(Rebuildable filter, Shards shards) {
         this.filter = filter;
         this.state = filter.state();
-        this.inspection = inspection;
+        this.shards = shards;
+        this.encoding = shards.encoding();
         this.throttle = new Throttle(filter.scanLimits(), state.serving().isEmpty());
     }
 
@@ -76,13 +81,11 @@ public final class Rebuild {
      * Throws {@link CancellationException} if it is cancelled, or trust is withdrawn meanwhile. However it ends, an old
      * generation that it has found to lack keys serves no longer.
      */
-    Generation run() throws SQLException, InterruptedException {
-        try (Primary primary = filter.database().connect()) {
-            KeyScan scan = new KeyScan(primary, inspection, throttle);
-            Generation next = buildFromEstimate(scan);
-            if (next == null) {
-                abandon();
-                next = build(scan, scan.count());
+    Generation run() throws InterruptedException {
+        try {
+            Generation next = filter.spec().gate() ? mendOrBuild() : open();
+            if (filter.spec().gate() && shards.tables() > 1) {
+                awaitStreams(next);
             }
             throttle.checkNotStopped();
             if (!state.promote(next)) {
@@ -94,6 +97,50 @@ public final class Rebuild {
         }
     }
 
+    private Generation open() {
+        Generation next = Generation.open(filter.publisher().newId());
+        state.beginBuilding(next);
+        begin(next);
+        return next;
+    }
+
+    private Generation mendOrBuild() throws InterruptedException {
+        FilterState.Mending mending =
+                state.beginMending(filter.publisher().newId()).orElse(null);
+        if (mending != null) {
+            begin(mending.generation());
+            return scan(mending.generation(), Lists.transform(mending.servers(), shards.all()::get), null, null);
+        }
+        Generation next = buildFromEstimate();
+        if (next != null) {
+            return next;
+        }
+        abandon();
+        return build(shards.all().stream()
+                .mapToLong(shard -> KeyScan.run(shard, throttle, KeyScan::count))
+                .sum());
+    }
+
+    /**
+     * A row that moves to a table which was scanned earlier escapes the scan. Its insert must have been streamed before
+     * the old bits go, or a call whose fence is from before the move would find it in neither generation.
+     */
+    private void awaitStreams(Generation next) throws InterruptedException {
+        while (!hasCaughtUp() && state.isBuilding(next)) {
+            throttle.checkNotStopped();
+            Thread.sleep(CATCH_UP_PAUSE.toMillis());
+        }
+    }
+
+    private boolean hasCaughtUp() throws InterruptedException {
+        try {
+            filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);
+            return true;
+        } catch (ExecutionException | TimeoutException | CancellationException noStream) {
+            return false;
+        }
+    }
+
     private void abandon() {
         if (building != null) {
             state.abandon(building);
@@ -102,7 +149,7 @@ public final class Rebuild {
     }
 
     /** Saves counting the rows. Null if there is no estimate, or it turns out wrong, as after many deletes. */
-    private @Nullable Generation buildFromEstimate(KeyScan scan) throws SQLException, InterruptedException {
+    private @Nullable Generation buildFromEstimate() throws InterruptedException {
         Optional<Long> estimate =
                 state.serving().flatMap(old -> old.newcomers().all().map(added -> old.scannedRows() + added.size()));
         if (estimate.isEmpty()) {
@@ -110,7 +157,7 @@ public final class Rebuild {
         }
         Generation next;
         try {
-            next = build(scan, estimate.get());
+            next = build(estimate.get());
         } catch (MemoryAdmission.TooLarge unlessRowsWereDeleted) {
             return null;
         }
@@ -118,7 +165,7 @@ public final class Rebuild {
         return Math.abs(next.capacity() - right) <= SIZE_TOLERANCE * right ? next : null;
     }
 
-    private Generation build(KeyScan scan, long rows) throws SQLException, InterruptedException {
+    private Generation build(long rows) throws InterruptedException {
         expected = rows;
         scanned.set(0);
         Sizing sizing = Sizing.of(rows, filter.settings());
@@ -126,20 +173,33 @@ public final class Rebuild {
         // The term may have ended while the rows were counted.
         throttle.checkNotStopped();
         Generation next = new Generation(filter.publisher().newId(), sizing.capacity(), sizing.shape());
-        building = next;
         state.beginBuilding(next);
-        // Had a table been redefined just before, nothing would cancel this rebuild.
-        if (!filter.inspection().equals(Optional.of(inspection))) {
-            throw new CancellationException();
-        }
+        begin(next);
         // Read only now: each key that the stream brings later goes to the next generation too.
         Generation old = state.serving().orElse(null);
         List<Newcomers.Row> newcomers =
                 old == null ? null : old.newcomers().all().orElse(null);
+        return scan(next, shards.all(), old, newcomers);
+    }
+
+    private void begin(Generation next) {
+        building = next;
+        // Had a table been redefined just before, nothing would cancel this rebuild.
+        if (!filter.shards().equals(Optional.of(shards))) {
+            throw new CancellationException();
+        }
+    }
+
+    private Generation scan(
+            Generation next,
+            List<Shards.Shard> servers,
+            @Nullable Generation old,
+            @Nullable List<Newcomers.Row> newcomers)
+            throws InterruptedException {
         try (BulkAdder bits = new BulkAdder(next, old)) {
             Scanning keys = new Scanning(next, bits);
             try {
-                scan.scan(newcomers, keys);
+                KeyScan.scan(servers, throttle, newcomers, keys);
             } finally {
                 checkForDrift(old, bits.finish());
             }
@@ -160,7 +220,7 @@ public final class Rebuild {
 
         @Override
         public void committed(Table table, byte[] stored) {
-            bits.add(inspection.hash(table, stored));
+            bits.add(encoding.hash(table.key().columnValue(stored)));
             scanned.setOpaque(++rows);
             if (rows % KEYS_BETWEEN_CHECKS == 0 && !state.isBuilding(next)) {
                 throw new CancellationException();
@@ -169,19 +229,14 @@ public final class Rebuild {
 
         @Override
         public void hidden(Table table, byte[] stored) {
-            next.add(inspection.hash(table, stored));
+            next.add(encoding.hash(table.key().columnValue(stored)));
             next.newcomers().add(new Newcomers.Row(table.name(), stored));
         }
     }
 
     /** A key that the scan saw first is no drift if the stream brings it too. Without the stream, none is counted. */
     private void checkForDrift(@Nullable Generation old, List<KeyHash> lacking) throws InterruptedException {
-        if (old == null || lacking.isEmpty()) {
-            return;
-        }
-        try {
-            filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);
-        } catch (ExecutionException | TimeoutException | CancellationException noStream) {
+        if (old == null || lacking.isEmpty() || !hasCaughtUp()) {
             return;
         }
         long unlogged = lacking.stream().filter(key -> !old.mightContain(key)).count();

@@ -4,8 +4,8 @@ import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.publish.Publisher;
-import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.source.inspect.Inspection;
+import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.inspect.Throttle;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -15,8 +15,6 @@ public interface Rebuildable {
 
     Settings.FilterSettings settings();
 
-    Database database();
-
     Throttle.Limits scanLimits();
 
     MemoryAdmission memory();
@@ -25,8 +23,8 @@ public interface Rebuildable {
 
     Publisher publisher();
 
-    /** Empty while the stream does not cover the tables, when a scan would leave a gap. */
-    Optional<Inspection> inspection();
+    /** Empty while the streams do not cover the tables, when a scan would leave a gap. */
+    Optional<Shards> shards();
 
     /** A committed row's key is not in the filter. Withdraws trust until a rebuild that begins after this. */
     void lacksKeys();
@@ -34,6 +32,6 @@ public interface Rebuildable {
     /** The same, found by the running rebuild, which can go on. */
     void scanFoundDrift();
 
-    /** Completes when the stream has handed over all that is committed now. */
+    /** Completes when the streams have handed over all that is committed now. */
     CompletableFuture<?> catchUp();
 }

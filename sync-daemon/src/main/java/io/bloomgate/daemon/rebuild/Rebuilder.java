@@ -10,7 +10,6 @@ import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.History.Finished;
 import io.bloomgate.daemon.rebuild.RebuildQueue.Request;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -95,6 +94,7 @@ public final class Rebuilder {
 
     /** The same, without waiting out any pause, rest or hold. */
     public synchronized CompletableFuture<Finished> requestNow(String cause) {
+        filter.state().forgetMendable();
         CompletableFuture<Finished> served = queue.requestNow(cause);
         wake();
         return served;
@@ -198,7 +198,7 @@ public final class Rebuilder {
 
     private synchronized @Nullable Request beginIfDue(CompletableFuture<Boolean> ended) {
         planned = null;
-        if (queue.isRunning() || filter.inspection().isEmpty()) {
+        if (queue.isRunning() || filter.shards().isEmpty()) {
             return null;
         }
         if (queue.dueIn().filter(Duration::isZero).isEmpty()) {
@@ -223,7 +223,7 @@ public final class Rebuilder {
             }
             built(request, rebuild.result(), awaitInstalled(next), time);
             return false;
-        } catch (SQLException | RuntimeException e) {
+        } catch (RuntimeException e) {
             return notBuilt(request, e, time.elapsed(), rebuild == null ? 0 : rebuild.scanned());
         }
     }
@@ -232,7 +232,7 @@ public final class Rebuilder {
         if (request.isCancelled()) {
             throw new CancellationException();
         }
-        scanning = new Rebuild(filter, filter.inspection().orElseThrow(CancellationException::new));
+        scanning = new Rebuild(filter, filter.shards().orElseThrow(CancellationException::new));
         return scanning;
     }
 
@@ -280,7 +280,7 @@ public final class Rebuilder {
             logRest();
             return request.isCancelled();
         }
-        String reason = filter.database().explain(thrown);
+        String reason = String.valueOf(thrown.getMessage());
         if (queue.failed(request, took, rows, reason, thrown instanceof MemoryAdmission.TooLarge)) {
             LOG.warn("The rebuild of filter '{}' failed, and will be tried again. {}", name, reason);
         }

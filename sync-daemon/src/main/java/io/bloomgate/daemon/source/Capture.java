@@ -1,7 +1,8 @@
 package io.bloomgate.daemon.source;
 
-import com.google.common.base.Ticker;
-import io.bloomgate.daemon.config.DatabaseUrl;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Settings;
@@ -14,24 +15,21 @@ import io.bloomgate.daemon.source.inspect.OtherServer;
 import io.bloomgate.daemon.source.inspect.Primary;
 import io.bloomgate.daemon.source.inspect.Server;
 import io.bloomgate.daemon.source.inspect.TableLocked;
+import io.bloomgate.daemon.source.inspect.Throttle;
 import io.bloomgate.daemon.source.settle.Replicas;
 import io.bloomgate.daemon.source.settle.SettleClock;
 import io.bloomgate.daemon.source.settle.Visibility;
 import io.bloomgate.daemon.threads.Pace;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,11 +48,6 @@ public final class Capture {
         CUT_OFF
     }
 
-    /** Runs while no session is open, and so may move the filters' checkpoints. */
-    public interface Interlude {
-        void run(Predicate<Checkpoint> canReplay);
-    }
-
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
     /** After this many sessions that connect and get nowhere, the event in their way is skipped by starting afresh. */
@@ -64,52 +57,59 @@ public final class Capture {
     private final List<? extends Follower> followers;
     private final Duration settleWindow;
     private final List<TablePattern> unrelated;
-    private final List<DatabaseUrl> replicas;
-    private final SettleClock clock = new SettleClock(Ticker.systemTicker());
+    private final Throttle.Limits lookUpLimits;
+    private final SettleClock clock;
     private final Pace pace = new Pace();
     private final BinlogConnection.Opener opener;
-    private final BlockingQueue<Interlude> interludes = new LinkedBlockingQueue<>();
 
-    // Only the thread that follows uses these three.
+    // Only the thread that follows uses these three, and the one that has paused it.
     private boolean gapReported;
     private int fruitlessSessions;
     private boolean wasCutShort;
+
+    /** Written under this object's lock. It begins paused. */
+    private volatile boolean paused = true;
+
+    @GuardedBy("this")
+    private boolean isIdle = true;
 
     private volatile @Nullable Session session;
     private volatile @Nullable Server server;
     private volatile @Nullable String problem;
 
-    public Capture(
-            Database database, List<? extends Follower> followers, Settings settings, BinlogConnection.Opener opener) {
+    Capture(
+            Database database,
+            List<? extends Follower> followers,
+            Settings settings,
+            List<TablePattern> unrelated,
+            SettleClock clock,
+            BinlogConnection.Opener opener) {
         this.opener = opener;
         this.database = database;
         this.followers = followers;
         this.settleWindow = settings.settleWindow();
-        this.unrelated = TablePattern.unrelated(settings, database.url());
-        this.replicas = database.url().replicas(settings);
-    }
-
-    public SettleClock clock() {
-        return clock;
+        this.lookUpLimits = Throttle.Limits.of(settings);
+        this.unrelated = unrelated;
+        this.clock = clock;
     }
 
     /** Of the requests for the server's status. */
-    public Pace pace() {
+    Pace pace() {
         return pace;
     }
 
     /** Each listed replica. */
-    public List<Replicas.Standing> replicas() {
+    List<Replicas.Standing> replicas() {
         Session current = session;
         return current != null
                 ? current.replicas()
-                : replicas.stream()
+                : database.replicas().stream()
                         .map(url -> new Replicas.Standing(url.address(), null, "The stream is not connected."))
                         .toList();
     }
 
     /** Reads the binlog's end, and completes with it when the filters have been handed all changes up to there. */
-    public CompletableFuture<BinlogPosition> catchUp() {
+    CompletableFuture<BinlogPosition> catchUp() {
         Session current = session;
         return current == null
                 ? CompletableFuture.failedFuture(new IllegalStateException("The stream is not connected."))
@@ -117,28 +117,28 @@ public final class Capture {
     }
 
     /** Why no fence would pass now, if none would. */
-    public Optional<String> obstacle() {
+    Optional<String> obstacle() {
         Session current = session;
         if (current == null) {
-            return Optional.of(problem == null ? "The stream is connecting." : problem);
+            return Optional.of(problem == null ? "The stream" + ofWhichServer() + " is connecting." : problem);
         }
         return current.obstacle();
     }
 
     /** Why the stream has failed, if it has. */
-    public Optional<String> problem() {
+    Optional<String> problem() {
         return Optional.ofNullable(problem);
     }
 
-    public Optional<Duration> lag() {
+    Optional<Duration> lag() {
         return Optional.ofNullable(session).map(Session::lag);
     }
 
-    public Optional<Server> server() {
+    Optional<Server> server() {
         return Optional.ofNullable(server);
     }
 
-    public Contact contact() {
+    Contact contact() {
         Session current = session;
         if (current == null ? problem != null : current.isCutOff()) {
             return Contact.CUT_OFF;
@@ -146,36 +146,75 @@ public final class Capture {
         return obstacle().isEmpty() ? Contact.STREAMING : Contact.CONNECTING;
     }
 
-    /** Ends the session, and runs this before the next. The first session waits for such a call. */
-    public void restart(Interlude interlude) {
-        interludes.add(interlude);
+    /** Ends the session, and opens none until {@link #resume}. */
+    void pause() {
+        synchronized (this) {
+            paused = true;
+        }
         Session current = session;
         if (current != null) {
             current.end();
         }
     }
 
+    synchronized void awaitPaused() throws InterruptedException {
+        while (!isIdle) {
+            wait();
+        }
+    }
+
+    synchronized void resume() {
+        paused = false;
+        notifyAll();
+    }
+
+    /** While it is paused: the binlog files that the server has now, if it can be asked. */
+    Optional<Binlogs> binlogs() {
+        try (Primary primary = database.connect()) {
+            return Optional.of(checkCheckpoints(primary));
+        } catch (SQLException | RuntimeException e) {
+            onFailure(e);
+            return Optional.empty();
+        }
+    }
+
     /** Runs until the thread is interrupted. */
-    public void follow() throws InterruptedException {
-        List<Interlude> due = new ArrayList<>(List.of(interludes.take()));
+    void follow() throws InterruptedException {
+        Duration rest = Duration.ZERO;
         while (!Thread.interrupted()) {
+            idle(rest);
+            rest = Duration.ZERO;
             try (Primary primary = database.connect()) {
-                server = primary.server();
-                // In this order, so that each checkpoint that an interlude has read is within the files.
-                interludes.drainTo(due);
-                Binlogs binlogs = primary.binlogs();
-                followers.forEach(follower -> checkCheckpoint(follower, binlogs));
-                due.forEach(interlude -> interlude.run(binlogs::canReplayFrom));
-                due.clear();
+                checkCheckpoints(primary);
                 gapReported = false;
                 fruitlessSessions %= MAX_FRUITLESS_SESSIONS;
                 stream(primary);
             } catch (SQLException | ExecutionException | TimeoutException | RuntimeException e) {
-                wasCutShort = false;
                 onFailure(e instanceof ExecutionException && e.getCause() != null ? e.getCause() : e);
-                Thread.sleep(RETRY_PAUSE.toMillis());
+                rest = RETRY_PAUSE;
             }
         }
+    }
+
+    private synchronized void idle(Duration atLeast) throws InterruptedException {
+        isIdle = true;
+        notifyAll();
+        long until = System.nanoTime() + atLeast.toNanos();
+        while (paused || until - System.nanoTime() > 0) {
+            NANOSECONDS.timedWait(this, paused ? Long.MAX_VALUE : until - System.nanoTime());
+        }
+        isIdle = false;
+    }
+
+    private Binlogs checkCheckpoints(Primary primary) throws SQLException {
+        server = primary.server();
+        Binlogs binlogs = primary.binlogs();
+        followers.forEach(follower -> checkCheckpoint(follower, binlogs));
+        return binlogs;
+    }
+
+    private String ofWhichServer() {
+        return database.isOnlyServer() ? "" : " from " + database.url().address();
     }
 
     private void checkCheckpoint(Follower follower, Binlogs binlogs) {
@@ -199,21 +238,27 @@ public final class Capture {
                 .flatMap(follower -> follower.checkpoint().stream())
                 .min(Comparator.comparing(Checkpoint::position))
                 .orElse(end);
-        Tap tap = new Tap(primary.server(), start, end.position(), new Visibility(clock, settleWindow), unrelated);
+        Tap tap = new Tap(
+                primary.server(),
+                database.isOnlyServer(),
+                start,
+                end.position(),
+                new Visibility(clock, settleWindow),
+                unrelated);
         Map<Watch, Follower> watches = new LinkedHashMap<>();
         for (Follower follower : followers) {
             watches.put(watch(follower, tap, primary, end), follower);
         }
-        Session opening = new Session(database, primary, tap, watches, replicas, pace);
+        Session opening = new Session(database, primary, tap, watches, pace, lookUpLimits);
         BinlogConnection binlog = opener.open(database.url(), primary, start.position(), tap);
         try (opening) {
             opening.awaitStart();
             session = opening;
             if (problem != null) {
                 problem = null;
-                LOG.info("The stream is connected again.");
+                LOG.info("The stream{} is connected again.", ofWhichServer());
             }
-            if (interludes.isEmpty()) {
+            if (!paused) {
                 opening.monitor();
             }
         } finally {
@@ -221,7 +266,7 @@ public final class Capture {
             opening.end();
             followers.forEach(Follower::stopWatching);
             binlog.close();
-            wasCutShort = !interludes.isEmpty();
+            wasCutShort = paused;
             if (tap.started().isDone()) {
                 fruitlessSessions = tap.gotAnywhere() || wasCutShort ? 0 : fruitlessSessions + 1;
             }
@@ -245,10 +290,11 @@ public final class Capture {
     }
 
     private void onFailure(Throwable failure) {
+        wasCutShort = false;
         String explanation =
                 failure instanceof SQLException || failure instanceof Refusal || failure instanceof BrokenHistory
                         ? database.explain(failure)
-                        : "The stream failed (" + RootCause.of(failure) + ").";
+                        : "The stream" + ofWhichServer() + " failed (" + RootCause.of(failure) + ").";
         if (!explanation.equals(problem)) {
             problem = explanation;
             LOG.warn("{} No fence passes until this is mended.", explanation);

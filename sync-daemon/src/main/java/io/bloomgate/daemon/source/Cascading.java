@@ -146,7 +146,7 @@ final class Cascading {
             return List.of();
         }
         int width = down.isEmpty()
-                ? inspection.table(rows.name()).map(Table::width).orElse(0)
+                ? inspection.anyTable(rows.name()).map(Table::width).orElse(0)
                 : down.get(0).layout().columns();
         Fit fit = watch.definitions().fitOfLinks(rows.name(), rows.formats().size(), width);
         Event event = new Event(rows, keys, fit, rows.formats().size() == width);

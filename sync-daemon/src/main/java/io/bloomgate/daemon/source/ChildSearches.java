@@ -1,7 +1,10 @@
 package io.bloomgate.daemon.source;
 
+import static java.util.Objects.requireNonNull;
+
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.cascade.ChildSearch;
+import io.bloomgate.daemon.source.cascade.LinkedRow;
 import io.bloomgate.daemon.source.cascade.Snapshots;
 import io.bloomgate.format.KeyHash;
 import java.time.Duration;
@@ -51,8 +54,12 @@ final class ChildSearches {
         try {
             Snapshots.Found found = snapshots.run(search);
             tap.answer(watch, () -> {
-                for (KeyHash key : found.keys()) {
+                for (KeyHash key : found.reached().keys()) {
                     watch.changes().touched(key, false);
+                }
+                for (LinkedRow row : found.reached().joinedRows()) {
+                    watch.joining()
+                            .onChanged(row, requireNonNull(watch.cascading().heldAt()));
                 }
                 watch.cascading().searchEnded(found.end());
             });

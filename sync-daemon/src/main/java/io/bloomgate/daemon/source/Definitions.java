@@ -71,6 +71,7 @@ final class Definitions {
         review = null;
         watch.changes().inspected(tables);
         watch.cascading().use(inspection);
+        watch.joining().use(inspection);
     }
 
     @Nullable
@@ -114,8 +115,9 @@ final class Definitions {
 
     void concludeReviewIfDue() {
         Review ending = review;
-        Inspected found =
-                ending == null ? null : ending.takeIfFitting(watch.passed().position(), this::holdsKeysOrMay);
+        Inspected found = ending == null
+                ? null
+                : ending.takeIfFitting(watch.passed().position(), name -> holdsKeysOrMay(name) || isJoined(name));
         if (ending == null || found == null) {
             return;
         }
@@ -142,9 +144,13 @@ final class Definitions {
         return inspection != null && inspection.foreignKeys().parents().contains(name);
     }
 
-    /** Whether a change to the table can reach the filter's rows, at once or by a cascade. */
+    /** Whether a change to the table can reach the filter's rows, at once or by a cascade, or its values by a join. */
     boolean dependsOn(TableName name) {
-        return holdsKeysOrMay(name) || isParent(name);
+        return holdsKeysOrMay(name) || isParent(name) || isJoined(name);
+    }
+
+    boolean isJoined(TableName name) {
+        return watch.spec().joins(name, server.foldsNames());
     }
 
     boolean hasParentThat(Predicate<TableName> test) {
@@ -154,7 +160,7 @@ final class Definitions {
     /** A table that was created since the inspection is taken to be like the others, until the review shows that. */
     Optional<Table> tableLike(TableName name) {
         if (inspection != null && review != null && review.isNew(name)) {
-            return Optional.of(inspection.tables().get(0));
+            return inspection.tables().stream().findFirst();
         }
         return inspection == null ? Optional.empty() : inspection.table(name);
     }
@@ -218,7 +224,18 @@ final class Definitions {
         return inspectedAt != null && watch.passed().position().isBefore(inspectedAt);
     }
 
+    /** Its rows cannot be read until the review ends, and any of them may have come or gone. */
+    private void onJoinedTableReplaced(TableName name) {
+        if (isJoined(name)) {
+            watch.voidEntries("DDL changed the joined table " + name);
+            onMove(name);
+            onRelinked(name);
+            openReview().noteNewLinks(name);
+        }
+    }
+
     void onCreate(TableName name) {
+        onJoinedTableReplaced(name);
         if (holdsKeysOrMay(name) && review != null && review.wasDropped(name)) {
             onReplace(name);
         } else if (holdsKeys(name)
@@ -239,6 +256,7 @@ final class Definitions {
 
     /** A shard that a pattern matches takes its keys with it, and adds none. */
     void onDrop(TableName name) {
+        onJoinedTableReplaced(name);
         if (holdsKeysOrMay(name)) {
             if (holdsKeys(name)) {
                 watch.voidEntries("the table " + name + " was dropped");
@@ -253,6 +271,7 @@ final class Definitions {
 
     /** Any rows and columns may now stand under this name. */
     void onReplace(TableName name) {
+        onJoinedTableReplaced(name);
         if (holdsKeysOrMay(name)) {
             watch.changes().announced(name);
             loseTrack("DDL changed " + name);
@@ -269,6 +288,7 @@ final class Definitions {
         lostTrack = true;
         openReview();
         watch.cascading().use(null);
+        watch.joining().use(null);
         watch.changes().redefined(reason);
         watch.voidEntriesAtXaCommit(reason);
     }
@@ -290,13 +310,20 @@ final class Definitions {
         if (alteration.addsCascade()) {
             onNewLinks(name, alteration.cascadesUpdates());
         }
+        if (isJoined(name) && (alteration.deletesRows() || alteration.mayChangeValues())) {
+            watch.voidEntries("DDL may have changed values in the joined table " + name);
+        }
+        if (!watch.spec().joins().isEmpty()
+                && alteration.restatedColumns().stream().anyMatch(column -> isLinkedBy(name, column))) {
+            onRelinked(name);
+        }
         if (holdsKeysOrMay(name)) {
             alterOwn(name, alteration, open);
         }
     }
 
     private void alterOwn(TableName name, Alteration alteration, Review open) {
-        Predicate<String> isKey = watch.spec().column()::equalsIgnoreCase;
+        Predicate<String> isKey = watch.spec()::isKey;
         if (alteration.namesNewOrGone(isKey) || (inspection == null && alteration.mayChangeValues())) {
             loseTrack("DDL changed " + name);
             return;
@@ -304,10 +331,7 @@ final class Definitions {
         if (!holdsKeys(name)) {
             return;
         }
-        boolean isKeyGenerated = tableLike(name)
-                .flatMap(table -> table.column(watch.spec().column()))
-                .filter(key -> !key.isGenerated())
-                .isEmpty();
+        boolean isKeyGenerated = tableLike(name).map(Table::isKeyGenerated).orElse(true);
         if (alteration.deletesRows()) {
             watch.voidEntries("DDL removed rows of " + name);
         }
@@ -335,7 +359,7 @@ final class Definitions {
 
     private void onMisread(TableName name) {
         String reason = "DDL moved columns of " + name + " while its rows had yet to be read";
-        if (holdsKeys(name) || changesKeys()) {
+        if (holdsKeys(name) || (isParent(name) && changesKeys())) {
             watch.miss(reason);
         } else {
             watch.voidEntries(reason);
@@ -346,7 +370,10 @@ final class Definitions {
     private void onLostLinks(TableName name) {
         Review open = openReview();
         String reason = "DDL on " + name + " may have dropped a foreign key before it had been inspected";
-        if (isReplaying() || inspection == null || (open.hasNewLinks(name) && open.isUncertain())) {
+        if (!holdsKeysOrMay(name) && !isParent(name)) {
+            // Only a join leads to it, so no key can have changed.
+            watch.voidEntries(reason);
+        } else if (isReplaying() || inspection == null || (open.hasNewLinks(name) && open.isUncertain())) {
             watch.miss(reason);
         } else if (open.hasNewLinks(name)) {
             watch.voidEntries(reason);

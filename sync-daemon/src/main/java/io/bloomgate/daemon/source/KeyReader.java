@@ -4,6 +4,11 @@ import io.bloomgate.daemon.source.binlog.Row;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.inspect.Inspection;
 import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.daemon.source.inspect.UnusableKey;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives one filter the keys in one event's rows. */
@@ -11,11 +16,14 @@ final class KeyReader implements RowEvent.Reader {
     private final Watch watch;
     private final Inspection inspection;
     private final Table table;
-    private final int[] places;
+    private final List<int[]> places;
     private final boolean isInPlace;
 
-    /** {@code places}: the key's, or, unless the columns are known to be in place, all that could be. */
-    KeyReader(Watch watch, Inspection inspection, Table table, int[] places, boolean isInPlace) {
+    /**
+     * {@code places}: of the key's columns; or, unless those are known to be in place, each choice of cells that could
+     * be.
+     */
+    KeyReader(Watch watch, Inspection inspection, Table table, List<int[]> places, boolean isInPlace) {
         this.watch = watch;
         this.inspection = inspection;
         this.table = table;
@@ -27,29 +35,34 @@ final class KeyReader implements RowEvent.Reader {
         return isInPlace && !table.ignored().isEmpty();
     }
 
+    /** Marks each place that it reads. */
+    void markPlaces(BitSet read) {
+        places.forEach(choice -> IntStream.of(choice).forEach(read::set));
+    }
+
     @Override
     public void read(@Nullable Row before, @Nullable Row after) throws InterruptedException {
-        if (before != null && after != null && comparesAllCells() && differsOnlyInIgnored(before, after)) {
+        if (before != null && after != null && comparesAllCells() && after.differsOnlyIn(table.ignored(), before)) {
             return;
         }
-        for (int place : places) {
-            if (before != null && !before.isNull(place)) {
-                watch.touch(inspection.hash(table, table.key().fromStream(before, place)), false);
+        try {
+            for (int[] choice : places) {
+                read(
+                        before == null ? null : table.key().fromStream(before, choice),
+                        after == null ? null : table.key().fromStream(after, choice));
             }
-            if (after != null && !after.isNull(place) && (before == null || !after.isSameIn(place, before))) {
-                byte[] stored = table.key().fromStream(after, place);
-                watch.changes().inserted(table.name(), isInPlace ? stored : null);
-                watch.touch(inspection.hash(table, stored), true);
-            }
+        } catch (UnusableKey e) {
+            watch.miss("a key of " + table.name() + " could not be read. " + e.getMessage());
         }
     }
 
-    private boolean differsOnlyInIgnored(Row before, Row after) {
-        for (int column = 0; column < after.columns(); column++) {
-            if (!after.isSameIn(column, before) && !table.ignored().contains(column)) {
-                return false;
-            }
+    private void read(byte @Nullable [] before, byte @Nullable [] after) throws InterruptedException {
+        if (before != null) {
+            watch.touch(inspection.hash(table, before), false);
         }
-        return true;
+        if (after != null && !Arrays.equals(before, after)) {
+            watch.changes().inserted(table.name(), isInPlace ? after : null);
+            watch.touch(inspection.hash(table, after), true);
+        }
     }
 }

@@ -78,7 +78,7 @@ final class Review {
     /**
      * The offered inspection, once the stream has passed it. If DDL came after it began, another is needed.
      *
-     * @param isOwn whether the filter's settings name a table
+     * @param isOwn whether the filter's settings name a table, as its own or in a join
      */
     @Nullable
     Inspected takeIfFitting(BinlogPosition passed, Predicate<TableName> isOwn) {
@@ -227,9 +227,13 @@ final class Review {
     }
 
     private void judgeNewTables(Inspection before, Inspection after, Watch watch) {
-        List<?> assumed = before.tables().get(0).key().reading();
+        // On a server that had none of the tables, no row has been read by an assumed key.
+        List<?> assumed =
+                before.tables().isEmpty() ? null : before.tables().get(0).key().reading();
         after.byName().forEach((name, table) -> {
-            if (created.contains(name) && !table.key().reading().equals(assumed)) {
+            if (created.contains(name)
+                    && assumed != null
+                    && !table.key().reading().equals(assumed)) {
                 watch.miss("the new table " + name + " has another type of key than the others");
             } else if (!created.contains(name) && before.table(name).isEmpty()) {
                 watch.miss("the table " + name + " has appeared with no DDL in the binlog");

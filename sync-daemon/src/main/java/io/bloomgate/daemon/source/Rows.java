@@ -4,6 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.binlog.CellFormat;
+import io.bloomgate.daemon.source.binlog.Row;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.binlog.TableMap;
 import io.bloomgate.daemon.source.binlog.UnreadableEvent;
@@ -12,6 +13,7 @@ import io.bloomgate.daemon.source.inspect.Server;
 import io.bloomgate.daemon.source.inspect.Table;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,12 +23,19 @@ import org.jspecify.annotations.Nullable;
 final class Rows {
     private static final int MAX_REMEMBERED_TABLES = 100_000;
 
+    /** A table has at most this many columns, so any of them can be taken for a key of one. */
+    private static final int MAX_GUESSES = 1024;
+
     private final List<Watch> watches;
     private final Server server;
     private final Map<Long, TableMap> mapped = new HashMap<>();
 
     /** By table, the filters whose settings name it. Matching their patterns is too slow for each event. */
     private final Cache<TableName, List<Watch>> named =
+            CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
+
+    /** The same for their joins. */
+    private final Cache<TableName, List<Watch>> joined =
             CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
 
     Rows(List<Watch> watches, Server server) {
@@ -51,13 +60,15 @@ final class Rows {
         TableName name = server.fold(map.name());
         List<Watch> naming = named.asMap().computeIfAbsent(name, this::watchesNaming);
 
+        List<Watch> joining = joined.asMap().computeIfAbsent(name, this::watchesJoining);
+
         List<Watch> concerned = new ArrayList<>();
         for (Watch watch : watches) {
             Review review = watch.definitions().review();
             if (review != null && watch.changes().isLive()) {
                 review.noteRows(name, event.change());
             }
-            if (watch.definitions().isParent(name) && !naming.contains(watch)) {
+            if ((watch.definitions().isParent(name) || joining.contains(watch)) && !naming.contains(watch)) {
                 concerned.add(watch);
             }
         }
@@ -67,7 +78,7 @@ final class Rows {
             return;
         }
         try {
-            read(new TableRows(name, map.formats(), event), concerned, naming);
+            read(new TableRows(name, map.formats(), event), concerned, naming, joining);
         } catch (UnreadableEvent e) {
             concerned.forEach(watch -> watch.miss("a row of " + name + " could not be decoded: " + e.getMessage()));
         }
@@ -79,20 +90,33 @@ final class Rows {
                 .toList();
     }
 
-    private static void read(TableRows rows, List<Watch> concerned, List<Watch> naming)
+    private List<Watch> watchesJoining(TableName name) {
+        return watches.stream()
+                .filter(watch -> watch.definitions().isJoined(name))
+                .toList();
+    }
+
+    private static void read(TableRows rows, List<Watch> concerned, List<Watch> naming, List<Watch> joining)
             throws IOException, InterruptedException {
         List<RowEvent.Reader> readers = new ArrayList<>();
         boolean comparesLargeCells = false;
+        BitSet keyPlaces = new BitSet();
         for (Watch watch : concerned) {
             KeyReader keys = naming.contains(watch) ? keyReader(rows, watch) : null;
             if (keys != null) {
                 readers.add(keys);
+                keys.markPlaces(keyPlaces);
                 comparesLargeCells |= keys.comparesAllCells();
             }
             readers.addAll(watch.cascading().readersOf(rows));
+            JoinedRows joinedRows = joining.contains(watch) ? watch.joining().readerOf(rows) : null;
+            if (joinedRows != null) {
+                readers.add(joinedRows);
+                comparesLargeCells |= joinedRows.comparesAllCells();
+            }
         }
         if (!readers.isEmpty()) {
-            rows.event().forEach(rows.formats(), comparesLargeCells, (before, after) -> {
+            rows.event().forEach(rows.formats(), new Row.LargeCells(comparesLargeCells, keyPlaces), (before, after) -> {
                 for (RowEvent.Reader reader : readers) {
                     reader.read(before, after);
                 }
@@ -133,8 +157,13 @@ final class Rows {
                     + " binlog_row_image=MINIMAL");
             return null;
         }
-        int[] places = rows.placesOf(table.key(), fit);
-        if (places.length > 0) {
+        List<int[]> places = rows.placesOf(table.key(), fit, MAX_GUESSES);
+        if (places.size() > MAX_GUESSES) {
+            watch.miss(
+                    "a row of " + name + " came just after DDL had moved its columns, and too many could be the key's");
+            return null;
+        }
+        if (!places.isEmpty()) {
             return new KeyReader(watch, inspection, table, places, fit == Definitions.Fit.IN_PLACE);
         }
         Review review = definitions.review();

@@ -6,11 +6,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.source.cascade.CurrentRows;
 import io.bloomgate.daemon.source.cascade.Snapshots;
 import io.bloomgate.daemon.source.inspect.Commits;
 import io.bloomgate.daemon.source.inspect.Database;
 import io.bloomgate.daemon.source.inspect.OtherServer;
 import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Throttle;
 import io.bloomgate.daemon.source.settle.ReplicaWatch;
 import io.bloomgate.daemon.source.settle.Replicas;
 import io.bloomgate.daemon.source.settle.Settling;
@@ -49,6 +51,7 @@ final class Session implements AutoCloseable {
     private final Collection<Follower> followers;
     private final Inspections inspections;
     private final ChildSearches childSearches;
+    private final JoinSearches joinSearches;
     private final Workers workers = new Workers();
     private final Replicas replicas;
     private final List<ReplicaWatch> replicaWatches;
@@ -72,8 +75,8 @@ final class Session implements AutoCloseable {
             Primary primary,
             Tap tap,
             Map<Watch, Follower> followers,
-            List<DatabaseUrl> replicaUrls,
-            Pace pace) {
+            Pace pace,
+            Throttle.Limits lookUpLimits) {
         this.pace = pace;
         this.database = database;
         this.status = new StatusConnection(database, primary);
@@ -81,8 +84,9 @@ final class Session implements AutoCloseable {
         this.followers = followers.values();
         inspections = new Inspections(database, primary.server(), tap, followers);
         childSearches = new ChildSearches(tap, new Snapshots(database, primary.server()));
-        replicas = new Replicas(tap.visibility().clock(), Lists.transform(replicaUrls, DatabaseUrl::address));
-        replicaWatches = replicaUrls.stream()
+        joinSearches = new JoinSearches(tap, database, new CurrentRows(database, primary.server(), lookUpLimits));
+        replicas = new Replicas(tap.visibility().clock(), Lists.transform(database.replicas(), DatabaseUrl::address));
+        replicaWatches = database.replicas().stream()
                 .map(url -> new ReplicaWatch(url, primary, replicas))
                 .toList();
         addressWatch = new AddressWatch(database, primary, status, addressProof, tap::fail);
@@ -96,6 +100,7 @@ final class Session implements AutoCloseable {
             workers.start("inspect-" + nth, inspections::serve);
         }
         workers.start("cascades", childSearches::serve);
+        workers.start("joins", joinSearches::serve);
         Settling settling = new Settling(
                 tap.visibility(),
                 tap.landmarks(),

@@ -92,7 +92,7 @@ final class Statements {
         private void onAlter(TableName table, Alteration alteration) {
             if (alteration
                     .namedColumns()
-                    .anyMatch(column -> mayBeGarbled(watch.spec().column(), column))) {
+                    .anyMatch(column -> watch.spec().columns().stream().anyMatch(key -> mayBeGarbled(key, column)))) {
                 onDdl(table, true, definitions::onReplace);
             } else {
                 onDdl(table, alteration.dropsConstraint(), name -> definitions.onAlter(name, alteration));
@@ -173,7 +173,7 @@ final class Statements {
 
         private boolean dependsOnSchema(String logged) {
             return definitions.hasParentThat(parent -> mayBeSame(parent.schema(), logged))
-                    || watch.spec().tables().stream().anyMatch(pattern -> mayMatch(pattern.schema(), logged));
+                    || watch.spec().allTables().anyMatch(pattern -> mayMatch(pattern.schema(), logged));
         }
 
         /** A statement is logged in its session's character set. */
@@ -184,7 +184,8 @@ final class Statements {
             Predicate<TableName> isLike =
                     name -> mayBeSame(name.schema(), logged.schema()) && mayBeSame(name.table(), logged.table());
             return definitions.hasParentThat(isLike)
-                    || watch.spec().tables().stream()
+                    || watch.spec()
+                            .allTables()
                             .anyMatch(pattern -> mayMatch(pattern.schema(), logged.schema())
                                     && mayMatch(pattern.table(), logged.table()));
         }

@@ -1,9 +1,11 @@
 package io.bloomgate.daemon.source;
 
+import com.google.common.primitives.Ints;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.binlog.CellFormat;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.inspect.KeyColumn;
+import io.bloomgate.daemon.source.inspect.TableKey;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -14,5 +16,18 @@ record TableRows(TableName name, List<CellFormat> formats, RowEvent event) {
         return (fit == Definitions.Fit.IN_PLACE ? IntStream.of(column.index()) : IntStream.range(0, formats.size()))
                 .filter(place -> place < formats.size() && column.mayBeLoggedAs(formats.get(place)))
                 .toArray();
+    }
+
+    /** Each choice of a place for every column of the key, up to one more than the limit. */
+    List<int[]> placesOf(TableKey key, Definitions.Fit fit, int limit) {
+        List<int[]> choices = List.of(new int[0]);
+        for (KeyColumn column : key.columns()) {
+            int[] places = placesOf(column, fit);
+            choices = choices.stream()
+                    .flatMap(chosen -> IntStream.of(places).mapToObj(place -> Ints.concat(chosen, new int[] {place})))
+                    .limit(limit + 1L)
+                    .toList();
+        }
+        return choices;
     }
 }

@@ -14,6 +14,7 @@ import io.bloomgate.daemon.source.binlog.Query;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.binlog.TableMap;
 import io.bloomgate.daemon.source.cascade.ChildSearch;
+import io.bloomgate.daemon.source.cascade.JoinSearch;
 import io.bloomgate.daemon.source.inspect.Server;
 import io.bloomgate.daemon.source.settle.Landmarks;
 import io.bloomgate.daemon.source.settle.Visibility;
@@ -27,6 +28,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +51,7 @@ public final class Tap implements BinlogReader.Sink {
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final BlockingQueue<Watch> toInspect = new LinkedBlockingQueue<>();
     private final Semaphore deletesWaiting = new Semaphore(0);
+    private final Semaphore joinsWaiting = new Semaphore(0);
 
     @GuardedBy("this")
     private final List<Watch> watches = new ArrayList<>();
@@ -85,7 +88,13 @@ public final class Tap implements BinlogReader.Sink {
      * @param end of the binlog when the connection was prepared
      * @param unrelated the tables whose statement-form writes reach no filter, by the operator's word
      */
-    Tap(Server server, Checkpoint start, BinlogPosition end, Visibility visibility, List<TablePattern> unrelated) {
+    Tap(
+            Server server,
+            boolean isOnlyServer,
+            Checkpoint start,
+            BinlogPosition end,
+            Visibility visibility,
+            List<TablePattern> unrelated) {
         this.visibility = visibility;
         this.server = server;
         this.start = start;
@@ -93,7 +102,8 @@ public final class Tap implements BinlogReader.Sink {
         landmarks = new Landmarks(start.position(), () -> progress.reached().position());
         RecentRows.Shared recentRows =
                 new RecentRows.Shared(visibility.clock(), Runtime.getRuntime().maxMemory() / RECENT_ROWS_HEAP_DIVISOR);
-        shared = new Watch.Shared(server, end, new XaLedger(this::onForgottenXa, visibility::noteXaCommit), recentRows);
+        shared = new Watch.Shared(
+                server, isOnlyServer, end, new XaLedger(this::onForgottenXa, visibility::noteXaCommit), recentRows);
         rows = new Rows(watches, server);
         statements = new Statements(watches, server, unrelated);
         ended.whenComplete((restart, failure) -> progress.end());
@@ -145,10 +155,19 @@ public final class Tap implements BinlogReader.Sink {
         }
     }
 
-    synchronized Map<Watch, ChildSearch> takeSearches() {
-        Map<Watch, ChildSearch> searches = new LinkedHashMap<>();
+    Map<Watch, ChildSearch> takeSearches() {
+        return take(watch -> watch.cascading().takeSearch());
+    }
+
+    Map<Watch, JoinSearch> awaitJoinSearches() throws InterruptedException {
+        joinsWaiting.acquire();
+        return take(watch -> watch.joining().takeSearch());
+    }
+
+    private synchronized <T> Map<Watch, T> take(Function<Watch, @Nullable T> searchOf) {
+        Map<Watch, T> searches = new LinkedHashMap<>();
         for (Watch watch : watches) {
-            ChildSearch search = watch.cascading().takeSearch();
+            T search = searchOf.apply(watch);
             if (search != null) {
                 searches.put(watch, search);
             }
@@ -330,6 +349,9 @@ public final class Tap implements BinlogReader.Sink {
         }
         if (watch.cascading().hasDeletesWaiting() && deletesWaiting.availablePermits() == 0) {
             deletesWaiting.release();
+        }
+        if (watch.joining().hasChangesWaiting() && joinsWaiting.availablePermits() == 0) {
+            joinsWaiting.release();
         }
     }
 }

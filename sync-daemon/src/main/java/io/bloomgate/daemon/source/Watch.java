@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One filter's part in one binlog connection. It runs under the {@link Tap}'s lock.
  *
- * <p>Some events need a question to the database: DDL an inspection, and a parent's delete a look for its children. The
- * stream does not wait for the answer. Instead this filter's checkpoint stays before the event, so that a daemon which
- * takes over meets it again.
+ * <p>Some events need a question to the database: DDL an inspection, a parent's delete a look for its children, and a
+ * change to a joined table a look for what it is joined to. The stream does not wait for the answer. Instead this
+ * filter's checkpoint stays before the event, so that a daemon which takes over meets it again.
  */
 final class Watch {
     private final FilterSpec spec;
@@ -22,6 +22,7 @@ final class Watch {
     private final XaLedger xa;
     private final Definitions definitions;
     private final Cascading cascading;
+    private final Joining joining;
     private final BinlogPosition endAtStart;
 
     /** The last place that the stream has passed. */
@@ -39,10 +40,16 @@ final class Watch {
         this.passed = start;
         this.definitions = new Definitions(this, shared.server());
         this.cascading = new Cascading(this, shared.recentRows());
+        this.joining = new Joining(this, shared.isOnlyServer());
     }
 
     /** What all filters of a connection share. */
-    record Shared(Server server, BinlogPosition endAtStart, XaLedger xa, RecentRows.Shared recentRows) {}
+    record Shared(
+            Server server,
+            boolean isOnlyServer,
+            BinlogPosition endAtStart,
+            XaLedger xa,
+            RecentRows.Shared recentRows) {}
 
     FilterSpec spec() {
         return spec;
@@ -58,6 +65,10 @@ final class Watch {
 
     Cascading cascading() {
         return cascading;
+    }
+
+    Joining joining() {
+        return joining;
     }
 
     XaLedger xa() {
@@ -117,7 +128,7 @@ final class Watch {
             mayBeUncertain = false;
             changes.certain();
         }
-        changes.reached(requireNonNullElse(earlier(definitions.heldAt(), cascading.heldAt()), passed));
+        changes.reached(requireNonNullElse(earlier(definitions.heldAt(), joining.heldAt(cascading.heldAt())), passed));
     }
 
     static @Nullable Checkpoint earlier(@Nullable Checkpoint one, @Nullable Checkpoint other) {

@@ -82,6 +82,17 @@ class ConfigFileTest {
             bloomgate.filters.users.table=users            | bloomgate.filters.users.column is not set
             bloomgate.filters.posts.table=a.b.c            | bloomgate.filters.posts.table: 'a.b.c' is not a table's name
             bloomgate.filters.posts.ignore-columns=ID      | bloomgate.filters.posts.ignore-columns names the key column
+            bloomgate.filters.posts.table=t_{9..0}         | The range in 't_{9..0}' must count upwards
+            bloomgate.filters.posts.table=t_{0..99999}     | The range in 't_{0..99999}' must count upwards
+            bloomgate.filters.posts.table=!logs            | bloomgate.filters.posts.table has only exclusions
+            bloomgate.filters.posts.column=a, A            | bloomgate.filters.posts.column names a column twice
+            bloomgate.filters.posts.column=a,b,c,d,e,f,g,h,i | bloomgate.filters.posts.column names 9 columns
+            bloomgate.filters.posts.joins=comments         | bloomgate.filters.posts.joins: 'comments' is not a join
+            bloomgate.filters.posts.joins=a.x=b.y          | bloomgate.filters.posts.joins: in 'a.x=b.y', one side must
+            bloomgate.filters.posts.ignore-columns=a.views | bloomgate.filters.posts.ignore-columns names blog.a.views
+            bloomgate.servers=mysql://u:hunter2@db2        | bloomgate.servers has an entry that is not a host and a port
+            bloomgate.servers=127.0.0.1                    | bloomgate.servers lists 127.0.0.1:3306 twice
+            bloomgate.replicas=r1 of db9                   | bloomgate.replicas has a replica of db9:3306, which is none
             bloomgat.filters.posts.mode=shadow             | bloomgat.filters.posts.mode is not a setting
             bloomgate.filters.posts.mode=shadw             | bloomgate.filters.posts.mode cannot be "shadw". Write off,
             bloomgate.filters.posts.column="id"            | bloomgate.filters.posts.column has quotes
@@ -107,6 +118,32 @@ class ConfigFileTest {
                 .isInstanceOf(Refusal.class)
                 .hasMessageStartingWith(message)
                 .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void quotesAndInvisibleCharactersAreNamedAndNothingThatFollowsFromThem() throws IOException {
+        Saved quoted = new Saved("a.properties", PROPERTIES + "quarkus.redis.hosts=\"redis://host\"", UTF_8);
+        assertThatThrownBy(file(quoted)::checkAndUse)
+                .hasMessage("quarkus.redis.hosts has quotes around its value. Leave them out.");
+
+        Saved spaced = new Saved("a.yaml", YAML.replace("column:", "column\u00A0:"), UTF_8);
+        assertThatThrownBy(file(spaced)::checkAndUse)
+                .hasMessageMatching("After 'bloomgate.filters.posts.column' .* U\\+00A0, .*");
+    }
+
+    @Test
+    void rangesAndExclusionsNameTablesExactly() throws IOException {
+        SmallRyeConfig config = file(new Saved(
+                        "a.properties",
+                        PROPERTIES + "bloomgate.filters.posts.table=t_{0..15}, p_{00..03}, x*, !t_7, !*_log",
+                        UTF_8))
+                .checkAndUse();
+        FilterSpec spec = FilterSpec.all(config.getConfigMapping(Settings.class), new DatabaseUrl(config))
+                .get(0);
+
+        assertThat(Stream.of("t_0", "t_15", "t_16", "t_01", "t_7", "t_1_log", "p_03", "p_3", "x1", "x_log")
+                        .filter(table -> spec.covers(new TableName("blog", table), false)))
+                .containsExactly("t_0", "t_15", "p_03", "x1");
     }
 
     @Test

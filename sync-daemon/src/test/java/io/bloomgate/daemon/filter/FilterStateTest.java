@@ -13,32 +13,33 @@ class FilterStateTest {
     private static final KeyHash KEY = KeyHash.of(IntegerKey.encode(42));
     private static final long FILE_CREATED = 1_000;
 
-    private final FilterState state = new FilterState();
+    private final FilterState state = new FilterState(1);
+    private final FilterState.Source source = state.source(0);
     private final Generation copy = generation(1);
 
     @BeforeEach
     void adopt() {
-        state.adopt(copy, KeyEncoding.INTEGER.id(), at(200));
+        state.adopt(copy, KeyEncoding.INTEGER.id(), Checkpoints.of(at(200)));
     }
 
     @Test
     void changesArePassedOverUntilTheSharedStreamComesToItsCheckpoint() {
-        FilterState.Input stream = state.openInput(at(900));
+        FilterState.Input stream = source.openInput(at(900));
         stream.reach(at(100));
         assertThat(stream.isLive()).isFalse();
-        assertThat(state.checkpoint()).contains(at(200));
+        assertThat(source.checkpoint()).contains(at(200));
 
         assertThat(stream.reach(at(200))).isTrue();
         stream.touch(KEY, true);
         stream.reach(at(300));
 
         assertThat(copy.mightContain(KEY)).isTrue();
-        assertThat(state.checkpoint()).contains(at(300));
+        assertThat(source.checkpoint()).contains(at(300));
     }
 
     @Test
     void aCheckpointThatTheStreamNeverMeetsWasOfAnotherBinlog() {
-        FilterState.Input stream = state.openInput(at(900));
+        FilterState.Input stream = source.openInput(at(900));
 
         assertThat(stream.reach(at(210))).isFalse();
         assertThat(state.serving()).isEmpty();
@@ -46,7 +47,7 @@ class FilterStateTest {
 
     @Test
     void soWasOneInAnOlderFileOfTheSameName() {
-        FilterState.Input stream = state.openInput(at(900));
+        FilterState.Input stream = source.openInput(at(900));
 
         assertThat(stream.reach(new Checkpoint("server", at(200).position(), FILE_CREATED + 1)))
                 .isFalse();
@@ -55,30 +56,30 @@ class FilterStateTest {
 
     @Test
     void aStreamThatHasBeenReplacedMovesNothing() {
-        FilterState.Input old = state.openInput(at(900));
+        FilterState.Input old = source.openInput(at(900));
         old.reach(at(200));
-        state.replayFrom(at(100));
+        state.replayFrom(Checkpoints.of(at(100)));
 
         old.reach(at(300));
 
         assertThat(old.isLive()).isFalse();
-        assertThat(state.checkpoint()).contains(at(100));
+        assertThat(source.checkpoint()).contains(at(100));
     }
 
     @Test
     void bitsThatServeNeverSkipAheadToALaterCheckpoint() {
-        state.replayFrom(at(300));
-        assertThat(state.checkpoint()).contains(at(200));
+        state.replayFrom(Checkpoints.of(at(300)));
+        assertThat(source.checkpoint()).contains(at(200));
 
         state.withdrawTrust();
-        state.replayFrom(at(300));
-        assertThat(state.checkpoint()).contains(at(300));
+        state.replayFrom(Checkpoints.of(at(300)));
+        assertThat(source.checkpoint()).contains(at(300));
     }
 
     @Test
     void aCopyIsCatchingUpUntilTheEndThatItsFirstStreamSaw() {
-        state.openInput(at(900));
-        FilterState.Input second = state.openInput(at(2000));
+        source.openInput(at(900));
+        FilterState.Input second = source.openInput(at(2000));
         second.reach(at(200));
         assertThat(second.isCatchingUpACopy()).isTrue();
 
@@ -88,10 +89,10 @@ class FilterStateTest {
 
     @Test
     void aCopyIsKeptOnlyIfTheColumnIsStillEncodedAlike() {
-        assertThat(state.useEncoding(KeyEncoding.INTEGER)).isTrue();
+        assertThat(source.accept(KeyEncoding.INTEGER)).isTrue();
         assertThat(state.serving()).contains(copy);
 
-        assertThat(state.useEncoding(KeyEncoding.VARBINARY)).isFalse();
+        assertThat(source.accept(KeyEncoding.VARBINARY)).isFalse();
         assertThat(state.serving()).isEmpty();
     }
 
@@ -112,6 +113,26 @@ class FilterStateTest {
         state.abandon(generation(3));
 
         assertThat(state.promote(next)).isTrue();
+    }
+
+    @Test
+    void theLossOfOneServersBinlogIsMendedByAScanOfThatServerAlone() {
+        FilterState shards = new FilterState(2);
+        shards.adopt(copy, KeyEncoding.INTEGER.id(), Checkpoints.of(at(200), at(200)));
+        FilterState.Input healthy = shards.source(0).openInput(at(200));
+        healthy.reach(at(200));
+
+        shards.source(1).loseCheckpoint();
+        healthy.touch(KEY, true);
+
+        assertThat(shards.serving()).isEmpty();
+        FilterState.Mending mending = shards.beginMending(2).orElseThrow();
+        assertThat(mending.servers()).containsExactly(1);
+        assertThat(mending.generation().mightContain(KEY)).isTrue();
+
+        shards.source(0).withdrawTrust();
+        assertThat(shards.promote(mending.generation())).isFalse();
+        assertThat(shards.beginMending(3)).isEmpty();
     }
 
     private static Generation generation(long id) {

@@ -133,7 +133,8 @@ class CascadingTest {
                 .run((cascade, selected, parents, limit) -> snapshot.stream()
                         .filter(row -> row.table().equals(cascade.child())
                                 && parents.contains(row.cells().subList(1, 2)))
-                        .toList());
+                        .toList())
+                .keys();
     }
 
     private static LinkedRow row(String table, long id, long parent) {

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.inspect.ForeignKeys;
 import io.bloomgate.daemon.source.inspect.Inspection;
+import io.bloomgate.daemon.source.inspect.Joins;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -197,8 +198,10 @@ class DefinitionsTest {
 
     private static Inspection withMissingParent() {
         Inspection plain = posts("id", "parent");
-        ForeignKeys keys = new ForeignKeys(TapRig.SERVER, plain.tables(), List.of(), Set.of(TapRig.name("authors")));
-        return new Inspection(TapRig.SERVER, plain.byName(), Set.of(), keys, plain.encoding());
+        ForeignKeys keys =
+                new ForeignKeys(TapRig.SERVER, plain.tables(), Joins.NONE, List.of(), Set.of(TapRig.name("authors")));
+        return new Inspection(
+                TapRig.SERVER, plain.byName(), Set.of(), Joins.NONE, keys, plain.encoding(), Set.of(), null);
     }
 
     /** Rows, DDL and inspections in any order, in a stream that begins before its first inspection or at it. */

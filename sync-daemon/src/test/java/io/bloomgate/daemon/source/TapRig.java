@@ -16,11 +16,13 @@ import io.bloomgate.daemon.source.inspect.Cascade;
 import io.bloomgate.daemon.source.inspect.Column;
 import io.bloomgate.daemon.source.inspect.ForeignKeys;
 import io.bloomgate.daemon.source.inspect.Inspection;
+import io.bloomgate.daemon.source.inspect.Joins;
 import io.bloomgate.daemon.source.inspect.KeyColumn;
 import io.bloomgate.daemon.source.inspect.LinkColumn;
 import io.bloomgate.daemon.source.inspect.RowLayout;
 import io.bloomgate.daemon.source.inspect.Server;
 import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.daemon.source.inspect.TableKey;
 import io.bloomgate.daemon.source.settle.SettleClock;
 import io.bloomgate.daemon.source.settle.Visibility;
 import io.bloomgate.format.IntegerKey;
@@ -55,6 +57,7 @@ final class TapRig implements Changes {
         Checkpoint start = new Checkpoint("a", START, 0);
         tap = new Tap(
                 SERVER,
+                true,
                 start,
                 START,
                 new Visibility(new SettleClock(Ticker.systemTicker()), Duration.ofSeconds(10)),
@@ -62,7 +65,11 @@ final class TapRig implements Changes {
         wire = new Wire(tap, START.offset());
         List<TablePattern> tables =
                 List.of(pattern("blog", "posts"), pattern("blog", "posts_*"), pattern("blog", "目录_*"));
-        watch = tap.watch(new FilterSpec("bloomgate", "posts", tables, "id", List.of()), this, start);
+        watch = tap.watch(
+                new FilterSpec(
+                        "bloomgate", "posts", tables, List.of(), List.of("id"), List.of(), List.of(), List.of(), true),
+                this,
+                start);
         watch.definitions().adopt(new Inspected(inspectedAt, inspectedAt, first, null));
         wire.rotate(START.file(), START.offset(), 0);
         wire.startFile();
@@ -98,7 +105,7 @@ final class TapRig implements Changes {
                 name(name),
                 all,
                 all.size(),
-                reader("id", id.index(), id.fullType().contains("unsigned")),
+                new TableKey(List.of(reader("id", id.index(), id.fullType().contains("unsigned")))),
                 List.of());
     }
 
@@ -123,8 +130,11 @@ final class TapRig implements Changes {
                 SERVER,
                 Arrays.stream(tables).collect(ImmutableMap.toImmutableMap(Table::name, table -> table)),
                 Set.of(),
-                new ForeignKeys(SERVER, List.of(tables), cascades, Set.of()),
-                KeyEncoding.INTEGER);
+                Joins.NONE,
+                new ForeignKeys(SERVER, List.of(tables), Joins.NONE, cascades, Set.of()),
+                KeyEncoding.INTEGER,
+                Set.of(),
+                null);
     }
 
     static Inspection posts(String... columns) {

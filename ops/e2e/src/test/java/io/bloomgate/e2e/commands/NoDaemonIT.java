@@ -83,7 +83,7 @@ class NoDaemonIT {
     }
 
     private static List<String> keys(Layout layout, int rows) {
-        List<String> keys = new ArrayList<>(List.of(layout.owner(), layout.weights()));
+        List<String> keys = new ArrayList<>(List.of(layout.owner(), layout.weights(0)));
         for (int partition = 0; partition < Layout.PARTITIONS; partition++) {
             keys.addAll(List.of(layout.state(partition), layout.segment(partition, 0)));
         }

@@ -36,12 +36,13 @@ class CheckIT {
         database = Database.start(Installed.orSkip(Flavour.MARIADB));
         database.createSchema("app");
         database.execute(
-                "CREATE TABLE t (id INT, price DECIMAL(9,2), body TEXT, day DATE, name VARCHAR(9) COLLATE utf8mb4_czech_ci,"
+                "CREATE TABLE t (id INT, price DECIMAL(9,2), body FLOAT, day TIMESTAMP NULL, name VARCHAR(9) COLLATE latin2_czech_cs,"
                         + " wide VARCHAR(9) CHARSET utf16, twice INT AS (id * 2) VIRTUAL)",
                 "CREATE VIEW v AS SELECT id FROM t",
                 "CREATE TABLE isam (id INT) ENGINE = MyISAM",
                 "SET GLOBAL mysql56_temporal_format = OFF",
                 "CREATE TABLE ancient (id INT, at DATETIME(3))",
+                "CREATE TABLE wide (id INT)",
                 "CREATE TABLE shard_0 (id INT)",
                 "CREATE TABLE shard_1 (id VARBINARY(9))");
         // As managed services have it.
@@ -77,15 +78,19 @@ class CheckIT {
                     j: {table: t, column: id, ignore-columns: [views]}
                     k: {table: isam, column: id}
                     l: {table: ancient, column: id}
+                    m: {table: SHARD_0, column: id}
+                    n: {table: t, column: name2, gate: false}
+                    o: {table: shard_0, column: id, joins: [t.id=shard_0.id, wide.id=t.id]}
+                    p: {table: shard_0, column: id, joins: [shard_1.id=shard_0.id]}
                 """;
         ChildProcess check = check(Map.of(), "--config=" + Files.writeString(files.resolve("a.yaml"), yaml));
         assertThat(check.awaitExit()).isEqualTo(1);
         assertThat(check.log())
                 .containsPattern("filter a: app.t.price is decimal\\(9,2\\), .*STORED generated column")
-                .containsPattern("filter b: app.t.body is text .*not supported as a key")
-                .containsPattern("filter c: app.t.day is date, .*not supported as a key")
-                .containsPattern("filter d: .*utf8mb4_czech_ci, .*Convert the column")
-                .containsPattern("filter e: .*utf16_general_ci, .*Convert the column")
+                .containsPattern("filter b: app.t.body is float, .*not supported as a key")
+                .containsPattern("filter c: app.t.day is timestamp, .*not supported as a key")
+                .containsPattern("filter d: .*latin2_czech_cs, .*Convert the column")
+                .containsPattern("ok +filter e: app.t.wide: text keys")
                 .containsPattern("filter f: .*virtual.*Make it STORED")
                 .containsPattern("filter g: app.v is of the type VIEW")
                 .containsPattern("filter h: app.shard_0.id is int.*but app.shard_1.id is varbinary")
@@ -93,7 +98,34 @@ class CheckIT {
                 .containsPattern("filter j: .*no column 'views'. Set bloomgate.filters.j.ignore-columns")
                 .containsPattern("filter k: .*MyISAM.*Convert it to InnoDB")
                 .containsPattern("filter l: app.ancient.at .*FORCE")
+                .containsPattern("filter m: .*SHARD_0.*shard_0")
+                .containsPattern("filter n: .*no column 'name2'")
+                .containsPattern("filter o: .*app.t.id has no index.*ALTER TABLE `app`.`t` ADD INDEX \\(`id`\\)")
+                .containsPattern("filter p: .*shard_1.id is varbinary.*one kind of type")
                 .doesNotContain("\tat ", Database.PASSWORD);
+    }
+
+    @Test
+    void listsWhatAPatternMatchesAndSuggestsJoins() {
+        database.execute(
+                "CREATE TABLE link_0 (id INT PRIMARY KEY)",
+                "CREATE TABLE link_1 LIKE link_0",
+                "CREATE TABLE link_log LIKE link_0",
+                "CREATE TABLE visits (link INT, FOREIGN KEY (link) REFERENCES link_0 (id))");
+
+        assertThat(check(Map.of(
+                                "BLOOMGATE_FILTERS_ALL_TABLE",
+                                "link_*, !*_log",
+                                "BLOOMGATE_FILTERS_ALL_COLUMN",
+                                "id",
+                                "BLOOMGATE_FILTERS_ONE_TABLE",
+                                "link_0",
+                                "BLOOMGATE_FILTERS_ONE_COLUMN",
+                                "id"))
+                        .awaitSuccess())
+                .contains(
+                        "it follows app.link_0, app.link_1.",
+                        "bloomgate.filters.one.joins: app.visits.link=app.link_0.id");
     }
 
     @Test
@@ -114,9 +146,9 @@ class CheckIT {
     void tellsAProblemFromAdviceAndForecastsWithoutReadingATable() throws IOException {
         database.execute(
                 "CREATE TABLE parent (id INT PRIMARY KEY)",
-                "CREATE TABLE days (day DATE PRIMARY KEY)",
+                "CREATE TABLE days (day TIME PRIMARY KEY)",
                 "CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES parent (id)"
-                        + " ON DELETE CASCADE, born DATE, FOREIGN KEY (born) REFERENCES days (day) ON DELETE CASCADE)",
+                        + " ON DELETE CASCADE, born TIME, FOREIGN KEY (born) REFERENCES days (day) ON DELETE CASCADE)",
                 "INSERT INTO child SELECT seq, NULL, NULL FROM seq_1_to_20000",
                 "ANALYZE TABLE child",
                 "SET GLOBAL binlog_expire_logs_seconds = 600");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Lists;
 import com.google.common.io.Closer;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.KeyTypeException;
@@ -18,6 +19,9 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -52,7 +56,11 @@ abstract class KeyOracle {
 
     /** {@code rows} are SQL parameters, and {@code probes} the keys to ask for. */
     private record Case<K>(
-            String column, Class<K> keyType, List<?> rows, List<K> probes, Function<K, Object> parameter) {}
+            String column, Class<K> keyType, List<?> rows, List<K> probes, Function<K, Object> parameter) {
+        String indexed() {
+            return column.matches(".*(BLOB|TEXT).*") ? "(k(40))" : "(k)";
+        }
+    }
 
     private final Closer servers = Closer.create();
     private final Map<String, Case<?>> cases = new LinkedHashMap<>();
@@ -76,15 +84,18 @@ abstract class KeyOracle {
         lookup.ask("SET sql_mode = ''");
         textColumns.forEach(this::addText);
         addNumbersAndBytes();
+        addDatesAndEnums();
         DaemonProcess.Builder daemon = DaemonProcess.builder(database, redis).set("bloomgate.settle-window", "1s");
         for (var each : cases.entrySet()) {
             lookup.ask("CREATE TABLE " + each.getKey() + " (id INT AUTO_INCREMENT PRIMARY KEY, k "
-                    + each.getValue().column() + ", v INT NOT NULL DEFAULT 0, KEY (k))");
+                    + each.getValue().column() + ", v INT NOT NULL DEFAULT 0, KEY "
+                    + each.getValue().indexed() + ")");
             insertHalf(each.getKey(), 0);
             daemon.filter(each.getKey(), each.getKey(), "K");
         }
         for (String table : sampleTables()) {
-            lookup.ask("CREATE TABLE u" + table + " (k " + cases.get(table).column() + ", UNIQUE KEY (k))");
+            lookup.ask("CREATE TABLE u" + table + " (k " + cases.get(table).column() + ", UNIQUE KEY "
+                    + cases.get(table).indexed() + ")");
             daemon.filter("u" + table, "u" + table, "k");
         }
         running = servers.register(daemon.start()).awaitReady();
@@ -133,7 +144,7 @@ abstract class KeyOracle {
         };
         List<byte[]> shortKeys =
                 IntStream.range(0, 3 * ROWS).mapToObj(n -> bytes.apply(n % 5)).toList();
-        for (String column : List.of("BINARY(4)", "VARBINARY(4)")) {
+        for (String column : List.of("BINARY(4)", "VARBINARY(4)", "TINYBLOB", "BLOB")) {
             add(new Case<>(column, byte[].class, shortKeys.subList(0, ROWS), shortKeys, key -> key));
         }
 
@@ -155,6 +166,32 @@ abstract class KeyOracle {
                     .toList();
             add(new Case<>("UUID", String.class, texts, typed, key -> key));
         }
+    }
+
+    private void addDatesAndEnums() {
+        Random random = new Random(SEED);
+        List<LocalDateTime> times = random.longs(2 * ROWS, -30_000_000_000L, 250_000_000_000L)
+                .mapToObj(second ->
+                        LocalDateTime.ofEpochSecond(second, second % 2 == 0 ? 0 : 123_000_000, ZoneOffset.UTC))
+                .toList();
+        for (String column : List.of("DATETIME", "DATETIME(3)", "DATETIME(6)")) {
+            add(new Case<>(column, LocalDateTime.class, times.subList(0, ROWS), times, key -> key));
+        }
+        List<LocalDate> days = Lists.transform(times, LocalDateTime::toLocalDate);
+        add(new Case<>("DATE", LocalDate.class, days.subList(0, ROWS), days, key -> key));
+        List<Integer> years = random.ints(ROWS, 1901, 2156).boxed().toList();
+        List<Integer> asked = IntStream.concat(IntStream.range(0, 101), IntStream.range(1900, 2157))
+                .boxed()
+                .toList();
+        add(new Case<>("YEAR", Integer.class, years, asked, key -> key));
+        List<String> members = List.of("draft", "It's out", "café, au lait", "back\\slash", "");
+        add(new Case<>(
+                "ENUM('unused', 'draft', 'It''s out', 'café, au lait', 'back\\\\slash', '') COLLATE utf8mb4_general_ci",
+                String.class,
+                random.ints(ROWS, 0, members.size()).mapToObj(members::get).toList(),
+                Stream.concat(members.stream(), Stream.of("DRAFT ", "CAFE, AU LAIT", "unused", "other"))
+                        .toList(),
+                key -> key));
     }
 
     private static byte[] inOrder(UUID uuid) {

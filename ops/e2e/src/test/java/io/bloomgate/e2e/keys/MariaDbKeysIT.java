@@ -22,6 +22,12 @@ class MariaDbKeysIT extends KeyOracle {
                 "VARCHAR(20) gbk_chinese_ci",
                 "CHAR(20) gbk_bin",
                 "VARCHAR(20) ascii_general_ci",
-                "VARCHAR(20) ascii_bin");
+                "VARCHAR(20) ascii_bin",
+                "TEXT utf8mb4_general_ci",
+                "VARCHAR(20) utf16_general_ci",
+                "VARCHAR(20) latin2_general_ci",
+                "VARCHAR(20) utf8mb4_czech_ci",
+                "VARCHAR(20) utf8mb4_uca1400_as_ci",
+                "VARCHAR(20) latin1_german2_ci");
     }
 }

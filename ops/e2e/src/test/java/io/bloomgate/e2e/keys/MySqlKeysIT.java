@@ -16,6 +16,8 @@ class MySqlKeysIT extends KeyOracle {
                 "VARCHAR(20) utf8mb4_unicode_520_ci",
                 "VARCHAR(20) utf8mb3_general_ci",
                 "VARCHAR(20) latin1_swedish_ci",
-                "VARCHAR(20) gbk_chinese_ci");
+                "VARCHAR(20) gbk_chinese_ci",
+                "VARCHAR(20) utf8mb4_0900_as_ci",
+                "TINYTEXT latin2_general_ci");
     }
 }

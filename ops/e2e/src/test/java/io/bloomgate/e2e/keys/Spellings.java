@@ -46,9 +46,10 @@ final class Spellings {
 
     private static boolean fits(String text, String charset) {
         return switch (charset) {
-            case "utf8mb4" -> true;
+            case "utf8mb4", "utf16" -> true;
             case "utf8mb3" -> text.codePoints().allMatch(Character::isBmpCodePoint);
             case "latin1" -> text.chars().allMatch(c -> c <= 0xFF || c == '€' || c == 'š');
+            case "latin2" -> Charset.forName("ISO-8859-2").newEncoder().canEncode(text);
             // Java and the server differ on a few characters.
             case "gbk" ->
                 text.equals("―")

@@ -4,6 +4,8 @@ import static io.bloomgate.daemon.operate.check.Finding.Level.ADVICE;
 import static io.bloomgate.daemon.operate.check.Finding.Level.OK;
 import static io.bloomgate.daemon.operate.check.Finding.Level.PROBLEM;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import io.bloomgate.daemon.Deployment;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
@@ -20,16 +22,18 @@ import io.bloomgate.daemon.source.inspect.Inspector;
 import io.bloomgate.daemon.source.inspect.LastingErrors;
 import io.bloomgate.daemon.source.inspect.Primary;
 import io.bloomgate.daemon.source.inspect.Server;
+import io.bloomgate.daemon.source.inspect.Shards;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Tries all that a start would, and goes on after a problem. It changes nothing, so a daemon may be running. */
@@ -39,14 +43,18 @@ public class Check {
     public record Report(boolean passed, List<Finding> findings, List<Forecast> filters) {}
 
     private final Settings settings;
-    private final Database database;
-    private final LastingErrors lastingErrors;
+    private final List<Database> databases;
+    private final ListMultimap<FilterSpec, Shards.Shard> shards = ArrayListMultimap.create();
+    private final Map<FilterSpec, Long> rows = new LinkedHashMap<>();
     private final List<FilterSpec> specs;
     private final Deployment deployment;
     private final List<Finding> findings = new ArrayList<>();
     private final List<Forecast> forecasts = new ArrayList<>();
 
     private @Nullable Server server;
+
+    /** The one that is being checked. */
+    private Database database;
 
     private interface Step {
         void run() throws SQLException;
@@ -55,13 +63,18 @@ public class Check {
     Check(Deployment deployment) {
         this.deployment = deployment;
         this.settings = deployment.settings;
-        this.database = deployment.database;
-        this.lastingErrors = new LastingErrors(database.url());
+        this.databases = deployment.databases;
+        this.database = databases.get(0);
         this.specs = deployment.specs;
     }
 
     public Report run() {
-        require("database", this::checkDatabase);
+        for (Database each : databases) {
+            database = each;
+            require("database", this::checkDatabase);
+        }
+        database = databases.get(0);
+        specs.forEach(this::checkAcrossServers);
         require("redis", this::checkRedis);
         if (!forecasts.isEmpty()) {
             findings.addAll(Forecast.describe(forecasts, settings));
@@ -74,7 +87,7 @@ public class Check {
 
     private void checkDatabase() throws SQLException {
         try (Primary primary = database.connect()) {
-            server = primary.server();
+            server = database.equals(databases.get(0)) ? primary.server() : server;
             findings.add(OK.about(
                     "database",
                     "%s is a primary that logs whole rows",
@@ -91,7 +104,7 @@ public class Check {
                 findings.add(OK.about("grants", "the account may follow the binlog"));
                 require("binlog login", () -> checkBinlogLogin(primary));
             });
-            database.url().replicas(settings).forEach(replica -> findings.add(ReplicaCheck.of(replica, primary)));
+            database.replicas().forEach(replica -> findings.add(ReplicaCheck.of(replica, primary)));
             for (FilterSpec spec : specs) {
                 require("filter " + spec.filter(), () -> checkFilter(primary, spec));
             }
@@ -103,7 +116,7 @@ public class Check {
             BinlogLogin.attempt(database.url(), primary);
             findings.add(OK.about("binlog login", "the server sends its binlog to the stream's own client"));
         } catch (IOException e) {
-            throw lastingErrors
+            throw new LastingErrors(database.url())
                     .refusalFor(e)
                     .orElse(new Refusal("SQL works, but the stream's own client failed (" + RootCause.of(e)
                             + "). If a proxy stands between, it must pass replication through."));
@@ -112,26 +125,33 @@ public class Check {
 
     private void checkFilter(Primary primary, FilterSpec spec) throws SQLException {
         String subject = "filter " + spec.filter();
-        Inspection inspection = Inspector.inspect(primary, spec, List.of());
-        int tables = inspection.tables().size();
-        findings.add(OK.about(
-                subject,
-                "%s: %s keys in %d %s of %s",
-                spec,
-                inspection.encoding().kind(),
-                tables,
-                tables == 1 ? "table" : "tables",
-                inspection.tables().stream()
-                        .map(table -> table.name().schema())
-                        .distinct()
-                        .collect(Collectors.joining(", "))));
+        Inspection inspection = Inspector.inspect(primary, spec, database.isOnlyServer(), List.of());
+        shards.put(spec, new Shards.Shard(database, inspection));
+        TableAdvice advice = new TableAdvice(primary, inspection, subject);
+        findings.add(OK.about(subject, "%s", database.about(spec + ": " + advice.summary())));
+        advice.matchedTables(spec).ifPresent(findings::add);
         advise(subject, () -> {
-            TableAdvice advice = new TableAdvice(primary, inspection, subject);
-            advice.missingIndex().ifPresent(findings::add);
+            if (spec.gate()) {
+                advice.missingIndex().ifPresent(findings::add);
+                rows.merge(spec, advice.rows(), Long::sum);
+            }
             findings.addAll(advice.cascades());
-            forecasts.add(
-                    Forecast.of(spec, Objects.requireNonNull(settings.filters().get(spec.filter())), advice.rows()));
+            findings.addAll(new JoinAdvice(primary, inspection, spec, subject).findings(database.isOnlyServer()));
         });
+    }
+
+    private void checkAcrossServers(FilterSpec spec) {
+        if (shards.get(spec).size() == databases.size()) {
+            try {
+                new Shards(shards.get(spec)).check(spec);
+            } catch (Refusal e) {
+                findings.add(new Finding(PROBLEM, "filter " + spec.filter(), String.valueOf(e.getMessage())));
+            }
+        }
+        if (rows.containsKey(spec)) {
+            forecasts.add(
+                    Forecast.of(spec, Objects.requireNonNull(settings.filters().get(spec.filter())), rows.get(spec)));
+        }
     }
 
     private void checkRedis() {
@@ -156,8 +176,10 @@ public class Check {
         try {
             step.run();
         } catch (SQLException | Refusal e) {
-            String problem =
-                    lastingErrors.refusalFor(e).map(Refusal::getMessage).orElse(database.explain(e));
+            String problem = new LastingErrors(database.url())
+                    .refusalFor(e)
+                    .map(Refusal::getMessage)
+                    .orElse(database.explain(e));
             if (findings.stream().noneMatch(earlier -> earlier.text().equals(problem))) {
                 findings.add(new Finding(PROBLEM, subject, problem));
             }

@@ -1,25 +1,69 @@
 package io.bloomgate.daemon.operate.check;
 
 import static io.bloomgate.daemon.operate.check.Finding.Level.ADVICE;
+import static io.bloomgate.daemon.operate.check.Finding.Level.NOTE;
 
+import com.google.common.collect.Lists;
+import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.daemon.source.inspect.Cascade;
 import io.bloomgate.daemon.source.inspect.Cascade.Action;
 import io.bloomgate.daemon.source.inspect.ForeignKeys;
+import io.bloomgate.daemon.source.inspect.Indexes;
 import io.bloomgate.daemon.source.inspect.Inspection;
 import io.bloomgate.daemon.source.inspect.Primary;
 import io.bloomgate.daemon.source.inspect.Sql;
 import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.format.KeyEncoding;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a filter's tables will cost. It reads the catalogue only, and no row. */
 record TableAdvice(Primary primary, Inspection inspection, String subject) {
     private static final int MAX_NAMED = 3;
+    private static final int MAX_LISTED = 256;
+
+    String summary() {
+        int tables = inspection.tables().size();
+        if (tables == 0) {
+            return "none of its tables is on this server";
+        }
+        String keys = inspection.encoding().equals(KeyEncoding.WHOLE_TABLE)
+                ? "any change evicts every entry,"
+                : inspection.encoding().columns().stream()
+                                .map(KeyEncoding::kind)
+                                .collect(Collectors.joining(", ")) + " keys";
+        return keys + " in " + tables + (tables == 1 ? " table" : " tables") + " of "
+                + inspection.tables().stream()
+                        .map(table -> table.name().schema())
+                        .distinct()
+                        .collect(Collectors.joining(", "))
+                + (inspection.whyNoKey() == null ? "" : ", since its key cannot be followed: " + inspection.whyNoKey());
+    }
+
+    /** A pattern may match more than was meant. */
+    Optional<Finding> matchedTables(FilterSpec spec) {
+        if (inspection.tables().isEmpty() || spec.tables().stream().noneMatch(TablePattern::isWild)) {
+            return Optional.empty();
+        }
+        List<TableName> keyless = inspection.keyless().stream()
+                .sorted(Comparator.comparing(TableName::toString))
+                .toList();
+        return Optional.of(NOTE.about(
+                subject,
+                "it follows %s.%s",
+                some(Lists.transform(inspection.tables(), Table::name), MAX_LISTED),
+                keyless.isEmpty()
+                        ? ""
+                        : " It passes over these, which lack the key: " + some(keyless, MAX_LISTED) + "."));
+    }
 
     /** InnoDB's estimate. */
     long rows() throws SQLException {
@@ -39,7 +83,10 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
     Optional<Finding> missingIndex() throws SQLException {
         List<Table> bare = new ArrayList<>();
         for (Table table : inspection.tables()) {
-            if (!table.isKeyIndexed(primary.connection())) {
+            if (Indexes.of(primary.connection(), table.name())
+                            .orderOf(table.key().names())
+                            .isEmpty()
+                    && table.key().hasReliableOrder()) {
                 bare.add(table);
             }
         }
@@ -51,7 +98,7 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
                                 + " Run ALTER TABLE %s ADD INDEX (%s)",
                         some(bare.stream().map(Table::name).toList()),
                         first.name().quoted(),
-                        TableName.quote(first.key().name())));
+                        first.key().quoted()));
     }
 
     List<Finding> cascades() {
@@ -84,12 +131,11 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
     }
 
     private static String some(List<TableName> tables) {
-        return String.join(
-                        ", ",
-                        tables.stream()
-                                .limit(MAX_NAMED)
-                                .map(TableName::toString)
-                                .toList())
-                + (tables.size() > MAX_NAMED ? " and " + (tables.size() - MAX_NAMED) + " more" : "");
+        return some(tables, MAX_NAMED);
+    }
+
+    private static String some(List<TableName> tables, int most) {
+        return tables.stream().limit(most).map(TableName::toString).collect(Collectors.joining(", "))
+                + (tables.size() > most ? " and " + (tables.size() - most) + " more" : "");
     }
 }

@@ -14,12 +14,16 @@ public record CellFormat(Kind kind, int bytes, int precision) {
     private static final int SET = 248;
     private static final int LENGTH_BITS_IN_TYPE = 0x30;
 
-    /** Only the first three can be keys. */
+    /** All but {@code FIXED} and {@code JSON} can be keys. */
     public enum Kind {
         INTEGER,
         WHOLE_DECIMAL,
         /** Text or bytes of at most 64 KiB. */
         STRING,
+        YEAR,
+        DATE,
+        DATE_TIME,
+        ENUM,
         FIXED,
         /** Of any length. */
         LARGE,
@@ -37,13 +41,14 @@ public record CellFormat(Kind kind, int bytes, int precision) {
             case 15 -> string(metadata.number(2)); // VARCHAR, VARBINARY
             case 254 -> fixedString(metadata.nextByte(), metadata.nextByte());
             case 4, 5 -> of(Kind.FIXED, metadata.nextByte()); // FLOAT, DOUBLE
-            case 13 -> of(Kind.FIXED, 1); // YEAR
-            case 10, 11, 14 -> of(Kind.FIXED, 3); // DATE, and the old TIME
+            case 13 -> of(Kind.YEAR, 1);
+            case 10, 14 -> of(Kind.DATE, 3);
+            case 11 -> of(Kind.FIXED, 3); // the old TIME
             case 7 -> of(Kind.FIXED, 4); // the old TIMESTAMP
             case 12 -> of(Kind.FIXED, 8); // the old DATETIME
-            case 19 -> time(3, metadata.nextByte()); // TIME
-            case 17 -> time(4, metadata.nextByte()); // TIMESTAMP
-            case 18 -> time(5, metadata.nextByte()); // DATETIME
+            case 19 -> time(Kind.FIXED, 3, metadata.nextByte()); // TIME
+            case 17 -> time(Kind.FIXED, 4, metadata.nextByte()); // TIMESTAMP
+            case 18 -> time(Kind.DATE_TIME, 5, metadata.nextByte());
             case 16 -> of(Kind.FIXED, Integer.signum(metadata.nextByte()) + metadata.nextByte()); // BIT
             case 245 -> of(Kind.JSON, metadata.nextByte());
             case 140, 242, 252, 255 -> of(Kind.LARGE, metadata.nextByte()); // BLOB and its kin, VECTOR, GEOMETRY
@@ -56,8 +61,8 @@ public record CellFormat(Kind kind, int bytes, int precision) {
         return new CellFormat(kind, bytes, 0);
     }
 
-    private static CellFormat time(int wholeBytes, int fractionDigits) {
-        return of(Kind.FIXED, wholeBytes + (fractionDigits + 1) / 2);
+    private static CellFormat time(Kind kind, int wholeBytes, int fractionDigits) {
+        return of(kind, wholeBytes + (fractionDigits + 1) / 2);
     }
 
     private static CellFormat string(long maxBytes) {
@@ -67,7 +72,7 @@ public record CellFormat(Kind kind, int bytes, int precision) {
     /** {@code CHAR} and {@code BINARY} hide the top bits of their length in the type. */
     private static CellFormat fixedString(int realType, int lowLength) {
         if (realType == ENUM || realType == SET) {
-            return of(Kind.FIXED, lowLength);
+            return of(realType == ENUM ? Kind.ENUM : Kind.FIXED, lowLength);
         }
         return string((~realType & LENGTH_BITS_IN_TYPE) << 4 | lowLength);
     }

@@ -4,23 +4,38 @@ import com.github.shyiko.mysql.binlog.event.deserialization.AbstractRowsEventDat
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import com.google.common.math.LongMath;
+import com.google.common.primitives.Longs;
 import com.google.common.primitives.UnsignedLong;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Locale;
 
 /**
  * One image of a row. It is filled again for each row of an event. A server limits all of a row's cells to 64 KiB, but
- * for the large ones, and of those at most a digest is kept.
+ * for the large ones, and of those a digest is kept at most, unless they are part of a key.
  */
 public final class Row {
+    /** Of a large cell that is part of a key, this much counts. No reader's key is longer. */
+    public static final int MAX_KEY_BYTES = 1 << 20;
+
+    /**
+     * What is kept of the large cells.
+     *
+     * @param digests whether {@link #isSameIn} will be asked of them, which costs a digest of each
+     * @param whole the places of those whose {@link #bytes} will be asked for
+     */
+    public record LargeCells(boolean digests, BitSet whole) {}
+
     /** Keyed, so that nobody can write a value that passes for the one before it. */
     private static final HashFunction DIGEST =
             Hashing.sipHash24(new SecureRandom().nextLong(), new SecureRandom().nextLong());
 
     private final List<CellFormat> formats;
-    private final boolean digestsLargeCells;
+    private final LargeCells large;
     private final byte[] nulls;
 
     /** Where each column's bytes begin, and where the last one's end. */
@@ -28,9 +43,9 @@ public final class Row {
 
     private byte[] cells = new byte[256];
 
-    Row(List<CellFormat> formats, boolean digestsLargeCells) {
+    Row(List<CellFormat> formats, LargeCells large) {
         this.formats = formats;
-        this.digestsLargeCells = digestsLargeCells;
+        this.large = large;
         this.nulls = new byte[RowEvent.bytesOfBits(formats.size())];
         this.starts = new int[formats.size() + 1];
     }
@@ -45,9 +60,16 @@ public final class Row {
     private int readCell(EventInput rows, int column) throws IOException {
         CellFormat format = formats.get(column);
         return switch (format.kind()) {
-            case INTEGER, WHOLE_DECIMAL, FIXED -> copy(rows, starts[column], format.bytes());
+            case INTEGER, WHOLE_DECIMAL, YEAR, DATE, DATE_TIME, ENUM, FIXED ->
+                copy(rows, starts[column], format.bytes());
             case STRING -> copy(rows, starts[column], (int) rows.number(format.bytes()));
-            case LARGE, JSON -> digest(rows, starts[column], rows.number(format.bytes()));
+            case LARGE, JSON -> {
+                long length = rows.number(format.bytes());
+                int kept = large.whole().get(column)
+                        ? copy(rows, starts[column], (int) Math.min(length, MAX_KEY_BYTES))
+                        : 0;
+                yield kept + (kept == length ? 0 : digest(rows, starts[column] + kept, length - kept));
+            }
         };
     }
 
@@ -58,7 +80,7 @@ public final class Row {
     }
 
     private int digest(EventInput rows, int at, long length) throws IOException {
-        if (!digestsLargeCells) {
+        if (!large.digests()) {
             rows.discard(length);
             return 0;
         }
@@ -83,7 +105,7 @@ public final class Row {
     }
 
     public byte[] bytes(int column) {
-        return Arrays.copyOfRange(cells, starts[column], starts[column + 1]);
+        return Arrays.copyOfRange(cells, starts[column], Math.min(starts[column + 1], starts[column] + MAX_KEY_BYTES));
     }
 
     /** A {@code Long}, or else a {@code BigInteger}. The binlog does not say whether a column is unsigned. */
@@ -103,6 +125,32 @@ public final class Row {
         return number;
     }
 
+    /** Of a {@code DATE} or {@code DATETIME}, as the server writes it, and the second with six digits of a second. */
+    public String dateText(int column) {
+        if (formats.get(column).kind() == CellFormat.Kind.DATE) {
+            long date = wholeNumber(column, true).longValue();
+            return String.format(Locale.ROOT, "%04d-%02d-%02d", date >> 9, date >> 5 & 15, date & 31);
+        }
+        // Big-endian: a sign bit, 13 times the year plus the month, the day, the hour, minute and second; then the
+        // fraction, two digits to a byte.
+        byte[] cell = Arrays.copyOf(bytes(column), Long.BYTES);
+        long packed = Longs.fromByteArray(cell);
+        long time = packed >>> 24;
+        long months = time >> 22 & 0x1FFFF;
+        int fractionBytes = formats.get(column).bytes() - 5;
+        long micros = ((packed & 0xFFFFFF) >> (Byte.SIZE * (3 - fractionBytes))) * LongMath.pow(100, 3 - fractionBytes);
+        return String.format(
+                Locale.ROOT,
+                "%04d-%02d-%02d %02d:%02d:%02d.%06d",
+                months / 13,
+                months % 13,
+                time >> 17 & 31,
+                time >> 12 & 31,
+                time >> 6 & 63,
+                time & 63,
+                micros);
+    }
+
     /** Large cells are told apart only if their digests were asked for. */
     public boolean isSameIn(int column, Row other) {
         return isNull(column) == other.isNull(column)
@@ -113,5 +161,14 @@ public final class Row {
                         other.cells,
                         other.starts[column],
                         other.starts[column + 1]);
+    }
+
+    public boolean differsOnlyIn(List<Integer> places, Row other) {
+        for (int column = 0; column < columns(); column++) {
+            if (!isSameIn(column, other) && !places.contains(column)) {
+                return false;
+            }
+        }
+        return true;
     }
 }

@@ -73,11 +73,10 @@ public final class RowEvent implements Event {
         return hasAllColumns;
     }
 
-    /** {@code comparesLargeCells}: whether {@link Row#isSameIn} will be asked of blobs, which costs a digest of each */
-    public void forEach(List<CellFormat> formats, boolean comparesLargeCells, Reader reader)
+    public void forEach(List<CellFormat> formats, Row.LargeCells large, Reader reader)
             throws IOException, InterruptedException {
-        Row before = change == Change.INSERT ? null : new Row(formats, comparesLargeCells);
-        Row after = change == Change.DELETE ? null : new Row(formats, comparesLargeCells);
+        Row before = change == Change.INSERT ? null : new Row(formats, large);
+        Row after = change == Change.DELETE ? null : new Row(formats, large);
         try (Unpacked unpacked = new Unpacked(body, variant == Variant.COMPRESSED)) {
             EventInput rows = unpacked.input();
             while (rows.remaining() > 0) {

@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.source.cascade;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
@@ -87,10 +88,12 @@ public final class ChildSearch {
         return recentSince;
     }
 
-    /** May hold keys that were not reached. */
-    public Set<KeyHash> run(Children snapshot) throws SQLException, Abandoned {
+    /** The filter's keys, and the rows of its joined tables. Either may hold some that were not reached. */
+    public record Reached(Set<KeyHash> keys, List<LinkedRow> joinedRows) {}
+
+    public Reached run(Children snapshot) throws SQLException, Abandoned {
         ListMultimap<TableName, LinkedRow> recentByTable = Multimaps.index(recent, LinkedRow::table);
-        Set<KeyHash> reached = new HashSet<>();
+        Reached reached = new Reached(new HashSet<>(), new ArrayList<>());
         Set<LinkedRow> gone = new HashSet<>(deleted);
         int rowsLeft = MAX_ROWS;
 
@@ -110,7 +113,10 @@ public final class ChildSearch {
                 if (rowsLeft < 0) {
                     throw new Abandoned("it reached more than " + MAX_ROWS + " rows");
                 }
-                addKeys(cascade.child(), children, reached);
+                children.forEach(child -> child.key(inspection).ifPresent(reached.keys()::add));
+                if (inspection.joins().tables().containsKey(cascade.child())) {
+                    reached.joinedRows().addAll(children);
+                }
                 if (cascade.onDelete() == Action.CASCADE) {
                     children.stream().filter(gone::add).forEach(next::add);
                 }
@@ -144,15 +150,7 @@ public final class ChildSearch {
 
     /** Empty if one is {@code NULL}, which links to nothing. */
     private List<ByteBuffer> cellsOf(LinkedRow row, List<LinkColumn> columns) {
-        List<ByteBuffer> cells = new ArrayList<>();
-        for (LinkColumn column : columns) {
-            ByteBuffer cell = row.cells().get(keys.linkedColumns(row.table()).indexOf(column));
-            if (cell == null) {
-                return List.of();
-            }
-            cells.add(cell);
-        }
-        return cells;
+        return requireNonNullElse(row.cellsOf(Cascade.names(columns), keys), List.of());
     }
 
     private List<LinkedRow> amongRecent(List<LinkedRow> rows, Cascade cascade, List<List<ByteBuffer>> parents) {
@@ -187,18 +185,5 @@ public final class ChildSearch {
     private static @Nullable String folded(ByteBuffer cell) {
         String text = ISO_8859_1.decode(cell.duplicate()).toString();
         return PLAIN.matchesAllOf(text) ? Ascii.toLowerCase(text).stripTrailing() : null;
-    }
-
-    private void addKeys(TableName name, List<LinkedRow> rows, Set<KeyHash> reached) {
-        inspection.table(name).ifPresent(table -> {
-            int key =
-                    Cascade.names(keys.linkedColumns(name)).indexOf(table.key().name());
-            for (LinkedRow row : rows) {
-                ByteBuffer cell = row.cells().get(key);
-                if (cell != null) {
-                    reached.add(inspection.hash(table, LinkedRow.bytesOf(cell)));
-                }
-            }
-        });
     }
 }

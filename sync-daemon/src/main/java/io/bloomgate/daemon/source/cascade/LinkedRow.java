@@ -1,13 +1,19 @@
 package io.bloomgate.daemon.source.cascade;
 
+import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.binlog.Row;
+import io.bloomgate.daemon.source.inspect.Cascade;
 import io.bloomgate.daemon.source.inspect.ForeignKeys;
+import io.bloomgate.daemon.source.inspect.Inspection;
 import io.bloomgate.daemon.source.inspect.KeyColumn;
 import io.bloomgate.daemon.source.inspect.LinkColumn;
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Tuple;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +36,32 @@ public record LinkedRow(TableName table, List<@Nullable ByteBuffer> cells) {
                             : ByteBuffer.wrap(reader.fromStream(row, column.index())));
         }
         return new LinkedRow(table, cells);
+    }
+
+    /** The cells of these columns. Null if one is {@code NULL}, which links to nothing. */
+    public @Nullable List<ByteBuffer> cellsOf(List<String> columns, ForeignKeys keys) {
+        List<String> own = Cascade.names(keys.linkedColumns(table));
+        List<ByteBuffer> found = new ArrayList<>(columns.size());
+        for (String column : columns) {
+            ByteBuffer cell = cells.get(own.indexOf(column));
+            if (cell == null) {
+                return null;
+            }
+            found.add(cell);
+        }
+        return found;
+    }
+
+    /** Empty unless it is a row of the filter's own tables that has a key. */
+    Optional<KeyHash> key(Inspection inspection) {
+        return inspection
+                .table(table)
+                .flatMap(own -> Optional.ofNullable(cellsOf(own.key().names(), inspection.foreignKeys()))
+                        .map(key -> inspection.hash(own, tupleOf(key))));
+    }
+
+    static byte[] tupleOf(List<ByteBuffer> cells) {
+        return Tuple.join(Lists.transform(cells, LinkedRow::bytesOf));
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // Each cell wraps a whole array.

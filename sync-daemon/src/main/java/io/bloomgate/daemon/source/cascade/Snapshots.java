@@ -5,14 +5,12 @@ import io.bloomgate.daemon.source.cascade.ChildSearch.Abandoned;
 import io.bloomgate.daemon.source.inspect.Database;
 import io.bloomgate.daemon.source.inspect.Primary;
 import io.bloomgate.daemon.source.inspect.Server;
-import io.bloomgate.format.KeyHash;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,7 +82,7 @@ public final class Snapshots implements AutoCloseable {
     }
 
     /** {@code end}: of the binlog, after the search. */
-    public record Found(Set<KeyHash> keys, BinlogPosition end) {}
+    public record Found(ChildSearch.Reached reached, BinlogPosition end) {}
 
     public Found run(ChildSearch search) throws Abandoned {
         Snapshot snapshot = open.stream()

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.source.inspect;
 
+import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.inspect.Cascade.Action;
@@ -15,9 +16,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Finds the cascades that reach a filter's tables, through any number of parents. It reads {@code SHOW CREATE TABLE},
- * because MariaDB hides {@code REFERENTIAL_CONSTRAINTS} from an account that has only {@code SELECT}. That statement
- * also fails unless a grant is on the whole table, so no column is hidden from an account that can run it.
+ * Finds the cascades that reach a filter's tables or those of its joins, through any number of parents. It reads
+ * {@code SHOW CREATE TABLE}, because MariaDB hides {@code REFERENTIAL_CONSTRAINTS} from an account that has only
+ * {@code SELECT}. That statement also fails unless a grant is on the whole table, so no column is hidden from an
+ * account that can run it.
  */
 final class Cascades {
     private static final String NAME = "`(?:[^`]|``)++`";
@@ -40,14 +42,15 @@ final class Cascades {
         this.primary = primary;
     }
 
-    static ForeignKeys reaching(Primary primary, LoggedSchemas logged, List<Table> tables) throws SQLException {
+    static ForeignKeys reaching(Primary primary, LoggedSchemas logged, List<Table> tables, Joins joins)
+            throws SQLException {
         Cascades cascades = new Cascades(primary, logged);
-        for (Table table : tables) {
+        for (Table table : Iterables.concat(tables, joins.tables().values())) {
             TableName name = primary.server().fold(table.name());
             cascades.columns.put(name, table.columns());
             cascades.visit(name);
         }
-        return new ForeignKeys(primary.server(), tables, cascades.found, cascades.missingParents);
+        return new ForeignKeys(primary.server(), tables, joins, cascades.found, cascades.missingParents);
     }
 
     private void visit(TableName child) throws SQLException {

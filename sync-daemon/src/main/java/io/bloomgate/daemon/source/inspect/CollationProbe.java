@@ -2,10 +2,7 @@ package io.bloomgate.daemon.source.inspect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.Iterables;
-import com.google.common.primitives.Bytes;
 import io.bloomgate.format.Weights;
-import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -13,130 +10,167 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Asks the server for a collation's weights, with {@code WEIGHT_STRING} and no table. */
+/**
+ * Learns a collation's weights from the server: those of each character, and of the sequences that weigh as a unit. It
+ * then has the server confirm them on words that it has not seen, and refuses a collation whose words weigh other than
+ * their parts.
+ */
 public final class CollationProbe {
     private static final int CHARACTERS_PER_QUERY = 4096;
-    private static final int SEQUENCES_PER_QUERY = 500;
+    private static final int LONGEST_CONTRACTION = 3;
+    private static final int MAX_CONTRACTIONS = 20_000;
+    private static final int MAX_TRIED = 100_000;
+    private static final int MAX_SHOWN_CHARACTERS = 12;
     private static final String UP_TO_63 = IntStream.range(0, 64)
             .mapToObj(n -> "SELECT " + n + " n")
             .collect(Collectors.joining(" UNION ALL ", "(", ")"));
+
     /** A probe takes about a second, and a table is inspected again at each reconnection. */
     private static final Map<String, Collation> KNOWN = new ConcurrentHashMap<>();
 
+    private static final Map<String, String> REFUSED = new ConcurrentHashMap<>();
+
     private final Connection connection;
     private final String name;
-    private final String charset;
+    private final Scales scales;
     private final List<List<byte[]>> characters = new ArrayList<>();
     private final SortedMap<String, List<byte[]>> contractions = new TreeMap<>();
-    private final Map<Integer, Integer> codes = new HashMap<>();
+    private final Map<Long, Integer> codes = new HashMap<>();
 
-    private CollationProbe(Connection connection, String name) {
+    private CollationProbe(Connection connection, String name) throws SQLException {
         this.connection = connection;
         this.name = name;
-        this.charset = name.substring(0, name.indexOf('_'));
+        this.scales = new Scales(connection, name);
     }
 
-    /** The name must be a {@linkplain Collation#isSupported supported} one, which also makes it safe in SQL. */
+    /** Throws an {@link UnusableKey} with the cause, if the server does not confirm the weights. */
     public static Collation learn(Connection connection, String name) throws SQLException {
         String key = connection.getMetaData().getDatabaseProductVersion() + " " + name;
-        Collation collation = KNOWN.get(key);
-        if (collation == null) {
-            collation = new CollationProbe(connection, name).probe();
-            KNOWN.put(key, collation);
+        String refusal = REFUSED.get(key);
+        if (refusal != null) {
+            throw new UnusableKey(refusal);
         }
+        Collation collation = KNOWN.get(key);
+        try {
+            collation = collation == null ? new CollationProbe(connection, name).probe() : collation;
+        } catch (UnusableKey e) {
+            REFUSED.put(key, String.valueOf(e.getMessage()));
+            throw e;
+        }
+        KNOWN.put(key, collation);
         return collation;
     }
 
     private Collation probe() throws SQLException {
+        List<byte[]> beyondFirstPlane = scales.stored(List.of(Character.toString(0x20000), "?"));
+        boolean hasOtherPlanes = !Arrays.equals(beyondFirstPlane.get(0), beyondFirstPlane.get(1));
         while (characters.size() < Weights.CHARACTERS) {
-            probeCharacters();
+            probeCharacters(hasOtherPlanes);
         }
-        Weights weights = Weights.of(characters, contractions);
-        if (charset.startsWith("utf8")) {
-            weights = probeSequences(Contractions.likely(), weights);
-            weights = probeSequences(Contractions.pairsLike(contractions.keySet()), weights);
-            weights = probeSequences(Contractions.overlapping(contractions.keySet()), weights);
-        }
-        String padTest = "SELECT " + inCollation(literal("a")) + " = " + inCollation(literal("a "));
-        boolean padded = Sql.rows(connection, padTest).get(0).get(0).equals("1");
-        return new Collation(name, charset, weights, padded, Map.copyOf(codes));
+        Set<Integer> held = Set.copyOf(codes.values());
+        List<List<String>> alphabets = Contractions.alphabets(letter -> held.isEmpty() || held.contains(letter));
+        Weights weights = findContractions(alphabets);
+        boolean padded = !scales.equalAmong(List.of(List.of("a", "a "))).isEmpty();
+        Collation collation = new Collation(name, scales.charset(), weights, padded, Map.copyOf(codes));
+        confirm(collation, SampleWords.of(alphabets, contractions.keySet()));
+        return collation;
     }
 
-    private void probeCharacters() throws SQLException {
+    private void probeCharacters(boolean hasOtherPlanes) throws SQLException {
         int first = Weights.codePoint(characters.size());
         int count = Math.min(CHARACTERS_PER_QUERY, Weights.CHARACTERS - characters.size());
-        // Only utf8mb4 has characters beyond the first plane: elsewhere each converts to a question mark.
-        if (first > Character.MAX_VALUE && !charset.equals("utf8mb4")) {
+        if (first > Character.MAX_VALUE && !hasOtherPlanes) {
+            // Each converts to a question mark.
             characters.addAll(Collections.nCopies(count, characters.get('?')));
             return;
         }
         // A surrogate is no character. A driver sends a question mark for it.
-        String character = inCollation("CHAR(IF(n BETWEEN 0xD800 AND 0xDFFF, 63, n) USING utf32)");
-        boolean needsCodes = !charset.startsWith("utf8");
-        String sql = "SELECT n, WEIGHT_STRING(" + character + ")"
-                + (needsCodes ? ", CAST(" + character + " AS BINARY)" : "") + " FROM (SELECT " + first
+        String character = "CHAR(IF(n BETWEEN 0xD800 AND 0xDFFF, 63, n) USING utf32)";
+        boolean needsCodes = !Collation.isUnicode(scales.charset());
+        String sql = "SELECT n, " + (needsCodes ? "CAST(" + scales.inCollation(character) + " AS BINARY), " : "0, ")
+                + scales.weightsOf(character) + " FROM (SELECT " + first
                 + " + 64 * a.n + b.n n FROM " + UP_TO_63 + " a, " + UP_TO_63 + " b) c LIMIT " + CHARACTERS_PER_QUERY;
         SortedMap<Integer, List<byte[]>> found = new TreeMap<>();
         Sql.forEach(connection, sql, row -> {
-            found.put(row.getInt(1), levels(row.getBytes(2)));
+            found.put(row.getInt(1), scales.weightsIn(row, 3));
             if (needsCodes) {
                 // Many characters convert to a question mark, and the least of them is the question mark itself.
-                codes.merge(new BigInteger(1, row.getBytes(3)).intValue(), row.getInt(1), Math::min);
+                byte[] code = row.getBytes(2);
+                codes.merge(Collation.code(code, 0, code.length), row.getInt(1), Math::min);
             }
         });
         characters.addAll(found.headMap(first + count).values());
     }
 
-    /** Keeps the sequences that weigh other than is known so far. */
-    private Weights probeSequences(Collection<String> sequences, Weights known) throws SQLException {
-        int before = contractions.size();
-        for (List<String> batch : Iterables.partition(sequences, SEQUENCES_PER_QUERY)) {
-            String sql = batch.stream()
-                    .map(sequence -> "WEIGHT_STRING(" + inCollation(literal(sequence)) + ") w")
-                    .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1"));
-            Sql.forEach(connection, sql, row -> {
-                for (int i = 0; i < batch.size(); i++) {
-                    List<byte[]> levels = levels(row.getBytes(i + 1));
-                    if (!Arrays.equals(Bytes.concat(levels.toArray(byte[][]::new)), known.weigh(batch.get(i), false))) {
-                        contractions.put(batch.get(i), levels);
-                    }
-                }
-            });
+    private Weights findContractions(List<List<String>> alphabets) throws SQLException {
+        Weights weights = Weights.of(characters, contractions);
+        if (Collation.isUnicode(scales.charset())) {
+            weights = learn(Contractions.likely(), weights);
+            weights = learn(Contractions.pairsLike(contractions.keySet()), weights);
+            weights = learn(Contractions.overlapping(contractions.keySet()), weights);
         }
-        return contractions.size() == before ? known : Weights.of(characters, contractions);
+        // A language may add any pair of its letters. One long text tries all pairs that a letter is in.
+        Set<String> suspects =
+                scales.misweighed(Contractions.allPairs(alphabets), weights).keySet();
+        weights = learn(Contractions.pairsIn(suspects), weights);
+        weights = learn(Contractions.longer(contractions.keySet()), weights);
+        return learn(Contractions.longer(contractions.keySet()), weights);
     }
 
-    /** A collation that minds accents and case gives three levels of 16-bit weights, with a zero between them. */
-    private List<byte[]> levels(byte[] weights) {
-        if (!name.endsWith("_as_cs")) {
-            return List.of(weights);
+    /** Keeps the sequences that weigh other than is known so far. */
+    private Weights learn(Collection<String> sequences, Weights known) throws SQLException {
+        Map<String, List<byte[]>> found = sequences.size() > MAX_TRIED ? null : scales.misweighed(sequences, known);
+        if (found == null || contractions.size() + found.size() > MAX_CONTRACTIONS) {
+            throw new UnusableKey("the weight of a letter depends on its neighbours");
         }
-        List<byte[]> levels = new ArrayList<>();
-        int start = 0;
-        for (int at = 0; at < weights.length; at += 2) {
-            if (weights[at] == 0 && weights[at + 1] == 0) {
-                levels.add(Arrays.copyOfRange(weights, start, at));
-                start = at + 2;
+        for (String sequence : found.keySet()) {
+            if (sequence.codePointCount(0, sequence.length()) > LONGEST_CONTRACTION) {
+                throw new UnusableKey("it takes " + shown(sequence) + " for one letter, and that is too long");
             }
         }
-        levels.add(Arrays.copyOfRange(weights, start, weights.length));
-        return levels;
+        contractions.putAll(found);
+        return found.isEmpty() ? known : Weights.of(characters, contractions);
     }
 
-    private String inCollation(String text) {
-        return "CONVERT(" + text + " USING " + charset + ") COLLATE " + name;
+    private void confirm(Collation collation, List<String> words) throws SQLException {
+        Weights weights = collation.weights();
+        Set<String> misweighed = scales.misweighed(words, weights).keySet();
+        if (!misweighed.isEmpty()) {
+            throw new UnusableKey(
+                    "the server weighs " + shown(misweighed.iterator().next()) + " other than its parts");
+        }
+        List<byte[]> stored = scales.stored(words);
+        for (int nth = 0; nth < words.size(); nth++) {
+            String decoded = new String(collation.toUtf8(stored.get(nth)), UTF_8);
+            if (!Arrays.equals(weights.weigh(decoded, false), weights.weigh(words.get(nth), false))) {
+                throw new UnusableKey(
+                        "the bytes in which the server stores " + shown(words.get(nth)) + " cannot be read back");
+            }
+        }
+        for (List<String> pair : scales.equalAmong(SampleWords.withOtherSpellings(words))) {
+            if (!Arrays.equals(
+                    weights.weigh(pair.get(0), collation.padded()), weights.weigh(pair.get(1), collation.padded()))) {
+                throw new UnusableKey("the server calls " + shown(pair.get(0)) + " and " + shown(pair.get(1))
+                        + " equal, but weighs them differently");
+            }
+        }
     }
 
-    private static String literal(String text) {
-        return "_utf8mb4 x'" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "'";
+    private static String shown(String text) {
+        return text.codePoints()
+                .limit(MAX_SHOWN_CHARACTERS)
+                .mapToObj(letter -> letter >= ' ' && letter <= '~'
+                        ? Character.toString(letter)
+                        : "\\u{" + Integer.toHexString(letter) + "}")
+                .collect(Collectors.joining("", "'", "'"));
     }
 }

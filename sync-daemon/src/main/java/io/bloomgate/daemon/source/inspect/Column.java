@@ -9,6 +9,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A column, as {@code information_schema} describes it.
@@ -30,6 +32,9 @@ public record Column(
             KeyTypes.INTEGERS,
             List.of("tinytext", "text", "mediumtext", "longtext"),
             List.of("tinyblob", "blob", "mediumblob", "longblob"));
+
+    private static final Pattern MEMBER = Pattern.compile("(?s)'((?:[^'\\\\]++|''|\\\\.)*+)'");
+    private static final Pattern ESCAPE = Pattern.compile("(?s)''|\\\\.");
 
     /** Thousands of shards have the same columns. */
     private static final Interner<List<Column>> SHARED = Interners.newWeakInterner();
@@ -77,6 +82,33 @@ public record Column(
 
     public boolean isGenerated() {
         return !expression.isEmpty();
+    }
+
+    /** Of an {@code ENUM}, in their order. */
+    List<String> members() {
+        return MEMBER.matcher(fullType)
+                .results()
+                .map(member -> ESCAPE.matcher(member.group(1))
+                        .replaceAll(escape -> Matcher.quoteReplacement(
+                                unescaped(escape.group().charAt(1)))))
+                .toList();
+    }
+
+    private static String unescaped(char escaped) {
+        return switch (escaped) {
+            case '0' -> "\0";
+            case 'n' -> "\n";
+            case 'r' -> "\r";
+            default -> String.valueOf(escaped);
+        };
+    }
+
+    boolean isVirtual() {
+        return extra.contains("VIRTUAL");
+    }
+
+    String describedIn(TableName table) {
+        return table + "." + name + " is " + (fullType + " " + collation).strip();
     }
 
     boolean isUnsigned() {

@@ -2,14 +2,18 @@ package io.bloomgate.daemon.source.inspect;
 
 import java.text.Normalizer;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Where to look for sequences that a collation weighs as a unit, since no server lists them. In Unicode's default table
- * they are letters spelled in parts, and vowels that are written before the consonant that they follow.
+ * they are letters spelled in parts, and vowels that are written before the consonant that they follow. A language may
+ * add any pair of its letters.
  */
 final class Contractions {
     private static final int SCRIPTS_END = 0x12000;
@@ -20,6 +24,12 @@ final class Contractions {
         0xAAB6, 0xAAB9, 0xAABB, 0xAABC
     };
 
+    private static final int LATIN_END = 0x180;
+    private static final int FIRST_ACCENT = 0x300;
+    private static final int COMMON_ACCENTS_END = 0x330;
+    private static final int GREEK = 0x380;
+    private static final int ALPHABETS_END = 0x1100;
+    private static final int KANA = 0x3000;
     private static final int GREEK_MIDDLE_DOT = 0x387;
 
     private Contractions() {}
@@ -62,6 +72,54 @@ final class Contractions {
             }
         }
         return triples;
+    }
+
+    /** The letters and marks of each alphabet that has any, Latin first. */
+    static List<List<String>> alphabets(IntPredicate isHeld) {
+        Stream<IntStream> latin = Stream.of(
+                IntStream.concat(IntStream.range(0, LATIN_END), IntStream.range(FIRST_ACCENT, COMMON_ACCENTS_END)));
+        Stream<IntStream> others = IntStream.concat(
+                        IntStream.range(GREEK / BLOCK, ALPHABETS_END / BLOCK),
+                        IntStream.of(KANA / BLOCK, KANA / BLOCK + 1))
+                .mapToObj(block -> IntStream.range(block * BLOCK, (block + 1) * BLOCK));
+        return Stream.concat(latin, others)
+                .map(block -> block.filter(letter -> Character.isLetter(letter) || isMark(letter))
+                        .filter(isHeld)
+                        .mapToObj(Character::toString)
+                        .toList())
+                .filter(letters -> !letters.isEmpty())
+                .toList();
+    }
+
+    /** For each letter, a text in which it stands before and after each letter of its alphabet from itself on. */
+    static List<String> allPairs(List<List<String>> alphabets) {
+        return alphabets.stream()
+                .flatMap(letters -> IntStream.range(0, letters.size())
+                        .mapToObj(nth -> letters.get(nth)
+                                + String.join(letters.get(nth), letters.subList(nth, letters.size()))
+                                + letters.get(nth)))
+                .toList();
+    }
+
+    static Set<String> pairsIn(Set<String> texts) {
+        Set<String> pairs = new TreeSet<>();
+        texts.forEach(text ->
+                IntStream.range(1, text.length()).forEach(at -> pairs.add(text.substring(at - 1, at + 1))));
+        return pairs;
+    }
+
+    /** Each contraction of Latin letters with one more letter at either end, as Hungarian has "dzs" and "ccs". */
+    static Set<String> longer(Set<String> found) {
+        Set<String> longer = new TreeSet<>();
+        for (String sequence : found) {
+            if (sequence.chars().allMatch(letter -> letter < LATIN_END && Character.isLetter(letter))) {
+                IntStream.rangeClosed('A', 'z').filter(Character::isLetter).forEach(letter -> {
+                    longer.add(sequence + of(letter));
+                    longer.add(of(letter) + sequence);
+                });
+            }
+        }
+        return longer;
     }
 
     private static Set<Integer> involvedIn(Set<String> found) {

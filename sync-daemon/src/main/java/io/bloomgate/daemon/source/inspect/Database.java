@@ -1,24 +1,56 @@
 package io.bloomgate.daemon.source.inspect;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.mysql.cj.jdbc.ConnectionImpl;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
+import io.bloomgate.daemon.config.ServerSpec;
+import io.bloomgate.daemon.config.Settings;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import javax.sql.DataSource;
 
-/** The database's address, which may lead to another server after a failover. */
+/** A primary's address, which may lead to another server after a failover. */
 public final class Database {
-    private final DataSource dataSource;
+    private interface Connector {
+        Connection open() throws SQLException;
+    }
+
+    private final Connector connector;
     private final DatabaseUrl url;
+    private final List<DatabaseUrl> replicas;
     private final boolean primaryReplicates;
+    private final boolean isOnlyServer;
     private final Address address = new Address(this);
 
-    public Database(DataSource dataSource, DatabaseUrl url, boolean primaryReplicates) {
-        this.dataSource = dataSource;
-        this.url = url;
-        this.primaryReplicates = primaryReplicates;
+    private Database(Connector connector, ServerSpec server, Settings settings) {
+        this.connector = connector;
+        this.url = server.url();
+        this.replicas = server.replicas();
+        this.primaryReplicates = settings.primaryReplicates();
+        this.isOnlyServer = settings.servers().isEmpty();
+    }
+
+    /** The data source's server first, and then those of {@code bloomgate.servers}. */
+    public static List<Database> all(DataSource dataSource, DatabaseUrl url, Settings settings) {
+        return ServerSpec.all(settings, url).stream()
+                .map(server -> new Database(
+                        server.url().equals(url)
+                                ? dataSource::getConnection
+                                : () -> ConnectionImpl.getInstance(server.url().hostInfo()),
+                        server,
+                        settings))
+                .toList();
+    }
+
+    public boolean isOnlyServer() {
+        return isOnlyServer;
+    }
+
+    public List<DatabaseUrl> replicas() {
+        return replicas;
     }
 
     public DatabaseUrl url() {
@@ -63,7 +95,7 @@ public final class Database {
 
     private Connection open() throws SQLException {
         try {
-            return dataSource.getConnection();
+            return connector.open();
         } catch (SQLException e) {
             throw switch (e.getErrorCode()) {
                 case MysqlErrorNumbers.ER_ACCESS_DENIED_ERROR,
@@ -79,10 +111,15 @@ public final class Database {
         }
     }
 
+    /** Says which server a message is about, if there are several. */
+    public String about(String message) {
+        return isOnlyServer || message.contains(url.address()) ? message : "At " + url.address() + ": " + message;
+    }
+
     /** One line for the log on why the database cannot be used. */
     public String explain(Throwable failure) {
         return failure instanceof SQLException
                 ? "The database at " + url.address() + " failed (" + RootCause.of(failure) + ")."
-                : String.valueOf(failure.getMessage());
+                : about(String.valueOf(failure.getMessage()));
     }
 }

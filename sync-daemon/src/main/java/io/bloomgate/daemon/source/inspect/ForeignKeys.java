@@ -27,7 +27,8 @@ public final class ForeignKeys {
     private final Map<TableName, List<LinkColumn>> linked = new HashMap<>();
 
     /** {@code missingParents}: tables that a foreign key names but that do not exist, as in the middle of a dump. */
-    public ForeignKeys(Server server, List<Table> tables, List<Cascade> cascades, Set<TableName> missingParents) {
+    public ForeignKeys(
+            Server server, List<Table> tables, Joins joins, List<Cascade> cascades, Set<TableName> missingParents) {
         all = List.copyOf(cascades);
         byParent = Multimaps.index(all, Cascade::parent);
         byChild = Multimaps.index(all, Cascade::child);
@@ -40,15 +41,25 @@ public final class ForeignKeys {
             addTo(columns, cascade.child(), cascade.columns());
             addTo(columns, cascade.parent(), cascade.referenced());
         }
+        for (Join join : joins.all()) {
+            join.from().forEach((table, links) -> addTo(columns, table, links));
+            join.to().forEach((table, links) -> addTo(columns, table, links));
+        }
         for (Table table : tables) {
             TableName name = server.fold(table.name());
-            Column key = table.column(table.key().name()).orElseThrow();
             if (columns.containsKey(name)) {
-                addTo(columns, name, List.of(LinkColumn.of(key)));
+                addTo(
+                        columns,
+                        name,
+                        table.key().names().stream()
+                                .map(key -> LinkColumn.of(table.column(key).orElseThrow()))
+                                .toList());
             }
             for (Cascade cascade : into(name)) {
                 // A generated key may be made of any column.
-                (key.isGenerated() ? Cascade.names(cascade.columns()) : List.of(key.name()))
+                (table.isKeyGenerated()
+                                ? Cascade.names(cascade.columns())
+                                : table.key().names())
                         .forEach(column -> markChangingKeys(cascade, column));
             }
         }
@@ -104,7 +115,10 @@ public final class ForeignKeys {
         return all.stream().anyMatch(cascade -> cascade.onDelete() != Action.NONE);
     }
 
-    /** The table's columns that a foreign key has or refers to, and the filter's key; in the order of their names. */
+    /**
+     * The table's columns that a foreign key or a join has or refers to, and the filter's key; in the order of their
+     * names.
+     */
     public List<LinkColumn> linkedColumns(TableName table) {
         return linked.getOrDefault(table, List.of());
     }

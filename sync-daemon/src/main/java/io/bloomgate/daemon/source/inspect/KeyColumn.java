@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.source.inspect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.binlog.CellFormat;
 import io.bloomgate.daemon.source.binlog.Row;
@@ -12,8 +14,8 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * A filter's column in one table. Scan and stream both get a cell's stored bytes here, and turn them into the column
- * value of {@link io.bloomgate.format.KeyEncoding} in the same way, so they cannot disagree.
+ * One column of a filter's key, in one table. Scan and stream both get a cell's stored bytes here, and turn them into
+ * the column value of {@link io.bloomgate.format.KeyEncoding} in the same way, so they cannot disagree.
  */
 public sealed interface KeyColumn {
     String name();
@@ -149,6 +151,144 @@ public sealed interface KeyColumn {
         @Override
         public boolean hasReliableOrder() {
             return collation.padded() || !fixedLength;
+        }
+    }
+
+    /** A {@code TEXT} or {@code BLOB}, which is read as the short column of its kind is. */
+    record Large(KeyColumn asShort) implements KeyColumn {
+        @Override
+        public String name() {
+            return asShort.name();
+        }
+
+        @Override
+        public int index() {
+            return asShort.index();
+        }
+
+        @Override
+        public String selected() {
+            return "LEFT(" + asShort.selected() + ", " + Row.MAX_KEY_BYTES + ")";
+        }
+
+        @Override
+        public boolean mayBeLoggedAs(CellFormat format) {
+            return format.kind() == CellFormat.Kind.LARGE;
+        }
+
+        @Override
+        public List<?> reading() {
+            return List.of(CellFormat.Kind.LARGE, asShort.reading());
+        }
+
+        @Override
+        public byte[] columnValue(byte[] stored) {
+            return asShort.columnValue(stored);
+        }
+
+        @Override
+        public String valueLiteral(byte[] value) {
+            return asShort.valueLiteral(value);
+        }
+
+        @Override
+        public boolean hasReliableOrder() {
+            return false;
+        }
+    }
+
+    /** A {@code DATE} or {@code DATETIME}, as the text that {@link Row#dateText} gives. */
+    record Day(String name, int index, CellFormat.Kind kind) implements KeyColumn {
+        private static final String LONGEST = "0000-00-00 00:00:00.000000";
+
+        @Override
+        public byte[] fromScan(ResultSet row, int column) throws SQLException {
+            String text = new String(row.getBytes(column), UTF_8);
+            return (kind == CellFormat.Kind.DATE ? text : text + LONGEST.substring(text.length())).getBytes(UTF_8);
+        }
+
+        @Override
+        public boolean mayBeLoggedAs(CellFormat format) {
+            return format.kind() == kind;
+        }
+
+        @Override
+        public byte[] fromStream(Row row, int column) {
+            return row.dateText(column).getBytes(UTF_8);
+        }
+
+        @Override
+        public List<?> reading() {
+            return List.of(kind);
+        }
+
+        @Override
+        public String valueLiteral(byte[] value) {
+            return "_utf8mb4 " + hex(value);
+        }
+    }
+
+    /**
+     * A {@code YEAR} or an {@code ENUM}, which is stored as a small number.
+     *
+     * @param members of an {@code ENUM}, whose value is its member's text
+     */
+    record Numbered(String name, int index, CellFormat.Kind kind, List<String> members) implements KeyColumn {
+        private static final int YEAR_ZERO = 1900;
+
+        @Override
+        public String selected() {
+            return TableName.quote(name) + " + 0";
+        }
+
+        @Override
+        public byte[] fromScan(ResultSet row, int column) throws SQLException {
+            return IntegerKey.encode(row.getLong(column));
+        }
+
+        @Override
+        public boolean mayBeLoggedAs(CellFormat format) {
+            return format.kind() == kind;
+        }
+
+        @Override
+        public byte[] fromStream(Row row, int column) {
+            long number = row.wholeNumber(column, true).longValue();
+            return IntegerKey.encode(kind == CellFormat.Kind.YEAR && number > 0 ? YEAR_ZERO + number : number);
+        }
+
+        @Override
+        public List<?> reading() {
+            return List.of(kind, members);
+        }
+
+        /** Number zero is the empty text that a server stores for what is no member. */
+        @Override
+        public byte[] columnValue(byte[] stored) {
+            if (kind == CellFormat.Kind.YEAR) {
+                return stored;
+            }
+            int number = IntegerKey.decode(stored).intValue();
+            if (number > members.size()) {
+                throw new UnusableKey("The column " + name + " has gained a member since it was inspected.");
+            }
+            return (number == 0 ? "" : members.get(number - 1)).getBytes(UTF_8);
+        }
+
+        @Override
+        public String storedLiteral(byte[] stored) {
+            return IntegerKey.decode(stored).toString();
+        }
+
+        @Override
+        public String valueLiteral(byte[] value) {
+            return kind == CellFormat.Kind.YEAR ? storedLiteral(value) : "_utf8mb4 " + hex(value);
+        }
+
+        /** No index serves a range of an {@code ENUM}. */
+        @Override
+        public boolean hasReliableOrder() {
+            return kind == CellFormat.Kind.YEAR;
         }
     }
 }

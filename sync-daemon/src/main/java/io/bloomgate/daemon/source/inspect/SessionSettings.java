@@ -12,7 +12,8 @@ final class SessionSettings {
     private static final String ON_EVERY_SERVER = String.join(
             ", ",
             // Other modes leave foreign keys out of SHOW CREATE TABLE, quote names differently, or pad CHAR keys.
-            "sql_mode = ''",
+            // Without this one, a scan could not name a key such as February 31.
+            "sql_mode = 'ALLOW_INVALID_DATES'",
             "sql_quote_show_create = 1",
             // It cuts results short in silence, lists of tables and columns too.
             "sql_select_limit = " + UNLIMITED,

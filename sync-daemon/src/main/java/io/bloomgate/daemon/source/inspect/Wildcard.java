@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Lists the tables that a pattern with a star matches. A server lists only what the account may read, and gives no sign
- * of the rest. So the pattern is refused unless the account could read any table that it might match.
+ * Lists the tables that a pattern with a star or a range matches. A server lists only what the account may read, and
+ * gives no sign of the rest. So the pattern is refused unless the account could read any table that it might match.
  */
 record Wildcard(Primary primary, LoggedSchemas logged, TablePattern pattern) {
     private static final Set<String> SYSTEM_SCHEMAS =

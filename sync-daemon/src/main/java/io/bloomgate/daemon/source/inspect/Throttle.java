@@ -1,8 +1,9 @@
-package io.bloomgate.daemon.rebuild;
+package io.bloomgate.daemon.source.inspect;
 
 import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.RateLimiter;
 import io.bloomgate.daemon.config.Settings;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
@@ -10,8 +11,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Keeps one scan gentle: under the cap on rows a second, and out of a busy server's way. It is also how a scan is
- * stopped.
+ * Keeps one scan or look-up gentle: under the cap on rows a second, and out of a busy server's way. It is also how a
+ * scan is stopped.
  */
 public final class Throttle {
     private static final int MAX_ROWS_PER_STEP = 50_000;
@@ -32,11 +33,6 @@ public final class Throttle {
         }
     }
 
-    /** The server's {@code Threads_running}. */
-    interface Load {
-        long runningThreads() throws SQLException;
-    }
-
     private final Limits limits;
     private final boolean urgent;
     private final CountDownLatch stopped = new CountDownLatch(1);
@@ -53,12 +49,12 @@ public final class Throttle {
     }
 
     /** How many rows to read between two calls of {@link #admit}: at most a tenth of a second's worth. */
-    int rowsPerStep() {
+    public int rowsPerStep() {
         return (int) Math.max(1, Math.min(MAX_ROWS_PER_STEP, limits.rows().getRate() / 10));
     }
 
     /** Waits until the cap allows this many rows. */
-    void admit(int rows) {
+    public void admit(int rows) {
         checkNotStopped();
         while (rows > 0 && !limits.rows().tryAcquire(rows, CAP_POLL)) {
             sleep(CAP_POLL);
@@ -66,12 +62,12 @@ public final class Throttle {
     }
 
     /** Between two statements, so that no snapshot is held meanwhile. */
-    void giveWay(Load server) throws SQLException {
+    public void giveWay(Connection connection) throws SQLException {
         if (pause.isZero() && System.nanoTime() - lookedAt < LOOK_INTERVAL.toNanos()) {
             return;
         }
         lookedAt = System.nanoTime();
-        if (server.runningThreads() <= limits.busyThreads()) {
+        if (runningThreads(connection) <= limits.busyThreads()) {
             pause = Duration.ZERO;
         } else {
             pause = pause.isZero() || urgent ? FIRST_PAUSE : Comparators.min(pause.multipliedBy(2), LONGEST_PAUSE);
@@ -79,7 +75,13 @@ public final class Throttle {
         }
     }
 
-    boolean isGivingWay() {
+    private static long runningThreads(Connection connection) throws SQLException {
+        return Long.parseLong(Sql.rows(connection, "SHOW GLOBAL STATUS LIKE 'Threads_running'")
+                .get(0)
+                .get(1));
+    }
+
+    public boolean isGivingWay() {
         return !pause.isZero();
     }
 
@@ -88,7 +90,7 @@ public final class Throttle {
         stopped.countDown();
     }
 
-    void checkNotStopped() {
+    public void checkNotStopped() {
         sleep(Duration.ZERO);
     }
 

@@ -1,0 +1,84 @@
+package io.bloomgate.sdk;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Primitives;
+import io.bloomgate.format.KeyForm;
+import io.bloomgate.format.Tuple;
+import java.lang.reflect.Method;
+import java.lang.reflect.RecordComponent;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Turns a key into bytes. It is of one {@link KeyType}, or a record with a component for each column. */
+final class KeyShape {
+    /** Far longer than any index, since a key that is too long for its column can still match a row. */
+    private static final int MAX_KEY_BYTES = 1 << 20;
+
+    private final List<KeyType> types;
+
+    /** Empty unless the key is a record. */
+    private final List<Method> accessors;
+
+    private KeyShape(List<KeyType> types, List<Method> accessors) {
+        this.types = types;
+        this.accessors = accessors;
+    }
+
+    static KeyShape of(Class<?> type) {
+        if (!type.isRecord()) {
+            return new KeyShape(
+                    List.of(KeyType.of(type)
+                            .orElseThrow(() -> new IllegalArgumentException("Keys of type " + type.getTypeName()
+                                    + " are not supported. Use " + KeyType.NAMES + "; or a record of those."))),
+                    List.of());
+        }
+        List<RecordComponent> components = List.of(type.getRecordComponents());
+        checkArgument(
+                !components.isEmpty() && components.size() <= Tuple.MAX_PARTS,
+                "A key has 1 to %s components, and %s has %s.",
+                Tuple.MAX_PARTS,
+                type.getTypeName(),
+                components.size());
+        List<Method> accessors =
+                components.stream().map(RecordComponent::getAccessor).toList();
+        checkArgument(
+                accessors.stream().allMatch(Method::trySetAccessible),
+                "Make %s public, or open its package.",
+                type.getTypeName());
+        return new KeyShape(components.stream().map(KeyShape::typeOf).toList(), accessors);
+    }
+
+    private static KeyType typeOf(RecordComponent component) {
+        return KeyType.of(Primitives.wrap(component.getType()))
+                .orElseThrow(() -> new IllegalArgumentException("The component '" + component.getName() + "' of "
+                        + component.getDeclaringRecord().getTypeName() + " cannot be part of a key. Use "
+                        + KeyType.NAMES + "."));
+    }
+
+    List<KeyForm> forms() {
+        return types.stream().map(KeyType::form).toList();
+    }
+
+    byte[] encode(Object key) {
+        byte[] bytes = accessors.isEmpty()
+                ? types.get(0).encode(key)
+                : Tuple.join(IntStream.range(0, types.size())
+                        .mapToObj(nth -> types.get(nth).encode(component(key, accessors.get(nth))))
+                        .toList());
+        checkArgument(
+                bytes.length <= MAX_KEY_BYTES, "A key has at most %s bytes, not %s.", MAX_KEY_BYTES, bytes.length);
+        return bytes;
+    }
+
+    /** A null is refused and not called absent, since a loader might look for it with {@code IS NULL}. */
+    private static Object component(Object key, Method accessor) {
+        try {
+            return requireNonNull(
+                    accessor.invoke(key), () -> "The key's component '" + accessor.getName() + "' is null.");
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalArgumentException("Cannot read the key's component '" + accessor.getName() + "'.", e);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package io.bloomgate.format;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A key of several columns, in one array. Each part follows its length, so no two tuples run together. */
+public final class Tuple {
+    public static final int MAX_PARTS = 8;
+
+    private Tuple() {}
+
+    /** A single part stands for itself. */
+    public static byte[] join(List<byte[]> parts) {
+        if (parts.size() == 1) {
+            return parts.get(0);
+        }
+        byte[] joined = new byte
+                [parts.stream().mapToInt(part -> Integer.BYTES + part.length).sum()];
+        ByteBuffer out = ByteBuffer.wrap(joined);
+        parts.forEach(part -> out.putInt(part.length).put(part));
+        return joined;
+    }
+
+    /**
+     * The reverse of {@link #join}.
+     *
+     * @throws IllegalArgumentException if it is not a tuple of that many parts
+     */
+    public static List<byte[]> split(byte[] tuple, int count) {
+        if (count == 1) {
+            return List.of(tuple);
+        }
+        ByteBuffer in = ByteBuffer.wrap(tuple);
+        List<byte[]> parts = new ArrayList<>(count);
+        while (parts.size() < count) {
+            int length = in.remaining() < Integer.BYTES ? -1 : in.getInt();
+            checkArgument(length >= 0 && length <= in.remaining(), "not a tuple of %s parts", count);
+            parts.add(new byte[length]);
+            in.get(parts.get(parts.size() - 1));
+        }
+        return parts;
+    }
+}

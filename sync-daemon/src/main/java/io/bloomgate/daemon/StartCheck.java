@@ -1,0 +1,105 @@
+package io.bloomgate.daemon;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import io.bloomgate.daemon.config.FilterSpec;
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.source.debezium.BinlogLogin;
+import io.bloomgate.daemon.source.inspect.Database;
+import io.bloomgate.daemon.source.inspect.Inspector;
+import io.bloomgate.daemon.source.inspect.LastingErrors;
+import io.bloomgate.daemon.source.inspect.NotPrimary;
+import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Server;
+import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.inspect.TableLocked;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Refuses a start for what no retry would mend. Of the further servers it checks those that answer, and waits for none.
+ */
+final class StartCheck {
+    private static final Logger LOG = LoggerFactory.getLogger(StartCheck.class);
+
+    /** A server cannot be used now, and may be later. */
+    static final class NotYet extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        NotYet(String reason) {
+            super(reason);
+        }
+    }
+
+    private final List<FilterSpec> specs;
+    private final ListMultimap<FilterSpec, Shards.Shard> shards = ArrayListMultimap.create();
+
+    private StartCheck(List<FilterSpec> specs) {
+        this.specs = specs;
+    }
+
+    /** Gives the first server, which names the deployment's database. Throws a {@link Refusal} for a lasting fault. */
+    static Server run(List<Database> databases, List<FilterSpec> specs) throws NotYet {
+        StartCheck check = new StartCheck(specs);
+        Server first = check.check(databases.get(0));
+        for (Database further : databases.subList(1, databases.size())) {
+            try {
+                check.check(further);
+            } catch (NotYet e) {
+                LOG.debug("A server is not checked at the start. Its stream says why.", e);
+            }
+        }
+        for (FilterSpec spec : specs) {
+            if (check.shards.get(spec).size() == databases.size()) {
+                new Shards(check.shards.get(spec)).check(spec);
+            }
+        }
+        return first;
+    }
+
+    private Server check(Database database) throws NotYet {
+        try (Primary primary = database.connect()) {
+            primary.checkGrants();
+            tryBinlogLogin(database, primary);
+            for (FilterSpec spec : specs) {
+                inspect(database, primary, spec);
+            }
+            return primary.server();
+        } catch (SQLException | NotPrimary e) {
+            refuseIfLasting(database, e);
+            throw new NotYet(database.explain(e));
+        } catch (Refusal e) {
+            refuseIfLasting(database, e);
+            throw new Refusal(database.explain(e));
+        }
+    }
+
+    private void inspect(Database database, Primary primary, FilterSpec spec) throws SQLException {
+        try {
+            shards.put(
+                    spec,
+                    new Shards.Shard(database, Inspector.inspect(primary, spec, database.isOnlyServer(), List.of())));
+        } catch (TableLocked e) {
+            // The other filters must not wait. The stream inspects this one later, and logs that it does.
+            LOG.debug("Filter '{}' is not checked at the start.", spec.filter(), e);
+        }
+    }
+
+    /** The stream itself reports any failure that a retry may mend. */
+    private static void tryBinlogLogin(Database database, Primary primary) {
+        try {
+            BinlogLogin.attempt(database.url(), primary);
+        } catch (SQLException | IOException | Refusal e) {
+            refuseIfLasting(database, e);
+        }
+    }
+
+    private static void refuseIfLasting(Database database, Exception failure) {
+        new LastingErrors(database.url()).refusalFor(failure).ifPresent(refusal -> {
+            throw refusal;
+        });
+    }
+}

@@ -1,0 +1,133 @@
+package io.bloomgate.daemon.source.inspect;
+
+import com.google.common.collect.Iterables;
+import io.bloomgate.daemon.config.FilterSpec;
+import io.bloomgate.daemon.config.JoinSpec;
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the tables and columns of a filter's joins, and refuses a join that the daemon could not follow. */
+final class JoinInspector {
+    private final Catalogue catalogue;
+    private final Server server;
+    private final FilterSpec spec;
+    private final List<Table> own;
+    private final Map<TableName, Table> joined = new LinkedHashMap<>();
+    private final Map<JoinSpec, Join> joins = new LinkedHashMap<>();
+
+    private JoinInspector(Catalogue catalogue, FilterSpec spec, List<Table> own) {
+        this.catalogue = catalogue;
+        this.server = catalogue.server();
+        this.spec = spec;
+        this.own = own;
+    }
+
+    static Joins inspect(Catalogue catalogue, FilterSpec spec, List<Table> own) throws SQLException {
+        JoinInspector inspector = new JoinInspector(catalogue, spec, own);
+        for (JoinSpec join : spec.joins()) {
+            inspector.add(join);
+        }
+        return new Joins(List.copyOf(inspector.joins.values()), Map.copyOf(inspector.joined));
+    }
+
+    private void add(JoinSpec written) throws SQLException {
+        List<Table> from = new ArrayList<>();
+        for (TableName name : catalogue.tables(written.table(), "joins")) {
+            Table table = catalogue.table(name, new TableKey(List.of()), "joins");
+            joined.put(server.fold(name), table);
+            from.add(table);
+        }
+        boolean leadsToOwn = spec.tables().contains(written.to());
+        List<Table> to = (leadsToOwn ? own : joined.values())
+                .stream()
+                        .filter(table -> written.to().matches(table.name(), server.foldsNames()))
+                        .toList();
+        List<Join> onward = joins.entrySet().stream()
+                .filter(earlier -> !leadsToOwn && earlier.getKey().table().equals(written.to()))
+                .map(Map.Entry::getValue)
+                .toList();
+        checkComparable(written, from, to);
+        List<Integer> keyAt = keyAt(written, leadsToOwn);
+        if (keyAt == null && catalogue.isOnlyServer()) {
+            for (Table table : to) {
+                checkIndexed(written, table);
+            }
+        }
+        joins.put(written, new Join(links(from, written.columns()), links(to, written.toColumns()), onward, keyAt));
+    }
+
+    /** With no key column, any change evicts every entry, however far away its table is. */
+    private @Nullable List<Integer> keyAt(JoinSpec written, boolean leadsToOwn) {
+        if (own.isEmpty()) {
+            return null;
+        }
+        List<Integer> places = own.get(0).key().names().stream()
+                .map(key -> Iterables.indexOf(written.toColumns(), key::equalsIgnoreCase))
+                .toList();
+        return places.isEmpty() || (leadsToOwn && !places.contains(-1)) ? places : null;
+    }
+
+    private Map<TableName, List<LinkColumn>> links(List<Table> tables, List<String> names) {
+        Map<TableName, List<LinkColumn>> links = new LinkedHashMap<>();
+        for (Table table : tables) {
+            links.put(
+                    server.fold(table.name()),
+                    names.stream()
+                            .map(name -> LinkColumn.of(column(table, name)))
+                            .toList());
+        }
+        return links;
+    }
+
+    private Column column(Table table, String name) {
+        return catalogue.column(table.name(), table.columns(), name, "joins");
+    }
+
+    /** A cell is looked up as it is stored, so both sides must store a value alike. */
+    private void checkComparable(JoinSpec written, List<Table> from, List<Table> to) {
+        for (int nth = 0; nth < written.columns().size(); nth++) {
+            Map<String, String> examples = new LinkedHashMap<>();
+            for (Table table : from) {
+                describe(table, written.columns().get(nth), examples);
+            }
+            for (Table table : to) {
+                describe(table, written.toColumns().get(nth), examples);
+            }
+            if (examples.size() > 1) {
+                throw new Refusal(spec.setting("joins") + ": " + String.join(", but ", examples.values())
+                        + ". Give both sides of a join one kind of type, and one collation.");
+            }
+        }
+    }
+
+    private void describe(Table table, String name, Map<String, String> examples) {
+        Column column = column(table, name);
+        String described = column.describedIn(table.name());
+        KeyColumn reader = KeyTypes.asStored(column).orElse(null);
+        if (reader == null || reader instanceof KeyColumn.Large || column.type().equals("enum") || column.isVirtual()) {
+            throw new Refusal(
+                    spec.setting("joins") + ": " + described + ", which a join cannot go by. Use a stored column of"
+                            + " an integer type, DECIMAL(n,0), CHAR, VARCHAR, BINARY, VARBINARY, UUID, DATE, DATETIME or YEAR.");
+        }
+        String kind =
+                reader instanceof KeyColumn.Whole ? "whole" : column.type().replace("var", "") + column.collation();
+        examples.putIfAbsent(kind, described);
+    }
+
+    private void checkIndexed(JoinSpec written, Table table) throws SQLException {
+        if (!catalogue.indexes(table.name()).beginWithOneOf(written.toColumns())) {
+            String columns = written.toColumns().stream().map(TableName::quote).collect(Collectors.joining(", "));
+            throw new Refusal(spec.setting("joins") + ": " + table.name() + "." + String.join(", ", written.toColumns())
+                    + " has no index, so each change to " + written.table()
+                    + " would read that whole table. Run ALTER TABLE "
+                    + table.name().quoted() + " ADD INDEX (" + columns + ")");
+        }
+    }
+}
