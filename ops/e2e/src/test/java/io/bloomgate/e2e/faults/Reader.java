@@ -31,6 +31,8 @@ final class Reader {
         cache = gate.cache("bodies", Long.class, String.class)
                 .filter(posts.name())
                 .deadline(DEADLINE)
+                // So that a load shows that an entry was lost, and not that the daemon was away.
+                .maxStaleness(Duration.ofHours(1))
                 .build(id -> {
                     loads.add(id);
                     return posts.find(id);

@@ -116,6 +116,8 @@ class FreshOnMariaDbIT extends ServerCases {
         try {
             Patient.await("loads read the primary")
                     .until(() -> cache.getAll(servers.unusedRows(1)).containsValue("PRIMARY"));
+            Patient.await("the daemon has given up")
+                    .until(() -> servers.daemon.status().at("/replicas/0").hasNonNull("problem"));
             assertThat(servers.daemon.command("status").awaitSuccess())
                     .contains("replica", "All loads read the primary.");
         } finally {

@@ -94,14 +94,13 @@ abstract class ServerCases {
         long id = pair().unusedRows(1).get(0);
         GatedCache<Long, String> cache = pair().cache().build(Pair.titles(pair().primary));
         CompletableFuture<?> commit;
+        pair().primary.execute("CREATE TABLE padding (filler TEXT)", "INSERT INTO padding VALUES (REPEAT('x', 5000))");
         try (Pair.Undo hold = pair().semiSync(false)) {
+            // The commit then ends the binlog file, which moves MariaDB's snapshot position past it.
+            pair().primary.execute("SET GLOBAL max_binlog_size = 4096");
             commit = CompletableFuture.runAsync(
                     () -> pair().primary.execute("UPDATE posts SET title = 'held' WHERE id = " + id));
             Patient.await("the commit waits").until(() -> pair().semiSyncCount("wait_sessions") == 1);
-            if (pair().primary.flavour().isMariaDb()) {
-                // That moves its snapshot position past the held commit.
-                pair().primary.execute("FLUSH NO_WRITE_TO_BINLOG BINARY LOGS");
-            }
             Patient.await("each load is stored as unsettled")
                     .during(Duration.ofMillis(1500))
                     .until(() -> {
@@ -113,6 +112,7 @@ abstract class ServerCases {
                     });
         }
         commit.join();
+        pair().primary.execute("SET GLOBAL max_binlog_size = DEFAULT");
 
         assertThat(cache.fresh().get(id)).contains("held");
     }

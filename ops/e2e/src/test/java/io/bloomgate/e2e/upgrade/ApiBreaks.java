@@ -1,6 +1,7 @@
 package io.bloomgate.e2e.upgrade;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import japicmp.cmp.JApiCmpArchive;
 import japicmp.cmp.JarArchiveComparator;
@@ -32,7 +33,12 @@ final class ApiBreaks {
         // The comparison also lists members that users could never reach.
         new OutputFilter(options).filter(types);
         ApiBreaks breaks = new ApiBreaks();
-        types.forEach(breaks::collect);
+        // A type that is nested in an interface counts as public, even if users cannot name the interface.
+        Set<String> reachable =
+                types.stream().map(JApiClass::getFullyQualifiedName).collect(toSet());
+        types.stream()
+                .filter(type -> reachable.contains(type.getFullyQualifiedName().replaceFirst("\\$.*", "")))
+                .forEach(breaks::collect);
         return breaks.found;
     }
 

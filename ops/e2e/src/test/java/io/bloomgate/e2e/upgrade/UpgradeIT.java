@@ -37,6 +37,7 @@ class UpgradeIT {
     /** The changelog names each. Users neither construct a {@code Health} nor implement {@code Lookup}. */
     private static final List<String> ACCEPTED_SDK_BREAKS = List.of(
             "io.bloomgate.sdk.Bloomgate$Health(boolean, java.util.Map) CONSTRUCTOR_REMOVED",
+            "io.bloomgate.sdk.GatedCache.exists(java.lang.Object) METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.GatedCache.fresh() METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.Lookup.fresh() METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.Lookup.getAsync() METHOD_ADDED_TO_INTERFACE",
