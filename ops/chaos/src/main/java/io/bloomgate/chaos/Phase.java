@@ -94,6 +94,7 @@ final class Phase {
                 .set("bloomgate.settle-window", SETTLE_WINDOW.toSeconds() + "s")
                 .set("bloomgate.replicas", databases.addressesOfBoth())
                 .filter(Posts.NAME, "posts, extras", "id")
+                .set("bloomgate.filters." + Posts.NAME + ".joins", Posts.JOINS)
                 .filter("tags", "tags", "id")
                 .set("bloomgate.unrelated-tables", "jobs")
                 // These daemons die young, before the optimising compiler would pay off.

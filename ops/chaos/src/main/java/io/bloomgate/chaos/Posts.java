@@ -33,12 +33,25 @@ final class Posts {
     static final int BALLAST = 50_000;
     static final int SEEDED_VERSION = 1;
 
+    /** A written key's value is also made of the text that it is linked to, whose id is this much higher. */
+    static final int TEXT_OFFSET = 5000;
+
+    static final String JOINS = "post_texts.post_id=posts.id, texts.id=post_texts.text_id";
+
     private static final int FIRST_MISSING = 1_000_000_000;
 
     private Posts() {}
 
     static boolean isSeeded(int key) {
         return key < WRITTEN && key % 7 != 0;
+    }
+
+    /** Gives the version of the key's last write, to whichever table. */
+    static String query(int key) {
+        return "SELECT GREATEST(own.version, COALESCE(texts.version, 0)) FROM "
+                + (key >= FIRST_EXTRA && key < READ ? "extras" : "posts")
+                + " own LEFT JOIN post_texts ON post_id = own.id LEFT JOIN texts ON texts.id = text_id WHERE own.id = "
+                + key;
     }
 
     /** A key that never has a row. */

@@ -149,8 +149,7 @@ final class Reads {
         Connection connection = pooled == null ? Posts.connect(pool.jdbcUrl()) : pooled;
         Optional<byte[]> value = Optional.empty();
         try (Statement statement = connection.createStatement();
-                ResultSet row = statement.executeQuery("SELECT version FROM "
-                        + (key >= Posts.FIRST_EXTRA && key < Posts.READ ? "extras" : "posts") + " WHERE id = " + key)) {
+                ResultSet row = statement.executeQuery(Posts.query(key))) {
             if (row.next()) {
                 value = Optional.of(ByteBuffer.allocate(Long.BYTES + 2 * Integer.BYTES)
                         .putLong(System.nanoTime())

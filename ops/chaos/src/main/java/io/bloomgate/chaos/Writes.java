@@ -49,6 +49,11 @@ final class Writes {
                 long start = commit("UPDATE posts SET id = " + other + ", version = " + version + " WHERE id = " + key);
                 record(other, version, start);
                 record(key, Event.NO_ROW, start);
+            } else if (dice < 8) {
+                record(
+                        key,
+                        version,
+                        commit("UPDATE texts SET version = " + version + " WHERE id = " + (key + Posts.TEXT_OFFSET)));
             } else {
                 record(key, version, commit("UPDATE posts SET version = " + version + " WHERE id = " + key));
             }
