@@ -1,5 +1,6 @@
 package io.bloomgate.demonstration;
 
+import com.google.common.collect.Maps;
 import com.google.common.io.Closer;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
@@ -11,13 +12,15 @@ import io.bloomgate.testkit.Programs;
 import io.bloomgate.testkit.RedisServer;
 import io.bloomgate.testkit.Scratch;
 import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.UUID;
 import java.util.stream.LongStream;
 
-/** MariaDB with a table of posts, Redis, the daemon and the example blog, each a process of its own. */
+/** MariaDB with the blog's tables, Redis, the daemon and the example blog, each a process of its own. */
 public final class BlogStack implements AutoCloseable {
     static final int POSTS = 100_000;
 
@@ -37,16 +40,17 @@ public final class BlogStack implements AutoCloseable {
         database.execute(Files.readString(Programs.inCheckout("read-sdk/example/schema.sql"))
                 .strip()
                 .split(";"));
-        database.execute("INSERT INTO users_2 VALUES (2, 'Alice')");
+        database.execute("INSERT INTO users_1 VALUES (1, 'Archive')", "INSERT INTO users_2 VALUES (2, 'Alice')");
         database.seed(
-                "posts (id, title)",
+                "posts (id, author_id, slug, title)",
                 LongStream.range(0, POSTS).map(BlogStack::existingId),
-                id -> id + ", 'Post " + id + "'");
+                id -> id + ", " + (id <= 100 * ID_STEP ? 2 : 1) + ", 'post-" + id + "', 'Post " + id + "'");
         redis = servers.register(RedisServer.start());
-        daemon = servers.register(DaemonProcess.builder(database, redis)
-                .filter("posts", "posts", "id")
-                .filter("users", "users_*", "name")
-                .start());
+        Properties filters = new Properties();
+        filters.load(new StringReader(Files.readString(Programs.inCheckout("read-sdk/example/filters.properties"))));
+        DaemonProcess.Builder settings = DaemonProcess.builder(database, redis);
+        Maps.fromProperties(filters).forEach(settings::set);
+        daemon = servers.register(settings.start());
         ChildProcess service = startBlog();
         daemon.awaitReady();
         service.await(

@@ -51,10 +51,12 @@ public final class Demo {
 
                    curl -i %2$s/%3$d    # a post
                    curl -i %2$s/%4$d     # none, and the table is not asked
-                   %5$s -e "INSERT INTO posts VALUES (%4$d, 'Behind its back')"
+                   %5$s -e "INSERT INTO posts VALUES (%4$d, 2, 'new', 'Behind its back')"
                    curl -i %2$s/%4$d     # there at once
                    curl -X PUT -d 'A new title' %2$s/%3$d
-                   curl -d 'A new post' %2$s
+                   curl -d 'A new post' %8$s/Alice/posts
+                   curl %8$s/Alice/posts/a-new-post
+                   %5$s -e "UPDATE users_2 SET name = 'ALICE'"    # her posts' pages follow
                    curl %8$s/ALICE/available    # taken: one of four shards has 'Alice'
                    redis-cli -p %6$d FLUSHALL    # posts are still found, and the daemon repairs the filter
                    ops/bloomgate status --config %7$s

@@ -24,7 +24,7 @@ final class PublishAndRead implements Scene {
         Multiset<Integer> statuses = HashMultiset.create();
         double[] millis = new double[POSTS];
         for (int i = 0; i < POSTS; i++) {
-            HttpResponse<String> published = stack.blog.send("POST", "/posts", "Fresh post " + i);
+            HttpResponse<String> published = stack.blog.send("POST", "/users/Alice/posts", "Fresh post " + i);
             verify(published.statusCode() == 201, "Publishing failed: %s", published.body());
             String path =
                     "/posts/" + JSON.readTree(published.body()).required("id").asLong();

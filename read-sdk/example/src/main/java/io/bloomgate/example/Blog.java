@@ -3,15 +3,14 @@ package io.bloomgate.example;
 import com.sun.net.httpserver.HttpServer;
 import com.zaxxer.hikari.HikariDataSource;
 import io.bloomgate.sdk.Bloomgate;
-import io.bloomgate.sdk.GatedCache;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Executors;
 
 /**
- * A blog that reads its posts and user names through Bloomgate. The tables are in {@code schema.sql}. The daemon must
- * keep a filter {@code posts} on {@code posts.id}, and a filter {@code users} on {@code users_*.name}.
+ * A blog with authors, comments, slugs and a list of the latest posts, which reads all of them through Bloomgate. Its
+ * tables are in {@code schema.sql}, and the daemon's filters in {@code filters.properties}.
  *
  * <pre>
  * export BLOG_DB_URL=jdbc:mysql://127.0.0.1:3306/blog BLOG_DB_USER=blog BLOG_DB_PASSWORD=...
@@ -30,24 +29,16 @@ public final class Blog {
         database.setJdbcUrl(setting("BLOG_DB_URL"));
         database.setUsername(setting("BLOG_DB_USER"));
         database.setPassword(setting("BLOG_DB_PASSWORD"));
-        PostRepository repository = new PostRepository(database);
-
-        // One of each for the life of the process.
-        Bloomgate gate = Bloomgate.connect(setting("BLOG_REDIS_URL"));
-        GatedCache<Long, Post> posts = gate.cache("post-pages", Long.class, Post.class)
-                .filter("posts")
-                .keyPredicate(id -> id > 0)
-                .build(repository::findById);
-        GatedCache<String, Long> idsByName = gate.cache("user-ids", String.class, Long.class)
-                .filter("users")
-                .build(new UserRepository(database)::findIdByName);
+        UserRepository users = new UserRepository(new Sql(database));
+        PostRepository posts = new PostRepository(new Sql(database), users);
+        Caches caches = Caches.on(Bloomgate.connect(setting("BLOG_REDIS_URL")), posts, users);
 
         // Without this, the JDK's server holds each response back for a delayed TCP acknowledgement.
         System.setProperty("sun.net.httpserver.nodelay", "true");
         HttpServer server =
                 HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), CONCURRENT_REQUESTS);
-        server.createContext("/", new PostRoutes(posts, repository));
-        server.createContext("/users/", new UserRoutes(idsByName));
+        server.createContext("/", new PostRoutes(caches, posts));
+        server.createContext("/users/", new UserRoutes(caches, posts));
         server.setExecutor(Executors.newFixedThreadPool(CONCURRENT_REQUESTS));
         server.start();
         System.out.println("Listening on port " + port);

@@ -16,9 +16,18 @@ import org.slf4j.LoggerFactory;
 abstract class JsonRoutes implements HttpHandler {
     private static final Logger log = LoggerFactory.getLogger(JsonRoutes.class);
     private static final ObjectMapper JSON = new ObjectMapper();
+    private static final int MAX_TEXT_BYTES = 200;
 
     /** {@code request} is the method and the decoded path. */
     abstract Reply route(String request, HttpExchange exchange) throws IOException, SQLException;
+
+    static String text(HttpExchange exchange) throws IOException {
+        byte[] body = exchange.getRequestBody().readNBytes(MAX_TEXT_BYTES + 1);
+        if (body.length == 0 || body.length > MAX_TEXT_BYTES) {
+            throw new BadRequest("The body must be a text of 1 to " + MAX_TEXT_BYTES + " bytes");
+        }
+        return new String(body, UTF_8);
+    }
 
     @Override
     public void handle(HttpExchange exchange) throws IOException {

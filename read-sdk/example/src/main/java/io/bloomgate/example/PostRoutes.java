@@ -1,46 +1,46 @@
 package io.bloomgate.example;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.sun.net.httpserver.HttpExchange;
-import io.bloomgate.sdk.GatedCache;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.Optional;
+import java.util.List;
+import java.util.Map;
 
 /**
- * The blog's posts. A request's body is the title.
+ * The blog's posts. A request's body is a title or a comment.
  *
  * <pre>
- * GET  /posts/{id}           read through the gate
- * GET  /fresh/posts/{id}     the same, and never stale
- * GET  /ungated/posts/{id}   read straight from the table, for comparison
- * POST /posts                publish
- * PUT  /posts/{id}           edit
+ * GET  /posts                 the latest
+ * GET  /posts/{id}            read through the gate
+ * GET  /fresh/posts/{id}      the same, and never stale
+ * GET  /ungated/posts/{id}    read straight from the tables, for comparison
+ * PUT  /posts/{id}            edit
+ * POST /comments/{post id}    comment
  * </pre>
  */
 final class PostRoutes extends JsonRoutes {
-    private final GatedCache<Long, Post> posts;
+    private final Caches caches;
     private final PostRepository repository;
 
-    PostRoutes(GatedCache<Long, Post> posts, PostRepository repository) {
-        this.posts = posts;
+    PostRoutes(Caches caches, PostRepository repository) {
+        this.caches = caches;
         this.repository = repository;
     }
 
     @Override
     Reply route(String request, HttpExchange exchange) throws IOException, SQLException {
-        if (request.equals("POST /posts")) {
-            return new Reply(201, repository.publish(title(exchange)));
+        if (request.equals("GET /posts")) {
+            return new Reply(200, caches.lists().get("latest").orElse(List.of()));
         }
         int idStart = request.lastIndexOf('/') + 1;
         String id = request.substring(idStart);
         return switch (request.substring(0, idStart)) {
-            case "GET /posts/" -> reply(posts.get(parseId(id)));
-            case "GET /fresh/posts/" -> reply(posts.fresh().get(parseId(id)));
-            case "GET /ungated/posts/" -> reply(repository.findById(parseId(id)));
-            case "PUT /posts/" -> reply(repository.edit(parseId(id), title(exchange)));
-            default -> Reply.error(404, "No such route");
+            case "GET /posts/" -> Reply.of(caches.posts().get(parseId(id)));
+            case "GET /fresh/posts/" -> Reply.of(caches.posts().fresh().get(parseId(id)));
+            case "GET /ungated/posts/" -> Reply.of(repository.findById(parseId(id)));
+            case "PUT /posts/" -> written(repository.edit(parseId(id), text(exchange)));
+            case "POST /comments/" -> written(repository.comment(parseId(id), text(exchange)));
+            default -> Reply.NOT_FOUND;
         };
     }
 
@@ -52,15 +52,7 @@ final class PostRoutes extends JsonRoutes {
         }
     }
 
-    private static String title(HttpExchange exchange) throws IOException {
-        byte[] body = exchange.getRequestBody().readNBytes(Post.MAX_TITLE_LENGTH + 1);
-        if (body.length == 0 || body.length > Post.MAX_TITLE_LENGTH) {
-            throw new BadRequest("The body must be a title of 1 to " + Post.MAX_TITLE_LENGTH + " bytes");
-        }
-        return new String(body, UTF_8);
-    }
-
-    private static Reply reply(Optional<Post> post) {
-        return post.map(found -> new Reply(200, found)).orElseGet(() -> Reply.error(404, "No such post"));
+    private static Reply written(boolean postExists) {
+        return postExists ? new Reply(200, Map.of("saved", true)) : Reply.NOT_FOUND;
     }
 }

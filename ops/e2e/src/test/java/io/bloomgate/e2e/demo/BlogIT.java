@@ -37,8 +37,14 @@ class BlogIT {
         "GET, /ungated/posts/11, '', 404",
         "GET, /elsewhere, '', 404",
         "PUT, /posts/11, Title, 404",
-        "POST, /posts, '', 400",
-        "POST, /posts, Title, 201"
+        "POST, /comments/11, Nice, 404",
+        "GET, /users/alice/posts/POST-10, '', 200",
+        "GET, /users/Archive/posts/post-10, '', 404",
+        "GET, /users/Nobody/posts/post-10, '', 404",
+        "POST, /users/Nobody/posts, Title, 404",
+        "POST, /users/Alice/posts, '', 400",
+        "POST, /users/Alice/posts, Post 10, 400",
+        "POST, /users/Alice/posts, Title, 201"
     })
     void answers(String method, String path, String body, int status) {
         assertThat(stack.blog.send(method, path, body).statusCode()).isEqualTo(status);
@@ -63,6 +69,29 @@ class BlogIT {
         stack.blog.send("PUT", "/posts/20", "Café \"Ω\"");
         await().untilAsserted(
                         () -> assertThat(stack.blog.get("/posts/20").body()).contains("Café \\\"Ω\\\""));
+    }
+
+    @Test
+    void aPageFollowsItsAuthorAndItsComments() {
+        stack.database.execute(
+                "INSERT INTO users_0 VALUES (4, 'Carol')", "UPDATE posts SET author_id = 4 WHERE id = 40");
+        assertThat(stack.blog.get("/fresh/posts/40").body()).contains("Carol", "\"comments\":[]");
+
+        stack.blog.send("POST", "/comments/40", "Well put");
+        assertThat(stack.blog.get("/fresh/posts/40").body()).contains("Well put");
+        stack.database.execute("UPDATE users_0 SET name = 'Caroline' WHERE id = 4");
+        assertThat(stack.blog.get("/fresh/posts/40").body()).contains("Caroline");
+    }
+
+    @Test
+    void aNewPostIsFoundByItsSlugAtOnceAndJoinsTheList() {
+        assertThat(stack.blog.get("/posts").body()).contains("Post 1000000").doesNotContain("Hot news");
+        assertThat(stack.blog.get("/users/Alice/posts/hot-news").statusCode()).isEqualTo(404);
+
+        stack.blog.send("POST", "/users/Alice/posts", "Hot news");
+
+        assertThat(stack.blog.get("/users/Alice/posts/hot-news").body()).contains("Hot news");
+        await().until(() -> stack.blog.get("/posts").body().contains("Hot news"));
     }
 
     @Test
