@@ -1,71 +1,79 @@
 package io.bloomgate.daemon.config;
 
-import com.google.common.base.Joiner;
-import com.google.common.base.Splitter;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
-import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
+import com.google.common.base.Joiner;
+import java.util.LinkedHashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import com.google.common.collect.Sets;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
- * Another table that a filter's values are made from: its rows count where {@code columns} equal {@code toColumns}.
+ * The last step of a path from a filter's rows to others that its values are made from: rows of {@code table} count
+ * where {@code columns} equal {@code toColumns}.
  *
- * @param to one of the filter's own tables, or of an earlier join
+ * @param onward the path that ends at {@code to}; null if that is the filter's own table
  */
-public record JoinSpec(TablePattern table, List<String> columns, TablePattern to, List<String> toColumns) {
+public record JoinSpec(TablePattern table, List<String> columns, TablePattern to, List<String> toColumns, @Nullable JoinSpec onward) {
     private static final int MAX_JOINS = 32;
-    private static final Splitter CONDITIONS = Splitter.onPattern("(?i)\\s+and\\s+");
+    private static final int MAX_PATHS = 256;
 
-    /** {@code key}: of the setting in which they were written. */
+    /**
+     * Every path along the written joins, each after the one that it extends. The settings do not say which of them a
+     * loader takes, so neither their order nor their sides count. {@code key}: of the setting.
+     */
     static List<JoinSpec> all(String key, List<String> written, List<TablePattern> own, DatabaseUrl url) {
         if (written.size() > MAX_JOINS) {
             throw new Refusal(key + " lists at most " + MAX_JOINS + " joins.");
         }
-        Set<TablePattern> named = new LinkedHashSet<>(own);
-        List<JoinSpec> joins = new ArrayList<>();
-        for (String text : written) {
-            JoinSpec join = parse(key, text.strip(), url);
-            if (!named.contains(join.to) && !named.contains(join.table)) {
-                throw new Refusal(
-                        key + ": in '" + text.strip() + "', one side must be a table that was named before, and"
-                                + " spelled as it was there: " + Joiner.on(", ").join(named));
-            }
-            joins.add(named.contains(join.to) ? join : new JoinSpec(join.to, join.toColumns, join.table, join.columns));
-            named.addAll(List.of(join.table, join.to));
+        Map<WrittenJoin, String> unused = new LinkedHashMap<>();
+        written.forEach(text -> unused.put(WrittenJoin.parse(key, text.strip(), url), text.strip()));
+        Paths paths = new Paths(key, List.copyOf(unused.keySet()), new LinkedHashSet<>(), new HashSet<>());
+        own.forEach(table -> paths.extend(table, null, Set.of()));
+        unused.keySet().removeAll(paths.used);
+        if (!unused.isEmpty()) {
+            String text = unused.values().iterator().next();
+            throw new Refusal(key + ": nothing leads from " + Joiner.on(", ").join(own) + " to '" + text
+                    + "'. Spell each table alike wherever it is named, and point arrows away from the filter's table.");
         }
-        return joins.stream().distinct().toList();
+        return List.copyOf(paths.found);
     }
 
-    private static JoinSpec parse(String key, String text, DatabaseUrl url) {
-        Supplier<Refusal> malformed = () -> new Refusal(key + ": '" + text + "' is not a join. Write it like this:"
-                + " comments.post_id=posts.id. For several columns of two tables, put 'and' between such conditions.");
-        List<ColumnRef> left = new ArrayList<>();
-        List<ColumnRef> right = new ArrayList<>();
-        for (String condition : CONDITIONS.split(text)) {
-            List<String> sides = Splitter.on('=').splitToList(condition);
-            if (sides.size() != 2) {
-                throw malformed.get();
+    private record Paths(String key, List<WrittenJoin> joins, Set<JoinSpec> found, Set<WrittenJoin> used) {
+        void extend(TablePattern end, @Nullable JoinSpec path, Set<WrittenJoin> taken) {
+            for (WrittenJoin join : joins) {
+                for (JoinSpec step : join.stepsFrom(end, path)) {
+                    if (!taken.contains(join) && (join.mayReturn() || !step.comesThrough(step.table))) {
+                        add(step);
+                        used.add(join);
+                        extend(step.table, step, Sets.union(taken, Set.of(join)));
+                    }
+                }
             }
-            left.add(ColumnRef.parse(key, sides.get(0), url).orElseThrow(malformed));
-            right.add(ColumnRef.parse(key, sides.get(1), url).orElseThrow(malformed));
         }
-        if (Stream.of(left, right)
-                .anyMatch(side -> side.stream().map(ColumnRef::table).distinct().count() > 1)) {
-            throw malformed.get();
+
+        private void add(JoinSpec path) {
+            found.add(path);
+            if (found.size() > MAX_PATHS) {
+                throw new Refusal(key + " can be followed along more than " + MAX_PATHS + " paths. Give the joins that form"
+                        + " circles a direction, like this: comments.user_id->users.id");
+            }
         }
-        return new JoinSpec(
-                left.get(0).table(), left.stream().map(ColumnRef::column).toList(),
-                right.get(0).table(), right.stream().map(ColumnRef::column).toList());
     }
 
+    private boolean comesThrough(TablePattern earlier) {
+        return to.equals(earlier) || (onward != null && onward.comesThrough(earlier));
+    }
+
+    /** The whole path, from the filter's table. */
     @Override
     public String toString() {
         return IntStream.range(0, columns.size())
-                .mapToObj(nth -> table + "." + columns.get(nth) + "=" + to + "." + toColumns.get(nth))
-                .collect(Collectors.joining(" and "));
+                .mapToObj(nth -> to + "." + toColumns.get(nth) + "->" + table + "." + columns.get(nth))
+                .collect(Collectors.joining(" and ", onward == null ? "" : onward + ", then ", ""));
     }
 }

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.source;
 
+import com.google.common.base.CharMatcher;
 import io.bloomgate.daemon.source.binlog.Row;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.inspect.Inspection;
@@ -52,7 +53,7 @@ final class KeyReader implements RowEvent.Reader {
                         after == null ? null : table.key().fromStream(after, choice));
             }
         } catch (UnusableKey e) {
-            watch.miss("a key of " + table.name() + " could not be read. " + e.getMessage());
+            watch.miss("a key of " + table.name() + " could not be read. " + CharMatcher.is('.').trimTrailingFrom(String.valueOf(e.getMessage())));
         }
     }
 

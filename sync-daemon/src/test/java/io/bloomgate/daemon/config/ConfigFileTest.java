@@ -88,7 +88,7 @@ class ConfigFileTest {
             bloomgate.filters.posts.column=a, A            | bloomgate.filters.posts.column names a column twice
             bloomgate.filters.posts.column=a,b,c,d,e,f,g,h,i | bloomgate.filters.posts.column names 9 columns
             bloomgate.filters.posts.joins=comments         | bloomgate.filters.posts.joins: 'comments' is not a join
-            bloomgate.filters.posts.joins=a.x=b.y          | bloomgate.filters.posts.joins: in 'a.x=b.y', one side must
+            bloomgate.filters.posts.joins=a.x=b.y          | bloomgate.filters.posts.joins: nothing leads from blog.posts
             bloomgate.filters.posts.ignore-columns=a.views | bloomgate.filters.posts.ignore-columns names blog.a.views
             bloomgate.servers=mysql://u:hunter2@db2        | bloomgate.servers has an entry that is not a host and a port
             bloomgate.servers=127.0.0.1                    | bloomgate.servers lists 127.0.0.1:3306 twice

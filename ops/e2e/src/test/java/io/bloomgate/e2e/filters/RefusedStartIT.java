@@ -35,7 +35,7 @@ class RefusedStartIT {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             bloomgate.filters.posts.table               | pots   | blog.pots does not exist
-            bloomgate.filters.posts.column              | uid    | to one of: id, title
+            bloomgate.filters.posts.column              | uid    | name one of: id, title
             bloomgate.filters.posts.false-positive-rate | 0      | must be between
             bloomgate.filters.posts.false-positive-rate | 1      | must be between
             bloomgate.filters.posts.false-positive-rate | -0.01  | must be between

@@ -1,5 +1,7 @@
 package io.bloomgate.e2e.joins;
 
+import io.bloomgate.sdk.ValueType;
+import io.bloomgate.sdk.GatedCache;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -25,7 +27,7 @@ class JoinsOnMariaDbIT extends PageOracle {
                 "INSERT INTO tags VALUES ('own', 'red')",
                 "INSERT INTO post_tags VALUES (101, 'OWN'), (102, 'own')",
                 "INSERT INTO guests VALUES (100, 'Gus')",
-                "INSERT INTO comments VALUES (100, 100, 100, 'first')");
+                "INSERT INTO comments VALUES (100, 100, 100, 'first', NULL)");
 
         assertThat(evictedBy("UPDATE users SET name = 'Anne' WHERE id = 100")).containsExactly(100L, 101L);
         assertThat(evictedBy("UPDATE users SET seen = 1 WHERE id = 100")).isEmpty();
@@ -100,6 +102,17 @@ class JoinsOnMariaDbIT extends PageOracle {
         assertThat(lists.fresh().get(400L)).contains("1 posts, 0 comments");
         assertThat(lists.stats().count(Event.REJECTION)).isZero();
         assertThat(rig.daemon().status("authors").path("rows").asLong()).isZero();
+    }
+
+    @Test
+    void anEmptyListDoesNotSayWhetherItsRowExists() {
+        rig.write("INSERT INTO posts (id) VALUES (600)");
+        GatedCache<Long, List<String>> comments = gate.cache("comments", Long.class, new ValueType<List<String>>() {})
+                .filter("posts")
+                .deadline(Patient.WAIT)
+                .build(id -> Optional.of(List.of()));
+
+        assertThatThrownBy(() -> comments.exists(600L)).hasMessageContaining("empty collection");
     }
 
     @Test

@@ -14,8 +14,10 @@ final class Schema {
     private static final int TAGS = 6;
     private static final int COMMENTS = 60;
 
-    static final String JOINS = "users.id=posts.author_id, users.id=posts.editor_id, comments.post_id=posts.id,"
-            + " post_tags.post_id=posts.id, tags.name=post_tags.tag, guests.id=comments.guest_id";
+    /** In no order, with users on three paths, and with a self-join. */
+    static final String JOINS = "tags.name=post_tags.tag, posts.author_id=users.id, posts.editor_id=users.id,"
+            + " comments.post_id=posts.id, post_tags.post_id=posts.id, guests.id=comments.guest_id,"
+            + " comments.user_id=users.id, posts.parent_id->posts.id";
 
     /** The whole page of each post that the condition after it finds. */
     static final String PAGE = """
@@ -24,6 +26,10 @@ final class Schema {
               (SELECT name FROM users WHERE id = p.editor_id),
               (SELECT GROUP_CONCAT(c.body, ':', COALESCE(g.name, '') ORDER BY c.id)
                 FROM comments c LEFT JOIN guests g ON g.id = c.guest_id WHERE c.post_id = p.id),
+              (SELECT GROUP_CONCAT(u.name ORDER BY c.id)
+                FROM comments c JOIN users u ON u.id = c.user_id WHERE c.post_id = p.id),
+              (SELECT CONCAT_WS(':', q.title, u.name)
+                FROM posts q LEFT JOIN users u ON u.id = q.author_id WHERE q.id = p.parent_id),
               (SELECT GROUP_CONCAT(t.colour ORDER BY t.colour)
                 FROM post_tags l JOIN tags t ON t.name = l.tag WHERE l.post_id = p.id))
             FROM posts p WHERE\s""";
@@ -43,9 +49,9 @@ final class Schema {
                 "CREATE TABLE guests (id INT PRIMARY KEY, name VARCHAR(20))",
                 "CREATE TABLE tags (name VARCHAR(20) PRIMARY KEY, colour VARCHAR(20))",
                 "CREATE TABLE posts (id BIGINT PRIMARY KEY, title VARCHAR(20), author_id BIGINT, editor_id INT,"
-                        + " slug VARCHAR(20), UNIQUE KEY (author_id, slug), KEY (editor_id),"
+                        + " slug VARCHAR(20), parent_id BIGINT, KEY (parent_id), UNIQUE KEY (author_id, slug), KEY (editor_id),"
                         + " FOREIGN KEY (editor_id) REFERENCES users (id) ON DELETE SET NULL)",
-                "CREATE TABLE comments (id INT PRIMARY KEY, post_id BIGINT, guest_id INT, body VARCHAR(20),"
+                "CREATE TABLE comments (id INT PRIMARY KEY, post_id BIGINT, guest_id INT, body VARCHAR(20), user_id INT, KEY (user_id),"
                         + " FOREIGN KEY (guest_id) REFERENCES guests (id) ON DELETE CASCADE)",
                 "CREATE TABLE post_tags (post_id BIGINT, tag VARCHAR(20), PRIMARY KEY (post_id, tag), KEY (tag))");
     }
@@ -60,8 +66,8 @@ final class Schema {
                 insert("users (id, name)", user, text),
                 insert("guests", user, text),
                 insert("tags", tag(), text),
-                insert("posts", post, text, orNull(USERS), orNull(USERS), slug()),
-                insert("comments", comment, post, orNull(USERS), text),
+                insert("posts", post, text, orNull(USERS), orNull(USERS), slug(), random.nextInt(4) == 0 ? orNull(POSTS) : "NULL"),
+                insert("comments", comment, post, orNull(USERS), text, random.nextInt(4) == 0 ? user : "NULL"),
                 insert("post_tags", post, tag()));
         List<String> changes = List.of(
                 update("users", "name = " + text, user),
@@ -70,6 +76,7 @@ final class Schema {
                 update("posts", "title = " + text, post),
                 update("posts", "id = " + random.nextInt(POSTS), post),
                 update("posts", "author_id = " + orNull(USERS), post),
+                update("posts", "parent_id = " + orNull(POSTS), post),
                 update("posts", "slug = " + slug(), post),
                 update("comments", "body = " + text, comment),
                 update("comments", "post_id = " + orNull(POSTS), comment),

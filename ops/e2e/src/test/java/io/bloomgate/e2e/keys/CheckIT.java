@@ -95,7 +95,7 @@ class CheckIT {
                 .containsPattern("filter g: app.v is of the type VIEW")
                 .containsPattern("filter h: app.shard_0.id is int.*but app.shard_1.id is varbinary")
                 .containsPattern("filter i: No table .* matches app.none_\\*")
-                .containsPattern("filter j: .*no column 'views'. Set bloomgate.filters.j.ignore-columns")
+                .containsPattern("filter j: .*no column 'views'. In bloomgate.filters.j.ignore-columns")
                 .containsPattern("filter k: .*MyISAM.*Convert it to InnoDB")
                 .containsPattern("filter l: app.ancient.at .*FORCE")
                 .containsPattern("filter m: .*SHARD_0.*shard_0")

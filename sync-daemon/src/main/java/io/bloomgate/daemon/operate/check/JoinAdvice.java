@@ -26,6 +26,7 @@ record JoinAdvice(Primary primary, Inspection inspection, FilterSpec spec, Strin
                     "over several servers, only a join on the whole key evicts single keys. Each change to a table that"
                             + " is joined in another way voids all entries."));
         }
+        spec.joins().forEach(path -> findings.add(NOTE.about(subject, "it follows %s", path)));
         // The shards of a pattern would each suggest their own.
         List<String> joins = inspection.tables().size() == 1
                 ? suggestions(inspection.tables().get(0).name())
@@ -40,6 +41,13 @@ record JoinAdvice(Primary primary, Inspection inspection, FilterSpec spec, Strin
         return findings;
     }
 
+    private boolean isJoined(TableName other, String column, String ownColumn) {
+        return spec.joins().stream().anyMatch(join -> join.onward() == null
+                && join.table().matches(other, primary.server().foldsNames())
+                && join.columns().stream().anyMatch(column::equalsIgnoreCase)
+                && join.toColumns().stream().anyMatch(ownColumn::equalsIgnoreCase));
+    }
+
     private List<String> suggestions(TableName own) throws SQLException {
         Map<List<String>, List<String>> conditions = new LinkedHashMap<>();
         for (List<String> link : Sql.rows(
@@ -52,7 +60,7 @@ record JoinAdvice(Primary primary, Inspection inspection, FilterSpec spec, Strin
                 own.table())) {
             boolean isChild = link.get(1).equals(own.table());
             TableName other = new TableName(own.schema(), link.get(isChild ? 3 : 1));
-            if (!spec.joins(other, primary.server().foldsNames())) {
+            if (!isJoined(other, link.get(isChild ? 4 : 2), link.get(isChild ? 2 : 4))) {
                 conditions
                         .computeIfAbsent(link.subList(0, 2), unused -> new ArrayList<>())
                         .add(other + "." + link.get(isChild ? 4 : 2) + "="

@@ -91,10 +91,8 @@ public final class JoinSearch {
                     throw new ChildSearch.Abandoned("it reached more than " + MAX_ROWS + " rows");
                 }
                 for (LinkedRow row : rows) {
-                    if (join.onward().isEmpty()) {
-                        row.key(inspection).ifPresent(reached::add);
-                    }
-                    join.onward().forEach(next -> follow(next, row).ifPresent(reached::add));
+                    Join onward = join.onward();
+                    (onward == null ? row.key(inspection) : follow(onward, row)).ifPresent(reached::add);
                 }
             }
         }

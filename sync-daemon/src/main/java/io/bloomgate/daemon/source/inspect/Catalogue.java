@@ -150,8 +150,8 @@ final class Catalogue {
 
     Column column(TableName table, List<Column> columns, String wanted, String setting) {
         return Column.named(columns, wanted)
-                .orElseThrow(() -> new Refusal("The table " + table + " has no column '" + wanted + "'. Set "
-                        + spec.setting(setting) + " to one of: "
+                .orElseThrow(() -> new Refusal("The table " + table + " has no column '" + wanted + "'. In "
+                        + spec.setting(setting) + ", name one of: "
                         + columns.stream().map(Column::name).collect(Collectors.joining(", "))));
     }
 

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 /** The indexes of one table that can serve a range or a look-up. */
 public record Indexes(List<Index> all) {
     /** {@code columns}: in lower case, as far as each is indexed whole. */
-    record Index(List<String> columns, int allColumns, boolean isUnique) {}
+    record Index(String first, List<String> columns, int allColumns, boolean isUnique) {}
 
     public static Indexes of(Connection connection, TableName table) throws SQLException {
         Map<String, List<List<String>>> byName = Sql.rows(
@@ -26,6 +26,7 @@ public record Indexes(List<Index> all) {
                 .collect(Collectors.groupingBy(row -> row.get(0)));
         return new Indexes(byName.values().stream()
                 .map(rows -> new Index(
+ rows.get(0).get(1),
                         lowerCase(rows.stream()
                                 .takeWhile(row -> row.get(2).isEmpty())
                                 .map(row -> row.get(1))
@@ -45,9 +46,9 @@ public record Indexes(List<Index> all) {
                 .findFirst();
     }
 
-    /** Whether an index begins with any of them, which narrows a look-up down. */
+    /** Whether an index begins with any of them, or with a prefix of one, which narrows a look-up down. */
     boolean beginWithOneOf(List<String> columns) {
-        return columns.stream().anyMatch(column -> orderOf(List.of(column)).isPresent());
+        return all.stream().anyMatch(index -> columns.stream().anyMatch(index.first()::equalsIgnoreCase));
     }
 
     /** Whether no two rows can agree in all these columns. */

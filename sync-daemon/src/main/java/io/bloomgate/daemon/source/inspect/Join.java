@@ -11,18 +11,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param from the joined tables, each with its columns
  * @param to the tables on the other side, with theirs in the same order
- * @param onward the joins that lead on from those; none if they are the filter's own
+ * @param onward the join that leads on from those; null if they are the filter's own
  * @param keyAt if the columns hold the whole key, so that nothing need be looked up: where each of its columns is
  */
 public record Join(
         Map<TableName, List<LinkColumn>> from,
         Map<TableName, List<LinkColumn>> to,
-        List<Join> onward,
+        @Nullable Join onward,
         @Nullable List<Integer> keyAt) {
     /** How many look-ups, one after another, it can take to come to a key. */
     public int lookUps() {
         return keyAt != null
                 ? 0
-                : 1 + onward.stream().mapToInt(Join::lookUps).max().orElse(0);
+                : 1 + (onward == null ? 0 : onward.lookUps());
     }
 }

@@ -38,21 +38,12 @@ final class JoinInspector {
     }
 
     private void add(JoinSpec written) throws SQLException {
-        List<Table> from = new ArrayList<>();
-        for (TableName name : catalogue.tables(written.table(), "joins")) {
-            Table table = catalogue.table(name, new TableKey(List.of()), "joins");
-            joined.put(server.fold(name), table);
-            from.add(table);
-        }
-        boolean leadsToOwn = spec.tables().contains(written.to());
-        List<Table> to = (leadsToOwn ? own : joined.values())
-                .stream()
-                        .filter(table -> written.to().matches(table.name(), server.foldsNames()))
-                        .toList();
-        List<Join> onward = joins.entrySet().stream()
-                .filter(earlier -> !leadsToOwn && earlier.getKey().table().equals(written.to()))
-                .map(Map.Entry::getValue)
-                .toList();
+        List<Table> from = tablesOf(written);
+        Join onward = written.onward() == null ? null : joins.get(written.onward());
+        boolean leadsToOwn = onward == null;
+        List<Table> to = onward == null
+                ? own.stream().filter(table -> written.to().matches(table.name(), server.foldsNames())).toList()
+                : onward.from().keySet().stream().map(joined::get).toList();
         checkComparable(written, from, to);
         List<Integer> keyAt = keyAt(written, leadsToOwn);
         if (keyAt == null && catalogue.isOnlyServer()) {
@@ -61,6 +52,21 @@ final class JoinInspector {
             }
         }
         joins.put(written, new Join(links(from, written.columns()), links(to, written.toColumns()), onward, keyAt));
+    }
+
+    /** A pattern may also match tables that lack the columns, such as a copy. Those are passed over. */
+    private List<Table> tablesOf(JoinSpec written) throws SQLException {
+        List<Table> matched = new ArrayList<>();
+        for (TableName name : catalogue.tables(written.table(), "joins")) {
+            Table known = joined.get(server.fold(name));
+            Table table = known == null ? catalogue.table(name, new TableKey(List.of()), "joins") : known;
+            joined.put(server.fold(name), table);
+            matched.add(table);
+        }
+        List<Table> fitting = matched.stream()
+                .filter(table -> written.columns().stream().allMatch(name -> table.column(name).isPresent()))
+                .toList();
+        return fitting.isEmpty() ? matched : fitting;
     }
 
     /** With no key column, any change evicts every entry, however far away its table is. */

@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.source.inspect;
 
+import java.util.Map;
+import java.util.HashMap;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.TablePattern;
@@ -45,6 +47,14 @@ public record Shards(List<Shard> all) {
 
     /** Refuses what no one server could tell is wrong. */
     public void check(FilterSpec spec) {
+        Map<String, String> addresses = new HashMap<>();
+        for (Shard shard : all) {
+            String address = shard.database().url().address();
+            String twin = addresses.put(shard.inspection().server().identity(), address);
+            if (twin != null) {
+                throw new Refusal(twin + " and " + address + " are one server. Check bloomgate.servers.");
+            }
+        }
         for (TablePattern pattern : all.get(0).inspection().unmatched()) {
             if (all.stream().allMatch(shard -> shard.inspection().unmatched().contains(pattern))) {
                 throw new Refusal("No server has a table that matches " + pattern + ". Check "
