@@ -152,12 +152,20 @@ public final class Bloomgate implements AutoCloseable {
      * @throws IllegalArgumentException for any other name or key type
      */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
-        return new CacheBuilder<>(this, keyPrefix, name, keyType, valueType);
+        return new CacheBuilder<>(this, keyPrefix, name, KeyShape.of(keyType), valueType);
     }
 
     /** Like {@link #cache(String, Class, Class)}, for a generic value type such as {@code List<Comment>}. */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, ValueType<V> valueType) {
-        return new CacheBuilder<>(this, keyPrefix, name, keyType, valueType.type());
+        return new CacheBuilder<>(this, keyPrefix, name, KeyShape.of(keyType), valueType.type());
+    }
+
+    /**
+     * Like {@link #cache(String, Class, ValueType)}, for a framework that learns the key's columns only at run time. A key
+     * is a list with a part of each of these types, and must not be changed afterwards.
+     */
+    public <V> CacheBuilder<List<?>, V> cacheOfParts(String name, List<? extends Class<?>> partTypes, ValueType<V> valueType) {
+        return new CacheBuilder<>(this, keyPrefix, name, KeyShape.of(List.copyOf(partTypes)), valueType.type());
     }
 
     <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding, boolean fresh) {

@@ -37,11 +37,11 @@ public final class CacheBuilder<K, V> {
     private @Nullable BatchLoader<K, V> replicaBatchLoader;
     private boolean routesByHint;
 
-    CacheBuilder(Bloomgate gate, String keyPrefix, String name, Class<K> keyType, Type valueType) {
+    CacheBuilder(Bloomgate gate, String keyPrefix, String name, KeyShape keyType, Type valueType) {
         this.gate = gate;
         this.keyPrefix = keyPrefix;
         this.name = Layout.checkName("cache", name);
-        this.keyType = KeyShape.of(keyType);
+        this.keyType = keyType;
         this.toKey = key -> Key.of(this.keyType.encode(key));
         this.keyForms = this.keyType.forms();
         this.valueType = valueType;

@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import java.util.function.Function;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -11,28 +12,37 @@ import java.lang.reflect.RecordComponent;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Turns a key into bytes. It is of one {@link KeyType}, or a record with a component for each column. */
+/** Turns a key into bytes. It is of one {@link KeyType}, or a record or list with a part for each column. */
 final class KeyShape {
     /** Far longer than any index, since a key that is too long for its column can still match a row. */
     private static final int MAX_KEY_BYTES = 1 << 20;
 
     private final List<KeyType> types;
 
-    /** Empty unless the key is a record. */
-    private final List<Method> accessors;
+    private final Function<Object, List<?>> parts;
 
-    private KeyShape(List<KeyType> types, List<Method> accessors) {
+    private KeyShape(List<KeyType> types, Function<Object, List<?>> parts) {
         this.types = types;
-        this.accessors = accessors;
+        this.parts = parts;
+    }
+
+    /** Of keys that are lists. */
+    static KeyShape of(List<? extends Class<?>> partTypes) {
+        checkArgument(partTypes.size() <= Tuple.MAX_PARTS, "A key has at most %s parts.", Tuple.MAX_PARTS);
+        return new KeyShape(partTypes.stream().map(KeyShape::typeOf).toList(), key -> {
+            List<?> given = (List<?>) key;
+            checkArgument(
+                    given.size() == partTypes.size()
+                            && IntStream.range(0, given.size()).allMatch(nth -> partTypes.get(nth).isInstance(given.get(nth))),
+                    "A key of this cache is a list of %s.",
+                    partTypes);
+            return given;
+        });
     }
 
     static KeyShape of(Class<?> type) {
         if (!type.isRecord()) {
-            return new KeyShape(
-                    List.of(KeyType.of(type)
-                            .orElseThrow(() -> new IllegalArgumentException("Keys of type " + type.getTypeName()
-                                    + " are not supported. Use " + KeyType.NAMES + "; or a record of those."))),
-                    List.of());
+            return new KeyShape(List.of(typeOf(type)), key -> List.of(key));
         }
         List<RecordComponent> components = List.of(type.getRecordComponents());
         checkArgument(
@@ -47,7 +57,12 @@ final class KeyShape {
                 accessors.stream().allMatch(Method::trySetAccessible),
                 "Make %s public, or open its package.",
                 type.getTypeName());
-        return new KeyShape(components.stream().map(KeyShape::typeOf).toList(), accessors);
+        return new KeyShape(components.stream().map(KeyShape::typeOf).toList(), key -> accessors.stream().map(accessor -> component(key, accessor)).toList());
+    }
+
+    private static KeyType typeOf(Class<?> type) {
+        return KeyType.of(type).orElseThrow(() -> new IllegalArgumentException("Keys of type " + type.getTypeName()
+                + " are not supported. Use " + KeyType.NAMES + "; or a record of those."));
     }
 
     private static KeyType typeOf(RecordComponent component) {
@@ -62,11 +77,10 @@ final class KeyShape {
     }
 
     byte[] encode(Object key) {
-        byte[] bytes = accessors.isEmpty()
-                ? types.get(0).encode(key)
-                : Tuple.join(IntStream.range(0, types.size())
-                        .mapToObj(nth -> types.get(nth).encode(component(key, accessors.get(nth))))
-                        .toList());
+        List<?> given = parts.apply(key);
+        byte[] bytes = types.size() == 1
+                ? types.get(0).encode(given.get(0))
+                : Tuple.join(IntStream.range(0, types.size()).mapToObj(nth -> types.get(nth).encode(given.get(nth))).toList());
         checkArgument(
                 bytes.length <= MAX_KEY_BYTES, "A key has at most %s bytes, not %s.", MAX_KEY_BYTES, bytes.length);
         return bytes;

@@ -8,12 +8,20 @@ import java.util.stream.Collectors;
 public final class KeyTypeException extends BloomgateException {
     private static final long serialVersionUID = 1L;
 
+    private final int columns;
+
     KeyTypeException(CacheSettings cache, KeyEncoding column) {
         super(
                 "The keys of cache '" + cache.name() + "' do not fit its filter's "
                         + column.columns().stream().map(KeyEncoding::kind).collect(Collectors.joining(", "))
                         + (column.columns().size() == 1 ? " column. " : " columns. ") + advice(column.columns()),
                 null);
+        this.columns = column.columns().size();
+    }
+
+    /** How many columns the filter's key has. */
+    public int columns() {
+        return columns;
     }
 
     private static String advice(List<KeyEncoding> columns) {

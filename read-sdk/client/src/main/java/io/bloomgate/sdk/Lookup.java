@@ -38,6 +38,9 @@ public interface Lookup<K, V> {
     /** As {@link GatedCache#get(Object, Loader)}. */
     Optional<V> get(Loader<? super K, V> loader);
 
+    /** As {@link GatedCache#getIfPresent}. */
+    Optional<V> getIfPresent();
+
     /** As {@link GatedCache#getAsync(Object)}. */
     CompletableFuture<Optional<V>> getAsync();
 

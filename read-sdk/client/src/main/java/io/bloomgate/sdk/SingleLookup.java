@@ -90,6 +90,11 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
         return await(binding.routesOf(blocking(loader)));
     }
 
+    @Override
+    public Optional<V> getIfPresent() {
+        return passes ? fetcher.await(path.peek(bytes(), fresh), fetcher.newDeadline()).flatMap(binding::decode) : Optional.empty();
+    }
+
     private Optional<V> await(Routes<AsyncLoader<? super K, V>> loader) {
         Optional<V> answer = answerAtOnce();
         return answer != null ? answer : fetch(loader, true).await(unreadableLabel);

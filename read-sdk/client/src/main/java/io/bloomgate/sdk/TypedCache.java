@@ -148,18 +148,17 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     @Override
     public boolean exists(K key) {
         checkState(settings.filter() != null, "exists needs a filter.");
-        return new SingleLookup<>(path, fetcher, threads, binding, key, true)
-                .get()
-                .filter(value -> !Binding.isEmptyCollection(value))
-                .isPresent();
+        Optional<V> value = new SingleLookup<>(path, fetcher, threads, binding, key, true).get();
+        checkState(
+                value.filter(Binding::isEmptyCollection).isEmpty(),
+                "Cache '%s' gave an empty collection, which does not say whether there is a row. Ask a cache of the row itself.",
+                settings.name());
+        return value.isPresent();
     }
 
     @Override
     public Optional<V> getIfPresent(K key) {
-        return binding.keyPredicate().test(requireNonNull(key, "key"))
-                ? fetcher.await(path.peek(binding.toKey().apply(key), fresh), fetcher.newDeadline())
-                        .flatMap(binding::decode)
-                : Optional.empty();
+        return lookup(key).getIfPresent();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.bloomgate.format;
 
+import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
@@ -160,7 +161,7 @@ public final class KeyEncoding {
     /** A reader's key as the column would hold it: an integer's canonical bytes, text in UTF-8, or bytes. */
     public byte[] columnValue(List<KeyForm> forms, byte[] key) {
         if (members.isEmpty()) {
-            return columnValue(forms.get(0), key);
+            return forms.size() == 1 ? columnValue(forms.get(0), key) : key;
         }
         List<byte[]> given = Tuple.split(key, members.size());
         return Tuple.join(IntStream.range(0, members.size())

@@ -43,6 +43,10 @@ public record BloomgateProperties(
      * @param notFoundTtl How long a not-found marker is kept; 5m by default.
      * @param deadline The longest that a call takes; 5s by default.
      * @param tolerateLag Rejections do not wait for a fence, and a row younger than this may be called absent.
+     * @param fresh Every read is fresh: it waits for a fence, and is never stale.
+     * @param maxStaleness How old a value may get while no daemon confirms it; 10s by default.
+     * @param routesByHint The data source goes by Route.current(), so that loads can be sent to replicas.
+     * @param notFoundException What the method throws for a missing row. A rejection then throws one too.
      * @param valueType Class of the values, where the method's return type does not give it.
      * @param codec Name of a Codec bean that replaces the default codec.
      */
@@ -52,6 +56,10 @@ public record BloomgateProperties(
             @Nullable Duration notFoundTtl,
             @Nullable Duration deadline,
             @Nullable Duration tolerateLag,
+            boolean fresh,
+            @Nullable Duration maxStaleness,
+            boolean routesByHint,
+            @Nullable Class<? extends RuntimeException> notFoundException,
             @Nullable Class<?> valueType,
             @Nullable String codec) {}
 }

@@ -30,7 +30,9 @@ import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /** One annotation's use of one cache. Its checks throw an {@link IllegalStateException} with the way out. */
 record CacheUse(String cache, CacheOperation operation, Method method, Class<?> owner) {
-    private static final Pattern PATH_TO_A_VALUE = Pattern.compile("#?\\w+(\\??\\.\\w+(\\(\\))?|\\[\\d+])*");
+    private static final String PATH_TO_A_VALUE = "#?\\w+(\\??\\.\\w+(\\(\\))?|\\[\\d+])*";
+    private static final Pattern BEGINS_WITH_A_VALUE = Pattern.compile(
+            PATH_TO_A_VALUE + "|\\{\\s*" + PATH_TO_A_VALUE + "\\s*(,.*)?}", Pattern.DOTALL);
 
     private static final Set<Class<?>> IMMUTABLE = Set.of(String.class, UUID.class, BigInteger.class, BigDecimal.class);
 
@@ -39,6 +41,19 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
         return Stream.of(method.getGenericParameterTypes())
                 .map(parameter -> resolve(parameter).wrap().getRawType())
                 .anyMatch(type -> !(Primitives.isWrapperType(type) || type.isEnum() || IMMUTABLE.contains(type)));
+    }
+
+    /** Whether its signature says that a missing row is null, or an empty {@code Optional}. */
+    boolean promisesNotToThrow() {
+        return resolve(method.getGenericReturnType()).getRawType() == Optional.class
+                || Stream.of(method.getAnnotations(), method.getAnnotatedReturnType().getAnnotations())
+                        .flatMap(Stream::of)
+                        .anyMatch(mark -> mark.annotationType().getSimpleName().equals("Nullable"));
+    }
+
+    /** Whether calls that differ in an argument may share an entry. */
+    boolean hasKeyOfOneAmongSeveral() {
+        return method.getParameterCount() > 1 && operation.getKey().strip().matches(PATH_TO_A_VALUE);
     }
 
     boolean namesAnotherManager() {
@@ -56,13 +71,13 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
     void checkKeyForFilter(boolean defaultKeyGenerator) {
         if (!operation.getKey().isEmpty()) {
             // The filter would deny a key such as 'post:' + #id for every row.
-            refuseIf(!PATH_TO_A_VALUE.matcher(operation.getKey().strip()).matches(), Refusal.KEY_OF_NO_COLUMN);
+            refuseIf(!BEGINS_WITH_A_VALUE.matcher(operation.getKey().strip()).matches(), Refusal.KEY_OF_NO_COLUMN);
         } else {
             refuseIf(!defaultKeyGenerator || !operation.getKeyGenerator().isEmpty(), Refusal.KEY_OF_NO_COLUMN);
             Type[] parameters = method.getGenericParameterTypes();
             refuseIf(
-                    parameters.length != 1
-                            || !Keys.mayBeColumnValue(resolve(parameters[0]).getRawType()),
+                    parameters.length > 0
+                            && !SpringKey.mayBeColumnValue(resolve(parameters[0]).getRawType()),
                     Refusal.KEY_OF_NO_COLUMN);
         }
     }
@@ -119,7 +134,7 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
         }
     }
 
-    private String where() {
+    String where() {
         return owner.getName() + "." + method.getName();
     }
 

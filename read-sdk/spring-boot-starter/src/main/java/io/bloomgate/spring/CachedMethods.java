@@ -1,5 +1,8 @@
 package io.bloomgate.spring;
 
+import java.util.HashMap;
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
@@ -38,7 +41,10 @@ import org.springframework.util.ReflectionUtils;
  * is unsafe. It has no order, so it runs after the proxies have been made.
  */
 final class CachedMethods implements BeanPostProcessor {
+    private static final Logger LOG = LoggerFactory.getLogger(CachedMethods.class);
+
     private final Map<String, BloomgateProperties.Cache> caches;
+    private final Map<String, MissingRows> missingRows = new HashMap<>();
     private final ListableBeanFactory beans;
     private final CacheOperationSource annotations = new AnnotationCacheOperationSource(false);
     private final Set<List<Class<?>>> seen = ConcurrentHashMap.newKeySet();
@@ -50,6 +56,7 @@ final class CachedMethods implements BeanPostProcessor {
         this.caches = caches;
         this.beans = beans;
         caches.forEach((name, settings) -> {
+            missingRows.put(name, new MissingRows(name, settings.notFoundException()));
             if (settings.valueType() != null) {
                 valueTypes.put(name, settings.valueType());
             } else if (settings.codec() != null) {
@@ -78,6 +85,10 @@ final class CachedMethods implements BeanPostProcessor {
             throw new IllegalStateException(Refusal.NO_VALUE_TYPE.message(cache, "this call"));
         }
         return type;
+    }
+
+    MissingRows missingRows(String cache) {
+        return Objects.requireNonNull(missingRows.get(cache));
     }
 
     boolean hasChangeableArguments(String cache) {
@@ -143,6 +154,11 @@ final class CachedMethods implements BeanPostProcessor {
         }
         if (use.operation() instanceof CacheableOperation) {
             learnValueType(use, settings);
+            missingRows(use.cache()).add(use);
+            if (use.hasKeyOfOneAmongSeveral()) {
+                LOG.warn("The key of {} leaves out an argument, so calls that differ only there share one entry of cache '{}'."
+                        + " If the result depends on that argument, remove the key.", use.where(), use.cache());
+            }
             if (use.hasChangeableArguments()) {
                 withChangeableArguments.add(use.cache());
             }

@@ -1,5 +1,10 @@
 package io.bloomgate.spring;
 
+import java.util.List;
+import java.util.function.Function;
+import io.bloomgate.format.Tuple;
+import io.bloomgate.sdk.KeyTypeException;
+
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
@@ -34,16 +39,20 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class GateCache implements Cache {
     private static final Logger LOG = LoggerFactory.getLogger(GateCache.class);
 
-    private record Types(Class<?> key, Type value) {}
+    private record Types(List<? extends Class<?>> key, Type value) {}
 
     private final String name;
     private final BloomgateProperties.Cache settings;
     private final Bloomgate gate;
     private final CachedMethods methods;
     private final @Nullable Codec<?> codec;
-    private final ConcurrentMap<Types, GatedCache<Object, Object>> typed = new ConcurrentHashMap<>();
+    private final ConcurrentMap<Types, GatedCache<List<?>, Object>> typed = new ConcurrentHashMap<>();
     private final LongAdder inlineCalls = new LongAdder();
     private final AtomicBoolean warnedOfHeldResource = new AtomicBoolean();
+    private final MissingRows missingRows;
+
+    /** Of the filter, once a key with more has shown it. */
+    private volatile int columns = Tuple.MAX_PARTS;
 
     GateCache(
             String name, BloomgateProperties.Cache settings, Bloomgate gate, CachedMethods methods, BeanFactory beans) {
@@ -51,17 +60,47 @@ final class GateCache implements Cache {
         this.settings = settings;
         this.gate = gate;
         this.methods = methods;
+        this.missingRows = methods.missingRows(name);
         this.codec = settings.codec() == null ? null : beans.getBean(settings.codec(), Codec.class);
         // Checks the settings at start, and begins to follow the filter before the first call.
-        build(new Types(Long.class, settings.valueType() == null ? byte[].class : settings.valueType()));
+        build(new Types(List.of(Long.class), settings.valueType() == null ? byte[].class : settings.valueType()));
     }
 
     @Override
     @SuppressWarnings("unchecked") // CachedMethods has checked that the cache's methods agree on their type.
     public <T> @Nullable T get(Object springKey, Callable<T> method) {
-        Object key = Keys.of(springKey, name, settings.filter() != null);
-        GatedCache<Object, Object> cache = typed(key, methods.valueType(name));
-        return (T) (isInTransactionScope() ? readInTransaction(cache, key, method) : readThrough(cache, key, method));
+        Type valueType = methods.valueType(name);
+        if (isInTransactionScope()) {
+            return (T) readInTransaction(springKey, valueType, method);
+        }
+        return (T) withKey(springKey, key -> readThrough(typed(key, valueType), key, method))
+                .orElseGet(() -> run(springKey, method, () -> missingRows.answer(method)));
+    }
+
+    /** The SDK refuses a key of more parts than the filter has columns, and says how many those are. */
+    private <R> R withKey(Object springKey, Function<SpringKey, R> action) {
+        if (settings.filter() == null) {
+            return action.apply(SpringKey.withNoFilter(springKey, name));
+        }
+        SpringKey key = SpringKey.onFilter(springKey, columns, name);
+        try {
+            return action.apply(key);
+        } catch (KeyTypeException e) {
+            SpringKey fitted = SpringKey.onFilter(springKey, e.columns(), name);
+            if (fitted.columns().size() == key.columns().size()) {
+                throw e;
+            }
+            columns = e.columns();
+            return action.apply(fitted);
+        }
+    }
+
+    private static @Nullable Object run(Object springKey, Callable<?> method, Callable<?> work) {
+        try {
+            return work.call();
+        } catch (Exception e) {
+            throw new ValueRetrievalException(springKey, method, e);
+        }
     }
 
     /** {@code SUPPORTS} and {@code NOT_SUPPORTED} have no transaction, but can hold a connection all the same. */
@@ -70,7 +109,7 @@ final class GateCache implements Cache {
                 || TransactionSynchronizationManager.isSynchronizationActive();
     }
 
-    private @Nullable Object readThrough(GatedCache<Object, Object> cache, Object key, Callable<?> method) {
+    private Optional<Object> readThrough(GatedCache<List<?>, Object> cache, SpringKey key, Callable<?> method) {
         warnOfHeldResource();
         Callable<?> movable = methods.isBehindAspects(name) ? AspectContext.carry(method) : method;
         WhileCallerWaits guard = new WhileCallerWaits(movable);
@@ -79,10 +118,7 @@ final class GateCache implements Cache {
         try {
             while (true) {
                 try {
-                    return cache.lookup(key)
-                            .elapsed(call.elapsed())
-                            .get(same -> Optional.ofNullable(safe.call()))
-                            .orElse(null);
+                    return key.in(cache).elapsed(call.elapsed()).get(same -> missingRows.load(safe));
                 } catch (LoaderException e) {
                     // The load that this call shared may have been another caller's, who has left.
                     if (!(e.getCause() instanceof WhileCallerWaits.CallerLeft)) {
@@ -96,20 +132,19 @@ final class GateCache implements Cache {
         }
     }
 
-    private @Nullable Object readInTransaction(GatedCache<Object, Object> cache, Object key, Callable<?> method) {
+    private @Nullable Object readInTransaction(Object springKey, Type valueType, Callable<?> method) {
         // Neither the filter nor the cache knows a transaction's own writes, so only one that has none may ask them.
         if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
-            Optional<Object> cached = cache.getIfPresent(key);
-            if (cached.isPresent() || (settings.filter() != null && !cache.mightExist(key))) {
-                return cached.orElse(null);
+            Optional<Object> cached = withKey(springKey, key -> key.in(typed(key, valueType)).getIfPresent());
+            if (cached.isPresent()) {
+                return cached.get();
+            }
+            if (settings.filter() != null && !withKey(springKey, key -> typed(key, valueType).mightExist(key.columns()))) {
+                return run(springKey, method, () -> missingRows.answer(method));
             }
         }
         inlineCalls.increment();
-        try {
-            return method.call();
-        } catch (Exception e) {
-            throw new ValueRetrievalException(key, method, e);
-        }
+        return run(springKey, method, method);
     }
 
     private void warnOfHeldResource() {
@@ -124,12 +159,16 @@ final class GateCache implements Cache {
 
     @Override
     public void evict(Object springKey) {
-        Object key = Keys.of(springKey, name, settings.filter() != null);
         // An eviction decodes nothing, and may come from a service that never reads this cache.
-        GatedCache<Object, Object> cache = typed(key, byte[].class);
+        Runnable eviction = () -> withKey(springKey, key -> {
+            typed(key, byte[].class).invalidate(key.columns());
+            return key;
+        });
+        // A key of the wrong kind must fail now, while the transaction can still roll back.
+        withKey(springKey, key -> typed(key, byte[].class));
         if (!TransactionSynchronizationManager.isActualTransactionActive()
                 || !TransactionSynchronizationManager.isSynchronizationActive()) {
-            cache.invalidate(key);
+            eviction.run();
             return;
         }
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
@@ -137,26 +176,32 @@ final class GateCache implements Cache {
             @Override
             public void afterCompletion(int status) {
                 if (status != STATUS_ROLLED_BACK) {
-                    cache.invalidate(key);
+                    eviction.run();
                 }
             }
         });
     }
 
-    private GatedCache<Object, Object> typed(Object key, Type valueType) {
-        return typed.computeIfAbsent(new Types(key.getClass(), valueType), this::build);
+    private GatedCache<List<?>, Object> typed(SpringKey key, Type valueType) {
+        return typed.computeIfAbsent(new Types(key.types(), valueType), this::build);
     }
 
     @SuppressWarnings("unchecked") // The types are known only at run time.
-    private GatedCache<Object, Object> build(Types types) {
-        CacheBuilder<Object, Object> builder =
-                gate.cache(name, (Class<Object>) types.key(), (ValueType<Object>) ValueType.of(types.value()));
+    private GatedCache<List<?>, Object> build(Types types) {
+        CacheBuilder<List<?>, Object> builder = gate.cacheOfParts(name, types.key(), (ValueType<Object>) ValueType.of(types.value()));
         Optional.ofNullable(settings.filter()).ifPresent(builder::filter);
         Optional.ofNullable(settings.ttl()).ifPresent(builder::ttl);
         Optional.ofNullable(settings.notFoundTtl()).ifPresent(builder::notFoundTtl);
         Optional.ofNullable(settings.deadline()).ifPresent(builder::deadline);
         Optional.ofNullable(settings.tolerateLag()).ifPresent(builder::tolerateLag);
         Optional.ofNullable((Codec<Object>) codec).ifPresent(builder::codec);
+        Optional.ofNullable(settings.maxStaleness()).ifPresent(builder::maxStaleness);
+        if (settings.fresh()) {
+            builder.fresh();
+        }
+        if (settings.routesByHint()) {
+            builder.routesByHint();
+        }
         return builder.build();
     }
 

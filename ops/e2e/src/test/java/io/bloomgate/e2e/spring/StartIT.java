@@ -68,9 +68,9 @@ class StartIT {
         public void clear() {}
     }
 
-    static class CompositeKey {
+    static class ColumnsLast {
         @Cacheable(cacheNames = "gated", sync = true)
-        public String find(long id, int page) {
+        public String find(boolean drafts, long id) {
             return "";
         }
     }
@@ -218,10 +218,10 @@ class StartIT {
                 arguments(NoSync.class, "Use @Cacheable(sync = true)"),
                 arguments(Put.class, "Use @CacheEvict"),
                 arguments(AllEntries.class, "Evict by key"),
-                arguments(CompositeKey.class, "key = \"#id\""),
-                arguments(PrefixedKey.class, "the column's value alone"),
-                arguments(ConcatenatedKey.class, "the column's value alone"),
-                arguments(EntityAsKey.class, "the column's value alone"),
+                arguments(ColumnsLast.class, "put those arguments first"),
+                arguments(PrefixedKey.class, "begin with the filter's columns"),
+                arguments(ConcatenatedKey.class, "begin with the filter's columns"),
+                arguments(EntityAsKey.class, "begin with the filter's columns"),
                 arguments(NotData.class, "codec. List[].body is a java.io.InputStream"),
                 arguments(TwoTypes.class, "a cache of its own"),
                 arguments(BareList.class, "Wrap it in Optional"),
@@ -272,7 +272,7 @@ class StartIT {
 
             Cache gated = caches.getCache("gated");
             assertThatThrownBy(() -> gated.get(1L, () -> "")).hasMessageContaining("value-type");
-            assertThatThrownBy(() -> gated.evict(new SimpleKey(1, 2))).hasMessageContaining("value alone");
+            assertThatThrownBy(() -> gated.evict(new SimpleKey(1, new Object()))).hasMessageContaining("A key is made of");
             assertThatThrownBy(() -> gated.put(1L, "")).hasMessageContaining("Use @CacheEvict");
         }
     }

@@ -39,6 +39,7 @@ class UpgradeIT {
             "io.bloomgate.sdk.Bloomgate$Health(boolean, java.util.Map) CONSTRUCTOR_REMOVED",
             "io.bloomgate.sdk.GatedCache.exists(java.lang.Object) METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.GatedCache.fresh() METHOD_ADDED_TO_INTERFACE",
+            "io.bloomgate.sdk.Lookup.getIfPresent() METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.Lookup.fresh() METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.Lookup.getAsync() METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.Lookup.elapsed(java.time.Duration) METHOD_ADDED_TO_INTERFACE");

@@ -1,0 +1,109 @@
+package io.bloomgate.spring;
+
+import java.util.stream.Collectors;
+import java.util.List;
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import java.util.HexFormat;
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.Lookup;
+import java.time.Year;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.temporal.TemporalAccessor;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.util.ClassUtils;
+import com.google.common.primitives.Bytes;
+
+/**
+ * One of Spring's keys, as the SDK takes it. On a filter its leading parts are the filter's columns, and all of its parts
+ * tell its entry from the others of that row.
+ *
+ * @param variant null if the one part says all
+ */
+record SpringKey(List<Object> columns, @Nullable String variant) {
+    private static final List<Class<?>> SMALL_INTEGERS = List.of(Long.class, Integer.class, Short.class, Byte.class);
+    private static final List<Class<?>> AS_THEY_ARE = List.of(
+            BigInteger.class, String.class, UUID.class, byte[].class, LocalDate.class, LocalDateTime.class, Year.class);
+    private static final List<Class<?>> WITH_EXACT_TEXT =
+            List.of(Number.class, String.class, UUID.class, Boolean.class, Character.class, TemporalAccessor.class);
+    /** No UTF-8 begins with this, so no String key names the same entry. */
+    private static final byte[] COMPOSITE = {(byte) 0xff};
+
+    /** Whether an argument that is declared so can be a column's value. */
+    static boolean mayBeColumnValue(Class<?> declared) {
+        Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(declared);
+        return SMALL_INTEGERS.stream().anyMatch(boxed::isAssignableFrom)
+                || AS_THEY_ARE.stream().anyMatch(boxed::isAssignableFrom);
+    }
+
+    /** {@code mostColumns}: how many the filter has, or more while that is not known. */
+    static SpringKey onFilter(Object key, int mostColumns, String cache) {
+        List<?> parts = partsOf(key);
+        List<Object> columns = parts.stream()
+                .limit(mostColumns)
+                .takeWhile(SpringKey::isColumnValue)
+                .map(SpringKey::asColumnValue)
+                .toList();
+        return new SpringKey(columns, parts.size() == 1 && columns.size() == 1 ? null : text(parts, cache));
+    }
+
+    static SpringKey withNoFilter(Object key, String cache) {
+        List<?> parts = partsOf(key);
+        boolean standsAlone = parts.size() == 1 && isColumnValue(parts.get(0)) && !(parts.get(0) instanceof TemporalAccessor);
+        return new SpringKey(
+                List.of(standsAlone ? asColumnValue(parts.get(0)) : Bytes.concat(COMPOSITE, text(parts, cache).getBytes(UTF_8))), null);
+    }
+
+    List<? extends Class<?>> types() {
+        return columns.stream().map(Object::getClass).toList();
+    }
+
+    <V> Lookup<List<?>, V> in(GatedCache<List<?>, V> cache) {
+        return variant == null ? cache.lookup(columns) : cache.lookup(columns).variant(variant);
+    }
+
+    private static List<?> partsOf(Object key) {
+        // SimpleKey shows its parts only as text, in which ("a,b", "c") and ("a", "b,c") are the same.
+        if (key instanceof SimpleKey) {
+            return Arrays.asList((Object[]) requireNonNull(new DirectFieldAccessor(key).getPropertyValue("params")));
+        }
+        return key instanceof List<?> listed ? listed : List.of(key);
+    }
+
+    private static boolean isColumnValue(@Nullable Object part) {
+        return part != null && (SMALL_INTEGERS.contains(part.getClass()) || AS_THEY_ARE.contains(part.getClass()));
+    }
+
+    private static Object asColumnValue(Object part) {
+        if (part instanceof byte[] bytes) {
+            return bytes.clone();
+        }
+        return SMALL_INTEGERS.contains(part.getClass()) ? (Object) ((Number) part).longValue() : part;
+    }
+
+    private static String text(List<?> parts, String cache) {
+        return parts.stream()
+                .map(part -> part == null ? null : textOf(part, cache))
+                .map(text -> text == null ? "-" : text.length() + ":" + text)
+                .collect(Collectors.joining());
+    }
+
+    private static String textOf(Object part, String cache) {
+        if (part instanceof byte[] bytes) {
+            return HexFormat.of().formatHex(bytes);
+        }
+        if (part instanceof Enum<?> constant) {
+            return constant.name();
+        }
+        if (WITH_EXACT_TEXT.stream().noneMatch(type -> type.isInstance(part))) {
+            throw new IllegalArgumentException(Refusal.KEY_OF_NO_TEXT.message(cache, "a key of " + part.getClass().getTypeName()));
+        }
+        return part.toString();
+    }
+}
