@@ -117,6 +117,10 @@ final class Partition {
 
     private Activity activity = Activity.IDLE;
     private boolean checkDue;
+
+    /** From the end of a pause until Redis has answered. The step that failed may well fail again. */
+    private boolean isRetrying;
+
     private boolean uploadFailed;
     private @Nullable String failure;
 
@@ -200,6 +204,7 @@ final class Partition {
         pending.release();
         checkDue |= evenIfQuiet || activity == Activity.PAUSED;
         uploadFailed = false;
+        isRetrying |= activity == Activity.PAUSED;
         activity = activity == Activity.PAUSED ? Activity.IDLE : activity;
     }
 
@@ -225,6 +230,11 @@ final class Partition {
 
     boolean isVouchedFor() {
         return state() == State.TRUSTED && activity != Activity.PAUSED;
+    }
+
+    /** For the status, which must not look well for the length of each retry. */
+    boolean isWell() {
+        return isVouchedFor() && !isRetrying;
     }
 
     boolean holds(Generation generation) {
@@ -453,6 +463,7 @@ final class Partition {
         activity = Activity.AWAITING_REPLY;
         sending.whenComplete((reply, error) -> host.afterStep(this, () -> {
             activity = Activity.IDLE;
+            isRetrying = false;
             if (error != null) {
                 failure = String.valueOf(Throwables.getRootCause(error).getMessage());
                 onFailure.run();

@@ -352,7 +352,7 @@ public final class Publisher implements FilterState.Listener {
     }
 
     public synchronized boolean vouchesForAll() {
-        return partitions.values().stream().allMatch(Partition::isVouchedFor);
+        return partitions.values().stream().allMatch(Partition::isWell);
     }
 
     public synchronized boolean isInstalled(Generation generation) {
