@@ -19,12 +19,12 @@ import java.util.function.Supplier;
 
 /** Runs a {@link Phase} on each kind of Redis, and prints the {@link Report}. */
 public final class Chaos {
-    private record Kind(String name, Supplier<RedisDeployment> start) {}
+    private record Kind(String name, Supplier<RedisDeployment> start, boolean onTwoServers) {}
 
     private static final List<Kind> KINDS = List.of(
-            new Kind("standalone", RedisServer::start),
-            new Kind("sentinel", RedisSentinel::start),
-            new Kind("cluster", RedisCluster::start));
+            new Kind("standalone", RedisServer::start, true),
+            new Kind("sentinel", RedisSentinel::start, false),
+            new Kind("cluster", RedisCluster::start, false));
 
     private Chaos() {}
 
@@ -56,7 +56,7 @@ public final class Chaos {
             progress.accept("== On Redis as " + kind.name());
             until += length.dividedBy(KINDS.size()).toNanos();
             new Phase(new Dice(new Random(seeds.nextLong())), report, directory.resolve(kind.name()), progress)
-                    .run(flavour, kind.start(), until);
+                    .run(flavour, kind.start(), kind.onTwoServers(), until);
         }
         report.requireEnoughFor(length);
         progress.accept("== Done");

@@ -27,17 +27,16 @@ final class Databases implements Closeable {
         forServices = TcpProxy.to(primary.port());
         this.dice = dice;
         long start = System.nanoTime();
-        primary.createSchema("blog");
+        Posts.createSchema(primary);
         primary.execute(
-                "CREATE USER " + Posts.ACCOUNT + " IDENTIFIED BY '" + Database.PASSWORD + "'",
-                "GRANT SELECT, INSERT, UPDATE, DELETE ON blog.* TO " + Posts.ACCOUNT,
                 "CREATE TABLE posts (id INT PRIMARY KEY, version INT NOT NULL, views INT NOT NULL DEFAULT 0)",
-                "CREATE TABLE texts (id INT PRIMARY KEY, version INT NOT NULL DEFAULT 0)",
-                "CREATE TABLE post_texts (post_id INT PRIMARY KEY, text_id INT, KEY (text_id))",
                 // Each write takes a shared lock on this row, so that a fault can hold the writers back.
                 "CREATE TABLE turnstile (id INT PRIMARY KEY)",
                 "INSERT INTO turnstile VALUES (1)");
-        primary.seed("post_texts", LongStream.range(0, Posts.WRITTEN), key -> key + ", " + (key + Posts.TEXT_OFFSET));
+        primary.seed(
+                "post_texts (post_id, text_id)",
+                LongStream.range(0, Posts.WRITTEN),
+                key -> key + ", " + (key + Posts.TEXT_OFFSET));
         primary.execute("INSERT INTO texts (id) SELECT text_id FROM post_texts");
         int[] seeded = IntStream.range(0, Posts.WRITTEN).filter(Posts::isSeeded).toArray();
         primary.seed(

@@ -1,6 +1,8 @@
 package io.bloomgate.chaos;
 
+import io.bloomgate.testkit.Database;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -11,17 +13,16 @@ import java.util.stream.IntStream;
 final class Extras {
     private static final int HALF = (Posts.READ - Posts.FIRST_EXTRA) / 2;
 
-    private final Databases databases;
+    private final Supplier<Database> server;
     private final History history;
     private final Dice dice;
     private int version;
 
-    Extras(Databases databases, History history, Dice dice) {
-        this.databases = databases;
+    Extras(Supplier<Database> server, History history, Dice dice) {
+        this.server = server;
         this.history = history;
         this.dice = dice;
-        databases
-                .primary()
+        server.get()
                 .execute(
                         "CREATE TABLE teams (id INT PRIMARY KEY)",
                         "CREATE TABLE owners (id INT PRIMARY KEY, team INT, FOREIGN KEY (team) REFERENCES teams (id) ON DELETE CASCADE)",
@@ -58,7 +59,7 @@ final class Extras {
 
     private void write(int value, String... statements) {
         long start = System.nanoTime();
-        databases.primary().execute(statements);
+        server.get().execute(statements);
         keys().forEach(key -> history.add(Event.until(Event.Kind.WRITE, key, value, start)));
     }
 

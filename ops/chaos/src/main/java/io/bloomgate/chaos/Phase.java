@@ -16,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -46,22 +47,32 @@ final class Phase {
     }
 
     /** Runs at least one round, and checks the histories. They are deleted unless they show a violation. */
-    void run(Flavour flavour, Supplier<RedisDeployment> deployment, long untilNanos) throws IOException {
+    void run(Flavour flavour, Supplier<RedisDeployment> deployment, boolean onTwoServers, long untilNanos)
+            throws IOException {
         int violationsBefore = report.violations().size();
         Path ownHistory = Files.createDirectories(directory).resolve("history");
         List<Path> histories = new ArrayList<>(List.of(ownHistory));
         try (Closer open = Closer.create()) {
             History history = open.register(new History(ownHistory));
             Databases databases = open.register(new Databases(flavour, dice, history));
-            Extras extras = new Extras(databases, history, dice);
+            Optional<SecondPrimary> second =
+                    onTwoServers ? Optional.of(open.register(new SecondPrimary(flavour, dice))) : Optional.empty();
+            Extras extras = new Extras(
+                    () -> second.map(server -> server.database).orElseGet(databases::primary), history, dice);
             Strains strains = new Strains(databases, dice);
             RedisDeployment redis = open.register(deployment.get());
-            Daemons daemons = open.register(new Daemons(settings(databases, redis), dice, directory));
+            Daemons daemons = open.register(new Daemons(settings(databases, second, redis), dice, directory));
             daemons.awaitReady();
             for (int i = 0; i < Posts.SERVICES; i++) {
                 Path own = directory.resolve("service-" + i);
                 long seed = dice.random().nextLong();
-                services.add(open.register(new Service(i, own, redis.url(), databases, seed)));
+                services.add(open.register(new Service(
+                        i,
+                        own,
+                        redis.url(),
+                        databases,
+                        second.map(server -> server.database.jdbcUrl()).orElse(""),
+                        seed)));
             }
             RedisFaults redisFaults = new RedisFaults(redis, dice);
             List<Fault> general = Lists.newArrayList(Iterables.concat(
@@ -70,6 +81,7 @@ final class Phase {
                     databases.faults(daemons::awaitReady),
                     new OddWrites(databases, history, dice).faults(),
                     extras.faults(),
+                    second.map(SecondPrimary::faults).orElse(List.of()),
                     strains.faults()));
             playRounds(redisFaults.ofThisDeployment(), general, daemons, history, untilNanos);
             for (Service service : services) {
@@ -88,13 +100,17 @@ final class Phase {
         }
     }
 
-    private static DaemonProcess.Builder settings(Databases databases, RedisDeployment redis) {
+    private static DaemonProcess.Builder settings(
+            Databases databases, Optional<SecondPrimary> second, RedisDeployment redis) {
         return DaemonProcess.builder(databases.primary(), redis)
                 .set("quarkus.datasource.jdbc.url", databases.urlForDaemons())
                 .set("bloomgate.settle-window", SETTLE_WINDOW.toSeconds() + "s")
                 .set("bloomgate.replicas", databases.addressesOfBoth())
                 .filter(Posts.NAME, "posts, extras", "id")
-                .set("bloomgate.filters." + Posts.NAME + ".joins", Posts.JOINS)
+                .set(
+                        "bloomgate.filters." + Posts.NAME + ".joins",
+                        Posts.JOIN_ON_THE_KEY + (second.isPresent() ? "" : ", " + Posts.JOIN_BY_LOOK_UP))
+                .set("bloomgate.servers", second.map(SecondPrimary::address).orElse(""))
                 .filter("tags", "tags", "id")
                 .set("bloomgate.unrelated-tables", "jobs")
                 // These daemons die young, before the optimising compiler would pay off.

@@ -1,5 +1,6 @@
 package io.bloomgate.chaos;
 
+import io.bloomgate.testkit.Database;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -36,7 +37,10 @@ final class Posts {
     /** A written key's value is also made of the text that it is linked to, whose id is this much higher. */
     static final int TEXT_OFFSET = 5000;
 
-    static final String JOINS = "post_texts.post_id=posts.id, texts.id=post_texts.text_id";
+    static final String JOIN_ON_THE_KEY = "post_texts.post_id=posts.id";
+
+    /** Left out over two servers, where each such change would void all entries and so hide stale ones. */
+    static final String JOIN_BY_LOOK_UP = "texts.id=post_texts.text_id";
 
     private static final int FIRST_MISSING = 1_000_000_000;
 
@@ -46,10 +50,24 @@ final class Posts {
         return key < WRITTEN && key % 7 != 0;
     }
 
+    /** With the services' account, and the joined tables. */
+    static void createSchema(Database server) {
+        server.createSchema("blog");
+        server.execute(
+                "CREATE USER " + ACCOUNT + " IDENTIFIED BY '" + Database.PASSWORD + "'",
+                "GRANT SELECT, INSERT, UPDATE, DELETE ON blog.* TO " + ACCOUNT,
+                "CREATE TABLE texts (id INT PRIMARY KEY, version INT NOT NULL DEFAULT 0)",
+                "CREATE TABLE post_texts (post_id INT PRIMARY KEY, text_id INT, version INT NOT NULL DEFAULT 0, KEY (text_id))");
+    }
+
+    static boolean isExtra(int key) {
+        return key >= FIRST_EXTRA && key < READ;
+    }
+
     /** Gives the version of the key's last write, to whichever table. */
     static String query(int key) {
-        return "SELECT GREATEST(own.version, COALESCE(texts.version, 0)) FROM "
-                + (key >= FIRST_EXTRA && key < READ ? "extras" : "posts")
+        return "SELECT GREATEST(own.version, COALESCE(post_texts.version, 0), COALESCE(texts.version, 0)) FROM "
+                + (isExtra(key) ? "extras" : "posts")
                 + " own LEFT JOIN post_texts ON post_id = own.id LEFT JOIN texts ON texts.id = text_id WHERE own.id = "
                 + key;
     }

@@ -19,6 +19,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
 
 /** A service's calls to the SDK, and its loader. Each goes into the history. */
@@ -43,9 +44,14 @@ final class Reads {
         }
     }
 
-    /** @param syncs whether it reads its own writes by a sync, and not by a fresh read */
-    Reads(Bloomgate gate, String jdbcUrl, List<String> replicaUrls, boolean syncs, History history) {
+    /**
+     * @param secondUrl of the server that has the extras; empty if the first has them
+     * @param syncs whether it reads its own writes by a sync, and not by a fresh read
+     */
+    Reads(Bloomgate gate, String jdbcUrl, String secondUrl, List<String> replicaUrls, boolean syncs, History history) {
         Pool primary = new Pool(jdbcUrl);
+        Pool second = new Pool(secondUrl);
+        IntPredicate isOnSecond = key -> !secondUrl.isEmpty() && Posts.isExtra(key);
         List<Pool> replicas = replicaUrls.stream().map(Pool::new).toList();
         this.gate = gate;
         this.syncs = syncs;
@@ -54,9 +60,9 @@ final class Reads {
                 .filter(Posts.NAME)
                 .replicaLoader(key -> {
                     history.add(Event.until(Event.Kind.REPLICA_LOAD, key, 0, System.nanoTime()));
-                    return load(replicas.get(key % replicas.size()), key);
+                    return load(isOnSecond.test(key) ? second : replicas.get(key % replicas.size()), key);
                 })
-                .build(key -> load(primary, key));
+                .build(key -> load(isOnSecond.test(key) ? second : primary, key));
     }
 
     void flood(RandomGenerator random, BooleanSupplier goOn) throws InterruptedException {

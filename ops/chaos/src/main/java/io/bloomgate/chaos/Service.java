@@ -29,7 +29,8 @@ public final class Service implements Closeable {
     private final Path directory;
     private final ChildProcess process;
 
-    Service(int number, Path directory, String redisUrl, Databases databases, long seed) throws IOException {
+    Service(int number, Path directory, String redisUrl, Databases databases, String secondUrl, long seed)
+            throws IOException {
         this.directory = Files.createDirectories(directory);
         process = ChildProcess.startJava(
                 Service.class,
@@ -38,7 +39,8 @@ public final class Service implements Closeable {
                         redisUrl,
                         databases.urlForServices(),
                         String.valueOf(seed),
-                        String.join(",", databases.urlsOfBoth())),
+                        String.join(",", databases.urlsOfBoth()),
+                        secondUrl),
                 Map.of(
                         Posts.PASSWORD_VARIABLE,
                         Database.PASSWORD,
@@ -76,12 +78,18 @@ public final class Service implements Closeable {
         AtomicBoolean goOn = new AtomicBoolean(true);
         try (History history = new History(Path.of(HISTORY));
                 Bloomgate gate = Bloomgate.connect(arguments[1])) {
-            Reads reads = new Reads(gate, jdbcUrl, Splitter.on(',').splitToList(arguments[4]), number == 1, history);
+            Reads reads = new Reads(
+                    gate, jdbcUrl, arguments[5], Splitter.on(',').splitToList(arguments[4]), number == 1, history);
             SplittableRandom keys = random.split();
             List<Thread> threads = new ArrayList<>(List.of(start(() -> reads.flood(keys, goOn::get))));
             for (int i = 0; i < Posts.WRITERS_PER_SERVICE; i++) {
-                Writes writes =
-                        new Writes(number * Posts.WRITERS_PER_SERVICE + i, jdbcUrl, reads, history, random.split());
+                Writes writes = new Writes(
+                        number * Posts.WRITERS_PER_SERVICE + i,
+                        jdbcUrl,
+                        arguments[5].isEmpty(),
+                        reads,
+                        history,
+                        random.split());
                 threads.add(start(() -> writes.run(goOn::get)));
             }
             probeUntilStopped(new Probe(gate, random), history);

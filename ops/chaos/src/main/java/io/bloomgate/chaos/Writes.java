@@ -16,6 +16,7 @@ final class Writes {
 
     private final int number;
     private final String jdbcUrl;
+    private final boolean hasLookUps;
     private final Reads reads;
     private final History history;
     private final RandomGenerator random;
@@ -23,9 +24,10 @@ final class Writes {
     private int version = Posts.SEEDED_VERSION;
     private @Nullable Connection connection;
 
-    Writes(int number, String jdbcUrl, Reads reads, History history, RandomGenerator random) {
+    Writes(int number, String jdbcUrl, boolean hasLookUps, Reads reads, History history, RandomGenerator random) {
         this.number = number;
         this.jdbcUrl = jdbcUrl;
+        this.hasLookUps = hasLookUps;
         this.reads = reads;
         this.history = history;
         this.random = random;
@@ -50,10 +52,10 @@ final class Writes {
                 record(other, version, start);
                 record(key, Event.NO_ROW, start);
             } else if (dice < 8) {
-                record(
-                        key,
-                        version,
-                        commit("UPDATE texts SET version = " + version + " WHERE id = " + (key + Posts.TEXT_OFFSET)));
+                String joined = hasLookUps && random.nextBoolean()
+                        ? "texts SET version = " + version + " WHERE id = " + (key + Posts.TEXT_OFFSET)
+                        : "post_texts SET version = " + version + " WHERE post_id = " + key;
+                record(key, version, commit("UPDATE " + joined));
             } else {
                 record(key, version, commit("UPDATE posts SET version = " + version + " WHERE id = " + key));
             }
