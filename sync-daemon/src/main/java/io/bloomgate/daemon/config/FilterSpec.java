@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.config;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.Lists;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Tuple;
@@ -7,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -41,14 +43,14 @@ public record FilterSpec(
     static FilterSpec of(String keyPrefix, String filter, Settings.FilterSettings settings, DatabaseUrl url) {
         List<TablePattern> tables = new ArrayList<>();
         List<TablePattern> excluded = new ArrayList<>();
-        for (String written : Lists.transform(settings.table(), String::strip)) {
+        for (String written : Lists.transform(entries(Optional.of(settings.table())), String::strip)) {
             boolean excludes = written.startsWith("!");
             (excludes ? excluded : tables)
                     .add(TablePattern.of(setting(filter, "table"), written.substring(excludes ? 1 : 0), url));
         }
         List<String> ignored = new ArrayList<>();
         List<ColumnRef> ignoredElsewhere = new ArrayList<>();
-        for (String written : settings.ignoreColumns().orElse(List.of())) {
+        for (String written : entries(settings.ignoreColumns())) {
             ColumnRef.parse(setting(filter, "ignore-columns"), written, url)
                     .ifPresentOrElse(ignoredElsewhere::add, () -> ignored.add(ColumnRef.name(written)));
         }
@@ -57,16 +59,25 @@ public record FilterSpec(
                 filter,
                 List.copyOf(tables),
                 List.copyOf(excluded),
-                settings.column().orElse(List.of()).stream()
-                        .map(ColumnRef::name)
-                        .toList(),
-                JoinSpec.all(setting(filter, "joins"), settings.joins().orElse(List.of()), tables, url),
+                entries(settings.column()).stream().map(ColumnRef::name).toList(),
+                JoinSpec.all(setting(filter, "joins"), entries(settings.joins()), tables, url),
                 List.copyOf(ignored),
                 List.copyOf(ignoredElsewhere),
                 settings.gate());
         spec.checkKey();
         spec.checkIgnored();
         return spec;
+    }
+
+    /** A list is split at every comma, also at one between backticks, which belongs to the name. */
+    private static List<String> entries(Optional<List<String>> split) {
+        List<String> entries = new ArrayList<>();
+        boolean isOpen = false;
+        for (String piece : split.orElse(List.of())) {
+            entries.add(isOpen ? entries.remove(entries.size() - 1) + "," + piece : piece);
+            isOpen ^= CharMatcher.is('`').countIn(piece) % 2 == 1;
+        }
+        return entries;
     }
 
     private void checkKey() {

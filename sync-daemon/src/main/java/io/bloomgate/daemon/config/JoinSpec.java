@@ -1,16 +1,16 @@
 package io.bloomgate.daemon.config;
 
+import com.google.common.base.Joiner;
+import com.google.common.collect.Sets;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import com.google.common.base.Joiner;
-import java.util.LinkedHashMap;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
-import com.google.common.collect.Sets;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The last step of a path from a filter's rows to others that its values are made from: rows of {@code table} count
@@ -18,7 +18,12 @@ import java.util.stream.IntStream;
  *
  * @param onward the path that ends at {@code to}; null if that is the filter's own table
  */
-public record JoinSpec(TablePattern table, List<String> columns, TablePattern to, List<String> toColumns, @Nullable JoinSpec onward) {
+public record JoinSpec(
+        TablePattern table,
+        List<String> columns,
+        TablePattern to,
+        List<String> toColumns,
+        @Nullable JoinSpec onward) {
     private static final int MAX_JOINS = 32;
     private static final int MAX_PATHS = 256;
 
@@ -59,8 +64,9 @@ public record JoinSpec(TablePattern table, List<String> columns, TablePattern to
         private void add(JoinSpec path) {
             found.add(path);
             if (found.size() > MAX_PATHS) {
-                throw new Refusal(key + " can be followed along more than " + MAX_PATHS + " paths. Give the joins that form"
-                        + " circles a direction, like this: comments.user_id->users.id");
+                throw new Refusal(
+                        key + " can be followed along more than " + MAX_PATHS + " paths. Give the joins that form"
+                                + " circles a direction, like this: comments.user_id->users.id");
             }
         }
     }

@@ -1,18 +1,19 @@
 package io.bloomgate.daemon.config;
 
-import java.util.function.Supplier;
+import com.google.common.base.Splitter;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.List;
-import com.google.common.base.Splitter;
 
 /**
  * One entry of a filter's {@code joins}: rows of two tables belong together where these columns are equal.
  *
  * @param isOneWay whether it was written with an arrow, and so leads only from the left table to the right
  */
-record WrittenJoin(TablePattern left, List<String> leftColumns, TablePattern right, List<String> rightColumns, boolean isOneWay) {
+record WrittenJoin(
+        TablePattern left, List<String> leftColumns, TablePattern right, List<String> rightColumns, boolean isOneWay) {
     private static final Splitter CONDITIONS = Splitter.onPattern("(?i)\\s+and\\s+");
     private static final String ARROW = "->";
     private static final Splitter SIDES = Splitter.onPattern("=|" + ARROW);
@@ -32,12 +33,16 @@ record WrittenJoin(TablePattern left, List<String> leftColumns, TablePattern rig
             left.add(ColumnRef.parse(key, sides.get(0), url).orElseThrow(malformed));
             right.add(ColumnRef.parse(key, sides.get(1), url).orElseThrow(malformed));
         }
-        if (Stream.of(left, right).anyMatch(side -> side.stream().map(ColumnRef::table).distinct().count() > 1)) {
+        if (Stream.of(left, right)
+                .anyMatch(side -> side.stream().map(ColumnRef::table).distinct().count() > 1)) {
             throw malformed.get();
         }
         return new WrittenJoin(
-                left.get(0).table(), left.stream().map(ColumnRef::column).toList(),
-                right.get(0).table(), right.stream().map(ColumnRef::column).toList(), text.contains(ARROW));
+                left.get(0).table(),
+                left.stream().map(ColumnRef::column).toList(),
+                right.get(0).table(),
+                right.stream().map(ColumnRef::column).toList(),
+                text.contains(ARROW));
     }
 
     /** Each way in which it leads on from that table, at the end of that path. */

@@ -53,7 +53,8 @@ final class KeyReader implements RowEvent.Reader {
                         after == null ? null : table.key().fromStream(after, choice));
             }
         } catch (UnusableKey e) {
-            watch.miss("a key of " + table.name() + " could not be read. " + CharMatcher.is('.').trimTrailingFrom(String.valueOf(e.getMessage())));
+            watch.miss("a key of " + table.name() + " could not be read. "
+                    + CharMatcher.is('.').trimTrailingFrom(String.valueOf(e.getMessage())));
         }
     }
 

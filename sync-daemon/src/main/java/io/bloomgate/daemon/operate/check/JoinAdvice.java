@@ -42,10 +42,11 @@ record JoinAdvice(Primary primary, Inspection inspection, FilterSpec spec, Strin
     }
 
     private boolean isJoined(TableName other, String column, String ownColumn) {
-        return spec.joins().stream().anyMatch(join -> join.onward() == null
-                && join.table().matches(other, primary.server().foldsNames())
-                && join.columns().stream().anyMatch(column::equalsIgnoreCase)
-                && join.toColumns().stream().anyMatch(ownColumn::equalsIgnoreCase));
+        return spec.joins().stream()
+                .anyMatch(join -> join.onward() == null
+                        && join.table().matches(other, primary.server().foldsNames())
+                        && join.columns().stream().anyMatch(column::equalsIgnoreCase)
+                        && join.toColumns().stream().anyMatch(ownColumn::equalsIgnoreCase));
     }
 
     private List<String> suggestions(TableName own) throws SQLException {

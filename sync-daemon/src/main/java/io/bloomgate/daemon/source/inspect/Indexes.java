@@ -26,7 +26,7 @@ public record Indexes(List<Index> all) {
                 .collect(Collectors.groupingBy(row -> row.get(0)));
         return new Indexes(byName.values().stream()
                 .map(rows -> new Index(
- rows.get(0).get(1),
+                        rows.get(0).get(1),
                         lowerCase(rows.stream()
                                 .takeWhile(row -> row.get(2).isEmpty())
                                 .map(row -> row.get(1))

@@ -21,8 +21,6 @@ public record Join(
         @Nullable List<Integer> keyAt) {
     /** How many look-ups, one after another, it can take to come to a key. */
     public int lookUps() {
-        return keyAt != null
-                ? 0
-                : 1 + (onward == null ? 0 : onward.lookUps());
+        return keyAt != null ? 0 : 1 + (onward == null ? 0 : onward.lookUps());
     }
 }

@@ -42,7 +42,9 @@ final class JoinInspector {
         Join onward = written.onward() == null ? null : joins.get(written.onward());
         boolean leadsToOwn = onward == null;
         List<Table> to = onward == null
-                ? own.stream().filter(table -> written.to().matches(table.name(), server.foldsNames())).toList()
+                ? own.stream()
+                        .filter(table -> written.to().matches(table.name(), server.foldsNames()))
+                        .toList()
                 : onward.from().keySet().stream().map(joined::get).toList();
         checkComparable(written, from, to);
         List<Integer> keyAt = keyAt(written, leadsToOwn);
@@ -64,7 +66,8 @@ final class JoinInspector {
             matched.add(table);
         }
         List<Table> fitting = matched.stream()
-                .filter(table -> written.columns().stream().allMatch(name -> table.column(name).isPresent()))
+                .filter(table -> written.columns().stream()
+                        .allMatch(name -> table.column(name).isPresent()))
                 .toList();
         return fitting.isEmpty() ? matched : fitting;
     }

@@ -1,12 +1,12 @@
 package io.bloomgate.daemon.source.inspect;
 
-import java.util.Map;
-import java.util.HashMap;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.format.KeyEncoding;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
