@@ -16,8 +16,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
 /**
@@ -167,6 +169,22 @@ public class Rig implements AutoCloseable {
             List<String> members = redis().commands().zrange(unsettled, 0, -1);
             return !members.isEmpty() && !members.contains("*") && !members.contains(hash.hex());
         });
+    }
+
+    /**
+     * The checkpoints in Redis trail the stream by up to a second, and a new leader evicts again what came after them.
+     */
+    public void awaitNothingToReplay(Database primary, String filter) {
+        Map<String, String> end =
+                primary.query(primary.spelled("SHOW BINARY LOG STATUS")).get(0);
+        Pattern place = Pattern.compile(" (\\d+) " + Pattern.quote(String.valueOf(end.get("File"))));
+        long offset = Long.parseLong(String.valueOf(end.get("Position")));
+        Patient.await("Redis has the last checkpoint")
+                .until(() -> redis.primaries().stream()
+                        .flatMap(server -> server.commands().keys("bloomgate:{" + filter + ":*}:state").stream()
+                                .map(state -> place.matcher(
+                                        String.valueOf(server.commands().hget(state, "checkpoint")))))
+                        .allMatch(stored -> stored.find() && Long.parseLong(stored.group(1)) >= offset));
     }
 
     @Override

@@ -161,10 +161,11 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     /**
-     * Like {@link #cache(String, Class, ValueType)}, for a framework that learns the key's columns only at run time. A key
-     * is a list with a part of each of these types, and must not be changed afterwards.
+     * Like {@link #cache(String, Class, ValueType)}, for a framework that learns the key's columns only at run time. A
+     * key is a list with a part of each of these types, and must not be changed afterwards.
      */
-    public <V> CacheBuilder<List<?>, V> cacheOfParts(String name, List<? extends Class<?>> partTypes, ValueType<V> valueType) {
+    public <V> CacheBuilder<List<?>, V> cacheOfParts(
+            String name, List<? extends Class<?>> partTypes, ValueType<V> valueType) {
         return new CacheBuilder<>(this, keyPrefix, name, KeyShape.of(List.copyOf(partTypes)), valueType.type());
     }
 

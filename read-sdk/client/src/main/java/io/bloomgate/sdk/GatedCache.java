@@ -87,7 +87,8 @@ public interface GatedCache<K, V> {
      * Whether a row has this key, as of every commit that returned before the call. It asks the filter, and then the
      * cache or the loader, as a {@linkplain #fresh fresh} read does, and has the exceptions of {@link #get(Object)}.
      *
-     * @throws IllegalStateException if the cache has no filter or no loader, or its value is an empty collection, which a loader may give with or without a row
+     * @throws IllegalStateException if the cache has no filter or no loader, or its value is an empty collection, which
+     *     a loader may give with or without a row
      */
     boolean exists(K key);
 

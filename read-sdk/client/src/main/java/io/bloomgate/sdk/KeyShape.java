@@ -1,6 +1,5 @@
 package io.bloomgate.sdk;
 
-import java.util.function.Function;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +9,7 @@ import io.bloomgate.format.Tuple;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Turns a key into bytes. It is of one {@link KeyType}, or a record or list with a part for each column. */
@@ -33,7 +33,8 @@ final class KeyShape {
             List<?> given = (List<?>) key;
             checkArgument(
                     given.size() == partTypes.size()
-                            && IntStream.range(0, given.size()).allMatch(nth -> partTypes.get(nth).isInstance(given.get(nth))),
+                            && IntStream.range(0, given.size())
+                                    .allMatch(nth -> partTypes.get(nth).isInstance(given.get(nth))),
                     "A key of this cache is a list of %s.",
                     partTypes);
             return given;
@@ -57,12 +58,17 @@ final class KeyShape {
                 accessors.stream().allMatch(Method::trySetAccessible),
                 "Make %s public, or open its package.",
                 type.getTypeName());
-        return new KeyShape(components.stream().map(KeyShape::typeOf).toList(), key -> accessors.stream().map(accessor -> component(key, accessor)).toList());
+        return new KeyShape(
+                components.stream().map(KeyShape::typeOf).toList(),
+                key -> accessors.stream()
+                        .map(accessor -> component(key, accessor))
+                        .toList());
     }
 
     private static KeyType typeOf(Class<?> type) {
-        return KeyType.of(type).orElseThrow(() -> new IllegalArgumentException("Keys of type " + type.getTypeName()
-                + " are not supported. Use " + KeyType.NAMES + "; or a record of those."));
+        return KeyType.of(type)
+                .orElseThrow(() -> new IllegalArgumentException("Keys of type " + type.getTypeName()
+                        + " are not supported. Use " + KeyType.NAMES + "; or a record of those."));
     }
 
     private static KeyType typeOf(RecordComponent component) {
@@ -80,7 +86,9 @@ final class KeyShape {
         List<?> given = parts.apply(key);
         byte[] bytes = types.size() == 1
                 ? types.get(0).encode(given.get(0))
-                : Tuple.join(IntStream.range(0, types.size()).mapToObj(nth -> types.get(nth).encode(given.get(nth))).toList());
+                : Tuple.join(IntStream.range(0, types.size())
+                        .mapToObj(nth -> types.get(nth).encode(given.get(nth)))
+                        .toList());
         checkArgument(
                 bytes.length <= MAX_KEY_BYTES, "A key has at most %s bytes, not %s.", MAX_KEY_BYTES, bytes.length);
         return bytes;

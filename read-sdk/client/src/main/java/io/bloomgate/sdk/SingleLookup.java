@@ -92,7 +92,10 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
 
     @Override
     public Optional<V> getIfPresent() {
-        return passes ? fetcher.await(path.peek(bytes(), fresh), fetcher.newDeadline()).flatMap(binding::decode) : Optional.empty();
+        return passes
+                ? fetcher.await(path.peek(bytes(), fresh), fetcher.newDeadline())
+                        .flatMap(binding::decode)
+                : Optional.empty();
     }
 
     private Optional<V> await(Routes<AsyncLoader<? super K, V>> loader) {

@@ -31,8 +31,8 @@ import org.springframework.transaction.interceptor.TransactionInterceptor;
 /** One annotation's use of one cache. Its checks throw an {@link IllegalStateException} with the way out. */
 record CacheUse(String cache, CacheOperation operation, Method method, Class<?> owner) {
     private static final String PATH_TO_A_VALUE = "#?\\w+(\\??\\.\\w+(\\(\\))?|\\[\\d+])*";
-    private static final Pattern BEGINS_WITH_A_VALUE = Pattern.compile(
-            PATH_TO_A_VALUE + "|\\{\\s*" + PATH_TO_A_VALUE + "\\s*(,.*)?}", Pattern.DOTALL);
+    private static final Pattern BEGINS_WITH_A_VALUE =
+            Pattern.compile(PATH_TO_A_VALUE + "|\\{\\s*" + PATH_TO_A_VALUE + "\\s*(,.*)?}", Pattern.DOTALL);
 
     private static final Set<Class<?>> IMMUTABLE = Set.of(String.class, UUID.class, BigInteger.class, BigDecimal.class);
 
@@ -46,7 +46,9 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
     /** Whether its signature says that a missing row is null, or an empty {@code Optional}. */
     boolean promisesNotToThrow() {
         return resolve(method.getGenericReturnType()).getRawType() == Optional.class
-                || Stream.of(method.getAnnotations(), method.getAnnotatedReturnType().getAnnotations())
+                || Stream.of(
+                                method.getAnnotations(),
+                                method.getAnnotatedReturnType().getAnnotations())
                         .flatMap(Stream::of)
                         .anyMatch(mark -> mark.annotationType().getSimpleName().equals("Nullable"));
     }
@@ -77,7 +79,8 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
             Type[] parameters = method.getGenericParameterTypes();
             refuseIf(
                     parameters.length > 0
-                            && !SpringKey.mayBeColumnValue(resolve(parameters[0]).getRawType()),
+                            && !SpringKey.mayBeColumnValue(
+                                    resolve(parameters[0]).getRawType()),
                     Refusal.KEY_OF_NO_COLUMN);
         }
     }

@@ -1,12 +1,10 @@
 package io.bloomgate.spring;
 
-import java.util.HashMap;
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,6 +12,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
@@ -156,8 +156,11 @@ final class CachedMethods implements BeanPostProcessor {
             learnValueType(use, settings);
             missingRows(use.cache()).add(use);
             if (use.hasKeyOfOneAmongSeveral()) {
-                LOG.warn("The key of {} leaves out an argument, so calls that differ only there share one entry of cache '{}'."
-                        + " If the result depends on that argument, remove the key.", use.where(), use.cache());
+                LOG.warn(
+                        "The key of {} leaves out an argument, so calls that differ only there share one entry of cache '{}'."
+                                + " If the result depends on that argument, remove the key.",
+                        use.where(),
+                        use.cache());
             }
             if (use.hasChangeableArguments()) {
                 withChangeableArguments.add(use.cache());

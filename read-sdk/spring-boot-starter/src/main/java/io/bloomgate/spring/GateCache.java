@@ -1,26 +1,25 @@
 package io.bloomgate.spring;
 
-import java.util.List;
-import java.util.function.Function;
-import io.bloomgate.format.Tuple;
-import io.bloomgate.sdk.KeyTypeException;
-
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
+import io.bloomgate.format.Tuple;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheBuilder;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.KeyTypeException;
 import io.bloomgate.sdk.LoaderException;
 import io.bloomgate.sdk.ValueType;
 import java.lang.reflect.Type;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -135,11 +134,13 @@ final class GateCache implements Cache {
     private @Nullable Object readInTransaction(Object springKey, Type valueType, Callable<?> method) {
         // Neither the filter nor the cache knows a transaction's own writes, so only one that has none may ask them.
         if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
-            Optional<Object> cached = withKey(springKey, key -> key.in(typed(key, valueType)).getIfPresent());
+            Optional<Object> cached =
+                    withKey(springKey, key -> key.in(typed(key, valueType)).getIfPresent());
             if (cached.isPresent()) {
                 return cached.get();
             }
-            if (settings.filter() != null && !withKey(springKey, key -> typed(key, valueType).mightExist(key.columns()))) {
+            if (settings.filter() != null
+                    && !withKey(springKey, key -> typed(key, valueType).mightExist(key.columns()))) {
                 return run(springKey, method, () -> missingRows.answer(method));
             }
         }
@@ -188,7 +189,8 @@ final class GateCache implements Cache {
 
     @SuppressWarnings("unchecked") // The types are known only at run time.
     private GatedCache<List<?>, Object> build(Types types) {
-        CacheBuilder<List<?>, Object> builder = gate.cacheOfParts(name, types.key(), (ValueType<Object>) ValueType.of(types.value()));
+        CacheBuilder<List<?>, Object> builder =
+                gate.cacheOfParts(name, types.key(), (ValueType<Object>) ValueType.of(types.value()));
         Optional.ofNullable(settings.filter()).ifPresent(builder::filter);
         Optional.ofNullable(settings.ttl()).ifPresent(builder::ttl);
         Optional.ofNullable(settings.notFoundTtl()).ifPresent(builder::notFoundTtl);

@@ -1,18 +1,18 @@
 package io.bloomgate.spring;
 
-import java.util.Optional;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.Callable;
-import org.slf4j.LoggerFactory;
-import java.util.List;
-import java.util.concurrent.ConcurrentHashMap;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
-import org.springframework.util.ReflectionUtils;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * How one cache's methods answer for a row that is missing, so that a rejection looks the same. A method may throw, so
@@ -73,7 +73,8 @@ final class MissingRows {
     }
 
     /** Returns or throws what the method would for a missing row. */
-    @Nullable Object answer(Callable<?> method) throws Exception {
+    @Nullable
+    Object answer(Callable<?> method) throws Exception {
         if (declared != null) {
             throw declared.getParameterCount() == 0 ? declared.newInstance() : declared.newInstance("Not found");
         }

@@ -6,13 +6,16 @@ enum Refusal {
             + " Use @Cacheable(sync = true), or Cache.get(key, loader)."),
     PUT("A put can overwrite a newer value or store an uncommitted one. Use @CacheEvict: the next read loads the row."),
     CLEAR("Entries are stored by row and cannot be cleared together. Evict by key, or give the cache a new name."),
-    KEY_OF_NO_COLUMN("On a filter the key must begin with the filter's columns, as they are stored. Leave out the key and put"
-            + " those arguments first; or list all that the result depends on, as in key = \"{#post.id, #page}\"."),
+    KEY_OF_NO_COLUMN(
+            "On a filter the key must begin with the filter's columns, as they are stored. Leave out the key and put"
+                    + " those arguments first; or list all that the result depends on, as in key = \"{#post.id, #page}\"."),
     KEY_OF_NO_TEXT("A key is made of numbers, strings, UUIDs, byte arrays, booleans, enums and times."
             + " List all that the result depends on, as in key = \"{#id, #page.pageNumber, #page.pageSize}\"."),
-    EXCEPTION_CANNOT_BE_MADE("Its not-found-exception must be a RuntimeException whose constructor takes nothing, or a message."),
-    EXCEPTION_AND_NULL("The cache has a not-found-exception, and this method answers a missing row with null or an empty"
-            + " Optional. Give each a cache of its own."),
+    EXCEPTION_CANNOT_BE_MADE(
+            "Its not-found-exception must be a RuntimeException whose constructor takes nothing, or a message."),
+    EXCEPTION_AND_NULL(
+            "The cache has a not-found-exception, and this method answers a missing row with null or an empty"
+                    + " Optional. Give each a cache of its own."),
     NO_VALUE_TYPE("The class of its values is not known, and is never taken from Redis. Use the cache"
             + " on a @Cacheable method, or set the cache's value-type or codec."),
     VALUE_NOT_KEPT("Its values would not come back as they were loaded. Change their type, or set the cache's codec."),

@@ -1,28 +1,29 @@
 package io.bloomgate.spring;
 
-import java.util.stream.Collectors;
-import java.util.List;
-import java.math.BigInteger;
-import java.util.Arrays;
-import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import java.util.HexFormat;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Bytes;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Lookup;
-import java.time.Year;
+import java.math.BigInteger;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.Year;
 import java.time.temporal.TemporalAccessor;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.util.ClassUtils;
-import com.google.common.primitives.Bytes;
 
 /**
- * One of Spring's keys, as the SDK takes it. On a filter its leading parts are the filter's columns, and all of its parts
- * tell its entry from the others of that row.
+ * One of Spring's keys, as the SDK takes it. On a filter its leading parts are the filter's columns, and all of its
+ * parts tell its entry from the others of that row.
  *
  * @param variant null if the one part says all
  */
@@ -55,9 +56,14 @@ record SpringKey(List<Object> columns, @Nullable String variant) {
 
     static SpringKey withNoFilter(Object key, String cache) {
         List<?> parts = partsOf(key);
-        boolean standsAlone = parts.size() == 1 && isColumnValue(parts.get(0)) && !(parts.get(0) instanceof TemporalAccessor);
+        boolean standsAlone =
+                parts.size() == 1 && isColumnValue(parts.get(0)) && !(parts.get(0) instanceof TemporalAccessor);
         return new SpringKey(
-                List.of(standsAlone ? asColumnValue(parts.get(0)) : Bytes.concat(COMPOSITE, text(parts, cache).getBytes(UTF_8))), null);
+                List.of(
+                        standsAlone
+                                ? asColumnValue(parts.get(0))
+                                : Bytes.concat(COMPOSITE, text(parts, cache).getBytes(UTF_8))),
+                null);
     }
 
     List<? extends Class<?>> types() {
@@ -102,7 +108,8 @@ record SpringKey(List<Object> columns, @Nullable String variant) {
             return constant.name();
         }
         if (WITH_EXACT_TEXT.stream().noneMatch(type -> type.isInstance(part))) {
-            throw new IllegalArgumentException(Refusal.KEY_OF_NO_TEXT.message(cache, "a key of " + part.getClass().getTypeName()));
+            throw new IllegalArgumentException(Refusal.KEY_OF_NO_TEXT.message(
+                    cache, "a key of " + part.getClass().getTypeName()));
         }
         return part.toString();
     }

@@ -1,7 +1,5 @@
 package io.bloomgate.e2e.binlog;
 
-import io.bloomgate.testkit.Patient;
-import java.util.stream.IntStream;
 import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -130,22 +128,13 @@ final class ScenarioRig implements AutoCloseable {
 
     /** Runs the action once the daemon has been started again, and before it must be ready. Counts start from zero. */
     void restartDaemon(Runnable action) {
-        awaitNothingToReplay();
+        rig.awaitNothingToReplay(primary(), "posts");
         daemon.process().terminate();
         daemon.startAgain();
         action.run();
         daemon.awaitReady();
         rebuildsBefore.clear();
         driftBefore = 0;
-    }
-
-    /** The checkpoints in Redis trail the stream by up to a second. */
-    private void awaitNothingToReplay() {
-        Map<String, String> end = primary().query(primary().spelled("SHOW BINARY LOG STATUS")).get(0);
-        String place = " " + end.get("Position") + " " + end.get("File");
-        Patient.await("Redis has the last checkpoint").until(() -> FILTERS.stream().map(Layout::new)
-                .flatMap(filter -> IntStream.range(0, Layout.PARTITIONS).mapToObj(filter::state))
-                .allMatch(state -> redis.commands().hget(state, "checkpoint").contains(place)));
     }
 
     /** Runs the action while the daemon cannot reach the database. */

@@ -85,6 +85,7 @@ class ClusterIT {
     @Test
     void aPartitionsSlotMigratesWhileTheOthersServe() {
         try (Drill drill = new Drill(rig, "Cluster slot migration", PARTITION)) {
+            drill.awaitCheckpoint();
             cluster.migrateSlotOf(state, () -> {
                 drill.write();
                 Patient.await().until(() -> rig.reader.isShielded(PARTITION + 1).join());
@@ -97,6 +98,7 @@ class ClusterIT {
     @Test
     void theLeasesSlotMigrates() {
         try (Drill drill = new Drill(rig, "Cluster migration of the lease")) {
+            drill.awaitCheckpoint();
             cluster.migrateSlotOf(rig.keyspace.layout().leader(), drill::writeThrough);
             drill.assertRecoversWithNoScan();
             drill.assertCacheIsWarm();

@@ -59,6 +59,7 @@ class DaemonIsolationIT {
     @Test
     void anotherFiltersTableGoesMissing() {
         try (Drill drill = new Drill(rig, "another filter's table missing")) {
+            drill.awaitCheckpoint();
             rig.database.execute("RENAME TABLE drafts TO shelved");
             try {
                 awaitDraftsIn("unavailable");
@@ -74,6 +75,7 @@ class DaemonIsolationIT {
     @Test
     void anotherFiltersKeysAreUnreadableAlsoAtAStart() {
         try (Drill drill = new Drill(rig, "restart with another filter's keys unreadable")) {
+            drill.awaitCheckpoint();
             redis.commands().set(draftsLayout.state(0), "not a hash");
             redis.commands().hset(draftsLayout.state(1), "layout", "999");
             try {

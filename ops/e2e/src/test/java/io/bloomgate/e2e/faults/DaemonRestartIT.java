@@ -34,6 +34,7 @@ class DaemonRestartIT {
     void stoppedAfterDdlAndAQuietSpell() {
         rig.database.execute("ALTER TABLE posts ADD COLUMN views INT");
         try (Drill drill = new Drill(rig, "daemon restarted")) {
+            drill.awaitCheckpoint();
             rig.database.execute("CREATE TABLE unrelated (id INT)", "FLUSH BINARY LOGS");
             daemon.process().terminate();
             drill.write();
@@ -46,6 +47,7 @@ class DaemonRestartIT {
     @Test
     void killedWhileItsScanWaits() throws SQLException {
         try (Drill drill = new Drill(rig, "daemon killed in a scan")) {
+            drill.awaitCheckpoint();
             try (Connection connection = rig.database.connect();
                     Statement lock = connection.createStatement()) {
                 lock.execute("LOCK TABLES posts WRITE");
@@ -64,6 +66,7 @@ class DaemonRestartIT {
     @Test
     void killedWithHalfOfThePartitionsSwitched() {
         try (Drill drill = new Drill(rig, "daemon killed in a switch")) {
+            drill.awaitCheckpoint();
             allowKeys("*:state", "*:unsettled", "*:bits:*", "*:row:*", "*:leader", "*:owner", "*[02468]}:staged:*");
             try {
                 CompletableFuture<?> rebuild = requestRebuild();
@@ -88,6 +91,7 @@ class DaemonRestartIT {
     @Test
     void frozenPastItsLease() {
         try (Drill drill = new Drill(rig, "daemon frozen")) {
+            drill.awaitCheckpoint();
             daemon.process().freeze();
             try {
                 drill.write();
@@ -105,6 +109,7 @@ class DaemonRestartIT {
     @Test
     void killedTogetherWithARedisThatRollsBack() {
         try (Drill drill = new Drill(rig, "daemon killed and Redis rolled back")) {
+            drill.awaitCheckpoint();
             redis.save();
             drill.writeThrough();
             daemon.process().kill();

@@ -63,6 +63,11 @@ final class Drill implements AutoCloseable {
         traffic = new Traffic(rig.posts, rig.reader);
     }
 
+    /** For {@link #assertCacheIsWarm} after a takeover, which would else replay the drill's own inserts. */
+    void awaitCheckpoint() {
+        rig.awaitNothingToReplay(rig.database, rig.posts.name());
+    }
+
     /** Outdates two values, the marker and the filter. */
     void write() {
         rig.posts.edit(edited);

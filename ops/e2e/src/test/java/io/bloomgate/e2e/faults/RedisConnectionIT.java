@@ -52,6 +52,7 @@ class RedisConnectionIT {
     @Test
     void hung() {
         try (Drill drill = new Drill(rig, "Redis hung")) {
+            drill.awaitCheckpoint();
             redis.process().freeze();
             try {
                 drill.write();
@@ -68,6 +69,7 @@ class RedisConnectionIT {
     @Test
     void connectionsDropped() {
         try (Drill drill = new Drill(rig, "Redis connections dropped")) {
+            drill.awaitCheckpoint();
             network.dropConnections();
             drill.writeAfterFault();
             drill.assertRecoversWithNoScan();
@@ -88,6 +90,7 @@ class RedisConnectionIT {
     @Test
     void connectionsGoSilentAndDeliverLate() {
         try (Drill drill = new Drill(rig, "Redis connections silent")) {
+            drill.awaitCheckpoint();
             network.silenceOpenConnections();
             drill.writeAfterFault();
             drill.assertRecoversWithNoScan();

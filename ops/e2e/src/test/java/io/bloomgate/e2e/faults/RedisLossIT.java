@@ -126,6 +126,7 @@ class RedisLossIT {
     @Test
     void outOfMemoryTheShieldAndEvictionsGoOn() {
         try (Drill drill = new Drill(rig, "Redis out of memory")) {
+            drill.awaitCheckpoint();
             redis.commands().configSet("maxmemory", "1");
             drill.writeThrough();
             rig.reader.awaitShield();
@@ -172,6 +173,7 @@ class RedisLossIT {
     @Test
     void scriptCacheFlushed() {
         try (Drill drill = new Drill(rig, "Redis script cache flushed")) {
+            drill.awaitCheckpoint();
             redis.commands().scriptFlush();
             drill.writeAfterFault();
             drill.assertRecoversWithNoScan();

@@ -45,6 +45,7 @@ class StandbyIT {
     @Test
     void takesOverOnSigtermWithoutWaitingForTheLease() {
         try (Drill drill = new Drill(rig, "takeover after SIGTERM")) {
+            drill.awaitCheckpoint();
             String lease = rig.keyspace.layout().leader();
             String holder = redis.commands().get(lease);
             leader.process().terminate();
@@ -72,6 +73,7 @@ class StandbyIT {
     @Test
     void takesOverFromAKilledLeader() {
         try (Drill drill = new Drill(rig, "takeover after a kill")) {
+            drill.awaitCheckpoint();
             leader.process().kill();
             drill.writeAfterFault();
             drill.assertRecoversWithNoScan();
@@ -83,6 +85,7 @@ class StandbyIT {
     @Test
     void aFrozenLeaderThatWakesDoesNoHarm() {
         try (Drill drill = new Drill(rig, "takeover from a frozen leader")) {
+            drill.awaitCheckpoint();
             List<String> epochs;
             leader.process().freeze();
             try {
@@ -159,6 +162,7 @@ class StandbyIT {
             standby.startAgain().awaitReady();
             assertThat(role(remote)).isEqualTo("leader");
             try (Drill drill = new Drill(rig, "takeover from a leader that is cut off")) {
+                drill.awaitCheckpoint();
                 way.goSilent();
                 drill.writeAfterFault();
                 drill.assertRecoversWithNoScan();

@@ -94,7 +94,10 @@ abstract class ServerCases {
         long id = pair().unusedRows(1).get(0);
         GatedCache<Long, String> cache = pair().cache().build(Pair.titles(pair().primary));
         CompletableFuture<?> commit;
-        pair().primary.execute("CREATE TABLE padding (filler TEXT)", "INSERT INTO padding VALUES (REPEAT('x', 5000))");
+        pair().primary
+                .execute(
+                        "CREATE TABLE IF NOT EXISTS padding (filler TEXT)",
+                        "INSERT INTO padding VALUES (REPEAT('x', 5000))");
         try (Pair.Undo hold = pair().semiSync(false)) {
             // The commit then ends the binlog file, which moves MariaDB's snapshot position past it.
             pair().primary.execute("SET GLOBAL max_binlog_size = 4096");

@@ -1,12 +1,12 @@
 package io.bloomgate.e2e.joins;
 
-import io.bloomgate.sdk.ValueType;
-import io.bloomgate.sdk.GatedCache;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.KeyTypeException;
+import io.bloomgate.sdk.ValueType;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import java.util.List;

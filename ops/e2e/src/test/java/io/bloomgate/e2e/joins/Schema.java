@@ -66,7 +66,14 @@ final class Schema {
                 insert("users (id, name)", user, text),
                 insert("guests", user, text),
                 insert("tags", tag(), text),
-                insert("posts", post, text, orNull(USERS), orNull(USERS), slug(), random.nextInt(4) == 0 ? orNull(POSTS) : "NULL"),
+                insert(
+                        "posts",
+                        post,
+                        text,
+                        orNull(USERS),
+                        orNull(USERS),
+                        slug(),
+                        random.nextInt(4) == 0 ? orNull(POSTS) : "NULL"),
                 insert("comments", comment, post, orNull(USERS), text, random.nextInt(4) == 0 ? user : "NULL"),
                 insert("post_tags", post, tag()));
         List<String> changes = List.of(

@@ -1,5 +1,6 @@
 package io.bloomgate.e2e.keys;
 
+import io.bloomgate.testkit.ChildProcess;
 import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -98,7 +99,12 @@ abstract class KeyOracle {
                     + cases.get(table).indexed() + ")");
             daemon.filter("u" + table, "u" + table, "k");
         }
-        running = servers.register(daemon.start()).awaitReady();
+        running = servers.register(daemon.start());
+        // An emulated server takes several seconds over each collation.
+        Patient.await("the collations are learned")
+                .atMost(ChildProcess.PATIENCE.multipliedBy(3))
+                .until(() -> running.isReady() || !running.process().isAlive());
+        running.awaitReady();
         for (String table : cases.keySet()) {
             insertHalf(table, 1);
         }

@@ -57,6 +57,7 @@ class MonitoringIT {
         rig.createTable("posts", 500);
         rig.start(rig.daemonFor("posts")
                 .set("bloomgate.filters.posts.capacity", "1000")
+                .set("bloomgate.replicas", Loopback.HOST + ":" + rig.database.port())
                 .set("bloomgate.admin-token", TOKEN)
                 .set("bloomgate.monitoring-address", Loopback.HOST + ":" + MONITORING.port()));
         daemon = rig.daemon();

@@ -1,26 +1,27 @@
 package io.bloomgate.e2e.spring;
 
-import java.util.concurrent.atomic.AtomicLong;
-import io.bloomgate.sdk.KeyTypeException;
-import java.util.stream.LongStream;
-import java.util.Optional;
-import io.bloomgate.testkit.Rig;
-import org.junit.jupiter.api.AutoClose;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.ArrayList;
-import java.util.List;
-import io.bloomgate.testkit.Patient;
-import io.bloomgate.testkit.Flavour;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.springframework.cache.annotation.Cacheable;
+
+import io.bloomgate.sdk.KeyTypeException;
+import io.bloomgate.testkit.Flavour;
+import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
-import java.util.function.LongConsumer;
 
 /** Methods with no {@code key}, and methods that throw for a missing row. Every cache is fresh. */
 class KeysAndAnswersIT {
@@ -87,7 +88,9 @@ class KeysAndAnswersIT {
 
         private static Optional<String> title(String condition) {
             RUNS.incrementAndGet();
-            return rig.database.query("SELECT title FROM posts WHERE " + condition).stream().findFirst().map(row -> row.get("title"));
+            return rig.database.query("SELECT title FROM posts WHERE " + condition).stream()
+                    .findFirst()
+                    .map(row -> row.get("title"));
         }
     }
 
@@ -149,13 +152,16 @@ class KeysAndAnswersIT {
     @Test
     void aRejectionThrowsTheDeclaredExceptionOrIsTheNullThatTheMethodGives() {
         assertThat(pages.declared(1)).isEqualTo("first");
-        assertThat(runsOfAFlood(id -> assertThatThrownBy(() -> pages.declared(id)).isInstanceOf(NotFound.class))).isLessThan(FLOOD / 2);
+        assertThat(runsOfAFlood(
+                        id -> assertThatThrownBy(() -> pages.declared(id)).isInstanceOf(NotFound.class)))
+                .isLessThan(FLOOD / 2);
         assertThat(runsOfAFlood(id -> assertThat(pages.orNull(id)).isNull())).isLessThan(FLOOD / 2);
     }
 
     @Test
     void aMethodThatThrowsWithoutSayingSoIsNeverAnsweredWithNull() {
-        assertThat(runsOfAFlood(id -> assertThatThrownBy(() -> pages.undeclared(id)).isInstanceOf(NotFound.class)))
+        assertThat(runsOfAFlood(
+                        id -> assertThatThrownBy(() -> pages.undeclared(id)).isInstanceOf(NotFound.class)))
                 .isGreaterThanOrEqualTo(FLOOD);
     }
 

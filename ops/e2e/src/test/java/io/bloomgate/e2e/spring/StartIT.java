@@ -272,7 +272,8 @@ class StartIT {
 
             Cache gated = caches.getCache("gated");
             assertThatThrownBy(() -> gated.get(1L, () -> "")).hasMessageContaining("value-type");
-            assertThatThrownBy(() -> gated.evict(new SimpleKey(1, new Object()))).hasMessageContaining("A key is made of");
+            assertThatThrownBy(() -> gated.evict(new SimpleKey(1, new Object())))
+                    .hasMessageContaining("A key is made of");
             assertThatThrownBy(() -> gated.put(1L, "")).hasMessageContaining("Use @CacheEvict");
         }
     }
