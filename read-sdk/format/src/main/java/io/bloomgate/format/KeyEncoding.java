@@ -1,6 +1,5 @@
 package io.bloomgate.format;
 
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;

@@ -1,6 +1,5 @@
 package io.bloomgate.e2e.keys;
 
-import io.bloomgate.testkit.ChildProcess;
 import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,6 +9,7 @@ import com.google.common.collect.Lists;
 import com.google.common.io.Closer;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.KeyTypeException;
+import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
