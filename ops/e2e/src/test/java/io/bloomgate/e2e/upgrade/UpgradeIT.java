@@ -166,11 +166,14 @@ class UpgradeIT {
     }
 
     @Test
-    void theStartersApiHasNoBreak() {
+    void theStartersApiHasOnlyTheAcceptedBreak() {
         String module = "read-sdk/spring-boot-starter";
         String artifact = "bloomgate-spring-boot-starter";
         assertThat(ApiBreaks.between(release.jar(module, artifact), todaysJar(module, artifact)))
-                .isEmpty();
+                .singleElement()
+                .asString()
+                .startsWith("io.bloomgate.spring.BloomgateProperties$Cache(")
+                .endsWith("CONSTRUCTOR_REMOVED");
     }
 
     @Test
