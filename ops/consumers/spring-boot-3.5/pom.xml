@@ -35,20 +35,15 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+    </dependency>
   </dependencies>
-
-  <build>
-    <sourceDirectory>../spring-boot/src/main/java</sourceDirectory>
-    <resources>
-      <resource>
-        <directory>../spring-boot/src/main/resources</directory>
-      </resource>
-    </resources>
-  </build>
 </project>

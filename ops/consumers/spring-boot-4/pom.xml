@@ -35,19 +35,27 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-cache</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
-    <sourceDirectory>../spring-boot/src/main/java</sourceDirectory>
+    <sourceDirectory>../spring-boot-3.5/src/main/java</sourceDirectory>
     <resources>
       <resource>
-        <directory>../spring-boot/src/main/resources</directory>
+        <directory>../spring-boot-3.5/src/main/resources</directory>
       </resource>
     </resources>
   </build>

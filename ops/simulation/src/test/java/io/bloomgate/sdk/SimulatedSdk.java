@@ -8,9 +8,12 @@ import io.bloomgate.simulation.Node;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The real read path on a virtual clock. It lives in this package to reach classes that users cannot. */
 public final class SimulatedSdk {
@@ -79,13 +82,10 @@ public final class SimulatedSdk {
             boolean fresh,
             boolean readsReplicas,
             Function<Route, CompletableFuture<Optional<byte[]>>> loader) {
-        long deadline = timers.nanos() + DEADLINE.toNanos();
         Load load = new Load() {
             @Override
             public CompletableFuture<Optional<Value>> start(Route route) {
-                return loader.apply(route)
-                        .thenApply(row ->
-                                row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1), timers.nanos(), false)));
+                return loader.apply(route).thenApply(SimulatedSdk.this::asValue);
             }
 
             @Override
@@ -93,6 +93,45 @@ public final class SimulatedSdk {
                 return readsReplicas;
             }
         };
+        return get(key, fresh, load);
+    }
+
+    /** A read on the caller's thread, whose loader sees a snapshot of that age. */
+    public CompletableFuture<?> getInSnapshot(
+            long key, long ageNanos, Supplier<CompletableFuture<Optional<byte[]>>> loader) {
+        long began = timers.nanos() - ageNanos;
+        AtomicBoolean isSpent = new AtomicBoolean();
+        Load load = new Load() {
+            @Override
+            public CompletableFuture<Optional<Value>> start(Route route) {
+                isSpent.set(true);
+                return loader.get().thenApply(SimulatedSdk.this::asValue);
+            }
+
+            @Override
+            public boolean runsOnCaller() {
+                return true;
+            }
+
+            @Override
+            public boolean isSpent() {
+                return isSpent.get();
+            }
+
+            @Override
+            public OptionalLong snapshotAt() {
+                return OptionalLong.of(began);
+            }
+        };
+        return get(key, false, load).whenComplete((row, failure) -> isSpent.set(true));
+    }
+
+    private Optional<Value> asValue(Optional<byte[]> row) {
+        return row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1), timers.nanos(), false));
+    }
+
+    private CompletableFuture<Optional<byte[]>> get(long key, boolean fresh, Load load) {
+        long deadline = timers.nanos() + DEADLINE.toNanos();
         Slot slot = path.slot(Key.of(IntegerKey.encode(key)));
         Optional<Value> atOnce = fresh ? null : path.answerAtOnce(slot);
         return (atOnce == null

@@ -100,6 +100,27 @@ final class ModelReader {
         return result;
     }
 
+    /** A transaction reads the key some time after it began. Its own answer may be old, but nobody else's may. */
+    void getInSnapshot(long key) {
+        Optional<byte[]> shown =
+                Optional.ofNullable(database.committed(key)).map(row -> Longs.toByteArray(row.version()));
+        long began = node.nanos();
+        callsWaiting++;
+        node.after(world.chance(0.5) ? world.between(0.1, 50) : world.between(50, 1500), () -> {
+            world.trace(() -> node + " gets " + key + " in a snapshot");
+            sdk.getInSnapshot(key, node.nanos() - began, () -> {
+                        CompletableFuture<Optional<byte[]>> result = new CompletableFuture<>();
+                        loadsRunning++;
+                        node.after(world.between(0.2, 80), () -> {
+                            loadsRunning--;
+                            result.complete(shown);
+                        });
+                        return result;
+                    })
+                    .whenComplete((row, failure) -> callsWaiting--);
+        });
+    }
+
     private void checkValue(Promises.Read read, long version, boolean isFromMemory) {
         boolean isCounted = sdk.count(Event.STALE_HIT) > staleHits;
         staleHits = sdk.count(Event.STALE_HIT);
@@ -182,6 +203,9 @@ final class ModelReader {
                 }
                 return port.run(call).thenApply(reply -> {
                     String before = lastHeard.put(row, reply.outcome());
+                    if (call.script() == Script.UNCHANGED) {
+                        world.seen.add(reply.outcome().equals("changed") ? Seen.OLD_SNAPSHOT : Seen.CURRENT_SNAPSHOT);
+                    }
                     if ("denied".equals(before) && reply.outcome().equals("maybe")) {
                         world.seen.add(Seen.NEGATIVE_OVERTURNED);
                     }

@@ -72,6 +72,10 @@ enum Mutation {
     /** The server calls each commit visible as soon as it is logged. */
     NO_WORD_ON_WHAT_IS_VISIBLE(Promise.NO_STALE_VALUE_STAYS),
 
+    /** What a transaction loads is stored, although its key has changed since it began. */
+    NO_CHECK_FOR_AN_OLD_SNAPSHOT(
+            Promise.NO_STALE_VALUE_STAYS, Script.UNCHANGED, "or changed_at(KEYS[2], ARGV[1]) >= shown", ""),
+
     /** A sync does nothing. */
     NO_SYNC_POINT(Promise.SYNC_SHOWS_EARLIER_WRITES),
 

@@ -107,7 +107,11 @@ final class Schedule {
         if (world.hasStrictReads && world.chance(0.08)) {
             reader.sync();
         }
-        reader.get(key, world.hasStrictReads && world.chance(0.5));
+        if (world.hasSnapshots && world.chance(0.3)) {
+            reader.getInSnapshot(key);
+        } else {
+            reader.get(key, world.hasStrictReads && world.chance(0.5));
+        }
     }
 
     private void inject(Fault fault) {

@@ -45,6 +45,8 @@ final class World {
     /** Whether some reads are fresh, or follow a sync. */
     final boolean hasStrictReads;
 
+    final boolean hasSnapshots;
+
     private final Consumer<String> trace;
 
     /** {@code trace} may be null. */
@@ -54,6 +56,7 @@ final class World {
         isMariaDb = chance(0.5);
         hasReplica = chance(0.5);
         hasStrictReads = chance(0.5);
+        hasSnapshots = chance(0.3);
     }
 
     static KeyHash hash(long key) {

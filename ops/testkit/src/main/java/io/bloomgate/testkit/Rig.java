@@ -1,6 +1,7 @@
 package io.bloomgate.testkit;
 
 import static com.google.common.base.Preconditions.checkState;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import com.google.common.io.Closer;
 import io.bloomgate.format.IntegerKey;
@@ -8,6 +9,7 @@ import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.Loader;
+import io.lettuce.core.Range;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
@@ -164,9 +166,17 @@ public class Rig implements AutoCloseable {
     /** Waits until the key's entry would get its full TTL, so that only an eviction can explain its end. */
     public void awaitSettled(String filter, long key) {
         KeyHash hash = KeyHash.of(IntegerKey.encode(key));
-        String unsettled = new Layout(filter).unsettled(hash.partition());
+        Layout layout = new Layout(filter);
         Patient.await(key + " has settled").until(() -> {
-            List<String> members = redis().commands().zrange(unsettled, 0, -1);
+            // A daemon lists changes for a fixed time after they settle, and notes up to where it has dropped them.
+            String dropped = redis().commands().hget(layout.state(hash.partition()), "trimmed");
+            long settled = dropped == null || dropped.equals("0")
+                    ? 0
+                    : Long.parseLong(dropped) + MICROSECONDS.convert(Layout.CHANGES_REMEMBERED);
+            List<String> members = redis().commands()
+                    .zrangebyscore(
+                            layout.unsettled(hash.partition()),
+                            Range.from(Range.Boundary.including(settled), Range.Boundary.unbounded()));
             return !members.isEmpty() && !members.contains("*") && !members.contains(hash.hex());
         });
     }

@@ -119,6 +119,9 @@ final class Audit {
         }
 
         private CompletableFuture<Boolean> loadFindsRow() {
+            if (load.runsOnCaller()) {
+                return CompletableFuture.completedFuture(true);
+            }
             return flights.join(slot(), load, Flights.Reason.RETRY, Value.UNLABELLED)
                     .thenApply(outcome -> {
                         lonelyFailures = 0;

@@ -82,11 +82,18 @@ record Binding<K, V>(
                     long loadedAt = System.nanoTime();
                     Duration life = ownTtl == null ? Durations.clamped(ttl.apply(value)) : ownTtl;
                     try {
-                        return Value.loaded(codec.encode(value), life, loadedAt, isEmptyCollection(value));
+                        return Value.loaded(codec.encode(value), life, loadedAt, couldBeOfNoRow(value));
                     } catch (Exception e) {
                         throw new EncodingException(name, e);
                     }
                 });
+    }
+
+    /** "No comments", a count of zero and "false" are also true of a post that does not exist. */
+    static boolean couldBeOfNoRow(Object value) {
+        return isEmptyCollection(value)
+                || value.equals(false)
+                || (value instanceof Number count && count.doubleValue() == 0);
     }
 
     static boolean isEmptyCollection(Object value) {

@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.Layout;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -52,6 +53,7 @@ public final class Bloomgate implements AutoCloseable {
     private final Threads threads;
     private final Link redis;
     private final ReadContext context;
+    private final Announcements announcements;
 
     @GuardedBy("this")
     private final Map<String, CacheStats> stats = new LinkedHashMap<>();
@@ -83,6 +85,7 @@ public final class Bloomgate implements AutoCloseable {
                 new SecureRandom().nextLong(),
                 limits,
                 new SpotChecks(threads, redis.isShared()));
+        announcements = context.newAnnouncements(keyPrefix);
     }
 
     /**
@@ -99,9 +102,11 @@ public final class Bloomgate implements AutoCloseable {
 
     /** Like {@link #connect}, with settings. */
     public static Builder builder(String redisUrl, String... moreClusterNodes) {
-        return builder(Lists.asList(redisUrl, moreClusterNodes).stream()
-                .map(RedisUris::parse)
-                .toList());
+        return builder(
+                Lists.asList(redisUrl, moreClusterNodes).stream()
+                        .map(RedisUris::parse)
+                        .toList(),
+                SslOptions.create());
     }
 
     /**
@@ -109,11 +114,15 @@ public final class Bloomgate implements AutoCloseable {
      * for their timeouts.
      */
     public static Builder builder(RedisURI redis, RedisURI... moreClusterNodes) {
-        return builder(List.copyOf(Lists.asList(redis, moreClusterNodes)));
+        return builder(Lists.asList(redis, moreClusterNodes), SslOptions.create());
     }
 
-    private static Builder builder(List<RedisURI> uris) {
-        return dialling(timeout -> RedisDialer.withOwnClient(uris, timeout));
+    /** Like {@link #builder(RedisURI, RedisURI...)}, with the keys and trusted certificates for URIs that use TLS. */
+    public static Builder builder(List<RedisURI> redis, SslOptions tls) {
+        checkArgument(!redis.isEmpty(), "Give at least one URI.");
+        List<RedisURI> uris = List.copyOf(redis);
+        Objects.requireNonNull(tls);
+        return dialling(timeout -> RedisDialer.withOwnClient(uris, tls, timeout));
     }
 
     /**
@@ -170,7 +179,7 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding, boolean fresh) {
-        GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, binding, fresh);
+        GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, redis, binding, fresh);
         if (settings.filter() != null) {
             announce(settings.filter().filter());
         }
@@ -238,6 +247,31 @@ public final class Bloomgate implements AutoCloseable {
     public CompletableFuture<Void> syncAsync() {
         threads.checkOpen();
         return threads.handOver(context.sync());
+    }
+
+    /**
+     * Call it after a commit, so that other processes can show the write at once: see {@link #checkForWrites}. It takes
+     * one round trip to Redis, never waits for the daemon, and never fails.
+     */
+    public void announceWrite() {
+        exchange(announcements::announce);
+    }
+
+    /**
+     * Makes later reads in this process show every write that was {@linkplain #announceWrite announced} before this
+     * call, in caches that have a filter. It takes one round trip to Redis, and never fails. After a write, the next
+     * reads wait for a fence. Unlike {@link #sync} it promises nothing once fences have failed for three seconds, so
+     * that the cache goes on serving.
+     */
+    public void checkForWrites() {
+        exchange(announcements::check);
+    }
+
+    private void exchange(Supplier<CompletableFuture<?>> command) {
+        // The stand-in for Redis never lags.
+        if (redis.isShared()) {
+            threads.awaitEnd(command.get());
+        }
     }
 
     /** Does no I/O. */

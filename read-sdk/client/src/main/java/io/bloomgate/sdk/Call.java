@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Its stages run one after another, each on the thread that ended the one before.
  */
 final class Call {
-    private static final Duration SPOT_CHECK_WAIT = Duration.ofSeconds(1);
+    private static final Duration NEEDLESS_LOAD_WAIT = Duration.ofSeconds(1);
 
     /** What all calls of a cache are given. A cache with no filter has none of the last three. */
     record Shared(
@@ -50,6 +50,8 @@ final class Call {
     private boolean deniedAfterFence;
     private boolean rejectedInShadow;
     private boolean needsPrimary;
+    private boolean hasOldSnapshot;
+    private Reason lastReason = Reason.NONE;
 
     /** Of the last value that this call could not use, which its next flight passes over. */
     private String refusedLabel;
@@ -57,7 +59,7 @@ final class Call {
     /** A value that is too old, to give if its load is refused, fails or is slow. */
     private volatile @Nullable Value oldValue;
 
-    /** The answer to give if a spot check or an audit is slow or fails. */
+    /** The answer to give if a spot check, a refresh or an audit is slow or fails. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     private volatile @Nullable Optional<Value> answerSoFar;
 
@@ -74,6 +76,16 @@ final class Call {
 
     CompletableFuture<Optional<Value>> start() {
         look();
+        return withDeadline();
+    }
+
+    /** Asks neither the filter nor the cache, and only loads, under the cap. */
+    CompletableFuture<Optional<Value>> startUncached() {
+        loadAlone();
+        return withDeadline();
+    }
+
+    private CompletableFuture<Optional<Value>> withDeadline() {
         if (!result.isDone()) {
             Timers.Timer timer = timers.after(timeLeft(), () -> fail(new DeadlineException(shared.settings())));
             result.whenComplete((value, failure) -> timer.cancel());
@@ -99,11 +111,7 @@ final class Call {
                 // Its loader may read tables whose changes evict nothing.
                 onStale(new Gate.Stale(found.value(), false));
             } else if (verdict instanceof Gate.Found found) {
-                shared.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
-                shared.flights().sawRow(inquiry.slot());
-                // First, because completing runs the caller's code, which may read the key again.
-                shared.flights().refreshIfDue(inquiry.slot(), load, found.value());
-                result.complete(Optional.of(found.value()));
+                onFound(found);
             } else if (verdict instanceof Gate.Absent absent) {
                 onAbsent(absent);
             } else if (verdict instanceof Gate.Unconfirmed unconfirmed) {
@@ -116,6 +124,26 @@ final class Call {
                 joinFlight(Reason.NONE);
             }
         });
+    }
+
+    private void onFound(Gate.Found found) {
+        shared.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
+        shared.flights().sawRow(inquiry.slot());
+        Value value = found.value();
+        if (shared.flights().isDueForRefresh(inquiry.slot(), value)) {
+            shared.stats().record(Event.REFRESH);
+            if (load.runsOnCaller()) {
+                // This one caller stays to run the load, while the others go on getting the value.
+                answerSoFar = Optional.of(value);
+                refusedLabel = value.label();
+                joinFlight(Reason.REFRESH);
+                giveAnswerSoFarIfSlow();
+                return;
+            }
+            // First, because completing runs the caller's code, which may read the key again.
+            shared.flights().join(inquiry.slot(), load, Reason.REFRESH, value.label());
+        }
+        result.complete(Optional.of(value));
     }
 
     private void onStale(Gate.Stale stale) {
@@ -182,18 +210,38 @@ final class Call {
         answerSoFar = Optional.empty();
         shared.stats().record(Event.SPOT_CHECK);
         joinFlight(Reason.SPOT_CHECK);
-        if (shared.settings().toleratedLag().isZero()) {
-            timers.after(Comparators.min(timeLeft().dividedBy(2), SPOT_CHECK_WAIT), this::giveAnswerSoFar);
+        if (shared.settings().toleratedLag().isZero() || load.runsOnCaller()) {
+            giveAnswerSoFarIfSlow();
         } else {
             giveAnswerSoFar();
         }
+    }
+
+    private void giveAnswerSoFarIfSlow() {
+        timers.after(Comparators.min(timeLeft().dividedBy(2), NEEDLESS_LOAD_WAIT), this::giveAnswerSoFar);
     }
 
     private void joinFlight(Reason reason) {
         if (result.isDone()) {
             return;
         }
+        lastReason = reason;
+        load.beginsToWait();
         CompletableFuture<Flight.Outcome> flight = shared.flights().join(inquiry.slot(), load, reason, refusedLabel);
+        follow(flight);
+        if (reason == Reason.RELOAD) {
+            shared.reloads().await(flight, load.runsOnCaller(), this::giveOldValue);
+        }
+    }
+
+    private void loadAlone() {
+        if (!result.isDone()) {
+            load.beginsToWait();
+            follow(shared.flights().alone(inquiry.slot(), load, lastReason));
+        }
+    }
+
+    private void follow(CompletableFuture<Flight.Outcome> flight) {
         flight.whenComplete((outcome, failure) -> {
             if (failure == null) {
                 onOutcome(outcome);
@@ -205,26 +253,37 @@ final class Call {
                 fail(failure);
             }
         });
-        if (reason == Reason.RELOAD) {
-            shared.reloads().await(flight, this::giveOldValue);
-        }
     }
 
+    @SuppressWarnings("ReferenceEquality")
     private void onOutcome(Flight.Outcome outcome) {
-        if (outcome instanceof Flight.Cached cached
+        if (outcome instanceof Flight.Unshared own && own.load() == load) {
+            if (own.failure() == null) {
+                onLoaded(own.row());
+            } else {
+                fail(own.failure());
+            }
+        } else if (outcome instanceof Flight.Unshared
+                || (outcome instanceof Flight.SnapshotTooOld
+                        && load.snapshotAt().isPresent())) {
+            hasOldSnapshot = load.snapshotAt().isPresent();
+            if (lastReason != Reason.REFRESH || !giveAnswerSoFar()) {
+                loadAlone();
+            }
+        } else if (outcome instanceof Flight.Cached cached
                 && isAfterCallBegan(cached.asOf())
                 && !cached.hit().value().label().equals(unreadableLabel)
                 && inquiry.accepts(cached.hit())
                 && !(inquiry.isFresh() && isDoubted())) {
             shared.stats().record(Event.REDIS_HIT);
             result.complete(Optional.of(cached.hit().value()));
-        } else if (outcome instanceof Flight.Loaded loaded
-                && isAfterCallBegan(loaded.asOf())
-                && inquiry.demand().isMetAt(loaded.currentAt())) {
-            if (shared.lagWatch() != null) {
+        } else if (outcome instanceof Flight.Loaded loaded && accepts(loaded)) {
+            if (shared.lagWatch() != null && !load.runsOnCaller()) {
                 shared.lagWatch().note(inquiry.slot(), load, loaded);
             }
             onLoaded(loaded.row());
+        } else if (load.isSpent()) {
+            fail(new Load.Spent());
         } else {
             if (outcome instanceof Flight.Cached cached && isAfterCallBegan(cached.asOf())) {
                 refusedLabel = cached.hit().value().label();
@@ -234,13 +293,23 @@ final class Call {
         }
     }
 
+    /** A caller that has read the primary itself has the answer that it would have had with no cache. */
+    private boolean accepts(Flight.Loaded loaded) {
+        return (load.isSpent() && loaded.route() == Route.PRIMARY)
+                || (isAfterCallBegan(loaded.asOf()) && inquiry.demand().isMetAt(loaded.currentAt()));
+    }
+
     /** What a flight learned before this call began may predate an insert, or the caller's own invalidation. */
     private boolean isAfterCallBegan(long asOf) {
         return asOf > sequenceAtStart;
     }
 
     private void onLoaded(Optional<Value> row) {
-        boolean foundRow = row.filter(Value::provesRow).isPresent();
+        // The row of an old snapshot may have been deleted since, so it proves nothing against the filter.
+        boolean foundRow = !hasOldSnapshot && row.filter(Value::provesRow).isPresent();
+        if (!foundRow && !hasOldSnapshot && isDoubted()) {
+            requireNonNull(shared.doubt()).foundNoRow(inquiry.slot());
+        }
         if (foundRow) {
             shared.flights().sawRow(inquiry.slot());
         }

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk;
 
+import java.util.Objects;
+
 /** Turns values into the bytes kept in Redis, and back. It must be thread-safe. */
 public interface Codec<V> {
     /**
@@ -10,6 +12,11 @@ public interface Codec<V> {
      */
     static <V> Codec<V> defaultFor(ValueType<V> type) {
         return new DefaultCodec<>(type.type());
+    }
+
+    /** Like {@link #defaultFor(ValueType)}, for values that hold an ORM's lazy associations. */
+    static <V> Codec<V> defaultFor(ValueType<V> type, LazyValues lazyValues) {
+        return new DefaultCodec<>(type.type(), Objects.requireNonNull(lazyValues));
     }
 
     byte[] encode(V value) throws Exception;

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JavaType;
 import com.google.common.primitives.Primitives;
 import java.lang.reflect.Field;
@@ -23,6 +25,7 @@ final class CodecType {
     private static final int BACK_REFERENCE = 1;
     private static final int OWN_CLASS = 2;
     static final int LEFT_OUT = 3;
+    private static final int NOT_LOADED = 4;
 
     private static final int MAX_CLASSES = 1_000;
 
@@ -77,6 +80,13 @@ final class CodecType {
         if (!raw.isAssignableFrom(actual)) {
             throw CodecRefusal.ofClass(actual, "not the " + raw.getName() + " that is declared");
         }
+        LazyValues lazyValues = types.lazyValues();
+        Object description = lazyValues == null ? null : lazyValues.describe(value);
+        if (description != null) {
+            out.putByte(NOT_LOADED);
+            types.of(Object.class).write(description, out);
+            return;
+        }
         if (!byClass.containsKey(actual) && CodecClasses.isStandIn(actual)) {
             write(original(value), out);
             return;
@@ -110,6 +120,11 @@ final class CodecType {
             }
             if (tag == BACK_REFERENCE) {
                 return raw.cast(in.getBackReference());
+            }
+            LazyValues lazyValues = types.lazyValues();
+            if (tag == NOT_LOADED && lazyValues != null) {
+                return raw.cast(lazyValues.restore(
+                        raw, requireNonNull(types.of(Object.class).read(in))));
             }
             CodecForm form = tag == OWN_CLASS ? formOfClass(in.getLong()) : formOfTag(tag);
             in.descend();

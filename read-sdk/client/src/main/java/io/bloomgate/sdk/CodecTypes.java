@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import org.jspecify.annotations.Nullable;
 
 /** The declared types that one cache's values are made of. Two caches share nothing that they learn. */
 final class CodecTypes {
@@ -20,6 +21,17 @@ final class CodecTypes {
     private record Name(Class<?> raw, String withArguments) {}
 
     private final ConcurrentMap<Name, CodecType> known = new ConcurrentHashMap<>();
+
+    private final @Nullable LazyValues lazyValues;
+
+    CodecTypes(@Nullable LazyValues lazyValues) {
+        this.lazyValues = lazyValues;
+    }
+
+    @Nullable
+    LazyValues lazyValues() {
+        return lazyValues;
+    }
 
     CodecType of(Type type) {
         JavaType resolved = type instanceof ResolvedRecursiveType recursive

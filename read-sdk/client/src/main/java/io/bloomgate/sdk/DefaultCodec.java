@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Type;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Brings a value back as it was loaded, or refuses it with the path of the field at fault.
@@ -26,8 +27,12 @@ final class DefaultCodec<V> implements Codec<V> {
 
     /** Throws a {@link CodecRefusal} if the type shows that its values cannot be kept. */
     DefaultCodec(Type type) {
+        this(type, null);
+    }
+
+    DefaultCodec(Type type, @Nullable LazyValues lazyValues) {
         this.type = type;
-        this.root = new CodecTypes().checked(type);
+        this.root = new CodecTypes(lazyValues).checked(type);
     }
 
     /** No key's spelling begins with this sign. */

@@ -113,6 +113,11 @@ final class Doubt {
         }
     }
 
+    /** A call has loaded this key and found nothing. For a witness that cannot be loaded again, that is the way out. */
+    synchronized void foundNoRow(Slot slot) {
+        witnesses.removeIf(witness -> witness.slot().equals(slot));
+    }
+
     /** The daemon has named this cache. */
     synchronized void announced() {
         begin();
@@ -185,7 +190,7 @@ final class Doubt {
                 if (stillHolds) {
                     return;
                 }
-                witnesses.remove();
+                witnesses.remove(first);
             }
             retry();
         });

@@ -2,6 +2,7 @@ package io.bloomgate.sdk;
 
 import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
@@ -178,6 +179,30 @@ final class Entries {
         return redis.run(call);
     }
 
+    /** Whether a snapshot that began then shows the key's last change, and whatever its last invalidation was about. */
+    CompletableFuture<Boolean> isUnchangedSince(Slot slot, long began) {
+        int partition = slot.hash().partition();
+        Message.Settled shown = feed == null ? null : feed.horizon().heardBefore(began);
+        if (timers.nanos() - began > Layout.CHANGES_REMEMBERED.toNanos() || (feed != null && shown == null)) {
+            return CompletableFuture.completedFuture(false);
+        }
+        ScriptCall call = new ScriptCall(Script.UNCHANGED);
+        if (filter == null || shown == null) {
+            call.key(Layout.plainState(settings.keyPrefix(), settings.name(), partition));
+        } else {
+            call.key(filter.state(partition))
+                    .key(filter.unsettled(partition))
+                    .arg(slot.hash().hex())
+                    .arg(Stamp.termText(shown.epoch()))
+                    .arg(shown.visible());
+        }
+        // Redis's milliseconds are rounded down, so an invalidation may be one younger than it seems.
+        return redis.run(call)
+                .thenApply(reply -> reply.outcome().equals("unchanged")
+                        && (reply.text(1).isEmpty()
+                                || MILLISECONDS.toNanos(Long.parseLong(reply.text(1)) - 1) > timers.nanos() - began));
+    }
+
     CompletableFuture<Reply> renew(Slot slot, String token, Duration lease) {
         return redis.run(onSlot(Script.RENEW, slot).arg(token).arg(lease.toMillis()));
     }
@@ -185,14 +210,17 @@ final class Entries {
     /**
      * @param loadedAt by Redis's clock, in milliseconds
      * @param standing for its {@link Label}, or empty for the one that the lease was given with
+     * @param snapshotAt by the same clock; it dates the value if it is earlier than the lease
      */
-    CompletableFuture<Reply> storeValue(Slot slot, String token, Value value, long loadedAt, String standing) {
+    CompletableFuture<Reply> storeValue(
+            Slot slot, String token, Value value, long loadedAt, String standing, long snapshotAt) {
         Duration ifUnsettled = feed == null ? Duration.ZERO : feed.horizon().unsettledLife(settings.maxStaleness());
         return redis.run(store(slot, token, "value", value.life())
                 .arg(ifUnsettled.toMillis())
                 .arg(value.bytes())
                 .arg(loadedAt)
-                .arg(standing));
+                .arg(standing)
+                .arg(snapshotAt));
     }
 
     CompletableFuture<Reply> storeMarker(Slot slot, String token) {
@@ -209,7 +237,12 @@ final class Entries {
     }
 
     CompletableFuture<Reply> invalidate(Key key) {
-        return invalidate(key, MAX_REKEYS).whenComplete((reply, failure) -> {
+        // A snapshot's load takes its lease and then reads the note, so the note must be there before the lease is
+        // voided.
+        CompletableFuture<?> noted = filter == null
+                ? redis.run(Clearing.note(settings, slot(key).hash().partition()))
+                : CompletableFuture.completedFuture(null);
+        return noted.thenCompose(done -> invalidate(key, MAX_REKEYS)).whenComplete((reply, failure) -> {
             if (feed != null) {
                 // Redis publishes the same message, but the caller's next get must not have to wait for it.
                 feed.onMessage(new Message.Invalidated(slot(key).hash()));

@@ -134,7 +134,7 @@ final class Feed {
         } else if (message instanceof Message.Invalidated invalidated) {
             recentChanges.note(List.of(invalidated.key()), RecentChanges.Kind.INVALIDATED, timers.nanos());
             partitions.get(invalidated.key().partition()).near.evict(List.of(invalidated.key()));
-        } else if (message instanceof Message.Subscribed) {
+        } else if (message instanceof Message.Forget) {
             // Invalidations are not numbered, so one that was missed would leave no gap.
             partitions.forEach(partition -> partition.near.drop());
         } else if (message instanceof Message.Answer answer) {

@@ -86,6 +86,7 @@ final class Fence {
     private final AtomicReferenceArray<@Nullable Proof> proofs = new AtomicReferenceArray<>(Layout.PARTITIONS);
 
     private volatile long lastJoinedAt;
+    private volatile @Nullable Long failingSince;
 
     @GuardedBy("this")
     private long lastEpoch;
@@ -154,6 +155,21 @@ final class Fence {
     @Nullable
     Proof proof(int partition) {
         return proofs.get(partition);
+    }
+
+    /** Whether, for more than a moment, each ask has been given up or answered for only some partitions. */
+    boolean keepsFailing(long now) {
+        Long since = failingSince;
+        return since != null && now - since > LONGEST_WAIT.toNanos();
+    }
+
+    @GuardedBy("this")
+    private void noteFailing(boolean fails) {
+        if (!fails) {
+            failingSince = null;
+        } else if (failingSince == null) {
+            failingSince = timers.nanos();
+        }
     }
 
     /** The partition's stamp in a fence that is recent enough, or {@link Stamp#NONE}. */
@@ -271,6 +287,7 @@ final class Fence {
     }
 
     private synchronized void fallSilent(long askedAt) {
+        noteFailing(true);
         if (!silent) {
             silent = true;
             silentSince = askedAt;
@@ -338,6 +355,7 @@ final class Fence {
             silent = false;
             warned = false;
         }
+        noteFailing(silent || stamps.contains(Stamp.NONE));
         return served;
     }
 }

@@ -2,7 +2,6 @@ package io.bloomgate.sdk;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Comparators;
 import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
 import java.util.Optional;
@@ -38,17 +37,16 @@ final class Fetcher<V> {
         return path.slot(key);
     }
 
-    /** @param elapsed how much of the deadline the caller has used already */
-    Fetch fetch(Slot slot, Load load, Duration elapsed, boolean fresh) {
-        return new Fetch(
-                slot,
-                load,
-                path.begin(fresh),
-                newDeadline() - Comparators.min(elapsed, settings.deadline()).toNanos());
+    Fetch fetch(Slot slot, Load load, boolean fresh) {
+        return new Fetch(slot, load, path.begin(fresh), newDeadline());
     }
 
     void checkAllowsFresh() {
         settings.checkAllowsFresh();
+    }
+
+    CacheStats stats() {
+        return stats;
     }
 
     long newDeadline() {

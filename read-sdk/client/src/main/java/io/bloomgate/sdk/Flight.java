@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  *       the script allowed that. If the replica fails or is slow, the flight ends, and its calls turn to the primary.
  * </ol>
  *
+ * <p>A load from a snapshot may be stored only if its key has not changed since that began. If it has, or a result is
+ * not to be shared, each call goes on to a flight {@linkplain #startAlone of its own}, which is only the last two
+ * stages.
+ *
  * <p>A call may join at any point, so the flight may have learned its result before that call began. Each look, load
  * and write-back therefore takes a sequence number as it begins, and the outcome carries it as {@code asOf}. A call
  * compares that with the number at its own start, which needs no clock.
@@ -57,6 +61,13 @@ final class Flight {
     /** The replica failed, was slow, or had no row and no fence confirmed that. */
     record ReplicaFailed() implements Outcome {}
 
+    /** The result or failure of {@code load}, which is for its own call alone. */
+    record Unshared(
+            Load load, Optional<Value> row, @Nullable Throwable failure) implements Outcome {}
+
+    /** The load did not run, since its snapshot may be older than a change of the key. */
+    record SnapshotTooOld() implements Outcome {}
+
     /** Nothing was learned that a caller may believe without a look of its own. */
     record LookAgain() implements Outcome {}
 
@@ -89,6 +100,7 @@ final class Flight {
     private volatile long wantedUntil;
     private volatile boolean passOverMarker;
     private volatile boolean needsPrimary;
+    private volatile boolean isAlone;
     private volatile boolean wasSettled;
     private volatile long leasedAt;
     private volatile Timers.Timer replicaTimer = () -> {};
@@ -140,7 +152,17 @@ final class Flight {
         }
     }
 
+    /** Runs the load under the cap, with no lease, for its own call. */
+    void startAlone() {
+        isAlone = true;
+        awaitTurn();
+    }
+
     private void acquire(Duration pause) {
+        if (load.isSpent()) {
+            end(new LookAgain());
+            return;
+        }
         long lookedAt = shared.sequence().getAsLong();
         long askedAt = timers.nanos();
         Fence.Proof proof = needsPrimary ? null : shared.replicas().proofFor(slot, load);
@@ -152,17 +174,31 @@ final class Flight {
                         case "marker" -> end(new LookAgain());
                         // The slot has an outdated key encoding. Nothing stored there would be evicted, so it is not
                         // leased.
-                        case "rekeyed" -> awaitTurn();
+                        case "rekeyed" -> checkSnapshot();
                         case "busy" -> pollAfter(pause);
                         case "leased" -> {
                             leasedAt = lookedAt;
                             wasSettled = !reply.text(2).equals(Label.UNSETTLED);
                             replicaProof = !needsPrimary && reply.text(2).equals(Label.FROM_REPLICA) ? proof : null;
-                            awaitTurn();
+                            checkSnapshot();
                         }
-                        default -> awaitTurn();
+                        default -> checkSnapshot();
                     }
                 });
+    }
+
+    private void checkSnapshot() {
+        load.snapshotAt()
+                .ifPresentOrElse(
+                        began -> lease.admitSnapshot(began).thenAccept(isCurrent -> {
+                            if (isCurrent) {
+                                awaitTurn();
+                            } else {
+                                lease.release();
+                                end(new SnapshotTooOld());
+                            }
+                        }),
+                        this::awaitTurn);
     }
 
     private void pollAfter(Duration pause) {
@@ -214,7 +250,7 @@ final class Flight {
     }
 
     private void runLoader() {
-        if (timers.nanos() - wantedUntil > 0 || ended.get()) {
+        if (timers.nanos() - wantedUntil > 0 || ended.get() || load.isSpent()) {
             turn.end();
             lease.release();
             end(new LookAgain());
@@ -234,15 +270,29 @@ final class Flight {
         if (route == Route.REPLICA) {
             shared.stats().record(CacheStats.Event.REPLICA_LOAD);
         }
-        // A replica is known to be current only as of the lease.
-        long loadedAt = proof == null ? shared.sequence().getAsLong() : leasedAt;
-        long currentAt = proof == null ? timers.nanos() : proof.askedAt();
+        // A replica is known to be current only as of the lease, and a snapshot may be older than any call.
+        long loadedAt = load.snapshotAt().isPresent()
+                ? 0
+                : proof == null ? shared.sequence().getAsLong() : leasedAt;
+        long currentAt = load.snapshotAt().orElse(proof == null ? timers.nanos() : proof.askedAt());
         load.start(route).whenComplete((row, failure) -> {
             hung.cancel();
             replicaTimer.cancel();
             turn.end();
-            if (failure != null) {
-                onFailure(failure, route);
+            if (failure != null && !(failure instanceof Load.Spent)) {
+                shared.stats().record(CacheStats.Event.LOAD_FAILURE);
+            }
+            if (failure instanceof Load.Spent) {
+                lease.release();
+                end(new LookAgain());
+            } else if (route == Route.REPLICA && (failure != null || !load.isShareable())) {
+                turnToPrimary();
+            } else if (isAlone || !load.isShareable()) {
+                shared.pace().refund(slot);
+                lease.release();
+                end(new Unshared(load, failure == null ? row : Optional.empty(), failure));
+            } else if (failure != null) {
+                fail(failure);
             } else if (row.isEmpty() && route == Route.REPLICA) {
                 confirmAbsence();
             } else {
@@ -279,15 +329,6 @@ final class Flight {
                 }
             });
         });
-    }
-
-    private void onFailure(Throwable failure, Route route) {
-        shared.stats().record(CacheStats.Event.LOAD_FAILURE);
-        if (route == Route.REPLICA) {
-            turnToPrimary();
-        } else {
-            fail(failure);
-        }
     }
 
     private void finish(Loaded loaded) {

@@ -1,6 +1,5 @@
 package io.bloomgate.sdk;
 
-import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,7 +39,7 @@ final class Flights {
     }
 
     private final String cache;
-    private final CacheStats stats;
+
     private final LoadCap cap;
     private final LikelyRows likelyRows;
     private final Function<Slot, Lease> newLease;
@@ -57,7 +56,7 @@ final class Flights {
             ReplicaUse replicas,
             Function<Slot, Lease> newLease) {
         this.cache = settings.name();
-        this.stats = stats;
+
         this.cap = cap;
         this.likelyRows = new LikelyRows(settings.keyForms());
         this.newLease = newLease;
@@ -100,6 +99,14 @@ final class Flights {
         return outcome;
     }
 
+    /** A flight that no other call can join, and that stores nothing. */
+    CompletableFuture<Flight.Outcome> alone(Slot slot, Load load, Reason reason) {
+        Flight flight = new Flight(forFlights, slot, newLease.apply(slot), load, reason.lane());
+        CompletableFuture<Flight.Outcome> outcome = flight.join(load, false, Value.UNLABELLED, true);
+        flight.startAlone();
+        return outcome;
+    }
+
     private boolean admitsUnconfirmed(Slot slot) {
         boolean admits = cap.allowsUnconfirmedLoad(likelyRows.isLikely(slot));
         likelyRows.remember(slot, admits);
@@ -112,10 +119,7 @@ final class Flights {
     }
 
     /** A value that is read in the last tenth of its life is loaded again, while callers go on getting it. */
-    void refreshIfDue(Slot slot, Load load, Value value) {
-        if (value.life().compareTo(Duration.ZERO) <= 0 && !bySlot.containsKey(slot)) {
-            stats.record(Event.REFRESH);
-            join(slot, load, Reason.REFRESH, value.label());
-        }
+    boolean isDueForRefresh(Slot slot, Value value) {
+        return value.life().compareTo(Duration.ZERO) <= 0 && !bySlot.containsKey(slot);
     }
 }

@@ -109,4 +109,12 @@ public interface GatedCache<K, V> {
      * @throws BloomgateException if Redis did not confirm it
      */
     void invalidate(K key);
+
+    /**
+     * Like {@link #invalidate}, for all keys. On a filter it takes 64 commands. With no filter it searches all of
+     * Redis's keys, for up to ten minutes.
+     *
+     * @throws BloomgateException if Redis did not confirm it
+     */
+    void invalidateAll();
 }

@@ -3,10 +3,15 @@ package io.bloomgate.sdk;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.collect.Comparators;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,13 +34,32 @@ final class HeardHorizon {
     private final Timers timers;
     private volatile Heard last;
 
+    /** The oldest first, as far back as a snapshot may have begun. */
+    @GuardedBy("this")
+    private final Deque<Heard> history = new ArrayDeque<>();
+
     HeardHorizon(Timers timers) {
         this.timers = timers;
         this.last = new Heard(null, timers.nanos());
     }
 
-    void hear(Message.Settled word) {
+    synchronized void hear(Message.Settled word) {
         last = new Heard(word, timers.nanos());
+        history.add(last);
+        while (last.at() - history.element().at() > Layout.CHANGES_REMEMBERED.toNanos()) {
+            history.remove();
+        }
+    }
+
+    /** Says which changes a snapshot that began then is sure to show. Null if that is not known. */
+    synchronized Message.@Nullable Settled heardBefore(long time) {
+        for (Iterator<Heard> latestFirst = history.descendingIterator(); latestFirst.hasNext(); ) {
+            Heard heard = latestFirst.next();
+            if (time - heard.at() > 0) {
+                return heard.word();
+            }
+        }
+        return null;
     }
 
     /** While no daemon is heard, keys stay unsettled, and a short life would leave them uncached. */

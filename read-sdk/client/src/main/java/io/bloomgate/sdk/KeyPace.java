@@ -37,4 +37,9 @@ final class KeyPace {
     private static int clock(Slot slot) {
         return Math.floorMod(slot.hashCode(), CLOCKS);
     }
+
+    /** Takes back a charge for a load that no other call could share, so that waiting for the next gains nothing. */
+    synchronized void refund(Slot slot) {
+        paidUntil[clock(slot)] -= interval;
+    }
 }

@@ -30,6 +30,7 @@ final class Lease {
     private final Slot slot;
     private final String token;
     private volatile boolean held;
+    private volatile @Nullable Long snapshotAt;
 
     /** Added to this process's clock, it gives the earliest that Redis's can be, in nanoseconds. */
     private volatile long redisClockOffset;
@@ -60,6 +61,14 @@ final class Lease {
                     }
                     return reply;
                 });
+    }
+
+    /** Never fails. True if the lease is held, and a snapshot that began then shows the key's last change. */
+    CompletableFuture<Boolean> admitSnapshot(long began) {
+        snapshotAt = began;
+        return held
+                ? entries.isUnchangedSince(slot, began).exceptionally(failure -> false)
+                : CompletableFuture.completedFuture(false);
     }
 
     private void renewLater() {
@@ -103,8 +112,18 @@ final class Lease {
             return entries.storeNothing(slot, token);
         }
         String standing = route == Route.REPLICA ? Label.FROM_REPLICA : mayBeOld ? Label.UNSETTLED : "";
+        Long began = snapshotAt;
         return entries.storeValue(
-                slot, token, row.get(), NANOSECONDS.toMillis(row.get().loadedAt() + redisClockOffset), standing);
+                slot,
+                token,
+                row.get(),
+                onRedisClock(row.get().loadedAt()),
+                standing,
+                began == null ? Long.MAX_VALUE : onRedisClock(began));
+    }
+
+    private long onRedisClock(long nanos) {
+        return NANOSECONDS.toMillis(nanos + redisClockOffset);
     }
 
     void release() {

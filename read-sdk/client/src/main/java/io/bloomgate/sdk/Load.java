@@ -1,10 +1,20 @@
 package io.bloomgate.sdk;
 
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /** One call's way to read its row from the database. No method blocks. */
 interface Load {
+    /** How a load that {@linkplain #isSpent is spent} fails. */
+    final class Spent extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        Spent() {
+            super(null, null, false, false);
+        }
+    }
+
     /** Completes when the loader has returned, with the encoded row if there is one. */
     CompletableFuture<Optional<Value>> start(Route route);
 
@@ -17,6 +27,29 @@ interface Load {
     default boolean interrupt(Route route) {
         return false;
     }
+
+    /** Whether it runs on its caller's thread, and so at most once, and only while that caller waits. */
+    default boolean runsOnCaller() {
+        return false;
+    }
+
+    /** Whether it can no longer be started. */
+    default boolean isSpent() {
+        return false;
+    }
+
+    /** If it reads a snapshot that is open already: when that began, in the nanoseconds of {@link Timers}. */
+    default OptionalLong snapshotAt() {
+        return OptionalLong.empty();
+    }
+
+    /** Asked once it has ended: whether its result or failure may be stored, and given to other calls. */
+    default boolean isShareable() {
+        return true;
+    }
+
+    /** Its call now waits for a load, and no longer for Redis or a fence. */
+    default void beginsToWait() {}
 
     /** Runs the absent callback. */
     default CompletableFuture<?> reportAbsent() {

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,15 +17,16 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a user's loader on a thread of the SDK, and knows which loaders led to it. Made on the caller's thread. */
+/** Runs a user's loader, and knows which loaders led to it. Made on the caller's thread. */
 final class LoaderRun {
-    private static final ThreadLocal<LoaderRun> RUNNING = new ThreadLocal<>();
-    private static final ThreadLocal<Route> ROUTE = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable LoaderRun> RUNNING = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Route> ROUTE = new ThreadLocal<>();
 
     private final String cache;
     private final Predicate<String> loadsSpelling;
     private final Executor executor;
     private final UnaryOperator<Runnable> inContext;
+    private final RunningLoaders running;
     private final @Nullable LoaderRun parent = RUNNING.get();
 
     /** A load that was given up may still be running when the next begins. */
@@ -33,21 +36,31 @@ final class LoaderRun {
     private volatile @Nullable CompletableFuture<?> unfinished;
 
     LoaderRun(Threads sdk, String cache, Predicate<String> loadsSpelling) {
+        this(sdk, cache, loadsSpelling, sdk.callersContext());
+    }
+
+    LoaderRun(Threads sdk, String cache, Predicate<String> loadsSpelling, UnaryOperator<Runnable> inContext) {
         this.cache = cache;
         this.loadsSpelling = loadsSpelling;
         this.executor = sdk.loaders();
-        this.inContext = sdk.callersContext();
+        this.inContext = inContext;
+        this.running = sdk.running();
     }
 
     /**
      * Throws if a loader of this key is among those that the current thread runs for, since it would wait for itself.
      */
     static void checkNotLoading(String cache, Key key) {
+        checkState(!isLoading(cache, key), "A loader of cache '%s' asked for the key that it loads.", cache);
+    }
+
+    static boolean isLoading(String cache, Key key) {
         for (LoaderRun outer = RUNNING.get(); outer != null; outer = outer.parent) {
             if (outer.cache.equals(cache) && outer.loadsSpelling.test(key.spelling())) {
-                throw new IllegalStateException("A loader of cache '" + cache + "' asked for the key that it loads.");
+                return true;
             }
         }
+        return false;
     }
 
     static Route currentRoute() {
@@ -58,7 +71,7 @@ final class LoaderRun {
         return parent != null;
     }
 
-    /** Fails only with a {@link BloomgateException}. */
+    /** Runs it on a thread of the SDK. Fails only with a {@link BloomgateException}. */
     <T> CompletableFuture<T> start(Route route, Callable<? extends CompletionStage<T>> loader) {
         CompletableFuture<T> result = new CompletableFuture<>();
         Runnable task = () -> call(route, loader).whenComplete((value, failure) -> {
@@ -90,7 +103,11 @@ final class LoaderRun {
         return cause instanceof BloomgateException ? cause : new LoaderException(cache, cause);
     }
 
-    private <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
+    /** Runs it on this thread, which may be in another loader. */
+    <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
+        LoaderRun outer = RUNNING.get();
+        Route outerRoute = ROUTE.get();
+        running.enter();
         RUNNING.set(this);
         ROUTE.set(route);
         addThread();
@@ -100,8 +117,9 @@ final class LoaderRun {
             return CompletableFuture.failedFuture(failure);
         } finally {
             removeThread();
-            ROUTE.remove();
-            RUNNING.remove();
+            running.leave();
+            ROUTE.set(outerRoute);
+            RUNNING.set(outer);
         }
     }
 

@@ -26,9 +26,6 @@ public interface Lookup<K, V> {
     /** Replaces {@link CacheBuilder#onAbsent} for this read. */
     Lookup<K, V> onAbsent(Consumer<? super K> callback);
 
-    /** Counts time that has already passed against the deadline, so that a retry ends when its first try would have. */
-    Lookup<K, V> elapsed(Duration time);
-
     /** Makes this read {@linkplain GatedCache#fresh fresh}. */
     Lookup<K, V> fresh();
 
@@ -46,4 +43,10 @@ public interface Lookup<K, V> {
 
     /** As {@link GatedCache#getAsync(Object, AsyncLoader)}. */
     CompletableFuture<Optional<V>> getAsync(AsyncLoader<? super K, V> loader);
+
+    /**
+     * Goes on with a loader that runs on the calling thread. Of the settings above, the variant, the TTL, the key
+     * predicate and {@link #fresh} apply.
+     */
+    CallerLookup<V> onThisThread();
 }

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -90,6 +91,12 @@ final class MemoryLink implements Link, MemoryStore.Subscriber {
                 deliver(filter.feed(), new Message.Settled(stamp.epoch(), 1, 1, 0, true));
             }
         });
+    }
+
+    @Override
+    public CompletableFuture<?> deleteMatching(String pattern) {
+        store.deleteMatching(Pattern.compile(pattern.replace(".", "\\.")));
+        return CompletableFuture.completedFuture(null);
     }
 
     @Override

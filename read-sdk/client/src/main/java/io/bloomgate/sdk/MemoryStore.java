@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -141,6 +142,9 @@ final class MemoryStore {
             case RENEW -> renew(call);
             case STORE -> store(call);
             case INVALIDATE -> invalidate(call);
+            case OUTDATE -> outdate(call);
+            // No history is kept, so nothing from a snapshot is stored.
+            case UNCHANGED -> reply("changed");
             default -> throw new UnsupportedOperationException(script.script() + " is not needed in memory.");
         };
     }
@@ -218,6 +222,28 @@ final class MemoryStore {
             Message.decode(call.argv(4).getBytes(ISO_8859_1)).ifPresent(message -> broadcast(call.argv(3), message));
         }
         return reply("ok");
+    }
+
+    private Reply outdate(Invocation call) {
+        if (call.hasFilter()) {
+            synchronized (this) {
+                for (Table<String, String, ?> table : List.of(entries, leases)) {
+                    table.cellSet()
+                            .removeIf(cell ->
+                                    cell.getRowKey().startsWith(call.keys().get(1))
+                                            && cell.getColumnKey().startsWith(Slot.fieldPrefix(call.argv(1))));
+                }
+            }
+        }
+        if (call.arguments().size() > 2) {
+            broadcast(call.argv(3), new Message.Forget());
+        }
+        return reply("ok");
+    }
+
+    synchronized void deleteMatching(Pattern rows) {
+        entries.rowKeySet().removeIf(rows.asMatchPredicate());
+        leases.rowKeySet().removeIf(rows.asMatchPredicate());
     }
 
     private void broadcast(String channel, Message message) {

@@ -50,8 +50,20 @@ final class ReadContext {
     }
 
     <K, V> GatedCache<K, V> newCache(
-            CacheSettings settings, CacheStats stats, Threads threads, Binding<K, V> binding, boolean fresh) {
-        return new TypedCache<>(newPath(settings, stats), cap, settings, stats, threads, binding, fresh);
+            CacheSettings settings,
+            CacheStats stats,
+            Threads threads,
+            Link link,
+            Binding<K, V> binding,
+            boolean fresh) {
+        Layout filter = settings.filter();
+        Clearing clearing = new Clearing(
+                link, settings, filter == null ? null : follow(filter).feed(), ids);
+        return new TypedCache<>(newPath(settings, stats), clearing, cap, settings, stats, threads, binding, fresh);
+    }
+
+    Announcements newAnnouncements(String keyPrefix) {
+        return new Announcements(redis, keyPrefix, syncPoint, ids);
     }
 
     ReadPath newPath(CacheSettings settings, CacheStats stats) {

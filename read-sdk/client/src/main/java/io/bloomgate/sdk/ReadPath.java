@@ -69,6 +69,12 @@ final class ReadPath {
         return new Call(forCalls, gate.inquire(slot, request), load, deadline, unreadableLabel).start();
     }
 
+    /** Only runs the load, under the cap. */
+    CompletableFuture<Optional<Value>> callUncached(Slot slot, Load load, long deadline) {
+        return new Call(forCalls, gate.inquire(slot, requests.begin(false)), load, deadline, Value.UNLABELLED)
+                .startUncached();
+    }
+
     /** The cached value if it is current enough, with no load. */
     CompletableFuture<Optional<Value>> peek(Key key, boolean fresh) {
         return gate.inquire(entries.slot(key), requests.begin(fresh).withoutKeyFence())

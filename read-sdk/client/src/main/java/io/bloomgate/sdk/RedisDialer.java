@@ -9,6 +9,7 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
+import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -62,12 +63,13 @@ final class RedisDialer {
         this.timeout = timeout;
     }
 
-    static RedisDialer withOwnClient(List<RedisURI> uris, Duration timeout) {
+    static RedisDialer withOwnClient(List<RedisURI> uris, SslOptions tls, Duration timeout) {
         ClientResources resources =
                 ClientResources.builder().nettyCustomizer(new SharedWrites()).build();
         RedisClient client = RedisClient.create(resources);
         client.setOptions(ClientOptions.builder()
                 .autoReconnect(false)
+                .sslOptions(tls)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 // The session times its commands itself.
                 .timeoutOptions(TimeoutOptions.create())

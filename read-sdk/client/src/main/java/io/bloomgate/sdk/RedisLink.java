@@ -77,7 +77,12 @@ final class RedisLink implements Link {
         return send(current -> current.fields(key.getBytes(UTF_8), first, second));
     }
 
-    private CompletableFuture<Reply> send(Function<RedisSession, CompletableFuture<Reply>> command) {
+    @Override
+    public CompletableFuture<?> deleteMatching(String pattern) {
+        return send(current -> current.deleteMatching(pattern));
+    }
+
+    private <T> CompletableFuture<T> send(Function<RedisSession, CompletableFuture<T>> command) {
         RedisSession current = session;
         if (current == null) {
             return CompletableFuture.failedFuture(new RedisException("Not connected to Redis."));

@@ -8,6 +8,8 @@ import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisNoScriptException;
+import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanCursor;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
@@ -35,6 +37,7 @@ final class RedisSession {
      */
     private static final int MAX_COMMANDS_UNDER_WAY = 32_768;
 
+    private static final int KEYS_PER_SCAN = 2000;
     private static final byte[] MISSING = {};
 
     private final StatefulConnection<byte[], byte[]> connection;
@@ -67,7 +70,7 @@ final class RedisSession {
 
             @Override
             public void subscribed(byte[] channel, long count) {
-                onMessage.accept(channel, new Message.Subscribed().encode());
+                onMessage.accept(channel, new Message.Forget().encode());
             }
         });
     }
@@ -87,6 +90,30 @@ final class RedisSession {
         return send(() -> commands.hmget(key, first, second))
                 .thenApply(found -> new Reply(List.of(
                         found.get(0).getValueOrElse(MISSING), found.get(1).getValueOrElse(MISSING))));
+    }
+
+    /** On a Cluster, Lettuce goes through all nodes. */
+    CompletableFuture<Void> deleteMatching(String pattern) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        deleteFrom(ScanCursor.INITIAL, ScanArgs.Builder.matches(pattern).limit(KEYS_PER_SCAN), done);
+        return done;
+    }
+
+    private void deleteFrom(ScanCursor cursor, ScanArgs matching, CompletableFuture<Void> done) {
+        send(() -> commands.scan(cursor, matching))
+                .thenCompose(page -> page.getKeys().isEmpty()
+                        ? CompletableFuture.completedFuture(page)
+                        : send(() -> commands.del(page.getKeys().toArray(byte[][]::new)))
+                                .thenApply(count -> page))
+                .whenComplete((page, failure) -> {
+                    if (failure != null) {
+                        done.completeExceptionally(failure);
+                    } else if (page.isFinished()) {
+                        done.complete(null);
+                    } else {
+                        deleteFrom(page, matching, done);
+                    }
+                });
     }
 
     CompletableFuture<?> publish(byte[] channel, byte[] message) {

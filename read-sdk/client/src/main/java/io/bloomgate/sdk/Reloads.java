@@ -10,15 +10,21 @@ import java.util.concurrent.CompletableFuture;
 final class Reloads {
     private final Timers timers;
     private final Duration limit;
+    private final TokenBucket trials;
     private volatile boolean areSlow;
 
     Reloads(Timers timers, Duration deadline) {
         this.timers = timers;
+        this.trials = new TokenBucket(1, timers);
         this.limit = deadline.dividedBy(2);
     }
 
-    /** Runs {@code giveOldValue} when the call should wait no longer. */
-    void await(CompletableFuture<Flight.Outcome> reload, Runnable giveOldValue) {
+    /**
+     * Runs {@code giveOldValue} when the call should wait no longer.
+     *
+     * @param needsCaller whether the reload runs only if its caller stays, as one then must from time to time
+     */
+    void await(CompletableFuture<Flight.Outcome> reload, boolean needsCaller, Runnable giveOldValue) {
         long began = timers.nanos();
         reload.thenAccept(outcome -> {
             if (!(outcome instanceof Flight.LookAgain) && timers.nanos() - began < limit.toNanos()) {
@@ -28,7 +34,7 @@ final class Reloads {
         if (reload.isDone()) {
             return;
         }
-        if (areSlow) {
+        if (areSlow && !(needsCaller && trials.tryTake(true))) {
             giveOldValue.run();
             return;
         }

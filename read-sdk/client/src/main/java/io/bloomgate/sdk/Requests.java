@@ -25,16 +25,19 @@ final class Requests {
                 : new Request(fences, ordinary(now), toleratedLag(now));
     }
 
-    /** With no filter, no fence could ever show that a value has outlived a sync. */
+    /**
+     * With no filter, no fence could ever show that a value has outlived a sync. While fences keep failing, each
+     * announced write would empty the cache, so only {@code maxStaleness} holds then.
+     */
     Demand ordinary(long now) {
         return fences == null
                 ? new Demand(now - maxStalenessNanos, false, now)
-                : syncPoint.demand(now, maxStalenessNanos);
+                : syncPoint.demand(now, maxStalenessNanos, !fences.values().keepsFailing(now));
     }
 
     /** Null if the cache tolerates none. */
     @Nullable
     Demand toleratedLag(long now) {
-        return toleratedLagNanos == 0 ? null : syncPoint.demand(now, toleratedLagNanos);
+        return toleratedLagNanos == 0 ? null : syncPoint.demand(now, toleratedLagNanos, false);
     }
 }

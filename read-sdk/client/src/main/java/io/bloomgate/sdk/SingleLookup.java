@@ -1,6 +1,5 @@
 package io.bloomgate.sdk;
 
-import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -22,7 +21,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     private @Nullable String variant;
     private @Nullable Duration ttl;
     private @Nullable Consumer<? super K> onAbsent;
-    private Duration elapsed = Duration.ZERO;
+
     private @Nullable Slot slot;
     private String unreadableLabel = Value.UNLABELLED;
 
@@ -67,13 +66,6 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     }
 
     @Override
-    public Lookup<K, V> elapsed(Duration time) {
-        checkArgument(!time.isNegative(), "elapsed must not be negative, but is %s.", time);
-        elapsed = time;
-        return this;
-    }
-
-    @Override
     public Lookup<K, V> fresh() {
         fetcher.checkAllowsFresh();
         fresh = true;
@@ -96,6 +88,11 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
                 ? fetcher.await(path.peek(bytes(), fresh), fetcher.newDeadline())
                         .flatMap(binding::decode)
                 : Optional.empty();
+    }
+
+    @Override
+    public CallerLookup<V> onThisThread() {
+        return new LookupOnCaller<>(path, fetcher, threads, binding, passes ? bytes() : null, ttl, fresh);
     }
 
     private Optional<V> await(Routes<AsyncLoader<? super K, V>> loader) {
@@ -142,7 +139,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
 
     private Fetcher<V>.Fetch fetch(Routes<AsyncLoader<? super K, V>> loader, boolean callerBlocks) {
         Slot known = requireNonNull(slot);
-        return fetcher.fetch(known, new KeyLoad(known.key(), loader, callerBlocks), elapsed, fresh);
+        return fetcher.fetch(known, new KeyLoad(known.key(), loader, callerBlocks), fresh);
     }
 
     private Key bytes() {

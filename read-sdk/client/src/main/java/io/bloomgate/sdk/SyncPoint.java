@@ -2,23 +2,29 @@ package io.bloomgate.sdk;
 
 import org.jspecify.annotations.Nullable;
 
-/** When {@link Bloomgate#sync} was last called in this process. */
+/** When this process last had reason to think that its cached values are behind a write. */
 final class SyncPoint {
     private final Timers timers;
-    private volatile @Nullable Long at;
+    private volatile @Nullable Long synced;
+    private volatile @Nullable Long syncedOrAnnounced;
 
     SyncPoint(Timers timers) {
         this.timers = timers;
     }
 
-    /** The lock keeps an earlier time from overwriting a later one. */
+    /** For {@link Bloomgate#sync}. The lock keeps an earlier time from overwriting a later one. */
     synchronized void mark() {
-        at = timers.nanos();
+        markAnnounced();
+        synced = syncedOrAnnounced;
+    }
+
+    synchronized void markAnnounced() {
+        syncedOrAnnounced = timers.nanos();
     }
 
     /** Of a call that begins {@code now}, and accepts what is up to {@code toleratedNanos} old. */
-    Demand demand(long now, long toleratedNanos) {
-        Long last = at;
+    Demand demand(long now, long toleratedNanos, boolean heedsAnnouncements) {
+        Long last = heedsAnnouncements ? syncedOrAnnounced : synced;
         return new Demand(now - toleratedNanos, last != null, last == null ? now : last);
     }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.micrometer.core.instrument.Timer;
 import io.netty.util.HashedWheelTimer;
 import java.time.Duration;
 import java.util.Set;
@@ -43,6 +44,7 @@ final class Threads implements Timers {
     private final ForkJoinPool callbacks = new ForkJoinPool(CALLBACK_THREADS, callbackThreads(), null, true);
     private final Set<CompletableFuture<?>> waiting = ConcurrentHashMap.newKeySet();
     private final Supplier<UnaryOperator<Runnable>> loaderContext;
+    private final RunningLoaders running = new RunningLoaders();
     private volatile boolean closed;
 
     Threads(Supplier<UnaryOperator<Runnable>> loaderContext) {
@@ -96,6 +98,10 @@ final class Threads implements Timers {
         return loaderContext.get();
     }
 
+    RunningLoaders running() {
+        return running;
+    }
+
     Executor loaders() {
         return loaders;
     }
@@ -111,6 +117,32 @@ final class Threads implements Timers {
         } finally {
             waiting.remove(own);
         }
+    }
+
+    /** Waits for a future that has a time limit of its own, however it ends. */
+    void awaitEnd(CompletableFuture<?> future) {
+        awaitEnd(future, Duration.ofDays(1));
+    }
+
+    /** False if the time has run out. A close also ends the wait, and so does an interrupt, whose flag stays set. */
+    boolean awaitEnd(CompletableFuture<?> future, Duration limit) {
+        if (future.isDone()) {
+            return true;
+        }
+        CompletableFuture<?> ended = future.handle((value, failure) -> null);
+        waiting.add(ended);
+        try {
+            if (!closed) {
+                ended.get(limit.toNanos(), NANOSECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            return closed;
+        } finally {
+            waiting.remove(ended);
+        }
+        return true;
     }
 
     /** The same result, handed over on a callback thread unless it is there already. It fails at {@link #close}. */

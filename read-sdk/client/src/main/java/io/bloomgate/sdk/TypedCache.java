@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -18,9 +19,12 @@ import java.util.concurrent.CompletableFuture;
 final class TypedCache<K, V> implements GatedCache<K, V> {
     private static final int MAX_KEYS_PER_CALL = 10_000;
 
+    private static final Duration LONGEST_CLEARING = Duration.ofMinutes(10);
+
     private record BatchedKey(Slot slot, Load load, String unreadableLabel) {}
 
     private final ReadPath path;
+    private final Clearing clearing;
     private final LoadCap cap;
     private final CacheSettings settings;
     private final CacheStats stats;
@@ -31,6 +35,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     TypedCache(
             ReadPath path,
+            Clearing clearing,
             LoadCap cap,
             CacheSettings settings,
             CacheStats stats,
@@ -39,6 +44,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
             boolean fresh) {
         this.fresh = fresh;
         this.path = path;
+        this.clearing = clearing;
         this.cap = cap;
         this.settings = settings;
         this.stats = stats;
@@ -55,7 +61,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     @Override
     public GatedCache<K, V> fresh() {
         settings.checkAllowsFresh();
-        return fresh ? this : new TypedCache<>(path, cap, settings, stats, threads, binding, true);
+        return fresh ? this : new TypedCache<>(path, clearing, cap, settings, stats, threads, binding, true);
     }
 
     @Override
@@ -164,6 +170,11 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     @Override
     public void invalidate(K key) {
         fetcher.await(path.invalidate(binding.toKey().apply(requireNonNull(key, "key"))), fetcher.newDeadline());
+    }
+
+    @Override
+    public void invalidateAll() {
+        fetcher.await(clearing.run(), threads.nanos() + LONGEST_CLEARING.toNanos());
     }
 
     @Override

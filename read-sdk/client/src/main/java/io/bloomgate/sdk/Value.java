@@ -11,16 +11,16 @@ final class Value {
     private final String label;
     private final Duration life;
     private final long loadedAt;
-    private final boolean emptyCollection;
+    private final boolean couldBeOfNoRow;
     private final boolean wasSettled;
 
     private Value(
-            byte[] bytes, String label, Duration life, long loadedAt, boolean emptyCollection, boolean wasSettled) {
+            byte[] bytes, String label, Duration life, long loadedAt, boolean couldBeOfNoRow, boolean wasSettled) {
         this.bytes = bytes;
         this.label = label;
         this.life = life;
         this.loadedAt = loadedAt;
-        this.emptyCollection = emptyCollection;
+        this.couldBeOfNoRow = couldBeOfNoRow;
         this.wasSettled = wasSettled;
     }
 
@@ -28,8 +28,8 @@ final class Value {
         return new Value(bytes, label, untilDue, loadedAt, false, wasSettled);
     }
 
-    static Value loaded(byte[] bytes, Duration ttl, long loadedAt, boolean emptyCollection) {
-        return new Value(bytes, UNLABELLED, ttl, loadedAt, emptyCollection, false);
+    static Value loaded(byte[] bytes, Duration ttl, long loadedAt, boolean couldBeOfNoRow) {
+        return new Value(bytes, UNLABELLED, ttl, loadedAt, couldBeOfNoRow, false);
     }
 
     byte[] bytes() {
@@ -63,6 +63,6 @@ final class Value {
      * Whether a loaded value shows that a row has its key. "No comments" is also true of a post that does not exist.
      */
     boolean provesRow() {
-        return !emptyCollection;
+        return !couldBeOfNoRow;
     }
 }

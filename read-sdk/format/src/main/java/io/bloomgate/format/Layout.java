@@ -2,6 +2,7 @@ package io.bloomgate.format;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import java.time.Duration;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -18,6 +19,9 @@ public record Layout(String prefix, String filter) {
     public static final int PARTITIONS = 64;
 
     public static final String DEFAULT_PREFIX = "bloomgate";
+
+    /** How long Redis remembers a change after it has settled, so that a load from an older snapshot is noticed. */
+    public static final Duration CHANGES_REMEMBERED = Duration.ofSeconds(10);
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
 
@@ -64,6 +68,22 @@ public record Layout(String prefix, String filter) {
         return prefix + ":cache:" + cache + ":" + key.hex();
     }
 
+    /** Matches every {@link #plainRow} of the cache, and no other key. */
+    public static String plainRowsPattern(String prefix, String cache) {
+        return prefix + ":cache:" + cache + ":"
+                + "[0-9a-f]".repeat(new KeyHash(0, 0).hex().length());
+    }
+
+    /** When a cache that has no filter last invalidated a key of the partition. */
+    public static String plainState(String prefix, String cache, int partition) {
+        return prefix + ":cache:" + cache + ":state:" + partition;
+    }
+
+    /** Names the last write that a reader announced. No cache has an empty name. */
+    public static String writes(String prefix) {
+        return prefix + ":cache::writes";
+    }
+
     /** The channel on which daemons check that their subscriptions are alive. */
     public static String pulse(String prefix) {
         return prefix + ":pulse";
@@ -87,6 +107,11 @@ public record Layout(String prefix, String filter) {
 
     public String row(KeyHash key) {
         return prefix + ":{" + filter + ":" + key.partition() + "}:row:" + key.hex();
+    }
+
+    /** The name of a row that no key has. */
+    public String unusedRow(int partition) {
+        return inPartition(partition, "row:");
     }
 
     public String leader() {

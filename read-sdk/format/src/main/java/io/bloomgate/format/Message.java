@@ -29,7 +29,7 @@ public sealed interface Message {
                 case Answer.KIND -> Optional.of(Answer.read(in));
                 case Changes.KIND -> Optional.of(Changes.read(in));
                 case Invalidated.KIND -> Optional.of(new Invalidated(new KeyHash(in.getLong(), in.getLong())));
-                case Subscribed.KIND -> Optional.of(new Subscribed());
+                case Forget.KIND -> Optional.of(new Forget());
                 case Drift.KIND -> Optional.of(Drift.read(in));
                 case Objection.KIND -> Optional.of(Objection.read(in));
                 case Doubted.KIND -> Optional.of(Doubted.read(in));
@@ -172,8 +172,8 @@ public sealed interface Message {
         }
     }
 
-    /** What a port tells its listener when a subscription begins anew: messages may have been missed. */
-    record Subscribed() implements Message {
+    /** Readers must drop the values that they hold: a subscription has begun anew, or a cache has been cleared. */
+    record Forget() implements Message {
         private static final byte KIND = 'S';
 
         @Override

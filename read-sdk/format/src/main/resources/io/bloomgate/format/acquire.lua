@@ -8,7 +8,7 @@
 --          | leased, time in ms, 'unsettled', 'settled', or 'replica' if one may be read | rekeyed, key encoding.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
 local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[5]
-local state = state_of(KEYS[2])
+local state = state_of(KEYS[2], slot)
 if rekeyed(state, ARGV[2]) then
   return {'rekeyed', state.keys}
 end
@@ -39,16 +39,6 @@ if KEYS[2] and state.epoch == '' then
   redis.call('PEXPIRE', KEYS[2], ORPHAN_STATE_MILLIS)
 end
 
--- When the key last changed, on the daemon's clock; or -1 if that is too long ago to be listed.
-local function changed_at()
-  -- A set that is whole has the member 'present'.
-  local members = redis.call('ZCARD', unsettled)
-  if members <= 1 then
-    return members == 0 and math.huge or -1
-  end
-  return math.max(redis.call('ZSCORE', unsettled, ARGV[7]) or -1, redis.call('ZSCORE', unsettled, '*') or -1)
-end
-
 -- Whether the replicas have every change of the key up to the fence, and whatever an invalidation was about.
 local function is_replicated(changed)
   local f = redis.call('HMGET', KEYS[2], 'trimmed', 'invalidated')
@@ -61,7 +51,7 @@ end
 -- A change is in the binlog before a SELECT sees it, so a load that begins now may still find the old row.
 local settle, standing, on_replica = '0', 'unsettled', false
 if state.settle then
-  local changed, same_clock = changed_at(), string.sub(state.epoch, 1, -9) == ARGV[8]
+  local changed, same_clock = changed_at(unsettled, ARGV[7]), string.sub(state.epoch, 1, -9) == ARGV[8]
   if changed >= (same_clock and tonumber(ARGV[9]) or 0) then
     settle = state.settle
   else

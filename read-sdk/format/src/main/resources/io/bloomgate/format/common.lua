@@ -12,20 +12,23 @@ local function now()
 end
 
 -- A partition's state. A cache with no filter has none, and its entries are never voided.
-local function state_of(key)
+-- Given a slot, the eras are those of the slot's cache, which has its own once it has been cleared.
+local function state_of(key, slot)
   if not key then
     return {epoch = '', counter = '', keys = '', mode = '', era = '-', marker_era = '-'}
   end
   local f = redis.call('HMGET', key,
-    'layout', 'epoch', 'counter', 'era', 'shape', 'generation', 'settle', 'checkpoint', 'keys', 'mode')
+    'layout', 'epoch', 'counter', 'era', 'shape', 'generation', 'settle', 'checkpoint', 'keys', 'mode',
+    'era:' .. string.match(slot or '', '^[^:]*'))
   if f[1] and f[1] ~= LAYOUT then
     error('Redis holds Bloomgate layout ' .. f[1] .. ', and this version knows only layout ' .. LAYOUT)
   end
+  local era = f[4] and f[11] and f[4] .. '+' .. f[11] or f[4]
   return {
-    epoch = f[2] or '', counter = f[3] or '', era = f[4], shape = f[5], generation = f[6], settle = f[7],
+    epoch = f[2] or '', counter = f[3] or '', era = era, shape = f[5], generation = f[6], settle = f[7],
     checkpoint = f[8] or '', keys = f[9] or '', mode = f[10] or '',
     -- A wrong marker is a false absent, so a marker outlives no takeover, repair or rebuild.
-    marker_era = f[2] and f[4] .. '/' .. f[2] .. '/' .. (f[6] or ''),
+    marker_era = f[2] and era .. '/' .. f[2] .. '/' .. (f[6] or ''),
   }
 end
 
@@ -68,6 +71,16 @@ end
 -- A slot's lease: its token, when it ends, and the terms on which it was given.
 local function lease_of(row, slot)
   return string.match(redis.call('HGET', row, 'l:' .. slot) or '', '(%S+) (%S+) (.+)')
+end
+
+-- When a key last changed, on the daemon's clock; or -1 if that is too long ago to be listed.
+local function changed_at(unsettled, hash)
+  -- A set that is whole has the member 'present'.
+  local members = redis.call('ZCARD', unsettled)
+  if members <= 1 then
+    return members == 0 and math.huge or -1
+  end
+  return math.max(redis.call('ZSCORE', unsettled, hash) or -1, redis.call('ZSCORE', unsettled, '*') or -1)
 end
 
 local function keep_for(key, millis)

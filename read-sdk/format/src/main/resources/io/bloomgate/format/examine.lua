@@ -27,7 +27,7 @@ for _, field in ipairs(room > 0 and redis.call('HKEYS', row) or {}) do
   local part, cache = string.match(field, '^(%a):([^:]*)')
   if room > 0 and part == 'e' then
     local ends = string.match(redis.call('HGET', row, field), '%S+ %S+ (%S+)')
-    describe(cache, entry_of(row, slot, state) or 'void', redis.call('HSTRLEN', row, 'v:' .. slot), ends)
+    describe(cache, entry_of(row, slot, state_of(KEYS[1], slot)) or 'void', redis.call('HSTRLEN', row, 'v:' .. slot), ends)
   elseif room > 0 and part == 'l' then
     local _, ends = lease_of(row, slot)
     describe(cache, tonumber(ends) > now() and 'lease' or 'void', 0, ends)

@@ -5,7 +5,7 @@
 --          | marker or denied, epoch, counter, mode | maybe, epoch, counter, era, time in ms
 --          | unknown | unkept | reshaped, shape | rekeyed, key encoding.
 local row, segment, slot = KEYS[1], KEYS[3], ARGV[1]
-local state = state_of(KEYS[2])
+local state = state_of(KEYS[2], slot)
 if rekeyed(state, ARGV[2]) then
   return {'rekeyed', state.keys}
 end

@@ -2,7 +2,8 @@
 -- KEYS: row; with a filter also state.
 -- ARGV: slot, token, 'value', 'marker', 'nothing' or 'failed', TTL in ms,
 --       and for a value: for how many ms from the lease it may live if it is unsettled, payload, the time in ms at which
---       it was loaded, and its standing if that is not the lease's (or '').
+--       it was loaded, its standing if that is not the lease's (or ''), and the time in ms at which its snapshot began
+--       (or any later one).
 -- Returns: ok, epoch, counter | lost.
 local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
 local holder, _, terms = lease_of(row, slot)
@@ -12,7 +13,7 @@ end
 redis.call('HDEL', row, 'l:' .. slot)
 
 local era, marker_era, settle, standing, leased_at = string.match(terms, '(%S+) (%S+) (%S+) (%S+) (%S+)')
-local state = state_of(KEYS[2])
+local state = state_of(KEYS[2], slot)
 if era ~= state.era then
   return {'lost'}
 end
@@ -31,8 +32,9 @@ elseif kind == 'value' then
     local life = math.min(ARGV[5], settle ~= '0' and settle or math.huge)
     ttl = math.max(0, math.min(ttl, leased_at + life - now()))
   end
+  local read_at = tonumber(ARGV[9]) < tonumber(leased_at) and ARGV[9] or leased_at
   redis.call('HSET', row, 'e:' .. slot,
-    label('value', era) .. ' ' .. (ARGV[8] ~= '' and ARGV[8] or standing) .. ' ' .. leased_at, 'v:' .. slot, ARGV[6])
+    label('value', era) .. ' ' .. (ARGV[8] ~= '' and ARGV[8] or standing) .. ' ' .. read_at, 'v:' .. slot, ARGV[6])
 elseif kind == 'marker' and marker_era ~= 'none' then
   redis.call('HDEL', row, 'v:' .. slot)
   redis.call('HSET', row, 'e:' .. slot, label('marker', marker_era))

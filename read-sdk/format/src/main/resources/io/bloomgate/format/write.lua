@@ -22,7 +22,7 @@ local function overflows()
 end
 local unsettle_all = ARGV[4] ~= ''
 if not unsettle_all and overflows() then
-  -- The keys that are listed only for a lagging replica go first, and '*' stands in for them.
+  -- The keys that are listed only for replicas and snapshots go first, and '*' stands in for them.
   redis.call('ZREMRANGEBYSCORE', unsettled, '-inf', '(' .. ARGV[13])
   if not redis.call('ZSCORE', unsettled, '*') then
     redis.call('ZADD', unsettled, ARGV[13], '*')

@@ -2,17 +2,18 @@ package io.bloomgate.spring;
 
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.BloomgateMeters;
-import io.lettuce.core.RedisURI;
-import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import java.util.List;
+import jakarta.persistence.EntityManagerFactory;
 import java.util.Optional;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
@@ -20,8 +21,11 @@ import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Primary;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.transaction.TransactionManager;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -42,10 +46,12 @@ public class BloomgateAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     Bloomgate bloomgate(
-            Environment environment, BloomgateProperties settings, ObjectProvider<BloomgateCustomizer> customizers) {
-        List<RedisURI> uris = new RedisSettings(environment).uris();
-        Bloomgate.Builder builder =
-                Bloomgate.builder(uris.get(0), uris.stream().skip(1).toArray(RedisURI[]::new));
+            Environment environment,
+            ListableBeanFactory beans,
+            BloomgateProperties settings,
+            ObjectProvider<BloomgateCustomizer> customizers) {
+        RedisSettings redis = new RedisSettings(environment, ServiceConnection.of(beans));
+        Bloomgate.Builder builder = Bloomgate.builder(redis.uris(), redis.sslOptions(beans));
         Optional.ofNullable(settings.keyPrefix()).ifPresent(builder::keyPrefix);
         Optional.ofNullable(settings.maxConcurrentLoads()).ifPresent(builder::maxConcurrentLoads);
         Optional.ofNullable(settings.unconfirmedLoadsPerSecond()).ifPresent(builder::unconfirmedLoadsPerSecond);
@@ -66,9 +72,56 @@ public class BloomgateAutoConfiguration {
             return new CachedMethods(CachedMethods.listedCaches(environment), beans);
         }
 
+        @Bean
+        @Primary
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static GateInterceptor bloomgateCacheInterceptor(BeanFactory beans) {
+            return new GateInterceptor(beans);
+        }
+
         @Bean(GateCaches.BEAN_NAME)
-        GateCaches bloomgateCacheManager(Bloomgate gate, CachedMethods methods, BeanFactory beans) {
-            return new GateCaches(gate, methods, beans);
+        GateCaches bloomgateCacheManager(
+                Bloomgate gate,
+                CachedMethods methods,
+                Callers callers,
+                ObjectProvider<Orm> orm,
+                BeanFactory beans,
+                Environment environment) {
+            return new GateCaches(gate, methods, callers, orm.getIfAvailable(() -> Orm.NONE), beans, environment);
+        }
+
+        @Bean
+        Callers bloomgateCallers(
+                Bloomgate gate, CachedMethods methods, ObjectProvider<Orm> orm, Environment environment) {
+            boolean readsOwnWrites = environment.getProperty("bloomgate.read-own-writes", Boolean.class, true)
+                    && methods.listed().values().stream().anyMatch(cache -> cache.filter() != null);
+            return new Callers(gate, orm.getIfAvailable(() -> Orm.NONE), readsOwnWrites);
+        }
+
+        @Bean
+        @ConditionalOnClass(name = "org.springframework.transaction.TransactionExecutionListener")
+        SmartInitializingSingleton bloomgateTransactionWatch(
+                Callers callers, ObjectProvider<TransactionManager> managers) {
+            return () -> TransactionWatch.install(callers, managers);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(CachesAreListed.class)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    static class Web {
+        @Bean
+        RequestWatch bloomgateRequestWatch(Callers callers) {
+            return new RequestWatch(callers);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
+    static class Jpa {
+        @Bean
+        Orm bloomgateOrm(ObjectProvider<EntityManagerFactory> factories) {
+            return new HibernateOrm(factories);
         }
     }
 
@@ -89,12 +142,9 @@ public class BloomgateAutoConfiguration {
         }
 
         @Bean
-        MeterBinder bloomgateTransactionMeters(ObjectProvider<GateCaches> caches) {
-            return registry -> caches.ifAvailable(present -> present.all()
-                    .forEach(cache -> FunctionCounter.builder("bloomgate.inline.calls", cache, GateCache::inlineCalls)
-                            .description("Calls in a transaction that ran their method and cached nothing")
-                            .tag("cache", cache.getName())
-                            .register(registry)));
+        MeterBinder bloomgateCacheMeters(ObjectProvider<GateCaches> caches) {
+            return registry -> caches.ifAvailable(
+                    present -> present.forEachCache(cache -> new CacheMeters(cache).bindTo(registry)));
         }
     }
 }

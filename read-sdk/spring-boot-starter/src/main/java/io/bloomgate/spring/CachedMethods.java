@@ -1,22 +1,27 @@
 package io.bloomgate.spring;
 
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -31,38 +36,33 @@ import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Reads the cache annotations of each bean as it is made, to learn the type of each cache's values and to refuse what
- * is unsafe. It has no order, so it runs after the proxies have been made.
+ * Reads the cache annotations of each bean as it is made, to learn which caches are used and to refuse what is unsafe.
+ * It has no order, so it runs after the proxies have been made.
  */
 final class CachedMethods implements BeanPostProcessor {
     private static final Logger LOG = LoggerFactory.getLogger(CachedMethods.class);
 
     private final Map<String, BloomgateProperties.Cache> caches;
-    private final Map<String, MissingRows> missingRows = new HashMap<>();
+
     private final ListableBeanFactory beans;
     private final CacheOperationSource annotations = new AnnotationCacheOperationSource(false);
-    private final Set<List<Class<?>>> seen = ConcurrentHashMap.newKeySet();
+    private final Map<List<Class<?>>, List<CacheUse>> usesByKind = new ConcurrentHashMap<>();
+    private final Set<String> used = ConcurrentHashMap.newKeySet();
+    private final Set<String> withPut = ConcurrentHashMap.newKeySet();
+
+    /** {@code Object} where a cache's methods differ. */
     private final ConcurrentMap<String, Type> valueTypes = new ConcurrentHashMap<>();
-    private final Set<String> withChangeableArguments = ConcurrentHashMap.newKeySet();
-    private final Set<String> behindAspects = ConcurrentHashMap.newKeySet();
 
     CachedMethods(Map<String, BloomgateProperties.Cache> caches, ListableBeanFactory beans) {
         this.caches = caches;
         this.beans = beans;
-        caches.forEach((name, settings) -> {
-            missingRows.put(name, new MissingRows(name, settings.notFoundException()));
-            if (settings.valueType() != null) {
-                valueTypes.put(name, settings.valueType());
-            } else if (settings.codec() != null) {
-                valueTypes.put(name, Object.class);
-            }
-        });
     }
 
     /** Refuses an unknown setting, since a misspelt {@code filter} would go unnoticed. */
@@ -75,37 +75,56 @@ final class CachedMethods implements BeanPostProcessor {
                 .orElse(Map.of());
     }
 
-    Map<String, BloomgateProperties.Cache> caches() {
+    Map<String, BloomgateProperties.Cache> listed() {
         return caches;
     }
 
+    /** For a call that comes through no annotation. */
     Type valueType(String cache) {
-        Type type = valueTypes.get(cache);
-        if (type == null) {
-            throw new IllegalStateException(Refusal.NO_VALUE_TYPE.message(cache, "this call"));
+        return valueTypes.getOrDefault(cache, Object.class);
+    }
+
+    boolean hasPut(String cache) {
+        return withPut.contains(cache);
+    }
+
+    /**
+     * The caches that annotations use and that are not listed. One of those beside a listed one that nothing uses is
+     * taken for a misspelling, since no write would ever evict its entries.
+     */
+    Set<String> checkedUnlisted() {
+        Set<String> unlisted = new TreeSet<>(Sets.difference(used, caches.keySet()));
+        caches.forEach((name, settings) -> {
+            // These two show that code uses the cache directly.
+            if (!used.contains(name) && settings.valueType() == null && settings.codec() == null) {
+                String unused = "No annotation uses cache '" + name + "' of bloomgate.caches.";
+                checkState(
+                        settings.filter() == null || unlisted.isEmpty(),
+                        "%s Is it a misspelling of one of %s, which are not listed? If not, list those too.",
+                        unused,
+                        unlisted);
+                LOG.warn("{} Is its name misspelt?", unused);
+            }
+        });
+        if (!unlisted.isEmpty()) {
+            LOG.info("The caches {} have no filter, so only their TTL and your own evictions end an entry.", unlisted);
         }
-        return type;
-    }
-
-    MissingRows missingRows(String cache) {
-        return Objects.requireNonNull(missingRows.get(cache));
-    }
-
-    boolean hasChangeableArguments(String cache) {
-        return withChangeableArguments.contains(cache);
-    }
-
-    boolean isBehindAspects(String cache) {
-        return behindAspects.contains(cache);
+        return unlisted;
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
         Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
-        List<Class<?>> kind = List.of(bean.getClass(), target);
-        if (!seen.contains(kind)) {
-            declarers(bean.getClass(), target).forEach(type -> inspect(bean, type));
-            seen.add(kind);
+        List<CacheUse> uses = usesByKind.computeIfAbsent(
+                List.of(bean.getClass(), target),
+                kind -> declarers(bean.getClass(), target)
+                        .flatMap(this::usesIn)
+                        .filter(this::admit)
+                        .toList());
+        for (CacheUse use : uses) {
+            if (use.operation() instanceof CacheableOperation && bean instanceof Advised proxy) {
+                use.putCacheBeforeTransaction(proxy);
+            }
         }
         return bean;
     }
@@ -124,37 +143,43 @@ final class CachedMethods implements BeanPostProcessor {
         return Stream.concat(Stream.of(target), introduced);
     }
 
-    private void inspect(Object bean, Class<?> type) {
-        if (!annotations.isCandidateClass(type)) {
-            return;
-        }
-        for (Method method : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
-            Collection<CacheOperation> operations =
-                    Objects.requireNonNullElse(annotations.getCacheOperations(method, type), List.of());
-            for (CacheOperation operation : operations) {
-                operation.getCacheNames().forEach(cache -> admit(new CacheUse(cache, operation, method, type), bean));
+    private Stream<CacheUse> usesIn(Class<?> type) {
+        List<CacheUse> uses = new ArrayList<>();
+        if (annotations.isCandidateClass(type)) {
+            for (Method method :
+                    ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
+                Collection<CacheOperation> operations =
+                        Objects.requireNonNullElse(annotations.getCacheOperations(method, type), List.of());
+                for (CacheOperation operation : operations) {
+                    operation.getCacheNames().forEach(cache -> uses.add(new CacheUse(cache, operation, method, type)));
+                }
             }
         }
+        return uses.stream();
     }
 
-    private void admit(CacheUse use, Object bean) {
+    /** False if the cache is another manager's. */
+    private boolean admit(CacheUse use) {
         BloomgateProperties.Cache settings = caches.get(use.cache());
-        boolean springsDefaults = count(CachingConfigurer.class) == 0;
-        if (use.namesAnotherManager()) {
-            return;
+        boolean isOurs = settings != null
+                || use.namesOurManager()
+                || (count(CacheManager.class) == 1
+                        && !isConfigured("cacheManager")
+                        && !isConfigured("cacheResolver")
+                        && isEnabled());
+        if (use.namesAnotherManager() || !isOurs) {
+            return false;
         }
-        if (settings == null) {
-            use.refuseIf(springsDefaults && count(CacheManager.class) == 1, Refusal.NOT_LISTED);
-            return;
+        use.refuseIf(!isEnabled(), Refusal.NOT_ENABLED);
+        used.add(use.cache());
+        if (use.operation() instanceof CachePutOperation) {
+            withPut.add(use.cache());
         }
-        use.refuseIf(count(CacheAspectSupport.class) == 0, Refusal.NOT_ENABLED);
-        use.checkOperation();
-        if (settings.filter() != null) {
-            use.checkKeyForFilter(springsDefaults);
+        if (settings != null && settings.filter() != null) {
+            use.checkKeyForFilter(!isConfigured("keyGenerator"));
         }
         if (use.operation() instanceof CacheableOperation) {
             learnValueType(use, settings);
-            missingRows(use.cache()).add(use);
             if (use.hasKeyOfOneAmongSeveral()) {
                 LOG.warn(
                         "The key of {} leaves out an argument, so calls that differ only there share one entry of cache '{}'."
@@ -162,27 +187,30 @@ final class CachedMethods implements BeanPostProcessor {
                         use.where(),
                         use.cache());
             }
-            if (use.hasChangeableArguments()) {
-                withChangeableArguments.add(use.cache());
-            }
-            if (bean instanceof Advised proxy) {
-                use.checkOrder(proxy);
-                if (proxy.indexOf(ExposeInvocationInterceptor.ADVISOR) >= 0) {
-                    behindAspects.add(use.cache());
-                }
-            }
+        }
+        return true;
+    }
+
+    private void learnValueType(CacheUse use, BloomgateProperties.@Nullable Cache settings) {
+        ReturnType returns = ReturnType.of(use.method(), use.owner());
+        use.refuseIf(!returns.isValue(), Refusal.NOT_A_VALUE);
+        valueTypes.merge(use.cache(), returns.value(), (one, other) -> one.equals(other) ? one : Object.class);
+        if (settings == null || (settings.codec() == null && settings.valueType() == null)) {
+            use.checkDefaultCodec(returns.value());
         }
     }
 
-    private void learnValueType(CacheUse use, BloomgateProperties.Cache settings) {
-        use.checkReturnType(settings.filter() != null);
-        if (settings.valueType() == null && settings.codec() == null) {
-            Type type = use.valueType();
-            use.refuseIf(!type.equals(valueTypes.computeIfAbsent(use.cache(), name -> type)), Refusal.TWO_VALUE_TYPES);
-        }
-        if (settings.codec() == null) {
-            use.checkDefaultCodec(valueType(use.cache()));
-        }
+    /** One of these is the {@link GateInterceptor}. */
+    private boolean isEnabled() {
+        return count(CacheAspectSupport.class) > 1;
+    }
+
+    /** Whether a {@link CachingConfigurer} has this method. Its bean must not be made yet. */
+    private boolean isConfigured(String method) {
+        return Stream.of(beans.getBeanNamesForType(CachingConfigurer.class, true, false))
+                .map(name -> ReflectionUtils.findMethod(requireNonNull(beans.getType(name)), method))
+                .anyMatch(found -> found == null
+                        || !found.getDeclaringClass().getPackage().equals(CachingConfigurer.class.getPackage()));
     }
 
     private int count(Class<?> type) {

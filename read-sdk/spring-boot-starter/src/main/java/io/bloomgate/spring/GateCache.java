@@ -1,20 +1,21 @@
 package io.bloomgate.spring;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Stopwatch;
-import io.bloomgate.format.Tuple;
-import io.bloomgate.sdk.Bloomgate;
-import io.bloomgate.sdk.CacheBuilder;
+import com.google.common.collect.Maps;
+import io.bloomgate.sdk.BloomgateException;
+import io.bloomgate.sdk.CallerLookup;
 import io.bloomgate.sdk.Codec;
-import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.KeyTypeException;
-import io.bloomgate.sdk.LoaderException;
-import io.bloomgate.sdk.ValueType;
+import java.lang.reflect.Method;
 import java.lang.reflect.Type;
-import java.util.List;
+import java.util.EnumSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,153 +24,217 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.Cache;
+import org.springframework.cache.support.SimpleValueWrapper;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/**
- * A {@link GatedCache} as Spring's {@link Cache}.
- *
- * <p>A caller in a transaction may hold the pool's last connection, so it never waits for a load, its own or another's.
- * It runs the method itself. That result may be uncommitted or from an old snapshot, so it is neither stored nor
- * shared.
- */
+/** A {@link GatedCache} as Spring's {@link Cache}. A value gets into it only by a load, on the caller's thread. */
 final class GateCache implements Cache {
     private static final Logger LOG = LoggerFactory.getLogger(GateCache.class);
 
-    private record Types(List<? extends Class<?>> key, Type value) {}
+    /** For the meters. */
+    enum Count {
+        HIT,
+        MISS,
+        PUT,
+        EVICTION,
+        /** The method ran in a transaction that may have written. */
+        BYPASS
+    }
+
+    private record Declared(Method method, Class<?> owner) {}
 
     private final String name;
     private final BloomgateProperties.Cache settings;
-    private final Bloomgate gate;
-    private final CachedMethods methods;
-    private final @Nullable Codec<?> codec;
-    private final ConcurrentMap<Types, GatedCache<List<?>, Object>> typed = new ConcurrentHashMap<>();
-    private final LongAdder inlineCalls = new LongAdder();
-    private final AtomicBoolean warnedOfHeldResource = new AtomicBoolean();
-    private final MissingRows missingRows;
-
-    /** Of the filter, once a key with more has shown it. */
-    private volatile int columns = Tuple.MAX_PARTS;
+    private final SdkCaches caches;
+    private final CachedMethods annotated;
+    private final Callers callers;
+    private final Function<Type, Codec<Object>> codecs;
+    private final ConcurrentMap<Declared, CachedMethod> methods = new ConcurrentHashMap<>();
+    private final ConcurrentMap<Type, CachedMethod> loaders = new ConcurrentHashMap<>();
+    private final Map<Count, LongAdder> counts = Maps.toMap(EnumSet.allOf(Count.class), count -> new LongAdder());
+    private final AtomicBoolean hasWarnedOfPut = new AtomicBoolean();
 
     GateCache(
-            String name, BloomgateProperties.Cache settings, Bloomgate gate, CachedMethods methods, BeanFactory beans) {
+            String name,
+            BloomgateProperties.Cache settings,
+            SdkCaches caches,
+            CachedMethods annotated,
+            Callers callers,
+            Function<Type, Codec<Object>> codecs) {
         this.name = name;
         this.settings = settings;
-        this.gate = gate;
-        this.methods = methods;
-        this.missingRows = methods.missingRows(name);
-        this.codec = settings.codec() == null ? null : beans.getBean(settings.codec(), Codec.class);
-        // Checks the settings at start, and begins to follow the filter before the first call.
-        build(new Types(List.of(Long.class), settings.valueType() == null ? byte[].class : settings.valueType()));
+        this.caches = caches;
+        this.annotated = annotated;
+        this.callers = callers;
+        this.codecs = codecs;
+        // Checks the settings at start.
+        describe(ReturnType.ofLoader(byte[].class));
+    }
+
+    CachedMethod method(Method method, Class<?> owner) {
+        return methods.computeIfAbsent(new Declared(method, owner), declared -> {
+            ReturnType returns = ReturnType.of(method, owner);
+            checkState(returns.isValue(), Refusal.NOT_A_VALUE.message(name, method));
+            return describe(returns);
+        });
+    }
+
+    private CachedMethod directLoader() {
+        return loaders.computeIfAbsent(annotated.valueType(name), type -> describe(ReturnType.ofLoader(type)));
+    }
+
+    private CachedMethod describe(ReturnType returns) {
+        Codec<Object> codec = codecs.apply(settings.valueType() == null ? returns.value() : settings.valueType());
+        return new CachedMethod(returns, codec, new MissingRows(name, settings, returns, codec));
+    }
+
+    /**
+     * Gives the method's value, with no {@code Optional} or future of its own around it, or fails as the method would.
+     */
+    CompletableFuture<Optional<Object>> read(Object springKey, MethodRun run) {
+        if (callers.maySeeUncommittedRows()) {
+            count(Count.BYPASS).increment();
+            return run.run();
+        }
+        catchUp();
+        CompletableFuture<Optional<Object>> result;
+        try {
+            result = caches.withKey(springKey, key -> readThrough(key, run));
+        } catch (BloomgateException refused) {
+            result = CompletableFuture.failedFuture(refused);
+        }
+        count(run.answer() == null && !isRefusal(result) ? Count.HIT : Count.MISS)
+                .increment();
+        return result;
+    }
+
+    private static boolean isRefusal(CompletableFuture<?> result) {
+        return result.handle((row, failure) -> failure instanceof BloomgateException)
+                .getNow(false);
+    }
+
+    private void catchUp() {
+        if (settings.filter() != null && !settings.fresh()) {
+            callers.catchUp();
+        }
+    }
+
+    private CompletableFuture<Optional<Object>> readThrough(SpringKey key, MethodRun run) {
+        AtomicBoolean sawUnsavedChanges = new AtomicBoolean();
+        return lookup(key, run)
+                .storeIf(row -> !sawUnsavedChanges.get() && run.mayStore(row))
+                .get(() -> {
+                    sawUnsavedChanges.set(callers.hasUnsavedChanges());
+                    return run.load();
+                })
+                .thenCompose(row -> row.isPresent() ? CompletableFuture.completedFuture(row) : missingRow(key, run));
+    }
+
+    private CallerLookup<Object> lookup(SpringKey key, MethodRun run) {
+        // A future's work runs on a thread that does not know the route.
+        boolean mayReadReplica =
+                settings.routesByHint() && !run.method().returns().isFuture() && callers.canChooseItsServer();
+        CallerLookup<Object> lookup =
+                key.in(caches.of(key, run.method().codec(), mayReadReplica)).onThisThread();
+        callers.snapshotAge().ifPresent(lookup::inSnapshot);
+        return lookup;
+    }
+
+    private CompletableFuture<Optional<Object>> missingRow(SpringKey key, MethodRun run) {
+        MissingRows missingRows = run.method().missingRows();
+        CompletableFuture<Optional<Object>> own = run.answer();
+        // A run that only tested the rejection may have failed, as when the database is down.
+        boolean hasAnswered = own != null
+                && own.handle((row, failure) -> failure == null || missingRows.isNotFound(MethodRun.thrown(failure)))
+                        .getNow(true);
+        CompletableFuture<Optional<Object>> known = hasAnswered ? null : missingRows.answer(key);
+        if (known != null) {
+            return known;
+        }
+        return (own != null ? own : lookup(key, run).uncached().get(run::run)).whenComplete((row, failure) -> {
+            if (failure == null) {
+                missingRows.learn(key, row);
+            } else if (!hasAnswered) {
+                missingRows.adviseOn(MethodRun.thrown(failure));
+            }
+        });
     }
 
     @Override
-    @SuppressWarnings("unchecked") // CachedMethods has checked that the cache's methods agree on their type.
-    public <T> @Nullable T get(Object springKey, Callable<T> method) {
-        Type valueType = methods.valueType(name);
-        if (isInTransactionScope()) {
-            return (T) readInTransaction(springKey, valueType, method);
-        }
-        return (T) withKey(springKey, key -> readThrough(typed(key, valueType), key, method))
-                .orElseGet(() -> run(springKey, method, () -> missingRows.answer(method)));
-    }
-
-    /** The SDK refuses a key of more parts than the filter has columns, and says how many those are. */
-    private <R> R withKey(Object springKey, Function<SpringKey, R> action) {
-        if (settings.filter() == null) {
-            return action.apply(SpringKey.withNoFilter(springKey, name));
-        }
-        SpringKey key = SpringKey.onFilter(springKey, columns, name);
+    @SuppressWarnings("unchecked") // The caller says what its loader gives.
+    public <T> @Nullable T get(Object springKey, Callable<T> loader) {
+        MethodRun run = new MethodRun(directLoader(), loader, row -> true);
         try {
-            return action.apply(key);
-        } catch (KeyTypeException e) {
-            SpringKey fitted = SpringKey.onFilter(springKey, e.columns(), name);
-            if (fitted.columns().size() == key.columns().size()) {
-                throw e;
-            }
-            columns = e.columns();
-            return action.apply(fitted);
+            return (T) read(springKey, run).join().orElse(null);
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof BloomgateException refused
+                    ? refused
+                    : new ValueRetrievalException(springKey, loader, e.getCause());
         }
     }
 
-    private static @Nullable Object run(Object springKey, Callable<?> method, Callable<?> work) {
-        try {
-            return work.call();
-        } catch (Exception e) {
-            throw new ValueRetrievalException(springKey, method, e);
+    @Override
+    public @Nullable ValueWrapper get(Object springKey) {
+        if (callers.maySeeUncommittedRows()) {
+            return null;
         }
+        catchUp();
+        Optional<Object> cached = caches.withKey(
+                springKey,
+                key -> key.in(caches.of(key, directLoader().codec(), false)).getIfPresent());
+        count(cached.isPresent() ? Count.HIT : Count.MISS).increment();
+        return cached.map(SimpleValueWrapper::new).orElse(null);
     }
 
-    /** {@code SUPPORTS} and {@code NOT_SUPPORTED} have no transaction, but can hold a connection all the same. */
-    private static boolean isInTransactionScope() {
-        return TransactionSynchronizationManager.isActualTransactionActive()
-                || TransactionSynchronizationManager.isSynchronizationActive();
+    @Override
+    @SuppressWarnings("unchecked") // Spring's contract for a null type.
+    public <T> @Nullable T get(Object springKey, @Nullable Class<T> type) {
+        ValueWrapper cached = get(springKey);
+        Object value = cached == null ? null : cached.get();
+        checkState(
+                value == null || type == null || type.isInstance(value),
+                "Cache '%s' holds no %s under this key.",
+                name,
+                type);
+        return (T) value;
     }
 
-    private Optional<Object> readThrough(GatedCache<List<?>, Object> cache, SpringKey key, Callable<?> method) {
-        warnOfHeldResource();
-        Callable<?> movable = methods.isBehindAspects(name) ? AspectContext.carry(method) : method;
-        WhileCallerWaits guard = new WhileCallerWaits(movable);
-        Callable<?> safe = methods.hasChangeableArguments(name) ? guard : movable;
-        Stopwatch call = Stopwatch.createStarted();
-        try {
-            while (true) {
-                try {
-                    return key.in(cache).elapsed(call.elapsed()).get(same -> missingRows.load(safe));
-                } catch (LoaderException e) {
-                    // The load that this call shared may have been another caller's, who has left.
-                    if (!(e.getCause() instanceof WhileCallerWaits.CallerLeft)) {
-                        // Spring unwraps this one, and throws what the method threw.
-                        throw new ValueRetrievalException(key, method, requireNonNull(e.getCause()));
-                    }
-                }
-            }
-        } finally {
-            guard.callerLeaves();
-        }
-    }
-
-    private @Nullable Object readInTransaction(Object springKey, Type valueType, Callable<?> method) {
-        // Neither the filter nor the cache knows a transaction's own writes, so only one that has none may ask them.
-        if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
-            Optional<Object> cached =
-                    withKey(springKey, key -> key.in(typed(key, valueType)).getIfPresent());
-            if (cached.isPresent()) {
-                return cached.get();
-            }
-            if (settings.filter() != null
-                    && !withKey(springKey, key -> typed(key, valueType).mightExist(key.columns()))) {
-                return run(springKey, method, () -> missingRows.answer(method));
-            }
-        }
-        inlineCalls.increment();
-        return run(springKey, method, method);
-    }
-
-    private void warnOfHeldResource() {
-        if (!TransactionSynchronizationManager.getResourceMap().isEmpty()
-                && warnedOfHeldResource.compareAndSet(false, true)) {
+    /**
+     * The value may be uncommitted, or older than another writer's. So the entry is dropped, and the next read loads
+     * it.
+     */
+    @Override
+    public void put(Object springKey, @Nullable Object value) {
+        if (!annotated.hasPut(name) && hasWarnedOfPut.compareAndSet(false, true)) {
             LOG.warn(
-                    "A caller of cache '{}' may hold a connection outside any transaction, while its loader needs a"
-                            + " second one. That can exhaust the pool. With JPA, set spring.jpa.open-in-view=false.",
+                    "A put on cache '{}' only evicts, since its value may be stale. To fill the cache, use @Cacheable or Cache.get(key, loader).",
                     name);
         }
+        count(Count.PUT).increment();
+        evict(springKey);
     }
 
     @Override
     public void evict(Object springKey) {
-        // An eviction decodes nothing, and may come from a service that never reads this cache.
-        Runnable eviction = () -> withKey(springKey, key -> {
-            typed(key, byte[].class).invalidate(key.columns());
-            return key;
-        });
         // A key of the wrong kind must fail now, while the transaction can still roll back.
-        withKey(springKey, key -> typed(key, byte[].class));
+        caches.withKey(springKey, key -> caches.of(key, SdkCaches.ANY, false));
+        afterCommit(() -> caches.withKey(springKey, key -> {
+            caches.of(key, SdkCaches.ANY, false).invalidate(key.columns());
+            return key;
+        }));
+    }
+
+    @Override
+    public void clear() {
+        afterCommit(caches.whole()::invalidateAll);
+    }
+
+    private void afterCommit(Runnable eviction) {
         if (!TransactionSynchronizationManager.isActualTransactionActive()
                 || !TransactionSynchronizationManager.isSynchronizationActive()) {
-            eviction.run();
+            evictNow(eviction);
             return;
         }
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
@@ -177,38 +242,26 @@ final class GateCache implements Cache {
             @Override
             public void afterCompletion(int status) {
                 if (status != STATUS_ROLLED_BACK) {
-                    eviction.run();
+                    evictNow(eviction);
                 }
             }
         });
     }
 
-    private GatedCache<List<?>, Object> typed(SpringKey key, Type valueType) {
-        return typed.computeIfAbsent(new Types(key.types(), valueType), this::build);
+    private void evictNow(Runnable eviction) {
+        count(Count.EVICTION).increment();
+        try {
+            eviction.run();
+        } catch (BloomgateException e) {
+            if (settings.filter() == null || e instanceof KeyTypeException) {
+                throw e;
+            }
+            LOG.warn("Cache '{}' leaves an eviction to the daemon: {}", name, e.getMessage());
+        }
     }
 
-    @SuppressWarnings("unchecked") // The types are known only at run time.
-    private GatedCache<List<?>, Object> build(Types types) {
-        CacheBuilder<List<?>, Object> builder =
-                gate.cacheOfParts(name, types.key(), (ValueType<Object>) ValueType.of(types.value()));
-        Optional.ofNullable(settings.filter()).ifPresent(builder::filter);
-        Optional.ofNullable(settings.ttl()).ifPresent(builder::ttl);
-        Optional.ofNullable(settings.notFoundTtl()).ifPresent(builder::notFoundTtl);
-        Optional.ofNullable(settings.deadline()).ifPresent(builder::deadline);
-        Optional.ofNullable(settings.tolerateLag()).ifPresent(builder::tolerateLag);
-        Optional.ofNullable((Codec<Object>) codec).ifPresent(builder::codec);
-        Optional.ofNullable(settings.maxStaleness()).ifPresent(builder::maxStaleness);
-        if (settings.fresh()) {
-            builder.fresh();
-        }
-        if (settings.routesByHint()) {
-            builder.routesByHint();
-        }
-        return builder.build();
-    }
-
-    long inlineCalls() {
-        return inlineCalls.sum();
+    LongAdder count(Count count) {
+        return requireNonNull(counts.get(count));
     }
 
     @Override
@@ -217,31 +270,7 @@ final class GateCache implements Cache {
     }
 
     @Override
-    public Bloomgate getNativeCache() {
-        return gate;
-    }
-
-    @Override
-    public ValueWrapper get(Object key) {
-        throw unsupported(Refusal.NO_SYNC);
-    }
-
-    @Override
-    public <T> T get(Object key, @Nullable Class<T> type) {
-        throw unsupported(Refusal.NO_SYNC);
-    }
-
-    @Override
-    public void put(Object key, @Nullable Object value) {
-        throw unsupported(Refusal.PUT);
-    }
-
-    @Override
-    public void clear() {
-        throw unsupported(Refusal.CLEAR);
-    }
-
-    private UnsupportedOperationException unsupported(Refusal refusal) {
-        return new UnsupportedOperationException(refusal.message(name, "this call"));
+    public GateCache getNativeCache() {
+        return this;
     }
 }

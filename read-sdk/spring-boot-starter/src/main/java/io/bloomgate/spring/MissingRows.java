@@ -1,36 +1,50 @@
 package io.bloomgate.spring;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.bloomgate.sdk.Codec;
 import java.lang.reflect.Constructor;
-import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * How one cache's methods answer for a row that is missing, so that a rejection looks the same. A method may throw, so
- * null is given in its place only if it is known to return null. Until then the method runs.
+ * How one method answers for a row that is missing, so that a rejection looks the same. Its signature or the cache's
+ * settings may say. Otherwise it is learned from a run, and until then the method runs.
  */
 final class MissingRows {
     private static final Logger LOG = LoggerFactory.getLogger(MissingRows.class);
+    private static final int MAX_ANSWERS = 1000;
+
+    /** The row may have come just before the run that taught an answer, so that is tested again. */
+    private static final Duration ANSWER_LIFE = Duration.ofMinutes(1);
 
     private final String cache;
+    private final Codec<Object> codec;
+    private final boolean isAlwaysNull;
     private final @Nullable Constructor<? extends RuntimeException> declared;
-    private final Set<Method> methods = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean hasAdvised = new AtomicBoolean();
-    private volatile boolean mayThrow;
-    private volatile boolean hasReturnedNull;
 
-    MissingRows(String cache, @Nullable Class<? extends RuntimeException> exception) {
+    /** By the arguments that are no columns, since an empty page depends on those. Empty stands for null. */
+    private final Cache<String, Optional<byte[]>> learned = CacheBuilder.newBuilder()
+            .maximumSize(MAX_ANSWERS)
+            .expireAfterWrite(ANSWER_LIFE)
+            .build();
+
+    MissingRows(String cache, BloomgateProperties.Cache settings, ReturnType returns, Codec<Object> codec) {
+        Class<? extends RuntimeException> exception = settings.notFoundException();
         this.cache = cache;
-        this.declared = exception == null ? null : constructorOf(exception, cache);
+        this.codec = codec;
+        this.declared = exception == null || returns.promisesNotToThrow() ? null : constructorOf(exception, cache);
+        // With no filter nothing is rejected, and only a null that was loaded is kept as "not found".
+        this.isAlwaysNull = returns.promisesNotToThrow() || settings.filter() == null;
     }
 
     private static <E> Constructor<E> constructorOf(Class<E> exception, String cache) {
@@ -46,51 +60,54 @@ final class MissingRows {
         throw new IllegalStateException(Refusal.EXCEPTION_CANNOT_BE_MADE.message(cache, exception.getName()));
     }
 
-    void add(CacheUse use) {
-        use.refuseIf(declared != null && use.promisesNotToThrow(), Refusal.EXCEPTION_AND_NULL);
-        methods.add(use.method());
-        if (!use.promisesNotToThrow()) {
-            mayThrow = true;
-        }
+    boolean isNotFound(Throwable thrown) {
+        return declared != null && declared.getDeclaringClass().isInstance(thrown);
     }
 
-    /** Runs the method for a load. Empty if it says that the row is missing. */
-    Optional<Object> load(Callable<?> method) throws Exception {
-        try {
-            Object row = method.call();
-            // With several methods, it is not known which of them that was.
-            if (row == null && methods.size() == 1) {
-                hasReturnedNull = true;
-            }
-            return Optional.ofNullable(row);
-        } catch (Exception e) {
-            Throwable thrown = e instanceof ThrowableWrapper wrapper ? wrapper.getOriginal() : e;
-            if (declared != null && declared.getDeclaringClass().isInstance(thrown)) {
-                return Optional.empty();
-            }
-            throw e;
-        }
-    }
-
-    /** Returns or throws what the method would for a missing row. */
+    /** What the method would give or throw. Null if that is not known. */
     @Nullable
-    Object answer(Callable<?> method) throws Exception {
-        if (declared != null) {
-            throw declared.getParameterCount() == 0 ? declared.newInstance() : declared.newInstance("Not found");
-        }
-        if (!mayThrow || hasReturnedNull) {
-            return null;
-        }
+    CompletableFuture<Optional<Object>> answer(SpringKey key) {
         try {
-            return load(method).orElse(null);
-        } finally {
-            if (!hasReturnedNull && hasAdvised.compareAndSet(false, true)) {
-                LOG.warn(
-                        "Cache '{}' runs its method for each missing row, since it may throw. To shield the database, name the"
-                                + " exception in bloomgate.caches.{}.not-found-exception; or return Optional, or mark the method @Nullable.",
-                        cache,
-                        cache);
+            if (declared != null) {
+                throw declared.getParameterCount() == 0 ? declared.newInstance() : declared.newInstance("Not found");
             }
+            Optional<byte[]> known = isAlwaysNull ? Optional.empty() : learned.getIfPresent(key.rest());
+            return known == null
+                    ? null
+                    : CompletableFuture.completedFuture(
+                            known.isEmpty() ? Optional.empty() : Optional.of(codec.decode(known.get())));
+        } catch (Exception e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** The method has run for a key with no row. */
+    void learn(SpringKey key, Optional<Object> answer) {
+        try {
+            if (answer.isEmpty() || saysNothing(answer.get())) {
+                learned.put(key.rest(), answer.isEmpty() ? Optional.empty() : Optional.of(codec.encode(answer.get())));
+            }
+        } catch (Exception e) {
+            LOG.debug("Cache '{}' cannot keep its method's answer for a missing row.", cache, e);
+        }
+    }
+
+    /** Anything else may depend on the key. */
+    private static boolean saysNothing(Object answer) {
+        return ObjectUtils.isEmpty(answer)
+                || answer.equals(false)
+                || (answer instanceof Iterable<?> page && !page.iterator().hasNext())
+                || (answer instanceof Number count && count.doubleValue() == 0);
+    }
+
+    void adviseOn(Throwable thrown) {
+        if (hasAdvised.compareAndSet(false, true)) {
+            LOG.warn(
+                    "Cache '{}' runs its method for each missing row, since that throws. To shield the database, set"
+                            + " bloomgate.caches.{}.not-found-exception={}, if that is the exception for a missing row.",
+                    cache,
+                    cache,
+                    thrown.getClass().getName());
         }
     }
 }

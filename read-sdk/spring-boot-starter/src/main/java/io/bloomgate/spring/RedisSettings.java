@@ -4,13 +4,16 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.net.HostAndPort;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
@@ -19,16 +22,24 @@ final class RedisSettings {
     private static final String PREFIX = "spring.data.redis.";
 
     private final Binder binder;
+    private final @Nullable ServiceConnection service;
     private final @Nullable URI url;
 
-    RedisSettings(Environment environment) {
-        binder = Binder.get(environment);
+    /** @param service takes the place of the properties that say where Redis is */
+    RedisSettings(Environment environment, @Nullable ServiceConnection service) {
+        this.service = service;
+        binder = service == null
+                ? Binder.get(environment)
+                : new Binder(new MapConfigurationPropertySource(service.properties()));
         String given = text("url");
         url = given == null ? null : parse(given);
-        checkArgument(
-                text("ssl.bundle") == null,
-                "Bloomgate does not read spring.data.redis.ssl.bundle. Declare a Bloomgate bean on a Lettuce client"
-                        + " of your own that has the bundle's keys.");
+    }
+
+    SslOptions sslOptions(BeanFactory beans) {
+        String name = text("ssl.bundle");
+        Object bundle =
+                service != null ? service.sslBundle() : name == null ? null : SslBundleOptions.named(name, beans);
+        return bundle == null ? SslOptions.create() : SslBundleOptions.of(bundle);
     }
 
     private static URI parse(String given) {
@@ -81,7 +92,7 @@ final class RedisSettings {
         }
         // Boot 3.0 has "ssl", and later versions "ssl.enabled".
         server.withSsl(flag("ssl")
-                || flag("ssl.enabled")
+                || binder.bind(PREFIX + "ssl.enabled", Boolean.class).orElse(text("ssl.bundle") != null)
                 || (url != null && url.getScheme().equals("rediss")));
         if (url == null || url.getUserInfo() == null) {
             return signIn(server, text("username"), text("password")).build();

@@ -3,9 +3,12 @@ package io.bloomgate.spring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.hash.Hashing;
 import com.google.common.primitives.Bytes;
+import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Lookup;
+import io.bloomgate.sdk.ValueType;
 import java.math.BigInteger;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -26,13 +29,24 @@ import org.springframework.util.ClassUtils;
  * parts tell its entry from the others of that row.
  *
  * @param variant null if the one part says all
+ * @param rest stands for the parts that are no columns
  */
-record SpringKey(List<Object> columns, @Nullable String variant) {
+record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
     private static final List<Class<?>> SMALL_INTEGERS = List.of(Long.class, Integer.class, Short.class, Byte.class);
     private static final List<Class<?>> AS_THEY_ARE = List.of(
             BigInteger.class, String.class, UUID.class, byte[].class, LocalDate.class, LocalDateTime.class, Year.class);
     private static final List<Class<?>> WITH_EXACT_TEXT =
             List.of(Number.class, String.class, UUID.class, Boolean.class, Character.class, TemporalAccessor.class);
+    /** A toString may leave a field out, so any other part is told by all of its fields. */
+    private static final ClassValue<Codec<Object>> FIELDS = new ClassValue<>() {
+        @Override
+        @SuppressWarnings("unchecked") // It is given only instances of that class.
+        protected Codec<Object> computeValue(Class<?> type) {
+            Class<?> declared = type.getName().startsWith("java.") ? Object.class : type;
+            return (Codec<Object>) Codec.defaultFor(ValueType.of(declared));
+        }
+    };
+
     /** No UTF-8 begins with this, so no String key names the same entry. */
     private static final byte[] COMPOSITE = {(byte) 0xff};
 
@@ -51,7 +65,11 @@ record SpringKey(List<Object> columns, @Nullable String variant) {
                 .takeWhile(SpringKey::isColumnValue)
                 .map(SpringKey::asColumnValue)
                 .toList();
-        return new SpringKey(columns, parts.size() == 1 && columns.size() == 1 ? null : text(parts, cache));
+        if (parts.size() == 1 && columns.size() == 1) {
+            return new SpringKey(columns, null, "");
+        }
+        String rest = text(parts.subList(columns.size(), parts.size()), cache);
+        return new SpringKey(columns, text(parts.subList(0, columns.size()), cache) + rest, rest);
     }
 
     static SpringKey withNoFilter(Object key, String cache) {
@@ -63,7 +81,8 @@ record SpringKey(List<Object> columns, @Nullable String variant) {
                         standsAlone
                                 ? asColumnValue(parts.get(0))
                                 : Bytes.concat(COMPOSITE, text(parts, cache).getBytes(UTF_8))),
-                null);
+                null,
+                "");
     }
 
     List<? extends Class<?>> types() {
@@ -107,10 +126,17 @@ record SpringKey(List<Object> columns, @Nullable String variant) {
         if (part instanceof Enum<?> constant) {
             return constant.name();
         }
-        if (WITH_EXACT_TEXT.stream().noneMatch(type -> type.isInstance(part))) {
-            throw new IllegalArgumentException(Refusal.KEY_OF_NO_TEXT.message(
-                    cache, "a key of " + part.getClass().getTypeName()));
+        if (WITH_EXACT_TEXT.stream().anyMatch(type -> type.isInstance(part))) {
+            return part.toString();
         }
-        return part.toString();
+        try {
+            return part.getClass().getName()
+                    + Hashing.sha256().hashBytes(FIELDS.get(part.getClass()).encode(part));
+        } catch (Exception e) {
+            throw new IllegalArgumentException(
+                    Refusal.KEY_OF_NO_DATA.message(
+                            cache, "a key of " + part.getClass().getTypeName()),
+                    e);
+        }
     }
 }

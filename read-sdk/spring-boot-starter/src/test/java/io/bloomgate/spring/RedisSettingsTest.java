@@ -10,10 +10,13 @@ import io.lettuce.core.RedisURI;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
+import org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.StandardEnvironment;
 
@@ -27,6 +30,8 @@ class RedisSettingsTest {
                 "host=a port=1 database=2 password=p@ss | null:p@ss@a:1/2",
                 "host=a username=u password=p ssl=true | tls u:p@a:6379/0",
                 "host=a ssl.enabled=true | tls a:6379/0",
+                "host=a ssl.bundle=private | tls a:6379/0",
+                "host=a ssl.bundle=private ssl.enabled=false | a:6379/0",
                 "url=rediss://u:p%40ss@a:1/4 host=b password=x database=2 | tls u:p@ss@a:1/4",
                 "url=redis://p@a database=2 | null:p@a:6379/2",
                 "url=redis://:p@a | null:p@a:6379/0",
@@ -50,10 +55,33 @@ class RedisSettingsTest {
     }
 
     @Test
-    void anSslBundleIsRefusedRatherThanIgnored() {
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> uris("ssl.bundle=private"))
-                .withMessageContaining("Declare a Bloomgate bean");
+    void aServiceConnectionTakesThePlaceOfTheProperties() {
+        StandardEnvironment environment = new StandardEnvironment();
+        environment
+                .getPropertySources()
+                .addFirst(new MapPropertySource("test", Map.of("spring.data.redis.url", "redis://:p@elsewhere")));
+        RedisConnectionDetails standalone = new RedisConnectionDetails() {
+            @Override
+            public Standalone getStandalone() {
+                return Standalone.of("a", 1, 2);
+            }
+        };
+        RedisConnectionDetails cluster = new RedisConnectionDetails() {
+            @Override
+            public String getPassword() {
+                return "q";
+            }
+
+            @Override
+            public Cluster getCluster() {
+                return () -> List.of(new Node("a", 1), new Node("::1", 2));
+            }
+        };
+
+        assertThat(Stream.of(standalone, cluster)
+                        .map(details -> ServiceConnection.of(new StaticListableBeanFactory(Map.of("details", details))))
+                        .map(service -> describe(new RedisSettings(environment, service).uris())))
+                .containsExactly("a:1/2", "null:q@a:1/0, null:q@::1:2/0");
     }
 
     private static List<RedisURI> uris(String properties) {
@@ -64,7 +92,7 @@ class RedisSettingsTest {
                 .forEach((name, value) -> prefixed.put("spring.data.redis." + name, value));
         StandardEnvironment environment = new StandardEnvironment();
         environment.getPropertySources().addFirst(new MapPropertySource("test", prefixed));
-        return new RedisSettings(environment).uris();
+        return new RedisSettings(environment, null).uris();
     }
 
     private static String describe(List<RedisURI> uris) {

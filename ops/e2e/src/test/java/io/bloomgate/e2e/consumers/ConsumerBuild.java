@@ -19,6 +19,8 @@ import org.awaitility.Awaitility;
  * to every group of the user's but Bloomgate's, so downloads are shared and nothing there is replaced.
  */
 final class ConsumerBuild implements AutoCloseable {
+    static final String BEFORE_THE_MOVE = "before-the-move";
+
     private static final String VERSION = System.getProperty("bloomgate.version");
 
     private final Scratch files = Scratch.create("consumers");
@@ -26,8 +28,10 @@ final class ConsumerBuild implements AutoCloseable {
 
     ConsumerBuild() throws IOException {
         Path shared = Path.of(System.getProperty("bloomgate.localRepository"));
-        // Boot's logger is the one download whose top directory the main build does not make.
-        Files.createDirectories(shared.resolve("ch"));
+        // The applications' downloads have top directories that the main build does not make.
+        for (String top : List.of("ch", "javax", "redis")) {
+            Files.createDirectories(shared.resolve(top));
+        }
         linkAllBut("io", shared, repository);
         linkAllBut("bloomgate", shared.resolve("io"), repository.resolve("io"));
         install("bloomgate-parent", "pom.xml", "pom");
@@ -36,6 +40,10 @@ final class ConsumerBuild implements AutoCloseable {
         installModule("bloomgate-spring-boot-starter", "read-sdk/spring-boot-starter");
         copy("ops/consumers", files.path());
         copy(".mvn", files.resolve(".mvn"));
+        copy("ops/consumers/spring-boot-3.5", files.resolve(BEFORE_THE_MOVE));
+        TheMove.undo(files.resolve(BEFORE_THE_MOVE));
+        replace(BEFORE_THE_MOVE + "/pom.xml", ">spring-boot-3.5<", ">" + BEFORE_THE_MOVE + "<");
+        replace("pom.xml", "</modules>", "<module>" + BEFORE_THE_MOVE + "</module></modules>");
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("bloomgate.mavenHome"), "bin", "mvn").toString(),
                 "--batch-mode",
@@ -46,7 +54,8 @@ final class ConsumerBuild implements AutoCloseable {
         if (System.getProperty("bloomgate.mavenMode").equals("offline=true")) {
             command.add("--offline");
         }
-        Map<String, String> environment = Map.of("JAVA_HOME", System.getProperty("java.home"));
+        Map<String, String> environment =
+                Map.of("JAVA_HOME", System.getProperty("java.home"), "MAVEN_OPTS", "-XX:TieredStopAtLevel=1");
         try (ChildProcess maven = ChildProcess.start(command, environment, files.resolve("maven.log"))) {
             // A first run downloads three Spring Boots, which can outlast the usual patience.
             Awaitility.await().atMost(Duration.ofMinutes(15)).until(() -> !maven.isAlive());
@@ -64,6 +73,11 @@ final class ConsumerBuild implements AutoCloseable {
                         .split(File.pathSeparator))
                 .map(Path::of)
                 .toList();
+    }
+
+    private void replace(String file, String old, String replacement) throws IOException {
+        Files.writeString(
+                files.resolve(file), Files.readString(files.resolve(file)).replace(old, replacement));
     }
 
     private static void linkAllBut(String name, Path from, Path to) throws IOException {

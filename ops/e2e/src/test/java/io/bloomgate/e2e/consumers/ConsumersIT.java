@@ -3,53 +3,127 @@ package io.bloomgate.e2e.consumers;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Loopback;
-import io.bloomgate.testkit.LoopbackHttp;
 import io.bloomgate.testkit.Patient;
-import io.bloomgate.testkit.Programs;
 import io.bloomgate.testkit.Rig;
-import java.io.File;
 import java.io.IOException;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The applications of ops/consumers. They load no unconfirmed key, so a 404 from one is the filter's. */
+/** The applications of ops/consumers. The two on JPA are instances of one service. */
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class ConsumersIT {
     private static final long NEVER_INSERTED = 1_000_000;
     private static final AtomicLong IDS = new AtomicLong();
+    private static final Map<String, App> APPS = new HashMap<>();
 
     private static ConsumerBuild build;
     private static Rig rig;
+    private static Database second;
 
     @BeforeAll
-    static void buildAndStart() throws IOException, SQLException {
+    static void buildAndStart() throws IOException {
         build = new ConsumerBuild();
         rig = new Rig(Flavour.MARIADB);
-        rig.database.execute("CREATE TABLE posts (id BIGINT PRIMARY KEY, title VARCHAR(40), published DATE)");
-        rig.start(rig.daemonFor("posts"));
+        second = Database.start(Flavour.MARIADB);
+        second.createSchema("blog");
+        second.execute("CREATE TABLE posts_1 (id BIGINT PRIMARY KEY, title VARCHAR(40))");
+        rig.database.execute(
+                "CREATE TABLE posts_0 (id BIGINT PRIMARY KEY, title VARCHAR(40))",
+                "CREATE TABLE posts (id BIGINT PRIMARY KEY, title VARCHAR(40), published DATE DEFAULT '2020-02-29', author_id BIGINT)",
+                "CREATE TABLE authors (id BIGINT PRIMARY KEY, name VARCHAR(40))",
+                "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT, text VARCHAR(40), KEY (post_id))",
+                "INSERT INTO authors VALUES (1, 'Ann')");
+        rig.start(rig.daemonFor("posts")
+                .set("bloomgate.filters.posts.joins", "comments.post_id=posts.id")
+                .filter("sharded", "posts_{0..1}", "id")
+                .set("bloomgate.servers", Loopback.HOST + ":" + second.port()));
+        for (String name : List.of("plain", "quarkus")) {
+            APPS.put(name, new App(build, name, rig, Map.of()));
+        }
+        for (String name : List.of("spring-boot-3.5", "spring-boot-4")) {
+            APPS.put(name, onJpa(name));
+        }
+        APPS.put(
+                "spring-boot-3.0",
+                new App(
+                        build,
+                        "spring-boot-3.0",
+                        rig,
+                        Map.of("SHARDS_FILE", shardsFile().toString())));
+        APPS.values().forEach(App::awaitStart);
+    }
+
+    private static App onJpa(String name) throws IOException {
+        return new App(
+                build,
+                name,
+                rig,
+                Map.of(
+                        "SPRING_DATASOURCE_URL",
+                        "jdbc:mariadb://" + Loopback.HOST + ":" + rig.database.port() + "/blog",
+                        "SPRING_DATASOURCE_USERNAME",
+                        "root"));
+    }
+
+    private static Path shardsFile() throws IOException {
+        String server = "{dataSourceClassName: com.zaxxer.hikari.HikariDataSource, username: root, jdbcUrl: '%s'}";
+        return Files.writeString(build.target("spring-boot-3.0").resolve("shards.yaml"), """
+   dataSources:
+     db_0: %s
+     db_1: %s
+   rules:
+   - !SHARDING
+     tables:
+       posts:
+         actualDataNodes: db_0.posts_0, db_1.posts_1
+         databaseStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: byId}}
+     shardingAlgorithms:
+       byId: {type: INLINE, props: {algorithm-expression: 'db_${id %% 2}'}}
+   """.formatted(
+                        server.formatted(rig.database.jdbcUrl()), server.formatted(second.jdbcUrl())));
     }
 
     @AfterAll
-    static void stop() throws SQLException {
-        if (rig != null) {
-            rig.close();
+    static void stop() throws Exception {
+        for (AutoCloseable started : Stream.concat(APPS.values().stream(), Stream.of(rig, second, build))
+                .toList()) {
+            if (started != null) {
+                started.close();
+            }
         }
-        if (build != null) {
-            build.close();
+    }
+
+    @Nested
+    class JpaOnBoot35 extends JpaCases {
+        JpaOnBoot35() {
+            super(rig, APPS.get("spring-boot-3.5"));
+        }
+    }
+
+    @Nested
+    class JpaOnBoot4 extends JpaCases {
+        JpaOnBoot4() {
+            super(rig, APPS.get("spring-boot-4"));
         }
     }
 
@@ -83,112 +157,109 @@ class ConsumersIT {
         System.out.println(application + ": " + versions);
         assertThat(versions).contains(ownLibrary);
 
-        LoopbackHttp http = new LoopbackHttp(Loopback.freePort());
-        try (ChildProcess process = start(application, http.port())) {
-            try {
-                process.await(
-                        "it rejects a key", () -> get(http, NEVER_INSERTED).statusCode() == 404);
-                followsARow(http);
-                rejectsWithoutQueries(http);
-                boolean boot = application.startsWith("spring-boot");
-                if (boot) {
-                    reportsThroughSpring(http);
-                }
-                answers503WithoutTheDaemon(http, boot);
-            } catch (AssertionError | RuntimeException failure) {
-                throw new AssertionError(application + " logged:\n" + process.log(), failure);
-            }
+        App app = APPS.get(application);
+        boolean isSharded = application.endsWith("3.0");
+        followsARow(app, rig.database, isSharded ? "posts_0" : "posts", 2 * IDS.incrementAndGet());
+        if (isSharded) {
+            followsARow(app, second, "posts_1", 1);
+        }
+        rejectsWithoutQueries(app);
+        if (application.startsWith("spring-boot")) {
+            Patient.await("it is healthy")
+                    .until(() ->
+                            app.http.get("/actuator/health/bloomgate").body().contains("\"status\":\"UP\""));
+            assertThat(app.http.get("/actuator/metrics/bloomgate.cache.events").body())
+                    .contains("post-pages", "rejection");
         }
     }
 
-    private static void followsARow(LoopbackHttp http) {
-        long id = IDS.incrementAndGet();
-        assertThat(answer(http, id).statusCode()).isEqualTo(404);
-        rig.write("INSERT INTO posts VALUES (" + id + ", 'first', '2020-02-29')");
-        assertThat(answer(http, id).body()).isEqualTo("first");
-
-        rig.awaitSettled("posts", id);
-        Patient.await("it is served from the cache").until(() -> {
-            long before = rig.database.globalStatus("Handler_read_key");
-            return answer(http, id).body().equals("first") && rig.database.globalStatus("Handler_read_key") == before;
-        });
-        rig.write("UPDATE posts SET title = 'second' WHERE id = " + id);
-        Patient.await("the update shows").until(() -> answer(http, id).body().equals("second"));
-    }
-
-    private static void rejectsWithoutQueries(LoopbackHttp http) {
-        // A new cache loads the first eight keys that its filter denies.
-        for (int i = 1; i <= 8; i++) {
-            assertThat(answer(http, NEVER_INSERTED + 100 + i).statusCode()).isEqualTo(404);
-        }
-        long before = rig.database.globalStatus("Handler_read_key");
-        long start = System.nanoTime();
-        for (int i = 1; i <= 100; i++) {
-            assertThat(answer(http, NEVER_INSERTED + i).statusCode()).isEqualTo(404);
-        }
-        long spotChecks = 2 + (System.nanoTime() - start) / 1_000_000_000;
-        assertThat(rig.database.globalStatus("Handler_read_key") - before).isLessThanOrEqualTo(spotChecks);
-    }
-
-    private static void reportsThroughSpring(LoopbackHttp http) {
-        Patient.await("it is healthy")
-                .until(() -> http.get("/actuator/health/bloomgate").body().contains("\"status\":\"UP\""));
-        assertThat(http.get("/actuator/metrics/bloomgate.cache.events").body()).contains("post-pages", "rejection");
+    @ParameterizedTest
+    @ValueSource(strings = {"spring-boot-3.5", "spring-boot-4"})
+    void theMethodsOwnExceptionReachesItsHandler(String application) {
         // This key passes the filter, so the method runs, and throws.
         rig.write("INSERT IGNORE INTO posts (id) VALUES (-1)");
-        assertThat(answer(http, -1).body()).isEqualTo("An id is not negative.");
+        assertThat(APPS.get(application).answer("/posts/-1").body()).isEqualTo("An id is not negative.");
     }
 
-    private static void answers503WithoutTheDaemon(LoopbackHttp http, boolean boot) {
+    @ParameterizedTest
+    @CsvSource({"spring-boot-3.5, spring-boot-4, 1000", "spring-boot-3.0, spring-boot-3.0, 100"})
+    void anEditShowsAfterItsRedirect(String one, String other, int edits) {
+        rig.write("INSERT IGNORE INTO posts (id) SELECT seq FROM seq_5000_to_5049");
+        int stale = 0;
+        for (int edit = 0; edit < edits; edit++) {
+            App writer = APPS.get(edit / 50 % 2 == 0 ? one : other);
+            App reader = APPS.get(edit / 50 % 2 == 0 ? other : one);
+            String page = "/posts/" + (5000 + edit % 50);
+            reader.answer(page);
+            String location = writer.post(page + "?title=edit" + edit)
+                    .headers()
+                    .firstValue("Location")
+                    .orElseThrow();
+            stale += reader.answer(location).body().equals("edit" + edit) ? 0 : 1;
+        }
+        assertThat(stale).isZero();
+    }
+
+    @Test
+    void withoutTheDaemonAbsentKeysAreA503AndWritesGoOn() {
+        rig.write("INSERT INTO posts (id) VALUES (6000)");
         rig.daemon().process().freeze();
         try {
-            assertThat(get(http, NEVER_INSERTED).statusCode()).isEqualTo(503);
-            if (boot) {
-                HttpResponse<String> health = Patient.await("it is degraded")
-                        .until(
-                                () -> http.get("/actuator/health"),
-                                reply -> reply.body().contains("DEGRADED"));
-                assertThat(health.statusCode()).isEqualTo(200);
-            }
+            APPS.forEach((name, app) -> {
+                assertThat(app.http.get("/posts/" + NEVER_INSERTED).statusCode())
+                        .as(name)
+                        .isEqualTo(503);
+                if (name.startsWith("spring-boot")) {
+                    app.post("/posts/6000?title=" + name);
+                    HttpResponse<String> health = Patient.await("it is degraded")
+                            .until(
+                                    () -> app.http.get("/actuator/health"),
+                                    reply -> reply.body().contains("DEGRADED"));
+                    assertThat(health.statusCode()).isEqualTo(200);
+                }
+            });
         } finally {
             rig.daemon().process().thaw();
         }
+        rig.daemon().awaitReady();
+        APPS.values().forEach(App::awaitStart);
     }
 
-    /** On a busy machine a fence can be late, which gives a 503 and never a wrong answer. */
-    private static HttpResponse<String> answer(LoopbackHttp http, long id) {
-        HttpResponse<String> first = get(http, id);
-        return first.statusCode() != 503
-                ? first
-                : Patient.await("an answer").until(() -> get(http, id), reply -> reply.statusCode() != 503);
-    }
-
-    private static HttpResponse<String> get(LoopbackHttp http, long id) {
-        return http.get("/posts/" + id);
-    }
-
-    private static ChildProcess start(String application, int port) throws IOException {
-        Path target = build.target(application);
-        List<String> command = new ArrayList<>(List.of(Programs.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-        command.add("-Djava.io.tmpdir=" + target);
-        if (application.equals("quarkus")) {
-            command.addAll(List.of("-jar", "quarkus-app/quarkus-run.jar"));
-        } else {
-            String jars = build.jars(application).stream().map(Path::toString).collect(joining(File.pathSeparator));
-            command.addAll(List.of("-cp", "app.jar" + File.pathSeparator + jars, "com.example.App"));
+    @Test
+    void undoingTheManualsDiffGivesAnApplicationOnSpringDataRedis() throws IOException {
+        rig.write("INSERT INTO posts (id, title) VALUES (7000, 'first')");
+        try (App before = onJpa(ConsumerBuild.BEFORE_THE_MOVE).awaitStart()) {
+            assertThat(before.answer("/posts/7000").body()).isEqualTo("first");
+            assertThat(rig.redis().commands().exists("post-pages::7000")).isOne();
+            before.post("/posts/7000?title=second");
+            assertThat(before.answer("/posts/7000").body()).isEqualTo("second");
         }
-        Map<String, String> environment = new HashMap<>();
-        set(environment, Loopback.HOST, "SERVER_ADDRESS", "QUARKUS_HTTP_HOST");
-        set(environment, String.valueOf(port), "SERVER_PORT", "QUARKUS_HTTP_PORT");
-        set(environment, rig.redis().url(), "REDIS_URL", "SPRING_DATA_REDIS_URL");
-        set(environment, rig.database.jdbcUrl(), "DB_URL", "SPRING_DATASOURCE_URL");
-        set(environment, Database.USER, "DB_USER", "SPRING_DATASOURCE_USERNAME");
-        set(environment, Database.PASSWORD, "DB_PASSWORD", "SPRING_DATASOURCE_PASSWORD");
-        set(environment, "0", "BLOOMGATE_UNCONFIRMEDLOADSPERSECOND");
-        return ChildProcess.start(command, environment, target.resolve("app.log"));
     }
 
-    private static void set(Map<String, String> environment, String value, String... names) {
-        List.of(names).forEach(name -> environment.put(name, value));
+    private static void followsARow(App app, Database server, String table, long id) {
+        String page = "/posts/" + id;
+        assertThat(app.answer(page).statusCode()).isEqualTo(404);
+        server.execute("INSERT INTO " + table + " (id, title) VALUES (" + id + ", 'first')");
+        assertThat(app.answer(page).body()).isEqualTo("first");
+        rig.awaitSettled(table.equals("posts") ? "posts" : "sharded", id);
+        Patient.await("it is served from the cache").until(() -> {
+            long before = server.globalStatus("Handler_read_key");
+            return app.answer(page).body().equals("first") && server.globalStatus("Handler_read_key") == before;
+        });
+        server.execute("UPDATE " + table + " SET title = 'second' WHERE id = " + id);
+        Patient.await("the update shows").until(() -> app.answer(page).body().equals("second"));
+    }
+
+    private static void rejectsWithoutQueries(App app) {
+        LongConsumer reject =
+                nth -> assertThat(app.answer("/posts/" + (NEVER_INSERTED + nth)).statusCode())
+                        .isEqualTo(404);
+        // A new cache loads the first keys that its filter denies.
+        LongStream.rangeClosed(101, 100 + Patient.TRIAL_LOADS).forEach(reject);
+        long before = rig.database.globalStatus("Handler_read_key");
+        long start = System.nanoTime();
+        LongStream.rangeClosed(1, 100).forEach(reject);
+        long spotChecks = 2 + (System.nanoTime() - start) / 1_000_000_000;
+        assertThat(rig.database.globalStatus("Handler_read_key") - before).isLessThanOrEqualTo(spotChecks);
     }
 }

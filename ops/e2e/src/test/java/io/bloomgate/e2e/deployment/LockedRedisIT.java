@@ -8,6 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.bloomgate.e2e.spring.Application;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.sdk.Bloomgate;
@@ -36,9 +37,11 @@ import java.nio.file.Files;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -49,6 +52,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.context.ConfigurableApplicationContext;
 
 /** A Redis with TLS and the manual's users, and a database with the manual's account. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -148,6 +153,9 @@ class LockedRedisIT {
                     Patient.cache(gate, "plain").build(job::title))) {
                 assertThat(cache.getAll(List.of(MainJob.SEEDED))).hasSize(1);
                 cache.invalidate(MainJob.SEEDED);
+                cache.invalidateAll();
+                gate.announceWrite();
+                gate.checkForWrites();
             }
             daemon.process().thaw();
             job.assertWorks(gate);
@@ -173,7 +181,18 @@ class LockedRedisIT {
                     .set("quarkus.redis.password", DAEMON_PASSWORD)
                     .start()) {
                 clustered.awaitReady();
-                job.assertWorks(url.replace("//", "//" + OURS + "-reader:" + READER_PASSWORD + "@"));
+                String readerUrl = url.replace("//", "//" + OURS + "-reader:" + READER_PASSWORD + "@");
+                job.assertWorks(readerUrl);
+                try (Bloomgate gate = MainJob.gate(readerUrl).connect()) {
+                    GatedCache<Long, String> plain =
+                            Patient.cache(gate, "plain").build(id -> Optional.of("row"));
+                    List<Long> ids = LongStream.range(0, 30).boxed().toList();
+                    plain.getAll(ids);
+                    plain.invalidateAll();
+                    assertThat(ids)
+                            .as("on every node")
+                            .allMatch(id -> plain.getIfPresent(id).isEmpty());
+                }
                 for (RedisServer node : cluster.primaries()) {
                     assertThat(node.commands().clientList()).contains("user=" + OURS + " ");
                     assertThat(denials(node)).isEmpty();
@@ -196,6 +215,20 @@ class LockedRedisIT {
             assertThat(daemon.log()).doesNotContain("Exception");
         } finally {
             createUsers(redis, OURS);
+        }
+    }
+
+    @Test
+    void springTrustsWhatItsSslBundleDoesInPlaceOfTheJvmsStore() {
+        for (String trusted : List.of(AUTHORITY, "stranger")) {
+            try (ConfigurableApplicationContext context = Application.start(
+                    List.of(SslAutoConfiguration.class),
+                    "spring.data.redis.url=" + readerUrl(OURS).replace("rediss:", "redis:"),
+                    "spring.data.redis.ssl.bundle=redis",
+                    "spring.ssl.bundle.pem.redis.truststore.certificate=file:" + certificates.pem(trusted))) {
+                assertThat(context.getBean(Bloomgate.class).health().redisConnected())
+                        .isEqualTo(trusted.equals(AUTHORITY));
+            }
         }
     }
 

@@ -10,6 +10,7 @@ import io.bloomgate.sdk.BatchLoader;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.BloomgateMeters;
+import io.bloomgate.sdk.CacheBuilder;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.DeadlineException;
@@ -36,12 +37,15 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a caller can rely on, both on real servers and on the in-memory stand-in. */
 @Timeout(value = 3, unit = TimeUnit.MINUTES)
@@ -184,6 +188,43 @@ abstract class Contract {
         assertThat(here.get(id)).contains("new");
         Patient.await("the other process")
                 .untilAsserted(() -> assertThat(there.get(id)).contains("new"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void invalidateAllDropsEveryEntryAndLoadOfOneCacheAndNoOthers(boolean onFilter) {
+        List<Long> ids = posts.settledRows(3);
+        AtomicReference<String> footer = new AtomicReference<>("old");
+        Function<String, GatedCache<Long, String>> named = suffix -> {
+            CacheBuilder<Long, String> builder = Patient.cache(posts.open(posts.builder()), posts.cacheName() + suffix);
+            return (onFilter ? builder.filter("posts") : builder).build(key -> Optional.of(footer.get()));
+        };
+        GatedCache<Long, String> here = named.apply("");
+        GatedCache<Long, String> there = named.apply("");
+        GatedCache<Long, String> sibling = named.apply("2");
+        for (GatedCache<Long, String> cache : List.of(here, there, sibling)) {
+            cache.getAll(ids.subList(0, 2));
+            if (onFilter) {
+                Patient.awaitNearHit(cache, ids.get(0));
+            }
+        }
+        WatchedLoader slow = WatchedLoader.held(key -> Optional.of("old"));
+        CompletableFuture<?> early = there.getAsync(ids.get(2), key -> completedFuture(slow.load(key)));
+        slow.awaitLoads(1);
+
+        footer.set("new");
+        here.invalidateAll();
+        slow.release();
+        early.join();
+
+        assertThat(here.getAll(ids).values()).containsExactly("new", "new", "new");
+        Patient.await("the other process")
+                .untilAsserted(() -> assertThat(there.get(ids.get(0))).contains("new"));
+        assertThat(sibling.get(ids.get(1))).contains("old");
+        footer.set("newer");
+        assertThat(there.get(ids.get(1)))
+                .as("what is loaded afterwards is kept")
+                .contains("new");
     }
 
     @Test

@@ -39,6 +39,13 @@ final class RedisCounters {
         return requestsDuring(redis, work) + calls(redis, "hmget") - before;
     }
 
+    /** For an exact count on a filter, whose cache also asks for fences in the background. */
+    static long scriptsDuring(RedisServer redis, Runnable work) {
+        long before = calls(redis, "eval") + calls(redis, "evalsha");
+        work.run();
+        return calls(redis, "eval") + calls(redis, "evalsha") - before;
+    }
+
     static long requestsDuring(RedisServer redis, Runnable work) {
         long before = requests(redis);
         work.run();

@@ -108,16 +108,16 @@ class WithoutDaemonIT {
     }
 
     @Test
-    void aHitTakesOneRoundTripAndALoadThreeAndNeitherNeedsAFence() {
+    void aHitTakesOneScriptAndALoadThreeAndNeitherWaitsForAFence() {
         try (Bloomgate gate = Patient.gate(rig.redis()).connect()) {
             GatedCache<Long, String> cache = cache(gate, "counted", rig.titles("posts"));
             cache.get(2L);
 
-            assertThat(RedisCounters.requestsDuring(rig.redis(), () -> cache.get(2L)))
+            assertThat(RedisCounters.scriptsDuring(rig.redis(), () -> cache.get(2L)))
                     .isEqualTo(1);
             // The least of several, since a load that the machine stalls also renews its lease.
             assertThat(LongStream.range(2, 12)
-                            .map(row -> RedisCounters.requestsDuring(rig.redis(), () -> cache.get(2 * row)))
+                            .map(row -> RedisCounters.scriptsDuring(rig.redis(), () -> cache.get(2 * row)))
                             .min())
                     .hasValue(3);
         }

@@ -11,8 +11,8 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 /** Starts Spring Boot with the starter, and limits so long that a busy machine never reaches them. */
 @ImportAutoConfiguration({BloomgateAutoConfiguration.class, AopAutoConfiguration.class})
-class Application {
-    static ConfigurableApplicationContext start(List<Class<?>> beans, String... properties) {
+public class Application {
+    public static ConfigurableApplicationContext start(List<Class<?>> beans, String... properties) {
         return new SpringApplicationBuilder(Application.class)
                 .sources(beans.toArray(Class<?>[]::new))
                 .web(WebApplicationType.NONE)

@@ -1,22 +1,17 @@
 package io.bloomgate.e2e.spring;
 
-import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.Codec;
-import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.RedisServer;
 import io.lettuce.core.AclSetuserArgs;
 import java.io.InputStream;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AfterAll;
@@ -25,11 +20,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.cache.Cache;
+import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
-import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
@@ -37,6 +33,7 @@ import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
+import org.springframework.context.annotation.Role;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -48,25 +45,6 @@ class StartIT {
 
     @EnableCaching
     static class Caching {}
-
-    static class NoSync {
-        @Cacheable("gated")
-        public String find(long id) {
-            return "";
-        }
-    }
-
-    static class Put {
-        @CachePut("gated")
-        public String save(long id) {
-            return "";
-        }
-    }
-
-    static class AllEntries {
-        @CacheEvict(cacheNames = "gated", allEntries = true)
-        public void clear() {}
-    }
 
     static class ColumnsLast {
         @Cacheable(cacheNames = "gated", sync = true)
@@ -113,29 +91,17 @@ class StartIT {
         }
     }
 
-    static class TwoTypes {
-        @Cacheable(cacheNames = "gated", sync = true)
-        public String title(long id) {
+    static class Misspelt {
+        @Cacheable("gatde")
+        public String find(long id) {
             return "";
         }
-
-        @Cacheable(cacheNames = "gated", sync = true)
-        public Post post(long id) {
-            return new Post("");
-        }
     }
 
-    static class BareList {
-        @Cacheable(cacheNames = "gated", sync = true)
-        public List<Post> find(long id) {
-            return List.of();
-        }
-    }
-
-    static class Later {
-        @Cacheable(cacheNames = "gated", sync = true)
-        public CompletableFuture<Post> find(long id) {
-            return new CompletableFuture<>();
+    static class Streamed {
+        @Cacheable("gated")
+        public Stream<Post> find(long id) {
+            return Stream.of();
         }
     }
 
@@ -147,19 +113,21 @@ class StartIT {
     }
 
     @EnableTransactionManagement(order = 0)
-    static class TransactionFirst {
-        @Cacheable(cacheNames = "gated", sync = true)
+    static class AdviceBetween {
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static Advisor permissions() {
+            NameMatchMethodPointcutAdvisor advisor =
+                    new NameMatchMethodPointcutAdvisor((MethodInterceptor) call -> call.proceed());
+            advisor.setMappedName("find");
+            advisor.setOrder(1);
+            return advisor;
+        }
+
+        @Cacheable("gated")
         @Transactional
         public String find(long id) {
             return "";
-        }
-    }
-
-    static class SlowQueries {
-        @Cacheable(cacheNames = "hurried", sync = true, key = "#query.get()")
-        public String find(AtomicLong query, CompletableFuture<?> go) {
-            go.join();
-            return "row " + query.get();
         }
     }
 
@@ -215,19 +183,13 @@ class StartIT {
 
     static Stream<Arguments> unsafeBeans() {
         return Stream.of(
-                arguments(NoSync.class, "Use @Cacheable(sync = true)"),
-                arguments(Put.class, "Use @CacheEvict"),
-                arguments(AllEntries.class, "Evict by key"),
                 arguments(ColumnsLast.class, "put those arguments first"),
                 arguments(PrefixedKey.class, "begin with the filter's columns"),
                 arguments(ConcatenatedKey.class, "begin with the filter's columns"),
                 arguments(EntityAsKey.class, "begin with the filter's columns"),
                 arguments(NotData.class, "codec. List[].body is a java.io.InputStream"),
-                arguments(TwoTypes.class, "a cache of its own"),
-                arguments(BareList.class, "Wrap it in Optional"),
-                arguments(Later.class, "getAsync"),
-                arguments(Unlisted.class, "not under bloomgate.caches"),
-                arguments(TransactionFirst.class, "@EnableCaching(order"));
+                arguments(Streamed.class, "must return its value"),
+                arguments(AdviceBetween.class, "@EnableCaching(order"));
     }
 
     @ParameterizedTest
@@ -240,10 +202,16 @@ class StartIT {
 
     @Test
     void soDoAMissingEnableCachingAndAMisspeltSetting() {
-        assertThatThrownBy(() -> start(List.of(TwoTypes.class))).rootCause().hasMessageContaining("@EnableCaching");
+        assertThatThrownBy(() -> start(List.of(Streamed.class))).rootCause().hasMessageContaining("@EnableCaching");
         assertThatThrownBy(() -> start(List.of(Caching.class), "bloomgate.caches.plain.filtre=posts"))
                 .rootCause()
                 .hasMessageContaining("filtre");
+    }
+
+    @Test
+    void aListedCacheThatNothingUsesIsNamedBesideTheUnlistedOnes() {
+        assertThatThrownBy(() -> start(List.of(Caching.class, Misspelt.class)))
+                .hasMessageContainingAll("'gated'", "[gatde]");
     }
 
     @Test
@@ -268,13 +236,14 @@ class StartIT {
             assertThat(context.getBean(PostFinder.class).findById(1L)).contains(new Post("generated"));
             assertThat(caches.getCache("plain").get(1, () -> new Post("again"))).isEqualTo(new Post("generated"));
             assertThat(caches.getCache("typed").get("a", () -> new Post("a"))).isEqualTo(new Post("a"));
-            assertThat(caches.getCache("coded").get("a", () -> 257L)).isEqualTo(1L);
+            assertThat(caches.getCache("coded").get("a", () -> 257L)).isEqualTo(257L);
+            assertThat(caches.getCache("coded").get("a", () -> 2L)).isEqualTo(1L);
 
-            Cache gated = caches.getCache("gated");
-            assertThatThrownBy(() -> gated.get(1L, () -> "")).hasMessageContaining("value-type");
-            assertThatThrownBy(() -> gated.evict(new SimpleKey(1, new Object())))
+            assertThatThrownBy(() -> caches.getCache("gated").evict(new SimpleKey(1, Thread.currentThread())))
                     .hasMessageContaining("A key is made of");
-            assertThatThrownBy(() -> gated.put(1L, "")).hasMessageContaining("Use @CacheEvict");
+            assertThat(caches.getCache("typed").get("a", Post.class)).isEqualTo(new Post("a"));
+            caches.getCache("typed").put("a", new Post("stale"));
+            assertThat(caches.getCache("typed").get("a")).isNull();
         }
     }
 
@@ -289,23 +258,6 @@ class StartIT {
                 .hasMessageContaining("Download.body");
         start(List.of(Caching.class, Generated.class, OnlyWithACodec.class), "bloomgate.caches.coded.codec=oneByte")
                 .close();
-    }
-
-    @Test
-    void aLoadThatOutlastsItsCallerDoesNotStoreWhatAReusedArgumentFinds() {
-        try (ConfigurableApplicationContext context =
-                start(List.of(Caching.class, SlowQueries.class), "bloomgate.caches.hurried.deadline=1s")) {
-            SlowQueries queries = context.getBean(SlowQueries.class);
-            AtomicLong reused = new AtomicLong(1);
-            CompletableFuture<?> go = new CompletableFuture<>();
-            assertThatThrownBy(() -> queries.find(reused, go)).isInstanceOf(DeadlineException.class);
-            reused.set(2);
-            go.complete(null);
-
-            String row = await().ignoreException(DeadlineException.class)
-                    .until(() -> queries.find(new AtomicLong(1), go), Objects::nonNull);
-            assertThat(row).isEqualTo("row 1");
-        }
     }
 
     @Test

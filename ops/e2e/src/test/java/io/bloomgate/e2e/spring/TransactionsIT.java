@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
@@ -24,6 +25,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.aspectj.lang.JoinPoint;
 import org.aspectj.lang.annotation.Aspect;
@@ -32,7 +34,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
@@ -53,6 +57,8 @@ class TransactionsIT {
     private static final int POOL_SIZE = 2;
     private static final AtomicInteger RUNS = new AtomicInteger();
     private static final AtomicInteger ADVISED = new AtomicInteger();
+    private static final int ROWS = 10_000;
+    private static final AtomicLong SPARE = new AtomicLong(ROWS);
     private static final AtomicLong SEEDED = new AtomicLong();
     private static final ExecutorService THREADS = Executors.newCachedThreadPool();
     private static final HikariDataSource POOL = new HikariDataSource();
@@ -65,8 +71,9 @@ class TransactionsIT {
 
     record Post(long id, String title) {}
 
-    @EnableCaching(order = Ordered.LOWEST_PRECEDENCE - 1)
-    @EnableTransactionManagement
+    /** Its transactions are ordered ahead of its caches, which the starter turns round. */
+    @EnableCaching
+    @EnableTransactionManagement(order = Ordered.LOWEST_PRECEDENCE - 1)
     static class Posts {
         @Bean
         static JdbcTransactionManager transactions() {
@@ -84,7 +91,7 @@ class TransactionsIT {
         }
 
         @Cacheable(cacheNames = "pages", sync = true)
-        @Transactional(readOnly = true)
+        @Transactional
         public List<Post> page(String tag, String order, int number) {
             RUNS.incrementAndGet();
             assertThat(TransactionSynchronizationManager.isActualTransactionActive())
@@ -131,7 +138,7 @@ class TransactionsIT {
     @BeforeAll
     static void start() throws SQLException {
         rig = new Rig(Flavour.MARIADB);
-        rig.createTable("posts", 100);
+        rig.createTable("posts", ROWS);
         rig.start(rig.daemonFor("posts"));
         POOL.setJdbcUrl(rig.database.jdbcUrl());
         POOL.setUsername("root");
@@ -200,8 +207,10 @@ class TransactionsIT {
             // From here on the daemon would let a marker stand.
             assertThat(elsewhere(() -> title("gated", id))).isEqualTo("new");
             rig.awaitSettled("posts", id);
-            elsewhere(
-                    () -> context.getBean(CacheManager.class).getCache("gated").evictIfPresent(id));
+            for (String cache : List.of("gated", "plain")) {
+                elsewhere(() ->
+                        context.getBean(CacheManager.class).getCache(cache).evictIfPresent(id));
+            }
 
             assertThat(title("gated", id)).isNull();
             assertThat(title("plain", id)).isNull();
@@ -247,14 +256,101 @@ class TransactionsIT {
         long id = seededId();
         rig.awaitSettled("posts", id);
         posts.gated(id);
+
+        LongStream.rangeClosed(1, Patient.TRIAL_LOADS).forEach(nth -> posts.gated(2_000_000 + nth));
         int runs = RUNS.get();
 
         transaction(true).executeWithoutResult(transaction -> {
             assertThat(posts.gated(id)).contains(new Post(id, "seeded"));
-            assertThat(posts.gated(1_000_001)).isEmpty();
+            assertThat(RUNS).hasValue(runs);
+            LongStream.rangeClosed(1, 100)
+                    .forEach(nth -> assertThat(posts.gated(1_000_000 + nth)).isEmpty());
         });
 
-        assertThat(RUNS).hasValue(runs);
+        assertThat(RUNS).as("but for spot checks").hasValueLessThan(runs + 50);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gated", "plain"})
+    void readOnlyTransactionsFillTheCache(String cache) {
+        long id = readyForSnapshots(cache);
+        int runs = RUNS.get();
+
+        for (int call = 0; call < 20; call++) {
+            assertThat(transaction(true).<String>execute(transaction -> title(cache, id)))
+                    .isEqualTo("seeded");
+        }
+
+        assertThat(RUNS).hasValue(runs + 1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"gated, daemon", "gated, evict", "gated, clear", "plain, evict", "plain, clear"})
+    void aSnapshotThatIsOlderThanAChangeIsNotStored(String cache, String evictor) {
+        long id = readyForSnapshots(cache);
+        Cache springs = context.getBean(CacheManager.class).getCache(cache);
+
+        transaction(true).executeWithoutResult(transaction -> {
+            JDBC.queryForObject("SELECT COUNT(*) FROM posts", Long.class);
+            rig.database.execute(
+                    "SET sql_log_bin = " + (evictor.equals("daemon") ? 1 : 0),
+                    "UPDATE posts SET title = 'new' WHERE id = " + id);
+            CompletableFuture.runAsync(
+                            () -> {
+                                switch (evictor) {
+                                    case "evict" -> springs.evict(id);
+                                    case "clear" -> springs.clear();
+                                    default -> context.getBean(Bloomgate.class).sync();
+                                }
+                            },
+                            THREADS)
+                    .join();
+            rig.awaitSettled("posts", id);
+
+            assertThat(title(cache, id)).as("its own snapshot").isEqualTo("seeded");
+            assertThat(elsewhere(() -> title(cache, id))).isEqualTo("new");
+        });
+    }
+
+    @Test
+    void aReadOnlyTransactionThatSeesUncommittedRowsStoresNothing() {
+        long id = readyForSnapshots("gated");
+        TransactionTemplate dirty = transaction(true);
+        dirty.setIsolationLevel(TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
+
+        transaction(false).executeWithoutResult(writer -> {
+            JDBC.update("UPDATE posts SET title = 'draft' WHERE id = ?", id);
+            assertThat(elsewhere(() -> dirty.<String>execute(reader -> title("gated", id))))
+                    .isEqualTo("draft");
+            writer.setRollbackOnly();
+        });
+
+        assertThat(title("gated", id)).isEqualTo("seeded");
+    }
+
+    @Test
+    void aCommitShowsInTheNextReadWithNoEviction() {
+        long id = seededId();
+        for (int edit = 0; edit < 50; edit++) {
+            String title = "edit " + edit;
+            title("gated", id);
+            transaction(false)
+                    .executeWithoutResult(
+                            transaction -> JDBC.update("UPDATE posts SET title = ? WHERE id = ?", title, id));
+            assertThat(title("gated", id)).isEqualTo(title);
+        }
+    }
+
+    /** A row that is not cached, once this process has heard that it is settled. */
+    private static long readyForSnapshots(String cache) {
+        long id = seededId();
+        Cache springs = context.getBean(CacheManager.class).getCache(cache);
+        Patient.await("a transaction stores what it loads").until(() -> {
+            long other = SPARE.decrementAndGet() * 2;
+            transaction(true).execute(transaction -> title(cache, other));
+            return springs.get(other) != null;
+        });
+        return id;
     }
 
     @Test

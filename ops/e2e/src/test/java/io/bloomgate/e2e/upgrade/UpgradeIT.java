@@ -42,7 +42,8 @@ class UpgradeIT {
             "io.bloomgate.sdk.Lookup.getIfPresent() METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.Lookup.fresh() METHOD_ADDED_TO_INTERFACE",
             "io.bloomgate.sdk.Lookup.getAsync() METHOD_ADDED_TO_INTERFACE",
-            "io.bloomgate.sdk.Lookup.elapsed(java.time.Duration) METHOD_ADDED_TO_INTERFACE");
+            "io.bloomgate.sdk.Lookup.onThisThread() METHOD_ADDED_TO_INTERFACE",
+            "io.bloomgate.sdk.GatedCache.invalidateAll() METHOD_ADDED_TO_INTERFACE");
 
     private static final int SEEDED_ROWS = 1_000;
     private static final int FLOOD = 100;

@@ -3,6 +3,7 @@ package io.bloomgate.e2e.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.KeyTypeException;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
@@ -10,6 +11,7 @@ import io.bloomgate.testkit.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
@@ -19,14 +21,16 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
 
-/** Methods with no {@code key}, and methods that throw for a missing row. Every cache is fresh. */
-class KeysAndAnswersIT {
+/** Annotations as people write them. Every listed cache is fresh. */
+class AnnotationsIT {
     private static final AtomicInteger RUNS = new AtomicInteger();
     private static final AtomicLong MISSING = new AtomicLong(1_000_000);
+    private static final ThreadLocal<Integer> TENANT = new ThreadLocal<>();
     private static final int FLOOD = 100;
 
     @AutoClose
@@ -41,19 +45,21 @@ class KeysAndAnswersIT {
         private static final long serialVersionUID = 1L;
     }
 
+    record Order(String column) {}
+
     @EnableCaching
     static class Pages {
-        @Cacheable(cacheNames = "slugs", sync = true)
+        @Cacheable("slugs")
         public Optional<String> bySlug(int tenant, String slug) {
             return title("tenant = " + tenant + " AND slug = '" + slug + "'");
         }
 
-        @Cacheable(cacheNames = "pages", sync = true)
+        @Cacheable("pages")
         public Optional<String> page(long id, int page) {
             return title("id = " + id).map(title -> title + " " + page);
         }
 
-        @Cacheable(cacheNames = "pages", sync = true, key = "{#id, #page.get()}")
+        @Cacheable(cacheNames = "pages", key = "{#id, #page.get()}")
         public Optional<String> pageOf(AtomicInteger page, long id) {
             return page(id, page.get());
         }
@@ -61,30 +67,82 @@ class KeysAndAnswersIT {
         @CacheEvict("pages")
         public void drop(long id) {}
 
-        @Cacheable(cacheNames = "latest", sync = true)
+        @Cacheable("latest")
         public Optional<String> latest() {
             return title("TRUE ORDER BY id DESC");
         }
 
-        @Cacheable(cacheNames = "misfit", sync = true)
+        @Cacheable("misfit")
         public Optional<String> withNoKey() {
             return title("TRUE");
         }
 
-        @Cacheable(cacheNames = "declared", sync = true)
+        @Cacheable("declared")
         public String declared(long id) {
             return title("id = " + id).orElseThrow(NotFound::new);
         }
 
-        @Cacheable(cacheNames = "undeclared", sync = true)
+        @Cacheable("undeclared")
         public String undeclared(long id) {
             return declared(id);
         }
 
-        @Cacheable(cacheNames = "nulls", sync = true)
+        @Cacheable("nulls")
         public String orNull(long id) {
             return title("id = " + id).orElse(null);
         }
+
+        @Cacheable("tenants")
+        public Optional<String> ofTenant(long id) {
+            return title("id = " + id + " AND tenant = " + TENANT.get());
+        }
+
+        @Cacheable(cacheNames = "picky", condition = "#id != 1", unless = "#result == 'second'")
+        public String picky(long id) {
+            return orNull(id);
+        }
+
+        @Cacheable(cacheNames = "picky", sync = true, unless = "#result == 'second'")
+        public String pickyWithSync(long id) {
+            return orNull(id);
+        }
+
+        @CachePut(cacheNames = "picky", key = "#id")
+        public String put(long id, String title) {
+            return title;
+        }
+
+        @Cacheable("lists")
+        public List<String> list(long id, Order order) {
+            return title("id = " + id).stream()
+                    .map(title -> title + " " + order.column())
+                    .toList();
+        }
+
+        @Cacheable("lists")
+        public int count(long id) {
+            return list(id, new Order("id")).size();
+        }
+
+        @Cacheable(cacheNames = "futures", key = "#id")
+        public CompletableFuture<String> later(long id, CompletableFuture<?> go) {
+            return go.thenApplyAsync(ready -> declared(id));
+        }
+
+        @Cacheable("not:listed")
+        public List<Integer> unlisted() {
+            return List.of(RUNS.incrementAndGet());
+        }
+
+        @Cacheable("not:listed")
+        public long unlisted(Order order) {
+            return RUNS.incrementAndGet();
+        }
+
+        @CacheEvict(
+                cacheNames = {"not:listed", "lists"},
+                allEntries = true)
+        public void clear() {}
 
         private static Optional<String> title(String condition) {
             RUNS.incrementAndGet();
@@ -106,8 +164,21 @@ class KeysAndAnswersIT {
                 .set("bloomgate.filters.latest.gate", "false"));
         List<String> properties = new ArrayList<>(List.of(
                 "spring.data.redis.url=" + rig.redis().url(),
-                "bloomgate.caches.declared.not-found-exception=" + NotFound.class.getName()));
-        for (String cache : List.of("slugs", "pages", "latest", "misfit", "declared", "undeclared", "nulls")) {
+                "bloomgate.caches.declared.not-found-exception=" + NotFound.class.getName(),
+                "bloomgate.caches.futures.not-found-exception=" + NotFound.class.getName(),
+                "spring.cache.redis.time-to-live=7m"));
+        for (String cache : List.of(
+                "slugs",
+                "pages",
+                "latest",
+                "misfit",
+                "declared",
+                "undeclared",
+                "nulls",
+                "tenants",
+                "picky",
+                "lists",
+                "futures")) {
             String filter = cache.matches("slugs|latest") ? cache : "posts";
             Stream.of("filter=" + filter, "deadline=2m", "fresh=true")
                     .forEach(setting -> properties.add("bloomgate.caches." + cache + "." + setting));
@@ -165,17 +236,76 @@ class KeysAndAnswersIT {
                 .isGreaterThanOrEqualTo(FLOOD);
     }
 
-    private static int runsOfAFlood(LongConsumer call) {
+    @Test
+    void theMethodSeesTheCallersThreadLocals() {
+        TENANT.set(2);
+        assertThat(pages.ofTenant(2)).contains("second");
+    }
+
+    @Test
+    void conditionAndUnlessKeepAResultOutAndAPutOnlyEvicts() {
+        awaitHits(() -> pages.picky(3));
+        assertThat(runsOf(() -> Stream.of(1, 1, 2, 2).forEach(pages::picky))).isEqualTo(4);
+        assertThat(runsOf(() -> Stream.of(2, 2, 3).forEach(pages::pickyWithSync)))
+                .isEqualTo(2);
+
+        assertThat(pages.put(3, "never committed")).isEqualTo("never committed");
+        assertThat(runsOf(() -> assertThat(pages.picky(3)).isNotEqualTo("never committed")))
+                .isOne();
+    }
+
+    @Test
+    void aRejectionIsTheEmptyListOrZeroThatTheMethodGives() {
+        assertThat(runsOfAFlood(
+                        id -> assertThat(pages.list(id, new Order("id"))).isEmpty()))
+                .isLessThan(FLOOD / 2);
+        assertThat(runsOfAFlood(id -> assertThat(pages.count(id)).isZero())).isLessThan(FLOOD / 2);
+        assertThat(context.getBean(Bloomgate.class).health().doubtedCaches()).isEmpty();
+    }
+
+    @Test
+    void aFutureIsCachedOnceItCompletesAndARejectionFailsIt() {
+        CompletableFuture<?> go = new CompletableFuture<>();
+        CompletableFuture<String> first = pages.later(1, go);
+        assertThat(first).isNotDone();
+        go.complete(null);
+        assertThat(first.join()).isEqualTo("first");
+
+        awaitHits(() -> assertThat(pages.later(1, go).join()).isEqualTo("first"));
+        assertThat(runsOfAFlood(
+                        id -> assertThatThrownBy(pages.later(id, go)::join).hasCauseInstanceOf(NotFound.class)))
+                .isLessThan(FLOOD / 2);
+    }
+
+    @Test
+    void unlistedCachesKeepSpringsTtlAndAllEntriesClearsBothKinds() {
+        Runnable reads = () -> {
+            pages.unlisted();
+            assertThat(pages.unlisted(new Order("a"))).isNotEqualTo(pages.unlisted(new Order("b")));
+            assertThat(pages.list(1, new Order("a"))).containsExactly("first a");
+            assertThat(pages.list(1, new Order("b"))).containsExactly("first b");
+        };
+        awaitHits(reads);
+        assertThat(rig.redis().commands().keys("bloomgate:cache:not_listed*:" + "?".repeat(32)))
+                .hasSize(3)
+                .allMatch(row -> rig.redis().commands().ttl(row) <= 7 * 60);
+
+        pages.clear();
+        assertThat(runsOf(reads)).isEqualTo(5);
+    }
+
+    private static int runsOf(Runnable calls) {
         int before = RUNS.get();
-        LongStream.generate(MISSING::incrementAndGet).limit(FLOOD).forEach(call);
+        calls.run();
         return RUNS.get() - before;
     }
 
+    private static int runsOfAFlood(LongConsumer call) {
+        return runsOf(
+                () -> LongStream.generate(MISSING::incrementAndGet).limit(FLOOD).forEach(call));
+    }
+
     private static void awaitHits(Runnable calls) {
-        Patient.await("the calls run no method").until(() -> {
-            int before = RUNS.get();
-            calls.run();
-            return RUNS.get() == before;
-        });
+        Patient.await("the calls run no method").until(() -> runsOf(calls) == 0);
     }
 }

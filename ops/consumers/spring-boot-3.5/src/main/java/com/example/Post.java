@@ -1,0 +1,50 @@
+package com.example;
+
+import jakarta.persistence.Entity;
+import jakarta.persistence.FetchType;
+import jakarta.persistence.Id;
+import jakarta.persistence.ManyToOne;
+import jakarta.persistence.OneToMany;
+import jakarta.persistence.OrderBy;
+import jakarta.persistence.Table;
+import java.io.Serializable;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+
+@Entity
+@Table(name = "posts")
+public class Post implements Serializable {
+    @Id
+    private Long id;
+
+    private String title;
+    private LocalDate published;
+
+    @ManyToOne(fetch = FetchType.LAZY)
+    private Author author;
+
+    @OneToMany(mappedBy = "post")
+    @OrderBy
+    private List<Comment> comments = new ArrayList<>();
+
+    public String getTitle() {
+        return title;
+    }
+
+    public void setTitle(String title) {
+        this.title = title;
+    }
+
+    public LocalDate getPublished() {
+        return published;
+    }
+
+    public Author getAuthor() {
+        return author;
+    }
+
+    public List<Comment> getComments() {
+        return comments;
+    }
+}

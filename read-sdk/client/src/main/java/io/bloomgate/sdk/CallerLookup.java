@@ -1,0 +1,42 @@
+package io.bloomgate.sdk;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Predicate;
+
+/**
+ * One read whose loader runs on the calling thread, with its thread-locals and its transaction. It is meant for
+ * frameworks, is made by {@link Lookup#onThisThread}, and is not thread-safe.
+ *
+ * <p>The cap and the one load for each key hold as for other reads. The deadline covers the wait for them, but not the
+ * loader's own run. The caller that ran the loader gets the very object that it gave, or the very exception; other
+ * calls never get that exception. A value that cannot be encoded is not stored, and that is logged.
+ */
+public interface CallerLookup<V> {
+    /**
+     * Says that the loader reads through a transaction or session that is open already, and that has written nothing.
+     * What it finds is stored only if the key has not changed since that began, and that is at most ten seconds ago.
+     *
+     * <p>This caller may hold a connection that other loads need. So it waits for none of them while one is waiting for
+     * a connection, or for over half the deadline, and then runs its loader outside the cap.
+     *
+     * @param age how long ago it began, at most
+     */
+    CallerLookup<V> inSnapshot(Duration age);
+
+    /** A result that fails this test is not stored, and is given to no other call. */
+    CallerLookup<V> storeIf(Predicate<Optional<V>> test);
+
+    /** Asks neither the filter nor the cache, and stores nothing. The loader only waits for its turn under the cap. */
+    CallerLookup<V> uncached();
+
+    /**
+     * Blocks until there is an answer, or the loader has returned its stage. Unless that is still under way, the result
+     * is complete. It fails with what the loader threw; the other exceptions of {@link GatedCache#get(Object)} are
+     * thrown.
+     */
+    CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader);
+}

@@ -1,0 +1,196 @@
+package io.bloomgate.sdk;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import com.google.common.util.concurrent.RateLimiter;
+import io.bloomgate.sdk.CacheStats.Event;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Drives a {@link Call} whose {@link CallerLoad} this thread runs when its turn comes. */
+final class LookupOnCaller<V> implements CallerLookup<V> {
+    private static final Logger LOG = LoggerFactory.getLogger(LookupOnCaller.class);
+    private static final RateLimiter WARNINGS = RateLimiter.create(0.1);
+    private static final Duration OLDEST_SNAPSHOT = Duration.ofDays(1);
+
+    private final ReadPath path;
+    private final Fetcher<V> fetcher;
+    private final Threads threads;
+    private final Binding<?, V> binding;
+    private final @Nullable Key key;
+    private final @Nullable Duration ttl;
+    private final boolean fresh;
+    private OptionalLong snapshotAt = OptionalLong.empty();
+    private Predicate<Optional<V>> isToBeStored = row -> true;
+    private boolean uncached;
+    private boolean needsPrimary;
+    private String unreadableLabel = Value.UNLABELLED;
+
+    /** @param key null if it has failed the key predicate */
+    LookupOnCaller(
+            ReadPath path,
+            Fetcher<V> fetcher,
+            Threads threads,
+            Binding<?, V> binding,
+            @Nullable Key key,
+            @Nullable Duration ttl,
+            boolean fresh) {
+        this.path = path;
+        this.fetcher = fetcher;
+        this.threads = threads;
+        this.binding = binding;
+        this.key = key;
+        this.ttl = ttl;
+        this.fresh = fresh;
+    }
+
+    @Override
+    public CallerLookup<V> inSnapshot(Duration age) {
+        checkArgument(!age.isNegative(), "A snapshot's age must not be negative, but is %s.", age);
+        snapshotAt = OptionalLong.of(
+                threads.nanos() - Comparators.min(age, OLDEST_SNAPSHOT).toNanos());
+        needsPrimary = true;
+        return this;
+    }
+
+    @Override
+    public CallerLookup<V> storeIf(Predicate<Optional<V>> test) {
+        isToBeStored = requireNonNull(test);
+        return this;
+    }
+
+    @Override
+    public CallerLookup<V> uncached() {
+        uncached = true;
+        return this;
+    }
+
+    @Override
+    public CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader) {
+        if (key == null) {
+            return CompletableFuture.completedFuture(Optional.empty());
+        }
+        threads.checkOpen();
+        if (LoaderRun.isLoading(binding.name(), key)) {
+            // As when a service and its repository both cache the key. The outer load stores the result.
+            return newLoad(key).run(Route.current(), loader);
+        }
+        Slot slot = path.slot(key);
+        Optional<Value> atOnce = fresh || uncached ? null : path.answerAtOnce(slot);
+        return atOnce == null ? call(slot, loader) : decoded(atOnce, slot, loader);
+    }
+
+    private CallerLoad newLoad(Key of) {
+        // The loader has the caller's context already, and a hook that restored another would wipe that.
+        LoaderRun run = new LoaderRun(threads, binding.name(), of.spelling()::equals, UnaryOperator.identity());
+        return new CallerLoad(run, snapshotAt, binding.routesByHint() && !needsPrimary);
+    }
+
+    private CompletableFuture<Optional<V>> call(Slot slot, Callable<? extends CompletionStage<Optional<V>>> loader) {
+        long deadline = fetcher.newDeadline();
+        CallerLoad load = newLoad(slot.key());
+        CompletableFuture<Optional<Value>> call = uncached
+                ? path.callUncached(slot, load, deadline)
+                : path.call(slot, load, deadline, unreadableLabel, path.begin(fresh));
+        boolean gaveUp = awaitTurnOrAnswer(load, call, deadline);
+        Route route = load.takeTurnOrWithdraw();
+        if (route == null && gaveUp) {
+            call.cancel(false);
+            fetcher.stats().record(Event.LOAD);
+            return load.run(Route.PRIMARY, loader);
+        }
+        if (route == null) {
+            return decoded(fetcher.await(call, deadline), slot, loader);
+        }
+        CompletableFuture<Optional<V>> own = load.run(route, loader);
+        CompletableFuture<Optional<Value>> encoded = own.thenApply(row -> end(load, row));
+        encoded.exceptionally(failure -> {
+            load.fail(failure);
+            return Optional.empty();
+        });
+        if (own.isDone() || route == Route.REPLICA) {
+            threads.awaitEnd(call);
+        }
+        if (route == Route.REPLICA
+                && (!call.isDone() || call.isCompletedExceptionally() || !isSame(call.join(), encoded))) {
+            needsPrimary = true;
+            return call(slot, loader);
+        }
+        return threads.handOver(call)
+                .handle((answer, failure) -> answer)
+                .thenCompose(answer ->
+                        encoded.thenCompose(ended -> own).exceptionallyCompose(failure -> fallBack(answer, failure)));
+    }
+
+    /** True if this caller, which holds a connection, must wait no longer. */
+    private boolean awaitTurnOrAnswer(CallerLoad load, CompletableFuture<?> call, long deadline) {
+        CompletableFuture<?> either = CompletableFuture.anyOf(call, load.turn());
+        if (snapshotAt.isEmpty()) {
+            threads.awaitEnd(either);
+            return false;
+        }
+        long halfway = deadline - (deadline - threads.nanos()) / 2;
+        while (!threads.awaitEnd(either, RunningLoaders.LOOK_INTERVAL)) {
+            if (load.isWaiting()
+                    && (threads.nanos() - halfway > 0 || threads.running().anyAwaitsConnection())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private CompletableFuture<Optional<V>> decoded(
+            Optional<Value> found, Slot slot, Callable<? extends CompletionStage<Optional<V>>> loader) {
+        Optional<V> row = found.flatMap(binding::decode);
+        if (found.isPresent() && row.isEmpty()) {
+            unreadableLabel = found.get().label();
+            return call(slot, loader);
+        }
+        return CompletableFuture.completedFuture(row);
+    }
+
+    /** Hands the loader's result to its flight. */
+    private Optional<Value> end(CallerLoad load, Optional<V> row) {
+        Optional<Value> value =
+                row.map(kept -> Value.loaded(new byte[0], Duration.ZERO, 0, Binding.couldBeOfNoRow(kept)));
+        boolean shareable = !uncached && isToBeStored.test(row);
+        try {
+            value = shareable ? binding.encode(row, ttl) : value;
+        } catch (EncodingException e) {
+            shareable = false;
+            if (WARNINGS.tryAcquire()) {
+                LOG.warn("{} Such values are not cached.", e.getMessage());
+            }
+        }
+        load.end(value, shareable);
+        return value;
+    }
+
+    /** Whether the call has accepted what the replica gave. */
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean isSame(Optional<Value> answer, CompletableFuture<Optional<Value>> own) {
+        return own.isDone()
+                && !own.isCompletedExceptionally()
+                && answer.orElse(null) == own.join().orElse(null);
+    }
+
+    /** A load that only refreshed a value or tested a rejection may fail, and the call still has its answer. */
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    private CompletableFuture<Optional<V>> fallBack(@Nullable Optional<Value> answer, Throwable failure) {
+        Optional<V> row = answer == null ? Optional.empty() : answer.flatMap(binding::decode);
+        return answer != null && answer.isPresent() == row.isPresent()
+                ? CompletableFuture.completedFuture(row)
+                : CompletableFuture.failedFuture(failure);
+    }
+}

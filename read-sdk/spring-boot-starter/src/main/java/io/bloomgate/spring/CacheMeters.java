@@ -1,0 +1,53 @@
+package io.bloomgate.spring;
+
+import io.bloomgate.spring.GateCache.Count;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.cache.CacheMeterBinder;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** The usual {@code cache.*} meters, with the tags that Boot gives those of other caches. */
+final class CacheMeters extends CacheMeterBinder<GateCache> {
+    private final GateCache cache;
+
+    CacheMeters(GateCache cache) {
+        super(cache, cache.getName(), Tags.of("name", cache.getName(), "cache.manager", "bloomgate"));
+        this.cache = cache;
+    }
+
+    /** Only a search of Redis could tell. */
+    @Override
+    protected @Nullable Long size() {
+        return null;
+    }
+
+    @Override
+    protected long hitCount() {
+        return cache.count(Count.HIT).sum();
+    }
+
+    @Override
+    protected Long missCount() {
+        return cache.count(Count.MISS).sum();
+    }
+
+    @Override
+    protected Long evictionCount() {
+        return cache.count(Count.EVICTION).sum();
+    }
+
+    @Override
+    protected long putCount() {
+        return cache.count(Count.PUT).sum();
+    }
+
+    @Override
+    protected void bindImplementationSpecificMetrics(MeterRegistry registry) {
+        FunctionCounter.builder("bloomgate.inline.calls", cache.count(Count.BYPASS), LongAdder::doubleValue)
+                .description("Calls in a read-write transaction, which ran their method and cached nothing")
+                .tag("cache", cache.getName())
+                .register(registry);
+    }
+}

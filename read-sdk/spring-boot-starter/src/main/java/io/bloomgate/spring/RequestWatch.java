@@ -1,0 +1,91 @@
+package io.bloomgate.spring;
+
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Set;
+import org.springframework.core.Ordered;
+
+/** Tells {@link Callers} when a web request begins, and has its writes announced before its response can leave. */
+final class RequestWatch implements Filter, Ordered {
+    private static final Set<String> READING_METHODS = Set.of("GET", "HEAD", "OPTIONS", "TRACE");
+
+    private final Callers callers;
+
+    RequestWatch(Callers callers) {
+        this.callers = callers;
+    }
+
+    /** Before any filter that opens a session. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+            throws IOException, ServletException {
+        Response watched = new Response(
+                (HttpServletResponse) response, !READING_METHODS.contains(((HttpServletRequest) request).getMethod()));
+        callers.begin(watched);
+        try {
+            chain.doFilter(request, watched);
+        } finally {
+            try {
+                watched.beforeSending();
+            } finally {
+                callers.end(watched);
+            }
+        }
+    }
+
+    private final class Response extends HttpServletResponseWrapper {
+        /** A write outside any transaction cannot be seen, so a POST is taken to have made one. */
+        private boolean mayHaveWritten;
+
+        Response(HttpServletResponse response, boolean mayHaveWritten) {
+            super(response);
+            this.mayHaveWritten = mayHaveWritten;
+        }
+
+        void beforeSending() {
+            if (mayHaveWritten) {
+                mayHaveWritten = false;
+                callers.noteWrite();
+            }
+            callers.announceWrites();
+        }
+
+        @Override
+        public ServletOutputStream getOutputStream() throws IOException {
+            beforeSending();
+            return super.getOutputStream();
+        }
+
+        @Override
+        public PrintWriter getWriter() throws IOException {
+            beforeSending();
+            return super.getWriter();
+        }
+
+        @Override
+        public void flushBuffer() throws IOException {
+            beforeSending();
+            super.flushBuffer();
+        }
+
+        @Override
+        public void sendRedirect(String location) throws IOException {
+            beforeSending();
+            super.sendRedirect(location);
+        }
+    }
+}

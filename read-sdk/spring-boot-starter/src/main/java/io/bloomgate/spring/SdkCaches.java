@@ -1,0 +1,117 @@
+package io.bloomgate.spring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.Comparators;
+import com.google.common.hash.Hashing;
+import io.bloomgate.format.Tuple;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheBuilder;
+import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.KeyTypeException;
+import io.bloomgate.sdk.ValueType;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The SDK's caches behind one of Spring's. The SDK's are typed, so there is one for each kind of key and value. */
+final class SdkCaches {
+    private record Kind(List<? extends Class<?>> key, Codec<Object> codec, boolean mayReadReplica) {}
+
+    private static final Pattern ALLOWED_NAME = Pattern.compile("[\\w.-]{1,64}");
+    private static final Duration NOT_FOUND_TTL = Duration.ofMinutes(5);
+
+    /** For calls that decode nothing. */
+    static final Codec<Object> ANY = codecOfBytes();
+
+    private final String name;
+    private final BloomgateProperties.Cache settings;
+    private final @Nullable Duration ttl;
+    private final Bloomgate gate;
+    private final ConcurrentMap<Kind, GatedCache<List<?>, Object>> byKind = new ConcurrentHashMap<>();
+    private final GatedCache<List<?>, Object> whole;
+
+    /** Of the filter, once a key with more has shown it. */
+    private volatile int columns = Tuple.MAX_PARTS;
+
+    /** @param usualTtl for a cache that sets none; null for the SDK's */
+    SdkCaches(String name, BloomgateProperties.Cache settings, @Nullable Duration usualTtl, Bloomgate gate) {
+        this.name = name;
+        this.settings = settings;
+        this.ttl = settings.ttl() == null ? usualTtl : settings.ttl();
+        this.gate = gate;
+        // Checks the settings at start, and begins to follow the filter before the first call.
+        this.whole = build(new Kind(List.of(Long.class), ANY, true));
+    }
+
+    @SuppressWarnings("unchecked")
+    private static Codec<Object> codecOfBytes() {
+        return (Codec<Object>) Codec.defaultFor(ValueType.of(byte[].class));
+    }
+
+    /** For what concerns all keys. */
+    GatedCache<?, ?> whole() {
+        return whole;
+    }
+
+    GatedCache<List<?>, Object> of(SpringKey key, Codec<Object> codec, boolean mayReadReplica) {
+        return byKind.computeIfAbsent(
+                new Kind(key.types(), codec, mayReadReplica && settings.routesByHint()), this::build);
+    }
+
+    /** The SDK refuses a key of more parts than the filter has columns, and says how many those are. */
+    <R> R withKey(Object springKey, Function<SpringKey, R> action) {
+        if (settings.filter() == null) {
+            return action.apply(SpringKey.withNoFilter(springKey, name));
+        }
+        SpringKey key = SpringKey.onFilter(springKey, columns, name);
+        try {
+            return action.apply(key);
+        } catch (KeyTypeException e) {
+            SpringKey fitted = SpringKey.onFilter(springKey, e.columns(), name);
+            if (fitted.columns().size() == key.columns().size()) {
+                throw e;
+            }
+            columns = e.columns();
+            return action.apply(fitted);
+        }
+    }
+
+    /** Spring allows any name, such as {@code user:profile}. */
+    private String nameInRedis() {
+        return ALLOWED_NAME.matcher(name).matches()
+                ? name
+                : Ascii.truncate(name.replaceAll("[^\\w.-]", "_"), 47, "") + "-"
+                        + Hashing.farmHashFingerprint64().hashString(name, UTF_8);
+    }
+
+    @SuppressWarnings("unchecked") // The codec knows the type.
+    private GatedCache<List<?>, Object> build(Kind kind) {
+        CacheBuilder<List<?>, Object> builder = gate.cacheOfParts(
+                        nameInRedis(), kind.key(), (ValueType<Object>) ValueType.of(Object.class))
+                .codec(kind.codec());
+        if (ttl != null) {
+            // Spring keeps a null no longer than any other value.
+            builder.ttl(ttl).notFoundTtl(Comparators.min(ttl, NOT_FOUND_TTL));
+        }
+        Optional.ofNullable(settings.filter()).ifPresent(builder::filter);
+        Optional.ofNullable(settings.notFoundTtl()).ifPresent(builder::notFoundTtl);
+        Optional.ofNullable(settings.deadline()).ifPresent(builder::deadline);
+        Optional.ofNullable(settings.tolerateLag()).ifPresent(builder::tolerateLag);
+        Optional.ofNullable(settings.maxStaleness()).ifPresent(builder::maxStaleness);
+        if (settings.fresh()) {
+            builder.fresh();
+        }
+        if (kind.mayReadReplica() && settings.routesByHint()) {
+            builder.routesByHint();
+        }
+        return builder.build();
+    }
+}
