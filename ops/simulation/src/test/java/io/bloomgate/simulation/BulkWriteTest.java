@@ -17,6 +17,7 @@ import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -46,7 +47,7 @@ class BulkWriteTest {
         Publisher publisher = new Publisher(
                 new Storage(new Port(), World.FILTER, "settings", PARTITIONS),
                 () -> CompletableFuture.completedFuture(null),
-                new Settlement(World.SETTLE_WINDOW, () -> 1),
+                new Settlement(World.SETTLE_WINDOW, Duration.ofMillis(200), () -> 1),
                 1,
                 Runnable::run);
         FilterState state = new FilterState(1);

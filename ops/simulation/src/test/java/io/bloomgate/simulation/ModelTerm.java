@@ -12,6 +12,7 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Shape;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
@@ -49,7 +50,7 @@ final class ModelTerm implements ModelStream.Leader {
         publisher = new Publisher(
                 storage,
                 confirmLease,
-                new Settlement(World.SETTLE_WINDOW, stream.clock::dateChange),
+                new Settlement(World.SETTLE_WINDOW, Duration.ofMillis(200), stream.clock::dateChange),
                 world.random.nextLong(),
                 step -> node.after(0, step));
         fences = new Fences(() -> stream.catchUp().thenApply(List::of), (asks, vouched, nanos) -> {});

@@ -76,6 +76,9 @@ enum Mutation {
     NO_CHECK_FOR_AN_OLD_SNAPSHOT(
             Promise.NO_STALE_VALUE_STAYS, Script.UNCHANGED, "or changed_at(KEYS[2], ARGV[1]) >= shown", ""),
 
+    /** The same, for a change that has since been dropped from the list. */
+    NO_CHECK_FOR_A_FORGOTTEN_CHANGE(Promise.NO_STALE_VALUE_STAYS, Script.UNCHANGED, "or tonumber(f[2]) > shown", ""),
+
     /** A sync does nothing. */
     NO_SYNC_POINT(Promise.SYNC_SHOWS_EARLIER_WRITES),
 

@@ -228,10 +228,12 @@ final class MemoryStore {
         if (call.hasFilter()) {
             synchronized (this) {
                 for (Table<String, String, ?> table : List.of(entries, leases)) {
-                    table.cellSet()
-                            .removeIf(cell ->
-                                    cell.getRowKey().startsWith(call.keys().get(1))
-                                            && cell.getColumnKey().startsWith(Slot.fieldPrefix(call.argv(1))));
+                    table.rowMap().keySet().stream()
+                            .filter(row -> row.startsWith(call.keys().get(1)))
+                            .toList()
+                            .forEach(row -> table.row(row)
+                                    .keySet()
+                                    .removeIf(slot -> slot.startsWith(Slot.fieldPrefix(call.argv(1)))));
                 }
             }
         }

@@ -9,7 +9,8 @@
  *   <dt>The typed layer, which knows the user's types and threads
  *   <dd>{@code TypedCache} is a cache, {@code SingleLookup} a read of one key, and {@code Batch} the loads of a
  *       {@code getAll}. {@code Fetcher} waits for an answer and decodes it. {@code Binding} holds the user's code,
- *       which {@code LoaderRun} runs on {@code Threads}.
+ *       which {@code LoaderRun} runs on {@code Threads}. {@code LookupOnCaller} runs a {@code CallerLoad} on the
+ *       caller's own thread instead, and asks {@code RunningLoaders} whether waiting is safe.
  *   <dt>The read path, which knows only bytes and never blocks
  *   <dd>{@code ReadPath} answers from memory, or starts a {@code Call}. A call asks the {@code Gate}, which alone
  *       decides whether "absent" may be believed; {@code Hits} decides whether a value meets the {@code Demand} of the
@@ -19,11 +20,12 @@
  *       value's load is waited for, and {@code LagWatch} notices a loader that lags.
  *   <dt>A cache's entries in Redis
  *   <dd>{@code Entries} calls the scripts, {@code DirectReads} spares a hit the script, and {@code LearnedEncoding}
- *       knows how keys are hashed.
+ *       knows how keys are hashed. {@code Clearing} drops them all.
  *   <dt>What a process knows of a filter
  *   <dd>{@code Feed} hears the daemon, and keeps the {@code Mirror} of the bits and the {@code NearCache} of values
  *       current. {@code Fence} asks the daemon how far Redis must have come, and {@code HeardHorizon} knows which
- *       changes have settled. {@code Doubt} stops a cache's rejections once one has proved wrong.
+ *       changes have settled. {@code SyncPoint} and {@code Announcements} know which writes a read must show.
+ *       {@code Doubt} stops a cache's rejections once one has proved wrong.
  *   <dt>The limits of a process
  *   <dd>{@code LoadCap}, {@code KeyPace}, {@code TokenBucket} and {@code MemoryBudget}.
  *   <dt>Plain data

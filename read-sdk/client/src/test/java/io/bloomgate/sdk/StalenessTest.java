@@ -1,9 +1,11 @@
 package io.bloomgate.sdk;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Script;
 import io.bloomgate.sdk.CacheStats.Event;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -170,6 +172,69 @@ class StalenessTest {
         reader.await(reader.context.sync());
 
         assertThat(reader.await(reader.get(tolerant, 7, loading("new")))).contains("new");
+    }
+
+    @Test
+    void anAnnouncedWriteIsHeededUntilFencesHaveFailedForAWhile() {
+        Announcements writes = reader.context.newAnnouncements("bloomgate");
+        reader.daemonIsUp = false;
+        for (String text : List.of("new", "newer")) {
+            reader.timers.pass(Duration.ofMillis(1));
+            reader.failNext(Script.ANNOUNCE);
+            writes.announce();
+            assertThat(reader.await(reader.get(cache, ID, loading(text)))).contains(text);
+        }
+
+        reader.timers.pass(Fence.LONGEST_WAIT.plusSeconds(1));
+        reader.failNext(Script.ANNOUNCE);
+        writes.announce();
+        assertThat(reader.await(reader.get(cache, ID, loading("newest")))).contains("newer");
+    }
+
+    @Test
+    void theCallerWhoFindsAValueDueRefreshesItWhileOthersGetIt() {
+        reader.addToFilter(ID);
+        reader.await(reader.get(
+                cache,
+                ID,
+                route -> CompletableFuture.completedFuture(Optional.of(
+                        Value.loaded("old".getBytes(UTF_8), Duration.ofSeconds(5), reader.timers.nanos(), false)))));
+        CompletableFuture<Optional<Value>> row = new CompletableFuture<>();
+        CompletableFuture<Optional<String>> refresher;
+        do {
+            reader.timers.pass(Duration.ofMillis(100));
+            refresher = reader.get(cache, ID, onCaller(row));
+        } while (refresher.isDone());
+
+        assertThat(reader.get(cache, ID, onCaller(row))).isCompletedWithValue(Optional.of("old"));
+        row.complete(reader.row("new"));
+        assertThat(refresher).isCompletedWithValue(Optional.of("new"));
+    }
+
+    @Test
+    void afterASlowReloadOneCallerStillStaysToTryAnother() {
+        cacheOld(1);
+        cacheOld(2);
+        loseDaemon();
+        assertThat(reader.await(reader.get(cache, ID, onCaller(new CompletableFuture<>()))))
+                .contains("old");
+
+        assertThat(reader.get(cache, 1, onCaller(new CompletableFuture<>()))).isNotDone();
+        assertThat(reader.get(cache, 2, onCaller(new CompletableFuture<>()))).isCompletedWithValue(Optional.of("old"));
+    }
+
+    private static Load onCaller(CompletableFuture<Optional<Value>> row) {
+        return new Load() {
+            @Override
+            public CompletableFuture<Optional<Value>> start(Route route) {
+                return row;
+            }
+
+            @Override
+            public boolean runsOnCaller() {
+                return true;
+            }
+        };
     }
 
     private void cacheOld(long id) {

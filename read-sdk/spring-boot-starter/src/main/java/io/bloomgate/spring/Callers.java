@@ -18,7 +18,9 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class Callers {
     private static final Duration UNKNOWN_AGE = Duration.ofDays(1);
 
+    @SuppressWarnings("ThreadLocalUsage") // One for each application, which announces to its own Redis.
     private final ThreadLocal<@Nullable Work> current = new ThreadLocal<>();
+
     private final Bloomgate gate;
     private final Orm orm;
     private final boolean readsOwnWrites;

@@ -48,7 +48,10 @@ public final class Term implements Role {
             Publisher publisher = new Publisher(
                     followed.storage(),
                     () -> leases.confirm(followed.spec()),
-                    new Settlement(settings.settleWindow(), captures().clock()::dateChange),
+                    new Settlement(
+                            settings.settleWindow(),
+                            Layout.CHANGES_REMEMBERED,
+                            captures().clock()::dateChange),
                     new SecureRandom().nextLong(),
                     redis.eventLoop());
             filters.add(new LedFilter(followed, publisher, shared));

@@ -1,7 +1,6 @@
 package io.bloomgate.daemon.publish;
 
 import io.bloomgate.daemon.filter.Horizon;
-import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import java.time.Duration;
 import java.util.Optional;
@@ -16,20 +15,22 @@ public final class Settlement {
     /** A little less than the pause between two looks at an idle server, so that readers hear of each. */
     private static final long REPEAT_MICROS = TimeUnit.MILLISECONDS.toMicros(750);
 
-    private static final long REMEMBERED_MICROS = TimeUnit.MICROSECONDS.convert(Layout.CHANGES_REMEMBERED);
-
     private final Duration window;
+    private final long rememberedMicros;
     private final LongSupplier clock;
     private Horizon horizon = Horizon.NONE;
     private Horizon announced = Horizon.NONE;
     private long lastChange;
-    private long listedFrom = -REMEMBERED_MICROS;
+    private long listedFrom;
 
     /**
      * @param window how long readers that cannot hear the horizon let an unsettled value live
+     * @param remembered how long a change stays listed after it has settled
      * @param clock dates a change
      */
-    public Settlement(Duration window, LongSupplier clock) {
+    public Settlement(Duration window, Duration remembered, LongSupplier clock) {
+        this.rememberedMicros = TimeUnit.MICROSECONDS.convert(remembered);
+        this.listedFrom = -rememberedMicros;
         this.window = window;
         this.clock = clock;
     }
@@ -61,7 +62,7 @@ public final class Settlement {
             return Optional.empty();
         }
         announced = next;
-        listedFrom = Math.max(listedFrom, next.everywhere() - REMEMBERED_MICROS);
+        listedFrom = Math.max(listedFrom, next.everywhere() - rememberedMicros);
         long agoMillis = TimeUnit.MICROSECONDS.toMillis(next.now() - next.replicated());
         return Optional.of(
                 new Message.Settled(term, next.visible(), next.replicated(), agoMillis, next.listsReplicas()));
