@@ -185,3 +185,57 @@ tests:
             exp_annotations:
               summary: Redis keeps losing parts of filter posts.
               runbook: runbook.md#bloomgateredislosingdata
+
+  - name: a few refusals and one stale hit, and later many of both
+    interval: 1m
+    input_series:
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="pages", event="request"}
+        values: 0+1000x50
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="pages", event="overload"}
+        values: 0+1x19 20+100x30
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="pages", event="deadline"}
+        values: 0x50
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="pages", event="stale_hit"}
+        values: 0x4 1x14 2+5x30
+    alert_rule_test:
+      - {alertname: BloomgateRequestsRefused, eval_time: 19m}
+      - {alertname: BloomgateStaleHits, eval_time: 11m}
+      - alertname: BloomgateRequestsRefused
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, cache: pages, severity: critical}
+            exp_annotations:
+              summary: Cache pages refuses over 1 % of its requests.
+              runbook: runbook.md#bloomgaterequestsrefused
+      - alertname: BloomgateStaleHits
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, cache: pages, severity: warning}
+            exp_annotations:
+              summary: Cache pages serves values that may be out of date.
+              runbook: runbook.md#bloomgatestalehits
+
+  - name: one cache stops rejecting, one has never begun, and one is no longer asked
+    interval: 1m
+    input_series:
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="pages", event="rejection"}
+        values: 0+600x19 12000x30
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="pages", event="not_found"}
+        values: 0+60x19 1200+600x30
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="shadowed", event="rejection"}
+        values: 0x50
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="shadowed", event="not_found"}
+        values: 0+600x50
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="quiet", event="rejection"}
+        values: 0+600x19 12000x30
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", filter="posts", cache="quiet", event="not_found"}
+        values: 0x50
+    alert_rule_test:
+      - {alertname: BloomgateCacheStoppedRejecting, eval_time: 19m}
+      - alertname: BloomgateCacheStoppedRejecting
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, filter: posts, cache: pages, severity: warning}
+            exp_annotations:
+              summary: Cache pages used to reject missing rows, and now asks the database for each.
+              runbook: runbook.md#bloomgatecachestoppedrejecting

@@ -97,3 +97,32 @@ groups:
         annotations:
           summary: Redis keeps losing parts of filter {{ $labels.filter }}.
           runbook: runbook.md#bloomgateredislosingdata
+
+      - alert: BloomgateRequestsRefused
+        expr: >-
+          sum by (job, filter, cache) (rate(bloomgate_reader_events_total{event=~"overload|deadline"}[5m]))
+          / sum by (job, filter, cache) (rate(bloomgate_reader_events_total{event="request"}[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Cache {{ $labels.cache }} refuses over 1 % of its requests.
+          runbook: runbook.md#bloomgaterequestsrefused
+
+      - alert: BloomgateStaleHits
+        expr: sum by (job, filter, cache) (increase(bloomgate_reader_events_total{event="stale_hit"}[5m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Cache {{ $labels.cache }} serves values that may be out of date.
+          runbook: runbook.md#bloomgatestalehits
+
+      - alert: BloomgateCacheStoppedRejecting
+        expr: >-
+          sum by (job, filter, cache) (rate(bloomgate_reader_events_total{event="not_found"}[10m])) > 1
+          and sum by (job, filter, cache) (increase(bloomgate_reader_events_total{event="rejection"}[1d])) > 0
+          unless sum by (job, filter, cache) (increase(bloomgate_reader_events_total{event="rejection"}[10m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Cache {{ $labels.cache }} used to reject missing rows, and now asks the database for each.
+          runbook: runbook.md#bloomgatecachestoppedrejecting

@@ -1,4 +1,5 @@
-import {clock, moment, write} from './format.js';
+import {write} from './dom.js';
+import {clock, moment} from './format.js';
 
 const HALF_A_DAY = 12 * 3600_000;
 
@@ -21,7 +22,7 @@ function runs(points, field) {
   return all.filter(run => run.length > 0);
 }
 
-/** One field of a filter's trend, from zero up, with the times of no trust shaded. */
+/** One field of a filter's trend, from zero up, with its times out of service shaded. */
 export class Chart {
   constructor(figure, field, format) {
     figure.append(document.getElementById('chart').content.cloneNode(true));
@@ -51,6 +52,6 @@ export class Chart {
     write(part('top'), format(top));
     write(part('from'), time(from));
     write(part('to'), time(to));
-    write(part('legend'), shades.length > 0 ? 'red: not trusted' : '');
+    write(part('legend'), shades.length > 0 ? 'red: out of service' : '');
   }
 }

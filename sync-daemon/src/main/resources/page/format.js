@@ -11,7 +11,7 @@ export const percent = known(share => `${significant(share * 100, share < 0.1 ? 
 
 /** As odds, since a percentage would have too many zeros to count. */
 export const rate = known(share => share < 1e-10
-  ? '≈ 0'
+  ? 'almost none'
   : `1 in ${(1 / share).toLocaleString('en', {
     maximumSignificantDigits: 2,
     notation: share > 1e-6 ? 'standard' : 'compact',
@@ -37,9 +37,15 @@ export const moment = known(time =>
 
 export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** The only way that words reach the page, so they stay text. Leaving equal text alone keeps a selection. */
-export function write(element, text) {
-  if (element.textContent !== text) {
-    element.textContent = text;
-  }
+/** The daemon writes a time in its messages in ISO form. */
+export const localTimes = text => text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, time => moment(time));
+
+export function ago(time) {
+  const seconds = Math.floor((Date.now() - time) / 1000);
+  return seconds < 120 ? `${seconds} s ago` : `${count(Math.floor(seconds / 60))} min ago`;
 }
+
+/** Rounded down, so that it says 100 only if no request was loaded or refused. */
+export const savedShare = figures => figures?.requests > 0
+  ? `${Math.floor(1000 * figures.saved / figures.requests) / 10} %`
+  : '–';

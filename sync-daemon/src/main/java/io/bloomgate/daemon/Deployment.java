@@ -1,5 +1,6 @@
 package io.bloomgate.daemon;
 
+import com.google.common.base.Suppliers;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
@@ -8,8 +9,11 @@ import io.bloomgate.daemon.redis.RedisOptionsCapture;
 import io.bloomgate.daemon.source.inspect.Database;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.RedisClientType;
+import io.vertx.redis.client.impl.RedisURI;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import javax.sql.DataSource;
 import org.eclipse.microprofile.config.Config;
 
@@ -22,6 +26,7 @@ public class Deployment {
 
     private final Vertx vertx;
     private final RedisOptionsCapture redisOptions;
+    private final Supplier<String> redisAddress;
 
     Deployment(Settings settings, Config config, DataSource dataSource, Vertx vertx, RedisOptionsCapture redisOptions) {
         DatabaseUrl url = new DatabaseUrl(config);
@@ -30,10 +35,18 @@ public class Deployment {
         this.specs = FilterSpec.all(settings, url);
         this.vertx = vertx;
         this.redisOptions = redisOptions;
+        this.redisAddress = Suppliers.memoize(() -> redisOptions.options().getEndpoints().stream()
+                .map(endpoint -> new RedisURI(endpoint).socketAddress().toString())
+                .collect(Collectors.joining(", ")));
     }
 
     public RedisLink connectToRedis() {
         return new RedisLink(vertx, redisOptions.options(), settings.keyPrefix());
+    }
+
+    /** With no user or password. */
+    public String redisAddress() {
+        return redisAddress.get();
     }
 
     boolean expectsCluster() {

@@ -47,7 +47,10 @@ public final class Demo {
         System.out.printf(
                 """
 
-                Still running. Things to try from another terminal, in %1$s:
+                Still running. The status page: %9$s
+                It shows what the gate saves, and switches a filter's mode.
+
+                Things to try from another terminal, in %1$s:
 
                    curl -i %2$s/%3$d    # a post
                    curl -i %2$s/%4$d     # none, and the table is not asked
@@ -60,7 +63,8 @@ public final class Demo {
                    curl %8$s/ALICE/available    # taken: one of four shards has 'Alice'
                    redis-cli -p %6$d FLUSHALL    # posts are still found, and the daemon repairs the filter
                    ops/bloomgate status --config %7$s
-                   ops/force-rebuild --config %7$s
+                   ops/bloomgate mode posts shadow --config %7$s    # or off, or enforce
+                  ops/force-rebuild --config %7$s
 
                 Ctrl-C stops the servers and removes their files.
                 """,
@@ -71,6 +75,7 @@ public final class Demo {
                 "mariadb --no-defaults -h " + Loopback.HOST + " -P " + stack.database.port() + " -u root blog",
                 stack.redis.port(),
                 stack.daemon.configFile(),
-                stack.blog.url("/users"));
+                stack.blog.url("/users"),
+                stack.daemon.http().url("/"));
     }
 }

@@ -9,16 +9,16 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -49,11 +49,15 @@ public final class Bloomgate implements AutoCloseable {
     public record Health(
             boolean redisConnected, Map<String, Boolean> daemonsHeard, Map<String, String> doubtedCaches) {}
 
+    private static final String UNKNOWN_HOST = "unknown";
+
     private final String keyPrefix;
     private final Threads threads;
     private final Link redis;
     private final ReadContext context;
     private final Announcements announcements;
+    private final long readerId = new SecureRandom().nextLong();
+    private final CompletableFuture<String> host;
 
     @GuardedBy("this")
     private final Map<String, CacheStats> stats = new LinkedHashMap<>();
@@ -62,7 +66,7 @@ public final class Bloomgate implements AutoCloseable {
     private final List<BiConsumer<String, CacheStats>> statsListeners = new ArrayList<>();
 
     @GuardedBy("this")
-    private final Set<String> filters = new LinkedHashSet<>();
+    private final Map<String, Reporter> filters = new LinkedHashMap<>();
 
     @GuardedBy("this")
     private final List<Consumer<String>> filterListeners = new ArrayList<>();
@@ -85,6 +89,10 @@ public final class Bloomgate implements AutoCloseable {
                 new SecureRandom().nextLong(),
                 limits,
                 new SpotChecks(threads, redis.isShared()));
+        // The look-up can take seconds.
+        host = redis.isShared()
+                ? CompletableFuture.supplyAsync(Bloomgate::hostName, threads.loaders())
+                : new CompletableFuture<>();
         announcements = context.newAnnouncements(keyPrefix);
     }
 
@@ -181,7 +189,7 @@ public final class Bloomgate implements AutoCloseable {
     <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding, boolean fresh) {
         GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, redis, binding, fresh);
         if (settings.filter() != null) {
-            announce(settings.filter().filter());
+            follow(settings.filter()).add(settings.name(), cache.stats());
         }
         return cache;
     }
@@ -196,15 +204,32 @@ public final class Bloomgate implements AutoCloseable {
         return created;
     }
 
-    private synchronized void announce(String filter) {
-        if (filters.add(filter)) {
-            filterListeners.forEach(listener -> listener.accept(filter));
+    private synchronized Reporter follow(Layout filter) {
+        Reporter reporter = filters.get(filter.filter());
+        if (reporter == null) {
+            reporter = context.newReporter(
+                    filter, readerId, () -> ProcessHandle.current().pid() + "@" + host.getNow(UNKNOWN_HOST));
+            filters.put(filter.filter(), reporter);
+            filterListeners.forEach(listener -> listener.accept(filter.filter()));
+        }
+        return reporter;
+    }
+
+    private synchronized List<Reporter> reporters() {
+        return List.copyOf(filters.values());
+    }
+
+    private static String hostName() {
+        try {
+            return InetAddress.getLocalHost().getHostName();
+        } catch (UnknownHostException e) {
+            return UNKNOWN_HOST;
         }
     }
 
     /** Like {@link #forEachStats}, with the name of each filter in use. */
     synchronized void forEachFilter(Consumer<String> listener) {
-        filters.forEach(listener);
+        filters.keySet().forEach(listener);
         filterListeners.add(listener);
     }
 
@@ -282,6 +307,7 @@ public final class Bloomgate implements AutoCloseable {
     /** Interrupts running loaders and ends the SDK's threads. Waiting calls fail, and so do later ones. */
     @Override
     public void close() {
+        reporters().forEach(Reporter::report);
         threads.close();
         redis.close();
     }

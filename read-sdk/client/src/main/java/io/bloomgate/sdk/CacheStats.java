@@ -46,7 +46,11 @@ public final class CacheStats {
         /** A load read a replica. It counts as a {@link #LOAD} too. */
         REPLICA_LOAD,
         /** A loader missed a committed change and saw it later, as one does that reads a replica without saying so. */
-        LAGGING_LOAD
+        LAGGING_LOAD,
+        /** A caller asked for a key's value, whatever came of it. */
+        REQUEST,
+        /** A load found no row. It counts as a {@link #LOAD} too. */
+        NOT_FOUND
     }
 
     private final Map<Event, LongAdder> counts =

@@ -282,6 +282,9 @@ final class Flight {
             if (failure != null && !(failure instanceof Load.Spent)) {
                 shared.stats().record(CacheStats.Event.LOAD_FAILURE);
             }
+            if (failure == null && row.isEmpty()) {
+                shared.stats().record(CacheStats.Event.NOT_FOUND);
+            }
             if (failure instanceof Load.Spent) {
                 lease.release();
                 end(new LookAgain());

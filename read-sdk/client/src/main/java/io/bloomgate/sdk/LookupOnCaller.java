@@ -87,6 +87,9 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
             return newLoad(key).run(Route.current(), loader);
         }
         Slot slot = path.slot(key);
+        if (!uncached) {
+            fetcher.stats().record(Event.REQUEST);
+        }
         Optional<Value> atOnce = fresh || uncached ? null : path.answerAtOnce(slot);
         return atOnce == null ? call(slot, loader) : decoded(atOnce, slot, loader);
     }

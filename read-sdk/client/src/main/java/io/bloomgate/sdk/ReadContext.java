@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 /**
  * Holds what all caches of a process share, and wires each cache's parts together. No part refers back to it: each is
@@ -60,6 +61,17 @@ final class ReadContext {
         Clearing clearing = new Clearing(
                 link, settings, filter == null ? null : follow(filter).feed(), ids);
         return new TypedCache<>(newPath(settings, stats), clearing, cap, settings, stats, threads, binding, fresh);
+    }
+
+    Reporter newReporter(Layout layout, long reader, Supplier<String> name) {
+        Filter filter = follow(layout);
+        return new Reporter(
+                layout,
+                redis,
+                timers,
+                () -> filter.feed().isLive() ? filter.fence().epoch() : 0,
+                reader,
+                name);
     }
 
     Announcements newAnnouncements(String keyPrefix) {

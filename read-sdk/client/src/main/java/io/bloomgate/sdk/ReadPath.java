@@ -77,6 +77,7 @@ final class ReadPath {
 
     /** The cached value if it is current enough, with no load. */
     CompletableFuture<Optional<Value>> peek(Key key, boolean fresh) {
+        stats.record(Event.REQUEST);
         return gate.inquire(entries.slot(key), requests.begin(fresh).withoutKeyFence())
                 .look(Value.UNLABELLED)
                 .handle((verdict, failure) -> {

@@ -124,6 +124,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
             return Optional.empty();
         }
         slot = fetcher.checkedSlot(bytes());
+        fetcher.stats().record(CacheStats.Event.REQUEST);
         unreadableLabel = Value.UNLABELLED;
         Optional<Value> found = fresh ? null : path.answerAtOnce(slot);
         if (found == null) {

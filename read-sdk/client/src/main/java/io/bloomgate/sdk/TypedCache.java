@@ -88,6 +88,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
         distinct.stream()
                 .filter(key -> binding.keyPredicate().test(requireNonNull(key, "key")))
                 .forEach(key -> unread.put(key, Value.UNLABELLED));
+        unread.forEach((key, label) -> stats.record(CacheStats.Event.REQUEST));
         Map<K, V> rows = new LinkedHashMap<>();
         // After a deploy no value may decode, and those keys too must share a load.
         while (!unread.isEmpty()) {

@@ -25,7 +25,8 @@
  *   <dd>{@code Feed} hears the daemon, and keeps the {@code Mirror} of the bits and the {@code NearCache} of values
  *       current. {@code Fence} asks the daemon how far Redis must have come, and {@code HeardHorizon} knows which
  *       changes have settled. {@code SyncPoint} and {@code Announcements} know which writes a read must show.
- *       {@code Doubt} stops a cache's rejections once one has proved wrong.
+ *       {@code Reporter} sends the daemon the caches' counts. {@code Doubt} stops a cache's rejections once one has
+ *       proved wrong.
  *   <dt>The limits of a process
  *   <dd>{@code LoadCap}, {@code KeyPace}, {@code TokenBucket} and {@code MemoryBudget}.
  *   <dt>Plain data

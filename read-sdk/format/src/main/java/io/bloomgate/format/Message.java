@@ -12,7 +12,7 @@ import java.util.Optional;
 
 /** What travels on a filter's channels: the layout's version, a letter for the kind, then big-endian fields. */
 @SuppressWarnings("ByteBufferBackingArray") // start() allocates each buffer whole.
-public sealed interface Message {
+public interface Message {
     byte[] encode();
 
     /** Empty for what this version does not understand, which a receiver ignores. */
@@ -33,6 +33,7 @@ public sealed interface Message {
                 case Drift.KIND -> Optional.of(Drift.read(in));
                 case Objection.KIND -> Optional.of(Objection.read(in));
                 case Doubted.KIND -> Optional.of(Doubted.read(in));
+                case Report.KIND -> Optional.of(Report.read(in));
                 case Busy.KIND -> Optional.of(new Busy(in.getLong()));
                 case GaveUp.KIND -> Optional.of(new GaveUp(in.getLong()));
                 default -> Optional.empty();

@@ -4,37 +4,49 @@ import com.google.common.io.Resources;
 import io.bloomgate.daemon.metrics.Trends;
 import io.bloomgate.daemon.operate.StatusReader;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.impl.MimeMapping;
 import io.vertx.ext.web.Router;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.io.IOException;
-import java.util.Map;
+import java.util.List;
 
 /** The status page's files, and the data that it shows. */
 @Singleton
 class PageRoutes {
-    private record PageFile(String name, String type) {}
 
-    private static final Map<String, PageFile> FILES = Map.of(
-            "/", new PageFile("index.html", "text/html"),
-            "/page.css", new PageFile("page.css", "text/css"),
-            "/page.js", new PageFile("page.js", "text/javascript"),
-            "/chart.js", new PageFile("chart.js", "text/javascript"),
-            "/format.js", new PageFile("format.js", "text/javascript"),
-            "/icon.svg", new PageFile("icon.svg", "image/svg+xml"));
+    private static final String INDEX = "index.html";
+    private static final List<String> FILES = List.of(
+            INDEX,
+            "icon.svg",
+            "page.css",
+            "page.js",
+            "banner.js",
+            "chart.js",
+            "daemon.js",
+            "dom.js",
+            "filters.js",
+            "format.js",
+            "lookup.js",
+            "mode.js",
+            "reads.js",
+            "rebuilds.js");
+
+    private static String pathOf(String file) {
+        return file.equals(INDEX) ? "/" : "/" + file;
+    }
 
     static boolean isPageFile(String path) {
-        return FILES.containsKey(path);
+        return FILES.stream().map(PageRoutes::pathOf).anyMatch(path::equals);
     }
 
     void register(@Observes Router router, StatusReader statusReader, Trends trends) throws IOException {
-        for (Map.Entry<String, PageFile> entry : FILES.entrySet()) {
-            PageFile file = entry.getValue();
-            byte[] content = Resources.toByteArray(Resources.getResource(PageRoutes.class, "/page/" + file.name()));
-            router.get(entry.getKey())
-                    .handler(context -> context.response()
-                            .putHeader("Content-Type", file.type() + "; charset=utf-8")
-                            .end(Buffer.buffer(content)));
+        for (String file : FILES) {
+            byte[] content = Resources.toByteArray(Resources.getResource(PageRoutes.class, "/page/" + file));
+            String type = MimeMapping.getMimeTypeForFilename(file) + "; charset=utf-8";
+            router.get(pathOf(file))
+                    .handler(context ->
+                            context.response().putHeader("Content-Type", type).end(Buffer.buffer(content)));
         }
         router.get("/status").handler(context -> context.json(statusReader.read()));
         router.get("/trends/:filter")

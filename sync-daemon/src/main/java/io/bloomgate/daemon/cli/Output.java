@@ -20,6 +20,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /** How a command reports: in lines for a person, or in one JSON object, which is then all that standard output gets. */
 record Output(boolean json, boolean detailedExitCodes) {
@@ -35,8 +36,15 @@ record Output(boolean json, boolean detailedExitCodes) {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT).withZone(ZoneId.systemDefault());
 
+    private static final Pattern ISO_TIME = Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ");
+
     static String time(Instant time) {
         return TIME.format(time);
+    }
+
+    /** The daemon writes a time in its messages in ISO form. */
+    static String withLocalTimes(String text) {
+        return ISO_TIME.matcher(text).replaceAll(found -> time(Instant.parse(found.group())));
     }
 
     /** For a person only. */

@@ -1,17 +1,25 @@
 package io.bloomgate.daemon.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.bloomgate.daemon.operate.Status;
+import io.bloomgate.daemon.readers.Figures;
+import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.settle.Replicas;
 import java.time.Instant;
 import java.util.Locale;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParentCommand;
 
 /** {@code bloomgate status}. */
-@Command(name = "status", description = "Shows each filter's state, rows, size, fill, lag, and last and next rebuild.")
+@Command(
+        name = "status",
+        description = "Shows whether the database is shielded, and each filter's state, readers and rebuilds.")
 final class StatusCommand implements Callable<Integer> {
     @ParentCommand
     Main main = new Main();
@@ -34,6 +42,9 @@ final class StatusCommand implements Callable<Integer> {
         if (status.problem() != null) {
             line("problem", status.problem());
         }
+        status.notices()
+                .forEach(notice ->
+                        System.out.printf("  %s. %s%n", notice.headline(), Output.withLocalTimes(notice.detail())));
         for (Replicas.Standing replica : status.replicas()) {
             line(
                     "replica",
@@ -48,7 +59,7 @@ final class StatusCommand implements Callable<Integer> {
     private static void print(Status.FilterStatus filter) {
         System.out.printf("%n%s (%s): %s%n", filter.name(), filter.source(), word(filter.state()));
         if (filter.reason() != null) {
-            line("reason", filter.reason());
+            line("reason", Output.withLocalTimes(filter.reason()));
         }
         if (filter.mode() != null) {
             line("mode", filter.mode());
@@ -70,8 +81,11 @@ final class StatusCommand implements Callable<Integer> {
                             100 * filter.fill()));
             line("size", String.format(Locale.ROOT, "%,d KiB", filter.bytes() >> 10));
             line("passes", String.format(Locale.ROOT, "%.4f %% of absent keys", 100 * filter.falsePositiveRate()));
-            line("drift", filter.drift() + " keys");
+            line("drift", filter.drift() + " keys" + (filter.drift() > 0 && filter.trusted() ? ", since mended" : ""));
             line("repairs", filter.repairs() + " partitions");
+        }
+        if (filter.reads() != null) {
+            print(filter.reads());
         }
         Status.Scan scan = filter.scan();
         if (scan != null) {
@@ -85,6 +99,51 @@ final class StatusCommand implements Callable<Integer> {
         if (next != null) {
             line("next rebuild", Output.time(next));
         }
+    }
+
+    private static void print(Reads reads) {
+        line(
+                "readers",
+                reads.readers().isEmpty()
+                        ? "none has reported lately"
+                        : reads.readers().stream()
+                                .collect(Collectors.groupingBy(
+                                        Reads.Reader::version, TreeMap::new, Collectors.counting()))
+                                .entrySet()
+                                .stream()
+                                .map(version -> version.getValue() + " of version " + version.getKey())
+                                .collect(joining(", ")));
+        reads.caches().forEach((cache, spans) -> {
+            Figures total = spans.total();
+            line(
+                    "cache",
+                    String.format(
+                            Locale.ROOT,
+                            "%s: %,d requests, %s kept from the database",
+                            cache,
+                            total.requests(),
+                            total.savedPercent()));
+            line(
+                    "",
+                    String.format(
+                            Locale.ROOT,
+                            "%,d hits, %,d rejections, %,d loads, %,d refusals, %,d stale hits, %,d wrong rejections",
+                            total.hits(),
+                            total.rejections(),
+                            total.loads(),
+                            total.refusals(),
+                            total.staleHits(),
+                            total.wrongRejections()));
+            if (total.wouldReject() > 0) {
+                line(
+                        "",
+                        String.format(
+                                Locale.ROOT,
+                                "in shadow mode it would have rejected %,d, %,d of them wrongly",
+                                total.wouldReject(),
+                                total.wouldBeWrong()));
+            }
+        });
     }
 
     private static void line(String label, String text) {

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.lead;
 
+import com.google.common.base.Ticker;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -12,6 +13,8 @@ import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.readers.ReaderCounts;
+import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.DriftCheck;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.rebuild.Rebuildable;
@@ -23,6 +26,7 @@ import io.bloomgate.daemon.source.inspect.Throttle;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Report;
 import io.bloomgate.format.Shape;
 import java.time.Duration;
 import java.time.Instant;
@@ -64,6 +68,7 @@ public final class LedFilter implements Rebuildable {
     private final Shared shared;
     private final Rebuilder rebuilder;
     private final DriftCheck driftCheck;
+    private final ReaderCounts readerCounts;
     private final LongAdder changes = new LongAdder();
     private final AtomicBoolean aReaderGaveUp = new AtomicBoolean();
     private final Cache<String, String> voidReasonsLogged = CacheBuilder.newBuilder()
@@ -87,6 +92,10 @@ public final class LedFilter implements Rebuildable {
         this.shared = shared;
         this.rebuilder = new Rebuilder(followed.spec().filter(), this, shared.scans(), shared.completions());
         this.driftCheck = new DriftCheck(followed.spec().filter(), this, shared.driftChecks());
+        this.readerCounts = new ReaderCounts(
+                Ticker.systemTicker(),
+                Instant.now(),
+                new ReaderMeters(followed.spec().filter()));
     }
 
     /** Between two binlog connections. */
@@ -133,6 +142,8 @@ public final class LedFilter implements Rebuildable {
             shared.fences().ask(publisher, ask);
         } else if (message instanceof Message.GaveUp late && publisher.issued(late.epoch())) {
             aReaderGaveUp.set(true);
+        } else if (message instanceof Report report && publisher.issued(report.epoch())) {
+            readerCounts.hear(report);
         } else if (message instanceof Message.Drift drift) {
             driftCheck.report(drift.key(), null);
         } else if (message instanceof Message.Objection objection
@@ -202,6 +213,10 @@ public final class LedFilter implements Rebuildable {
 
     public DriftCheck driftCheck() {
         return driftCheck;
+    }
+
+    public Reads reads() {
+        return readerCounts.read();
     }
 
     /** How many changed keys the stream has delivered. */

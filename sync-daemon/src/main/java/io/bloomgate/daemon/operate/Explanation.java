@@ -16,6 +16,9 @@ public record Explanation(String filter, String key, Verdict verdict, String sum
         /** The row exists, and readers are told that it does not. */
         @JsonProperty("missing")
         MISSING,
+        /** There is no row, and a cache holds a value for it. */
+        @JsonProperty("stale")
+        STALE,
         @JsonProperty("unknown")
         UNKNOWN
     }

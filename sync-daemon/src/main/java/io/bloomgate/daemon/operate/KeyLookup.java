@@ -66,7 +66,9 @@ public final class KeyLookup {
             boolean confirmed = fence.confirms(hash, stored);
             Verdict verdict = verdict(exists, stored, confirmed);
             // The row may have been deleted since, and then dropped by a rebuild or marked by a reader.
-            if (verdict != Verdict.MISSING || (exists() && installedGeneration().equals(generation))) {
+            // Or it may have been inserted since, and cached.
+            boolean isFinding = verdict == Verdict.MISSING || verdict == Verdict.STALE;
+            if (!isFinding || (exists() == exists && installedGeneration().equals(generation))) {
                 if (verdict == Verdict.MISSING && stored.bits() == StoredKey.Bits.DENIED) {
                     filter.lacksKeys();
                 }
@@ -114,7 +116,10 @@ public final class KeyLookup {
         }
         boolean marked =
                 stored.entries().stream().anyMatch(entry -> entry.kind().equals("marker"));
-        Verdict ifNoRow = filter.spec().gate() ? Verdict.FALSE_POSITIVE : Verdict.ABSENT;
+        boolean cached =
+                stored.entries().stream().anyMatch(entry -> entry.kind().equals("value"));
+        // With no gate, values are lists and counts, which a key has with or without a row.
+        Verdict ifNoRow = !filter.spec().gate() ? Verdict.ABSENT : cached ? Verdict.STALE : Verdict.FALSE_POSITIVE;
         return switch (stored.bits()) {
             case PASSES -> exists ? (marked ? Verdict.MISSING : Verdict.PRESENT) : ifNoRow;
             case DENIED -> exists ? Verdict.MISSING : Verdict.ABSENT;
@@ -129,7 +134,8 @@ public final class KeyLookup {
         facts.add(new Fact("filter", redisFailure != null ? redisFailure : bits(stored.bits(), confirmed)));
         Mode mode = publisher.mode();
         facts.add(new Fact(
-                "mode", mode.text() + (mode == Mode.ENFORCE ? "" : ", so readers load a key that is denied too")));
+                "mode",
+                mode.text() + (mode == Mode.ENFORCE ? "" : ", so readers ask the database about a rejected key too")));
         stored.entries().stream()
                 .sorted(Comparator.comparing(StoredKey.Entry::cache))
                 .forEach(entry -> facts.add(new Fact("cache " + entry.cache(), entry(entry))));
@@ -139,26 +145,44 @@ public final class KeyLookup {
             facts.add(new Fact("caches", "may have more entries than these " + MAX_ENTRIES));
         }
         facts.add(new Fact("redis key", filter.spec().layout().row(hash)));
-        return new Explanation(filter.spec().layout().filter(), key, verdict, summary(verdict, stored.bits()), facts);
+        return new Explanation(
+                filter.spec().layout().filter(),
+                key,
+                verdict,
+                summary(verdict, stored.bits()) + (exists ? "" : hint()),
+                facts);
+    }
+
+    /** For a key with no row, which may not be what was meant. */
+    private String hint() {
+        if (key.isBlank()) {
+            return " The key is " + (key.isEmpty() ? "empty" : "only spaces") + ": give a value of " + filter.spec()
+                    + ".";
+        }
+        if (key.equals(key.strip()) || !shards.encoding().kind().equals("text")) {
+            return "";
+        }
+        return " The key begins or ends with a space."
+                + (new KeyLookup(filter, key.strip()).exists() ? " Without that, it has a row." : "");
     }
 
     private String bits(StoredKey.Bits bits, boolean confirmed) {
         String said =
                 switch (bits) {
-                    case PASSES -> filter.spec().gate() ? "lets the key pass" : "has no gate, and lets every key pass";
-                    case DENIED -> "denies the key";
-                    case UNKNOWN -> "has no bits for the key in Redis";
+                    case PASSES -> filter.spec().gate() ? "lets the key pass" : "only evicts, and lets every key pass";
+                    case DENIED -> "rejects the key";
+                    case UNKNOWN -> "is not in Redis";
                 };
-        return said + " (partition " + hash.partition() + ")" + (confirmed ? "" : ", and is not vouched for now");
+        return said + (confirmed ? "" : ", but may be out of date, so readers do not go by it");
     }
 
     private static String entry(StoredKey.Entry entry) {
         String left = String.format(Locale.ROOT, "for %,d s more", entry.millisLeft() / 1000);
         return switch (entry.kind()) {
             case "value" -> String.format(Locale.ROOT, "holds a value of %,d bytes, %s", entry.bytes(), left);
-            case "marker" -> "holds a not-found marker, " + left;
-            case "lease" -> "is loading the row, under a lease " + left;
-            default -> "holds an entry that is void or has expired, and is not served";
+            case "marker" -> "remembers that there is no row, " + left;
+            case "lease" -> "is loading the row now";
+            default -> "holds an entry that is out of date, and is not served";
         };
     }
 
@@ -168,18 +192,21 @@ public final class KeyLookup {
             case ABSENT ->
                 bits == StoredKey.Bits.DENIED
                         ? "There is no such row, and the filter knows it."
-                        : "There is no such row. This filter has no gate, so readers ask their loaders.";
+                        : "There is no such row. This filter only evicts, so readers ask the database.";
             case FALSE_POSITIVE ->
-                "There is no such row, but the key passes the filter: it was deleted since the last rebuild, or is a"
-                        + " false positive. It costs a load, and then has a marker.";
+                "There is no such row, but the key passes the filter: it was deleted since the last rebuild, or slips through by chance."
+                        + " A reader asks the database once, and then remembers the answer.";
+            case STALE ->
+                "There is no such row, but a cache holds a value for it. Unless that is an empty list or the like, readers are served a deleted row."
+                        + " Was it deleted with sql_log_bin=0? Run bloomgate purge to drop the cached values.";
             case MISSING ->
                 bits == StoredKey.Bits.DENIED
                         ? "The row exists, but the filter denies it. Was it written with sql_log_bin=0? The filter"
                                 + " is now not trusted until it has been rebuilt."
                         : "The row exists, but a cache has it marked as not found. Was it written with sql_log_bin=0,"
-                                + " or does that cache's loader leave it out? Run bloomgate purge to drop the marker.";
+                                + " or does that cache's loader leave it out? Run bloomgate purge to make it forget that.";
             case UNKNOWN ->
-                "Table and filter cannot be compared now. Readers believe no denial that is not vouched for.";
+                "Table and filter cannot be compared now. Meanwhile readers ask the database, or refuse the request.";
         };
     }
 }

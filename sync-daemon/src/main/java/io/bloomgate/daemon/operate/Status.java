@@ -1,19 +1,31 @@
 package io.bloomgate.daemon.operate;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.settle.Replicas;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code GET /status} returns. */
+/**
+ * What {@code GET /status} returns.
+ *
+ * @param notices whether the database is shielded, and what needs attention, the gravest first
+ */
 public record Status(
         Role role,
         @Nullable String problem,
         @Nullable Long lagMillis,
         List<FilterStatus> filters,
-        List<Replicas.Standing> replicas) {
+        List<Replicas.Standing> replicas,
+        List<Notice> notices) {
+    public Status {
+        // A command may ask an older daemon.
+        notices = Objects.requireNonNullElse(notices, List.of());
+    }
+
     /** Whether this daemon writes. */
     public enum Role {
         @JsonProperty("starting")
@@ -41,7 +53,14 @@ public record Status(
     /** How far a running scan has got. It is {@code yielding} while it backs off from a busy server. */
     public record Scan(long scanned, long expected, boolean yielding) {}
 
-    /** {@code rows} counts the keys in the filter, which includes those deleted since the last rebuild. */
+    /**
+     * One filter.
+     *
+     * @param rows the keys in the filter, which includes those deleted since the last rebuild
+     * @param gate false if it only evicts
+     * @param heldUntil since a cancel, the daemon begins no rebuild by itself before then
+     * @param reads null unless this daemon leads
+     */
     public record FilterStatus(
             String name,
             String source,
@@ -64,7 +83,10 @@ public record Status(
             long changes,
             long rebuildFailures,
             List<History.Attempt> history,
-            List<DoubtedCache> doubtedCaches) {}
+            List<DoubtedCache> doubtedCaches,
+            boolean gate,
+            @Nullable Instant heldUntil,
+            @Nullable Reads reads) {}
 
     /**
      * A cache that rejects nothing, because a load has proved a rejection wrong.

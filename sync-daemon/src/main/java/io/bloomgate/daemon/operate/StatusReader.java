@@ -49,14 +49,22 @@ public class StatusReader {
         var role = daemon.role().orElse(null);
         if (role instanceof Term term) {
             Instant next = schedule.next().orElse(null);
+            Captures captures = term.captures();
+            Long lagMillis = captures.lag().map(Duration::toMillis).orElse(null);
+            List<FilterStatus> filters = term.filters().stream()
+                    .map(filter -> of(filter, captures, next))
+                    .toList();
+            Notices.Outage redis = problem == null ? null : new Notices.Outage(deployment.redisAddress(), problem);
+            Notices.Outage database = captures.outage()
+                    .map(failed -> new Notices.Outage(failed.getKey(), failed.getValue()))
+                    .orElse(null);
             return new Status(
                     Role.LEADER,
                     problem,
-                    term.captures().lag().map(Duration::toMillis).orElse(null),
-                    term.filters().stream()
-                            .map(filter -> of(filter, term.captures(), next))
-                            .toList(),
-                    term.captures().replicas());
+                    lagMillis,
+                    filters,
+                    captures.replicas(),
+                    Notices.whileLeading(filters, lagMillis, redis, database));
         }
         if (role instanceof Standby standby) {
             return new Status(
@@ -66,7 +74,8 @@ public class StatusReader {
                     standby.following().filters().stream()
                             .map(filter -> withoutFigures(filter.spec(), verdict(filter, standby)))
                             .toList(),
-                    standby.following().captures().replicas());
+                    standby.following().captures().replicas(),
+                    Notices.whileStandingBy(problem));
         }
         return new Status(
                 Role.STARTING,
@@ -75,7 +84,8 @@ public class StatusReader {
                 deployment.specs.stream()
                         .map(spec -> withoutFigures(spec, new Verdict(State.UNAVAILABLE, null)))
                         .toList(),
-                List.of());
+                List.of(),
+                Notices.whileStarting(problem));
     }
 
     /** A standby is not ready until it could take over, so that a rolling deploy waits for it. */
@@ -117,7 +127,10 @@ public class StatusReader {
                 0,
                 0,
                 List.of(),
-                List.of());
+                List.of(),
+                spec.gate(),
+                null,
+                null);
     }
 
     private static FilterStatus of(LedFilter filter, Captures captures, @Nullable Instant nextRebuild) {
@@ -151,7 +164,12 @@ public class StatusReader {
                 filter.changes(),
                 history.failed(),
                 history.attempts(),
-                doubtedCaches(filter));
+                doubtedCaches(filter),
+                filter.spec().gate(),
+                Optional.ofNullable(rebuilds.heldUntil())
+                        .filter(Instant.now()::isBefore)
+                        .orElse(null),
+                filter.reads());
     }
 
     private static List<Status.DoubtedCache> doubtedCaches(LedFilter filter) {

@@ -43,6 +43,9 @@ public final class RedisErrors {
             return "Redis refused the daemon (" + words + "). Its ACL LOG names what was denied. Give the user the"
                     + " commands on the manual's security page, and the keys and channels of bloomgate.key-prefix.";
         }
+        if (error.matches("Timeout \\d+ \\(ms\\) fired")) {
+            return "Redis does not answer.";
+        }
         return Layout.unknownVersionIn(error)
                 .map(layout -> layout + ". Upgrade the daemon.")
                 .orElse("Redis failed: " + error);

@@ -289,6 +289,10 @@ public final class Capture {
         return watch;
     }
 
+    String address() {
+        return database.url().address();
+    }
+
     private void onFailure(Throwable failure) {
         wasCutShort = false;
         String explanation =

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -166,6 +167,14 @@ public final class Captures implements AutoCloseable {
     /** Why a stream has failed, if one has. */
     public Optional<String> problem() {
         return all.stream().flatMap(capture -> capture.problem().stream()).findFirst();
+    }
+
+    /** The address of a server that cannot be followed at all, and why. */
+    public Optional<Map.Entry<String, String>> outage() {
+        return all.stream()
+                .filter(capture -> capture.contact() == Capture.Contact.CUT_OFF)
+                .flatMap(capture -> capture.obstacle().map(cause -> Map.entry(capture.address(), cause)).stream())
+                .findFirst();
     }
 
     /** Of the slowest stream that is connected. */

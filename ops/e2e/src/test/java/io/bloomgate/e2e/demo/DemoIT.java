@@ -25,6 +25,10 @@ class DemoIT {
                     List.of(Programs.java(), "-Djava.io.tmpdir=" + temporary, "-jar", jar, "--stay"),
                     files.resolve("demo.log"));
             demo.await("the demo has played", () -> demo.log().contains("Things to try"));
+            demo.await("it has said all", () -> demo.log().contains("Ctrl-C"));
+            assertThat(demo.log())
+                    .containsPattern("status page: http://127.0.0.1:\\d+/")
+                    .contains("mode posts shadow");
             List<ProcessHandle> servers =
                     ProcessHandle.of(demo.pid()).orElseThrow().children().toList();
 

@@ -11,6 +11,7 @@ import io.bloomgate.testkit.Scratch;
 import java.net.MalformedURLException;
 import java.net.URI;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,9 @@ final class Browser implements AutoCloseable {
     /** Another site's name, which resolves to loopback as it would after DNS rebinding. */
     static final String OTHER_SITE = "other-site.test";
 
+    /** Not UTC, so that a time which the page has not made local shows. */
+    static final ZoneId ZONE = ZoneId.of("Asia/Kolkata");
+
     final RemoteWebDriver driver;
 
     private final Scratch files = Scratch.create("browser");
@@ -35,7 +39,7 @@ final class Browser implements AutoCloseable {
         LoopbackHttp http = new LoopbackHttp(Loopback.freePort());
         chromedriver = ChildProcess.start(
                 List.of(Installed.orSkip("chromedriver"), "--port=" + http.port()),
-                Map.of("TMPDIR", files.path().toString()),
+                Map.of("TMPDIR", files.path().toString(), "TZ", ZONE.getId()),
                 files.resolve("driver.log"));
         chromedriver.await("it listens", () -> http.get("/status").statusCode() == 200);
         List<String> flags = new ArrayList<>(List.of(
@@ -76,9 +80,13 @@ final class Browser implements AutoCloseable {
         eventually(() -> assertThat(find(selector).getText()).contains(words));
     }
 
+    boolean isEnabled(String selector) {
+        return !"true".equals(find(selector).getDomAttribute("aria-disabled"));
+    }
+
     void click(String selector) {
         eventually(() -> {
-            assertThat(find(selector).isEnabled()).isTrue();
+            assertThat(isEnabled(selector)).isTrue();
             find(selector).click();
         });
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
@@ -81,6 +82,13 @@ class MonitoringIT {
                     Patient.cache(gate, "pages").filter("posts").build(rig.titles("posts"));
             Patient.await("a fence is counted")
                     .until(() -> posts.get(5L).isEmpty() && metric("bloomgate_fences_total{outcome=\"vouched\"}") > 0);
+            String requests = "bloomgate_reader_events_total{cache=\"pages\",event=\"request\",filter=\"posts\"}";
+            awaitMetric(requests, count -> count == posts.stats().count(CacheStats.Event.REQUEST));
+            assertThat(daemon.command("status").awaitSuccess())
+                    .contains(
+                            "The database is shielded",
+                            "1 of version " + System.getProperty("bloomgate.version"),
+                            "kept from the database");
         }
 
         awaitMetric("bloomgate_changes_total" + POSTS, changes -> changes == 3);

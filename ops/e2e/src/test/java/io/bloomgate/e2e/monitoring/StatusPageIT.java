@@ -8,6 +8,7 @@ import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Loopback;
+import io.bloomgate.testkit.RedisCluster;
 import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
 import java.io.IOException;
@@ -19,11 +20,13 @@ import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Dimension;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.WebElement;
 
-/** The status page in Chromium, and what other pages in the same browser can do to the daemon. */
+/** The status page in Chromium, on a Redis Cluster, and what other pages in the same browser can do to the daemon. */
 class StatusPageIT {
     private static final String MARKUP = "<img src=x onerror=alert(1)>";
     private static final String POSTS = ".filter[href='#posts']";
+    private static final String READY = "Ready, and waiting for readers";
     private static final String TOKEN = "a-token-of-24-characters";
 
     @AutoClose
@@ -37,7 +40,7 @@ class StatusPageIT {
     @BeforeAll
     static void start() throws SQLException, IOException {
         browser = new Browser();
-        rig = new Rig(Flavour.MARIADB);
+        rig = new Rig(Flavour.MARIADB, RedisCluster.start());
         rig.createTable("posts", 20);
         rig.createTable("large", 0);
         rig.write("CREATE TABLE `" + MARKUP + "` (name VARCHAR(60) PRIMARY KEY)");
@@ -56,11 +59,11 @@ class StatusPageIT {
     void itShowsEachFilterWithItsCharts() {
         open("posts");
 
-        browser.awaitText("#banner", "All 3 filters are trusted", "behind the binlog");
-        browser.awaitText(POSTS, "blog.posts.id", "Trusted", "enforce", "20", "50 %");
+        browser.awaitText("#banner", READY);
+        browser.awaitText(POSTS, "blog.posts.id", "Shielding", "enforce", "20");
         browser.awaitText("#fill-chart", "50 %", "of 40 keys");
-        browser.awaitText("#rate-chart", "target 0.01 %");
-        browser.awaitText("#history", "20 rows in", "start");
+        browser.awaitText("#rate-chart", "target 1 in 10,000");
+        browser.awaitText("#history", "20 rows in", "the daemon started");
         // Half full is half way up.
         browser.eventually(() -> assertThat(browser.find("#fill-chart .line").getDomAttribute("d"))
                 .contains(" 50.00"));
@@ -76,9 +79,9 @@ class StatusPageIT {
         open("odd");
         rig.write("RENAME TABLE `" + MARKUP + "` TO gone");
         try {
-            browser.awaitText("#banner", "Not trusted: 1 of 3 filters");
-            browser.awaitText(".filter[href='#odd']", "Not trusted", MARKUP + " does not exist");
-            browser.awaitText("#lag-chart", "red: not trusted");
+            browser.awaitText("#banner", "only partly shielded", "odd");
+            browser.awaitText(".filter[href='#odd']", "Out of service", MARKUP + " does not exist");
+            browser.awaitText("#lag-chart", "red: out of service");
             browser.click("#rebuild");
             browser.awaitText("#rebuild-note", MARKUP + " does not exist");
             assertNoMarkupRan();
@@ -86,7 +89,7 @@ class StatusPageIT {
             rig.write("RENAME TABLE gone TO `" + MARKUP + "`");
             daemon.awaitReady();
         }
-        browser.awaitText("#banner", "All 3 filters are trusted");
+        browser.awaitText("#banner", READY);
     }
 
     @Test
@@ -98,7 +101,7 @@ class StatusPageIT {
 
         browser.find("#key").sendKeys(MARKUP, Keys.ENTER);
 
-        browser.awaitText("#verdict", MARKUP + ": present");
+        browser.awaitText("#verdict", "“" + MARKUP + "”: The row exists");
         browser.awaitText("#facts", "table");
         browser.awaitText("#filters", "blog." + MARKUP + ".name");
         assertNoMarkupRan();
@@ -108,8 +111,8 @@ class StatusPageIT {
     void aLookupTellsPresentFromAbsentAndExplainsABadKey() {
         open("posts");
 
-        lookUp("4", "4: present");
-        lookUp("5", "5: absent");
+        lookUp("4", "“4”: The row exists");
+        lookUp("5", "“5”: There is no such row");
         lookUp("five", "whole numbers");
     }
 
@@ -121,7 +124,7 @@ class StatusPageIT {
 
             browser.click("#rebuild");
 
-            browser.awaitText("#history li", "20 rows in", "forced");
+            browser.awaitText("#history li", "20 rows in", "asked for");
         }
         daemon.process().await("it is rebuilt", () -> rebuilds("posts") > before);
     }
@@ -131,13 +134,15 @@ class StatusPageIT {
         rig.write("INSERT INTO large SELECT seq, '' FROM seq_1_to_20000");
         open("large");
         browser.click("#rebuild");
-        browser.awaitText("#scan", "Scanned", "of about");
+        browser.awaitText("#scan", "Read", "of about");
 
         browser.click("#cancel");
 
         browser.awaitText("#history li", "Cancelled");
-        browser.awaitText(".filter[href='#large']", "Trusted");
+        browser.awaitText(".filter[href='#large']", "Shielding");
         rig.write("DELETE FROM large");
+        // It ends the hold.
+        daemon.forceRebuild("large");
     }
 
     @Test
@@ -146,11 +151,14 @@ class StatusPageIT {
         daemon.process().freeze();
         try {
             browser.awaitText("#banner", "The daemon does not answer", "The figures below are from");
-            assertThat(browser.find("#rebuild").isEnabled()).isFalse();
+            assertThat(browser.isEnabled("#rebuild")).isFalse();
+            assertThat(browser.find("#figures").getCssValue("opacity"))
+                    .as("it stays readable")
+                    .isEqualTo("1");
         } finally {
             daemon.process().thaw();
         }
-        browser.awaitText("#banner", "All 3 filters are trusted");
+        browser.awaitText("#banner", READY);
     }
 
     @Test
@@ -165,6 +173,12 @@ class StatusPageIT {
                     .isEqualTo(0L);
             assertThat(browser.find("#fill-chart").getLocation().x)
                     .isEqualTo(browser.find("#lag-chart").getLocation().x);
+            assertThat(browser.driver.findElements(By.cssSelector("button, input, summary")))
+                    .filteredOn(WebElement::isDisplayed)
+                    .isNotEmpty()
+                    .allMatch(
+                            control -> Math.min(control.getSize().width, control.getSize().height) >= 44,
+                            "large enough for a thumb");
         } finally {
             browser.driver.manage().window().setSize(wide);
         }

@@ -1,0 +1,18 @@
+package io.bloomgate.daemon.operate;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+
+/** One thing that the operator should know, in plain words. A time in it is in ISO form, for the reader to localise. */
+public record Notice(Tone tone, String headline, String detail) {
+    /** The gravest first. */
+    public enum Tone {
+        @JsonProperty("bad")
+        BAD,
+        @JsonProperty("warning")
+        WARNING,
+        @JsonProperty("idle")
+        IDLE,
+        @JsonProperty("good")
+        GOOD
+    }
+}

@@ -1,0 +1,237 @@
+package io.bloomgate.daemon.operate;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import com.google.errorprone.annotations.FormatMethod;
+import io.bloomgate.daemon.operate.Notice.Tone;
+import io.bloomgate.daemon.operate.Status.FilterStatus;
+import io.bloomgate.daemon.readers.Reads;
+import io.bloomgate.daemon.rebuild.History;
+import io.bloomgate.format.Mode;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Answers "is my database shielded, and what has that saved?" for the page and for {@code status}. */
+final class Notices {
+    private static final String NOT_SHIELDED = "The database is not shielded";
+    private static final String ABSENT_KEYS =
+            "Requests for missing rows go to the database, up to each reader's limit, and the rest are refused with an overload error.";
+    private static final long WORRYING_LAG_MILLIS = 1000;
+    private static final int MOST_NAMES = 3;
+
+    /** A server that the daemon cannot use. */
+    record Outage(String address, String cause) {
+        String text() {
+            return sentence(cause) + (cause.contains(address) ? "" : " Its address is " + address + ".");
+        }
+    }
+
+    private final List<FilterStatus> filters;
+    private final List<Notice> notices = new ArrayList<>();
+
+    private Notices(List<FilterStatus> filters) {
+        this.filters = filters;
+    }
+
+    static List<Notice> whileStarting(@Nullable String problem) {
+        return List.of(new Notice(
+                problem == null ? Tone.WARNING : Tone.BAD,
+                "This daemon is starting",
+                requireNonNullElse(problem, "It is checking the database and Redis.")));
+    }
+
+    static List<Notice> whileStandingBy(@Nullable String problem) {
+        return List.of(new Notice(
+                problem == null ? Tone.IDLE : Tone.BAD,
+                "This daemon stands by",
+                requireNonNullElse(
+                        problem,
+                        "Another daemon leads, and its page has the figures. This one takes over if that one stops.")));
+    }
+
+    static List<Notice> whileLeading(
+            List<FilterStatus> filters, @Nullable Long lagMillis, @Nullable Outage redis, @Nullable Outage database) {
+        Notices all = new Notices(filters);
+        if (redis != null) {
+            all.add(
+                    Tone.BAD,
+                    NOT_SHIELDED + ": Redis is out of reach",
+                    "%s If callers cannot reach it either, they get rows from the database. %s",
+                    redis.text(),
+                    ABSENT_KEYS);
+        }
+        if (database != null) {
+            all.add(
+                    Tone.BAD,
+                    "The daemon cannot follow the database",
+                    "%s If the database is down, callers get cached rows, which may be out of date, and an error for any other. They are never told that a row is missing.",
+                    database.text());
+        }
+        if (redis == null && database == null) {
+            all.noteUntrusted();
+        }
+        all.noteDoubts();
+        all.noteModes();
+        all.noteRebuilds();
+        if (database == null && lagMillis != null && lagMillis > WORRYING_LAG_MILLIS) {
+            all.add(
+                    Tone.WARNING,
+                    String.format(Locale.ROOT, "The daemon is %.1f s behind the database", lagMillis / 1000.0),
+                    "Changed rows stay in the cache that much longer, and requests for missing rows wait.");
+        }
+        all.noteUnhappyCallers();
+        if (all.notices.isEmpty()) {
+            all.noteSavings();
+        }
+        return all.notices.stream().sorted(Comparator.comparing(Notice::tone)).toList();
+    }
+
+    private void noteUntrusted() {
+        List<FilterStatus> untrusted = where(filter -> !filter.trusted());
+        if (!untrusted.isEmpty()) {
+            boolean mendsItself = untrusted.stream().noneMatch(filter -> filter.state() == Status.State.UNAVAILABLE);
+            add(
+                    mendsItself ? Tone.WARNING : Tone.BAD,
+                    notShielded(untrusted),
+                    "%s %s",
+                    mendsItself
+                            ? "The daemon is building or repairing " + names(untrusted) + "."
+                            : "The daemon cannot keep " + names(untrusted) + " up to date. The reason is beside each.",
+                    ABSENT_KEYS);
+        }
+    }
+
+    private void noteDoubts() {
+        filters.stream()
+                .flatMap(filter -> filter.doubtedCaches().stream())
+                .forEach(doubted -> add(
+                        Tone.BAD,
+                        "Cache " + doubted.cache() + " has stopped rejecting",
+                        "It called an existing row missing, so it now asks the database instead. %s",
+                        doubted.reason()));
+    }
+
+    private void noteModes() {
+        List<FilterStatus> lenient =
+                where(filter -> filter.gate() && !Mode.ENFORCE.text().equals(filter.mode()));
+        List<FilterStatus> off =
+                where(filter -> lenient.contains(filter) && Mode.OFF.text().equals(filter.mode()));
+        List<FilterStatus> shadow = where(filter -> lenient.contains(filter) && !off.contains(filter));
+        if (!off.isEmpty()) {
+            add(
+                    Tone.WARNING,
+                    notShielded(lenient),
+                    "The mode of %s is off: every request for a missing row goes to the database. Rows that exist are still cached.",
+                    names(off));
+        }
+        if (!shadow.isEmpty()) {
+            add(
+                    Tone.WARNING,
+                    notShielded(lenient),
+                    "The mode of %s is shadow: every request for a missing row goes to the database, and readers only count what they would have rejected. So far that is %,d requests, %,d of them wrongly.",
+                    names(shadow),
+                    sum(shadow, spans -> spans.total().wouldReject()),
+                    sum(shadow, spans -> spans.total().wouldBeWrong()));
+        }
+    }
+
+    private void noteRebuilds() {
+        for (FilterStatus filter : filters) {
+            if (filter.heldUntil() != null) {
+                add(
+                        Tone.WARNING,
+                        "Rebuilds of " + filter.name() + " are held back",
+                        "Since a cancel, the daemon begins none by itself before %s, unless the filter goes out of service. A forced rebuild begins at once.",
+                        filter.heldUntil());
+            } else if (!filter.history().isEmpty() && filter.history().get(0).outcome() == History.Outcome.FAILED) {
+                add(
+                        Tone.WARNING,
+                        "Rebuilds of " + filter.name() + " are failing",
+                        "%s The daemon keeps trying.",
+                        sentence(String.valueOf(filter.history().get(0).reason())));
+            }
+        }
+    }
+
+    private void noteUnhappyCallers() {
+        long refusals = sum(filters, spans -> spans.lastMinute().refusals());
+        long staleHits = sum(filters, spans -> spans.lastMinute().staleHits());
+        if (refusals > 0) {
+            add(
+                    Tone.WARNING,
+                    "Requests were refused",
+                    "In the last minute, %,d got an overload or deadline error.",
+                    refusals);
+        }
+        if (staleHits > 0) {
+            add(
+                    Tone.WARNING,
+                    "Old values were served",
+                    "In the last minute, %,d requests got a value that may be out of date, since loading it again failed or was slow.",
+                    staleHits);
+        }
+    }
+
+    private void noteSavings() {
+        long requests = sum(filters, spans -> spans.total().requests());
+        if (filters.stream()
+                .allMatch(filter ->
+                        filter.reads() == null || filter.reads().readers().isEmpty())) {
+            add(
+                    Tone.IDLE,
+                    "Ready, and waiting for readers",
+                    "Every filter is up to date, but no service reports that it reads through one. Older versions of the SDK do not report.");
+        } else if (requests == 0) {
+            add(Tone.GOOD, "The database is shielded", "Readers are connected, and have had no request yet.");
+        } else {
+            add(
+                    Tone.GOOD,
+                    "The database is shielded",
+                    "Since %s, %,d of %,d requests were answered without it. That includes %,d for missing rows.",
+                    requireNonNull(filters.get(0).reads()).since().truncatedTo(ChronoUnit.SECONDS),
+                    sum(filters, spans -> spans.total().saved()),
+                    requests,
+                    sum(filters, spans -> spans.total().rejections()));
+        }
+    }
+
+    private String notShielded(List<FilterStatus> affected) {
+        return affected.containsAll(where(FilterStatus::gate)) ? NOT_SHIELDED : "The database is only partly shielded";
+    }
+
+    private List<FilterStatus> where(Predicate<FilterStatus> test) {
+        return filters.stream().filter(test).toList();
+    }
+
+    private static long sum(List<FilterStatus> of, ToLongFunction<Reads.Spans> figure) {
+        return of.stream()
+                .map(FilterStatus::reads)
+                .filter(Objects::nonNull)
+                .map(Reads::all)
+                .mapToLong(figure)
+                .sum();
+    }
+
+    private static String names(List<FilterStatus> of) {
+        return of.stream().limit(MOST_NAMES).map(FilterStatus::name).collect(joining(", "))
+                + (of.size() > MOST_NAMES ? " and " + (of.size() - MOST_NAMES) + " more" : "");
+    }
+
+    private static String sentence(String text) {
+        return text.endsWith(".") ? text : text + ".";
+    }
+
+    @FormatMethod
+    private void add(Tone tone, String headline, String detail, Object... arguments) {
+        notices.add(new Notice(tone, headline, String.format(Locale.ROOT, detail, arguments)));
+    }
+}

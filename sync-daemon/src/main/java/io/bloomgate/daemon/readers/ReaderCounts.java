@@ -1,0 +1,128 @@
+package io.bloomgate.daemon.readers;
+
+import com.google.common.base.Ticker;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.Report;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Adds up the reports of one filter's readers. What it keeps is bounded, whatever they send. */
+public final class ReaderCounts {
+    static final int MAX_READERS = 1024;
+
+    private static final long STEP_NANOS = Duration.ofSeconds(5).toNanos();
+    private static final int STEPS_PER_MINUTE = 12;
+    private static final long GONE_AFTER_NANOS = Report.INTERVAL.multipliedBy(4).toNanos();
+
+    /** Hears of each count that is taken, also of zero. */
+    public interface Listener {
+        void counted(String cache, String event, long count);
+    }
+
+    private record Heard(Reads.Reader reader, long at) {}
+
+    /** By cache, and then by event. */
+    private record Step(long number, Map<String, Map<String, Long>> counts) {}
+
+    private final Ticker ticker;
+    private final Instant since;
+    private final Listener listener;
+
+    @GuardedBy("this")
+    private final Map<String, Map<String, Long>> totals = new TreeMap<>();
+
+    @GuardedBy("this")
+    private final Deque<Step> lastMinute = new ArrayDeque<>();
+
+    @GuardedBy("this")
+    private final Map<Long, Heard> readers = new HashMap<>();
+
+    public ReaderCounts(Ticker ticker, Instant since, Listener listener) {
+        this.ticker = ticker;
+        this.since = since;
+        this.listener = listener;
+    }
+
+    public synchronized void hear(Report report) {
+        long step = forgetOld();
+        if (readers.size() < MAX_READERS || readers.containsKey(report.reader())) {
+            readers.put(report.reader(), new Heard(new Reads.Reader(report.name(), report.version()), ticker.read()));
+        }
+        if (lastMinute.isEmpty() || lastMinute.getLast().number() != step) {
+            lastMinute.add(new Step(step, new HashMap<>()));
+        }
+        for (Map.Entry<String, List<Long>> cache : report.counts().entrySet()) {
+            if (totals.size() < Report.MAX_CACHES || totals.containsKey(cache.getKey())) {
+                add(cache.getKey(), cache.getValue());
+            }
+        }
+    }
+
+    @GuardedBy("this")
+    private void add(String cache, List<Long> counts) {
+        Map<String, Long> total = totals.computeIfAbsent(cache, name -> new HashMap<>());
+        for (int nth = 0; nth < counts.size(); nth++) {
+            String event = Report.EVENTS.get(nth);
+            long count = counts.get(nth);
+            if (count > 0) {
+                total.merge(event, count, Long::sum);
+                lastMinute
+                        .getLast()
+                        .counts()
+                        .computeIfAbsent(cache, name -> new HashMap<>())
+                        .merge(event, count, Long::sum);
+            }
+            listener.counted(cache, event, count);
+        }
+    }
+
+    /** Returns the number of the current step. */
+    @GuardedBy("this")
+    private long forgetOld() {
+        long now = ticker.read();
+        long step = Math.floorDiv(now, STEP_NANOS);
+        readers.values().removeIf(heard -> now - heard.at() > GONE_AFTER_NANOS);
+        lastMinute.removeIf(old -> step - old.number() >= STEPS_PER_MINUTE);
+        return step;
+    }
+
+    public synchronized Reads read() {
+        forgetOld();
+        Map<String, Reads.Spans> caches = new TreeMap<>();
+        for (String cache : totals.keySet()) {
+            caches.put(cache, spans(Set.of(cache)));
+        }
+        return new Reads(
+                since,
+                spans(totals.keySet()),
+                caches,
+                readers.values().stream()
+                        .map(Heard::reader)
+                        .sorted(Comparator.comparing(Reads.Reader::name))
+                        .toList());
+    }
+
+    @GuardedBy("this")
+    private Reads.Spans spans(Set<String> caches) {
+        return new Reads.Spans(
+                sum(List.of(totals), caches),
+                sum(lastMinute.stream().map(Step::counts).toList(), caches));
+    }
+
+    private static Figures sum(List<Map<String, Map<String, Long>>> parts, Set<String> caches) {
+        Map<String, Long> events = new HashMap<>();
+        for (Map<String, Map<String, Long>> part : parts) {
+            caches.forEach(cache -> part.getOrDefault(cache, Map.of())
+                    .forEach((event, count) -> events.merge(event, count, Long::sum)));
+        }
+        return Figures.of(event -> events.getOrDefault(event, 0L));
+    }
+}

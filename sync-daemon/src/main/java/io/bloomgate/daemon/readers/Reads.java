@@ -1,0 +1,18 @@
+package io.bloomgate.daemon.readers;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What one filter's readers have reported to this leader.
+ *
+ * @param since when the totals began
+ */
+public record Reads(Instant since, Spans all, Map<String, Spans> caches, List<Reader> readers) {
+    /** The same figures over two spans of time. */
+    public record Spans(Figures total, Figures lastMinute) {}
+
+    /** A process that has reported lately. Its name is its id and its host. */
+    public record Reader(String name, String version) {}
+}
