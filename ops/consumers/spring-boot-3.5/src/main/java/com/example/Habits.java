@@ -3,6 +3,7 @@ package com.example;
 import jakarta.persistence.EntityManager;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -27,6 +28,13 @@ class Habits {
         entities.createNativeQuery("SELECT GET_LOCK('work', 300), RELEASE_LOCK('work')")
                 .getResultList();
         return posts.find(id).getTitle();
+    }
+
+    @PostMapping("/save-a-hit/{id}")
+    void saveAHit(@PathVariable long id) {
+        Post post = posts.find(id);
+        post.setTitle("saved");
+        repository.save(post);
     }
 
     @GetMapping("/preview/{id}")

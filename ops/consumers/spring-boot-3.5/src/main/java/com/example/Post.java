@@ -1,5 +1,7 @@
 package com.example;
 
+import jakarta.persistence.CollectionTable;
+import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
 import jakarta.persistence.FetchType;
 import jakarta.persistence.Id;
@@ -10,7 +12,9 @@ import jakarta.persistence.Table;
 import java.io.Serializable;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 @Entity
 @Table(name = "posts")
@@ -28,6 +32,10 @@ public class Post implements Serializable {
     @OrderBy
     private List<Comment> comments = new ArrayList<>();
 
+    @ElementCollection
+    @CollectionTable(name = "tags")
+    private Set<String> tags = new HashSet<>();
+
     public String getTitle() {
         return title;
     }
@@ -38,6 +46,10 @@ public class Post implements Serializable {
 
     public LocalDate getPublished() {
         return published;
+    }
+
+    public Set<String> getTags() {
+        return tags;
     }
 
     public Author getAuthor() {

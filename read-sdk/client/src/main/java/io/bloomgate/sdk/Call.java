@@ -162,7 +162,10 @@ final class Call {
     }
 
     private void onAbsent(Gate.Absent absent) {
-        deniedAfterFence |= absent.denied();
+        if (absent.denied()) {
+            deniedAfterFence = true;
+            load.noteDenial();
+        }
         if (absent.mode() == Mode.SHADOW && absent.denied() && !rejectedInShadow) {
             rejectedInShadow = true;
             shared.stats().record(Event.SHADOW_REJECTION);

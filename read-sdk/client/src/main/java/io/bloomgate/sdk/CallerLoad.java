@@ -20,6 +20,7 @@ final class CallerLoad implements Load {
     private final CompletableFuture<Optional<Value>> loaded = new CompletableFuture<>();
     private volatile boolean isWaiting;
     private volatile boolean hasReturned;
+    private volatile boolean wasDenied;
     private volatile boolean isShareable;
 
     CallerLoad(LoaderRun run, OptionalLong snapshotAt, boolean readsReplicas) {
@@ -54,6 +55,15 @@ final class CallerLoad implements Load {
 
     void fail(Throwable failure) {
         loaded.completeExceptionally(failure);
+    }
+
+    boolean wasDenied() {
+        return wasDenied;
+    }
+
+    @Override
+    public void noteDenial() {
+        wasDenied = true;
     }
 
     boolean isWaiting() {

@@ -13,7 +13,8 @@ import java.util.function.Predicate;
  *
  * <p>The cap and the one load for each key hold as for other reads. The deadline covers the wait for them, but not the
  * loader's own run. The caller that ran the loader gets the very object that it gave, or the very exception; other
- * calls never get that exception. A value that cannot be encoded is not stored, and that is logged.
+ * calls never get that exception. Within another loader, it shows every commit from before that loader began. A value
+ * that cannot be encoded is not stored, and that is logged.
  */
 public interface CallerLookup<V> {
     /**
@@ -39,4 +40,10 @@ public interface CallerLookup<V> {
      * thrown.
      */
     CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader);
+
+    /**
+     * After {@link #get}: whether the filter said that no row has the key. If not, an empty result is what some loader
+     * gave.
+     */
+    boolean wasDenied();
 }

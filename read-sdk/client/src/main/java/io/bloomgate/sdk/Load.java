@@ -48,6 +48,9 @@ interface Load {
         return true;
     }
 
+    /** The filter has denied its key, and a fence has confirmed that. */
+    default void noteDenial() {}
+
     /** Its call now waits for a load, and no longer for Redis or a fence. */
     default void beginsToWait() {}
 

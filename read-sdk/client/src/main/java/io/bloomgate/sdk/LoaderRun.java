@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -34,6 +35,7 @@ final class LoaderRun {
     private final List<Thread> threads = new ArrayList<>(1);
 
     private volatile @Nullable CompletableFuture<?> unfinished;
+    private volatile long began;
 
     LoaderRun(Threads sdk, String cache, Predicate<String> loadsSpelling) {
         this(sdk, cache, loadsSpelling, sdk.callersContext());
@@ -61,6 +63,12 @@ final class LoaderRun {
             }
         }
         return false;
+    }
+
+    /** When the loader that this thread is in began, in the nanoseconds of {@link Timers}. */
+    static OptionalLong enclosingBegan() {
+        LoaderRun outer = RUNNING.get();
+        return outer == null ? OptionalLong.empty() : OptionalLong.of(outer.began);
     }
 
     static Route currentRoute() {
@@ -107,6 +115,7 @@ final class LoaderRun {
     <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
         LoaderRun outer = RUNNING.get();
         Route outerRoute = ROUTE.get();
+        began = System.nanoTime();
         running.enter();
         RUNNING.set(this);
         ROUTE.set(route);

@@ -33,7 +33,12 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
     private final boolean fresh;
     private OptionalLong snapshotAt = OptionalLong.empty();
     private Predicate<Optional<V>> isToBeStored = row -> true;
+
+    /** An enclosing loader's result is kept for its whole TTL, so a value that goes into it must not lag. */
+    private final OptionalLong enclosingBegan = LoaderRun.enclosingBegan();
+
     private boolean uncached;
+    private boolean wasDenied;
     private boolean needsPrimary;
     private String unreadableLabel = Value.UNLABELLED;
 
@@ -90,8 +95,14 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
         if (!uncached) {
             fetcher.stats().record(Event.REQUEST);
         }
-        Optional<Value> atOnce = fresh || uncached ? null : path.answerAtOnce(slot);
+        Optional<Value> atOnce = fresh || uncached || enclosingBegan.isPresent() ? null : path.answerAtOnce(slot);
+        wasDenied = atOnce != null && atOnce.isEmpty();
         return atOnce == null ? call(slot, loader) : decoded(atOnce, slot, loader);
+    }
+
+    @Override
+    public boolean wasDenied() {
+        return wasDenied;
     }
 
     private CallerLoad newLoad(Key of) {
@@ -105,9 +116,17 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
         CallerLoad load = newLoad(slot.key());
         CompletableFuture<Optional<Value>> call = uncached
                 ? path.callUncached(slot, load, deadline)
-                : path.call(slot, load, deadline, unreadableLabel, path.begin(fresh));
+                : path.call(
+                        slot,
+                        load,
+                        deadline,
+                        unreadableLabel,
+                        enclosingBegan.isPresent() && !fresh
+                                ? path.beginCurrentAsOf(enclosingBegan.getAsLong())
+                                : path.begin(fresh));
         boolean gaveUp = awaitTurnOrAnswer(load, call, deadline);
         Route route = load.takeTurnOrWithdraw();
+        wasDenied = load.wasDenied();
         if (route == null && gaveUp) {
             call.cancel(false);
             fetcher.stats().record(Event.LOAD);

@@ -89,6 +89,10 @@ final class ReadPath {
                 });
     }
 
+    Request beginCurrentAsOf(long time) {
+        return requests.currentAsOf(time);
+    }
+
     Request begin(boolean fresh) {
         return requests.begin(fresh);
     }

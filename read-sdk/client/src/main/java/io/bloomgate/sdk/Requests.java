@@ -25,6 +25,11 @@ final class Requests {
                 : new Request(fences, ordinary(now), toleratedLag(now));
     }
 
+    /** Shows every commit from before that time, if the cache has a filter. */
+    Request currentAsOf(long time) {
+        return fences == null ? begin(false) : new Request(fences, new Demand(time, true, time), null);
+    }
+
     /**
      * With no filter, no fence could ever show that a value has outlived a sync. While fences keep failing, each
      * announced write would empty the cache, so only {@code maxStaleness} holds then.

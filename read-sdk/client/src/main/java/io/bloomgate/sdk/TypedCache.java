@@ -170,11 +170,13 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     @Override
     public void invalidate(K key) {
+        threads.checkOpen();
         fetcher.await(path.invalidate(binding.toKey().apply(requireNonNull(key, "key"))), fetcher.newDeadline());
     }
 
     @Override
     public void invalidateAll() {
+        threads.checkOpen();
         fetcher.await(clearing.run(), threads.nanos() + LONGEST_CLEARING.toNanos());
     }
 

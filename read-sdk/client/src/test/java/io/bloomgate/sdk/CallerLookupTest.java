@@ -118,6 +118,19 @@ class CallerLookupTest {
     }
 
     @Test
+    void aDenialIsToldFromALoadersNotFound() {
+        CallerLookup<String> denied = lookup(9);
+        CallerLookup<String> loaded = lookup(1);
+        for (CallerLookup<String> each : List.of(denied, loaded)) {
+            assertThat(each.get(() -> CompletableFuture.completedFuture(Optional.empty()))
+                            .join())
+                    .isEmpty();
+        }
+
+        assertThat(List.of(denied.wasDenied(), loaded.wasDenied())).containsExactly(true, false);
+    }
+
+    @Test
     void aCallerWithAConnectionDoesNotWaitForALoaderThatNeedsOne() {
         CompletableFuture<String> needy = blocked(() -> get(lookup(1), this::getConnection));
 

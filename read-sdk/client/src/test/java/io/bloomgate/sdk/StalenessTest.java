@@ -223,6 +223,22 @@ class StalenessTest {
         assertThat(reader.get(cache, 2, onCaller(new CompletableFuture<>()))).isCompletedWithValue(Optional.of("old"));
     }
 
+    @Test
+    void aReadWithinALoaderTakesNoValueFromBeforeThatBegan() {
+        reader.daemonIsUp = false;
+        reader.timers.pass(Duration.ofMillis(1));
+        Request nested = cache.beginCurrentAsOf(reader.timers.nanos());
+
+        Optional<Value> found = reader.await(cache.call(
+                cache.slot(ManualReader.key(ID)),
+                loading("new"),
+                reader.timers.nanos() + ManualReader.DEADLINE.toNanos(),
+                Value.UNLABELLED,
+                nested));
+
+        assertThat(found.orElseThrow().bytes()).asString(UTF_8).isEqualTo("new");
+    }
+
     private static Load onCaller(CompletableFuture<Optional<Value>> row) {
         return new Load() {
             @Override

@@ -4,7 +4,9 @@ import com.google.common.reflect.TypeToken;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
 import java.lang.reflect.Method;
+import java.lang.reflect.Parameter;
 import java.lang.reflect.Type;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
@@ -20,6 +22,8 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
     private static final String PATH_TO_A_VALUE = "#?\\w+(\\??\\.\\w+(\\(\\))?|\\[\\d+])*";
     private static final Pattern BEGINS_WITH_A_VALUE =
             Pattern.compile(PATH_TO_A_VALUE + "|\\{\\s*" + PATH_TO_A_VALUE + "\\s*(,.*)?}", Pattern.DOTALL);
+
+    private static final Pattern NAMES_THE_METHOD = Pattern.compile("\\{?\\s*(#root\\.)?(method|target|caches)");
 
     /** Whether calls that differ in an argument may share an entry. */
     boolean hasKeyOfOneAmongSeveral() {
@@ -40,16 +44,24 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
         if (operation instanceof CacheEvictOperation evict && evict.isCacheWide()) {
             return;
         }
-        if (!operation.getKey().isEmpty()) {
-            // The filter would deny a key such as 'post:' + #id for every row.
-            refuseIf(!BEGINS_WITH_A_VALUE.matcher(operation.getKey().strip()).matches(), Refusal.KEY_OF_NO_COLUMN);
-        } else {
-            refuseIf(!defaultKeyGenerator || !operation.getKeyGenerator().isEmpty(), Refusal.KEY_OF_NO_COLUMN);
-            Type[] parameters = method.getGenericParameterTypes();
+        String key = operation.getKey().strip();
+        // The filter would deny a key such as 'post:' + #id for every row.
+        refuseIf(
+                key.isEmpty()
+                        ? !defaultKeyGenerator || !operation.getKeyGenerator().isEmpty()
+                        : !BEGINS_WITH_A_VALUE.matcher(key).matches()
+                                || NAMES_THE_METHOD.matcher(key).lookingAt(),
+                Refusal.KEY_OF_NO_COLUMN);
+        Parameter[] parameters = method.getParameters();
+        for (int nth = 0; nth < parameters.length; nth++) {
+            boolean isTheKey = key.isEmpty()
+                    ? nth == 0
+                    : List.of("#" + parameters[nth].getName(), "#p" + nth, "#a" + nth)
+                            .contains(key);
             refuseIf(
-                    parameters.length > 0
-                            && !SpringKey.mayBeColumnValue(
-                                    resolve(parameters[0]).getRawType()),
+                    isTheKey
+                            && !SpringKey.mayBeColumnValue(resolve(parameters[nth].getParameterizedType())
+                                    .getRawType()),
                     Refusal.KEY_OF_NO_COLUMN);
         }
     }

@@ -2,6 +2,7 @@ package io.bloomgate.spring;
 
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import com.google.common.collect.Maps;
 import io.bloomgate.sdk.BloomgateException;
@@ -26,8 +27,6 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache;
 import org.springframework.cache.support.SimpleValueWrapper;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** A {@link GatedCache} as Spring's {@link Cache}. A value gets into it only by a load, on the caller's thread. */
 final class GateCache implements Cache {
@@ -54,6 +53,7 @@ final class GateCache implements Cache {
     private final ConcurrentMap<Declared, CachedMethod> methods = new ConcurrentHashMap<>();
     private final ConcurrentMap<Type, CachedMethod> loaders = new ConcurrentHashMap<>();
     private final Map<Count, LongAdder> counts = Maps.toMap(EnumSet.allOf(Count.class), count -> new LongAdder());
+    private final Evictions evictions;
     private final AtomicBoolean hasWarnedOfPut = new AtomicBoolean();
 
     GateCache(
@@ -69,25 +69,31 @@ final class GateCache implements Cache {
         this.annotated = annotated;
         this.callers = callers;
         this.codecs = codecs;
+        this.evictions = new Evictions(name);
         // Checks the settings at start.
-        describe(ReturnType.ofLoader(byte[].class));
+        describe(ReturnType.ofLoader(byte[].class), "");
     }
 
     CachedMethod method(Method method, Class<?> owner) {
         return methods.computeIfAbsent(new Declared(method, owner), declared -> {
             ReturnType returns = ReturnType.of(method, owner);
             checkState(returns.isValue(), Refusal.NOT_A_VALUE.message(name, method));
-            return describe(returns);
+            return describe(returns, method.getDeclaringClass().getName() + "." + method.getName());
         });
     }
 
     private CachedMethod directLoader() {
-        return loaders.computeIfAbsent(annotated.valueType(name), type -> describe(ReturnType.ofLoader(type)));
+        return loaders.computeIfAbsent(
+                annotated.valueType(name), type -> describe(ReturnType.ofLoader(type), "loader"));
     }
 
-    private CachedMethod describe(ReturnType returns) {
+    private CachedMethod describe(ReturnType returns, String methodName) {
         Codec<Object> codec = codecs.apply(settings.valueType() == null ? returns.value() : settings.valueType());
-        return new CachedMethod(returns, codec, new MissingRows(name, settings, returns, codec));
+        MissingRows missingRows = new MissingRows(name, settings, returns, codec);
+        // One method may throw for a row that another finds. And a future may wait for another method's load of its
+        // key.
+        boolean hasOwnEntries = missingRows.hasException() || returns.isFuture();
+        return new CachedMethod(returns, codec, missingRows, hasOwnEntries ? methodName : null);
     }
 
     /**
@@ -103,7 +109,9 @@ final class GateCache implements Cache {
         try {
             result = caches.withKey(springKey, key -> readThrough(key, run));
         } catch (BloomgateException refused) {
-            result = CompletableFuture.failedFuture(refused);
+            result = refused instanceof KeyTypeException && SpringKey.hasNull(springKey)
+                    ? run.run()
+                    : CompletableFuture.failedFuture(refused);
         }
         count(run.answer() == null && !isRefusal(result) ? Count.HIT : Count.MISS)
                 .increment();
@@ -123,43 +131,54 @@ final class GateCache implements Cache {
 
     private CompletableFuture<Optional<Object>> readThrough(SpringKey key, MethodRun run) {
         AtomicBoolean sawUnsavedChanges = new AtomicBoolean();
-        return lookup(key, run)
-                .storeIf(row -> !sawUnsavedChanges.get() && run.mayStore(row))
-                .get(() -> {
-                    sawUnsavedChanges.set(callers.hasUnsavedChanges());
-                    return run.load();
-                })
-                .thenCompose(row -> row.isPresent() ? CompletableFuture.completedFuture(row) : missingRow(key, run));
+        CallerLookup<Object> lookup = lookup(key, run).storeIf(row -> !sawUnsavedChanges.get() && run.mayStore(row));
+        CompletableFuture<Optional<Object>> found = lookup.get(() -> {
+            sawUnsavedChanges.set(callers.hasUnsavedChanges());
+            return run.load();
+        });
+        MissingRows missingRows = run.method().missingRows();
+        CompletableFuture<Optional<Object>> own = run.answer();
+        if (own != null && lookup.wasDenied()) {
+            missingRows.learn(key, own);
+        } else if (own != null) {
+            // Some drivers let a read-only transaction write, and no binlog event would evict what it never commits.
+            evictions.afterRollback(() -> invalidate(key));
+        }
+        return found.thenCompose(row -> {
+            if (row.isPresent()) {
+                return CompletableFuture.completedFuture(row);
+            }
+            return lookup.wasDenied() ? rejection(key, run) : requireNonNullElseGet(own, missingRows::remembered);
+        });
     }
 
     private CallerLookup<Object> lookup(SpringKey key, MethodRun run) {
         // A future's work runs on a thread that does not know the route.
         boolean mayReadReplica =
                 settings.routesByHint() && !run.method().returns().isFuture() && callers.canChooseItsServer();
-        CallerLookup<Object> lookup =
-                key.in(caches.of(key, run.method().codec(), mayReadReplica)).onThisThread();
+        CallerLookup<Object> lookup = key.in(
+                        caches.of(key, run.method().codec(), mayReadReplica),
+                        run.method().ownEntries())
+                .onThisThread();
         callers.snapshotAge().ifPresent(lookup::inSnapshot);
         return lookup;
     }
 
-    private CompletableFuture<Optional<Object>> missingRow(SpringKey key, MethodRun run) {
+    private CompletableFuture<Optional<Object>> rejection(SpringKey key, MethodRun run) {
         MissingRows missingRows = run.method().missingRows();
         CompletableFuture<Optional<Object>> own = run.answer();
-        // A run that only tested the rejection may have failed, as when the database is down.
-        boolean hasAnswered = own != null
-                && own.handle((row, failure) -> failure == null || missingRows.isNotFound(MethodRun.thrown(failure)))
-                        .getNow(true);
-        CompletableFuture<Optional<Object>> known = hasAnswered ? null : missingRows.answer(key);
+        CompletableFuture<Optional<Object>> known = missingRows.rejection(key);
+        if (own != null) {
+            // A run that only tested the rejection may have failed, as when the database is down.
+            return own.exceptionallyCompose(
+                    failure -> known == null || missingRows.isNotFound(MethodRun.thrown(failure)) ? own : known);
+        }
         if (known != null) {
             return known;
         }
-        return (own != null ? own : lookup(key, run).uncached().get(run::run)).whenComplete((row, failure) -> {
-            if (failure == null) {
-                missingRows.learn(key, row);
-            } else if (!hasAnswered) {
-                missingRows.adviseOn(MethodRun.thrown(failure));
-            }
-        });
+        CompletableFuture<Optional<Object>> answer = lookup(key, run).uncached().get(run::run);
+        missingRows.learn(key, answer);
+        return answer;
     }
 
     @Override
@@ -183,7 +202,10 @@ final class GateCache implements Cache {
         catchUp();
         Optional<Object> cached = caches.withKey(
                 springKey,
-                key -> key.in(caches.of(key, directLoader().codec(), false)).getIfPresent());
+                key -> key.in(
+                                caches.of(key, directLoader().codec(), false),
+                                directLoader().ownEntries())
+                        .getIfPresent());
         count(cached.isPresent() ? Count.HIT : Count.MISS).increment();
         return cached.map(SimpleValueWrapper::new).orElse(null);
     }
@@ -220,44 +242,23 @@ final class GateCache implements Cache {
     public void evict(Object springKey) {
         // A key of the wrong kind must fail now, while the transaction can still roll back.
         caches.withKey(springKey, key -> caches.of(key, SdkCaches.ANY, false));
-        afterCommit(() -> caches.withKey(springKey, key -> {
-            caches.of(key, SdkCaches.ANY, false).invalidate(key.columns());
-            return key;
-        }));
+        count(Count.EVICTION).increment();
+        evictions.afterCommit(() -> caches.withKey(springKey, this::invalidate));
+    }
+
+    private SpringKey invalidate(SpringKey key) {
+        caches.of(key, SdkCaches.ANY, false).invalidate(key.columns());
+        return key;
     }
 
     @Override
     public void clear() {
-        afterCommit(caches.whole()::invalidateAll);
-    }
-
-    private void afterCommit(Runnable eviction) {
-        if (!TransactionSynchronizationManager.isActualTransactionActive()
-                || !TransactionSynchronizationManager.isSynchronizationActive()) {
-            evictNow(eviction);
-            return;
-        }
-        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-            // Not afterCommit, whose failure would look like that of the commit. An unknown outcome evicts too.
-            @Override
-            public void afterCompletion(int status) {
-                if (status != STATUS_ROLLED_BACK) {
-                    evictNow(eviction);
-                }
-            }
-        });
-    }
-
-    private void evictNow(Runnable eviction) {
         count(Count.EVICTION).increment();
-        try {
-            eviction.run();
-        } catch (BloomgateException e) {
-            if (settings.filter() == null || e instanceof KeyTypeException) {
-                throw e;
-            }
-            LOG.warn("Cache '{}' leaves an eviction to the daemon: {}", name, e.getMessage());
-        }
+        evictions.afterCommit(caches.whole()::invalidateAll);
+    }
+
+    boolean hasFilter() {
+        return settings.filter() != null;
     }
 
     LongAdder count(Count count) {

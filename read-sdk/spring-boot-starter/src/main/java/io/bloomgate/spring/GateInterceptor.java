@@ -21,6 +21,7 @@ import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrap
 import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.cache.interceptor.SimpleKey;
 
 /**
  * Stands in for Spring's own interceptor. Without {@code sync}, Spring looks a key up, runs the method and puts the
@@ -126,6 +127,12 @@ final class GateInterceptor extends CacheInterceptor {
                     key != null,
                     "The key of %s is null. If it names a parameter, compile with -parameters.",
                     getMethod());
+            if (key instanceof List
+                    && cache.hasFilter()
+                    && !getOperation().getKey().strip().startsWith("{")) {
+                // Its elements may be many rows, and only the first would evict the entry.
+                key = new SimpleKey(key);
+            }
             CachedMethod method = cache.method(getMethod(), getTarget().getClass());
             return asReturned(
                     method.returns(), cache.read(key, new MethodRun(method, invoker::invoke, this::canPutToCache)));

@@ -1,9 +1,9 @@
 package io.bloomgate.spring;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
-import com.google.common.reflect.Reflection;
 import io.bloomgate.sdk.LazyValues;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.hibernate.Hibernate;
+import org.hibernate.collection.spi.LazyInitializable;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.proxy.HibernateProxy;
 import org.hibernate.proxy.LazyInitializer;
@@ -85,7 +86,10 @@ final class LazyAssociations implements LazyValues {
         Entity entity = entity((String) parts.get(0));
         return parts.size() == 2
                 ? inSession(entity, session -> session.getReference(entity.type(), parts.get(1)))
-                : Reflection.newProxy(declared, new LazyCollection(entity, parts));
+                : Proxy.newProxyInstance(
+                        LazyInitializable.class.getClassLoader(),
+                        new Class<?>[] {declared, LazyInitializable.class},
+                        new LazyCollection(entity, parts));
     }
 
     private Entity entity(String name) {
@@ -121,6 +125,11 @@ final class LazyAssociations implements LazyValues {
         }
 
         private static Object copy(Object loaded) {
+            // Its rows would be taken from a collection that is being rewritten, and saving the copy would delete the
+            // rest.
+            checkState(
+                    !(loaded instanceof PersistentCollection<?> managed && managed.isDirty()),
+                    "A cached entity's collection cannot be loaded while this session has unsaved changes to it.");
             if (loaded instanceof Map<?, ?> entries) {
                 Map<Object, Object> map = CollectionFactory.createApproximateMap(entries, entries.size());
                 map.putAll(entries);
@@ -133,7 +142,12 @@ final class LazyAssociations implements LazyValues {
 
         @Override
         public @Nullable Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
-            return AopUtils.invokeJoinpointUsingReflection(contents.get(), method, arguments);
+            Object loaded = contents.get();
+            // A merge asks whether this is loaded, and then empties the session's own collection. So the question loads
+            // it.
+            return method.getDeclaringClass() == LazyInitializable.class
+                    ? true
+                    : AopUtils.invokeJoinpointUsingReflection(loaded, method, arguments);
         }
     }
 }

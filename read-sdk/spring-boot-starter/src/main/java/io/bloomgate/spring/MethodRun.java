@@ -61,6 +61,10 @@ final class MethodRun {
 
     boolean mayStore(Optional<Object> row) {
         // An exception has no result for the expression to look at.
-        return requireNonNull(answer).isCompletedExceptionally() || mayStore.test(row.orElse(null));
+        if (requireNonNull(answer).isCompletedExceptionally()) {
+            return true;
+        }
+        // Its null would come back as that exception.
+        return (row.isPresent() || !method.missingRows().hasException()) && mayStore.test(row.orElse(null));
     }
 }

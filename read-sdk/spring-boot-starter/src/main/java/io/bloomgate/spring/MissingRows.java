@@ -7,6 +7,7 @@ import java.lang.reflect.Constructor;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +17,15 @@ import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * How one method answers for a row that is missing, so that a rejection looks the same. Its signature or the cache's
- * settings may say. Otherwise it is learned from a run, and until then the method runs.
+ * How one method answers for a row that is missing, so that a rejection looks the same. Unless its signature says, that
+ * is learned from a run for a key that the filter denies, and until then the method runs.
  */
 final class MissingRows {
     private static final Logger LOG = LoggerFactory.getLogger(MissingRows.class);
     private static final int MAX_ANSWERS = 1000;
 
-    /** The row may have come just before the run that taught an answer, so that is tested again. */
-    private static final Duration ANSWER_LIFE = Duration.ofMinutes(1);
+    /** The row may have come just before the run that taught an answer, so none is kept for good. */
+    private static final Duration ANSWER_LIFE = Duration.ofMinutes(10);
 
     private final String cache;
     private final Codec<Object> codec;
@@ -32,8 +33,8 @@ final class MissingRows {
     private final @Nullable Constructor<? extends RuntimeException> declared;
     private final AtomicBoolean hasAdvised = new AtomicBoolean();
 
-    /** By the arguments that are no columns, since an empty page depends on those. Empty stands for null. */
-    private final Cache<String, Optional<byte[]>> learned = CacheBuilder.newBuilder()
+    /** By the arguments that are no columns, since an empty page depends on those. */
+    private final Cache<String, Callable<Optional<Object>>> learned = CacheBuilder.newBuilder()
             .maximumSize(MAX_ANSWERS)
             .expireAfterWrite(ANSWER_LIFE)
             .build();
@@ -43,8 +44,7 @@ final class MissingRows {
         this.cache = cache;
         this.codec = codec;
         this.declared = exception == null || returns.promisesNotToThrow() ? null : constructorOf(exception, cache);
-        // With no filter nothing is rejected, and only a null that was loaded is kept as "not found".
-        this.isAlwaysNull = returns.promisesNotToThrow() || settings.filter() == null;
+        this.isAlwaysNull = returns.promisesNotToThrow();
     }
 
     private static <E> Constructor<E> constructorOf(Class<E> exception, String cache) {
@@ -64,28 +64,58 @@ final class MissingRows {
         return declared != null && declared.getDeclaringClass().isInstance(thrown);
     }
 
-    /** What the method would give or throw. Null if that is not known. */
+    /** If so, the cache's "not found" stands for that exception, and otherwise for null. */
+    boolean hasException() {
+        return declared != null;
+    }
+
+    /** What the method gave or threw when the cache noted "not found". */
+    CompletableFuture<Optional<Object>> remembered() {
+        return outcomeOf(this::nullOrException);
+    }
+
+    private Optional<Object> nullOrException() throws ReflectiveOperationException {
+        if (declared == null) {
+            return Optional.empty();
+        }
+        throw declared.getParameterCount() == 0 ? declared.newInstance() : declared.newInstance("Not found");
+    }
+
+    /** What the method would give or throw for a key that the filter denies. Null if that is not known. */
     @Nullable
-    CompletableFuture<Optional<Object>> answer(SpringKey key) {
+    CompletableFuture<Optional<Object>> rejection(SpringKey key) {
+        Callable<Optional<Object>> known = isAlwaysNull ? Optional::empty : learned.getIfPresent(key.rest());
+        return known == null ? null : outcomeOf(known);
+    }
+
+    private static CompletableFuture<Optional<Object>> outcomeOf(Callable<Optional<Object>> answer) {
         try {
-            if (declared != null) {
-                throw declared.getParameterCount() == 0 ? declared.newInstance() : declared.newInstance("Not found");
-            }
-            Optional<byte[]> known = isAlwaysNull ? Optional.empty() : learned.getIfPresent(key.rest());
-            return known == null
-                    ? null
-                    : CompletableFuture.completedFuture(
-                            known.isEmpty() ? Optional.empty() : Optional.of(codec.decode(known.get())));
+            return CompletableFuture.completedFuture(answer.call());
         } catch (Exception e) {
             return CompletableFuture.failedFuture(e);
         }
     }
 
-    /** The method has run for a key with no row. */
-    void learn(SpringKey key, Optional<Object> answer) {
+    /** The method has run for a key that the filter denies. */
+    void learn(SpringKey key, CompletableFuture<Optional<Object>> run) {
+        run.whenComplete((answer, failure) -> {
+            if (failure == null) {
+                learnValue(key, answer);
+            } else if (isNotFound(MethodRun.thrown(failure))) {
+                learned.put(key.rest(), this::nullOrException);
+            } else if (rejection(key) == null) {
+                adviseOn(MethodRun.thrown(failure));
+            }
+        });
+    }
+
+    private void learnValue(SpringKey key, Optional<Object> answer) {
         try {
-            if (answer.isEmpty() || saysNothing(answer.get())) {
-                learned.put(key.rest(), answer.isEmpty() ? Optional.empty() : Optional.of(codec.encode(answer.get())));
+            if (answer.isEmpty()) {
+                learned.put(key.rest(), Optional::empty);
+            } else if (saysNothing(answer.get())) {
+                byte[] bytes = codec.encode(answer.get());
+                learned.put(key.rest(), () -> Optional.of(codec.decode(bytes)));
             }
         } catch (Exception e) {
             LOG.debug("Cache '{}' cannot keep its method's answer for a missing row.", cache, e);
@@ -100,7 +130,7 @@ final class MissingRows {
                 || (answer instanceof Number count && count.doubleValue() == 0);
     }
 
-    void adviseOn(Throwable thrown) {
+    private void adviseOn(Throwable thrown) {
         if (hasAdvised.compareAndSet(false, true)) {
             LOG.warn(
                     "Cache '{}' runs its method for each missing row, since that throws. To shield the database, set"

@@ -17,6 +17,7 @@ import java.time.temporal.TemporalAccessor;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -89,8 +90,15 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
         return columns.stream().map(Object::getClass).toList();
     }
 
-    <V> Lookup<List<?>, V> in(GatedCache<List<?>, V> cache) {
-        return variant == null ? cache.lookup(columns) : cache.lookup(columns).variant(variant);
+    <V> Lookup<List<?>, V> in(GatedCache<List<?>, V> cache, @Nullable String ownEntries) {
+        // A variant begins with a digit or a hyphen, and a method's name with neither.
+        String name = ownEntries == null ? variant : ownEntries + " " + Objects.requireNonNullElse(variant, "");
+        return name == null ? cache.lookup(columns) : cache.lookup(columns).variant(name);
+    }
+
+    /** No column equals null, so the filter knows nothing of such a key. */
+    static boolean hasNull(Object key) {
+        return partsOf(key).stream().anyMatch(Objects::isNull);
     }
 
     private static List<?> partsOf(Object key) {

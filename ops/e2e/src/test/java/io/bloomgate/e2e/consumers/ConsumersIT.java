@@ -52,6 +52,7 @@ class ConsumersIT {
                 "CREATE TABLE posts (id BIGINT PRIMARY KEY, title VARCHAR(40), published DATE DEFAULT '2020-02-29', author_id BIGINT)",
                 "CREATE TABLE authors (id BIGINT PRIMARY KEY, name VARCHAR(40))",
                 "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT, text VARCHAR(40), KEY (post_id))",
+                "CREATE TABLE tags (post_id BIGINT, tags VARCHAR(40))",
                 "INSERT INTO authors VALUES (1, 'Ann')");
         rig.start(rig.daemonFor("posts")
                 .set("bloomgate.filters.posts.joins", "comments.post_id=posts.id")

@@ -38,6 +38,21 @@ abstract class JpaCases {
     }
 
     @Test
+    void savingAHitKeepsTheCollectionsThatWereNotLoaded() {
+        long id = settledPost();
+        rig.write("INSERT INTO tags VALUES (" + id + ", 'a'), (" + id + ", 'b')");
+        app.awaitHit("post-pages", "/posts/" + id);
+        long misses = app.misses("post-pages");
+
+        app.post("/habits/save-a-hit/" + id);
+
+        assertThat(app.misses("post-pages")).isEqualTo(misses);
+        assertThat(app.answer("/posts/" + id).body()).isEqualTo("saved");
+        assertThat(rig.database.queryLong("SELECT COUNT(*) FROM tags WHERE post_id = " + id))
+                .isEqualTo(2);
+    }
+
+    @Test
     void eachPageIsAnEntryAndARejectionIsTheEmptyPageThatWasAskedFor() {
         long id = settledPost();
         Stream.of("a", "b", "c").forEach(text -> app.post("/posts/" + id + "/comments?text=" + text));

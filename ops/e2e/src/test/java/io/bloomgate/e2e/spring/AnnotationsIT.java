@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -80,6 +81,42 @@ class AnnotationsIT {
         @Cacheable("declared")
         public String declared(long id) {
             return title("id = " + id).orElseThrow(NotFound::new);
+        }
+
+        @Cacheable("declared")
+        public String onlyOfTenantOne(long id) {
+            return title("tenant = 1 AND id = " + id).orElseThrow(NotFound::new);
+        }
+
+        @Cacheable("declared")
+        public Optional<String> optional(Long id) {
+            return title("id = " + id);
+        }
+
+        @Cacheable("declared")
+        public String subtitle(long id) {
+            declared(id);
+            return null;
+        }
+
+        @Cacheable("declared")
+        public boolean exists(long id) {
+            return title("id = " + id).isPresent();
+        }
+
+        @Cacheable("undeclared")
+        public String undeclaredSubtitle(long id) {
+            return subtitle(id);
+        }
+
+        @Cacheable(cacheNames = "futures", key = "#id")
+        public CompletableFuture<String> elsewhere(long id, Supplier<String> inner) {
+            return CompletableFuture.supplyAsync(inner);
+        }
+
+        @Cacheable("futures")
+        public String inner(long id) {
+            return declared(id);
         }
 
         @Cacheable("undeclared")
@@ -234,6 +271,31 @@ class AnnotationsIT {
         assertThat(runsOfAFlood(
                         id -> assertThatThrownBy(() -> pages.undeclared(id)).isInstanceOf(NotFound.class)))
                 .isGreaterThanOrEqualTo(FLOOD);
+    }
+
+    @Test
+    void anExceptionIsNotTakenForNullNorForAnotherMethodsAnswer() {
+        awaitHits(() -> assertThatThrownBy(() -> pages.onlyOfTenantOne(2)).isInstanceOf(NotFound.class));
+        assertThat(pages.optional(2L)).contains("second");
+        assertThat(pages.declared(2)).isEqualTo("second");
+
+        awaitHits(() -> assertThat(pages.undeclaredSubtitle(2)).isNull());
+        runsOfAFlood(id -> {
+            assertThat(pages.subtitle(1)).isNull();
+            assertThatThrownBy(() -> pages.subtitle(id)).isInstanceOf(NotFound.class);
+            assertThatThrownBy(() -> pages.undeclaredSubtitle(id)).isInstanceOf(NotFound.class);
+            assertThat(pages.exists(id)).isFalse();
+        });
+    }
+
+    @Test
+    void aNullKeyRunsTheMethod() {
+        assertThat(runsOf(() -> assertThat(pages.optional(null)).isEmpty())).isOne();
+    }
+
+    @Test
+    void aFutureMayCallAnotherMethodForItsOwnKey() {
+        assertThat(pages.elsewhere(2, () -> pages.inner(2)).join()).isEqualTo("second");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.bloomgate.e2e.spring;
 
+import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -24,6 +25,7 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
@@ -61,6 +63,20 @@ class StartIT {
     static class ConcatenatedKey {
         @CacheEvict(cacheNames = "gated", key = "'user:'.concat(#name)")
         public void drop(String name) {}
+    }
+
+    static class ManyRows {
+        @Cacheable(cacheNames = "gated", key = "#ids")
+        public List<String> find(List<Long> ids) {
+            return List.of();
+        }
+    }
+
+    static class MethodFirst {
+        @Cacheable(cacheNames = "gated", key = "{#root.methodName, #id}")
+        public String find(long id) {
+            return "";
+        }
     }
 
     static class EntityAsKey {
@@ -186,6 +202,8 @@ class StartIT {
                 arguments(ColumnsLast.class, "put those arguments first"),
                 arguments(PrefixedKey.class, "begin with the filter's columns"),
                 arguments(ConcatenatedKey.class, "begin with the filter's columns"),
+                arguments(ManyRows.class, "begin with the filter's columns"),
+                arguments(MethodFirst.class, "begin with the filter's columns"),
                 arguments(EntityAsKey.class, "begin with the filter's columns"),
                 arguments(NotData.class, "codec. List[].body is a java.io.InputStream"),
                 arguments(Streamed.class, "must return its value"),
@@ -258,6 +276,22 @@ class StartIT {
                 .hasMessageContaining("Download.body");
         start(List.of(Caching.class, Generated.class, OnlyWithACodec.class), "bloomgate.caches.coded.codec=oneByte")
                 .close();
+    }
+
+    @Test
+    void anEvictionThatRedisRefusesFailsNoWriteAndIsMadeLater() {
+        try (ConfigurableApplicationContext context = start(List.of(Caching.class))) {
+            Cache cache = context.getBean(CacheManager.class).getCache("plain");
+            cache.get("page", () -> "old");
+            redis.commands().configSet("min-replicas-to-write", "1");
+            try {
+                cache.evict("page");
+                assertThat(cache.get("page", String.class)).isEqualTo("old");
+            } finally {
+                redis.commands().configSet("min-replicas-to-write", "0");
+            }
+            await().until(() -> cache.get("page") == null);
+        }
     }
 
     @Test

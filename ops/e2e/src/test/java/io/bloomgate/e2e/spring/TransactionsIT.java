@@ -14,6 +14,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,6 +45,7 @@ import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
+import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -323,6 +325,25 @@ class TransactionsIT {
             assertThat(elsewhere(() -> dirty.<String>execute(reader -> title("gated", id))))
                     .isEqualTo("draft");
             writer.setRollbackOnly();
+        });
+
+        assertThat(title("gated", id)).isEqualTo("seeded");
+    }
+
+    @Test
+    void whatAReadOnlyTransactionLoadedGoesWithItsRollback() {
+        long id = readyForSnapshots("gated");
+
+        transaction(true).executeWithoutResult(transaction -> {
+            // MariaDB's driver does not enforce "read-only" either.
+            JDBC.execute((ConnectionCallback<Integer>) connection -> {
+                connection.setReadOnly(false);
+                try (Statement write = connection.createStatement()) {
+                    return write.executeUpdate("UPDATE posts SET title = 'draft' WHERE id = " + id);
+                }
+            });
+            assertThat(title("gated", id)).isEqualTo("draft");
+            transaction.setRollbackOnly();
         });
 
         assertThat(title("gated", id)).isEqualTo("seeded");
