@@ -199,6 +199,19 @@ class ConsumersIT {
             stale += reader.answer(location).body().equals("edit" + edit) ? 0 : 1;
         }
         assertThat(stale).isZero();
+
+        // The daemon is usually quicker than a redirect. This shows that it does not have to be.
+        rig.database.execute(
+                "INSERT IGNORE INTO posts (id) VALUES (5100)", "INSERT IGNORE INTO posts_0 (id) VALUES (5100)");
+        APPS.get(one).post("/posts/5100?title=early");
+        APPS.get(other).awaitHit("post-pages", "/posts/5100");
+        rig.daemon().process().freeze();
+        try {
+            APPS.get(one).post("/posts/5100?title=late");
+            assertThat(APPS.get(other).answer("/posts/5100").body()).isEqualTo("late");
+        } finally {
+            thaw();
+        }
     }
 
     @Test
@@ -220,8 +233,12 @@ class ConsumersIT {
                 }
             });
         } finally {
-            rig.daemon().process().thaw();
+            thaw();
         }
+    }
+
+    private static void thaw() {
+        rig.daemon().process().thaw();
         rig.daemon().awaitReady();
         APPS.values().forEach(App::awaitStart);
     }
