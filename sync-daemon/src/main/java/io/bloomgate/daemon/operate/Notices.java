@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 import io.bloomgate.daemon.operate.Notice.Tone;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.readers.Reads;
@@ -231,7 +232,7 @@ final class Notices {
     }
 
     @FormatMethod
-    private void add(Tone tone, String headline, String detail, Object... arguments) {
+    private void add(Tone tone, String headline, @FormatString String detail, Object... arguments) {
         notices.add(new Notice(tone, headline, String.format(Locale.ROOT, detail, arguments)));
     }
 }
