@@ -46,7 +46,7 @@ class ManualExamplesTest {
             }
         }
 
-        assertThat(examples).extracting(Example::page).contains("README.md", "spring.md");
+        assertThat(examples).extracting(Example::page).contains("README.md", "spring.md", "recipes.md");
         assertThat(errors(examples)).isEmpty();
     }
 
