@@ -36,7 +36,7 @@ function showRow(row, filter, isChosen, problem) {
   write(part('name'), filter.name);
   write(part('source'), filter.source);
   write(part('state'), label);
-  write(part('mode'), filter.mode ? `mode: ${filter.mode}` : '');
+  write(part('mode'), filter.mode && filter.gate ? `mode: ${filter.mode}` : '');
   write(part('requests'), count(total?.requests));
   write(part('saved'), savedShare(total));
   write(part('keys'), count(filter.capacity > 0 ? filter.rows : null));

@@ -45,7 +45,7 @@ export function ago(time) {
   return seconds < 120 ? `${seconds} s ago` : `${count(Math.floor(seconds / 60))} min ago`;
 }
 
-/** Rounded down, so that it says 100 only if no request was loaded or refused. */
+/** Rounded down, so that it says 100 only if all were saved. */
 export const savedShare = figures => figures?.requests > 0
-  ? `${Math.floor(1000 * figures.saved / figures.requests) / 10} %`
+  ? `${Math.min(100, Math.floor(1000 * figures.saved / figures.requests) / 10)} %`
   : '–';

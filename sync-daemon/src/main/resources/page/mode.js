@@ -19,7 +19,6 @@ export function showMode(chosen, isCurrent) {
     say('mode-note', '');
   }
   filter = chosen;
-  byId('mode-row').hidden = !filter.gate;
   press(byId('modes'), filter.mode);
   [...byId('modes').children].forEach(button => enable(button, isCurrent));
   write(byId('mode-meaning'), MEANINGS[filter.mode] ?? '');

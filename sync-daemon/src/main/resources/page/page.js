@@ -66,6 +66,8 @@ function show() {
   if (status.role === 'leader') {
     write(byId('name'), chosen.name);
     write(byId('summary'), summary(chosen));
+    document.querySelectorAll('.gate').forEach(part => part.hidden = !chosen.gate);
+    byId('evicts-only').hidden = chosen.gate;
     showReads(chosen);
     showCharts();
   }
@@ -106,11 +108,19 @@ async function fetchTrends(filter) {
   }
 }
 
+/** The one that the address names; or else the one that was shown; or else the busiest that can shield. */
+function choose(filters) {
+  const named = wanted => filters.find(({name}) => name === wanted);
+  const requests = filter => filter.reads?.all.total.requests ?? 0;
+  return named(location.hash.slice(1)) ?? named(chosen?.name)
+    ?? [...filters].sort((one, other) => other.gate - one.gate || requests(other) - requests(one))[0];
+}
+
 async function refresh() {
   const mine = ++lastRefresh;
   try {
     const answer = await get('status');
-    const filter = answer.filters.find(({name}) => `#${name}` === location.hash) ?? answer.filters[0];
+    const filter = choose(answer.filters);
     const points = await fetchTrends(filter);
     if (mine === lastRefresh) {
       [status, chosen, trends, heardAt] = [answer, filter, points, Date.now()];

@@ -3,8 +3,9 @@
 import {byId, choice, element, fill, write} from './dom.js';
 import {count, counted, moment, savedShare} from './format.js';
 
-const COUNTS = ['requests', 'hits', 'rejections', 'loads', 'refusals', 'staleHits', 'wrongRejections'];
-const TROUBLE = new Set(['refusals', 'staleHits', 'wrongRejections']);
+const COUNTS = [
+  'requests', 'hits', 'rejections', 'sharedLoads', 'loads', 'failedLoads', 'refusals', 'staleHits', 'wrongRejections'];
+const TROUBLE = new Set(['failedLoads', 'refusals', 'staleHits', 'wrongRejections']);
 
 let reads = null;
 const span = choice('read-spans', show);

@@ -9,8 +9,8 @@ const PATIENCE_MILLIS = 2000;
 const LONGEST_QUEUE_NOTE_MILLIS = 30_000;
 const CAUSES = {
   start: 'the daemon started',
-  forced: 'asked for',
-  schedule: 'scheduled',
+  forced: 'it was asked for',
+  schedule: 'it was due',
   full: 'the filter was full',
   drift: 'the filter lacked rows',
 };
@@ -26,7 +26,7 @@ function historyItem({outcome, rows, millis, drift, cause, reason, finishedAt}) 
   const why = CAUSES[cause] ?? cause;
   const text = element('span', outcome === 'built'
     ? `${counted(rows, 'row')} in ${duration(millis)} · ${why}` + (drift > 0 ? ` · added ${counted(drift, 'missing key')}` : '')
-    : `${sentence(outcome)} · ${reason ?? why}`);
+    : `${sentence(outcome)} · ${reason ?? `begun because ${why}`}`);
   text.classList.toggle('failed', outcome === 'failed');
   return element('li', element('time', moment(finishedAt)), text);
 }

@@ -34,8 +34,8 @@ final class AbsentKeys {
             comparison.run("Absent keys");
 
             Spread best = recipeAlike.rate().orHigher(recipeTried.rate());
-            bench.report.ratio("absent keys, 256 threads", blocking.rate().over(recipeAlike.rate()), 2, "the recipe");
-            bench.report.ratio("absent keys, getAsync", async.rate().over(best), 25, "the recipe");
+            bench.report.ratio("absent keys, 256 threads", blocking.rate().over(recipeAlike.rate()), 6, "the recipe");
+            bench.report.ratio("absent keys, getAsync", async.rate().over(best), 50, "the recipe");
             bench.report.ratio("absent keys, tolerateLag", lagging.rate().over(best), 100, "the recipe");
         }
     }

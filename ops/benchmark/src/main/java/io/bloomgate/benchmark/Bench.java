@@ -51,14 +51,16 @@ public final class Bench {
 
     /** Returns whether every scenario ran to its end. A missed goal is a result, not a failure. */
     private boolean run() throws IOException {
-        report.note("%,d rows; %d rounds of %s s; %d cores (%s); Java %s. Figures are medians (least to most)."
-                .formatted(
-                        options.rows(),
-                        options.rounds(),
-                        Figures.of(options.round().toMillis() / 1e3),
-                        Runtime.getRuntime().availableProcessors(),
-                        System.getProperty("os.arch"),
-                        Runtime.version()));
+        report.block(
+                "The run",
+                "%,d rows; %d rounds of %s s; %d cores (%s); Java %s. Figures are medians (least to most)."
+                        .formatted(
+                                options.rows(),
+                                options.rounds(),
+                                Figures.of(options.round().toMillis() / 1e3),
+                                Runtime.getRuntime().availableProcessors(),
+                                System.getProperty("os.arch"),
+                                Runtime.version()));
         boolean complete = true;
         for (Scenario scenario : options.scenarios()) {
             Stopwatch time = Stopwatch.createStarted();
@@ -73,6 +75,9 @@ public final class Bench {
             System.out.println("(" + time.elapsed().toSeconds() + " s)");
         }
         report.finish();
+        if (options.publish && complete) {
+            report.publish();
+        }
         if (rig != null) {
             rig.close();
         }

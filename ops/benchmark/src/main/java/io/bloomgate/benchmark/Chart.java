@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.DoubleStream;
 
-/** The ratios and their goals on a logarithmic axis. It has no background, and its colours suit light and dark ones. */
+/** The ratios on a logarithmic axis. It has no background, and its colours suit light and dark ones. */
 final class Chart {
     private static final String INK = "#768390";
-    private static final String MET = "#2f81f7";
-    private static final String MISSED = "#d9730d";
+    private static final String AHEAD = "#2f81f7";
+    private static final String BEHIND = "#d9730d";
     private static final int WIDTH = 820;
-    private static final int LEFT = 300;
+    private static final int LEFT = 340;
     private static final int RIGHT = 740;
     private static final int TOP = 44;
     private static final int ROW = 40;
@@ -26,8 +26,7 @@ final class Chart {
     Chart(List<Ratio> ratios) {
         this.ratios = ratios;
         DoubleSummaryStatistics range = ratios.stream()
-                .flatMapToDouble(ratio ->
-                        DoubleStream.of(1, ratio.goal(), ratio.measured().median()))
+                .flatMapToDouble(ratio -> DoubleStream.of(1, ratio.measured().median()))
                 .map(Math::log10)
                 .filter(Double::isFinite)
                 .summaryStatistics();
@@ -39,10 +38,9 @@ final class Chart {
         int bottom = TOP + ROW * ratios.size();
         add("<svg xmlns='http://www.w3.org/2000/svg' width='%d' viewBox='0 0 %1$d %d' role='img'", WIDTH, bottom + 30);
         add("  font-family='system-ui, sans-serif' font-size='14' fill='%s' stroke-width='0'>", INK);
-        add("<title>Bloomgate's measured ratios to its peers, and their goals</title>");
-        legend(LEFT, MET, 14, "goal met");
-        legend(LEFT + 120, MISSED, 14, "goal missed");
-        legend(LEFT + 260, INK, 3, "goal");
+        add("<title>How many times better Bloomgate does than a peer</title>");
+        legend(LEFT, AHEAD, "better than the peer");
+        legend(LEFT + 190, BEHIND, "worse");
         for (int decade = firstDecade; decade <= lastDecade; decade++) {
             double value = Math.pow(10, decade);
             add("<rect x='%.1f' y='%d' width='1' height='%d' opacity='0.3'/>", x(value), TOP, bottom - TOP);
@@ -57,23 +55,23 @@ final class Chart {
         return svg.toString();
     }
 
-    private void legend(int x, String colour, int width, String label) {
-        add("<rect x='%d' y='12' width='%d' height='14' fill='%s'/>", x, width, colour);
-        add("<text x='%d' y='24'>%s</text>", x + width + 6, label);
+    private void legend(int x, String colour, String label) {
+        add("<rect x='%d' y='12' width='14' height='14' fill='%s'/>", x, colour);
+        add("<text x='%d' y='24'>%s</text>", x + 20, label);
     }
 
+    /** From one, where Bloomgate and the peer are level. */
     private void bar(Ratio ratio, int y) {
         double measured = ratio.measured().median();
-        String colour = ratio.isMet() ? MET : MISSED;
+        String colour = measured >= 1 ? AHEAD : BEHIND;
         add("<text x='%d' y='%d' text-anchor='end' font-weight='600'>%s</text>", LEFT - 12, y - 2, ratio.work());
+        add("<text x='%d' y='%d' text-anchor='end' font-size='12'>beside %s</text>", LEFT - 12, y + 13, ratio.peer());
         add(
-                "<text x='%d' y='%d' text-anchor='end' font-size='12'>goal: %s × %s</text>",
-                LEFT - 12, y + 13, Figures.of(ratio.goal()), ratio.peer());
-        add("<rect x='%d' y='%d' width='%.1f' height='14' fill='%s'/>", LEFT, y - 7, x(measured) - LEFT, colour);
-        add("<rect x='%.1f' y='%d' width='3' height='28'/>", x(ratio.goal()) - 1, y - 14);
+                "<rect x='%.1f' y='%d' width='%.1f' height='14' fill='%s'/>",
+                Math.min(x(1), x(measured)), y - 7, Math.abs(x(measured) - x(1)), colour);
         add(
                 "<text x='%.1f' y='%d' font-weight='600' fill='%s'>%s×</text>",
-                Math.max(x(measured), x(ratio.goal())) + 8, y + 5, colour, Figures.of(measured));
+                Math.max(x(measured), x(1)) + 8, y + 5, colour, Figures.of(measured));
     }
 
     private double x(double value) {

@@ -30,8 +30,14 @@ final class Comparison {
 
     /** Warms the workload up. The series is filled when the comparison runs. */
     Series add(String name, Workload workload) throws Exception {
-        warmUp(name, workload);
+        checkState(warmUp(workload) == 0, "%s gave wrong answers while it warmed up.", name);
         return enter(name, workload, rig.table);
+    }
+
+    /** For a comparison of how many answers are wrong. */
+    void addAllowingWrong(String name, Workload workload) throws Exception {
+        warmUp(workload);
+        enter(name, workload, rig.table);
     }
 
     /** For a job that takes as long as it takes. It is done once to warm up. */
@@ -42,7 +48,7 @@ final class Comparison {
 
     /** A closed loop, on as many threads as did best in a short trial. */
     Series addAtBestThreads(String name, Call call) throws Exception {
-        warmUp(name, Loops.closed(16, call));
+        checkState(warmUp(Loops.closed(16, call)) == 0, "%s gave wrong answers while it warmed up.", name);
         NavigableMap<Double, Integer> threadsByRate = new TreeMap<>();
         for (int threads : THREAD_COUNTS) {
             Tally trial = Loops.closed(threads, call).run(bench.options.round().dividedBy(THREAD_COUNTS.size()));
@@ -88,18 +94,22 @@ final class Comparison {
         }
     }
 
-    /** Goes on until the JIT compiler has all but stopped, since some contenders have far more code than others. */
-    private void warmUp(String name, Workload workload) throws Exception {
+    /**
+     * Goes on until the JIT compiler has all but stopped, since some contenders have far more code than others. Returns
+     * the number of wrong answers.
+     */
+    private long warmUp(Workload workload) throws Exception {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
         Duration slice = bench.options.round().dividedBy(2);
         Stopwatch time = Stopwatch.createStarted();
         int quietSlices = 0;
+        long wrong = 0;
         while (quietSlices < 2 && time.elapsed().compareTo(bench.options.longestWarmUp()) < 0) {
             long before = compiler.getTotalCompilationTime();
-            long wrong = workload.run(slice).wrong;
-            checkState(wrong == 0, "%s gave %s wrong answers while it warmed up.", name, wrong);
+            wrong += workload.run(slice).wrong;
             quietSlices = compiler.getTotalCompilationTime() - before < slice.toMillis() / 5 ? quietSlices + 1 : 0;
         }
+        return wrong;
     }
 
     private Series enter(String name, Workload workload, PostTable table) {

@@ -30,7 +30,7 @@ final class DatabaseShield {
                     "loads a second in the flood, besides spot checks", "at most 1", Figures.of(loads), loads <= 1);
             // For each answer, so that a side which cannot keep up the rate gains nothing by it.
             Spread saving = without.over(ungated.rate()).over(with.over(gated.rate()));
-            bench.report.ratio("database CPU in the flood", saving, 10, "less than with no gate");
+            bench.report.ratio("database CPU in the flood", saving, 15, "no gate");
         }
     }
 

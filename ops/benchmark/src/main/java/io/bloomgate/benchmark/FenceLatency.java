@@ -1,12 +1,11 @@
 package io.bloomgate.benchmark;
 
-import com.google.common.collect.ImmutableMap;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** How long a rejection takes in a steady flood, and how many blocking callers it keeps waiting. */
 final class FenceLatency {
+    private static final int TRICKLE = 50;
     private static final int UPDATES = 2_000;
 
     private FenceLatency() {}
@@ -16,18 +15,34 @@ final class FenceLatency {
         Posts loader = rig.table::load;
         Workload writers = Loops.open(UPDATES, rig.table::updateAnyRow);
         try (Gated reader = new Gated(rig)) {
-            Map<String, Posts> caches = ImmutableMap.of(
-                    "Bloomgate", reader.cache("fence", loader)::get,
-                    "Bloomgate, tolerateLag", reader.cache("fence-lag", loader, Gated.LAG)::get,
-                    "the recipe", rig.recipe().cache("fence", loader));
+            Posts gated = reader.cache("fence", loader)::get;
+            Posts recipe = rig.recipe().cache("fence", loader);
             Comparison comparison = new Comparison(bench, rig);
             List<Series> all = new ArrayList<>();
-            for (Map.Entry<String, Posts> cache : caches.entrySet()) {
-                Workload flood = Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(cache.getValue()));
-                all.add(comparison.add(cache.getKey() + ", quiet", flood));
-                all.add(comparison.add(cache.getKey() + ", busy", flood.beside(writers)));
+            for (int rate : List.of(DatabaseShield.FLOOD, TRICKLE)) {
+                all.add(comparison.add(
+                        "Bloomgate, %,d a second".formatted(rate), Loops.open(rate, rig.keys.absentFrom(gated))));
+                all.add(comparison.add(
+                        "the recipe, %,d a second".formatted(rate), Loops.open(rate, rig.keys.absentFrom(recipe))));
             }
-            comparison.run("A rejection, at 5,000 a second, on a quiet database and beside 2,000 updates a second");
+            all.add(comparison.add(
+                    "Bloomgate, 5,000, beside 2,000 updates",
+                    Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(gated)).beside(writers)));
+            all.add(comparison.add(
+                    "the recipe, 5,000, beside 2,000 updates",
+                    Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(recipe))
+                            .beside(writers)));
+            comparison.run("A rejection at a steady rate");
+            bench.report.ratio(
+                    "a rejection's median wait, 5,000 a second",
+                    all.get(1).medianNanos().over(all.get(0).medianNanos()),
+                    1 / 9.0,
+                    "the recipe");
+            bench.report.ratio(
+                    "a rejection's median wait, 50 a second",
+                    all.get(3).medianNanos().over(all.get(2).medianNanos()),
+                    1 / 4.0,
+                    "the recipe");
 
             Table table = new Table("", "Threads held, on average");
             for (Series series : all) {

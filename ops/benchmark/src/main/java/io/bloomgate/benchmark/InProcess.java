@@ -2,11 +2,14 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -23,8 +26,8 @@ public class InProcess {
     /** Whose call is measured. */
     public enum Subject {
         NEAR_HIT,
-        JETCACHE_COPY,
-        JETCACHE_SHARED,
+        JETCACHE,
+        BARE_CAFFEINE,
         LAG_REJECTION
     }
 
@@ -49,14 +52,16 @@ public class InProcess {
             loads.increment();
             return Posts.COMPUTED.get(id);
         };
-        if (subject == Subject.JETCACHE_COPY || subject == Subject.JETCACHE_SHARED) {
+        if (subject == Subject.BARE_CAFFEINE) {
+            LoadingCache<Long, Optional<Post>> cache =
+                    Caffeine.newBuilder().maximumSize(8L * Keys.HOT).build(loader::get);
+            connection = () -> {};
+            call = RedisHits.hits(keys, cache::get);
+            stayedInProcess = () -> loads.sum() == 0;
+        } else if (subject == Subject.JETCACHE) {
             TwoLevelJetCache jetCache = new TwoLevelJetCache(redisUrl);
             connection = jetCache;
-            call = RedisHits.hits(
-                    keys,
-                    subject == Subject.JETCACHE_COPY
-                            ? jetCache.cache("near", loader)
-                            : jetCache.sharingCache("near", loader));
+            call = RedisHits.hits(keys, jetCache.sharingCache("near", loader));
             jetCache.redisHits.reset();
             stayedInProcess = () -> jetCache.redisHits.sum() + loads.sum() == 0;
         } else {

@@ -40,7 +40,9 @@ final class LargeTransaction {
                 Gated reader = new Gated(
                         Bloomgate.builder(rig.redis.url()).mirrorBytes(0).connect());
                 PostTable twin = new PostTable(SEEDED);
-                StockDebezium debezium = new StockDebezium(twin, Map.of(), change -> {})) {
+                StockDebezium debezium = new StockDebezium(twin, Map.of(), change -> {});
+                PostTable third = new PostTable(SEEDED);
+                BareBinlogClient bare = new BareBinlogClient(third)) {
             GatedCache<Long, Post> cache = reader.cache("transaction", rig.table::load);
             AtomicLong ourRows = new AtomicLong(SEEDED);
             AtomicLong theirRows = new AtomicLong(SEEDED);
@@ -56,13 +58,20 @@ final class LargeTransaction {
                 long expected = debezium.rows() + rows;
                 return stream(twin, theirRows, () -> debezium.rows() >= expected);
             });
-            bench.report.costs("A transaction of %,d rows, per row".formatted(rows), comparison.measure(rounds));
+            AtomicLong bareRows = new AtomicLong(SEEDED);
+            Series decoding = comparison.addJob("the bare binlog client", third, () -> {
+                long expected = bare.rows() + rows;
+                return stream(third, bareRows, () -> bare.rows() >= expected);
+            });
+            bench.report.costs("A large transaction, per row", comparison.measure(rounds));
             checkState(rig.status().path("rebuilds").asLong() == 1, "The rows came by a scan, not by the stream.");
             bench.report.ratio(
+                    "a transaction of %,d rows".formatted(rows), ours.rate().over(theirs.rate()), 4, "Debezium alone");
+            bench.report.ratio(
                     "a transaction of %,d rows".formatted(rows),
-                    ours.rate().over(theirs.rate()),
-                    0.6,
-                    "Debezium alone");
+                    ours.rate().over(decoding.rate()),
+                    1 / 8.0,
+                    "the bare binlog client");
         }
     }
 

@@ -14,6 +14,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** The load generators. Their threads share nothing that is written during a round. */
@@ -49,15 +50,13 @@ final class Loops {
         });
     }
 
-    /**
-     * A closed loop of absent keys through {@code getAsync}. Each thread awaits its oldest call, and starts another.
-     */
-    static Workload absentAsync(GatedCache<Long, Post> cache, Keys keys) {
+    /** A closed loop of calls that give a future. Each thread awaits its oldest call, and starts another. */
+    static Workload async(Supplier<CompletableFuture<Optional<Post>>> call, boolean findsRow) {
         return onThreads(Runtime.getRuntime().availableProcessors(), (index, start, over, tally) -> {
             Queue<CompletableFuture<Optional<Post>>> inFlight = new ArrayDeque<>();
-            Call awaitOldest = () -> inFlight.remove().get().isEmpty();
+            Call awaitOldest = () -> inFlight.remove().get().isPresent() == findsRow;
             while (!over.get()) {
-                inFlight.add(cache.getAsync(keys.absent()));
+                inFlight.add(call.get());
                 if (inFlight.size() == IN_FLIGHT_PER_THREAD) {
                     tally.count(awaitOldest);
                 }
@@ -66,6 +65,10 @@ final class Loops {
                 tally.count(awaitOldest);
             }
         });
+    }
+
+    static Workload absentAsync(GatedCache<Long, Post> cache, Keys keys) {
+        return async(() -> cache.getAsync(keys.absent()), false);
     }
 
     /** Calls are due at even intervals, whatever became of earlier ones. Latency counts from when a call was due. */

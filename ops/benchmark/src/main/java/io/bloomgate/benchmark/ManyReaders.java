@@ -55,6 +55,11 @@ final class ManyReaders {
                     Figures.of(growth) + " ×" + (keptUp ? "" : ", but the readers fell behind the flood"),
                     keptUp && growth <= STATEMENTS_WITHIN);
             bench.report.limit(
+                    "feed bytes a second, 1 reader",
+                    "at most 25,000",
+                    Figures.of(one.bytesPerReader),
+                    one.bytesPerReader <= 25_000);
+            bench.report.limit(
                     "the feed's largest buffer, 100 readers",
                     "under 1 MiB",
                     "%,d bytes".formatted(many.largestBuffer),

@@ -13,22 +13,19 @@ final class Misses {
     static void run(Bench bench) throws Exception {
         Rig rig = bench.rig();
         Recipe recipe = rig.recipe();
-        compare(bench, recipe, "miss-query", "miss and load, with a query", rig.table::load);
-        compare(bench, recipe, "miss-computed", "miss and load, with no I/O", Posts.COMPUTED);
-    }
-
-    private static void compare(Bench bench, Recipe recipe, String cache, String work, Posts loader) throws Exception {
-        Rig rig = bench.rig();
+        String cache = "miss";
+        String work = "miss with a query";
+        Posts loader = rig.table::load;
         try (Gated reader = new Gated(rig);
                 TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis.url());
                 CacheAside aside = new CacheAside(rig.redis.url())) {
             Comparison comparison = new Comparison(bench, rig);
             Series ours = comparison.addAtBestThreads("Bloomgate", unseen(rig.keys, reader.cache(cache, loader)::get));
-            Series theirs = comparison.addAtBestThreads("the recipe", unseen(rig.keys, recipe.cache(cache, loader)));
+            comparison.addAtBestThreads("the recipe", unseen(rig.keys, recipe.cache(cache, loader)));
             comparison.addAtBestThreads("JetCache", unseen(rig.keys, jetCache.cache(cache, loader)));
-            comparison.addAtBestThreads("cache-aside", unseen(rig.keys, aside.cache(cache, loader)));
+            Series plain = comparison.addAtBestThreads("cache-aside", unseen(rig.keys, aside.cache(cache, loader)));
             comparison.run("A " + work);
-            bench.report.ratio(work, ours.rate().over(theirs.rate()), 4, "the recipe");
+            bench.report.ratio(work, ours.rate().over(plain.rate()), 0.75, "cache-aside with no lock");
         }
     }
 

@@ -26,24 +26,28 @@ final class NearHits {
         for (int round = 0; round < bench.options.rounds(); round += ITERATIONS_PER_FORK) {
             int iterations = Math.min(ITERATIONS_PER_FORK, bench.options.rounds() - round);
             for (Subject subject : Subject.values()) {
-                if (round == 0 || subject == Subject.NEAR_HIT || subject == Subject.JETCACHE_COPY) {
+                if (round == 0 || subject == Subject.NEAR_HIT || subject == Subject.JETCACHE) {
                     rates.putAll(subject, fork(bench, rig, subject, iterations));
                 }
             }
         }
         Table table = new Table("", "A second", "ns a call");
         Map<Subject, String> names = ImmutableMap.of(
-                Subject.NEAR_HIT, "Bloomgate, hit in the near cache",
-                Subject.JETCACHE_COPY, "JetCache, local hit, decoding a copy",
-                Subject.JETCACHE_SHARED, "JetCache, local hit, sharing the object",
-                Subject.LAG_REJECTION, "Bloomgate, rejection with tolerateLag");
+                Subject.NEAR_HIT,
+                "Bloomgate, hit in the near cache",
+                Subject.JETCACHE,
+                "JetCache, local hit, sharing the object",
+                Subject.BARE_CAFFEINE,
+                "bare Caffeine, which nothing evicts from",
+                Subject.LAG_REJECTION,
+                "Bloomgate, rejection with tolerateLag");
         names.forEach((subject, name) -> {
             Spread rate = new Spread(rates.get(subject));
             table.row(name, rate, 1e9 / rate.median());
         });
         bench.report.table("In the process, on one thread (JMH)", table);
-        Spread ratio = new Spread(rates.get(Subject.NEAR_HIT)).over(new Spread(rates.get(Subject.JETCACHE_COPY)));
-        bench.report.ratio("hit in the near cache", ratio, 1, "JetCache");
+        Spread ratio = new Spread(rates.get(Subject.NEAR_HIT)).over(new Spread(rates.get(Subject.JETCACHE)));
+        bench.report.ratio("near hit of an immutable value", ratio, 4, "JetCache");
     }
 
     private static List<Double> fork(Bench bench, Rig rig, Subject subject, int iterations) throws RunnerException {

@@ -49,6 +49,9 @@ final class Options {
     @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting of the daemon.")
     Map<String, String> daemonSettings = new HashMap<>();
 
+    @Option(names = "--publish", description = "Put this run's tables and chart into the README and the manual.")
+    boolean publish;
+
     @Option(names = "--no-build", description = "Use the last build.")
     boolean noBuild;
 

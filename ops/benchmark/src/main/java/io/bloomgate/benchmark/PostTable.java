@@ -32,6 +32,7 @@ final class PostTable implements Closeable {
         database.createSchema("bench");
         database.execute(
                 "CREATE TABLE posts (id BIGINT PRIMARY KEY, author INT NOT NULL)",
+                "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT NOT NULL, KEY (post_id))",
                 // Without the two checks, InnoDB fills an empty table page by page, and leaves nothing to purge.
                 "SET sql_log_bin = 0, unique_checks = 0, foreign_key_checks = 0",
                 insertRows(0, rows),
@@ -49,8 +50,12 @@ final class PostTable implements Closeable {
     }
 
     Optional<Post> load(long id) throws SQLException {
+        return load("SELECT id, author FROM posts WHERE id = ?", id);
+    }
+
+    Optional<Post> load(String sql, long id) throws SQLException {
         try (Connection connection = pool.getConnection();
-                PreparedStatement query = connection.prepareStatement("SELECT id, author FROM posts WHERE id = ?")) {
+                PreparedStatement query = connection.prepareStatement(sql)) {
             query.setLong(1, id);
             try (ResultSet row = query.executeQuery()) {
                 return row.next() ? Optional.of(new Post(row.getLong(1), row.getInt(2))) : Optional.empty();

@@ -41,7 +41,12 @@ final class Rebuilds {
                                 Figures.of(rows / rebuild.rate().median()),
                                 Figures.of(rows / scan.median()),
                                 Figures.of(rows / bulk.rate().median())));
-        bench.report.ratio("rebuild, keys a second", rebuild.rate().over(scan), 0.5, "a bare JDBC scan");
+        bench.report.ratio("rebuild, keys a second", rebuild.rate().over(scan), 1 / 1.5, "a bare JDBC scan");
+        bench.report.ratio(
+                "first build, keys a second",
+                new Spread(List.of(1000 * rows / rig.firstBuildMillis / scan.median())),
+                1 / 1.5,
+                "a bare JDBC scan");
         bench.report.ratio("rebuild, keys a second", rebuild.rate().over(bulk.rate()), 30, "Redisson's bulk add");
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.Unpooled;
 import java.util.Optional;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.redisson.Redisson;
 import org.redisson.api.RBloomFilter;
@@ -44,14 +45,17 @@ final class Recipe implements AutoCloseable {
     }
 
     Posts cache(String name, Posts loader) {
-        return id -> {
-            RBucket<byte[]> entry = redisson.getBucket("recipe:" + name + ":" + id, ByteArrayCodec.INSTANCE);
+        LongFunction<RBucket<byte[]>> entries =
+                id -> redisson.getBucket("recipe:" + name + ":" + id, ByteArrayCodec.INSTANCE);
+        Posts reads = id -> {
+            RBucket<byte[]> entry = entries.apply(id);
             byte[] cached = entry.get();
             if (cached != null) {
                 return Post.fromBytes(cached);
             }
             return filter.contains(id) ? loadUnderLock(entry, id, loader) : Optional.empty();
         };
+        return reads.evicting(id -> entries.apply(id).delete());
     }
 
     private Optional<Post> loadUnderLock(RBucket<byte[]> entry, long id, Posts loader) throws Exception {

@@ -3,10 +3,11 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Keys whose values are in Redis, read with no local cache. */
+/** Keys whose values are in Redis, read with no local cache; and fresh hits in the near cache. */
 final class RedisHits {
     private RedisHits() {}
 
@@ -19,19 +20,32 @@ final class RedisHits {
         };
         try (Gated reader = new Gated(
                         Bloomgate.builder(rig.redis.url()).nearCacheBytes(0).connect());
+                Gated withNearCache = new Gated(rig);
                 CacheAside aside = new CacheAside(rig.redis.url())) {
             Call recipe = hits(rig.keys, rig.recipe().cache("hit", loader));
             Call bareGet = hits(rig.keys, aside.cache("hit", loader));
             Call gated = hits(rig.keys, reader.cache("hit", loader)::get);
+            GatedCache<Long, Post> near = withNearCache.cache("hit-fresh", loader);
+            rig.keys.preload(near::get);
+            GatedCache<Long, Post> fresh = near.fresh();
             loads.reset();
 
             Comparison comparison = new Comparison(bench, rig);
             List<Series> ours = comparison.addAtEachThreadCount("Bloomgate", gated);
             List<Series> bare = comparison.addAtEachThreadCount("a bare GET (cache-aside)", bareGet);
             comparison.addAtBestThreads("the recipe", recipe);
+            Series freshHits = comparison.add(
+                    "Bloomgate, fresh, getAsync, near cache on",
+                    Loops.async(() -> fresh.getAsync(rig.keys.hot()), true));
+            Posts database = rig.table::load;
+            Series queries =
+                    comparison.addAtBestThreads("a query by primary key", () -> database.finds(rig.keys.hot()));
             comparison.run("Hit in Redis");
             checkState(loads.sum() == 0, "%s calls were not hits.", loads.sum());
             bench.report.ratio("hit in Redis", Series.bestRate(ours).over(Series.bestRate(bare)), 0.9, "a bare GET");
+            bench.report.ratio("fresh hits, getAsync", freshHits.rate().over(Series.bestRate(bare)), 3, "a bare GET");
+            bench.report.ratio(
+                    "fresh hits, getAsync", freshHits.rate().over(queries.rate()), 20, "a query by primary key");
         }
     }
 

@@ -1,13 +1,21 @@
 package io.bloomgate.benchmark;
 
+import io.bloomgate.testkit.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Prints results as they come, and keeps them for a Markdown file and a chart. */
 final class Report {
+    private static final Pattern QUOTATION = Pattern.compile("(?s)<!-- bench: (.+?) -->.*?<!-- /bench -->");
+
+    private final Map<String, String> blocks = new HashMap<>();
     private final Path markdownFile;
     private final Path chartFile;
     private final StringBuilder markdown = new StringBuilder();
@@ -25,7 +33,34 @@ final class Report {
     }
 
     void table(String title, Table table) {
-        note("### " + title + "\n\n" + table);
+        block(title, table.toString());
+    }
+
+    /** Text that the manual may quote under this title. */
+    void block(String title, String text) {
+        blocks.put(title, text);
+        note("### " + title + "\n\n" + text);
+    }
+
+    /** Replaces each of the manual's quotations that this run has measured. */
+    void publish() throws IOException {
+        for (String page : List.of("README.md", "src-docs/performance.md")) {
+            Path file = Programs.inCheckout(page);
+            Files.writeString(file, withBlocks(Files.readString(file), blocks));
+        }
+        if (!ratios.isEmpty()) {
+            Files.writeString(Programs.inCheckout("src-docs/performance.svg"), new Chart(ratios).svg());
+        }
+    }
+
+    static String withBlocks(String page, Map<String, String> blocks) {
+        return QUOTATION
+                .matcher(page)
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        blocks.containsKey(found.group(1))
+                                ? "<!-- bench: " + found.group(1) + " -->\n\n" + blocks.get(found.group(1))
+                                        + "\n\n<!-- /bench -->"
+                                : found.group()));
     }
 
     /** Throughput, latency, and what one operation costs each process. */
@@ -83,6 +118,11 @@ final class Report {
     }
 
     void finish() throws IOException {
+        Table beside = new Table("Work", "Beside", "Times better");
+        ratios.forEach(ratio -> beside.row(ratio.work(), ratio.peer(), ratio.measured()));
+        if (!ratios.isEmpty()) {
+            table("Beside the peers", beside);
+        }
         table("Goals", goals);
         Files.writeString(markdownFile, markdown);
         System.out.println("\nWritten to " + markdownFile);

@@ -31,6 +31,7 @@ final class Rig implements Closeable {
     final RedisDeployment redis;
     final DaemonProcess daemon;
     final DaemonProcess.Builder builder;
+    final long firstBuildMillis;
     private @Nullable Recipe recipe;
 
     Rig(Options options, long rows, RedisDeployment redis) throws SQLException {
@@ -64,6 +65,7 @@ final class Rig implements Closeable {
                 .pollInterval(Duration.ofMillis(250))
                 .until(() -> !daemon.process().isAlive() || daemon.isReady() || isRefused());
         checkState(daemon.isReady(), "The daemon does not serve:\n%s", daemon.log());
+        firstBuildMillis = status().path("lastRebuild").path("millis").asLong();
     }
 
     /** With the same settings. The caller closes it. */

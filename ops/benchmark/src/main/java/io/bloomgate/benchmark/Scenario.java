@@ -14,6 +14,7 @@ enum Scenario {
     FENCE,
     WRITERS,
     FRESH,
+    MIXED,
     TRANSACTION,
     HANDOVER,
     EVENTS,
@@ -33,6 +34,7 @@ enum Scenario {
             case FENCE -> FenceLatency.run(bench);
             case WRITERS -> WritersUnderFlood.run(bench);
             case FRESH -> FreshRows.run(bench);
+            case MIXED -> MixedTraffic.run(bench);
             case TRANSACTION -> LargeTransaction.run(bench);
             case HANDOVER -> Handovers.run(bench);
             case EVENTS -> OrdinaryEvents.run(bench);

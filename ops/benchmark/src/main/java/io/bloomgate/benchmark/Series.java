@@ -41,6 +41,10 @@ record Series(String name, List<Round> rounds) {
         return total;
     }
 
+    Spread medianNanos() {
+        return each(round -> (double) round.tally.latencyNanos.getValueAtPercentile(50));
+    }
+
     /** Over all rounds together. */
     String millisAt(double percentile) {
         Histogram latency = total().latencyNanos;

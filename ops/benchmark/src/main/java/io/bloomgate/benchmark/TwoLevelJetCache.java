@@ -43,7 +43,8 @@ final class TwoLevelJetCache implements AutoCloseable {
         Cache<Long, Optional<Post>> cache = levels(
                 name, post -> unchecked(() -> Post.toBytes(post)), bytes -> unchecked(() -> Post.fromBytes(bytes)));
         Function<Long, Optional<Post>> load = id -> unchecked(() -> loader.get(id));
-        return id -> cache.computeIfAbsent(id, load);
+        Posts reads = id -> cache.computeIfAbsent(id, load);
+        return reads.evicting(cache::remove);
     }
 
     @SuppressWarnings("unchecked") // JetCache's encoders take and give Object.

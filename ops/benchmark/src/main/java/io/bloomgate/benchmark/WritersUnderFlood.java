@@ -24,6 +24,15 @@ final class WritersUnderFlood {
                     "a flood with no gate",
                     caughtUp(rig, cache, updates.beside(flood(rig, aside.cache("writers", rig.table::load)))));
             comparison.run("Eight writers, beside 5,000 absent keys a second; errors include the flood's");
+            bench.report.ratio(
+                    "daemon's and Redis's CPU for an update",
+                    alone.each(round -> (double) round.usage().database()
+                            / (round.usage().daemon() + round.usage().redis())),
+                    3,
+                    "the database's");
+            double refused = 100 * gated.total().perSecond((double) gated.total().errors) / DatabaseShield.FLOOD;
+            bench.report.limit(
+                    "a flood's refusals beside those writers, %", "under 0.1", Figures.of(refused), refused < 0.1);
             bench.report.note("The writers keep %s %% of their throughput with the gate, and %s %% without."
                     .formatted(
                             gated.rate().over(alone.rate()).times(100),

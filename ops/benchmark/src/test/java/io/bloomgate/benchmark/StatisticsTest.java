@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,5 +64,14 @@ class StatisticsTest {
         assertThat(LongStream.generate(keys::absent).limit(2_000))
                 .doesNotContainAnyElementsOf(ids)
                 .allMatch(id -> id > Keys.id(0) - 8 && id < Keys.id(1_000));
+    }
+
+    @Test
+    void publishingReplacesOnlyWhatTheRunMeasured() {
+        String page = "a\n<!-- bench: Hits -->old<!-- /bench -->\nb\n<!-- bench: Scale -->kept<!-- /bench -->";
+
+        assertThat(Report.withBlocks(page, Map.of("Hits", "| $1 |")))
+                .isEqualTo(
+                        "a\n<!-- bench: Hits -->\n\n| $1 |\n\n<!-- /bench -->\nb\n<!-- bench: Scale -->kept<!-- /bench -->");
     }
 }

@@ -64,7 +64,7 @@ public final class Demo {
                    redis-cli -p %6$d FLUSHALL    # posts are still found, and the daemon repairs the filter
                    ops/bloomgate status --config %7$s
                    ops/bloomgate mode posts shadow --config %7$s    # or off, or enforce
-                  ops/force-rebuild --config %7$s
+                   ops/force-rebuild --config %7$s
 
                 Ctrl-C stops the servers and removes their files.
                 """,

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
+import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.publish.Storage;
@@ -24,6 +25,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -40,24 +43,52 @@ class BulkWriteTest {
     private final List<KeyHash> announced = new ArrayList<>();
     private int writes;
     private int repliesToLose;
+    private Publisher publisher;
+    private FilterState state;
+    private Generation bits;
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 3})
-    void aFencePassesOnlyOnceRedisHasEveryBitAndNoOldRow(int lostReplies) {
-        Publisher publisher = new Publisher(
+    @BeforeEach
+    void startPublishing() {
+        publisher = new Publisher(
                 new Storage(new Port(), World.FILTER, "settings", PARTITIONS),
                 () -> CompletableFuture.completedFuture(null),
                 new Settlement(World.SETTLE_WINDOW, Duration.ofMillis(200), () -> 1),
                 1,
                 Runnable::run);
-        FilterState state = new FilterState(1);
+        state = new FilterState(1);
         state.attach(publisher);
         state.source(0).accept(KeyEncoding.INTEGER);
         publisher.start();
-        Generation bits = new Generation(publisher.newId(), 20_000, SHAPE);
+        bits = new Generation(publisher.newId(), 20_000, SHAPE);
         state.beginBuilding(bits);
         state.promote(bits);
         clock.runFor(100);
+    }
+
+    @Test
+    void aBurstOfTransactionsSharesItsScriptsAndNoneWaitsPastTheNextLook() {
+        List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
+                .mapToObj(World::hash)
+                .filter(key -> key.partition() == 0)
+                .limit(200)
+                .toList();
+        writes = 0;
+        for (KeyHash key : keys) {
+            publisher.touched(key, true);
+            publisher.reached(null);
+            clock.runFor(5);
+        }
+        assertThat(announced).as("the first go at once").startsWith(keys.get(0));
+
+        publisher.settle(Horizon.NONE);
+        clock.runFor(5);
+        assertThat(announced).isEqualTo(keys);
+        assertThat(writes).isLessThan(keys.size() / 4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3})
+    void aFencePassesOnlyOnceRedisHasEveryBitAndNoOldRow(int lostReplies) {
         List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
                 .mapToObj(World::hash)
                 .filter(key -> PARTITIONS.contains(key.partition()))
@@ -103,7 +134,9 @@ class BulkWriteTest {
 
         @Override
         public void publish(String channel, Message message) {
-            ((Message.Changes) message).steps().forEach(step -> announced.addAll(step.added()));
+            if (message instanceof Message.Changes changes) {
+                changes.steps().forEach(step -> announced.addAll(step.added()));
+            }
         }
 
         @Override

@@ -51,7 +51,7 @@ enum Mutation {
                     super.publish(
                             channel,
                             message instanceof Message.Ask ask
-                                    ? new Message.Ask(ask.nonce(), ask.epoch(), false)
+                                    ? new Message.Ask(ask.nonce(), ask.epoch(), false, ask.takesShortAnswer())
                                     : message);
                 }
             };

@@ -104,6 +104,15 @@ record Binding<K, V>(
 
     /** Empty if a cached value does not decode, which makes it a miss. */
     Optional<V> decode(Value value) {
+        Optional<V> row = value.sharedBy(codec);
+        if (row.isEmpty()) {
+            row = decodeAnew(value);
+            value.offer(codec, row);
+        }
+        return row;
+    }
+
+    private Optional<V> decodeAnew(Value value) {
         try {
             // The bytes are shared, and another codec may hand them out as they are.
             return Optional.of(codec.decode(

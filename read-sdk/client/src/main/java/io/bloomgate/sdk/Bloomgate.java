@@ -307,7 +307,7 @@ public final class Bloomgate implements AutoCloseable {
     /** Interrupts running loaders and ends the SDK's threads. Waiting calls fail, and so do later ones. */
     @Override
     public void close() {
-        reporters().forEach(Reporter::report);
+        reporters().forEach(reporter -> reporter.report(true));
         threads.close();
         redis.close();
     }

@@ -50,7 +50,15 @@ public final class CacheStats {
         /** A caller asked for a key's value, whatever came of it. */
         REQUEST,
         /** A load found no row. It counts as a {@link #LOAD} too. */
-        NOT_FOUND
+        NOT_FOUND,
+        /** A call was answered by another call's load. */
+        SHARED_LOAD,
+        /** A load ran with no way to store its result, since Redis was full or out of reach. */
+        UNSTORED_LOAD,
+        /**
+         * After a {@link #REJECTION}, the caller ran its loader all the same, as for a Spring method that may throw.
+         */
+        OVERRULED_REJECTION
     }
 
     private final Map<Event, LongAdder> counts =

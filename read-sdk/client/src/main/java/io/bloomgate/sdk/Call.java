@@ -284,6 +284,9 @@ final class Call {
             if (shared.lagWatch() != null && !load.runsOnCaller()) {
                 shared.lagWatch().note(inquiry.slot(), load, loaded);
             }
+            if (loaded.load() != load && !result.isDone() && lastReason != Reason.REFRESH) {
+                shared.stats().record(Event.SHARED_LOAD);
+            }
             onLoaded(loaded.row());
         } else if (load.isSpent()) {
             fail(new Load.Spent());

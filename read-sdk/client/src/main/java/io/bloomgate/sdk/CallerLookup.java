@@ -31,7 +31,10 @@ public interface CallerLookup<V> {
     /** A result that fails this test is not stored, and is given to no other call. */
     CallerLookup<V> storeIf(Predicate<Optional<V>> test);
 
-    /** Asks neither the filter nor the cache, and stores nothing. The loader only waits for its turn under the cap. */
+    /**
+     * For a key that has been denied, if the loader must run all the same. Asks neither the filter nor the cache, and
+     * stores nothing. The loader only waits for its turn under the cap.
+     */
     CallerLookup<V> uncached();
 
     /**

@@ -8,6 +8,7 @@ import io.bloomgate.format.Mode;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.ShortAnswer;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
 import java.time.Duration;
@@ -140,6 +141,9 @@ final class Feed {
         } else if (message instanceof Message.Answer answer) {
             fence.onAnswer(answer);
             valueFence.onAnswer(answer);
+        } else if (message instanceof ShortAnswer answer) {
+            fence.onShortAnswer(answer);
+            valueFence.onShortAnswer(answer);
         } else if (message instanceof Message.Busy busy) {
             fence.onBusy(busy.epoch());
             valueFence.onBusy(busy.epoch());

@@ -5,6 +5,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ShortAnswer;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.LongSupplier;
@@ -60,6 +62,9 @@ final class Fence {
 
     @GuardedBy("this")
     private final Patience patience;
+
+    @GuardedBy("this")
+    private final HeardAnswers heard;
 
     /** By nonce, the oldest first. One that was given up stays a while, so that its answer's delay is measured. */
     @GuardedBy("this")
@@ -118,6 +123,7 @@ final class Fence {
         this.leastWait = leastWait;
         this.longestWait = Comparators.max(leastWait, LONGEST_WAIT);
         this.patience = new Patience(leastWait, timers.nanos());
+        this.heard = new HeardAnswers(timers.nanos());
         this.busyAt = timers.nanos();
         this.reportedAt = timers.nanos() - REPORT_INTERVAL_NANOS;
         this.lastSentAt = timers.nanos() - SPACING_NANOS;
@@ -239,7 +245,9 @@ final class Fence {
     private void send(Ask ask) {
         long epoch;
         Sent own;
+        boolean takesShortAnswer;
         synchronized (this) {
+            takesShortAnswer = heard.takesShortAnswer(timers.nanos());
             unsent = null;
             epoch = unsentEpoch;
             lastSentAt = timers.nanos();
@@ -248,7 +256,7 @@ final class Fence {
             sent.put(ask.nonce(), own);
         }
         giveUpIfDue(own);
-        redis.publish(filter.asks(), new Message.Ask(ask.nonce(), epoch, kind == Kind.VALUES));
+        redis.publish(filter.asks(), new Message.Ask(ask.nonce(), epoch, kind == Kind.VALUES, takesShortAnswer));
     }
 
     @GuardedBy("this")
@@ -323,7 +331,22 @@ final class Fence {
         }
     }
 
+    void onShortAnswer(ShortAnswer answer) {
+        Optional<Message.Answer> whole;
+        synchronized (this) {
+            whole = heard.expand(answer, timers.nanos());
+            if (whole.isEmpty() && answer.nonces().stream().anyMatch(sent::containsKey)) {
+                // The answer to a later ask serves this one too.
+                join(lastEpoch);
+            }
+        }
+        whole.ifPresent(this::onAnswer);
+    }
+
     void onAnswer(Message.Answer answer) {
+        synchronized (this) {
+            heard.hear(answer);
+        }
         for (long nonce : answer.nonces()) {
             answered(nonce, answer.stamps()).forEach(ask -> ask.stamps().complete(answer.stamps()));
         }

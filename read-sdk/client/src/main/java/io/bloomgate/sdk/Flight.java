@@ -56,7 +56,8 @@ final class Flight {
      * current: the load, or a row's write-back if Redis found that nothing had evicted the key meanwhile.
      * {@code currentAt} is the time before which no commit can have escaped it.
      */
-    record Loaded(Optional<Value> row, long asOf, long currentAt, Route route, boolean wasSettled) implements Outcome {}
+    record Loaded(Load load, Optional<Value> row, long asOf, long currentAt, Route route, boolean wasSettled)
+            implements Outcome {}
 
     /** The replica failed, was slow, or had no row and no fence confirmed that. */
     record ReplicaFailed() implements Outcome {}
@@ -101,6 +102,7 @@ final class Flight {
     private volatile boolean passOverMarker;
     private volatile boolean needsPrimary;
     private volatile boolean isAlone;
+    private volatile boolean isWithoutRedis;
     private volatile boolean wasSettled;
     private volatile long leasedAt;
     private volatile Timers.Timer replicaTimer = () -> {};
@@ -168,6 +170,7 @@ final class Flight {
         Fence.Proof proof = needsPrimary ? null : shared.replicas().proofFor(slot, load);
         lease.acquire(unreadableLabel, passOverMarker, proof == null ? null : proof.stamp())
                 .whenComplete((reply, failure) -> {
+                    isWithoutRedis = failure != null;
                     // Without Redis there is no lease, and this flight alone keeps the process to one load.
                     switch (failure == null ? reply.outcome() : "unavailable") {
                         case "value" -> end(new Cached(Entries.hit(reply, askedAt), lookedAt));
@@ -267,6 +270,9 @@ final class Flight {
         });
         shared.pace().charge(slot);
         shared.stats().record(CacheStats.Event.LOAD);
+        if (isWithoutRedis) {
+            shared.stats().record(CacheStats.Event.UNSTORED_LOAD);
+        }
         if (route == Route.REPLICA) {
             shared.stats().record(CacheStats.Event.REPLICA_LOAD);
         }
@@ -303,6 +309,7 @@ final class Flight {
                 // The eviction of an insert may still be on its way, so a lease does not keep a "not found" current.
                 lease.writeBack(row, route)
                         .thenAccept(held -> finish(new Loaded(
+                                load,
                                 row,
                                 held.isPresent() && row.isPresent() ? storedAt : loadedAt,
                                 currentAt,
@@ -326,7 +333,7 @@ final class Flight {
             }
             lease.writeBack(Optional.empty(), Route.REPLICA).thenAccept(held -> {
                 if (held.filter(stamp -> stamp.covers(fence)).isPresent()) {
-                    finish(new Loaded(Optional.empty(), asOf, askedAt, Route.REPLICA, true));
+                    finish(new Loaded(load, Optional.empty(), asOf, askedAt, Route.REPLICA, true));
                 } else {
                     turnToPrimary();
                 }

@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 /** A thread-safe read-through cache in Redis, usually behind a filter. Build one with {@link Bloomgate#cache}. */
 public interface GatedCache<K, V> {
     /**
-     * Returns the caller's own copy of the row, from Redis or the loader.
+     * Returns the row, from the cache or the loader. Unless it is immutable, it is the caller's own copy.
      *
      * <p>On a filter, and without {@link CacheBuilder#tolerateLag}, the result is never empty for a row that was
      * committed before this call and still exists, unless the key predicate refuses its key.

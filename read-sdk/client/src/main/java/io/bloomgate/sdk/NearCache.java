@@ -12,8 +12,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values that were hits in Redis, kept in the process as bytes, so that no two callers share an object. Each partition
- * of each filter has a {@link Section} of it, which the feed evicts from.
+ * Values that were hits in Redis, kept in the process as bytes, so that no two callers share an object that can be
+ * changed. Each partition of each filter has a {@link Section} of it, which the feed evicts from.
  */
 final class NearCache {
     private static final int MAX_FIELDS_PER_ROW = 64;
@@ -48,7 +48,9 @@ final class NearCache {
         }
 
         int bytes() {
-            return OVERHEAD_BYTES + key.value().length + value.bytes().length + (next == null ? 0 : next.bytes());
+            int length = value.bytes().length;
+            int ifDecoded = length <= Value.LONGEST_SHARED ? length : 0;
+            return OVERHEAD_BYTES + key.value().length + length + ifDecoded + (next == null ? 0 : next.bytes());
         }
 
         @Nullable

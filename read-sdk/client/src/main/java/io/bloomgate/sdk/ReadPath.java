@@ -71,6 +71,7 @@ final class ReadPath {
 
     /** Only runs the load, under the cap. */
     CompletableFuture<Optional<Value>> callUncached(Slot slot, Load load, long deadline) {
+        stats.record(Event.OVERRULED_REJECTION);
         return new Call(forCalls, gate.inquire(slot, requests.begin(false)), load, deadline, Value.UNLABELLED)
                 .startUncached();
     }

@@ -53,17 +53,17 @@ final class Reporter {
     private void reportLater() {
         timers.after(Report.INTERVAL, () -> {
             reportLater();
-            report();
+            report(false);
         });
     }
 
     /** While no daemon is heard, the counts wait for the next one, which should know of the refusals meanwhile. */
-    synchronized void report() {
+    synchronized void report(boolean isLast) {
         long epoch = daemon.getAsLong();
         if (epoch != 0) {
             Map<String, List<Long>> counts = new TreeMap<>();
             caches.forEach((cache, counted) -> counts.put(cache, takeNew(counted)));
-            redis.publish(filter.asks(), new Report(epoch, reader, name.get(), VERSION, counts));
+            redis.publish(filter.asks(), new Report(epoch, reader, name.get(), VERSION, counts, isLast));
         }
     }
 

@@ -1,11 +1,18 @@
 package io.bloomgate.sdk;
 
 import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** An encoded row. */
 final class Value {
     /** The label of a value that came from a loader. */
     static final String UNLABELLED = "";
+
+    /** A longer one is not kept decoded too. */
+    static final int LONGEST_SHARED = 4096;
+
+    private record Shared(Codec<?> codec, Optional<?> row) {}
 
     private final byte[] bytes;
     private final String label;
@@ -13,6 +20,9 @@ final class Value {
     private final long loadedAt;
     private final boolean couldBeOfNoRow;
     private final boolean wasSettled;
+
+    /** Its fields are final, so a race only costs a second decoding. */
+    private @Nullable Shared shared;
 
     private Value(
             byte[] bytes, String label, Duration life, long loadedAt, boolean couldBeOfNoRow, boolean wasSettled) {
@@ -34,6 +44,19 @@ final class Value {
 
     byte[] bytes() {
         return bytes;
+    }
+
+    /** What that codec made of it, if that can be shared. Otherwise empty. */
+    @SuppressWarnings({"unchecked", "ReferenceEquality"}) // The codec is the one that gave it.
+    <V> Optional<V> sharedBy(Codec<V> codec) {
+        Shared known = shared;
+        return known != null && known.codec() == codec ? (Optional<V>) known.row() : Optional.empty();
+    }
+
+    <V> void offer(Codec<V> codec, Optional<V> row) {
+        if (bytes.length <= LONGEST_SHARED && row.filter(Immutables::include).isPresent()) {
+            shared = new Shared(codec, row);
+        }
     }
 
     /** Tells this cached value from the one that replaces it. */

@@ -36,7 +36,7 @@
  *
  * <p>Time comes from {@code Timers} and Redis from a {@code Link}, so a test can replace both. The {@code Redis*}
  * classes are the real link, and the {@code Memory*} link and store stand in for it. {@code DefaultCodec} and the
- * {@code Codec*} classes turn values into bytes.
+ * {@code Codec*} classes turn values into bytes, and {@code Immutables} says which need no copy.
  */
 @NullMarked
 package io.bloomgate.sdk;

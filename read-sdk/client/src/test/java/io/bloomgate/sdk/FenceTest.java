@@ -10,6 +10,7 @@ import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.ShortAnswer;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,6 +30,7 @@ class FenceTest implements RedisPort {
     private final Fence fence = new Fence(
             Fence.Kind.KEYS, new Layout("posts"), this, timers, new AtomicLong()::incrementAndGet, ofMillis(100));
     private final List<Long> nonces = new ArrayList<>();
+    private final List<Boolean> tookShortAnswers = new ArrayList<>();
     private int reportsOfGivingUp;
 
     @Test
@@ -108,6 +110,32 @@ class FenceTest implements RedisPort {
         return stamps.join();
     }
 
+    @Test
+    void aShortAnswerBuildsOnTheLastAndOneThatCannotIsAskedForAgain() {
+        List<Stamp> second = new ArrayList<>(STAMPS);
+        second.set(5, new Stamp(EPOCH, 2));
+        List<Stamp> missed = new ArrayList<>(second);
+        missed.set(6, new Stamp(EPOCH, 2));
+        ask();
+        timers.pass(ofMillis(5));
+        fence.onAnswer(new Message.Answer(STAMPS, List.copyOf(nonces)));
+
+        CompletableFuture<List<Stamp>> built = ask();
+        timers.pass(ofMillis(5));
+        fence.onShortAnswer(ShortAnswer.of(new Message.Answer(second, List.copyOf(nonces)), STAMPS));
+        assertThat(built).isCompletedWithValue(second);
+
+        CompletableFuture<List<Stamp>> afterGap = ask();
+        timers.pass(ofMillis(5));
+        fence.onShortAnswer(ShortAnswer.of(new Message.Answer(missed, List.copyOf(nonces)), missed));
+        assertThat(afterGap).isNotDone();
+        timers.pass(ofMillis(5));
+        fence.onAnswer(new Message.Answer(missed, List.of(Iterables.getLast(nonces))));
+
+        assertThat(afterGap).isCompletedWithValue(missed);
+        assertThat(tookShortAnswers).containsExactly(false, true, true, false);
+    }
+
     private void stayBusy(Duration time) {
         for (long left = time.toMillis(); left > 0; left -= 25) {
             timers.pass(ofMillis(25));
@@ -119,6 +147,7 @@ class FenceTest implements RedisPort {
     public void publish(String channel, Message message) {
         if (message instanceof Message.Ask ask) {
             nonces.add(ask.nonce());
+            tookShortAnswers.add(ask.takesShortAnswer());
         } else {
             reportsOfGivingUp++;
         }

@@ -23,7 +23,8 @@ public interface Message {
                 return Optional.empty();
             }
             return switch (in.get()) {
-                case Ask.KIND -> Optional.of(new Ask(in.getLong(), in.getLong(), in.hasRemaining()));
+                case Ask.KIND -> Optional.of(Ask.read(in));
+                case ShortAnswer.KIND -> Optional.of(ShortAnswer.read(in));
                 case Settled.KIND ->
                     Optional.of(new Settled(in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0));
                 case Answer.KIND -> Optional.of(Answer.read(in));
@@ -51,16 +52,27 @@ public interface Message {
      * A reader asks for a fence. Channels span Redis's numbered databases, so the epoch says which daemon is meant.
      *
      * @param forValues whether it also waits for evictions that the daemon must first look up, as after a cascade
+     * @param takesShortAnswer whether the reader has the stamps of the last answer
      */
-    record Ask(long nonce, long epoch, boolean forValues) implements Message {
+    record Ask(long nonce, long epoch, boolean forValues, boolean takesShortAnswer) implements Message {
         private static final byte KIND = 'A';
+        private static final int FOR_VALUES = 1;
+        private static final int TAKES_SHORT_ANSWER = 2;
 
         @Override
         public byte[] encode() {
-            ByteBuffer out = start(KIND, 2 * Long.BYTES + (forValues ? 1 : 0))
+            int flags = (forValues ? FOR_VALUES : 0) | (takesShortAnswer ? TAKES_SHORT_ANSWER : 0);
+            ByteBuffer out = start(KIND, 2 * Long.BYTES + (flags == 0 ? 0 : 1))
                     .putLong(nonce)
                     .putLong(epoch);
-            return (forValues ? out.put((byte) 1) : out).array();
+            return (flags == 0 ? out : out.put((byte) flags)).array();
+        }
+
+        private static Ask read(ByteBuffer in) {
+            long nonce = in.getLong();
+            long epoch = in.getLong();
+            int flags = in.hasRemaining() ? in.get() : 0;
+            return new Ask(nonce, epoch, (flags & FOR_VALUES) != 0, (flags & TAKES_SHORT_ANSWER) != 0);
         }
     }
 

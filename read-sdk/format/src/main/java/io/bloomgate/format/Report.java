@@ -21,8 +21,10 @@ import java.util.stream.LongStream;
  * @param epoch names the daemon that is meant, as in an {@link Message.Ask}
  * @param reader tells this process from others of the same name
  * @param counts for each cache, a count for each of {@link #EVENTS}
+ * @param isLast whether the reader is closing, so that its silence is no fault
  */
-public record Report(long epoch, long reader, String name, String version, Map<String, List<Long>> counts)
+public record Report(
+        long epoch, long reader, String name, String version, Map<String, List<Long>> counts, boolean isLast)
         implements Message {
     /** The SDK's {@code CacheStats.Event}s. A message gives them by position, so a new one goes at the end. */
     public static final List<String> EVENTS = List.of(
@@ -43,7 +45,10 @@ public record Report(long epoch, long reader, String name, String version, Map<S
             "replica_load",
             "lagging_load",
             "request",
-            "not_found");
+            "not_found",
+            "shared_load",
+            "unstored_load",
+            "overruled_rejection");
 
     public static final Duration INTERVAL = Duration.ofSeconds(3);
     public static final int MAX_CACHES = 256;
@@ -69,6 +74,7 @@ public record Report(long epoch, long reader, String name, String version, Map<S
         out.writeByte(KIND);
         out.writeLong(epoch);
         out.writeLong(reader);
+        out.writeBoolean(isLast);
         out.writeUTF(name);
         out.writeUTF(version);
         counts.forEach((cache, each) -> {
@@ -83,6 +89,7 @@ public record Report(long epoch, long reader, String name, String version, Map<S
     static Report read(ByteBuffer in) {
         long epoch = in.getLong();
         long reader = in.getLong();
+        boolean isLast = in.get() != 0;
         String name = text(in);
         String version = text(in);
         Map<String, List<Long>> counts = new LinkedHashMap<>();
@@ -93,7 +100,7 @@ public record Report(long epoch, long reader, String name, String version, Map<S
                     .toArray();
             counts.put(cache, Longs.asList(Arrays.copyOf(sent, EVENTS.size())));
         }
-        return new Report(epoch, reader, name, version, counts);
+        return new Report(epoch, reader, name, version, counts, isLast);
     }
 
     private static String text(ByteBuffer in) {

@@ -4,7 +4,7 @@
 --       its time before which changes need not be listed, number of segments, bits for each key, mode,
 --       whether the segments follow whole, the build if the bits hold every key up to the checkpoint ('' if they may
 --       not, '=' to leave that as it is), the time before which changes are visible; then those segments;
---       then for each row: its hash, and its segment's number followed by its offsets, or ''.
+--       or else, for each new key, its segment's number and its offsets.
 -- Returns: ok | moved, stamp.
 local MAX_UNSETTLED = 2048
 local unsettled, clock, segments, hashes = KEYS[2], ARGV[6], tonumber(ARGV[8]), tonumber(ARGV[9])
@@ -35,25 +35,22 @@ end
 if rows > 0 then
   redis.call('UNLINK', unpack(KEYS, 3 + segments))
 end
-local at = 14
-if ARGV[11] ~= '' then
-  for key = 3, 2 + segments do
-    redis.call('SET', KEYS[key], ARGV[at])
-    at = at + 1
+if not unsettle_all then
+  for row = 3 + segments, #KEYS do
+    -- A row's name ends in its key's hash.
+    redis.call('ZADD', unsettled, clock, string.sub(KEYS[row], -32))
   end
 end
-for _ = 1, rows do
-  if not unsettle_all then
-    redis.call('ZADD', unsettled, clock, ARGV[at])
+if ARGV[11] ~= '' then
+  for segment = 1, segments do
+    redis.call('SET', KEYS[2 + segment], ARGV[13 + segment])
   end
-  local segment = ARGV[at + 1]
-  at = at + 2
-  if segment ~= '' then
-    local key = KEYS[3 + tonumber(segment)]
-    for i = at, at + hashes - 1 do
+else
+  for at = 14, #ARGV, 1 + hashes do
+    local key = KEYS[3 + tonumber(ARGV[at])]
+    for i = at + 1, at + hashes do
       redis.call('SETBIT', key, ARGV[i], '1')
     end
-    at = at + hashes
   end
 end
 

@@ -7,6 +7,7 @@ import java.math.BigInteger;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -67,8 +68,12 @@ class GoldenVectorsTest {
     void anAsk() {
         assertOnTheWire(new Message.Busy(1), "0142" + "0000000000000001");
         assertOnTheWire(new Message.GaveUp(1), "0147" + "0000000000000001");
-        assertOnTheWire(new Message.Ask(1, -2, false), "0141" + "0000000000000001" + "fffffffffffffffe");
-        assertOnTheWire(new Message.Ask(1, -2, true), "0141" + "0000000000000001" + "fffffffffffffffe" + "01");
+        assertOnTheWire(new Message.Ask(1, -2, false, false), "0141" + "0000000000000001" + "fffffffffffffffe");
+        assertOnTheWire(new Message.Ask(1, -2, false, true), "0141" + "0000000000000001" + "fffffffffffffffe" + "02");
+        assertOnTheWire(
+                new ShortAnswer(Map.of(5, new Stamp(10, 11)), 7, List.of(1L)),
+                "0166" + "0000000000000007" + "0105" + "000000000000000a" + "000000000000000b" + "0000000000000001");
+        assertOnTheWire(new Message.Ask(1, -2, true, false), "0141" + "0000000000000001" + "fffffffffffffffe" + "01");
         assertOnTheWire(
                 new Message.Settled(1, 2, 3, 4, true),
                 "0156" + "0000000000000001" + "0000000000000002" + "0000000000000003" + "0000000000000004" + "01");

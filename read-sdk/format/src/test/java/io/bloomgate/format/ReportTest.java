@@ -14,7 +14,7 @@ class ReportTest {
         List<Long> more =
                 LongStream.rangeClosed(1, Report.EVENTS.size() + 2).boxed().toList();
         Report sent = new Report(
-                1, 2, "host\n\u001b[31m" + "x".repeat(100), "2.0", Map.of("newer", more, "older", List.of(7L)));
+                1, 2, "host\n\u001b[31m" + "x".repeat(100), "2.0", Map.of("newer", more, "older", List.of(7L)), false);
 
         Report heard = (Report) Message.decode(sent.encode()).orElseThrow();
 
@@ -25,10 +25,10 @@ class ReportTest {
 
     @Test
     void oneThatIsCutShortOrNamesNoCacheIsIgnored() {
-        byte[] whole = new Report(1, 2, "host", "1", Map.of("pages", List.of(7L))).encode();
+        byte[] whole = new Report(1, 2, "host", "1", Map.of("pages", List.of(7L)), false).encode();
 
         assertThat(Message.decode(Arrays.copyOf(whole, whole.length - 1))).isEmpty();
-        assertThat(Message.decode(new Report(1, 2, "host", "1", Map.of("<b>", List.of())).encode()))
+        assertThat(Message.decode(new Report(1, 2, "host", "1", Map.of("<b>", List.of()), false).encode()))
                 .isEmpty();
     }
 }

@@ -117,20 +117,25 @@ final class StatusCommand implements Callable<Integer> {
             Figures total = spans.total();
             line(
                     "cache",
-                    String.format(
-                            Locale.ROOT,
-                            "%s: %,d requests, %s kept from the database",
-                            cache,
-                            total.requests(),
-                            total.savedPercent()));
+                    total.requests() == 0
+                            ? cache + ": no request yet"
+                            : String.format(Locale.ROOT, "%s: %s kept from the database", cache, total.savedPercent()));
             line(
                     "",
                     String.format(
                             Locale.ROOT,
-                            "%,d hits, %,d rejections, %,d loads, %,d refusals, %,d stale hits, %,d wrong rejections",
+                            "requests %,d; hits %,d; rejections %,d; shared loads %,d; loads %,d, of which failed %,d",
+                            total.requests(),
                             total.hits(),
                             total.rejections(),
+                            total.sharedLoads(),
                             total.loads(),
+                            total.failedLoads()));
+            line(
+                    "",
+                    String.format(
+                            Locale.ROOT,
+                            "refusals %,d; stale hits %,d; wrong rejections %,d",
                             total.refusals(),
                             total.staleHits(),
                             total.wrongRejections()));

@@ -1,6 +1,5 @@
 package io.bloomgate.daemon.operate;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -19,10 +18,12 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Answers "is my database shielded, and what has that saved?" for the page and for {@code status}. */
 final class Notices {
+    private static final String SHIELDED = "The database is shielded";
     private static final String NOT_SHIELDED = "The database is not shielded";
     private static final String ABSENT_KEYS =
             "Requests for missing rows go to the database, up to each reader's limit, and the rest are refused with an overload error.";
@@ -81,7 +82,10 @@ final class Notices {
             all.noteUntrusted();
         }
         all.noteDoubts();
-        all.noteModes();
+        if (redis == null) {
+            all.noteModes();
+        }
+        boolean isShielded = all.notices.isEmpty();
         all.noteRebuilds();
         if (database == null && lagMillis != null && lagMillis > WORRYING_LAG_MILLIS) {
             all.add(
@@ -89,11 +93,15 @@ final class Notices {
                     String.format(Locale.ROOT, "The daemon is %.1f s behind the database", lagMillis / 1000.0),
                     "Changed rows stay in the cache that much longer, and requests for missing rows wait.");
         }
-        all.noteUnhappyCallers();
-        if (all.notices.isEmpty()) {
-            all.noteSavings();
+        if (redis == null) {
+            all.noteSilentReaders();
         }
-        return all.notices.stream().sorted(Comparator.comparing(Notice::tone)).toList();
+        all.noteUnhappyCallers();
+        all.notices.sort(Comparator.comparing(Notice::tone));
+        if (isShielded) {
+            all.notices.add(0, all.savings());
+        }
+        return all.notices;
     }
 
     private void noteUntrusted() {
@@ -102,11 +110,12 @@ final class Notices {
             boolean mendsItself = untrusted.stream().noneMatch(filter -> filter.state() == Status.State.UNAVAILABLE);
             add(
                     mendsItself ? Tone.WARNING : Tone.BAD,
-                    notShielded(untrusted),
+                    notShielded(),
                     "%s %s",
                     mendsItself
                             ? "The daemon is building or repairing " + names(untrusted) + "."
-                            : "The daemon cannot keep " + names(untrusted) + " up to date. The reason is beside each.",
+                            : "The daemon cannot keep " + names(untrusted)
+                                    + " up to date. The list of filters says why.",
                     ABSENT_KEYS);
         }
     }
@@ -130,14 +139,14 @@ final class Notices {
         if (!off.isEmpty()) {
             add(
                     Tone.WARNING,
-                    notShielded(lenient),
+                    notShielded(),
                     "The mode of %s is off: every request for a missing row goes to the database. Rows that exist are still cached.",
                     names(off));
         }
         if (!shadow.isEmpty()) {
             add(
                     Tone.WARNING,
-                    notShielded(lenient),
+                    notShielded(),
                     "The mode of %s is shadow: every request for a missing row goes to the database, and readers only count what they would have rejected. So far that is %,d requests, %,d of them wrongly.",
                     names(shadow),
                     sum(shadow, spans -> spans.total().wouldReject()),
@@ -151,7 +160,7 @@ final class Notices {
                 add(
                         Tone.WARNING,
                         "Rebuilds of " + filter.name() + " are held back",
-                        "Since a cancel, the daemon begins none by itself before %s, unless the filter goes out of service. A forced rebuild begins at once.",
+                        "Since a cancel, the daemon begins none by itself before %s, unless the filter goes out of service. Rebuild now, or force-rebuild, runs one and ends the hold.",
                         filter.heldUntil());
             } else if (!filter.history().isEmpty() && filter.history().get(0).outcome() == History.Outcome.FAILED) {
                 add(
@@ -166,6 +175,23 @@ final class Notices {
     private void noteUnhappyCallers() {
         long refusals = sum(filters, spans -> spans.lastMinute().refusals());
         long staleHits = sum(filters, spans -> spans.lastMinute().staleHits());
+        long failedLoads = sum(filters, spans -> spans.lastMinute().failedLoads());
+        long unstoredLoads = sum(filters, spans -> spans.lastMinute().unstoredLoads());
+        // A loader may throw now and then for reasons of the application's own.
+        if (2 * failedLoads > sum(filters, spans -> spans.lastMinute().loads())) {
+            add(
+                    Tone.WARNING,
+                    "Loads are failing",
+                    "In the last minute, %,d threw, which is most of them. The readers' logs say why.",
+                    failedLoads);
+        }
+        if (unstoredLoads > 0) {
+            add(
+                    Tone.WARNING,
+                    "Rows were not cached",
+                    "In the last minute, Redis was full or out of reach for %,d loads, so those rows are loaded again at each request.",
+                    unstoredLoads);
+        }
         if (refusals > 0) {
             add(
                     Tone.WARNING,
@@ -182,31 +208,56 @@ final class Notices {
         }
     }
 
-    private void noteSavings() {
-        long requests = sum(filters, spans -> spans.total().requests());
-        if (filters.stream()
-                .allMatch(filter ->
-                        filter.reads() == null || filter.reads().readers().isEmpty())) {
+    private void noteSilentReaders() {
+        List<String> silent = reads().flatMap(reads -> reads.silent().stream())
+                .map(Reads.Reader::name)
+                .distinct()
+                .toList();
+        if (!silent.isEmpty()) {
             add(
-                    Tone.IDLE,
-                    "Ready, and waiting for readers",
-                    "Every filter is up to date, but no service reports that it reads through one. Older versions of the SDK do not report.");
-        } else if (requests == 0) {
-            add(Tone.GOOD, "The database is shielded", "Readers are connected, and have had no request yet.");
-        } else {
-            add(
-                    Tone.GOOD,
-                    "The database is shielded",
-                    "Since %s, %,d of %,d requests were answered without it. That includes %,d for missing rows.",
-                    requireNonNull(filters.get(0).reads()).since().truncatedTo(ChronoUnit.SECONDS),
-                    sum(filters, spans -> spans.total().saved()),
-                    requests,
-                    sum(filters, spans -> spans.total().rejections()));
+                    Tone.WARNING,
+                    "Readers have gone silent",
+                    "Nothing has lately come from %s. A reader that still runs is cut off from Redis: it asks the database for every row, and is not counted here.",
+                    few(silent));
         }
     }
 
-    private String notShielded(List<FilterStatus> affected) {
-        return affected.containsAll(where(FilterStatus::gate)) ? NOT_SHIELDED : "The database is only partly shielded";
+    /** For filters that all shield. It is green only if there is no other notice. */
+    private Notice savings() {
+        boolean hasReaders = reads().anyMatch(reads -> !reads.readers().isEmpty());
+        Tone tone = !notices.isEmpty() ? Tone.WARNING : hasReaders ? Tone.GOOD : Tone.IDLE;
+        long requests = sum(filters, spans -> spans.total().requests());
+        if (!hasReaders) {
+            return new Notice(
+                    tone,
+                    "Ready, and waiting for readers",
+                    "Every filter is up to date, but no service reports that it reads through one.");
+        }
+        return new Notice(
+                tone,
+                notices.isEmpty() ? SHIELDED : SHIELDED + ", with warnings",
+                requests == 0
+                        ? "Readers are connected, and have had no request yet."
+                        : String.format(
+                                Locale.ROOT,
+                                "%,d of %,d requests were answered without it, %,d of them for missing rows. Counted since %s.",
+                                sum(filters, spans -> spans.total().saved()),
+                                requests,
+                                sum(filters, spans -> spans.total().rejections()),
+                                reads().findFirst().orElseThrow().since().truncatedTo(ChronoUnit.SECONDS)));
+    }
+
+    private Stream<Reads> reads() {
+        return filters.stream().map(FilterStatus::reads).filter(Objects::nonNull);
+    }
+
+    private String notShielded() {
+        return where(filter -> filter.gate()
+                                && filter.trusted()
+                                && Mode.ENFORCE.text().equals(filter.mode()))
+                        .isEmpty()
+                ? NOT_SHIELDED
+                : "The database is only partly shielded";
     }
 
     private List<FilterStatus> where(Predicate<FilterStatus> test) {
@@ -223,8 +274,12 @@ final class Notices {
     }
 
     private static String names(List<FilterStatus> of) {
-        return of.stream().limit(MOST_NAMES).map(FilterStatus::name).collect(joining(", "))
-                + (of.size() > MOST_NAMES ? " and " + (of.size() - MOST_NAMES) + " more" : "");
+        return few(of.stream().map(FilterStatus::name).toList());
+    }
+
+    private static String few(List<String> names) {
+        return names.stream().limit(MOST_NAMES).collect(joining(", "))
+                + (names.size() > MOST_NAMES ? " and " + (names.size() - MOST_NAMES) + " more" : "");
     }
 
     private static String sentence(String text) {

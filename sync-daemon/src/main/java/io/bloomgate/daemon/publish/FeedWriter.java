@@ -4,11 +4,16 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ShortAnswer;
+import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Tells readers of acknowledged writes, several to a message. It runs under the {@link Publisher}'s lock. */
+/**
+ * Tells readers of acknowledged writes, several to a message, and answers their asks. It runs under the
+ * {@link Publisher}'s lock.
+ */
 final class FeedWriter {
     private static final int MAX_BYTES = 32 << 10;
 
@@ -18,6 +23,7 @@ final class FeedWriter {
     private String encoding = "";
     private Mode mode = Mode.ENFORCE;
     private int bytes;
+    private List<Stamp> lastAnswered = Stamp.NONE_AT_ALL;
 
     FeedWriter(RedisPort redis, Layout layout) {
         this.redis = redis;
@@ -35,6 +41,15 @@ final class FeedWriter {
         if (bytes >= MAX_BYTES || steps.size() >= Layout.PARTITIONS) {
             flush();
         }
+    }
+
+    void answer(List<Stamp> stamps, List<Message.Ask> asks) {
+        Message.Answer whole =
+                new Message.Answer(stamps, asks.stream().map(Message.Ask::nonce).toList());
+        redis.publish(
+                layout.feed(),
+                asks.stream().allMatch(Message.Ask::takesShortAnswer) ? ShortAnswer.of(whole, lastAnswered) : whole);
+        lastAnswered = stamps;
     }
 
     void flush() {

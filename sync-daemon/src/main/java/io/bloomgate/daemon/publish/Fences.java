@@ -1,7 +1,6 @@
 package io.bloomgate.daemon.publish;
 
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -127,9 +126,9 @@ public final class Fences {
         long began = System.nanoTime();
         CompletableFuture<List<BinlogPosition>> caughtUp = catchUp.get();
         collected.forEach((publisher, waiting) -> {
-            Map<Boolean, List<Long>> nonces = waiting.stream()
-                    .collect(groupingBy(Message.Ask::forValues, TreeMap::new, mapping(Message.Ask::nonce, toList())));
-            nonces.forEach((forValues, each) -> answer(
+            Map<Boolean, List<Message.Ask>> byKind =
+                    waiting.stream().collect(groupingBy(Message.Ask::forValues, TreeMap::new, toList()));
+            byKind.forEach((forValues, each) -> answer(
                     publisher,
                     each,
                     caughtUp.thenCompose(
@@ -138,11 +137,12 @@ public final class Fences {
         });
     }
 
-    private void answer(Publisher publisher, List<Long> nonces, CompletableFuture<List<Stamp>> passed, long began) {
+    private void answer(
+            Publisher publisher, List<Message.Ask> served, CompletableFuture<List<Stamp>> passed, long began) {
         passed.exceptionally(failure -> Stamp.NONE_AT_ALL).thenAccept(stamps -> {
-            publisher.answer(stamps, nonces);
-            countAnswered(publisher, nonces.size());
-            listener.answered(nonces.size(), !stamps.contains(Stamp.NONE), System.nanoTime() - began);
+            publisher.answer(stamps, served);
+            countAnswered(publisher, served.size());
+            listener.answered(served.size(), !stamps.contains(Stamp.NONE), System.nanoTime() - began);
         });
     }
 }

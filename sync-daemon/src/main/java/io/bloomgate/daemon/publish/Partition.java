@@ -402,11 +402,9 @@ final class Partition {
         List<KeyHash> added = new ArrayList<>();
         List<KeyHash> evicted = new ArrayList<>();
         for (PendingChanges.Change change : batch.changes()) {
-            write.key(layout.row(change.key())).arg(change.key().hex());
+            write.key(layout.row(change.key()));
             if (shape != null && change.mayBeNew() && bulk == null) {
                 write.arg(shape.segment(change.key())).bits(shape, change.key());
-            } else {
-                write.arg("");
             }
             (shape != null && change.mayBeNew() ? added : evicted).add(change.key());
         }

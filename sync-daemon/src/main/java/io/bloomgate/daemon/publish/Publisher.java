@@ -40,6 +40,13 @@ public final class Publisher implements FilterState.Listener {
     /** Few uploads at once, so that a fence's writes do not queue behind a whole filter. */
     private static final int MAX_UPLOADS = 2;
 
+    /**
+     * How many transactions are sent one by one between two calls of {@link #settle}, which come 20 times a second
+     * while rows change. Further ones wait for the next such call or a fence, and then share their scripts, which cost
+     * Redis more than their rows do.
+     */
+    private static final int PROMPT_TRANSACTIONS = 32;
+
     private enum Phase {
         NEW,
         RUNNING,
@@ -91,6 +98,9 @@ public final class Publisher implements FilterState.Listener {
 
     @GuardedBy("this")
     private boolean unflushed;
+
+    @GuardedBy("this")
+    private int promptTransactionsLeft = PROMPT_TRANSACTIONS;
 
     @GuardedBy("this")
     private long repairs;
@@ -192,7 +202,7 @@ public final class Publisher implements FilterState.Listener {
         isCertain = now;
     }
 
-    /** It is sent when the transaction ends, or at the next check. */
+    /** It is sent when the transaction ends or soon after, or at the next check. */
     @Override
     public synchronized void touched(KeyHash key, boolean mayBeNew) {
         if (bits.encoding().equals(KeyEncoding.WHOLE_TABLE)) {
@@ -218,7 +228,10 @@ public final class Publisher implements FilterState.Listener {
             partitions.values().forEach(Partition::requireWrite);
             advanceAll();
         }
-        flush();
+        if (unflushed && promptTransactionsLeft > 0) {
+            promptTransactionsLeft--;
+            flush();
+        }
         followCheckpoint(next);
     }
 
@@ -245,6 +258,10 @@ public final class Publisher implements FilterState.Listener {
 
     /** Tells readers which changes have settled. */
     public synchronized void settle(Horizon horizon) {
+        if (promptTransactionsLeft == 0) {
+            flush();
+        }
+        promptTransactionsLeft = PROMPT_TRANSACTIONS;
         settlement
                 .advance(horizon, term)
                 .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
@@ -322,10 +339,10 @@ public final class Publisher implements FilterState.Listener {
     }
 
     /** Answers readers' asks for a fence. */
-    void answer(List<Stamp> stamps, List<Long> nonces) {
+    synchronized void answer(List<Stamp> stamps, List<Message.Ask> asks) {
         // First, so that no reader rejects with this answer what it should not.
         announceDoubts();
-        storage.redis().publish(storage.layout().feed(), new Message.Answer(stamps, nonces));
+        feed.answer(stamps, asks);
     }
 
     /** Tells readers that their asks have arrived, and that the answers are late. */

@@ -6,41 +6,49 @@ import java.util.function.ToLongFunction;
 /**
  * What one or more caches have done, as an operator counts it.
  *
- * @param saved requests that were answered with no load, and so kept from the database
+ * @param saved hits, rejections and shared loads: the requests that were answered with no load of their own
  * @param wouldReject in shadow mode, the keys that the filter would have rejected
  * @param wouldBeWrong of those, the ones that have a row
  */
 public record Figures(
         long requests,
+        long saved,
         long hits,
         long rejections,
+        long sharedLoads,
         long loads,
+        long failedLoads,
+        long unstoredLoads,
         long refusals,
         long staleHits,
         long wrongRejections,
-        long saved,
         long wouldReject,
         long wouldBeWrong) {
-
     static Figures of(ToLongFunction<String> events) {
-        long requests = events.applyAsLong("request");
-        long loads = events.applyAsLong("load");
-        long refusals = events.applyAsLong("overload") + events.applyAsLong("deadline");
+        long hits = events.applyAsLong("near_hit") + events.applyAsLong("redis_hit");
+        long rejections = Math.max(0, events.applyAsLong("rejection") - events.applyAsLong("overruled_rejection"));
+        long sharedLoads = events.applyAsLong("shared_load");
         return new Figures(
-                requests,
-                events.applyAsLong("near_hit") + events.applyAsLong("redis_hit"),
-                events.applyAsLong("rejection"),
-                loads,
-                refusals,
+                events.applyAsLong("request"),
+                hits + rejections + sharedLoads,
+                hits,
+                rejections,
+                sharedLoads,
+                events.applyAsLong("load"),
+                events.applyAsLong("load_failure"),
+                events.applyAsLong("unstored_load"),
+                events.applyAsLong("overload") + events.applyAsLong("deadline"),
                 events.applyAsLong("stale_hit"),
                 events.applyAsLong("wrong_rejection"),
-                Math.max(0, requests - loads - refusals),
                 events.applyAsLong("shadow_rejection"),
                 events.applyAsLong("shadow_wrong"));
     }
 
-    /** Rounded down, so that it says 100 only if no request was loaded or refused. */
+    /**
+     * Rounded down, so that it says 100 only if all were saved. A value that is read twice, since it did not decode,
+     * could take it beyond.
+     */
     public String savedPercent() {
-        return String.format(Locale.ROOT, "%.1f %%", Math.floor(1000.0 * saved / Math.max(1, requests)) / 10);
+        return String.format(Locale.ROOT, "%.1f %%", Math.min(100, Math.floor(1000.0 * saved / requests) / 10));
     }
 }

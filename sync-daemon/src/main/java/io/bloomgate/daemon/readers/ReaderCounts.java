@@ -20,7 +20,9 @@ public final class ReaderCounts {
 
     private static final long STEP_NANOS = Duration.ofSeconds(5).toNanos();
     private static final int STEPS_PER_MINUTE = 12;
-    private static final long GONE_AFTER_NANOS = Report.INTERVAL.multipliedBy(4).toNanos();
+    private static final long FORGOTTEN_AFTER_NANOS = Duration.ofMinutes(5).toNanos();
+    private static final long SILENT_AFTER_NANOS =
+            Report.INTERVAL.multipliedBy(4).toNanos();
 
     /** Hears of each count that is taken, also of zero. */
     public interface Listener {
@@ -53,7 +55,9 @@ public final class ReaderCounts {
 
     public synchronized void hear(Report report) {
         long step = forgetOld();
-        if (readers.size() < MAX_READERS || readers.containsKey(report.reader())) {
+        if (report.isLast()) {
+            readers.remove(report.reader());
+        } else if (readers.size() < MAX_READERS || readers.containsKey(report.reader())) {
             readers.put(report.reader(), new Heard(new Reads.Reader(report.name(), report.version()), ticker.read()));
         }
         if (lastMinute.isEmpty() || lastMinute.getLast().number() != step) {
@@ -89,7 +93,7 @@ public final class ReaderCounts {
     private long forgetOld() {
         long now = ticker.read();
         long step = Math.floorDiv(now, STEP_NANOS);
-        readers.values().removeIf(heard -> now - heard.at() > GONE_AFTER_NANOS);
+        readers.values().removeIf(heard -> now - heard.at() > FORGOTTEN_AFTER_NANOS);
         lastMinute.removeIf(old -> step - old.number() >= STEPS_PER_MINUTE);
         return step;
     }
@@ -100,14 +104,17 @@ public final class ReaderCounts {
         for (String cache : totals.keySet()) {
             caches.put(cache, spans(Set.of(cache)));
         }
-        return new Reads(
-                since,
-                spans(totals.keySet()),
-                caches,
-                readers.values().stream()
-                        .map(Heard::reader)
-                        .sorted(Comparator.comparing(Reads.Reader::name))
-                        .toList());
+        return new Reads(since, spans(totals.keySet()), caches, readers(false), readers(true));
+    }
+
+    @GuardedBy("this")
+    private List<Reads.Reader> readers(boolean silent) {
+        long now = ticker.read();
+        return readers.values().stream()
+                .filter(heard -> (now - heard.at() > SILENT_AFTER_NANOS) == silent)
+                .map(Heard::reader)
+                .sorted(Comparator.comparing(Reads.Reader::name))
+                .toList();
     }
 
     @GuardedBy("this")

@@ -8,8 +8,9 @@ import java.util.Map;
  * What one filter's readers have reported to this leader.
  *
  * @param since when the totals began
+ * @param silent readers that have lately stopped reporting without having closed
  */
-public record Reads(Instant since, Spans all, Map<String, Spans> caches, List<Reader> readers) {
+public record Reads(Instant since, Spans all, Map<String, Spans> caches, List<Reader> readers, List<Reader> silent) {
     /** The same figures over two spans of time. */
     public record Spans(Figures total, Figures lastMinute) {}
 

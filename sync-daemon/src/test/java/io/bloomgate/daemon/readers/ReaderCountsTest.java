@@ -43,16 +43,27 @@ class ReaderCountsTest {
                         1L));
         now += Duration.ofSeconds(61).toNanos();
         hear(2, "pages", Map.of("request", 1L, "rejection", 1L));
-        hear(2, "lists", Map.of("request", 1L, "load", 2L));
+        hear(
+                2,
+                "lists",
+                Map.of("request", 1L, "load", 2L, "load_failure", 1L, "rejection", 1L, "overruled_rejection", 1L));
 
         Reads reads = counts.read();
-        assertThat(reads.caches().get("pages").total()).isEqualTo(new Figures(101, 60, 31, 6, 4, 0, 0, 91, 0, 0));
+        assertThat(reads.caches().get("pages").total())
+                .isEqualTo(new Figures(101, 91, 60, 31, 0, 6, 0, 0, 4, 0, 0, 0, 0));
         assertThat(reads.caches().get("lists").total().saved())
-                .as("a refresh is a load with no request")
+                .as("its loader ran all the same")
                 .isZero();
         assertThat(reads.all().total().requests()).isEqualTo(102);
         assertThat(reads.all().lastMinute().requests()).isEqualTo(2);
         assertThat(reads.readers()).containsExactly(new Reads.Reader("reader2", "1.0"));
+        assertThat(reads.silent()).containsExactly(new Reads.Reader("reader1", "1.0"));
+
+        counts.hear(new Report(1, 2, "reader2", "1.0", Map.of(), true));
+        now += Duration.ofSeconds(61).toNanos();
+        assertThat(counts.read().silent())
+                .as("one that has closed is not missed")
+                .hasSize(1);
     }
 
     @Test
@@ -75,6 +86,7 @@ class ReaderCountsTest {
                         cache,
                         Report.EVENTS.stream()
                                 .map(event -> events.getOrDefault(event, 0L))
-                                .toList())));
+                                .toList()),
+                false));
     }
 }

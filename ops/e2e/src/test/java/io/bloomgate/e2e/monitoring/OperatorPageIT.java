@@ -64,7 +64,7 @@ class OperatorPageIT {
     @BeforeEach
     void open() {
         browser.open(daemon.http().url("/#posts"));
-        browser.awaitText("#headline", SHIELDED);
+        awaitAllClear();
     }
 
     @Test
@@ -75,7 +75,7 @@ class OperatorPageIT {
         long rejections = cache.stats().count(CacheStats.Event.REJECTION);
 
         assertThat(rejections).isGreaterThan(200);
-        browser.awaitText("#cache-rows", "pages ", " 300 0 " + rejections + " " + loads + " 0 0 0");
+        browser.awaitText("#cache-rows", "pages ", " 300 0 " + rejections + " 0 " + loads + " 0 0 0 0");
         browser.awaitText("#banner", "requests were answered without it");
         browser.click("summary");
         browser.awaitText(
@@ -114,7 +114,7 @@ class OperatorPageIT {
         } finally {
             rig.database.execute("SET sql_log_bin = 0", "ALTER USER " + Database.USER + " ACCOUNT UNLOCK");
         }
-        browser.awaitText("#headline", SHIELDED);
+        awaitAllClear();
         browser.eventually(
                 () -> assertThat(browser.find("#rebuild-note").getText()).isEmpty());
     }
@@ -128,12 +128,12 @@ class OperatorPageIT {
             browser.click("#cancel");
             assertThat(browser.find("#rebuild-note").getText())
                     .containsAnyOf("Cancelling", "begins no rebuild by itself");
-            browser.awaitText("#headline", "Rebuilds of posts are held back");
+            browser.awaitText("#headline", SHIELDED, "with warnings");
             String until = DateTimeFormatter.ofPattern("HH:mm")
                     .withZone(Browser.ZONE)
                     .format(Instant.parse(
                             daemon.status("posts").path("heldUntil").asText()));
-            browser.awaitText("#detail", until);
+            browser.awaitText("#notices", "Rebuilds of posts are held back", until);
             browser.awaitText("#rebuild-note", until);
         } finally {
             rig.write("UNLOCK TABLES");
@@ -142,10 +142,10 @@ class OperatorPageIT {
 
         // Nobody has noticed this row yet, and the page does not look all clear.
         rig.write("SET STATEMENT sql_log_bin = 0 FOR INSERT INTO posts VALUES (7, 'unlogged')");
-        browser.awaitText("#headline", "held back");
+        browser.awaitText("#notices", "held back");
         browser.click("#rebuild");
         browser.awaitText("#history li", "added 1 missing key");
-        browser.awaitText("#headline", SHIELDED);
+        awaitAllClear();
         browser.awaitText("#summary", "lacked 1 key earlier, since mended");
         assertThat(browser.driver.findElements(By.cssSelector(".alarming, [data-tone=bad]")))
                 .noneMatch(WebElement::isDisplayed);
@@ -211,7 +211,7 @@ class OperatorPageIT {
         } finally {
             rig.database.process().thaw();
         }
-        browser.awaitText("#headline", SHIELDED);
+        awaitAllClear();
         browser.eventually(
                 () -> assertThat(browser.find("#verdict-age").getText()).matches("Looked up [1-9]\\d* s ago"));
     }
@@ -232,6 +232,10 @@ class OperatorPageIT {
 
         lookUp(" Alice ", "“ Alice ”: There is no such row", "Without that, it has a row");
         lookUp("", "“”: ", "The key is empty");
+    }
+
+    private static void awaitAllClear() {
+        browser.eventually(() -> assertThat(browser.find("#headline").getText()).isEqualTo(SHIELDED));
     }
 
     private static GatedCache<Long, String> cache(String name) {

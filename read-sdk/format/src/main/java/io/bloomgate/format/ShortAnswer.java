@@ -1,0 +1,74 @@
+package io.bloomgate.format;
+
+import com.google.common.hash.Hashing;
+import com.google.common.io.ByteArrayDataOutput;
+import com.google.common.io.ByteStreams;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * An {@link Message.Answer} that names only the stamps which differ from the answer before it. Every reader hears every
+ * answer, up to 200 a second, and most stamps do not change between two.
+ *
+ * @param digest of all its stamps, by which a reader notices that it has missed an answer
+ */
+public record ShortAnswer(Map<Integer, Stamp> changed, long digest, List<Long> nonces) implements Message {
+    static final byte KIND = 'f';
+
+    public static ShortAnswer of(Answer answer, List<Stamp> before) {
+        Map<Integer, Stamp> changed = new TreeMap<>();
+        for (int partition = 0; partition < before.size(); partition++) {
+            if (!answer.stamps().get(partition).equals(before.get(partition))) {
+                changed.put(partition, answer.stamps().get(partition));
+            }
+        }
+        return new ShortAnswer(changed, digestOf(answer.stamps()), answer.nonces());
+    }
+
+    /** Empty if those are not the stamps of the answer before. */
+    public Optional<Answer> after(List<Stamp> before) {
+        List<Stamp> stamps = new ArrayList<>(before);
+        changed.forEach(stamps::set);
+        return digestOf(stamps) == digest ? Optional.of(new Answer(stamps, nonces)) : Optional.empty();
+    }
+
+    private static long digestOf(List<Stamp> stamps) {
+        return Hashing.farmHashFingerprint64()
+                .hashBytes(new Answer(stamps, List.of()).encode())
+                .asLong();
+    }
+
+    @Override
+    public byte[] encode() {
+        ByteArrayDataOutput out = ByteStreams.newDataOutput();
+        out.writeByte(Layout.VERSION);
+        out.writeByte(KIND);
+        out.writeLong(digest);
+        out.writeByte(changed.size());
+        changed.forEach((partition, stamp) -> {
+            out.writeByte(partition);
+            out.writeLong(stamp.epoch());
+            out.writeLong(stamp.counter());
+        });
+        nonces.forEach(out::writeLong);
+        return out.toByteArray();
+    }
+
+    static ShortAnswer read(ByteBuffer in) {
+        long digest = in.getLong();
+        Map<Integer, Stamp> changed = new TreeMap<>();
+        for (int left = in.get(); left > 0; left--) {
+            changed.put(Objects.checkIndex(in.get(), Layout.PARTITIONS), new Stamp(in.getLong(), in.getLong()));
+        }
+        List<Long> nonces = new ArrayList<>();
+        while (in.hasRemaining()) {
+            nonces.add(in.getLong());
+        }
+        return new ShortAnswer(changed, digest, nonces);
+    }
+}
