@@ -3,6 +3,7 @@ package io.bloomgate.sdk;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.LettuceFutures;
 import io.lettuce.core.RedisClient;
@@ -29,8 +30,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Opens connections with Lettuce, to one Redis, a Sentinel's primary, or a Cluster. A client that it was lent keeps its
@@ -41,6 +47,8 @@ final class RedisDialer {
     /** Beyond the timeout: a first connection also loads classes, and may ask several servers in turn. */
     private static final Duration CONNECT_ALLOWANCE = Duration.ofSeconds(10);
 
+    private static final Duration SHUTDOWN_STEP = Duration.ofSeconds(3);
+    private static final Logger LOG = LoggerFactory.getLogger(RedisDialer.class);
     private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
 
     record Connections(
@@ -51,7 +59,7 @@ final class RedisDialer {
     private final List<RedisURI> uris;
     private final Duration timeout;
     private final @Nullable RedisClient client;
-    private final Deque<Runnable> shutdowns = new ConcurrentLinkedDeque<>();
+    private final Deque<Supplier<Future<?>>> shutdowns = new ConcurrentLinkedDeque<>();
     private volatile @Nullable RedisClusterClient cluster;
     /** Only the link's upkeep thread uses it. */
     private int attempts;
@@ -76,8 +84,8 @@ final class RedisDialer {
                 .socketOptions(SocketOptions.builder().connectTimeout(timeout).build())
                 .build());
         RedisDialer dialer = new RedisDialer(client, uris, timeout);
-        dialer.shutdowns.push(() -> resources.shutdown(0, 2, SECONDS).awaitUninterruptibly());
-        dialer.shutdowns.push(() -> client.shutdownAsync().join());
+        dialer.shutdowns.push(() -> resources.shutdown(0, 2, SECONDS));
+        dialer.shutdowns.push(client::shutdownAsync);
         return dialer;
     }
 
@@ -156,7 +164,7 @@ final class RedisDialer {
 
     private RedisClusterClient clusterClient(RedisClient single) {
         RedisClusterClient created = RedisClusterClient.create(single.getResources(), uris);
-        shutdowns.push(() -> created.shutdownAsync().join());
+        shutdowns.push(created::shutdownAsync);
         created.setOptions(ClusterClientOptions.builder(single.getOptions())
                 // A session outlives the failure of one shard.
                 .autoReconnect(true)
@@ -181,8 +189,17 @@ final class RedisDialer {
     }
 
     void close() {
-        for (Runnable shutdown = shutdowns.poll(); shutdown != null; shutdown = shutdowns.poll()) {
-            shutdown.run();
+        shutDown(shutdowns, SHUTDOWN_STEP);
+    }
+
+    /** A client's shutdown never ends if one of its threads is stuck, which must not keep a service from stopping. */
+    static void shutDown(Deque<Supplier<Future<?>>> steps, Duration limit) {
+        for (var step = steps.poll(); step != null; step = steps.poll()) {
+            try {
+                Uninterruptibles.getUninterruptibly(step.get(), limit);
+            } catch (ExecutionException | TimeoutException e) {
+                LOG.debug("Going on to close the connections to Redis.", e);
+            }
         }
     }
 }

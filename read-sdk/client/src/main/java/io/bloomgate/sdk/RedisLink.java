@@ -79,7 +79,7 @@ final class RedisLink implements Link {
 
     @Override
     public CompletableFuture<?> deleteMatching(String pattern) {
-        return send(current -> current.deleteMatching(pattern));
+        return send(current -> current.deleteMatching(pattern, upkeep));
     }
 
     private <T> CompletableFuture<T> send(Function<RedisSession, CompletableFuture<T>> command) {

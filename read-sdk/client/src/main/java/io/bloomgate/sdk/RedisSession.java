@@ -21,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -92,15 +93,19 @@ final class RedisSession {
                         found.get(0).getValueOrElse(MISSING), found.get(1).getValueOrElse(MISSING))));
     }
 
-    /** On a Cluster, Lettuce goes through all nodes. */
-    CompletableFuture<Void> deleteMatching(String pattern) {
+    /**
+     * On a Cluster, Lettuce goes through all nodes, and blocks while it connects to the next. On one of its own threads
+     * it could wait for itself, so each scan is sent from {@code mayBlock}.
+     */
+    CompletableFuture<Void> deleteMatching(String pattern, Executor mayBlock) {
         CompletableFuture<Void> done = new CompletableFuture<>();
-        deleteFrom(ScanCursor.INITIAL, ScanArgs.Builder.matches(pattern).limit(KEYS_PER_SCAN), done);
+        deleteFrom(ScanCursor.INITIAL, ScanArgs.Builder.matches(pattern).limit(KEYS_PER_SCAN), mayBlock, done);
         return done;
     }
 
-    private void deleteFrom(ScanCursor cursor, ScanArgs matching, CompletableFuture<Void> done) {
-        send(() -> commands.scan(cursor, matching))
+    private void deleteFrom(ScanCursor cursor, ScanArgs matching, Executor mayBlock, CompletableFuture<Void> done) {
+        CompletableFuture.completedFuture(cursor)
+                .thenComposeAsync(next -> send(() -> commands.scan(next, matching)), mayBlock)
                 .thenCompose(page -> page.getKeys().isEmpty()
                         ? CompletableFuture.completedFuture(page)
                         : send(() -> commands.del(page.getKeys().toArray(byte[][]::new)))
@@ -111,7 +116,7 @@ final class RedisSession {
                     } else if (page.isFinished()) {
                         done.complete(null);
                     } else {
-                        deleteFrom(page, matching, done);
+                        deleteFrom(page, matching, mayBlock, done);
                     }
                 });
     }

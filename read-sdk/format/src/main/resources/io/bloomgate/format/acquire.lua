@@ -48,11 +48,17 @@ local function is_replicated(changed)
     and (not f[2] or now() - f[2] > tonumber(ARGV[11]))
 end
 
+-- For a reader that has yet to hear the daemon. It is of use only on the clock of this epoch.
+local function visible_at_last_write()
+  local epoch, visible = string.match(redis.call('HGET', KEYS[2], 'visible') or '', '(%S+) (%S+)')
+  return epoch == state.epoch and tonumber(visible) or 0
+end
+
 -- A change is in the binlog before a SELECT sees it, so a load that begins now may still find the old row.
 local settle, standing, on_replica = '0', 'unsettled', false
 if state.settle then
   local changed, same_clock = changed_at(unsettled, ARGV[7]), string.sub(state.epoch, 1, -9) == ARGV[8]
-  if changed >= (same_clock and tonumber(ARGV[9]) or 0) then
+  if changed >= (same_clock and tonumber(ARGV[9]) or 0) and changed >= visible_at_last_write() then
     settle = state.settle
   else
     standing = 'settled'

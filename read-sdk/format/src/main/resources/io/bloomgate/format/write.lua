@@ -55,6 +55,7 @@ else
 end
 
 redis.call('HSET', KEYS[1], 'counter', ARGV[3], 'mode', ARGV[10], 'trimmed', ARGV[7],
+  'visible', ARGV[1] .. ' ' .. ARGV[13],
   'era', ARGV[4] ~= '' and ARGV[1] .. '.' .. ARGV[3] or state.era,
   'checkpoint', ARGV[5] ~= '' and ARGV[5] or state.checkpoint)
 if ARGV[12] ~= '=' then
