@@ -12,6 +12,11 @@
   <artifactId>bloomgate-e2e</artifactId>
   <description>Every test that needs a server, so that they share one run's forks; and the tests of the manual.</description>
 
+  <properties>
+    <!-- The tests start hundreds of JVMs, which end before the optimising compiler would pay off. ConsumersIT and PackagesIT still verify classes. -->
+    <short.lived>-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</short.lived>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.bloomgate</groupId>
@@ -83,6 +88,13 @@
       <version>${spring.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- UpgradeIT loads every class of the starter. -->
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <version>6.0.0</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.aspectj</groupId>
       <artifactId>aspectjweaver</artifactId>
@@ -140,16 +152,16 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- Most of these tests wait for servers, and their JVMs end before the optimising compiler would pay off. -->
+          <!-- Most of these tests wait for servers. -->
           <forkCount>3</forkCount>
           <!-- So that the longest, in the package binlog, start first. -->
           <runOrder>alphabetical</runOrder>
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <argLine>${short.lived}</argLine>
           <environmentVariables>
-            <JAVA_OPTS>-XX:TieredStopAtLevel=1</JAVA_OPTS>
+            <JAVA_OPTS>${short.lived}</JAVA_OPTS>
           </environmentVariables>
           <systemPropertyVariables>
-            <bloomgate.daemonOptions>-XX:TieredStopAtLevel=1</bloomgate.daemonOptions>
+            <bloomgate.daemonOptions>${short.lived}</bloomgate.daemonOptions>
             <bloomgate.fork>${surefire.forkNumber}</bloomgate.fork>
             <!-- ConsumersIT runs Maven. -->
             <bloomgate.version>${project.version}</bloomgate.version>

@@ -19,6 +19,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
@@ -219,7 +220,7 @@ class InspectionIT {
                         .contains("cache pages", "holds a value of 6 bytes")
                         .doesNotContain("seeded");
                 assertThat(operator.post("/explain/posts", "102").toString())
-                        .contains("false-positive", "not-found marker");
+                        .contains("false-positive", "remembers that there is no row");
             });
         }
 

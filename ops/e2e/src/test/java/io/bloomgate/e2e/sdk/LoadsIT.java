@@ -291,8 +291,10 @@ class LoadsIT extends OnRedis {
         assertThat(Sets.difference(Thread.getAllStackTraces().keySet(), before))
                 .extracting(Thread::getName)
                 .filteredOn(name -> name.startsWith("bloomgate"))
-                .containsOnlyOnce("bloomgate-loader-0", "bloomgate-loader-1")
-                .isSubsetOf("bloomgate-loader-0", "bloomgate-loader-1", "bloomgate-timer");
+                .filteredOn(name -> !name.equals("bloomgate-timer"))
+                // One of the two loads may have found an idle thread.
+                .hasSizeBetween(1, 2)
+                .allMatch(name -> name.startsWith("bloomgate-loader-"));
         slow.release();
         assertThat(calls).allSatisfy(call -> assertThat(call.join()).isPresent());
     }
