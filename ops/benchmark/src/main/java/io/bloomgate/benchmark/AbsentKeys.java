@@ -13,8 +13,8 @@ final class AbsentKeys {
         Keys keys = rig.keys;
         Posts loader = rig.table::load;
         try (Gated reader = new Gated(rig);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis.url());
-                CacheAside aside = new CacheAside(rig.redis.url())) {
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis);
+                CacheAside aside = new CacheAside(rig.redis)) {
             Call recipe = keys.absentFrom(rig.recipe().cache("absent", loader));
             GatedCache<Long, Post> fenced = reader.cache("absent", loader);
             GatedCache<Long, Post> tolerant = reader.cache("absent-lag", loader, Gated.LAG);

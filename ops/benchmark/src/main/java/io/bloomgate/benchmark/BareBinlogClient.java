@@ -16,7 +16,7 @@ final class BareBinlogClient implements Closeable {
     private final AtomicLong rows = new AtomicLong();
 
     BareBinlogClient(PostTable table) throws IOException, TimeoutException {
-        client = new BinaryLogClient(Loopback.HOST, table.database.port(), Database.USER, Database.PASSWORD);
+        client = new BinaryLogClient(Loopback.HOST, table.database().port(), Database.USER, Database.PASSWORD);
         client.registerEventListener(event -> {
             if (event.getData() instanceof WriteRowsEventData inserted) {
                 rows.addAndGet(inserted.getRows().size());

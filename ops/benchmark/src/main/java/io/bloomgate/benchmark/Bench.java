@@ -2,7 +2,6 @@ package io.bloomgate.benchmark;
 
 import com.google.common.base.Stopwatch;
 import io.bloomgate.testkit.Programs;
-import io.bloomgate.testkit.RedisServer;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.logging.Level;
@@ -44,9 +43,14 @@ public final class Bench {
     /** The servers that most scenarios share. */
     Rig rig() throws SQLException {
         if (rig == null) {
-            rig = new Rig(options, options.rows(), RedisServer.start());
+            rig = new Rig(options, newServers());
         }
         return rig;
+    }
+
+    Servers newServers() throws SQLException {
+        Addresses given = options.addresses();
+        return given == null ? new ThrowawayServers(options.rows()) : GivenServers.seeded(given, options.rows());
     }
 
     /** Returns whether every scenario ran to its end. A missed goal is a result, not a failure. */

@@ -9,17 +9,20 @@ import java.util.Optional;
 
 /** Plain cache-aside on one shared Lettuce connection. It caches "not found" too. A hit is a bare GET. */
 final class CacheAside implements AutoCloseable {
+    private final RedisPlace place;
     private final RedisClient client;
     private final RedisCommands<byte[], byte[]> redis;
 
-    CacheAside(String redisUrl) {
-        client = RedisClient.create(redisUrl);
+    CacheAside(RedisPlace place) {
+        this.place = place;
+        client = RedisClient.create(place.url());
         redis = client.connect(ByteArrayCodec.INSTANCE).sync();
     }
 
     Posts cache(String name, Posts loader) {
+        String prefix = place.key("aside:" + name + ":");
         return id -> {
-            byte[] key = ("aside:" + name + ":" + id).getBytes(UTF_8);
+            byte[] key = (prefix + id).getBytes(UTF_8);
             byte[] cached = redis.get(key);
             if (cached != null) {
                 return Post.fromBytes(cached);

@@ -12,7 +12,7 @@ final class DatabaseShield {
     static void run(Bench bench) throws Exception {
         Rig rig = bench.rig();
         try (Gated reader = new Gated(rig);
-                CacheAside aside = new CacheAside(rig.redis.url())) {
+                CacheAside aside = new CacheAside(rig.redis)) {
             GatedCache<Long, Post> cache = reader.cache("shield", rig.table::load);
             Comparison comparison = new Comparison(bench, rig);
             Series gated = comparison.add("Bloomgate", flood(rig, cache::get));

@@ -10,7 +10,7 @@ record Gated(Bloomgate gate) implements AutoCloseable {
     static final Duration LAG = Duration.ofSeconds(1);
 
     Gated(Rig rig) {
-        this(Bloomgate.connect(rig.redis.url()));
+        this(rig.redis.gate().connect());
     }
 
     GatedCache<Long, Post> cache(String name, Posts loader) {

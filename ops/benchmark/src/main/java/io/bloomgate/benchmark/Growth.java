@@ -3,7 +3,6 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.bloomgate.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,10 +69,10 @@ final class Growth {
     private static Size measure(Bench bench, long rows) throws Exception {
         double expectedBytes = 1.5 * rows * -Math.log(Rig.FALSE_POSITIVE_RATE) / Math.pow(Math.log(2), 2) / Byte.SIZE;
         long heap = (long) (HEAP_PER_FILTER * expectedBytes) + HEAP_BASE;
-        try (Rig rig = new Rig(bench.options, rows, RedisServer.start(), "-Xmx" + (heap >> 20) + "m", Map.of())) {
+        try (Rig rig = new Rig(bench.options, new ThrowawayServers(rows), "-Xmx" + (heap >> 20) + "m", Map.of())) {
             JsonNode built = rig.status();
             checkState(built.at("/lastRebuild/rows").asLong() == rows, "Wrong: %s", built);
-            double redis = (double) rig.redisInfo("used_memory");
+            double redis = rig.redisInfo("used_memory");
             Switchover switchover = Switchover.run(rig);
             String where = "%,d rows".formatted(rows);
             switchover.judge(bench.report, where);

@@ -124,7 +124,7 @@ final class Handovers {
 
     /** A look-up by key does not count here, and a scan counts each row. */
     private long scannedSoFar() {
-        return rig.table.database.globalStatus("Handler_read_next");
+        return rig.table.database().globalStatus("Handler_read_next");
     }
 
     private static DaemonProcess awaitLeader(List<DaemonProcess> daemons) {

@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkState;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
-import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
@@ -37,6 +36,9 @@ public class InProcess {
     @Param("")
     public String redisUrl;
 
+    @Param("")
+    public String keyPrefix;
+
     @Param("0")
     public long rows;
 
@@ -48,6 +50,7 @@ public class InProcess {
     @Setup
     public void connect() throws Exception {
         Keys keys = new Keys(rows);
+        RedisPlace redis = new RedisPlace(redisUrl, keyPrefix);
         Posts loader = id -> {
             loads.increment();
             return Posts.COMPUTED.get(id);
@@ -59,13 +62,13 @@ public class InProcess {
             call = RedisHits.hits(keys, cache::get);
             stayedInProcess = () -> loads.sum() == 0;
         } else if (subject == Subject.JETCACHE) {
-            TwoLevelJetCache jetCache = new TwoLevelJetCache(redisUrl);
+            TwoLevelJetCache jetCache = new TwoLevelJetCache(redis);
             connection = jetCache;
             call = RedisHits.hits(keys, jetCache.sharingCache("near", loader));
             jetCache.redisHits.reset();
             stayedInProcess = () -> jetCache.redisHits.sum() + loads.sum() == 0;
         } else {
-            Gated reader = new Gated(Bloomgate.connect(redisUrl));
+            Gated reader = new Gated(redis.gate().connect());
             connection = reader;
             boolean hits = subject == Subject.NEAR_HIT;
             GatedCache<Long, Post> cache = reader.cache("near", loader, hits ? Duration.ZERO : Gated.LAG);

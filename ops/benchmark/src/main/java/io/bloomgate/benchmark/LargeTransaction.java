@@ -3,9 +3,7 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.base.Stopwatch;
-import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
-import io.bloomgate.testkit.RedisServer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -36,9 +34,8 @@ final class LargeTransaction {
         // As large as the usual filter, and too large to fill up and be rebuilt.
         long capacity = bench.options.rows() * 3 / 2 + SEEDED + rows * (rounds + 1);
         Map<String, String> settings = Map.of("bloomgate.filters.posts.capacity", String.valueOf(capacity));
-        try (Rig rig = new Rig(bench.options, SEEDED, RedisServer.start(), "", settings);
-                Gated reader = new Gated(
-                        Bloomgate.builder(rig.redis.url()).mirrorBytes(0).connect());
+        try (Rig rig = new Rig(bench.options, new ThrowawayServers(SEEDED), "", settings);
+                Gated reader = new Gated(rig.redis.gate().mirrorBytes(0).connect());
                 PostTable twin = new PostTable(SEEDED);
                 StockDebezium debezium = new StockDebezium(twin, Map.of(), change -> {});
                 PostTable third = new PostTable(SEEDED);
@@ -76,7 +73,7 @@ final class LargeTransaction {
     }
 
     private Tally stream(PostTable table, AtomicLong rowsSoFar, Callable<Boolean> handled) {
-        table.database.execute(PostTable.insertRows(rowsSoFar.getAndAdd(rows), rows));
+        table.database().execute(PostTable.insertRows(rowsSoFar.getAndAdd(rows), rows));
         Stopwatch time = Stopwatch.createStarted();
         Awaitility.await("the last row is handled")
                 .atMost(Duration.ofMinutes(5))

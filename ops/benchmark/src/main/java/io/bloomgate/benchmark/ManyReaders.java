@@ -6,9 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.bloomgate.format.Layout;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
-import io.bloomgate.testkit.RedisServer;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import java.time.Duration;
@@ -33,7 +31,7 @@ final class ManyReaders {
     private ManyReaders() {}
 
     static void run(Bench bench) throws Exception {
-        try (Rig rig = new Rig(bench.options, bench.options.rowsDividedBy(100), RedisServer.start());
+        try (Rig rig = new Rig(bench.options, new ThrowawayServers(bench.options.rowsDividedBy(100)));
                 RedisClient shared = RedisClient.create()) {
             Result one = measure(bench, rig, shared, 1);
             Result many = measure(bench, rig, shared, MANY);
@@ -73,8 +71,8 @@ final class ManyReaders {
         try {
             List<GatedCache<Long, Post>> caches = new ArrayList<>();
             while (readers.size() < count) {
-                Gated reader = new Gated(Bloomgate.builder(client, RedisURI.create(rig.redis.url()))
-                        .connect());
+                Gated reader =
+                        new Gated(Bloomgate.builder(client, rig.redis.uri()).connect());
                 readers.add(reader);
                 caches.add(reader.cacheAtOnce("readers", Posts.COMPUTED, Duration.ZERO));
             }
@@ -106,7 +104,7 @@ final class ManyReaders {
     /** Listens to the feed as one more reader would. */
     private static long feedBytesDuring(Rig rig, RedisClient client, Callable<?> work) throws Exception {
         LongAdder bytes = new LongAdder();
-        try (var feed = client.connectPubSub(ByteArrayCodec.INSTANCE, RedisURI.create(rig.redis.url()))) {
+        try (var feed = client.connectPubSub(ByteArrayCodec.INSTANCE, rig.redis.uri())) {
             feed.addListener(new RedisPubSubAdapter<>() {
                 @Override
                 public void message(byte[] channel, byte[] message) {
@@ -123,7 +121,7 @@ final class ManyReaders {
     /** What Redis holds for the subscriber that is furthest behind. */
     private static long largestFeedBuffer(Rig rig) {
         return Pattern.compile(" sub=[1-9].* obl=(\\d+) .* omem=(\\d+)")
-                .matcher(rig.redis.primaries().get(0).commands().clientList())
+                .matcher(rig.redisPrimaries().get(0).commands().clientList())
                 .results()
                 .mapToLong(client -> Long.parseLong(client.group(1)) + Long.parseLong(client.group(2)))
                 .max()

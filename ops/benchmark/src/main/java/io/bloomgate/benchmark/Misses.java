@@ -17,8 +17,8 @@ final class Misses {
         String work = "miss with a query";
         Posts loader = rig.table::load;
         try (Gated reader = new Gated(rig);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis.url());
-                CacheAside aside = new CacheAside(rig.redis.url())) {
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis);
+                CacheAside aside = new CacheAside(rig.redis)) {
             Comparison comparison = new Comparison(bench, rig);
             Series ours = comparison.addAtBestThreads("Bloomgate", unseen(rig.keys, reader.cache(cache, loader)::get));
             comparison.addAtBestThreads("the recipe", unseen(rig.keys, recipe.cache(cache, loader)));

@@ -3,7 +3,6 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.collect.ImmutableMap;
-import io.bloomgate.testkit.RedisServer;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -42,9 +41,9 @@ final class MixedTraffic {
 
     static void run(Bench bench) throws Exception {
         Map<String, String> joined = Map.of("bloomgate.filters." + Rig.FILTER + ".joins", "comments.post_id=posts.id");
-        try (Rig rig = new Rig(bench.options, bench.options.rows(), RedisServer.start(), "", joined);
+        try (Rig rig = new Rig(bench.options, bench.newServers(), "", joined);
                 Gated reader = new Gated(rig);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis.url())) {
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis)) {
             Posts query = id -> rig.table.load(PAGE, id);
             Map<String, Posts> caches = ImmutableMap.of(
                     "Bloomgate",

@@ -56,6 +56,7 @@ final class NearHits {
                         .include(InProcess.class.getName())
                         .param("subject", subject.name())
                         .param("redisUrl", rig.redis.url())
+                        .param("keyPrefix", rig.redis.prefix())
                         .param("rows", String.valueOf(rig.keys.rows()))
                         .forks(1)
                         .warmupIterations(5)

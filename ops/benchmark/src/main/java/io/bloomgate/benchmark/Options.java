@@ -19,8 +19,12 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "ops/bench",
         sortOptions = false,
-        description = "Measures Bloomgate beside its peers, on throwaway servers. Run nothing else meanwhile.",
-        footer = "%nJAVA_OPTS reaches the benchmark's JVM, which is also the readers'.")
+        description =
+                "Measures Bloomgate beside its peers, on throwaway servers or on yours. Run nothing else meanwhile.",
+        footer = {
+            "%nJAVA_OPTS reaches the benchmark's JVM, which is also the readers'.",
+            "BENCH_DATABASE_PASSWORD and BENCH_REDIS_PASSWORD are for your servers."
+        })
 final class Options {
     private static final long LEAST_ROWS = 10_000;
     private static final long MOST_ROWS = 1_000_000_000;
@@ -42,6 +46,15 @@ final class Options {
 
     @Option(names = "--seconds", paramLabel = "S", description = "Of one round; 1.5 by default, 1 with --quick.")
     private @Nullable Double seconds;
+
+    @Option(names = "--database", paramLabel = "URL", description = "Your server, as jdbc:mysql://HOST:PORT.")
+    private @Nullable String database;
+
+    @Option(names = "--user", paramLabel = "NAME", description = "Its account; root by default.")
+    private String user = "root";
+
+    @Option(names = "--redis", paramLabel = "URL", description = "Your Redis, as redis://HOST:PORT.")
+    private @Nullable String redis;
 
     @Option(names = "--daemon-opts", paramLabel = "OPTIONS", description = "For the daemon's JVM. Use absolute paths.")
     String daemonOptions = "";
@@ -65,14 +78,37 @@ final class Options {
         checkArgument(rows() >= LEAST_ROWS && rows() <= MOST_ROWS, "--rows must be %s to %s.", LEAST_ROWS, MOST_ROWS);
         checkArgument(rounds() >= 1 && rounds() <= 100, "--rounds must be 1 to 100.");
         checkArgument(round().toMillis() >= 100 && round().toSeconds() <= 600, "--seconds must be 0.1 to 600.");
+        checkArgument((database == null) == (redis == null), "Give both --database and --redis, or neither.");
+        if (addresses() != null) {
+            checkArgument(!scale, "--scale needs throwaway servers.");
+            for (Scenario scenario : chosen) {
+                checkArgument(scenario.runsOnGivenServers(), "The scenario '%s' needs throwaway servers.", scenario);
+            }
+        }
+    }
+
+    /** Null unless the user named servers. */
+    @Nullable
+    Addresses addresses() {
+        Map<String, String> environment = System.getenv();
+        return database == null || redis == null
+                ? null
+                : new Addresses(
+                        database,
+                        user,
+                        environment.getOrDefault("BENCH_DATABASE_PASSWORD", ""),
+                        redis,
+                        environment.getOrDefault("BENCH_REDIS_PASSWORD", ""));
     }
 
     Set<Scenario> scenarios() {
         EnumSet<Scenario> ofScale = EnumSet.range(Scenario.GROWTH, Scenario.READERS);
-        if (chosen.isEmpty()) {
-            return scale ? ofScale : EnumSet.complementOf(ofScale);
+        if (!chosen.isEmpty()) {
+            return EnumSet.copyOf(chosen);
         }
-        return EnumSet.copyOf(chosen);
+        Set<Scenario> all = scale ? ofScale : EnumSet.complementOf(ofScale);
+        all.removeIf(scenario -> database != null && !scenario.runsOnGivenServers());
+        return all;
     }
 
     long rows() {

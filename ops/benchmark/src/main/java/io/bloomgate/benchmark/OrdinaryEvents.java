@@ -1,10 +1,11 @@
 package io.bloomgate.benchmark;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
-import io.bloomgate.testkit.RedisServer;
 import io.bloomgate.testkit.TcpProxy;
 import java.sql.Connection;
 import java.sql.Statement;
@@ -31,14 +32,14 @@ final class OrdinaryEvents {
     private OrdinaryEvents(Bench bench, Rig rig) {
         this.bench = bench;
         this.rig = rig;
-        this.database = rig.table.database;
+        this.database = rig.table.database();
         this.daemon = rig.daemon;
     }
 
     static void run(Bench bench) throws Exception {
         long rows = Math.min(MOST_ROWS, bench.options.rows());
         try (Rig rig = new Rig(
-                bench.options, rows, RedisServer.start(), "-Xmx400m", Map.of("bloomgate.unrelated-tables", "jobs"))) {
+                bench.options, new ThrowawayServers(rows), "-Xmx400m", Map.of("bloomgate.unrelated-tables", "jobs"))) {
             OrdinaryEvents events = new OrdinaryEvents(bench, rig);
             try {
                 events.measureAll();
@@ -116,7 +117,7 @@ final class OrdinaryEvents {
     }
 
     private void measureDistances(Flood flood) throws Exception {
-        try (TcpProxy far = TcpProxy.to(rig.redis.primaries().get(0).port());
+        try (TcpProxy far = TcpProxy.to(rig.redisPrimaries().get(0).port());
                 Gated reader = new Gated(Bloomgate.connect("redis://127.0.0.1:" + far.port()))) {
             Flood distant = new Flood(rig, reader);
             measure("the reader is 50 ms from Redis, each way", distant, () -> far.delay(Duration.ofMillis(50)));
@@ -136,9 +137,9 @@ final class OrdinaryEvents {
             });
             return settings.set("quarkus.datasource.jdbc.url", database.jdbcUrl());
         });
-        long before = rig.redisInfo("total_commands_processed");
+        double before = rig.redisInfo("total_commands_processed");
         Thread.sleep(SECONDS * 1000L);
-        long perSecond = (rig.redisInfo("total_commands_processed") - before) / SECONDS;
+        long perSecond = Math.round((rig.redisInfo("total_commands_processed") - before) / SECONDS);
         bench.report.limit(
                 "Redis commands a second, of 256 idle filters",
                 "under 10,000",

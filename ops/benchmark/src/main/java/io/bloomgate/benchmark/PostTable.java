@@ -1,5 +1,8 @@
 package io.bloomgate.benchmark;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import com.zaxxer.hikari.HikariDataSource;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
@@ -9,18 +12,27 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** A MariaDB server of its own, with one seeded table and a pool of connections. */
+/** The seeded table, and a pool of connections to it. */
 final class PostTable implements Closeable {
     private static final int CONNECTIONS = 32;
     private static final int BYTES_PER_ROW = 40;
     private static final long SPARE_BUFFER_BYTES = 512L << 20;
 
-    final Database database;
+    private static final int ROWS_PER_INSERT = 10_000;
+    private static final String CREATE_POSTS = "CREATE TABLE posts (id BIGINT PRIMARY KEY, author INT NOT NULL)";
+    private static final String CREATE_COMMENTS =
+            "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT NOT NULL, KEY (post_id))";
+
     final Keys keys;
     final HikariDataSource pool = new HikariDataSource();
+    private final @Nullable Database database;
 
+    /** On a MariaDB server of its own. */
     PostTable(long rows) {
         keys = new Keys(rows);
         database = Database.start(
@@ -31,22 +43,65 @@ final class PostTable implements Closeable {
                 "--innodb-sort-buffer-size=64M");
         database.createSchema("bench");
         database.execute(
-                "CREATE TABLE posts (id BIGINT PRIMARY KEY, author INT NOT NULL)",
-                "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT NOT NULL, KEY (post_id))",
+                CREATE_POSTS,
+                CREATE_COMMENTS,
                 // Without the two checks, InnoDB fills an empty table page by page, and leaves nothing to purge.
                 "SET sql_log_bin = 0, unique_checks = 0, foreign_key_checks = 0",
                 insertRows(0, rows),
                 // Writes the pages out now, and not during a measurement.
                 "FLUSH TABLES posts FOR EXPORT");
-        pool.setJdbcUrl(database.jdbcUrl() + "?sslMode=DISABLED&useServerPrepStmts=true&cachePrepStmts=true"
-                + "&useLocalSessionState=true");
-        pool.setUsername("root");
+        configurePool(database.jdbcUrl() + "?sslMode=DISABLED", "root", "");
+    }
+
+    /**
+     * In an empty schema of the user's server. The rows go through the binlog, in transactions that a replica can bear.
+     */
+    PostTable(long rows, Addresses server, String schema) throws SQLException {
+        keys = new Keys(rows);
+        database = null;
+        configurePool(server.jdbcUrlOf(schema), server.user(), server.databasePassword());
+        try (Connection connection = pool.getConnection();
+                Statement statement = connection.createStatement()) {
+            statement.execute(CREATE_POSTS);
+            statement.execute(CREATE_COMMENTS);
+            statement.execute("CREATE TABLE numbers (n BIGINT PRIMARY KEY)");
+            statement.execute(IntStream.range(0, ROWS_PER_INSERT)
+                    .mapToObj(String::valueOf)
+                    .collect(joining("), (", "INSERT INTO numbers VALUES (", ")")));
+            for (long first = 0; first < rows; first += ROWS_PER_INSERT) {
+                statement.execute(insertRowsOf(
+                        "(SELECT n + %d AS seq FROM numbers WHERE n < %d) AS batch".formatted(first, rows - first)));
+            }
+        }
+    }
+
+    private void configurePool(String url, String user, String password) {
+        pool.setJdbcUrl(url);
+        pool.setUsername(user);
+        pool.setPassword(password);
         pool.setMaximumPoolSize(CONNECTIONS);
+        for (String option : List.of("useServerPrepStmts", "cachePrepStmts", "useLocalSessionState")) {
+            pool.addDataSourceProperty(option, "true");
+        }
+    }
+
+    Database database() {
+        return requireNonNull(database, "This needs a throwaway server.");
+    }
+
+    /** Not a number on the user's server, which does not tell. */
+    double cpuNanos() {
+        return database == null
+                ? Double.NaN
+                : (double) database.process().cpuTime().toNanos();
     }
 
     static String insertRows(long first, long count) {
-        return "INSERT INTO posts (id, author) SELECT %s, seq MOD 1000 FROM seq_%d_to_%d"
-                .formatted(Keys.ID_OF_SEQ, first, first + count - 1);
+        return insertRowsOf("seq_%d_to_%d".formatted(first, first + count - 1));
+    }
+
+    private static String insertRowsOf(String sequence) {
+        return "INSERT INTO posts (id, author) SELECT %s, seq MOD 1000 FROM %s".formatted(Keys.ID_OF_SEQ, sequence);
     }
 
     Optional<Post> load(long id) throws SQLException {
@@ -92,6 +147,8 @@ final class PostTable implements Closeable {
     @Override
     public void close() {
         pool.close();
-        database.close();
+        if (database != null) {
+            database.close();
+        }
     }
 }

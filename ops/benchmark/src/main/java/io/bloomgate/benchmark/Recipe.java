@@ -23,14 +23,16 @@ final class Recipe implements AutoCloseable {
     private static final int SAMPLE = 1_000;
 
     final RBloomFilter<Long> filter;
+    private final RedisPlace place;
     private final RedissonClient redisson;
 
-    Recipe(String redisUrl, Keys keys, long capacity) {
+    Recipe(RedisPlace place, Keys keys, long capacity) {
+        this.place = place;
         Config config = new Config();
-        config.useSingleServer().setAddress(redisUrl);
+        config.useSingleServer().setAddress(place.url()).setDatabase(place.uri().getDatabase());
         redisson = Redisson.create(config);
         filter = newFilter(FILTER, capacity);
-        redisson.getBucket(FILTER, ByteArrayCodec.INSTANCE).set(bitsOf(keys));
+        redisson.getBucket(filter.getName(), ByteArrayCodec.INSTANCE).set(bitsOf(keys));
         long found = filter.contains(
                 LongStream.generate(keys::present).limit(SAMPLE).boxed().toList());
         long passed = filter.contains(
@@ -39,14 +41,14 @@ final class Recipe implements AutoCloseable {
     }
 
     RBloomFilter<Long> newFilter(String name, long capacity) {
-        RBloomFilter<Long> created = redisson.getBloomFilter(name, LongCodec.INSTANCE);
+        RBloomFilter<Long> created = redisson.getBloomFilter(place.key(name), LongCodec.INSTANCE);
         created.tryInit(capacity, Rig.FALSE_POSITIVE_RATE);
         return created;
     }
 
     Posts cache(String name, Posts loader) {
-        LongFunction<RBucket<byte[]>> entries =
-                id -> redisson.getBucket("recipe:" + name + ":" + id, ByteArrayCodec.INSTANCE);
+        String prefix = place.key("recipe:" + name + ":");
+        LongFunction<RBucket<byte[]>> entries = id -> redisson.getBucket(prefix + id, ByteArrayCodec.INSTANCE);
         Posts reads = id -> {
             RBucket<byte[]> entry = entries.apply(id);
             byte[] cached = entry.get();

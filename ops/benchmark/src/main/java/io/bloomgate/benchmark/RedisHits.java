@@ -2,7 +2,6 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
@@ -18,10 +17,9 @@ final class RedisHits {
             loads.increment();
             return rig.table.load(id);
         };
-        try (Gated reader = new Gated(
-                        Bloomgate.builder(rig.redis.url()).nearCacheBytes(0).connect());
+        try (Gated reader = new Gated(rig.redis.gate().nearCacheBytes(0).connect());
                 Gated withNearCache = new Gated(rig);
-                CacheAside aside = new CacheAside(rig.redis.url())) {
+                CacheAside aside = new CacheAside(rig.redis)) {
             Call recipe = hits(rig.keys, rig.recipe().cache("hit", loader));
             Call bareGet = hits(rig.keys, aside.cache("hit", loader));
             Call gated = hits(rig.keys, reader.cache("hit", loader)::get);

@@ -106,6 +106,10 @@ final class Report {
     }
 
     void ratio(String work, Spread measured, double goal, String peer) {
+        if (Double.isNaN(measured.median())) {
+            note("Not measured: " + work + ".");
+            return;
+        }
         Ratio ratio = new Ratio(work, peer, measured, goal);
         ratios.add(ratio);
         limit(work, Figures.of(goal) + " × " + peer, measured.toString(), ratio.isMet());

@@ -3,9 +3,8 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.base.Stopwatch;
 import io.bloomgate.testkit.DaemonProcess;
-import io.bloomgate.testkit.RedisDeployment;
+import io.bloomgate.testkit.RedisServer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;
@@ -16,6 +15,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.LocalTime;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
@@ -28,26 +28,26 @@ final class Rig implements Closeable {
 
     final PostTable table;
     final Keys keys;
-    final RedisDeployment redis;
+    final RedisPlace redis;
     final DaemonProcess daemon;
     final DaemonProcess.Builder builder;
     final long firstBuildMillis;
+    private final Servers servers;
     private @Nullable Recipe recipe;
 
-    Rig(Options options, long rows, RedisDeployment redis) throws SQLException {
-        this(options, rows, redis, "", Map.of());
+    Rig(Options options, Servers servers) throws SQLException {
+        this(options, servers, "", Map.of());
     }
 
-    /** Takes over {@code redis}. The command line's options and settings override these. */
-    Rig(Options options, long rows, RedisDeployment redis, String jvmOptions, Map<String, String> settings)
-            throws SQLException {
-        Stopwatch time = Stopwatch.createStarted();
-        this.redis = redis;
-        table = new PostTable(rows);
+    /** Takes over the servers. The command line's options and settings override these. */
+    Rig(Options options, Servers servers, String jvmOptions, Map<String, String> settings) throws SQLException {
+        this.servers = servers;
+        redis = servers.redis();
+        table = servers.table();
         keys = table.keys;
         checkState(table.load(keys.present()).isPresent(), "SQL and Java disagree on the ids.");
-        System.out.printf("Seeded %,d rows in %d s.%n", rows, time.elapsed().toSeconds());
-        builder = DaemonProcess.builder(table.database, redis)
+        System.out.printf("Seeded %,d rows.%n", keys.rows());
+        builder = servers.daemon()
                 .filter(FILTER, "posts", "id")
                 // Far enough off not to fall into a run.
                 .set(
@@ -84,7 +84,7 @@ final class Rig implements Closeable {
 
     Recipe recipe() {
         if (recipe == null) {
-            recipe = new Recipe(redis.url(), keys, capacity());
+            recipe = new Recipe(redis, keys, capacity());
         }
         return recipe;
     }
@@ -108,10 +108,17 @@ final class Rig implements Closeable {
     }
 
     /** A field of INFO, summed over the primaries. */
-    long redisInfo(String field) {
-        return redis.primaries().stream()
-                .mapToLong(server -> Long.parseLong(server.info(field)))
+    double redisInfo(String field) {
+        return servers.redisNodes().stream()
+                .flatMap(node -> node.info().lines())
+                .filter(line -> line.startsWith(field + ":"))
+                .mapToDouble(line -> Double.parseDouble(line.substring(field.length() + 1)))
                 .sum();
+    }
+
+    /** Only for scenarios that run on throwaway servers. */
+    List<RedisServer> redisPrimaries() {
+        return ((ThrowawayServers) servers).deployment().primaries();
     }
 
     @Override
@@ -122,7 +129,6 @@ final class Rig implements Closeable {
         // Not killed, so that a flight recording is written.
         daemon.process().terminate();
         daemon.close();
-        redis.close();
-        table.close();
+        servers.close();
     }
 }

@@ -22,6 +22,11 @@ enum Scenario {
     CLUSTER,
     READERS;
 
+    /** The others need a server that they may strain or reconfigure, or one of MariaDB. */
+    boolean runsOnGivenServers() {
+        return compareTo(MIXED) <= 0 && this != FRESH;
+    }
+
     void run(Bench bench) throws Exception {
         switch (this) {
             case ABSENT -> AbsentKeys.run(bench);

@@ -2,7 +2,6 @@ package io.bloomgate.benchmark;
 
 import java.util.List;
 import java.util.function.ToDoubleFunction;
-import java.util.function.ToLongFunction;
 import org.HdrHistogram.Histogram;
 
 /** One contender's rounds. */
@@ -22,17 +21,17 @@ record Series(String name, List<Round> rounds) {
         return all.stream().map(Series::rate).reduce(Spread::orHigher).orElseThrow();
     }
 
-    Spread perSecond(ToLongFunction<Usage> used) {
-        return each(round -> round.tally.perSecond((double) used.applyAsLong(round.usage)));
+    Spread perSecond(ToDoubleFunction<Usage> used) {
+        return each(round -> round.tally.perSecond(used.applyAsDouble(round.usage)));
     }
 
-    Spread percentOfCore(ToLongFunction<Usage> nanos) {
+    Spread percentOfCore(ToDoubleFunction<Usage> nanos) {
         return perSecond(nanos).times(100 / 1e9);
     }
 
     /** For each right answer, over all rounds together. */
-    double perOperation(ToLongFunction<Usage> used) {
-        return (double) rounds.stream().map(Round::usage).mapToLong(used).sum() / total().right;
+    double perOperation(ToDoubleFunction<Usage> used) {
+        return rounds.stream().map(Round::usage).mapToDouble(used).sum() / total().right;
     }
 
     Tally total() {

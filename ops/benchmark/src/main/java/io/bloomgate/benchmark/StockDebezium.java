@@ -31,7 +31,7 @@ final class StockDebezium implements Closeable {
         settings.put("topic.prefix", "stock");
         settings.put("connector.class", MariaDbConnector.class.getName());
         settings.put("database.hostname", Loopback.HOST);
-        settings.put("database.port", String.valueOf(table.database.port()));
+        settings.put("database.port", String.valueOf(table.database().port()));
         settings.put("database.user", Database.USER);
         settings.put("database.password", Database.PASSWORD);
         settings.put("database.server.id", "100000");

@@ -29,7 +29,7 @@ record Switchover(double seconds, Tally reads, double slowestMillis, String slow
                     () -> cache.finds(rig.keys.present())
                             && cache.get(rig.keys.absent()).isEmpty());
             checkState(reading.run(WARM_UP).wrong == 0, "An answer was wrong before the rebuild.");
-            for (RedisServer server : rig.redis.primaries()) {
+            for (RedisServer server : rig.redisPrimaries()) {
                 server.commands().configSet("slowlog-log-slower-than", String.valueOf(LOGGED_FROM_MICROS));
                 server.commands().configSet("slowlog-max-len", "100000");
                 server.commands().slowlogReset();
@@ -47,7 +47,7 @@ record Switchover(double seconds, Tally reads, double slowestMillis, String slow
         }
         checkState(reads.wrong == 0 && reads.right > 0, "%s answers were wrong, %s right.", reads.wrong, reads.right);
         // An entry is its id, its time, its microseconds, and the command's words.
-        List<?> slowest = rig.redis.primaries().stream()
+        List<?> slowest = rig.redisPrimaries().stream()
                 .flatMap(server -> server.commands().slowlogGet(-1).stream())
                 .<List<?>>map(entry -> (List<?>) entry)
                 .max(Comparator.comparing(entry -> (Long) entry.get(2)))

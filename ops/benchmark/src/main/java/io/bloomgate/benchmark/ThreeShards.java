@@ -1,6 +1,5 @@
 package io.bloomgate.benchmark;
 
-import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.RedisCluster;
 import java.util.List;
@@ -10,12 +9,13 @@ final class ThreeShards {
     private ThreeShards() {}
 
     static void run(Bench bench) throws Exception {
-        try (Rig rig = new Rig(bench.options, bench.options.rowsDividedBy(10), RedisCluster.start())) {
-            List<String> memory = rig.redis.primaries().stream()
+        try (Rig rig = new Rig(
+                bench.options,
+                new ThrowawayServers(new PostTable(bench.options.rowsDividedBy(10)), RedisCluster.start()))) {
+            List<String> memory = rig.redisPrimaries().stream()
                     .map(shard -> Figures.mebibytes(Double.parseDouble(shard.info("used_memory"))))
                     .toList();
-            try (Gated reader = new Gated(
-                    Bloomgate.builder(rig.redis.url()).nearCacheBytes(0).connect())) {
+            try (Gated reader = new Gated(rig.redis.gate().nearCacheBytes(0).connect())) {
                 GatedCache<Long, Post> cache = reader.cache("cluster", rig.table::load);
                 Comparison comparison = new Comparison(bench, rig);
                 comparison.add("absent keys, 256 threads", Loops.closed(256, rig.keys.absentFrom(cache::get)));

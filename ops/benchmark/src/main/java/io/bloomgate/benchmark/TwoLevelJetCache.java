@@ -22,10 +22,12 @@ final class TwoLevelJetCache implements AutoCloseable {
     private static final int LOCAL_ENTRIES = 80_000;
 
     final LongAdder redisHits = new LongAdder();
+    private final RedisPlace place;
     private final RedisClient client;
 
-    TwoLevelJetCache(String redisUrl) {
-        client = RedisClient.create(redisUrl);
+    TwoLevelJetCache(RedisPlace place) {
+        this.place = place;
+        client = RedisClient.create(place.url());
         client.setOptions(ClientOptions.builder()
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 .build());
@@ -56,7 +58,7 @@ final class TwoLevelJetCache implements AutoCloseable {
                 .buildCache();
         Cache<Long, V> remote = RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
                 .redisClient(client)
-                .keyPrefix("jetcache:" + name + ":")
+                .keyPrefix(place.key("jetcache:" + name + ":"))
                 .valueEncoder(value -> {
                     CacheValueHolder<V> holder = (CacheValueHolder<V>) value;
                     return Bytes.concat(Longs.toByteArray(holder.getExpireTime()), encode.apply(holder.getValue()));

@@ -3,20 +3,22 @@ package io.bloomgate.benchmark;
 import java.sql.SQLException;
 
 /** Processor time in nanoseconds, and the servers' own counts. Redis's includes the commands inside scripts. */
-record Usage(long client, long redis, long database, long daemon, long commands, long statements) {
+record Usage(double client, double redis, double database, double daemon, double commands, double statements) {
     /** The step in which the operating system reports processor time. */
-    static final long TICK_NANOS = 10_000_000;
+    static final double TICK_NANOS = 1e7;
 
     static Usage soFar(Rig rig, PostTable table) throws SQLException {
         return new Usage(
-                ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos(),
-                rig.redis.primaries().stream()
-                        .mapToLong(server -> server.process().cpuTime().toNanos())
-                        .sum(),
-                table.database.process().cpuTime().toNanos(),
-                rig.daemon.process().cpuTime().toNanos(),
+                (double) ProcessHandle.current()
+                        .info()
+                        .totalCpuDuration()
+                        .orElseThrow()
+                        .toNanos(),
+                1e9 * (rig.redisInfo("used_cpu_sys") + rig.redisInfo("used_cpu_user")),
+                table.cpuNanos(),
+                (double) rig.daemon.process().cpuTime().toNanos(),
                 rig.redisInfo("total_commands_processed"),
-                table.statements());
+                (double) table.statements());
     }
 
     Usage since(Usage earlier) {

@@ -13,7 +13,7 @@ final class WritersUnderFlood {
     static void run(Bench bench) throws Exception {
         Rig rig = bench.rig();
         try (Gated reader = new Gated(rig);
-                CacheAside aside = new CacheAside(rig.redis.url())) {
+                CacheAside aside = new CacheAside(rig.redis)) {
             GatedCache<Long, Post> cache = reader.cache("writers", rig.table::load);
             Workload updates = Loops.closed(WRITERS, rig.table::updateAnyRow);
             Comparison comparison = new Comparison(bench, rig);
@@ -26,7 +26,7 @@ final class WritersUnderFlood {
             comparison.run("Eight writers, beside 5,000 absent keys a second; errors include the flood's");
             bench.report.ratio(
                     "daemon's and Redis's CPU for an update",
-                    alone.each(round -> (double) round.usage().database()
+                    alone.each(round -> round.usage().database()
                             / (round.usage().daemon() + round.usage().redis())),
                     3,
                     "the database's");

@@ -49,12 +49,16 @@ public final class DaemonProcess implements Closeable {
 
     /** A configuration for the database's current schema and read-only account, with no filter yet. */
     public static Builder builder(Database database, RedisDeployment redis) {
-        Builder builder = new Builder();
+        Builder builder = builder();
         redis.daemonSettings().forEach(builder::set);
         return builder.set("quarkus.datasource.jdbc.url", database.jdbcUrl())
                 .set("quarkus.datasource.username", Database.USER)
-                .set("quarkus.datasource.password", Database.PASSWORD)
-                .environment("JAVA_HOME", System.getProperty("java.home"));
+                .set("quarkus.datasource.password", Database.PASSWORD);
+    }
+
+    /** A configuration that names no server yet. */
+    public static Builder builder() {
+        return new Builder().environment("JAVA_HOME", System.getProperty("java.home"));
     }
 
     public int port() {

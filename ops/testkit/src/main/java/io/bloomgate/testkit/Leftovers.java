@@ -5,7 +5,7 @@ import java.util.Deque;
 import java.util.function.Supplier;
 
 /** Closes whatever is still open when the JVM exits, newest first, so that a process ends before its files go. */
-final class Leftovers {
+public final class Leftovers {
     private static final Deque<AutoCloseable> open = new ArrayDeque<>();
     private static boolean exiting;
 
@@ -16,7 +16,7 @@ final class Leftovers {
     private Leftovers() {}
 
     /** Creates the resource under the lock, so that Ctrl-C cannot fall between creating and tracking it. */
-    static synchronized <T extends AutoCloseable> T track(Supplier<T> creation) {
+    public static synchronized <T extends AutoCloseable> T track(Supplier<T> creation) {
         if (exiting) {
             throw new IllegalStateException("The JVM is exiting");
         }
@@ -25,7 +25,7 @@ final class Leftovers {
         return resource;
     }
 
-    static synchronized void forget(AutoCloseable resource) {
+    public static synchronized void forget(AutoCloseable resource) {
         open.remove(resource);
     }
 
