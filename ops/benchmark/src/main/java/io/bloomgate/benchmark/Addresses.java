@@ -2,7 +2,7 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import io.lettuce.core.RedisURI;
+import com.google.common.net.PercentEscaper;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -25,14 +25,8 @@ record Addresses(String jdbcUrl, String user, String databasePassword, String re
     }
 
     String redisUrlWithPassword() {
-        if (redisPassword.isEmpty()) {
-            return redisUrl;
-        }
-        return RedisURI.builder(RedisURI.create(redisUrl))
-                .withPassword(redisPassword.toCharArray())
-                .build()
-                .toURI()
-                .toString();
+        String escaped = new PercentEscaper("", false).escape(redisPassword);
+        return redisPassword.isEmpty() ? redisUrl : redisUrl.replace("://", "://:" + escaped + "@");
     }
 
     @Override

@@ -3,6 +3,8 @@ package io.bloomgate.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lettuce.core.RedisURI;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -29,5 +31,16 @@ class AddressesTest {
         assertThatThrownBy(() -> new Addresses(database, "root", "", redis, ""))
                 .hasMessageStartingWith(option)
                 .hasMessageNotContaining("secret");
+    }
+
+    @Test
+    void aPasswordOfAnySignsReachesRedisAsItIs() {
+        String password = "p@ss+w/r d%:#";
+        String url = new Addresses("jdbc:mysql://db", "root", "", "redis://cache:1", password).redisUrlWithPassword();
+
+        RedisURI parsed = RedisURI.create(url);
+        assertThat(parsed.getHost()).isEqualTo("cache");
+        assertThat(parsed.getCredentialsProvider().resolveCredentials().block().getPassword())
+                .containsExactly(password.toCharArray());
     }
 }

@@ -9,6 +9,7 @@ import io.bloomgate.format.ShortAnswer;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -335,7 +336,7 @@ final class Fence {
         Optional<Message.Answer> whole;
         synchronized (this) {
             whole = heard.expand(answer, timers.nanos());
-            if (whole.isEmpty() && answer.nonces().stream().anyMatch(sent::containsKey)) {
+            if (whole.isEmpty() && !Collections.disjoint(sent.keySet(), answer.nonces())) {
                 // The answer to a later ask serves this one too.
                 join(lastEpoch);
             }
