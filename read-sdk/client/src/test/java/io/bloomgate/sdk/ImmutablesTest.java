@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class ImmutablesTest {
@@ -20,7 +21,7 @@ class ImmutablesTest {
     void onlyWhatIsImmutableThroughAndThroughIsShared() {
         assertThat(List.of("text", 1L, new Page(1, new Author("Ann", LocalDate.EPOCH, null))))
                 .allMatch(Immutables::include);
-        assertThat(List.of(new byte[0], new Tagged("", List.of()), new Holder(""), new StringBuilder()))
+        assertThat(List.of(new byte[0], new Tagged("", List.of()), new Holder(""), new AtomicInteger()))
                 .noneMatch(Immutables::include);
     }
 
