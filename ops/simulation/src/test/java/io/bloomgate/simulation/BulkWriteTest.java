@@ -67,23 +67,39 @@ class BulkWriteTest {
 
     @Test
     void aBurstOfTransactionsSharesItsScriptsAndNoneWaitsPastTheNextLook() {
-        List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
-                .mapToObj(World::hash)
-                .filter(key -> key.partition() == 0)
-                .limit(200)
-                .toList();
+        publisher.settle(Horizon.NONE);
         writes = 0;
-        for (KeyHash key : keys) {
-            publisher.touched(key, true);
-            publisher.reached(null);
-            clock.runFor(5);
-        }
+        List<KeyHash> keys = commitOneByOne();
         assertThat(announced).as("the first go at once").startsWith(keys.get(0));
 
         publisher.settle(Horizon.NONE);
         clock.runFor(5);
         assertThat(announced).isEqualTo(keys);
         assertThat(writes).isLessThan(keys.size() / 4);
+    }
+
+    @Test
+    void whileNothingSettlesNoEvictionIsHeldBack() {
+        publisher.settle(Horizon.NONE);
+        publisher.check();
+        publisher.check();
+        clock.runFor(5);
+
+        assertThat(announced).isEqualTo(commitOneByOne());
+    }
+
+    private List<KeyHash> commitOneByOne() {
+        List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
+                .mapToObj(World::hash)
+                .filter(key -> key.partition() == 0)
+                .limit(200)
+                .toList();
+        for (KeyHash key : keys) {
+            publisher.touched(key, true);
+            publisher.reached(null);
+            clock.runFor(5);
+        }
+        return keys;
     }
 
     @ParameterizedTest

@@ -337,7 +337,8 @@ final class Fence {
         synchronized (this) {
             whole = heard.expand(answer, timers.nanos());
             if (whole.isEmpty() && !Collections.disjoint(sent.keySet(), answer.nonces())) {
-                // The answer to a later ask serves this one too.
+                // The daemon lives, so the wait begins anew. The answer to a later ask serves this one too.
+                busyAt = timers.nanos();
                 join(lastEpoch);
             }
         }

@@ -126,10 +126,10 @@ class FenceTest implements RedisPort {
         assertThat(built).isCompletedWithValue(second);
 
         CompletableFuture<List<Stamp>> afterGap = ask();
-        timers.pass(ofMillis(5));
+        timers.pass(ofMillis(60));
         fence.onShortAnswer(ShortAnswer.of(new Message.Answer(missed, List.copyOf(nonces)), missed));
-        assertThat(afterGap).isNotDone();
-        timers.pass(ofMillis(5));
+        timers.pass(ofMillis(60));
+        assertThat(afterGap).as("the two trips together outlast the least wait").isNotDone();
         fence.onAnswer(new Message.Answer(missed, List.of(Iterables.getLast(nonces))));
 
         assertThat(afterGap).isCompletedWithValue(missed);

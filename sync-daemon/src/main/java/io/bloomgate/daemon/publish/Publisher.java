@@ -103,6 +103,9 @@ public final class Publisher implements FilterState.Listener {
     private int promptTransactionsLeft = PROMPT_TRANSACTIONS;
 
     @GuardedBy("this")
+    private boolean settledSinceCheck;
+
+    @GuardedBy("this")
     private long repairs;
 
     @GuardedBy("this")
@@ -262,6 +265,7 @@ public final class Publisher implements FilterState.Listener {
             flush();
         }
         promptTransactionsLeft = PROMPT_TRANSACTIONS;
+        settledSinceCheck = true;
         settlement
                 .advance(horizon, term)
                 .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
@@ -291,6 +295,11 @@ public final class Publisher implements FilterState.Listener {
      * not changed.
      */
     public synchronized void check(int quietOnes) {
+        if (!settledSinceCheck) {
+            // Nothing settles while a server is silent, and the others' evictions must not wait for that.
+            promptTransactionsLeft = Integer.MAX_VALUE;
+        }
+        settledSinceCheck = false;
         SharedWeights.check(storage, bits.encoding());
         int nth = 0;
         for (Partition partition : partitions.values()) {
