@@ -77,6 +77,10 @@ public final class Bench {
                 report.limit("the scenario '" + scenario + "'", "runs", "failed", false);
             }
             System.out.println("(" + time.elapsed().toSeconds() + " s)");
+            if (!complete && options.addresses() != null) {
+                // Or each scenario would seed the user's server again, only to fail in the same way.
+                break;
+            }
         }
         report.finish();
         if (options.publish && complete) {

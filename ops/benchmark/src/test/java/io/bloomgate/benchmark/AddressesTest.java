@@ -24,6 +24,8 @@ class AddressesTest {
     @CsvSource({
         "jdbc:mysql://db/secret, redis://cache, --database",
         "jdbc:mysql://db?Password=secret, redis://cache, --database",
+        "jdbc:mysql://db?password1=secret, redis://cache, --database",
+        "jdbc:mysql://db?dbname=secret, redis://cache, --database",
         "jdbc:mysql://root:secret@db, redis://cache, --database",
         "jdbc:mysql://db, redis://:secret@cache, --redis"
     })
