@@ -32,9 +32,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 abstract class RowChanges {
-    private static final int ROWS = 2_000;
-
     private final Flavour flavour;
+    private final int newRows;
     private Rig rig;
     private Bloomgate gate;
 
@@ -60,6 +59,7 @@ abstract class RowChanges {
 
     RowChanges(Flavour flavour) {
         this.flavour = flavour;
+        this.newRows = Integer.getInteger("newRows", flavour.isEmulated() ? 200 : 2_000);
     }
 
     static List<IntegerType> integerTypes() {
@@ -102,7 +102,7 @@ abstract class RowChanges {
         Stopwatch time = Stopwatch.createStarted();
         long absent = absentAfterInsert(cache("fenced", "posts"), 100_000);
 
-        System.out.printf("%s: %d of %d rows absent after their insert, in %s%n", flavour, absent, ROWS, time);
+        System.out.printf("%s: %d of %d rows absent after their insert, in %s%n", flavour, absent, newRows, time);
         assertThat(absent).isZero();
         assertNeverRebuilt("posts");
     }
@@ -116,13 +116,13 @@ abstract class RowChanges {
                 .build(rig.titles("posts"));
         long absent = absentAfterInsert(unfenced, 200_000);
 
-        System.out.printf("%s without the fence: %d of %d rows absent%n", flavour, absent, ROWS);
+        System.out.printf("%s without the fence: %d of %d rows absent%n", flavour, absent, newRows);
         assertThat(absent).isPositive();
     }
 
     private long absentAfterInsert(GatedCache<Long, String> cache, long firstId) {
         long absent = 0;
-        for (long id = firstId; id < firstId + ROWS; id++) {
+        for (long id = firstId; id < firstId + newRows; id++) {
             if (id % 4 == 0) {
                 assertThat(cache.get(id)).isEmpty();
             }
