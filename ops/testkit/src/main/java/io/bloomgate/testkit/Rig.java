@@ -168,17 +168,27 @@ public class Rig implements AutoCloseable {
         KeyHash hash = KeyHash.of(IntegerKey.encode(key));
         Layout layout = new Layout(filter);
         Patient.await(key + " has settled").until(() -> {
+            var commands = holderOf(layout.state(hash.partition())).commands();
             // A daemon lists changes for a fixed time after they settle, and notes up to where it has dropped them.
-            String dropped = redis().commands().hget(layout.state(hash.partition()), "trimmed");
+            String dropped = commands.hget(layout.state(hash.partition()), "trimmed");
             long settled = dropped == null || dropped.equals("0")
                     ? 0
                     : Long.parseLong(dropped) + MICROSECONDS.convert(Layout.CHANGES_REMEMBERED);
-            List<String> members = redis().commands()
-                    .zrangebyscore(
-                            layout.unsettled(hash.partition()),
-                            Range.from(Range.Boundary.including(settled), Range.Boundary.unbounded()));
+            List<String> members = commands.zrangebyscore(
+                    layout.unsettled(hash.partition()),
+                    Range.from(Range.Boundary.including(settled), Range.Boundary.unbounded()));
             return !members.isEmpty() && !members.contains("*") && !members.contains(hash.hex());
         });
+    }
+
+    /** Asks with KEYS, which a node of a Cluster does not redirect. */
+    private RedisServer holderOf(String key) {
+        List<RedisServer> primaries = redis.primaries();
+        return primaries.stream()
+                .skip(1)
+                .filter(server -> !server.commands().keys(key).isEmpty())
+                .findFirst()
+                .orElse(primaries.get(0));
     }
 
     /**
