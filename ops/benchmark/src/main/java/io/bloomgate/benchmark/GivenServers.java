@@ -19,7 +19,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Servers that the user started. The run keeps to a new schema and key prefix there, and removes them, even on Ctrl-C.
+ * Servers that the user started. The run keeps to a new schema and key prefix there, and removes them at its end or on
+ * Ctrl-C.
  */
 final class GivenServers implements Servers {
     private static final int KEYS_PER_CALL = 1_000;
