@@ -168,7 +168,11 @@ public class Rig implements AutoCloseable {
         KeyHash hash = KeyHash.of(IntegerKey.encode(key));
         Layout layout = new Layout(filter);
         Patient.await(key + " has settled").until(() -> {
-            var commands = holderOf(layout.state(hash.partition())).commands();
+            Optional<RedisServer> holder = redis.holderOf(layout.state(hash.partition()));
+            if (holder.isEmpty()) {
+                return false;
+            }
+            var commands = holder.get().commands();
             // A daemon lists changes for a fixed time after they settle, and notes up to where it has dropped them.
             String dropped = commands.hget(layout.state(hash.partition()), "trimmed");
             long settled = dropped == null || dropped.equals("0")
@@ -179,16 +183,6 @@ public class Rig implements AutoCloseable {
                     Range.from(Range.Boundary.including(settled), Range.Boundary.unbounded()));
             return !members.isEmpty() && !members.contains("*") && !members.contains(hash.hex());
         });
-    }
-
-    /** Asks with KEYS, which a node of a Cluster does not redirect. */
-    private RedisServer holderOf(String key) {
-        List<RedisServer> primaries = redis.primaries();
-        return primaries.stream()
-                .skip(1)
-                .filter(server -> !server.commands().keys(key).isEmpty())
-                .findFirst()
-                .orElse(primaries.get(0));
     }
 
     /**

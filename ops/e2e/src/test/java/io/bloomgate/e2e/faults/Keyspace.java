@@ -5,14 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Shape;
 import io.bloomgate.testkit.RedisDeployment;
-import io.bloomgate.testkit.RedisServer;
-import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** What Redis holds of one filter. */
 record Keyspace(RedisDeployment redis, Layout layout) {
@@ -29,7 +26,9 @@ record Keyspace(RedisDeployment redis, Layout layout) {
 
     /** Whether the row has a value or a marker that no test can outwait. */
     boolean hasLastingEntry(long id) {
-        return holders(row(id)).anyMatch(holder -> holder.pttl(row(id)) > LASTING.toMillis());
+        return redis.holderOf(row(id))
+                .filter(holder -> holder.commands().pttl(row(id)) > LASTING.toMillis())
+                .isPresent();
     }
 
     /** One field of each partition's state. */
@@ -64,16 +63,8 @@ record Keyspace(RedisDeployment redis, Layout layout) {
 
     private String state(int partition, String field) {
         String key = layout.state(partition);
-        return holders(key)
-                .flatMap(holder -> Stream.ofNullable(holder.hget(key, field)))
-                .findFirst()
+        return redis.holderOf(key)
+                .map(holder -> holder.commands().hget(key, field))
                 .orElseThrow(() -> new AssertionError("Redis has no " + field + " in " + key));
-    }
-
-    /** Asks with KEYS, which a node of a Cluster does not redirect. */
-    private Stream<RedisCommands<String, String>> holders(String key) {
-        return redis.primaries().stream()
-                .map(RedisServer::commands)
-                .filter(commands -> !commands.keys(key).isEmpty());
     }
 }
