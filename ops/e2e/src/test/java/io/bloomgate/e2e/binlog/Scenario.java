@@ -105,8 +105,9 @@ final class Scenario {
             prepare(rig);
             strike(rig);
         } catch (AssertionError | RuntimeException e) {
+            // A build's summary of failures shows no cause.
             throw new AssertionError(
-                    name + ". The daemon logged:\n" + rig.daemon.log().substring(logged), e);
+                    name + ": " + e + "\nThe daemon logged:\n" + rig.daemon.log().substring(logged), e);
         }
     }
 
@@ -114,6 +115,7 @@ final class Scenario {
         rig.reset();
         setUp.forEach(step -> step.accept(rig));
         rig.rebuild();
+        rig.awaitSetUpIsBehind();
         lastSetUp.accept(rig);
         rig.execute("INSERT INTO posts (id, title) VALUES (10, 'gone')", "DELETE FROM posts WHERE id = 10");
         // A fence passes, so those evictions are over.

@@ -113,6 +113,14 @@ final class ScenarioRig implements AutoCloseable {
         countFromNow();
     }
 
+    /**
+     * The checkpoint stays before DDL until the tables have been inspected. A stream that resumed there would evict
+     * post 1, as {@link #OTHER_AUTHOR} tells.
+     */
+    void awaitSetUpIsBehind() {
+        rig.awaitNothingToReplay(primary(), "posts");
+    }
+
     void forceRebuild(String filter) {
         HttpResponse<String> response = daemon.http().send("POST", "/rebuild/" + filter, "");
         assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
