@@ -17,7 +17,7 @@ import java.util.concurrent.Callable;
 final class Comparison {
     private static final List<Integer> THREAD_COUNTS = List.of(4, 16, 64, 256);
 
-    private record Contender(Series series, Workload workload, PostTable table) {}
+    private record Contender(Series series, Workload workload, Rig rig, PostTable table) {}
 
     private final Bench bench;
     private final Rig rig;
@@ -30,20 +30,25 @@ final class Comparison {
 
     /** Warms the workload up. The series is filled when the comparison runs. */
     Series add(String name, Workload workload) throws Exception {
+        return addOn(rig, name, workload);
+    }
+
+    /** The same, on other servers than the rest. */
+    Series addOn(Rig own, String name, Workload workload) throws Exception {
         checkState(warmUp(workload) == 0, "%s gave wrong answers while it warmed up.", name);
-        return enter(name, workload, rig.table);
+        return enter(name, workload, own, own.table);
     }
 
     /** For a comparison of how many answers are wrong. */
     void addAllowingWrong(String name, Workload workload) throws Exception {
         warmUp(workload);
-        enter(name, workload, rig.table);
+        enter(name, workload, rig, rig.table);
     }
 
     /** For a job that takes as long as it takes. It is done once to warm up. */
     Series addJob(String name, PostTable table, Callable<Tally> job) throws Exception {
         job.call();
-        return enter(name, length -> job.call(), table);
+        return enter(name, length -> job.call(), rig, table);
     }
 
     /** A closed loop, on as many threads as did best in a short trial. */
@@ -55,7 +60,7 @@ final class Comparison {
             threadsByRate.put(trial.perSecond((double) trial.right), threads);
         }
         int best = threadsByRate.lastEntry().getValue();
-        return enter(name + ", " + best + " threads", Loops.closed(best, call), rig.table);
+        return enter(name + ", " + best + " threads", Loops.closed(best, call), rig, rig.table);
     }
 
     /** For a contest so close that a short trial could decide it. */
@@ -77,9 +82,9 @@ final class Comparison {
     List<Series> measure(int rounds) throws Exception {
         for (int round = 0; round < rounds; round++) {
             for (Contender contender : round % 2 == 0 ? contenders : Lists.reverse(contenders)) {
-                Usage before = Usage.soFar(rig, contender.table);
+                Usage before = Usage.soFar(contender.rig, contender.table);
                 Tally tally = contender.workload.run(bench.options.round());
-                Usage used = Usage.soFar(rig, contender.table).since(before);
+                Usage used = Usage.soFar(contender.rig, contender.table).since(before);
                 contender.series.rounds().add(new Series.Round(tally, used));
             }
         }
@@ -112,9 +117,9 @@ final class Comparison {
         return wrong;
     }
 
-    private Series enter(String name, Workload workload, PostTable table) {
+    private Series enter(String name, Workload workload, Rig on, PostTable table) {
         Series series = new Series(name, new ArrayList<>());
-        contenders.add(new Contender(series, workload, table));
+        contenders.add(new Contender(series, workload, on, table));
         return series;
     }
 }

@@ -6,6 +6,7 @@ import io.bloomgate.sdk.GatedCache;
 /** What a steady flood of absent keys costs the database, with the gate and without. */
 final class DatabaseShield {
     static final int FLOOD = 5_000;
+    private static final int FENCES = 200;
 
     private DatabaseShield() {}
 
@@ -18,6 +19,10 @@ final class DatabaseShield {
             Series gated = comparison.add("Bloomgate", flood(rig, cache::get));
             Series ungated =
                     comparison.add("no gate (cache-aside)", flood(rig, aside.cache("shield", rig.table::load)));
+            // The least that 200 requests a second can cost, since the database must wake up for each.
+            comparison.add(
+                    "SELECT 1, 200 a second",
+                    length -> Loops.open(FENCES, rig.table::selectOne).run(length.multipliedBy(2)));
             long before = loadsBesidesSpotChecks(cache);
             comparison.run("5,000 absent keys a second");
 

@@ -35,12 +35,12 @@ final class FenceLatency {
             comparison.run("A rejection at a steady rate");
             bench.report.ratio(
                     "a rejection's median wait, 5,000 a second",
-                    all.get(1).medianNanos().over(all.get(0).medianNanos()),
+                    all.get(1).nanosAt(50).over(all.get(0).nanosAt(50)),
                     1 / 9.0,
                     "the recipe");
             bench.report.ratio(
                     "a rejection's median wait, 50 a second",
-                    all.get(3).medianNanos().over(all.get(2).medianNanos()),
+                    all.get(3).nanosAt(50).over(all.get(2).nanosAt(50)),
                     1 / 4.0,
                     "the recipe");
 

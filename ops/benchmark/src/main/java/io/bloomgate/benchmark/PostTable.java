@@ -126,6 +126,13 @@ final class PostTable implements Closeable {
         return write("UPDATE posts SET author = author + 1 WHERE id = ?", keys.present());
     }
 
+    boolean selectOne() throws SQLException {
+        try (Connection connection = pool.getConnection();
+                Statement statement = connection.createStatement()) {
+            return statement.execute("SELECT 1");
+        }
+    }
+
     /** Statements from all clients so far. */
     long statements() throws SQLException {
         try (Connection connection = pool.getConnection();

@@ -40,8 +40,8 @@ record Series(String name, List<Round> rounds) {
         return total;
     }
 
-    Spread medianNanos() {
-        return each(round -> (double) round.tally.latencyNanos.getValueAtPercentile(50));
+    Spread nanosAt(double percentile) {
+        return each(round -> (double) round.tally.latencyNanos.getValueAtPercentile(percentile));
     }
 
     /** Over all rounds together. */

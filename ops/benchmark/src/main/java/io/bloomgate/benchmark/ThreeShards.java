@@ -4,29 +4,42 @@ import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.RedisCluster;
 import java.util.List;
 
-/** Bloomgate alone on a Cluster, with a tenth of the rows. */
+/** Bloomgate on a Cluster, beside Bloomgate on one Redis. */
 final class ThreeShards {
+    private static final long MOST_ROWS = 10_000_000;
+
     private ThreeShards() {}
 
     static void run(Bench bench) throws Exception {
-        try (Rig rig = new Rig(
-                bench.options,
-                new ThrowawayServers(new PostTable(bench.options.rowsDividedBy(10)), RedisCluster.start()))) {
+        long rows = Math.min(MOST_ROWS, bench.options.rows());
+        try (Rig rig = new Rig(bench.options, new ThrowawayServers(new PostTable(rows), RedisCluster.start()))) {
             List<String> memory = rig.redisPrimaries().stream()
                     .map(shard -> Figures.mebibytes(Double.parseDouble(shard.info("used_memory"))))
                     .toList();
-            try (Gated reader = new Gated(rig.redis.gate().nearCacheBytes(0).connect())) {
-                GatedCache<Long, Post> cache = reader.cache("cluster", rig.table::load);
-                Comparison comparison = new Comparison(bench, rig);
-                comparison.add("absent keys, 256 threads", Loops.closed(256, rig.keys.absentFrom(cache::get)));
-                comparison.add("absent keys, getAsync", Loops.absentAsync(cache, rig.keys));
-                comparison.addAtBestThreads("hit in Redis", RedisHits.hits(rig.keys, cache::get));
-                comparison.run("A three-shard Cluster, %,d rows".formatted(rig.keys.rows()));
-            }
+            compare(bench, rig);
             Switchover switchover = Switchover.run(rig);
             switchover.judge(bench.report, "on the Cluster");
             bench.report.note("That rebuild took %s s. After the first build, the shards used %s MiB."
                     .formatted(Figures.of(switchover.seconds()), String.join(", ", memory)));
+        }
+    }
+
+    private static void compare(Bench bench, Rig cluster) throws Exception {
+        try (Rig single = new Rig(bench.options, new ThrowawayServers(cluster.keys.rows()));
+                Gated ofSingle = new Gated(single);
+                Gated reader = new Gated(cluster.redis.gate().nearCacheBytes(0).connect())) {
+            GatedCache<Long, Post> cache = reader.cache("cluster", cluster.table::load);
+            Call absent = cluster.keys.absentFrom(cache::get);
+            Call absentOnSingle = single.keys.absentFrom(ofSingle.cache("cluster", single.table::load)::get);
+            Comparison comparison = new Comparison(bench, cluster);
+            Series onOne = comparison.addOn(
+                    single, "one Redis: 5,000 absent keys a second", Loops.open(DatabaseShield.FLOOD, absentOnSingle));
+            Series onThree = comparison.add("5,000 absent keys a second", Loops.open(DatabaseShield.FLOOD, absent));
+            comparison.add("absent keys, 256 threads", Loops.closed(256, absent));
+            comparison.addAtBestThreads("hit in Redis", RedisHits.hits(cluster.keys, cache::get));
+            comparison.run("A three-shard Cluster");
+            bench.report.ratio(
+                    "a rejection's p99 on a Cluster", onOne.nanosAt(99).over(onThree.nanosAt(99)), 0.5, "one Redis");
         }
     }
 }

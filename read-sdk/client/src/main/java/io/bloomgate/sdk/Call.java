@@ -87,8 +87,7 @@ final class Call {
 
     private CompletableFuture<Optional<Value>> withDeadline() {
         if (!result.isDone()) {
-            Timers.Timer timer = timers.after(timeLeft(), () -> fail(new DeadlineException(shared.settings())));
-            result.whenComplete((value, failure) -> timer.cancel());
+            timers.unlessDone(result, deadline, () -> fail(new DeadlineException(shared.settings())));
         }
         return result;
     }

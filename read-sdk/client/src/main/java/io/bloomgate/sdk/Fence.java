@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,9 @@ final class Fence {
     record Proof(long askedAt, Stamp stamp) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
-    private static final long SPACING_NANOS = Duration.ofMillis(5).toNanos();
+    /** A little more than the daemon's, so that it has a turn to spare for a lone reader. */
+    private static final long SPACING_NANOS = TimeUnit.MICROSECONDS.toNanos(5100);
+
     private static final long WARN_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
 
     private static final long REPORT_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();

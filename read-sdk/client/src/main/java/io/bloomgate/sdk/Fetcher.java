@@ -101,27 +101,50 @@ final class Fetcher<V> {
         }
 
         CompletableFuture<Optional<V>> async(String unreadableLabel) {
-            CompletableFuture<Optional<V>> decoded = decodeLater(unreadableLabel);
-            if (!decoded.isDone()) {
+            CompletableFuture<Optional<V>> answer = new CompletableFuture<>();
+            decodeLater(unreadableLabel, answer);
+            if (!answer.isDone()) {
                 // The deadline must hold even if other callers' continuations block every callback thread.
-                Timers.Timer backstop = threads.after(
-                        Duration.ofNanos(deadline - threads.nanos()).plus(BACKSTOP_DELAY),
-                        () -> threads.loaders()
-                                .execute(() -> decoded.completeExceptionally(new DeadlineException(settings))));
-                decoded.whenComplete((row, failure) -> backstop.cancel());
+                threads.unlessAnswered(
+                        answer,
+                        deadline + BACKSTOP_DELAY.toNanos(),
+                        () -> threads.loaders().execute(() -> fail(answer, new DeadlineException(settings))));
             }
-            return decoded.exceptionally(failure -> {
-                throw counted(failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure);
-            });
+            return answer;
         }
 
-        private CompletableFuture<Optional<V>> decodeLater(String unreadableLabel) {
-            return threads.handOver(begin(unreadableLabel)).thenCompose(found -> {
-                Optional<V> decoded = found.flatMap(binding::decode);
-                return found.isPresent() && decoded.isEmpty()
-                        ? decodeLater(found.get().label())
-                        : CompletableFuture.completedFuture(decoded);
-            });
+        private void decodeLater(String unreadableLabel, CompletableFuture<Optional<V>> answer) {
+            CompletableFuture<Optional<Value>> call = begin(unreadableLabel);
+            call.whenCompleteAsync(
+                    (found, failure) -> {
+                        if (failure == null) {
+                            decode(found, answer);
+                        } else {
+                            fail(answer, failure);
+                        }
+                    },
+                    call.isDone() ? Runnable::run : threads.callbacks());
+        }
+
+        private void decode(Optional<Value> found, CompletableFuture<Optional<V>> answer) {
+            try {
+                Optional<V> decoded = found.isEmpty() ? Optional.empty() : binding.decode(found.get());
+                if (found.isPresent() && decoded.isEmpty()) {
+                    decodeLater(found.get().label(), answer);
+                } else {
+                    answer.complete(decoded);
+                }
+            } catch (RuntimeException | Error failure) {
+                fail(answer, failure);
+            }
+        }
+
+        /** Wrapped, as the failure of any dependent stage is. */
+        private void fail(CompletableFuture<Optional<V>> answer, Throwable failure) {
+            if (!answer.isDone()) {
+                answer.completeExceptionally(new CompletionException(counted(
+                        failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure)));
+            }
         }
     }
 }

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * which Redis has every row committed before that call. An "absent" is believed only if its stamp covers the fence's.
  *
  * <ol>
- *   <li>If the mirror denies the key, the {@link Inquiry} waits for the fence and asks the mirror again. If the mirror
- *       has caught up with the fence and still denies the key, it is {@link Absent}.
+ *   <li>If the mirror denies the key, the {@link Inquiry} waits for the fence. If the denial is older than that, it
+ *       asks the mirror again. A denial that has caught up with the fence is {@link Absent}.
  *   <li>Otherwise Redis is read. A key that may exist is {@link Open}. A value is {@link Found} if {@link Hits} calls
  *       it current enough, if need be after a fence and a second look, and is otherwise {@link Stale}.
  *   <li>A denial or a not-found marker from Redis waits for the fence. If it is older than the fence, the look is made
@@ -137,16 +137,27 @@ final class Gate {
         /** Fails only with a {@link KeyTypeException}. Its fence, once answered, also serves later looks. */
         CompletableFuture<Verdict> look(String unreadableLabel) {
             CompletableFuture<Verdict> verdict = new CompletableFuture<>();
-            askMirror(unreadableLabel, verdict);
+            // Any other read has had its look in the near cache. A hit there costs less than the mirror's probes.
+            if (!isFresh() || !askNear(unreadableLabel, verdict)) {
+                askMirror(unreadableLabel, verdict);
+            }
             return verdict;
         }
 
         private void askMirror(String unreadableLabel, CompletableFuture<Verdict> verdict) {
             Reading.Negative denial = mirrorDenial(slot);
             if (denial == null) {
-                askNear(unreadableLabel, verdict);
+                if (!askNear(unreadableLabel, verdict)) {
+                    askRedis(unreadableLabel, false, verdict);
+                }
             } else if (fenced == null) {
-                awaitFence(denial, () -> askMirror(unreadableLabel, verdict));
+                awaitFence(denial, () -> {
+                    if (isConfirmed(denial)) {
+                        verdict.complete(new Absent(true, denial.mode()));
+                    } else {
+                        askMirror(unreadableLabel, verdict);
+                    }
+                });
             } else if (isConfirmed(denial)) {
                 verdict.complete(new Absent(true, denial.mode()));
             } else {
@@ -154,17 +165,25 @@ final class Gate {
             }
         }
 
-        private void askNear(String unreadableLabel, CompletableFuture<Verdict> verdict) {
+        /** False if the near cache is of no use. */
+        private boolean askNear(String unreadableLabel, CompletableFuture<Verdict> verdict) {
             long now = timers.nanos();
             Fence.Proof proof = hits.proof(slot);
             Reading.Hit held = unreadableLabel.equals(Value.UNLABELLED) ? hits.near(slot, now) : null;
             if (held != null && hits.meets(demand(), held, proof, now)) {
                 verdict.complete(new Found(held.value(), true));
             } else if (held != null && !awaitedValueFence && hits.isWorthAFence(demand(), held)) {
-                awaitValueFence(held, () -> askMirror(unreadableLabel, verdict));
+                awaitValueFence(held, () -> {
+                    if (hits.meets(demand(), held, hits.proof(slot), now)) {
+                        verdict.complete(new Found(held.value(), true));
+                    } else {
+                        askMirror(unreadableLabel, verdict);
+                    }
+                });
             } else {
-                askRedis(unreadableLabel, false, verdict);
+                return false;
             }
+            return true;
         }
 
         private void askRedis(String unreadableLabel, boolean mirrorDenies, CompletableFuture<Verdict> verdict) {

@@ -11,6 +11,7 @@ import java.lang.reflect.RecordComponent;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a key into bytes. It is of one {@link KeyType}, or a record or list with a part for each column. */
 final class KeyShape {
@@ -19,9 +20,10 @@ final class KeyShape {
 
     private final List<KeyType> types;
 
-    private final Function<Object, List<?>> parts;
+    /** Null if a key is its own one part. */
+    private final @Nullable Function<Object, List<?>> parts;
 
-    private KeyShape(List<KeyType> types, Function<Object, List<?>> parts) {
+    private KeyShape(List<KeyType> types, @Nullable Function<Object, List<?>> parts) {
         this.types = types;
         this.parts = parts;
     }
@@ -43,7 +45,7 @@ final class KeyShape {
 
     static KeyShape of(Class<?> type) {
         if (!type.isRecord()) {
-            return new KeyShape(List.of(typeOf(type)), key -> List.of(key));
+            return new KeyShape(List.of(typeOf(type)), null);
         }
         List<RecordComponent> components = List.of(type.getRecordComponents());
         checkArgument(
@@ -83,15 +85,18 @@ final class KeyShape {
     }
 
     byte[] encode(Object key) {
-        List<?> given = parts.apply(key);
-        byte[] bytes = types.size() == 1
+        byte[] bytes = parts == null ? types.get(0).encode(key) : encodeParts(parts.apply(key));
+        checkArgument(
+                bytes.length <= MAX_KEY_BYTES, "A key has at most %s bytes, not %s.", MAX_KEY_BYTES, bytes.length);
+        return bytes;
+    }
+
+    private byte[] encodeParts(List<?> given) {
+        return types.size() == 1
                 ? types.get(0).encode(given.get(0))
                 : Tuple.join(IntStream.range(0, types.size())
                         .mapToObj(nth -> types.get(nth).encode(given.get(nth)))
                         .toList());
-        checkArgument(
-                bytes.length <= MAX_KEY_BYTES, "A key has at most %s bytes, not %s.", MAX_KEY_BYTES, bytes.length);
-        return bytes;
     }
 
     /** A null is refused and not called absent, since a loader might look for it with {@code IS NULL}. */

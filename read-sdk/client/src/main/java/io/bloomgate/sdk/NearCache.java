@@ -24,6 +24,15 @@ final class NearCache {
             this(section, hash.first(), hash.second());
         }
 
+        // By hand, since this is on the path of every hit.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Row row
+                    && first == row.first
+                    && second == row.second
+                    && section.equals(row.section);
+        }
+
         @Override
         public int hashCode() {
             return (int) first;

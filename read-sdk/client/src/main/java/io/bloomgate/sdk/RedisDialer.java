@@ -20,7 +20,6 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.channel.Channel;
@@ -54,7 +53,7 @@ final class RedisDialer {
     record Connections(
             StatefulConnection<byte[], byte[]> connection,
             RedisClusterAsyncCommands<byte[], byte[]> commands,
-            StatefulRedisPubSubConnection<byte[], byte[]> subscriber) {}
+            Subscriber subscriber) {}
 
     private final List<RedisURI> uris;
     private final Duration timeout;
@@ -100,12 +99,12 @@ final class RedisDialer {
     }
 
     /** Blocks. Each call starts from the next URL. */
-    Connections dial() {
+    Connections dial(Subscriber.Listener listener) {
         RedisClusterClient known = cluster;
-        return known == null ? dialNext(requireNonNull(client)) : dialCluster(known);
+        return known == null ? dialNext(requireNonNull(client), listener) : dialCluster(known, listener);
     }
 
-    private Connections dialNext(RedisClient single) {
+    private Connections dialNext(RedisClient single, Subscriber.Listener listener) {
         RedisURI uri = uris.get(Math.floorMod(attempts++, uris.size()));
         StatefulRedisConnection<byte[], byte[]> connection = open(single.connectAsync(BYTES, uri));
         if (closingOnFailure(
@@ -113,19 +112,25 @@ final class RedisDialer {
                 () -> await(connection.async().info("cluster"), timeout).contains("cluster_enabled:1"))) {
             connection.close();
             cluster = clusterClient(single);
-            return dial();
+            return dial(listener);
         }
         return closingOnFailure(
                 connection,
-                () -> new Connections(connection, connection.async(), open(single.connectPubSubAsync(BYTES, uri))));
+                () -> new Connections(
+                        connection,
+                        connection.async(),
+                        new ServerSubscriber(open(single.connectPubSubAsync(BYTES, uri)), timeout, listener)));
     }
 
-    private Connections dialCluster(RedisClusterClient known) {
+    private Connections dialCluster(RedisClusterClient known, Subscriber.Listener listener) {
         await(known.refreshPartitionsAsync(), timeout.plus(CONNECT_ALLOWANCE));
         StatefulRedisClusterConnection<byte[], byte[]> connection = open(known.connectAsync(BYTES));
         return closingOnFailure(
                 connection,
-                () -> new Connections(connection, connection.async(), open(known.connectPubSubAsync(BYTES))));
+                () -> new Connections(
+                        connection,
+                        connection.async(),
+                        new ClusterSubscriber(open(known.connectPubSubAsync(BYTES)), timeout, listener)));
     }
 
     /** A lent client may have been told never to look for a shard's new primary. */

@@ -131,7 +131,7 @@ final class RedisLink implements Link {
         RedisSession current = session;
         try {
             if (current == null) {
-                current = new RedisSession(dialer.dial(), timers, timeout, this::deliver);
+                current = new RedisSession(dialer.dial(this::deliver), timers, timeout);
             }
             current.check(listeners.keySet());
             adopt(current);

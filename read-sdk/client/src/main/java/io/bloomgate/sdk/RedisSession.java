@@ -1,7 +1,6 @@
 package io.bloomgate.sdk;
 
 import com.google.common.base.Throwables;
-import io.bloomgate.format.Message;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.ScriptCall;
 import io.lettuce.core.RedisCommandTimeoutException;
@@ -13,11 +12,7 @@ import io.lettuce.core.ScanCursor;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
-import io.lettuce.core.pubsub.RedisPubSubAdapter;
-import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -25,11 +20,10 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /**
- * A connection for commands and one for channels, to a single Redis or a Cluster. It times and counts its commands
+ * A connection for commands, and the subscriptions, to a single Redis or a Cluster. It times and counts its commands
  * itself, since an application's own client may be set to wait and queue without end.
  */
 final class RedisSession {
@@ -43,37 +37,20 @@ final class RedisSession {
 
     private final StatefulConnection<byte[], byte[]> connection;
     private final RedisClusterAsyncCommands<byte[], byte[]> commands;
-    private final StatefulRedisPubSubConnection<byte[], byte[]> subscriber;
+    private final Subscriber subscriber;
     private final Timers timers;
     private final Duration timeout;
-    /** Only the link's upkeep thread uses it. */
-    private final Set<String> subscribed = new HashSet<>();
 
     private final Semaphore room = new Semaphore(MAX_COMMANDS_UNDER_WAY);
     private final AtomicInteger timedOut = new AtomicInteger();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    RedisSession(
-            RedisDialer.Connections connections,
-            Timers timers,
-            Duration timeout,
-            BiConsumer<byte[], byte[]> onMessage) {
+    RedisSession(RedisDialer.Connections connections, Timers timers, Duration timeout) {
         this.connection = connections.connection();
         this.commands = connections.commands();
         this.subscriber = connections.subscriber();
         this.timers = timers;
         this.timeout = timeout;
-        subscriber.addListener(new RedisPubSubAdapter<>() {
-            @Override
-            public void message(byte[] channel, byte[] message) {
-                onMessage.accept(channel, message);
-            }
-
-            @Override
-            public void subscribed(byte[] channel, long count) {
-                onMessage.accept(channel, new Message.Forget().encode());
-            }
-        });
     }
 
     CompletableFuture<Reply> run(ScriptCall call) {
@@ -136,12 +113,12 @@ final class RedisSession {
             room.release();
             return CompletableFuture.failedFuture(unroutable);
         }
-        Timers.Timer timer = timers.after(
-                timeout,
+        timers.unlessDone(
+                reply,
+                timers.nanos() + timeout.toNanos(),
                 () -> reply.completeExceptionally(
                         new RedisCommandTimeoutException("No reply within " + timeout.toMillis() + " ms.")));
         return reply.whenComplete((value, failure) -> {
-            timer.cancel();
             room.release();
             // Lettuce holds on to a command that has timed out, until it is answered or its connection is closed.
             if (failure instanceof RedisCommandTimeoutException
@@ -156,17 +133,12 @@ final class RedisSession {
         if (closed.get() || !connection.isOpen()) {
             throw new RedisException("The connection to Redis has closed.");
         }
-        for (String channel : channels) {
-            if (subscribed.add(channel)) {
-                RedisDialer.await(subscriber.async().subscribe(channel.getBytes(StandardCharsets.UTF_8)), timeout);
-            }
-        }
-        RedisDialer.await(subscriber.async().ping(), timeout);
+        subscriber.check(channels);
     }
 
     CompletableFuture<?> close() {
         return closed.compareAndSet(false, true)
-                ? CompletableFuture.allOf(connection.closeAsync(), subscriber.closeAsync())
+                ? CompletableFuture.allOf(connection.closeAsync(), subscriber.close())
                 : CompletableFuture.completedFuture(null);
     }
 }

@@ -6,11 +6,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.micrometer.core.instrument.Timer;
-import io.netty.util.HashedWheelTimer;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -18,6 +16,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -26,23 +25,24 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** The SDK's threads. Users' code runs on the loader and callback threads only, so it cannot stall a timer or Redis. */
-@SuppressWarnings("CollectionUndefinedEquality") // Waiting futures are told apart by identity.
 final class Threads implements Timers {
-    private static final long WHEEL_TICK_MILLIS = 10;
-    private static final Duration SHORTEST_ON_WHEEL = Duration.ofMillis(250);
+    /** For a longer timer, the watchdog is exact enough. */
+    private static final Duration LONGEST_EXACT = Duration.ofMillis(250);
+
+    private static final Duration NO_LIMIT = Duration.ofDays(1);
     private static final int CALLBACK_THREADS =
             Math.max(16, Runtime.getRuntime().availableProcessors());
 
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
-    // Each call and each command sets a long timer and cancels it, which costs a wheel no lock.
-    private final HashedWheelTimer wheel = new HashedWheelTimer(named("timeouts"), WHEEL_TICK_MILLIS, MILLISECONDS);
+    private final Watchdog watchdog = new Watchdog();
+    private final ScheduledExecutorService ticks = Executors.newSingleThreadScheduledExecutor(named("timeouts"));
 
     // The load cap bounds this pool.
     private final ExecutorService loaders = Executors.newCachedThreadPool(named("loader-%d"));
     // This kind of pool adds a thread when a callback blocks on another future.
     private final ForkJoinPool callbacks = new ForkJoinPool(CALLBACK_THREADS, callbackThreads(), null, true);
-    private final Set<CompletableFuture<?>> waiting = ConcurrentHashMap.newKeySet();
+
     private final Supplier<UnaryOperator<Runnable>> loaderContext;
     private final RunningLoaders running = new RunningLoaders();
     private volatile boolean closed;
@@ -50,8 +50,7 @@ final class Threads implements Timers {
     Threads(Supplier<UnaryOperator<Runnable>> loaderContext) {
         this.loaderContext = loaderContext;
         timer.setRemoveOnCancelPolicy(true);
-        // A lazy start that met the close would wait for ever.
-        wheel.start();
+        ticks.scheduleWithFixedDelay(() -> watchdog.tick(nanos()), 0, Watchdog.TICK.toMillis(), MILLISECONDS);
     }
 
     static ThreadFactory named(String name) {
@@ -78,15 +77,28 @@ final class Threads implements Timers {
 
     @Override
     public Timer after(Duration delay, Runnable task) {
-        if (delay.compareTo(SHORTEST_ON_WHEEL) >= 0) {
-            try {
-                return wheel.newTimeout(due -> task.run(), delay.toNanos(), NANOSECONDS)::cancel;
-            } catch (IllegalStateException stopped) {
-                return () -> {};
-            }
+        if (delay.compareTo(LONGEST_EXACT) >= 0) {
+            CompletableFuture<Void> cancelled = new CompletableFuture<>();
+            unlessDone(cancelled, nanos() + delay.toNanos(), task);
+            return () -> cancelled.complete(null);
         }
         Future<?> scheduled = timer.schedule(task, delay.toNanos(), NANOSECONDS);
         return () -> scheduled.cancel(false);
+    }
+
+    @Override
+    public void unlessDone(CompletableFuture<?> future, long deadline, Runnable task) {
+        if (!closed) {
+            watchdog.watch(future, deadline, task, false);
+        }
+    }
+
+    /** The same for a future that a caller has. It fails at {@link #close}, after which no timer would end it. */
+    void unlessAnswered(CompletableFuture<?> future, long deadline, Runnable task) {
+        watchdog.watch(future, deadline, task, true);
+        if (closed) {
+            failCallers();
+        }
     }
 
     void checkOpen() {
@@ -106,22 +118,21 @@ final class Threads implements Timers {
         return loaders;
     }
 
-    /**
-     * Waits for a future that nobody else does. It fails at {@link #close}, after which no timer would end the wait.
-     */
+    Executor callbacks() {
+        return callbacks;
+    }
+
+    /** Waits for a future that nobody else does. It fails at {@link #close}. */
     <T> T await(CompletableFuture<T> own, long deadline)
             throws InterruptedException, ExecutionException, TimeoutException {
-        failAtClose(own);
-        try {
-            return own.get(deadline - nanos(), NANOSECONDS);
-        } finally {
-            waiting.remove(own);
-        }
+        checkOpen();
+        unlessAnswered(own, deadline + NO_LIMIT.toNanos(), () -> {});
+        return own.get(deadline - nanos(), NANOSECONDS);
     }
 
     /** Waits for a future that has a time limit of its own, however it ends. */
     void awaitEnd(CompletableFuture<?> future) {
-        awaitEnd(future, Duration.ofDays(1));
+        awaitEnd(future, NO_LIMIT);
     }
 
     /** False if the time has run out. A close also ends the wait, and so does an interrupt, whose flag stays set. */
@@ -130,17 +141,15 @@ final class Threads implements Timers {
             return true;
         }
         CompletableFuture<?> ended = future.handle((value, failure) -> null);
-        waiting.add(ended);
+        failAtClose(ended);
         try {
-            if (!closed) {
-                ended.get(limit.toNanos(), NANOSECONDS);
-            }
+            ended.get(limit.toNanos(), NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException e) {
             return closed;
         } finally {
-            waiting.remove(ended);
+            ended.complete(null);
         }
         return true;
     }
@@ -150,11 +159,11 @@ final class Threads implements Timers {
         if (source.isDone() && !closed) {
             return source;
         }
+        checkOpen();
         CompletableFuture<T> result = new CompletableFuture<>();
         failAtClose(result);
         source.whenCompleteAsync(
                 (value, failure) -> {
-                    waiting.remove(result);
                     if (failure == null) {
                         result.complete(value);
                     } else {
@@ -166,18 +175,20 @@ final class Threads implements Timers {
     }
 
     private void failAtClose(CompletableFuture<?> future) {
-        waiting.add(future);
-        if (closed) {
-            waiting.remove(future);
-            checkOpen();
-        }
+        unlessAnswered(future, nanos() + NO_LIMIT.toNanos(), () -> {});
+    }
+
+    private void failCallers() {
+        watchdog.takeCallers()
+                .forEach(future -> future.completeExceptionally(
+                        new CompletionException(new BloomgateException("Bloomgate was closed.", null))));
     }
 
     void close() {
         closed = true;
-        waiting.forEach(result -> result.completeExceptionally(new BloomgateException("Bloomgate was closed.", null)));
+        failCallers();
         timer.shutdownNow();
-        wheel.stop();
+        ticks.shutdownNow();
         loaders.shutdownNow();
         callbacks.shutdownNow();
     }

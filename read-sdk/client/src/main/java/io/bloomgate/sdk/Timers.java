@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** The read path's only source of time. */
 interface Timers {
@@ -8,6 +9,12 @@ interface Timers {
 
     /** Runs a task that does not block, later and never on the calling stack. */
     Timer after(Duration delay, Runnable task);
+
+    /** Runs such a task at the deadline, unless the future is done by then. */
+    default void unlessDone(CompletableFuture<?> future, long deadline, Runnable task) {
+        Timer timer = after(Duration.ofNanos(Math.max(0, deadline - nanos())), task);
+        future.whenComplete((value, failure) -> timer.cancel());
+    }
 
     /** A task that has been scheduled. */
     interface Timer {

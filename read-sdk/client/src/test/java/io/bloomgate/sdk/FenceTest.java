@@ -117,11 +117,11 @@ class FenceTest implements RedisPort {
         List<Stamp> missed = new ArrayList<>(second);
         missed.set(6, new Stamp(EPOCH, 2));
         ask();
-        timers.pass(ofMillis(5));
+        timers.pass(ofMillis(6));
         fence.onAnswer(new Message.Answer(STAMPS, List.copyOf(nonces)));
 
         CompletableFuture<List<Stamp>> built = ask();
-        timers.pass(ofMillis(5));
+        timers.pass(ofMillis(6));
         fence.onShortAnswer(ShortAnswer.of(new Message.Answer(second, List.copyOf(nonces)), STAMPS));
         assertThat(built).isCompletedWithValue(second);
 

@@ -35,11 +35,13 @@ end
 if rows > 0 then
   redis.call('UNLINK', unpack(KEYS, 3 + segments))
 end
-if not unsettle_all then
-  for row = 3 + segments, #KEYS do
+if rows > 0 and not unsettle_all then
+  local members = {}
+  for nth = 1, rows do
     -- A row's name ends in its key's hash.
-    redis.call('ZADD', unsettled, clock, string.sub(KEYS[row], -32))
+    members[2 * nth - 1], members[2 * nth] = clock, string.sub(KEYS[2 + segments + nth], -32)
   end
+  redis.call('ZADD', unsettled, unpack(members))
 end
 if ARGV[11] ~= '' then
   for segment = 1, segments do

@@ -33,12 +33,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Partition {
     /** With this many changes waiting, the stream waits for Redis; or, if Redis is failing, they are dropped. */
-    private static final int MAX_PENDING = 4096;
+    private static final int MAX_PENDING = 6144;
 
     /** Keeps a script that sets each bit by itself to a few milliseconds. */
     private static final int MAX_BATCH = 256;
 
-    private static final int MAX_BULK_BATCH = 2048;
+    /** Taking a segment costs a script as much as evicting 3,000 rows. */
+    private static final int MAX_BULK_BATCH = 4096;
 
     /** Setting one bit costs Redis and its replicas about as much as taking this many bytes of a segment. */
     private static final int BYTES_PER_BIT = 200;
@@ -280,7 +281,7 @@ final class Partition {
     /** Whether so many keys are new that the segments are cheaper to send whole. */
     private boolean isBulk(Shape shape) {
         return pending.dueAndUnwritten() > MAX_BATCH
-                && pending.countNewKeys(MAX_BULK_BATCH) * shape.hashes() * BYTES_PER_BIT
+                && (long) Math.min(pending.newKeys(), MAX_BULK_BATCH) * shape.hashes() * BYTES_PER_BIT
                         >= shape.totalBytes() / Layout.PARTITIONS;
     }
 

@@ -25,6 +25,7 @@ final class PendingChanges {
     }
 
     private final List<Change> changes = new ArrayList<>();
+    private int newKeys;
     private long taken;
     private long due;
     private long written;
@@ -32,6 +33,7 @@ final class PendingChanges {
 
     void add(KeyHash key, boolean mayBeNew) {
         changes.add(new Change(key, mayBeNew, ++taken));
+        newKeys += mayBeNew ? 1 : 0;
     }
 
     /** The partition's own state has changed. That needs a write, and a fence waits for it as for a key. */
@@ -52,6 +54,7 @@ final class PendingChanges {
     /** Voiding every entry stands in for their evictions. Their bits must reach Redis some other way. */
     void dropKeys() {
         changes.clear();
+        newKeys = 0;
         voidEntries();
     }
 
@@ -82,8 +85,9 @@ final class PendingChanges {
         return written >= number;
     }
 
-    long countNewKeys(int amongFirst) {
-        return changes.stream().limit(amongFirst).filter(Change::mayBeNew).count();
+    /** How many of its keys may be new. */
+    int newKeys() {
+        return newKeys;
     }
 
     /** They stay pending until they are {@linkplain #markWritten written}. */
@@ -97,7 +101,11 @@ final class PendingChanges {
     }
 
     void markWritten(Batch batch) {
-        changes.subList(0, batch.changes().size()).clear();
+        List<Change> done = changes.subList(0, batch.changes().size());
+        for (Change change : done) {
+            newKeys -= change.mayBeNew() ? 1 : 0;
+        }
+        done.clear();
         written = batch.through();
         voidAt = voidAt == batch.voidAt() ? 0 : voidAt;
     }

@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class BulkAdder implements AutoCloseable {
     private static final int MAX_GATHERED_KEYS = 1 << 21;
-    private static final int MAX_KEYS_PER_BATCH = 4096;
+
+    /** So a batch sets a few dozen bits in each line that it brings into the cache. */
+    private static final int BITS_PER_GATHERED_KEY = 256;
+
     private static final int MAX_LACKING = 100_000;
 
     private final Generation next;
@@ -37,7 +40,8 @@ final class BulkAdder implements AutoCloseable {
         this.next = next;
         this.old = old;
         int segments = Layout.PARTITIONS * next.shape().segments();
-        batches = new long[segments][2 * Math.max(1, Math.min(MAX_KEYS_PER_BATCH, MAX_GATHERED_KEYS / segments))];
+        batches = new long[segments]
+                [2 * Math.max(1, Math.min(next.shape().bits() / BITS_PER_GATHERED_KEY, MAX_GATHERED_KEYS / segments))];
         lengths = new int[segments];
     }
 

@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.bloomgate.format.Message;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -15,8 +17,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link ServerRoute} to each primary of a Cluster, so that trouble with a node or a slot stays with its partitions.
@@ -35,9 +37,13 @@ final class ClusterRoute implements Route {
     private final List<String> seeds;
     private final Map<String, ServerRoute> nodes = new LinkedHashMap<>();
     private final Map<String, Consumer<Message>> listeners = new HashMap<>();
+
+    /** For each channel that is listened to, the node on which it is. */
+    private final Map<String, ServerRoute> listening = new HashMap<>();
+
     private SlotMap slots = SlotMap.EMPTY;
     private Throwable lastFailure = new IllegalStateException("no node of the Cluster serves the slot");
-    private @Nullable ServerRoute channels;
+
     private int refreshes;
     private boolean closed;
 
@@ -79,17 +85,13 @@ final class ClusterRoute implements Route {
 
     @Override
     public void publish(String channel, Message message) {
-        if (channels != null) {
-            channels.publish(channel, message);
-        }
+        nodeFor(channel).ifPresent(node -> node.publish(channel, message));
     }
 
     @Override
     public void listen(String channel, Consumer<Message> listener) {
         listeners.put(channel, listener);
-        if (channels != null) {
-            channels.listen(channel, listener);
-        }
+        moveListener(channel);
     }
 
     /** Asks the nodes in turn who holds which slot, and does so again later. */
@@ -108,7 +110,7 @@ final class ClusterRoute implements Route {
                 .onFailure(failure -> lastFailure = failure)
                 .compose(this::adopt)
                 .onComplete(done -> {
-                    chooseNodeForChannels();
+                    listeners.keySet().forEach(this::moveListener);
                     vertx.setTimer(REFRESH_MILLIS, timer -> refreshSlots());
                 });
     }
@@ -146,22 +148,30 @@ final class ClusterRoute implements Route {
         return Future.join(attempts);
     }
 
-    /** Every node hears every message, so one is enough: a primary, since a replica may be cut off unnoticed. */
-    private void chooseNodeForChannels() {
-        List<ServerRoute> fit = slots.primaries().stream()
-                .map(this::node)
+    /**
+     * Every node hears every message, but one that crosses to another node can be held up for 40 ms. So the daemon and
+     * readers meet on the node that holds the channel's slot. Failing that any primary will do, but no replica, which
+     * may be cut off unnoticed.
+     */
+    private Optional<ServerRoute> nodeFor(String channel) {
+        return Optional.ofNullable(nodes.get(slots.holderOf(channel.getBytes(UTF_8))))
                 .filter(ServerRoute::isConnected)
-                .toList();
-        if (fit.isEmpty() || (channels != null && fit.contains(channels))) {
-            return;
+                .or(() -> slots.primaries().stream()
+                        .map(this::node)
+                        .filter(ServerRoute::isConnected)
+                        .findFirst());
+    }
+
+    private void moveListener(String channel) {
+        ServerRoute left = listening.get(channel);
+        ServerRoute next = nodeFor(channel).orElse(left);
+        if (left != null) {
+            left.listen(channel, message -> {});
         }
-        if (channels != null) {
-            for (String channel : listeners.keySet()) {
-                channels.listen(channel, message -> {});
-            }
+        if (next != null) {
+            listening.put(channel, next);
+            next.listen(channel, Objects.requireNonNull(listeners.get(channel)));
         }
-        channels = fit.get(0);
-        listeners.forEach(channels::listen);
     }
 
     private ServerRoute node(String address) {

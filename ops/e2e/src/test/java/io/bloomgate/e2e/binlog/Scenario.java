@@ -107,7 +107,9 @@ final class Scenario {
         } catch (AssertionError | RuntimeException e) {
             // A build's summary of failures shows no cause.
             throw new AssertionError(
-                    name + ": " + e + "\nThe daemon logged:\n" + rig.daemon.log().substring(logged), e);
+                    name + ": " + e + "\nThe daemon logged:\n"
+                            + rig.daemon.log().substring(logged),
+                    e);
         }
     }
 
