@@ -31,6 +31,7 @@ final class AbsentKeys {
             Series recipeTried = comparison.addAtBestThreads("the recipe at its best", recipe);
             comparison.addAtBestThreads("JetCache", keys.absentFrom(jetCache.cache("absent", loader)));
             comparison.addAtBestThreads("cache-aside", keys.absentFrom(aside.cache("absent", loader)));
+            comparison.warmUpAgain();
             comparison.run("Absent keys");
 
             Spread best = recipeAlike.rate().orHigher(recipeTried.rate());

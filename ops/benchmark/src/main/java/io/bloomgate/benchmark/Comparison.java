@@ -72,6 +72,19 @@ final class Comparison {
         return all;
     }
 
+    /**
+     * Contenders share code, such as Lettuce's and the codec's. So each one's warm-up undoes some of what was compiled
+     * for those before it, and compiling that again would take a core from their first round.
+     */
+    void warmUpAgain() throws Exception {
+        for (Contender contender : contenders) {
+            checkState(
+                    warmUp(contender.workload) == 0,
+                    "%s gave wrong answers while it warmed up.",
+                    contender.series.name());
+        }
+    }
+
     /** Runs the rounds and reports them. Fails if any answer was wrong. */
     void run(String title) throws Exception {
         List<Series> all = measure(bench.options.rounds());

@@ -24,6 +24,7 @@ final class Misses {
             comparison.addAtBestThreads("the recipe", unseen(rig.keys, recipe.cache(cache, loader)));
             comparison.addAtBestThreads("JetCache", unseen(rig.keys, jetCache.cache(cache, loader)));
             Series plain = comparison.addAtBestThreads("cache-aside", unseen(rig.keys, aside.cache(cache, loader)));
+            comparison.warmUpAgain();
             comparison.run("A " + work);
             bench.report.ratio(work, ours.rate().over(plain.rate()), 0.75, "cache-aside with no lock");
         }

@@ -38,6 +38,7 @@ final class RedisHits {
             Posts database = rig.table::load;
             Series queries =
                     comparison.addAtBestThreads("a query by primary key", () -> database.finds(rig.keys.hot()));
+            comparison.warmUpAgain();
             comparison.run("Hit in Redis");
             checkState(loads.sum() == 0, "%s calls were not hits.", loads.sum());
             bench.report.ratio("hit in Redis", Series.bestRate(ours).over(Series.bestRate(bare)), 0.9, "a bare GET");

@@ -85,7 +85,7 @@ final class ClusterSubscriber implements Subscriber {
 
     private Optional<Node> ifAnswering(String id) {
         try {
-            return Optional.of(RedisDialer.await(
+            return Optional.of(RedisWait.await(
                     cluster.getConnectionAsync(id)
                             .thenCompose(open -> open.async().ping().thenApply(pong -> new Node(id, open))),
                     timeout));
@@ -100,7 +100,7 @@ final class ClusterSubscriber implements Subscriber {
         if (node.equals(left)) {
             return;
         }
-        RedisDialer.await(node.connection().async().subscribe(name), timeout);
+        RedisWait.await(node.connection().async().subscribe(name), timeout);
         if (left != null && left.connection().isOpen()) {
             left.connection().async().unsubscribe(name);
         }

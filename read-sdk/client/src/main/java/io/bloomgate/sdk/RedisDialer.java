@@ -5,9 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.LettuceFutures;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
@@ -109,7 +107,8 @@ final class RedisDialer {
         StatefulRedisConnection<byte[], byte[]> connection = open(single.connectAsync(BYTES, uri));
         if (closingOnFailure(
                 connection,
-                () -> await(connection.async().info("cluster"), timeout).contains("cluster_enabled:1"))) {
+                () -> RedisWait.await(connection.async().info("cluster"), timeout)
+                        .contains("cluster_enabled:1"))) {
             connection.close();
             cluster = clusterClient(single);
             return dial(listener);
@@ -123,7 +122,7 @@ final class RedisDialer {
     }
 
     private Connections dialCluster(RedisClusterClient known, Subscriber.Listener listener) {
-        await(known.refreshPartitionsAsync(), timeout.plus(CONNECT_ALLOWANCE));
+        RedisWait.await(known.refreshPartitionsAsync(), timeout.plus(CONNECT_ALLOWANCE));
         StatefulRedisClusterConnection<byte[], byte[]> connection = open(known.connectAsync(BYTES));
         return closingOnFailure(
                 connection,
@@ -143,19 +142,11 @@ final class RedisDialer {
 
     private <C extends StatefulConnection<?, ?>> C open(CompletionStage<C> connecting) {
         try {
-            return await(connecting, timeout.plus(CONNECT_ALLOWANCE));
+            return RedisWait.await(connecting, timeout.plus(CONNECT_ALLOWANCE));
         } catch (RuntimeException e) {
             connecting.thenAccept(StatefulConnection::closeAsync);
             throw e;
         }
-    }
-
-    /** Waits no longer than the limit, whatever the client's own timeouts are. */
-    static <T> T await(CompletionStage<T> step, Duration limit) {
-        if (!LettuceFutures.awaitAll(limit, step.toCompletableFuture())) {
-            throw new RedisException("Redis did not answer within " + limit.toMillis() + " ms.");
-        }
-        return step.toCompletableFuture().join();
     }
 
     private static <T> T closingOnFailure(StatefulConnection<?, ?> connection, Supplier<T> step) {

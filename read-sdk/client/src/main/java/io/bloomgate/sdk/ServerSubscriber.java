@@ -35,10 +35,10 @@ final class ServerSubscriber implements Subscriber {
     public void check(Set<String> channels) {
         for (String channel : channels) {
             if (subscribed.add(channel)) {
-                RedisDialer.await(connection.async().subscribe(channel.getBytes(UTF_8)), timeout);
+                RedisWait.await(connection.async().subscribe(channel.getBytes(UTF_8)), timeout);
             }
         }
-        RedisDialer.await(connection.async().ping(), timeout);
+        RedisWait.await(connection.async().ping(), timeout);
     }
 
     @Override

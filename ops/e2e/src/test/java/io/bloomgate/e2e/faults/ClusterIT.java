@@ -48,6 +48,7 @@ class ClusterIT {
             drill.writeThrough();
             shard.failOver();
             drill.assertRecoversWithNoScan();
+            awaitFencesStayOnOneNode();
         } finally {
             cluster.rejoin();
         }
@@ -102,6 +103,7 @@ class ClusterIT {
             cluster.migrateSlotOf(rig.keyspace.layout().leader(), drill::writeThrough);
             drill.assertRecoversWithNoScan();
             drill.assertCacheIsWarm();
+            awaitFencesStayOnOneNode();
         }
     }
 
@@ -113,6 +115,18 @@ class ClusterIT {
 
         assertThat(refused.process().awaitExit()).isOne();
         assertThat(refused.log()).contains("quarkus.redis.client-type=cluster");
+    }
+
+    private void awaitFencesStayOnOneNode() {
+        String asks = rig.keyspace.layout().asks();
+        String feed = rig.keyspace.layout().feed();
+        RedisServer holder = cluster.shardOf(feed).primary();
+        Patient.await().untilAsserted(() -> {
+            assertThat(holder.commands().pubsubChannels()).contains(asks);
+            assertThat(cluster.primaries())
+                    .filteredOn(node -> node.commands().pubsubChannels().contains(feed))
+                    .containsExactly(holder);
+        });
     }
 
     private int partitionOn(ReplicatedRedis shard) {
