@@ -108,7 +108,7 @@ class BulkWriteTest {
         List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
                 .mapToObj(World::hash)
                 .filter(key -> PARTITIONS.contains(key.partition()))
-                .limit(12_000)
+                .limit(22_000)
                 .toList();
         keys.forEach(key -> redis.call("HSET", World.FILTER.row(key), "e:c", "old"));
         writes = 0;
