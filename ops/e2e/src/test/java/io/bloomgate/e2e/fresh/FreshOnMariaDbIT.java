@@ -3,6 +3,8 @@ package io.bloomgate.e2e.fresh;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
+import io.bloomgate.e2e.spring.Application;
+import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Route;
@@ -19,6 +21,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -27,6 +31,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.context.ConfigurableApplicationContext;
 
 /** Also tries what does not depend on the kind of server: the ways to a replica, and the replica's faults. */
 @SuppressWarnings("try") // What a test has staged is only there to be undone.
@@ -68,6 +75,75 @@ class FreshOnMariaDbIT extends ServerCases {
                             .containsExactly("REPLICA", "PRIMARY", "REPLICA"));
         }
         assertThat(Route.current()).isEqualTo(Route.PRIMARY);
+    }
+
+    @EnableCaching
+    static class SpringService {
+        private final AtomicInteger runs = new AtomicInteger();
+
+        @Cacheable("hinted")
+        public String hinted(long id) {
+            return Route.current().name();
+        }
+
+        @Cacheable("unhinted")
+        public String unhinted(long id) {
+            return Route.current().name();
+        }
+
+        @Cacheable("brief")
+        public int brief(long id) {
+            return runs.incrementAndGet();
+        }
+
+        @Cacheable("lasting")
+        public int lasting(long id) {
+            return runs.incrementAndGet();
+        }
+    }
+
+    private static ConfigurableApplicationContext startSpring(String filter, String... settings) {
+        Stream<String> shared = Stream.of("hinted", "unhinted", "brief", "lasting")
+                .flatMap(cache -> Stream.of(cache + ".filter=" + filter, cache + ".deadline=2m"));
+        return Application.start(
+                List.of(SpringService.class),
+                Stream.concat(
+                                Stream.of("spring.data.redis.url="
+                                        + servers.rig.redis().url()),
+                                Stream.concat(shared, Stream.of(settings))
+                                        .map(setting -> "bloomgate.caches." + setting))
+                        .toArray(String[]::new));
+    }
+
+    @Test
+    void aSpringMethodIsSentToAReplicaOnlyIfItsCacheRoutesByHint() {
+        try (ConfigurableApplicationContext context = startSpring("posts", "hinted.routes-by-hint=true")) {
+            SpringService service = context.getBean(SpringService.class);
+            Patient.await("a load reads the replica")
+                    .until(() -> service.hinted(servers.unusedRows(1).get(0)).equals("REPLICA"));
+            List<Long> ids = servers.unusedRows(2);
+            assertThat(service.unhinted(ids.get(0))).isEqualTo("PRIMARY");
+
+            try (Pair.Undo stopped = servers.stopReplica()) {
+                servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(1));
+                context.getBean(Bloomgate.class).sync();
+                assertThat(service.hinted(ids.get(1))).isEqualTo("PRIMARY");
+            }
+        }
+    }
+
+    @Test
+    void withNoDaemonASpringMethodRunsAgainAfterItsMaxStaleness() {
+        try (ConfigurableApplicationContext context =
+                startSpring("unkept", "brief.max-staleness=1s", "lasting.max-staleness=1h")) {
+            SpringService service = context.getBean(SpringService.class);
+            int lasting = service.lasting(1);
+            int first = service.brief(1);
+
+            Patient.await("the method has run again").until(() -> service.brief(1) > first);
+
+            assertThat(service.lasting(1)).isEqualTo(lasting);
+        }
     }
 
     @Test
