@@ -45,6 +45,7 @@ final class Clearing {
         return inPartitions(1, partition -> newEra(filter, partition))
                 .thenCompose(
                         others -> redis.run(newEra(filter, 0).arg(filter.feed()).arg(forget.encode())))
+                .thenCompose(done -> redis.repeatInOrder(filter.feed(), forget))
                 .whenComplete((reply, failure) -> requireNonNull(feed).onMessage(forget));
     }
 

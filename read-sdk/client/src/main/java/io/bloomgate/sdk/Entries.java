@@ -9,7 +9,7 @@ import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
-import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -38,7 +38,7 @@ final class Entries {
     private static final Duration UNKEPT_PATIENCE = Duration.ofSeconds(10);
 
     private final AtomicBoolean suspectsNoDaemon = new AtomicBoolean();
-    private final RedisPort redis;
+    private final ReaderPort redis;
     private final Timers timers;
     private final Random jitter;
     private final @Nullable Feed feed;
@@ -49,7 +49,7 @@ final class Entries {
     private final AtomicReferenceArray<@Nullable Shape> shapes = new AtomicReferenceArray<>(Layout.PARTITIONS);
     private volatile @Nullable Shape lastLearned;
 
-    Entries(RedisPort redis, Timers timers, Random jitter, CacheSettings settings, @Nullable Feed feed) {
+    Entries(ReaderPort redis, Timers timers, Random jitter, CacheSettings settings, @Nullable Feed feed) {
         this.redis = redis;
         this.timers = timers;
         this.jitter = jitter;
@@ -255,12 +255,15 @@ final class Entries {
         ScriptCall call = withState(new ScriptCall(Script.INVALIDATE).key(row(slot)), slot)
                 .arg(Slot.fieldPrefix(settings.name()))
                 .arg(slot.encoding());
+        Message told = new Message.Invalidated(slot.hash());
         if (filter != null) {
-            call.arg(filter.feed()).arg(new Message.Invalidated(slot.hash()).encode());
+            call.arg(filter.feed()).arg(told.encode());
         }
         return redis.run(call).thenCompose(reply -> {
             if (!reply.outcome().equals("rekeyed")) {
-                return CompletableFuture.completedFuture(reply);
+                return filter == null
+                        ? CompletableFuture.completedFuture(reply)
+                        : redis.repeatInOrder(filter.feed(), told).thenApply(done -> reply);
             }
             checkState(rekeysLeft > 0, "The filter's column is being changed.");
             return encoding.learn(reply.text(1)).thenCompose(learned -> invalidate(key, rekeysLeft - 1));

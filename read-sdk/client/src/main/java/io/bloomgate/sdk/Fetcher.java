@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 
 /**
@@ -105,12 +106,19 @@ final class Fetcher<V> {
             decodeLater(unreadableLabel, answer);
             if (!answer.isDone()) {
                 // The deadline must hold even if other callers' continuations block every callback thread.
-                threads.unlessAnswered(
-                        answer,
-                        deadline + BACKSTOP_DELAY.toNanos(),
-                        () -> threads.loaders().execute(() -> fail(answer, new DeadlineException(settings))));
+                threads.unlessAnswered(answer, deadline + BACKSTOP_DELAY.toNanos(), () -> failLate(answer));
             }
             return answer;
+        }
+
+        /** On a thread that may run the caller's continuations, unless there is none to be had, as after the close. */
+        private void failLate(CompletableFuture<Optional<V>> answer) {
+            Runnable failing = () -> fail(answer, new DeadlineException(settings));
+            try {
+                threads.loaders().execute(failing);
+            } catch (RejectedExecutionException | OutOfMemoryError noThread) {
+                failing.run();
+            }
         }
 
         private void decodeLater(String unreadableLabel, CompletableFuture<Optional<V>> answer) {

@@ -137,11 +137,15 @@ final class Gate {
         /** Fails only with a {@link KeyTypeException}. Its fence, once answered, also serves later looks. */
         CompletableFuture<Verdict> look(String unreadableLabel) {
             CompletableFuture<Verdict> verdict = new CompletableFuture<>();
+            askAll(unreadableLabel, verdict);
+            return verdict;
+        }
+
+        private void askAll(String unreadableLabel, CompletableFuture<Verdict> verdict) {
             // Any other read has had its look in the near cache. A hit there costs less than the mirror's probes.
             if (!isFresh() || !askNear(unreadableLabel, verdict)) {
                 askMirror(unreadableLabel, verdict);
             }
-            return verdict;
         }
 
         private void askMirror(String unreadableLabel, CompletableFuture<Verdict> verdict) {
@@ -173,13 +177,8 @@ final class Gate {
             if (held != null && hits.meets(demand(), held, proof, now)) {
                 verdict.complete(new Found(held.value(), true));
             } else if (held != null && !awaitedValueFence && hits.isWorthAFence(demand(), held)) {
-                awaitValueFence(held, () -> {
-                    if (hits.meets(demand(), held, hits.proof(slot), now)) {
-                        verdict.complete(new Found(held.value(), true));
-                    } else {
-                        askMirror(unreadableLabel, verdict);
-                    }
-                });
+                // The stamp cannot tell: an invalidation that came before the fence's answer has moved none.
+                awaitValueFence(held, () -> askAll(unreadableLabel, verdict));
             } else {
                 return false;
             }

@@ -132,6 +132,11 @@ final class RedisDialer {
                         new ClusterSubscriber(open(known.connectPubSubAsync(BYTES)), timeout, listener)));
     }
 
+    /** Known once it has connected. */
+    boolean isCluster() {
+        return cluster != null;
+    }
+
     /** A lent client may have been told never to look for a shard's new primary. */
     void refreshTopology() {
         RedisClusterClient known = cluster;

@@ -118,6 +118,14 @@ final class RedisLink implements Link {
         }
     }
 
+    @Override
+    public CompletableFuture<?> repeatInOrder(String channel, Message message) {
+        return dialer.isCluster()
+                ? send(current -> current.publish(channel.getBytes(UTF_8), message.encode()))
+                        .handle((heard, failure) -> null)
+                : CompletableFuture.completedFuture(null);
+    }
+
     /** Waits briefly for the subscription, so that a new cache's first fence is heard. */
     @Override
     public void listen(String channel, Consumer<Message> listener) {

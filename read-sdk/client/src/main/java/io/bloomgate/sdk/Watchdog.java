@@ -53,13 +53,16 @@ final class Watchdog {
         } while (!latest.compareAndSet(limit.earlier, limit));
     }
 
+    /** Never throws, not even when memory is short, since that would be the last tick. */
     void tick(long now) {
-        for (Limit late : take(limit -> now - limit.deadline >= 0)) {
-            try {
-                late.onLate.run();
-            } catch (RuntimeException e) {
-                LOG.warn("A time limit could not be enforced.", e);
-            }
+        survive(() -> take(limit -> now - limit.deadline >= 0).forEach(late -> survive(late.onLate)));
+    }
+
+    private static void survive(Runnable step) {
+        try {
+            step.run();
+        } catch (Throwable failure) {
+            LOG.warn("A time limit could not be enforced.", failure);
         }
     }
 

@@ -51,7 +51,7 @@ class WatchdogTest {
                 new CompletableFuture<>(),
                 1,
                 () -> {
-                    throw new IllegalStateException("a bug");
+                    throw new OutOfMemoryError("unable to create native thread");
                 },
                 false);
         watch("next", 1, false);

@@ -3,18 +3,28 @@ package io.bloomgate.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.format.Layout;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisCluster;
 import io.bloomgate.testkit.RedisServer;
 import io.bloomgate.testkit.ReplicatedRedis;
 import io.lettuce.core.KillArgs;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestInstance.Lifecycle;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A Cluster of three shards fails over and moves slots. */
 @TestInstance(Lifecycle.PER_CLASS)
@@ -38,6 +48,37 @@ class ClusterIT {
         assertThat(cluster.primaries())
                 .allSatisfy(
                         shard -> assertThat(shard.commands().keys("*:bits:*")).isNotEmpty());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFreshReadNeverGivesWhatAnotherProcessHasInvalidated(boolean all) {
+        AtomicInteger version = new AtomicInteger();
+        try (Bloomgate one = Patient.gate(cluster.url()).connect();
+                Bloomgate other = Patient.gate(cluster.url()).connect()) {
+            List<GatedCache<Long, String>> caches = Stream.of(one, other)
+                    .map(gate -> Patient.cache(gate, "versions-" + all)
+                            .filter("posts")
+                            .build(id -> Optional.of("v" + version)))
+                    .toList();
+            GatedCache<Long, String> reader = caches.get(0).fresh();
+            for (long id = 1; id <= 40; id++) {
+                long key = id;
+                long nearHits = reader.stats().count(Event.NEAR_HIT);
+                Patient.await()
+                        .pollInterval(Duration.ofMillis(1))
+                        .until(() ->
+                                reader.get(key).isPresent() && reader.stats().count(Event.NEAR_HIT) > nearHits);
+                version.incrementAndGet();
+                if (all) {
+                    caches.get(1).invalidateAll();
+                } else {
+                    caches.get(1).invalidate(key);
+                }
+
+                assertThat(reader.get(key)).contains("v" + version);
+            }
+        }
     }
 
     @Test
