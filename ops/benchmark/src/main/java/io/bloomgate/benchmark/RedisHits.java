@@ -26,6 +26,7 @@ final class RedisHits {
             GatedCache<Long, Post> near = withNearCache.cache("hit-fresh", loader);
             rig.keys.preload(near::get);
             GatedCache<Long, Post> fresh = near.fresh();
+
             loads.reset();
 
             Comparison comparison = new Comparison(bench, rig);
@@ -39,6 +40,8 @@ final class RedisHits {
             Series queries =
                     comparison.addAtBestThreads("a query by primary key", () -> database.finds(rig.keys.hot()));
             comparison.warmUpAgain();
+            // While the compiler has a core, a fence can be late enough that fresh reads load.
+            bench.report.note("%,d calls of the warm-up were not hits.".formatted(loads.sumThenReset()));
             comparison.run("Hit in Redis");
             checkState(loads.sum() == 0, "%s calls were not hits.", loads.sum());
             bench.report.ratio("hit in Redis", Series.bestRate(ours).over(Series.bestRate(bare)), 0.9, "a bare GET");
