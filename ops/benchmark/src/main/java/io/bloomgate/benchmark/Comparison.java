@@ -17,6 +17,8 @@ import java.util.concurrent.Callable;
 final class Comparison {
     private static final List<Integer> THREAD_COUNTS = List.of(4, 16, 64, 256);
 
+    private static final int MOST_REPEATS = 3;
+
     private record Contender(Series series, Workload workload, Rig rig, PostTable table) {}
 
     private final Bench bench;
@@ -87,21 +89,41 @@ final class Comparison {
 
     /** Runs the rounds and reports them. Fails if any answer was wrong. */
     void run(String title) throws Exception {
-        List<Series> all = measure(bench.options.rounds());
+        List<Series> all = measure(bench.options.rounds(), MOST_REPEATS);
         bench.report.costs(title, all);
         requireRight(all);
     }
 
+    /** Runs each round once, for a scenario that counts something of its own meanwhile. */
     List<Series> measure(int rounds) throws Exception {
+        return measure(rounds, 0);
+    }
+
+    private List<Series> measure(int rounds, int mostRepeats) throws Exception {
         for (int round = 0; round < rounds; round++) {
             for (Contender contender : round % 2 == 0 ? contenders : Lists.reverse(contenders)) {
-                Usage before = Usage.soFar(contender.rig, contender.table);
-                Tally tally = contender.workload.run(bench.options.round());
-                Usage used = Usage.soFar(contender.rig, contender.table).since(before);
-                contender.series.rounds().add(new Series.Round(tally, used));
+                contender.series.rounds().add(undisturbedRound(contender, mostRepeats));
             }
         }
         return contenders.stream().map(Contender::series).toList();
+    }
+
+    /**
+     * A round during which the machine's host took its cores is run again, unless that would hide a wrong answer or an
+     * error.
+     */
+    private Series.Round undisturbedRound(Contender contender, int repeatsLeft) throws Exception {
+        StolenTime stolenBefore = StolenTime.soFar();
+        Usage before = Usage.soFar(contender.rig, contender.table);
+        Tally tally = contender.workload.run(bench.options.round());
+        Usage used = Usage.soFar(contender.rig, contender.table).since(before);
+        if (repeatsLeft > 0
+                && tally.wrong + tally.errors == 0
+                && StolenTime.soFar().spoilsRoundSince(stolenBefore)) {
+            System.out.println("The host took the cores, so a round is repeated: " + contender.series.name());
+            return undisturbedRound(contender, repeatsLeft - 1);
+        }
+        return new Series.Round(tally, used);
     }
 
     static void requireRight(List<Series> all) {

@@ -1,0 +1,34 @@
+package io.bloomgate.benchmark;
+
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.LongStream;
+
+/** How long a virtual machine's cores have waited for its host, and how long they have existed. Only Linux tells. */
+record StolenTime(long stolen, long all) {
+    private static final Path STAT = Path.of("/proc/stat");
+    private static final double MOST_SHARE = 0.04;
+    private static final int STEAL_COLUMN = 7;
+
+    static StolenTime soFar() throws IOException {
+        return Files.exists(STAT) ? parse(Files.readAllLines(STAT).get(0)) : new StolenTime(0, 0);
+    }
+
+    /** The columns after the stolen time are counted in earlier ones too. */
+    static StolenTime parse(String line) {
+        long[] ticks = Splitter.on(' ')
+                .omitEmptyStrings()
+                .splitToStream(line)
+                .skip(1)
+                .limit(STEAL_COLUMN + 1)
+                .mapToLong(Long::parseLong)
+                .toArray();
+        return new StolenTime(ticks[STEAL_COLUMN], LongStream.of(ticks).sum());
+    }
+
+    boolean spoilsRoundSince(StolenTime earlier) {
+        return stolen - earlier.stolen > MOST_SHARE * (all - earlier.all);
+    }
+}
