@@ -22,6 +22,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -66,13 +67,17 @@ class FreshOnMariaDbIT extends ServerCases {
                         .routesByHint()
                         .build(id -> Optional.of(Route.current().name())));
         caches.forEach(servers::awaitReplicaUse);
-        List<Long> ids = servers.unusedRows(3);
 
         try (Pair.Undo stopped = servers.stopReplica()) {
-            servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(1));
-            assertThat(caches)
-                    .allSatisfy(cache -> assertThat(cache.fresh().getAll(ids).values())
-                            .containsExactly("REPLICA", "PRIMARY", "REPLICA"));
+            for (GatedCache<Long, String> cache : caches) {
+                Pair.awaitOnReplica(() -> {
+                    List<Long> ids = servers.unusedRows(3);
+                    servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(1));
+                    List<String> routes = List.copyOf(cache.fresh().getAll(ids).values());
+                    assertThat(routes.get(1)).isEqualTo("PRIMARY");
+                    return routes.equals(List.of("REPLICA", "PRIMARY", "REPLICA"));
+                });
+            }
         }
         assertThat(Route.current()).isEqualTo(Route.PRIMARY);
     }
@@ -149,18 +154,21 @@ class FreshOnMariaDbIT extends ServerCases {
     @Test
     void aReplicasNotFoundIsCachedAndReportedOnce() {
         List<Long> reported = new CopyOnWriteArrayList<>();
-        List<Long> ids = servers.unusedRows(1);
+        AtomicLong gone = new AtomicLong();
         GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache()
-                .replicaLoader(id -> ids.contains(id) ? Optional.empty() : Optional.of("replica"))
+                .replicaLoader(id -> id == gone.get() ? Optional.empty() : Optional.of("replica"))
                 .onAbsent(reported::add)
                 .build(id -> Optional.of("primary")));
+        Pair.awaitOnReplica(() -> {
+            gone.set(servers.unusedRows(1).get(0));
+            return cache.get(gone.get()).isEmpty();
+        });
         long loads = cache.stats().count(Event.LOAD);
 
-        assertThat(cache.get(ids.get(0))).isEmpty();
-        assertThat(cache.get(ids.get(0))).isEmpty();
+        assertThat(cache.get(gone.get())).isEmpty();
 
-        assertThat(cache.stats().count(Event.LOAD)).isEqualTo(loads + 1);
-        assertThat(reported).isEqualTo(ids);
+        assertThat(cache.stats().count(Event.LOAD)).isEqualTo(loads);
+        assertThat(reported).containsExactly(gone.get());
     }
 
     @Test

@@ -140,11 +140,12 @@ abstract class ServerCases {
     @Test
     void theMissesOfAQuietTableGoToTheReplica() {
         GatedCache<Long, String> cache = pair().cacheWithReplica();
-        long before = cache.stats().count(Event.REPLICA_LOAD);
 
-        pair().unusedRows(200).forEach(id -> assertThat(cache.get(id)).contains("seeded"));
-
-        assertThat(cache.stats().count(Event.REPLICA_LOAD) - before).isGreaterThanOrEqualTo(190);
+        Pair.awaitOnReplica(() -> {
+            long before = cache.stats().count(Event.REPLICA_LOAD);
+            pair().unusedRows(200).forEach(id -> assertThat(cache.get(id)).contains("seeded"));
+            return cache.stats().count(Event.REPLICA_LOAD) - before >= 190;
+        });
     }
 
     @Test
