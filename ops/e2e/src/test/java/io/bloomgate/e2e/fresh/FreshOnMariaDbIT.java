@@ -338,8 +338,9 @@ class FreshOnMariaDbIT extends ServerCases {
         }
         long statements = servers.primary.globalStatus("Questions") - before - writes;
 
-        // Beside the fences, the daemon checks the server's role and address a few times a second.
-        assertThat(statements).isLessThan(30 + (long) ((400 + 20) * (System.nanoTime() - began) / 1e9));
+        // Beside the fences, the daemon checks the server's role and address, in up to 30 statements a second, as when
+        // it is idle.
+        assertThat(statements).isLessThan(30 + (long) ((400 + 30) * (System.nanoTime() - began) / 1e9));
     }
 
     @Test
