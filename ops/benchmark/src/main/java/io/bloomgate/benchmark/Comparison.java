@@ -37,7 +37,7 @@ final class Comparison {
 
     /** The same, on other servers than the rest. */
     Series addOn(Rig own, String name, Workload workload) throws Exception {
-        checkState(warmUp(workload) == 0, "%s gave wrong answers while it warmed up.", name);
+        warmUpRight(name, workload);
         return enter(name, workload, own, own.table);
     }
 
@@ -55,7 +55,7 @@ final class Comparison {
 
     /** A closed loop, on as many threads as did best in a short trial. */
     Series addAtBestThreads(String name, Call call) throws Exception {
-        checkState(warmUp(Loops.closed(16, call)) == 0, "%s gave wrong answers while it warmed up.", name);
+        warmUpRight(name, Loops.closed(16, call));
         NavigableMap<Double, Integer> threadsByRate = new TreeMap<>();
         for (int threads : THREAD_COUNTS) {
             Tally trial = Loops.closed(threads, call).run(bench.options.round().dividedBy(THREAD_COUNTS.size()));
@@ -80,10 +80,7 @@ final class Comparison {
      */
     void warmUpAgain() throws Exception {
         for (Contender contender : contenders) {
-            checkState(
-                    warmUp(contender.workload) == 0,
-                    "%s gave wrong answers while it warmed up.",
-                    contender.series.name());
+            warmUpRight(contender.series.name(), contender.workload);
         }
     }
 
@@ -132,6 +129,10 @@ final class Comparison {
             checkState(total.wrong == 0, "%s gave %s wrong answers.", series.name(), total.wrong);
             checkState(total.right > 0, "%s only failed: %s", series.name(), total.firstError);
         }
+    }
+
+    private void warmUpRight(String name, Workload workload) throws Exception {
+        checkState(warmUp(workload) == 0, "%s gave wrong answers while it warmed up.", name);
     }
 
     /**

@@ -136,7 +136,7 @@ final class Fetcher<V> {
 
         private void decode(Optional<Value> found, CompletableFuture<Optional<V>> answer) {
             try {
-                Optional<V> decoded = found.isEmpty() ? Optional.empty() : binding.decode(found.get());
+                Optional<V> decoded = found.flatMap(binding::decode);
                 if (found.isPresent() && decoded.isEmpty()) {
                     decodeLater(found.get().label(), answer);
                 } else {

@@ -4,7 +4,7 @@ import io.bloomgate.format.Message;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** A session's subscriptions. Only the link's upkeep thread calls it. */
+/** A session's subscriptions. */
 interface Subscriber {
     /** Hears each message, and a {@link Message.Forget} whenever a subscription begins. */
     interface Listener {
@@ -15,7 +15,9 @@ interface Subscriber {
         }
     }
 
-    /** Subscribes to new channels, and throws unless all are heard. Blocks. */
+    /**
+     * Subscribes to new channels, and throws unless all are heard. Blocks, and is for the link's upkeep thread alone.
+     */
     void check(Set<String> channels);
 
     CompletableFuture<?> close();

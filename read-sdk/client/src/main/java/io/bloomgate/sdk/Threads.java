@@ -126,7 +126,7 @@ final class Threads implements Timers {
     <T> T await(CompletableFuture<T> own, long deadline)
             throws InterruptedException, ExecutionException, TimeoutException {
         checkOpen();
-        unlessAnswered(own, deadline + NO_LIMIT.toNanos(), () -> {});
+        failAtClose(own);
         return own.get(deadline - nanos(), NANOSECONDS);
     }
 
