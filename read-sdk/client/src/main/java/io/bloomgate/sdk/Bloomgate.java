@@ -274,6 +274,11 @@ public final class Bloomgate implements AutoCloseable {
         return threads.handOver(context.sync());
     }
 
+    /** Makes this thread's reads fresh until the result is closed, at the cost of one fence for them all. */
+    public FreshScope freshScope() {
+        return new FreshScope(context::askFences);
+    }
+
     /**
      * Call it after a commit, so that other processes can show the write at once: see {@link #checkForWrites}. It takes
      * one round trip to Redis, never waits for the daemon, and never fails.

@@ -56,7 +56,7 @@ final class Call {
     /** Of the last value that this call could not use, which its next flight passes over. */
     private String refusedLabel;
 
-    /** A value that is too old, to give if its load is refused, fails or is slow. */
+    /** A value that is too old, to give if its load is refused or slow, or the database fails. */
     private volatile @Nullable Value oldValue;
 
     /** The answer to give if a spot check, a refresh or an audit is slow or fails. */
@@ -155,6 +155,7 @@ final class Call {
         Value old = oldValue;
         if (old != null && !result.isDone()) {
             shared.stats().record(Event.STALE_HIT);
+            load.noteOldValue();
             result.complete(Optional.of(old));
         }
         return old != null;
@@ -349,7 +350,7 @@ final class Call {
     }
 
     private void fail(Throwable failure) {
-        if (!giveOldValue() && !giveAnswerSoFar()) {
+        if (!(DatabaseFailures.include(failure) && giveOldValue()) && !giveAnswerSoFar()) {
             result.completeExceptionally(failure);
         }
     }

@@ -21,6 +21,7 @@ final class CallerLoad implements Load {
     private volatile boolean isWaiting;
     private volatile boolean hasReturned;
     private volatile boolean wasDenied;
+    private volatile boolean hasOldValue;
     private volatile boolean isShareable;
 
     CallerLoad(LoaderRun run, OptionalLong snapshotAt, boolean readsReplicas) {
@@ -64,6 +65,15 @@ final class CallerLoad implements Load {
     @Override
     public void noteDenial() {
         wasDenied = true;
+    }
+
+    boolean hasOldValue() {
+        return hasOldValue;
+    }
+
+    @Override
+    public void noteOldValue() {
+        hasOldValue = true;
     }
 
     boolean isWaiting() {

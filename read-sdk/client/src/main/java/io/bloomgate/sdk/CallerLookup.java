@@ -1,6 +1,5 @@
 package io.bloomgate.sdk;
 
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -24,9 +23,9 @@ public interface CallerLookup<V> {
      * <p>This caller may hold a connection that other loads need. So it waits for none of them while one is waiting for
      * a connection, or for over half the deadline, and then runs its loader outside the cap.
      *
-     * @param age how long ago it began, at most
+     * @param nanoTime a {@link System#nanoTime} from before it began
      */
-    CallerLookup<V> inSnapshot(Duration age);
+    CallerLookup<V> inSnapshotSince(long nanoTime);
 
     /** A result that fails this test is not stored, and is given to no other call. */
     CallerLookup<V> storeIf(Predicate<Optional<V>> test);

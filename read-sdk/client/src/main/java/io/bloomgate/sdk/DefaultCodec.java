@@ -35,9 +35,9 @@ final class DefaultCodec<V> implements Codec<V> {
         this.root = new CodecTypes(lazyValues).checked(type);
     }
 
-    /** No key's spelling begins with this sign. */
+    /** Tells text, bytes and tagged values apart. No key's spelling begins with these signs. */
     String form() {
-        return type == String.class || type == byte[].class ? "" : "~";
+        return type == String.class ? "" : type == byte[].class ? "^" : "~";
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -16,6 +17,7 @@ import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,6 +30,8 @@ import org.slf4j.LoggerFactory;
 final class Entries {
     /** While a column changes, partitions may name different encodings, and send a call back and forth. */
     static final int MAX_REKEYS = 3;
+
+    static final int MAX_VALUE_BYTES = 16 << 20;
 
     /** So that keys which were loaded together do not expire together. */
     private static final double JITTER = 0.1;
@@ -63,7 +67,7 @@ final class Entries {
     Slot slot(Key key) {
         KeyEncoding known = encoding.current();
         KeyHash hash = known.hash(known.columnValue(settings.keyForms(), key.value()));
-        return new Slot(settings.name(), key, known.id(), hash);
+        return new Slot(settings.name(), settings.valueForm(), key, known.id(), hash);
     }
 
     String row(Slot slot) {
@@ -236,18 +240,41 @@ final class Entries {
         return redis.run(store(slot, token, "failed", Duration.ZERO));
     }
 
-    CompletableFuture<Reply> invalidate(Key key) {
-        // A snapshot's load takes its lease and then reads the note, so the note must be there before the lease is
-        // voided.
-        CompletableFuture<?> noted = filter == null
-                ? redis.run(Clearing.note(settings, slot(key).hash().partition()))
+    /** Gives the value that kept this one out, if there is one. */
+    CompletableFuture<Optional<Value>> put(Slot slot, Value value, boolean onlyIfAbsent) {
+        checkState(filter == null, "Cache '%s' has a filter, so only its loader can fill it.", settings.name());
+        int length = value.bytes().length;
+        checkArgument(length <= MAX_VALUE_BYTES, "A value has at most %s bytes, not %s.", MAX_VALUE_BYTES, length);
+        ScriptCall call = onSlot(Script.PUT, slot)
+                .arg(value.life().toMillis())
+                .arg(value.bytes())
+                .arg(onlyIfAbsent);
+        long askedAt = timers.nanos();
+        return noteInvalidation(slot)
+                .thenCompose(noted -> redis.run(call))
+                .thenApply(reply -> reply.outcome().equals("value")
+                        ? Optional.of(hit(reply, askedAt).value())
+                        : Optional.empty());
+    }
+
+    /**
+     * A snapshot's load takes its lease and then reads the note, so the note must be there before a lease is voided.
+     */
+    private CompletableFuture<?> noteInvalidation(Slot slot) {
+        return filter == null
+                ? redis.run(Clearing.note(settings, slot.hash().partition()))
                 : CompletableFuture.completedFuture(null);
-        return noted.thenCompose(done -> invalidate(key, MAX_REKEYS)).whenComplete((reply, failure) -> {
-            if (feed != null) {
-                // Redis publishes the same message, but the caller's next get must not have to wait for it.
-                feed.onMessage(new Message.Invalidated(slot(key).hash()));
-            }
-        });
+    }
+
+    CompletableFuture<Reply> invalidate(Key key) {
+        return noteInvalidation(slot(key))
+                .thenCompose(noted -> invalidate(key, MAX_REKEYS))
+                .whenComplete((reply, failure) -> {
+                    if (feed != null) {
+                        // Redis publishes the same message, but the caller's next get must not have to wait for it.
+                        feed.onMessage(new Message.Invalidated(slot(key).hash()));
+                    }
+                });
     }
 
     private CompletableFuture<Reply> invalidate(Key key, int rekeysLeft) {

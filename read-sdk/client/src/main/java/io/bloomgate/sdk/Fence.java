@@ -143,7 +143,21 @@ final class Fence {
     synchronized CompletableFuture<List<Stamp>> stamps(long epoch, Duration limit) {
         // While the daemon is silent the asks go on, to notice its return, but nobody waits for them.
         lastEpoch = epoch;
-        Ask ask = join(epoch);
+        return answerTo(join(epoch), limit);
+    }
+
+    /** Like {@link #stamps}, but an ask that has been sent since that time will do, if it still awaits its answer. */
+    synchronized CompletableFuture<List<Stamp>> stampsSince(long time, long epoch, Duration limit) {
+        for (Sent earlier : sent.values()) {
+            if (earlier.at() - time >= 0 && !earlier.ask().stamps().isDone()) {
+                return answerTo(earlier.ask(), limit);
+            }
+        }
+        return stamps(epoch, limit);
+    }
+
+    @GuardedBy("this")
+    private CompletableFuture<List<Stamp>> answerTo(Ask ask, Duration limit) {
         if (silent) {
             return CompletableFuture.completedFuture(Stamp.NONE_AT_ALL);
         }

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a call of the {@link ReadPath} into a decoded value or a counted failure, on a thread that may run user code.
@@ -39,7 +41,20 @@ final class Fetcher<V> {
     }
 
     Fetch fetch(Slot slot, Load load, boolean fresh) {
-        return new Fetch(slot, load, path.begin(fresh), newDeadline());
+        return new Fetch(slot, load, begin(fresh), newDeadline());
+    }
+
+    /** Every read begins here, on its caller's thread, so that none escapes that thread's {@link ReadFloor}. */
+    Request begin(boolean fresh) {
+        OptionalLong floor = settings.filter() == null || fresh ? OptionalLong.empty() : ReadFloor.get();
+        return floor.isPresent() ? path.beginCurrentAsOf(floor.getAsLong()) : path.begin(fresh);
+    }
+
+    /** As {@link ReadPath#answerAtOnce}, unless the read must be more current than that can tell. */
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    @Nullable
+    Optional<Value> answerAtOnce(Slot slot, boolean fresh) {
+        return fresh || ReadFloor.isSet() ? null : path.answerAtOnce(slot);
     }
 
     void checkAllowsFresh() {
@@ -84,6 +99,7 @@ final class Fetcher<V> {
         private final Load load;
         private final long deadline;
         private final Request request;
+        private OptionalLong floor = OptionalLong.empty();
 
         private Fetch(Slot slot, Load load, Request request, long deadline) {
             this.request = request;
@@ -103,6 +119,8 @@ final class Fetcher<V> {
 
         CompletableFuture<Optional<V>> async(String unreadableLabel) {
             CompletableFuture<Optional<V>> answer = new CompletableFuture<>();
+            // The answer's continuations may read again, on a thread of the SDK.
+            floor = ReadFloor.get();
             decodeLater(unreadableLabel, answer);
             if (!answer.isDone()) {
                 // The deadline must hold even if other callers' continuations block every callback thread.
@@ -140,7 +158,7 @@ final class Fetcher<V> {
                 if (found.isPresent() && decoded.isEmpty()) {
                     decodeLater(found.get().label(), answer);
                 } else {
-                    answer.complete(decoded);
+                    ReadFloor.carry(floor, () -> answer.complete(decoded));
                 }
             } catch (RuntimeException | Error failure) {
                 fail(answer, failure);
@@ -150,8 +168,8 @@ final class Fetcher<V> {
         /** Wrapped, as the failure of any dependent stage is. */
         private void fail(CompletableFuture<Optional<V>> answer, Throwable failure) {
             if (!answer.isDone()) {
-                answer.completeExceptionally(new CompletionException(counted(
-                        failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure)));
+                Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
+                ReadFloor.carry(floor, () -> answer.completeExceptionally(new CompletionException(counted(cause))));
             }
         }
     }

@@ -287,6 +287,10 @@ final class Flight {
             turn.end();
             if (failure != null && !(failure instanceof Load.Spent)) {
                 shared.stats().record(CacheStats.Event.LOAD_FAILURE);
+                if (kind == LoadCap.Kind.RELOAD && !DatabaseFailures.include(failure)) {
+                    // The loader has disowned the old value, which no later outage may bring back.
+                    lease.dropEntry();
+                }
             }
             if (failure == null && row.isEmpty()) {
                 shared.stats().record(CacheStats.Event.NOT_FOUND);

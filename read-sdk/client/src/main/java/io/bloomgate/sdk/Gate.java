@@ -235,7 +235,7 @@ final class Gate {
 
         private void awaitValueFence(Reading.Hit hit, Runnable then) {
             awaitedValueFence = true;
-            request.valueFence(hit.stamp().epoch()).thenRun(then);
+            request.fenceForHit(hit.stamp().epoch()).thenRun(then);
         }
 
         private void judge(Reading.Negative negative, Runnable lookAgain, CompletableFuture<Verdict> verdict) {

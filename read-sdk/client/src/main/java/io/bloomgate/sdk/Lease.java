@@ -19,8 +19,6 @@ final class Lease {
     /** Short enough that another process takes over from a dead holder within the default deadline. */
     static final Duration LENGTH = Duration.ofSeconds(2);
 
-    static final int MAX_VALUE_BYTES = 16 << 20;
-
     private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
 
     private final Entries entries;
@@ -103,12 +101,12 @@ final class Lease {
                     ? entries.storeNothing(slot, token)
                     : entries.storeMarker(slot, token);
         }
-        if (row.get().bytes().length > MAX_VALUE_BYTES) {
+        if (row.get().bytes().length > Entries.MAX_VALUE_BYTES) {
             LOG.warn(
                     "Cache '{}' does not store a value of {} bytes: the limit is {}.",
                     slot.cache(),
                     row.get().bytes().length,
-                    MAX_VALUE_BYTES);
+                    Entries.MAX_VALUE_BYTES);
             return entries.storeNothing(slot, token);
         }
         String standing = route == Route.REPLICA ? Label.FROM_REPLICA : mayBeOld ? Label.UNSETTLED : "";
@@ -124,6 +122,14 @@ final class Lease {
 
     private long onRedisClock(long nanos) {
         return NANOSECONDS.toMillis(nanos + redisClockOffset);
+    }
+
+    /** Gives the lease up, and with it the value that its load was to replace. */
+    void dropEntry() {
+        if (held) {
+            held = false;
+            entries.storeNothing(slot, token);
+        }
     }
 
     void release() {

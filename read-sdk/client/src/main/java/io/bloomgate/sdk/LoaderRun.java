@@ -6,7 +6,6 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -14,6 +13,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,6 @@ final class LoaderRun {
     private final List<Thread> threads = new ArrayList<>(1);
 
     private volatile @Nullable CompletableFuture<?> unfinished;
-    private volatile long began;
 
     LoaderRun(Threads sdk, String cache, Predicate<String> loadsSpelling) {
         this(sdk, cache, loadsSpelling, sdk.callersContext());
@@ -63,12 +62,6 @@ final class LoaderRun {
             }
         }
         return false;
-    }
-
-    /** When the loader that this thread is in began, in the nanoseconds of {@link Timers}. */
-    static OptionalLong enclosingBegan() {
-        LoaderRun outer = RUNNING.get();
-        return outer == null ? OptionalLong.empty() : OptionalLong.of(outer.began);
     }
 
     static Route currentRoute() {
@@ -115,7 +108,8 @@ final class LoaderRun {
     <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
         LoaderRun outer = RUNNING.get();
         Route outerRoute = ROUTE.get();
-        began = System.nanoTime();
+        long began = System.nanoTime();
+        LongSupplier outerFloor = ReadFloor.replace(() -> began);
         running.enter();
         RUNNING.set(this);
         ROUTE.set(route);
@@ -129,6 +123,7 @@ final class LoaderRun {
             running.leave();
             ROUTE.set(outerRoute);
             RUNNING.set(outer);
+            ReadFloor.replace(outerFloor);
         }
     }
 

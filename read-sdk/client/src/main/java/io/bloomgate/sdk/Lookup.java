@@ -45,6 +45,19 @@ public interface Lookup<K, V> {
     CompletableFuture<Optional<V>> getAsync(AsyncLoader<? super K, V> loader);
 
     /**
+     * Stores a value that no loader could give, such as a one-time code, for its exact TTL. It replaces the key's other
+     * variants, and keeps a load that is under way from being stored.
+     *
+     * @throws IllegalStateException if the cache has a filter, since only a load can tell what its table holds
+     * @throws IllegalArgumentException if the encoded value is longer than 16 MiB
+     * @throws BloomgateException if Redis did not confirm it, or the codec fails
+     */
+    void put(V value);
+
+    /** Like {@link #put}, unless there is a value already, which it returns. Of callers that race, one stores. */
+    Optional<V> putIfAbsent(V value);
+
+    /**
      * Goes on with a loader that runs on the calling thread. Of the settings above, the variant, the TTL, the key
      * predicate and {@link #fresh} apply.
      */

@@ -3,7 +3,6 @@ package io.bloomgate.sdk;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.RateLimiter;
 import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
@@ -22,7 +21,6 @@ import org.slf4j.LoggerFactory;
 final class LookupOnCaller<V> implements CallerLookup<V> {
     private static final Logger LOG = LoggerFactory.getLogger(LookupOnCaller.class);
     private static final RateLimiter WARNINGS = RateLimiter.create(0.1);
-    private static final Duration OLDEST_SNAPSHOT = Duration.ofDays(1);
 
     private final ReadPath path;
     private final Fetcher<V> fetcher;
@@ -33,9 +31,6 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
     private final boolean fresh;
     private OptionalLong snapshotAt = OptionalLong.empty();
     private Predicate<Optional<V>> isToBeStored = row -> true;
-
-    /** An enclosing loader's result is kept for its whole TTL, so a value that goes into it must not lag. */
-    private final OptionalLong enclosingBegan = LoaderRun.enclosingBegan();
 
     private boolean uncached;
     private boolean wasDenied;
@@ -61,10 +56,9 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
     }
 
     @Override
-    public CallerLookup<V> inSnapshot(Duration age) {
-        checkArgument(!age.isNegative(), "A snapshot's age must not be negative, but is %s.", age);
-        snapshotAt = OptionalLong.of(
-                threads.nanos() - Comparators.min(age, OLDEST_SNAPSHOT).toNanos());
+    public CallerLookup<V> inSnapshotSince(long nanoTime) {
+        checkArgument(threads.nanos() - nanoTime >= 0, "A snapshot cannot begin in the future.");
+        snapshotAt = OptionalLong.of(nanoTime);
         needsPrimary = true;
         return this;
     }
@@ -95,7 +89,7 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
         if (!uncached) {
             fetcher.stats().record(Event.REQUEST);
         }
-        Optional<Value> atOnce = fresh || uncached || enclosingBegan.isPresent() ? null : path.answerAtOnce(slot);
+        Optional<Value> atOnce = uncached ? null : fetcher.answerAtOnce(slot, fresh);
         wasDenied = atOnce != null && atOnce.isEmpty();
         return atOnce == null ? call(slot, loader) : decoded(atOnce, slot, loader);
     }
@@ -116,14 +110,7 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
         CallerLoad load = newLoad(slot.key());
         CompletableFuture<Optional<Value>> call = uncached
                 ? path.callUncached(slot, load, deadline)
-                : path.call(
-                        slot,
-                        load,
-                        deadline,
-                        unreadableLabel,
-                        enclosingBegan.isPresent() && !fresh
-                                ? path.beginCurrentAsOf(enclosingBegan.getAsLong())
-                                : path.begin(fresh));
+                : path.call(slot, load, deadline, unreadableLabel, fetcher.begin(fresh));
         boolean gaveUp = awaitTurnOrAnswer(load, call, deadline);
         Route route = load.takeTurnOrWithdraw();
         wasDenied = load.wasDenied();
@@ -151,8 +138,9 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
         }
         return threads.handOver(call)
                 .handle((answer, failure) -> answer)
-                .thenCompose(answer ->
-                        encoded.thenCompose(ended -> own).exceptionallyCompose(failure -> fallBack(answer, failure)));
+                .thenCompose(answer -> encoded.thenCompose(ended -> own)
+                        .exceptionallyCompose(failure -> fallBack(
+                                load.hasOldValue() && !DatabaseFailures.include(failure) ? null : answer, failure)));
     }
 
     /** True if this caller, which holds a connection, must wait no longer. */

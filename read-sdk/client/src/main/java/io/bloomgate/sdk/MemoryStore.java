@@ -141,6 +141,7 @@ final class MemoryStore {
             case ACQUIRE -> acquire(call);
             case RENEW -> renew(call);
             case STORE -> store(call);
+            case PUT -> put(call);
             case INVALIDATE -> invalidate(call);
             case OUTDATE -> outdate(call);
             // No history is kept, so nothing from a snapshot is stored.
@@ -211,6 +212,19 @@ final class MemoryStore {
             entries.remove(call.row(), call.slot());
         }
         return reply("ok", Long.toHexString(STAMP.epoch()), STAMP.counter());
+    }
+
+    private synchronized Reply put(Invocation call) {
+        Entry held = liveEntry(call);
+        if (held != null && held.payload() != null && !call.argv(4).isEmpty()) {
+            return value(held, call);
+        }
+        entries.row(call.row()).clear();
+        leases.row(call.row()).clear();
+        long expires = now() + call.millis(2);
+        String label = Joiner.on(' ').join("value", "-", expires, expires, "settled", now());
+        entries.put(call.row(), call.slot(), new Entry(call.argv(3), label, expires, expires));
+        return reply("ok");
     }
 
     private Reply invalidate(Invocation call) {

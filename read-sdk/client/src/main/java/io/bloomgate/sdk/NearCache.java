@@ -42,6 +42,7 @@ final class NearCache {
     /** A row's entries are a list, the latest first. */
     private record Entry(
             String cache,
+            String valueForm,
             Key key,
             Value value,
             boolean isExact,
@@ -49,7 +50,7 @@ final class NearCache {
             long expires,
             @Nullable Entry next) {
         boolean isFor(Slot slot) {
-            return cache.equals(slot.cache()) && key.equals(slot.key());
+            return cache.equals(slot.cache()) && valueForm.equals(slot.valueForm()) && key.equals(slot.key());
         }
 
         int length() {
@@ -66,7 +67,15 @@ final class NearCache {
         Entry without(Slot slot) {
             return isFor(slot)
                     ? next
-                    : new Entry(cache, key, value, isExact, drops, expires, next == null ? null : next.without(slot));
+                    : new Entry(
+                            cache,
+                            valueForm,
+                            key,
+                            value,
+                            isExact,
+                            drops,
+                            expires,
+                            next == null ? null : next.without(slot));
         }
     }
 
@@ -139,6 +148,7 @@ final class NearCache {
                             new Row(this, slot.hash()),
                             (row, others) -> new Entry(
                                     slot.cache(),
+                                    slot.valueForm(),
                                     slot.key(),
                                     value,
                                     hit.isExact(),

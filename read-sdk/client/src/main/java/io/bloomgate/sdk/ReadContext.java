@@ -144,6 +144,13 @@ final class ReadContext {
                 .toArray(CompletableFuture<?>[]::new));
     }
 
+    /** Asks each filter for a fence for values, with nobody waiting. Returns a time from before the asks. */
+    long askFences() {
+        long now = timers.nanos();
+        filters.values().stream().map(Filter::valueFence).forEach(fence -> fence.renew(fence.epoch(), now, 0));
+        return now;
+    }
+
     Doubt doubtOf(Layout filter, String cache) {
         return follow(filter).feed().doubtOf(cache);
     }

@@ -77,9 +77,9 @@ final class ReadPath {
     }
 
     /** The cached value if it is current enough, with no load. */
-    CompletableFuture<Optional<Value>> peek(Key key, boolean fresh) {
+    CompletableFuture<Optional<Value>> peek(Key key, Request request) {
         stats.record(Event.REQUEST);
-        return gate.inquire(entries.slot(key), requests.begin(fresh).withoutKeyFence())
+        return gate.inquire(entries.slot(key), request.withoutKeyFence())
                 .look(Value.UNLABELLED)
                 .handle((verdict, failure) -> {
                     if (verdict instanceof Gate.Found found) {
@@ -102,8 +102,8 @@ final class ReadPath {
      * False only if the filter's denial is confirmed and enforced. A marker does not count: it shows only that one
      * loader found nothing, not that the table lacks the key.
      */
-    CompletableFuture<Boolean> mightExist(Key key) {
-        return gate.inquire(entries.slot(key), requests.begin(false))
+    CompletableFuture<Boolean> mightExist(Key key, Request request) {
+        return gate.inquire(entries.slot(key), request)
                 .look(Gate.ANY_VALUE)
                 .thenApply(verdict -> isDoubted()
                         || !(verdict instanceof Gate.Absent absent
@@ -114,6 +114,11 @@ final class ReadPath {
     /** Whether a load has proved a rejection wrong, so that nothing is rejected. */
     boolean isDoubted() {
         return doubt != null && doubt.holds();
+    }
+
+    /** Gives the value that kept this one out, if there is one. */
+    CompletableFuture<Optional<Value>> put(Key key, Value value, boolean onlyIfAbsent) {
+        return entries.put(entries.slot(key), value, onlyIfAbsent);
     }
 
     CompletableFuture<?> invalidate(Key key) {

@@ -24,6 +24,7 @@ final class Request {
     private final @Nullable Fences fences;
     private final Demand demand;
     private boolean confirmsAbsence = true;
+    private boolean sharesEarlierAsks;
     private final @Nullable Demand toleratedLag;
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forKeys = new AtomicReference<>();
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forValues = new AtomicReference<>();
@@ -42,6 +43,12 @@ final class Request {
     /** For a call that would do nothing with a confirmed "absent". */
     Request withoutKeyFence() {
         confirmsAbsence = false;
+        return this;
+    }
+
+    /** For a call whose demand dates from before it began. Its "absent" still needs a fence of its own time. */
+    Request sharingEarlierAsks() {
+        sharesEarlierAsks = true;
         return this;
     }
 
@@ -66,7 +73,14 @@ final class Request {
         return askOnce(requireNonNull(fences).values(), forValues, epoch);
     }
 
-    /** The same, of the daemon that was last heard. */
+    /** Completes when a fence that is late enough for a cached value has its answer, or has been given up. */
+    CompletableFuture<?> fenceForHit(long epoch) {
+        return sharesEarlierAsks
+                ? requireNonNull(fences).values().stampsSince(demand.needed(), epoch, fences.limit())
+                : valueFence(epoch);
+    }
+
+    /** Like {@link #valueFence(long)}, of the daemon that was last heard. */
     CompletableFuture<?> valueFence() {
         return valueFence(requireNonNull(fences).values().epoch());
     }

@@ -25,9 +25,9 @@ final class Requests {
                 : new Request(fences, ordinary(now), toleratedLag(now));
     }
 
-    /** Shows every commit from before that time, if the cache has a filter. */
+    /** Shows every commit from before that time. The cache must have a filter. */
     Request currentAsOf(long time) {
-        return fences == null ? begin(false) : new Request(fences, new Demand(time, true, time), null);
+        return new Request(fences, new Demand(time, true, time), null).sharingEarlierAsks();
     }
 
     /**

@@ -85,9 +85,28 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
     @Override
     public Optional<V> getIfPresent() {
         return passes
-                ? fetcher.await(path.peek(bytes(), fresh), fetcher.newDeadline())
+                ? fetcher.await(path.peek(bytes(), fetcher.begin(fresh)), fetcher.newDeadline())
                         .flatMap(binding::decode)
                 : Optional.empty();
+    }
+
+    @Override
+    public void put(V value) {
+        store(value, false);
+    }
+
+    @Override
+    public Optional<V> putIfAbsent(V value) {
+        return store(value, true)
+                .map(held -> binding.decode(held)
+                        .orElseThrow(() -> new BloomgateException(
+                                "Cache '" + binding.name() + "' holds a value that it cannot decode.", null)));
+    }
+
+    private Optional<Value> store(V value, boolean onlyIfAbsent) {
+        threads.checkOpen();
+        Value encoded = binding.encode(Optional.of(value), ttl).orElseThrow();
+        return fetcher.await(path.put(bytes(), encoded, onlyIfAbsent), fetcher.newDeadline());
     }
 
     @Override
@@ -126,7 +145,7 @@ final class SingleLookup<K, V> implements Lookup<K, V> {
         slot = fetcher.checkedSlot(bytes());
         fetcher.stats().record(CacheStats.Event.REQUEST);
         unreadableLabel = Value.UNLABELLED;
-        Optional<Value> found = fresh ? null : path.answerAtOnce(slot);
+        Optional<Value> found = fetcher.answerAtOnce(slot, fresh);
         if (found == null) {
             return null;
         }

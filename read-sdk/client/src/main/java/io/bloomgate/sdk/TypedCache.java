@@ -82,7 +82,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
                 MAX_KEYS_PER_CALL,
                 distinct.size());
         long deadline = fetcher.newDeadline();
-        Request request = path.begin(fresh);
+        Request request = fetcher.begin(fresh);
         // Each key that is still to be read, with the label of its cached value if that did not decode.
         Map<K, String> unread = new LinkedHashMap<>();
         distinct.stream()
@@ -132,7 +132,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
 
     private CompletableFuture<Optional<Value>> begin(BatchedKey key, long deadline, Request request) {
         Optional<Value> atOnce =
-                !fresh && key.unreadableLabel().equals(Value.UNLABELLED) ? path.answerAtOnce(key.slot()) : null;
+                key.unreadableLabel().equals(Value.UNLABELLED) ? fetcher.answerAtOnce(key.slot(), fresh) : null;
         CompletableFuture<Optional<Value>> found = atOnce == null
                 ? path.call(key.slot(), key.load(), deadline, key.unreadableLabel(), request)
                 : CompletableFuture.completedFuture(atOnce);
@@ -149,7 +149,8 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
     public boolean mightExist(K key) {
         checkState(settings.filter() != null, "mightExist needs a filter.");
         return binding.keyPredicate().test(requireNonNull(key, "key"))
-                && fetcher.await(path.mightExist(binding.toKey().apply(key)), fetcher.newDeadline());
+                && fetcher.await(
+                        path.mightExist(binding.toKey().apply(key), fetcher.begin(false)), fetcher.newDeadline());
     }
 
     @Override

@@ -10,7 +10,8 @@
  *   <dd>{@code TypedCache} is a cache, {@code SingleLookup} a read of one key, and {@code Batch} the loads of a
  *       {@code getAll}. {@code Fetcher} waits for an answer and decodes it. {@code Binding} holds the user's code,
  *       which {@code LoaderRun} runs on {@code Threads}. {@code LookupOnCaller} runs a {@code CallerLoad} on the
- *       caller's own thread instead, and asks {@code RunningLoaders} whether waiting is safe.
+ *       caller's own thread instead, and asks {@code RunningLoaders} whether waiting is safe. {@code ReadFloor} says
+ *       how current a thread's reads must be.
  *   <dt>The read path, which knows only bytes and never blocks
  *   <dd>{@code ReadPath} answers from memory, or starts a {@code Call}. A call asks the {@code Gate}, which alone
  *       decides whether "absent" may be believed; {@code Hits} decides whether a value meets the {@code Demand} of the

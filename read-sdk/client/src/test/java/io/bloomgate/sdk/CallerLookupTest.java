@@ -134,7 +134,8 @@ class CallerLookupTest {
     void aCallerWithAConnectionDoesNotWaitForALoaderThatNeedsOne() {
         CompletableFuture<String> needy = blocked(() -> get(lookup(1), this::getConnection));
 
-        assertThat(get(lookup(1).inSnapshot(Duration.ZERO), () -> "own")).isEqualTo("own");
+        assertThat(get(lookup(1).inSnapshotSince(System.nanoTime()), () -> "own"))
+                .isEqualTo("own");
         go.complete(null);
         assertThat(needy.join()).isEqualTo("at last");
     }

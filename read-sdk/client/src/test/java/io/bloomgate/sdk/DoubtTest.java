@@ -44,7 +44,8 @@ class DoubtTest {
 
         assertThat(reader.stats.count(Event.WRONG_REJECTION)).isPositive();
         assertThat(reader.context.doubtedCaches()).containsOnlyKeys("pages");
-        assertThat(reader.await(pages.mightExist(ManualReader.key(-1)))).isTrue();
+        assertThat(reader.await(pages.mightExist(ManualReader.key(-1), pages.begin(false))))
+                .isTrue();
         assertThat(loadsOfAFlood(reader.cache("pages", Duration.ofMinutes(1)))).isEqualTo(50);
         assertThat(loadsOfAFlood(other)).isLessThanOrEqualTo(1);
         assertThat(lastObjection().stands()).isTrue();

@@ -47,6 +47,6 @@ class LikelyRowsTest {
 
     private static Slot slot(long key) {
         byte[] bytes = IntegerKey.encode(key);
-        return new Slot("posts", Key.of(bytes), "integer", KeyHash.of(bytes));
+        return new Slot("posts", "", Key.of(bytes), "integer", KeyHash.of(bytes));
     }
 }

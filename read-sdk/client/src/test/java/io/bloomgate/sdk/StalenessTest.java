@@ -149,7 +149,8 @@ class StalenessTest {
 
         assertThatThrownBy(() -> reader.await(reader.get(cache, ID, failing)))
                 .hasCauseInstanceOf(LoaderException.class);
-        assertThat(reader.await(cache.peek(ManualReader.key(ID), false))).isEmpty();
+        assertThat(reader.await(cache.peek(ManualReader.key(ID), cache.begin(false))))
+                .isEmpty();
 
         reader.timers.pass(Duration.ofSeconds(2));
         assertThat(reader.await(reader.get(cache, ID, loading("new")))).contains("new");

@@ -14,6 +14,7 @@ public enum Script {
     ACQUIRE,
     RENEW,
     STORE,
+    PUT,
     INVALIDATE,
     OUTDATE,
     UNCHANGED,

@@ -2,6 +2,7 @@ package io.bloomgate.e2e.fresh;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.Patient;
@@ -41,6 +42,24 @@ abstract class ServerCases {
         try (Pair.Undo semiSync = pair().semiSync(true)) {
             assertThat(staleAnswers(Integer.getInteger("freshReads", 400))).isEmpty();
             assertThat(pair().semiSyncCount("yes_tx")).isGreaterThan(acknowledged);
+        }
+    }
+
+    @Test
+    void norOneWhoseLoaderReadsAnotherCache() {
+        Bloomgate gate = pair().rig.connect(Patient.gate(pair().rig.redis()));
+        GatedCache<Long, String> inner = pair().cache(gate).build(Pair.titles(pair().primary));
+        GatedCache<Long, String> outer = pair().cache(gate)
+                .build(id -> id % 4 == 0
+                        ? inner.get(id)
+                        : Optional.of(inner.getAll(List.of(id)).get(id)));
+
+        try (Pair.Undo semiSync = pair().semiSync(true)) {
+            for (long id : pair().unusedRows(pair().primary.flavour().isEmulated() ? 20 : 200)) {
+                inner.get(id);
+                pair().rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id);
+                assertThat(outer.fresh().get(id)).contains("edited");
+            }
         }
     }
 

@@ -8,6 +8,7 @@ import io.bloomgate.sdk.BatchLoader;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.testkit.AskCounter;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;

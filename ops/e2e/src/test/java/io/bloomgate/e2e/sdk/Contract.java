@@ -14,6 +14,7 @@ import io.bloomgate.sdk.CacheBuilder;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.DeadlineException;
+import io.bloomgate.sdk.FreshScope;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Loader;
 import io.bloomgate.sdk.LoaderException;
@@ -109,6 +110,42 @@ abstract class Contract {
             posts.update(id, title);
             syncs.get(nth).run();
             assertThat(caches).allSatisfy(cache -> assertThat(cache.get(id)).contains(title));
+        }
+    }
+
+    @Test
+    void aPutIsKeptOnlyWithNoFilterAndEndsALoadThatIsUnderWay() {
+        Bloomgate gate = posts.open(posts.builder());
+        GatedCache<Long, String> codes = Patient.cache(gate, posts.cacheName()).build();
+
+        assertThat(codes.lookup(1L).putIfAbsent("first")).isEmpty();
+        assertThat(codes.lookup(1L).putIfAbsent("second")).contains("first");
+        codes.lookup(1L).put("third");
+        codes.get(2L, id -> {
+            codes.lookup(id).put("put");
+            return Optional.of("loaded");
+        });
+
+        assertThat(codes.getIfPresent(1L)).contains("third");
+        assertThat(codes.getIfPresent(2L)).contains("put");
+        assertThatThrownBy(() -> posts.cache(gate).build().lookup(1L).put("row"))
+                .hasMessageContaining("has a filter");
+    }
+
+    @Test
+    @SuppressWarnings("try")
+    void aFreshScopeShowsEarlierWritesAndItsOwnOnceRenewed() {
+        long id = posts.settledRow();
+        Bloomgate gate = posts.open(posts.builder());
+        GatedCache<Long, String> cache = posts.cache(gate).build(posts::find);
+        Patient.awaitNearHit(cache, id);
+        posts.update(id, "before");
+
+        try (FreshScope scope = gate.freshScope()) {
+            assertThat(cache.get(id)).contains("before");
+            posts.update(id, "within");
+            scope.renew();
+            assertThat(cache.getAll(List.of(id))).containsValue("within");
         }
     }
 

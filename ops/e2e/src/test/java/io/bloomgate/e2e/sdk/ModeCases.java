@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.bloomgate.format.Layout;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.testkit.AskCounter;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
 import java.time.Duration;

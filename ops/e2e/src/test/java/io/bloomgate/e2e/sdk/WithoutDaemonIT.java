@@ -16,9 +16,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -120,6 +122,67 @@ class WithoutDaemonIT {
                             .map(row -> RedisCounters.scriptsDuring(rig.redis(), () -> cache.get(2 * row)))
                             .min())
                     .hasValue(3);
+        }
+    }
+
+    @Test
+    void aLoaderGetsNoOldValueThroughAnyCall() {
+        try (Bloomgate gate = impatientForFences().connect()) {
+            long id = 60;
+            GatedCache<Long, String> inner = cache(gate, "inner", rig.titles("posts"));
+            CompletableFuture<Optional<String>> slow = new CompletableFuture<>();
+            Map<String, Loader<Long, String>> ways = Map.of(
+                    "get", inner::get,
+                    "getAll", key -> Optional.of(inner.getAll(List.of(key)).get(key)),
+                    "getAsync", key -> inner.getAsync(key).join(),
+                    "getIfPresent", key -> Optional.of(inner.getIfPresent(key).orElse("getIfPresent")),
+                    "continuation",
+                            key -> {
+                                CompletableFuture<Optional<String>> read =
+                                        inner.getAsync(id + 2, other -> slow).thenCompose(first -> inner.getAsync(key));
+                                slow.complete(Optional.of("another row"));
+                                return read.join();
+                            });
+
+            ways.forEach((way, loader) -> {
+                inner.get(id);
+                rig.write("UPDATE posts SET title = '" + way + "' WHERE id = " + id);
+                assertThat(cache(gate, "outer", loader).fresh().get(id)).contains(way);
+            });
+        }
+    }
+
+    @Test
+    void onlyAFailureOfTheDatabaseBringsAnOldValueBack() {
+        try (Bloomgate gate = impatientForFences().connect()) {
+            GatedCache<Long, String> cache =
+                    Patient.cache(gate, "guarded").filter("posts").build();
+            GatedCache<Long, String> strict = Patient.cache(gate, "guarded")
+                    .filter("posts")
+                    .maxStaleness(Duration.ofMillis(1))
+                    .build();
+            List<BiFunction<Long, Exception, Optional<String>>> failingReads = List.of(
+                    (id, failure) -> strict.get(id, key -> {
+                        throw failure;
+                    }),
+                    (id, failure) -> strict.lookup(id)
+                            .onThisThread()
+                            .get(() -> CompletableFuture.failedFuture(failure))
+                            .join());
+            Exception down = new IllegalStateException(new SQLException("Connection refused", "08001"));
+            Exception forbidden = new IllegalStateException("403");
+
+            long unused = 70;
+            for (var read : failingReads) {
+                long id = unused += 2;
+                cache.get(id, key -> Optional.of("old"));
+                Patient.await("the value is too old")
+                        .until(() -> strict.getIfPresent(id).isEmpty());
+
+                assertThat(read.apply(id, down)).contains("old");
+                assertThatThrownBy(() -> read.apply(id, forbidden)).hasRootCause(forbidden);
+                assertThatThrownBy(() -> read.apply(id, down)).hasRootCauseInstanceOf(SQLException.class);
+            }
         }
     }
 

@@ -1,8 +1,7 @@
-package io.bloomgate.e2e.sdk;
+package io.bloomgate.testkit;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
-import io.bloomgate.testkit.RedisServer;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
@@ -11,12 +10,12 @@ import java.nio.charset.StandardCharsets;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Counts the fences that readers ask a filter's daemon for. */
-final class AskCounter implements AutoCloseable {
+public final class AskCounter implements AutoCloseable {
     private final AtomicInteger asks = new AtomicInteger();
     private final RedisClient client;
     private final StatefulRedisPubSubConnection<byte[], byte[]> subscriber;
 
-    AskCounter(RedisServer redis, Layout filter) {
+    public AskCounter(RedisServer redis, Layout filter) {
         client = RedisClient.create(redis.url());
         subscriber = client.connectPubSub(ByteArrayCodec.INSTANCE);
         subscriber.addListener(new RedisPubSubAdapter<>() {
@@ -30,7 +29,7 @@ final class AskCounter implements AutoCloseable {
         subscriber.sync().subscribe(filter.asks().getBytes(StandardCharsets.UTF_8));
     }
 
-    int count() {
+    public int count() {
         // The reply comes after all that was published before.
         subscriber.sync().ping();
         return asks.get();
