@@ -15,6 +15,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -65,9 +66,10 @@ public class BloomgateAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @Conditional(CachesAreListed.class)
+    @Conditional(CachesAreOn.class)
     static class Caching {
         @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static CachedMethods bloomgateCachedMethods(Environment environment, ListableBeanFactory beans) {
             return new CachedMethods(CachedMethods.listedCaches(environment), beans);
         }
@@ -75,8 +77,18 @@ public class BloomgateAutoConfiguration {
         @Bean
         @Primary
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static GateInterceptor bloomgateCacheInterceptor(BeanFactory beans) {
-            return new GateInterceptor(beans);
+        static GateInterceptor bloomgateCacheInterceptor(BeanFactory beans, CachedMethods methods) {
+            return new GateInterceptor(beans, methods);
+        }
+
+        @Bean
+        static TenantSigns bloomgateTenantSigns(ListableBeanFactory beans) {
+            return new TenantSigns(beans);
+        }
+
+        @Bean
+        static DataSourceWatch bloomgateDataSourceWatch() {
+            return new DataSourceWatch();
         }
 
         @Bean(GateCaches.BEAN_NAME)
@@ -84,18 +96,26 @@ public class BloomgateAutoConfiguration {
                 Bloomgate gate,
                 CachedMethods methods,
                 Callers callers,
+                DataSourceWatch watch,
                 ObjectProvider<Orm> orm,
-                BeanFactory beans,
+                ListableBeanFactory beans,
                 Environment environment) {
-            return new GateCaches(gate, methods, callers, orm.getIfAvailable(() -> Orm.NONE), beans, environment);
+            return new GateCaches(
+                    gate, methods, callers, watch.statements(), orm.getIfAvailable(() -> Orm.NONE), beans, environment);
         }
 
         @Bean
         Callers bloomgateCallers(
-                Bloomgate gate, CachedMethods methods, ObjectProvider<Orm> orm, Environment environment) {
+                Bloomgate gate,
+                CachedMethods methods,
+                DataSourceWatch watch,
+                ObjectProvider<Orm> orm,
+                Environment environment) {
             boolean readsOwnWrites = environment.getProperty("bloomgate.read-own-writes", Boolean.class, true)
                     && methods.listed().values().stream().anyMatch(cache -> cache.filter() != null);
-            return new Callers(gate, orm.getIfAvailable(() -> Orm.NONE), readsOwnWrites);
+            Callers callers = new Callers(gate, orm.getIfAvailable(() -> Orm.NONE), readsOwnWrites);
+            watch.statements().onWrite(callers::noteWrite);
+            return callers;
         }
 
         @Bean
@@ -107,7 +127,7 @@ public class BloomgateAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @Conditional(CachesAreListed.class)
+    @Conditional(CachesAreOn.class)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     static class Web {
         @Bean
@@ -125,11 +145,29 @@ public class BloomgateAutoConfiguration {
         }
     }
 
-    static final class CachesAreListed implements Condition {
+    /** Annotations may name the manager, so it must be there even if it caches nothing. */
+    @Bean(GateCaches.BEAN_NAME)
+    @Conditional(CachesAreOff.class)
+    NoOpCacheManager bloomgateNoCaches() {
+        return new NoOpCacheManager();
+    }
+
+    static final class CachesAreOn implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return !CachedMethods.listedCaches(context.getEnvironment()).isEmpty();
+            return listsCaches(context) && !SpringsSettings.turnCachingOff(context.getEnvironment());
         }
+    }
+
+    static final class CachesAreOff implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            return listsCaches(context) && SpringsSettings.turnCachingOff(context.getEnvironment());
+        }
+    }
+
+    private static boolean listsCaches(ConditionContext context) {
+        return !CachedMethods.listedCaches(context.getEnvironment()).isEmpty();
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -1,6 +1,6 @@
 package io.bloomgate.spring;
 
-import io.bloomgate.spring.GateCache.Count;
+import io.bloomgate.spring.CacheContents.Count;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -25,28 +25,28 @@ final class CacheMeters extends CacheMeterBinder<GateCache> {
 
     @Override
     protected long hitCount() {
-        return cache.count(Count.HIT).sum();
+        return cache.contents().count(Count.HIT).sum();
     }
 
     @Override
     protected Long missCount() {
-        return cache.count(Count.MISS).sum();
+        return cache.contents().count(Count.MISS).sum();
     }
 
     @Override
     protected Long evictionCount() {
-        return cache.count(Count.EVICTION).sum();
+        return cache.contents().count(Count.EVICTION).sum();
     }
 
     @Override
     protected long putCount() {
-        return cache.count(Count.PUT).sum();
+        return cache.contents().count(Count.PUT).sum();
     }
 
     @Override
     protected void bindImplementationSpecificMetrics(MeterRegistry registry) {
-        FunctionCounter.builder("bloomgate.inline.calls", cache.count(Count.BYPASS), LongAdder::doubleValue)
-                .description("Calls in a read-write transaction, which ran their method and cached nothing")
+        FunctionCounter.builder("bloomgate.inline.calls", cache.contents().count(Count.BYPASS), LongAdder::doubleValue)
+                .description("Calls that may be writing, which ran their method and cached nothing")
                 .tag("cache", cache.getName())
                 .register(registry);
     }

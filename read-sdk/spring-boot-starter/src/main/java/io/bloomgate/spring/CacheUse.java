@@ -30,7 +30,7 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
         return method.getParameterCount() > 1 && operation.getKey().strip().matches(PATH_TO_A_VALUE);
     }
 
-    boolean namesAnotherManager() {
+    static boolean namesAnotherManager(CacheOperation operation) {
         return !operation.getCacheResolver().isEmpty()
                 || !(operation.getCacheManager().isEmpty()
                         || operation.getCacheManager().equals(GateCaches.BEAN_NAME));

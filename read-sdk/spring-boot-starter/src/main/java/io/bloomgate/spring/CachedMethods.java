@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -57,8 +58,7 @@ final class CachedMethods implements BeanPostProcessor {
     private final Set<String> used = ConcurrentHashMap.newKeySet();
     private final Set<String> withPut = ConcurrentHashMap.newKeySet();
 
-    /** {@code Object} where a cache's methods differ. */
-    private final ConcurrentMap<String, Type> valueTypes = new ConcurrentHashMap<>();
+    private final ConcurrentMap<String, Set<Type>> valueTypes = new ConcurrentHashMap<>();
 
     CachedMethods(Map<String, BloomgateProperties.Cache> caches, ListableBeanFactory beans) {
         this.caches = caches;
@@ -79,9 +79,24 @@ final class CachedMethods implements BeanPostProcessor {
         return caches;
     }
 
-    /** For a call that comes through no annotation. */
+    /** What the cache's methods return. */
+    Set<Type> valueTypes(String cache) {
+        return valueTypes.getOrDefault(cache, Set.of());
+    }
+
+    /** For a call that comes through no annotation. It is {@code Object} where the cache's methods differ. */
     Type valueType(String cache) {
-        return valueTypes.getOrDefault(cache, Object.class);
+        Set<Type> types = valueTypes(cache);
+        return types.size() == 1 ? types.iterator().next() : Object.class;
+    }
+
+    private void addValueType(String cache, Type type) {
+        valueTypes.computeIfAbsent(cache, first -> new CopyOnWriteArraySet<>()).add(type);
+    }
+
+    /** Whether an annotation that names no other manager uses it. */
+    boolean isUsed(String cache) {
+        return used.contains(cache);
     }
 
     boolean hasPut(String cache) {
@@ -167,13 +182,17 @@ final class CachedMethods implements BeanPostProcessor {
                         && !isConfigured("cacheManager")
                         && !isConfigured("cacheResolver")
                         && isEnabled());
-        if (use.namesAnotherManager() || !isOurs) {
+        if (CacheUse.namesAnotherManager(use.operation()) || !isOurs) {
             return false;
         }
         use.refuseIf(!isEnabled(), Refusal.NOT_ENABLED);
         used.add(use.cache());
         if (use.operation() instanceof CachePutOperation) {
             withPut.add(use.cache());
+            if (settings == null || settings.filter() == null) {
+                addValueType(
+                        use.cache(), ReturnType.of(use.method(), use.owner()).value());
+            }
         }
         if (settings != null && settings.filter() != null) {
             use.checkKeyForFilter(!isConfigured("keyGenerator"));
@@ -194,7 +213,7 @@ final class CachedMethods implements BeanPostProcessor {
     private void learnValueType(CacheUse use, BloomgateProperties.@Nullable Cache settings) {
         ReturnType returns = ReturnType.of(use.method(), use.owner());
         use.refuseIf(!returns.isValue(), Refusal.NOT_A_VALUE);
-        valueTypes.merge(use.cache(), returns.value(), (one, other) -> one.equals(other) ? one : Object.class);
+        addValueType(use.cache(), returns.value());
         if (settings == null || (settings.codec() == null && settings.valueType() == null)) {
             use.checkDefaultCodec(returns.value());
         }

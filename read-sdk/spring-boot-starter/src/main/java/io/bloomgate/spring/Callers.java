@@ -1,11 +1,12 @@
 package io.bloomgate.spring;
 
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.FreshScope;
 import io.bloomgate.sdk.Route;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -16,7 +17,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * beginnings and of writes.
  */
 final class Callers {
-    private static final Duration UNKNOWN_AGE = Duration.ofDays(1);
+    private static final long UNKNOWN_AGE_NANOS = Duration.ofDays(1).toNanos();
 
     @SuppressWarnings("ThreadLocalUsage") // One for each application, which announces to its own Redis.
     private final ThreadLocal<@Nullable Work> current = new ThreadLocal<>();
@@ -25,15 +26,25 @@ final class Callers {
     private final Orm orm;
     private final boolean readsOwnWrites;
 
-    /** A request, or a transaction outside any. No snapshot or entity that the thread has is older than it. */
+    /** A request, or a transaction outside any. */
     private static final class Work {
         final Object owner;
-        final long began = System.nanoTime();
+        final @Nullable Work outer;
+
+        /** No snapshot or entity that the thread has is older than this. */
+        final long began;
+
+        /** Null unless this is a request that may write. */
+        final @Nullable FreshScope freshReads;
+
         boolean hasCheckedForWrites;
         boolean hasUnannouncedWrite;
 
-        Work(Object owner) {
+        Work(Object owner, @Nullable Work outer, long began, @Nullable FreshScope freshReads) {
             this.owner = owner;
+            this.outer = outer;
+            this.began = began;
+            this.freshReads = freshReads;
         }
     }
 
@@ -43,11 +54,18 @@ final class Callers {
         this.readsOwnWrites = readsOwnWrites;
     }
 
-    /** Does nothing within other work, or if the thread has a session of unknown age. */
-    void begin(Object owner) {
-        if (current.get() == null && !isInTransactionScope() && resources().isEmpty()) {
-            current.set(new Work(owner));
+    /** Within other work, or a session of unknown age, only a request that may write counts as work of its own. */
+    void begin(Object owner, boolean mayWrite) {
+        Work outer = current.get();
+        boolean isFirst = outer == null && canChooseItsServer();
+        if (isFirst || mayWrite) {
+            long began = isFirst ? System.nanoTime() : beganOf(outer);
+            current.set(new Work(owner, outer, began, mayWrite ? gate.freshScope() : null));
         }
+    }
+
+    private static long beganOf(@Nullable Work work) {
+        return work == null ? System.nanoTime() - UNKNOWN_AGE_NANOS : work.began;
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -57,8 +75,26 @@ final class Callers {
             try {
                 announceWrites();
             } finally {
-                current.remove();
+                current.set(work.outer);
+                if (work.freshReads != null) {
+                    work.freshReads.close();
+                }
             }
+        }
+    }
+
+    /** Whether the thread is in a request that may write, whose reads must be fresh. */
+    boolean mayWrite() {
+        Work work = current.get();
+        return work != null && work.freshReads != null;
+    }
+
+    /** Outside any work, it is announced at once. */
+    void noteCommit() {
+        if (current.get() != null) {
+            noteWrite();
+        } else if (readsOwnWrites) {
+            gate.announceWrite();
         }
     }
 
@@ -67,8 +103,9 @@ final class Callers {
         Work work = current.get();
         if (work != null) {
             work.hasUnannouncedWrite = true;
-        } else if (readsOwnWrites) {
-            gate.announceWrite();
+            if (work.freshReads != null) {
+                work.freshReads.renew();
+            }
         }
     }
 
@@ -82,6 +119,9 @@ final class Callers {
 
     /** Makes the next read show this thread's writes, and those that any instance announced before its work began. */
     void catchUp() {
+        if (mayWrite()) {
+            return;
+        }
         announceWrites();
         Work work = current.get();
         if (readsOwnWrites && (work == null || !work.hasCheckedForWrites)) {
@@ -96,31 +136,26 @@ final class Callers {
     boolean maySeeUncommittedRows() {
         return TransactionSynchronizationManager.isActualTransactionActive()
                 && (!TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+                        || Statements.readOnlyTransactionHasWritten()
                         || Objects.equals(
                                 TransactionSynchronizationManager.getCurrentTransactionIsolationLevel(),
                                 TransactionDefinition.ISOLATION_READ_UNCOMMITTED));
     }
 
-    /** How old the thread's view of the database may be. Empty if a query would begin a new one. */
-    Optional<Duration> snapshotAge() {
+    /**
+     * A {@link System#nanoTime} from before the thread's view of the database. Empty if a query would begin a new one.
+     */
+    OptionalLong snapshotBegan() {
         if (!isInTransactionScope() && resources().stream().allMatch(orm::isUnusedSession)) {
-            return Optional.empty();
+            return OptionalLong.empty();
         }
-        Work work = current.get();
         // Within a load from a replica, the connection at hand is the replica's.
-        return Optional.of(
-                work == null || Route.current() == Route.REPLICA
-                        ? UNKNOWN_AGE
-                        : Duration.ofNanos(System.nanoTime() - work.began));
+        return OptionalLong.of(beganOf(Route.current() == Route.REPLICA ? null : current.get()));
     }
 
     /** An open session would keep a replica's connection for the rest of the request. */
     boolean canChooseItsServer() {
         return !isInTransactionScope() && resources().isEmpty();
-    }
-
-    boolean hasUnsavedChanges() {
-        return resources().stream().anyMatch(orm::hasUnsavedChanges);
     }
 
     /** {@code SUPPORTS} and {@code NOT_SUPPORTED} have no transaction, but can hold a connection all the same. */

@@ -5,24 +5,24 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.KeyTypeException;
-import java.util.Queue;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Runs one cache's evictions when their transaction has ended. One that Redis does not take fails no write, and is
- * tried again.
+ * Runs one cache's evictions. One that Redis does not take fails no write, and is tried again each second. When too
+ * many wait, a clearing of the whole cache stands for the further ones.
  */
 final class Evictions {
     private static final Logger LOG = LoggerFactory.getLogger(Evictions.class);
     private static final int MAX_WAITING = 10_000;
+    private static final Object ALL_ROWS = new Object();
     private static final Executor IN_A_SECOND = CompletableFuture.delayedExecutor(
             1,
             SECONDS,
@@ -31,68 +31,73 @@ final class Evictions {
                     .setDaemon(true)
                     .build()));
 
+    /** The number tells it from a later eviction of the same row, which a retry that is under way does not cover. */
+    private record Waiting(Runnable eviction, long number) {}
+
     private final String cache;
-    private final Queue<Runnable> waiting = new LinkedBlockingQueue<>(MAX_WAITING);
+    private final Runnable clearing;
+    private final Map<Object, Waiting> byRow = new ConcurrentHashMap<>();
+    private final AtomicLong numbers = new AtomicLong();
     private final AtomicBoolean isRetrying = new AtomicBoolean();
 
-    Evictions(String cache) {
+    Evictions(String cache, Runnable clearing) {
         this.cache = cache;
+        this.clearing = clearing;
     }
 
-    /** At once if there is no transaction. An unknown outcome evicts too. */
-    void afterCommit(Runnable eviction) {
-        if (!unless(TransactionSynchronization.STATUS_ROLLED_BACK, eviction)) {
-            run(eviction);
-        }
+    void clear() {
+        run(ALL_ROWS, clearing);
     }
 
-    void afterRollback(Runnable eviction) {
-        unless(TransactionSynchronization.STATUS_COMMITTED, eviction);
-    }
-
-    /** False if there is no transaction. */
-    private boolean unless(int outcome, Runnable eviction) {
-        if (!TransactionSynchronizationManager.isActualTransactionActive()
-                || !TransactionSynchronizationManager.isSynchronizationActive()) {
-            return false;
-        }
-        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-            // Not afterCommit, whose failure would look like that of the commit.
-            @Override
-            public void afterCompletion(int status) {
-                if (status != outcome) {
-                    run(eviction);
-                }
-            }
-        });
-        return true;
-    }
-
-    private void run(Runnable eviction) {
+    /** @param row equal for all evictions of one key */
+    void run(Object row, Runnable eviction) {
         try {
             eviction.run();
+        } catch (KeyTypeException misfit) {
+            throw misfit;
         } catch (BloomgateException e) {
-            if (e instanceof KeyTypeException || !waiting.offer(eviction)) {
-                throw e;
-            }
-            if (isRetrying.compareAndSet(false, true)) {
-                LOG.warn("Cache '{}' keeps its evictions until Redis takes them: {}", cache, e.getMessage());
-                IN_A_SECOND.execute(this::retry);
-            }
+            postpone(row, eviction, e);
+        }
+    }
+
+    void postpone(Object row, Runnable eviction, BloomgateException cause) {
+        boolean isFull = byRow.size() >= MAX_WAITING && !byRow.containsKey(row);
+        byRow.put(isFull ? ALL_ROWS : row, new Waiting(isFull ? clearing : eviction, numbers.incrementAndGet()));
+        if (isRetrying.compareAndSet(false, true)) {
+            LOG.warn("Cache '{}' keeps its evictions until Redis takes them: {}", cache, cause.getMessage());
+            IN_A_SECOND.execute(this::retry);
+        }
+    }
+
+    /** Whether Redis may still hold an entry of the row that this process has evicted. */
+    boolean isWaiting(Object row) {
+        return !byRow.isEmpty() && (byRow.containsKey(row) || byRow.containsKey(ALL_ROWS));
+    }
+
+    /** Makes the row's waiting eviction now, or throws, so that it cannot end a value that is about to be put. */
+    void finishWaiting(Object row) {
+        if (isWaiting(row)) {
+            finish(ALL_ROWS);
+            finish(row);
+        }
+    }
+
+    private synchronized void finish(Object row) {
+        Waiting waiting = byRow.get(row);
+        if (waiting != null) {
+            runOrDrop(waiting.eviction());
+            byRow.remove(row, waiting);
         }
     }
 
     private void retry() {
         try {
-            for (Runnable first = waiting.peek(); first != null; first = waiting.peek()) {
-                runOrDrop(first);
-                waiting.remove();
-            }
+            byRow.keySet().forEach(this::finish);
         } catch (BloomgateException stillDown) {
             LOG.debug("Cache '{}' could not evict yet.", cache, stillDown);
         }
         isRetrying.set(false);
-        if (!waiting.isEmpty() && isRetrying.compareAndSet(false, true)) {
+        if (!byRow.isEmpty() && isRetrying.compareAndSet(false, true)) {
             IN_A_SECOND.execute(this::retry);
         }
     }

@@ -2,22 +2,23 @@ package io.bloomgate.spring;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.base.Suppliers;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
 import java.lang.reflect.Type;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cache.CacheManager;
 import org.springframework.core.env.Environment;
 
@@ -32,9 +33,11 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
     private final Bloomgate gate;
     private final CachedMethods methods;
     private final Callers callers;
+    private final Statements statements;
     private final Orm orm;
-    private final BeanFactory beans;
-    private final @Nullable Duration usualTtl;
+    private final ListableBeanFactory beans;
+    private final SpringsSettings springs;
+    private final Supplier<List<CacheScope>> scopes;
     private final Map<String, GateCache> caches = new ConcurrentHashMap<>();
 
     @GuardedBy("this")
@@ -44,19 +47,21 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
             Bloomgate gate,
             CachedMethods methods,
             Callers callers,
+            Statements statements,
             Orm orm,
-            BeanFactory beans,
+            ListableBeanFactory beans,
             Environment environment) {
         this.gate = gate;
         this.methods = methods;
         this.callers = callers;
+        this.statements = statements;
         this.orm = orm;
         this.beans = beans;
-        // A service that comes from Spring Data Redis counts on this limit. There, zero means none.
-        Duration springs = Binder.get(environment)
-                .bind("spring.cache.redis.time-to-live", Duration.class)
-                .orElse(Duration.ZERO);
-        this.usualTtl = springs.compareTo(Duration.ZERO) > 0 ? springs : null;
+        this.springs = SpringsSettings.of(environment, beans);
+        // By name, so that all processes agree on the order. And late, since a scope's bean may use a cache.
+        this.scopes = Suppliers.memoize(() -> List.copyOf(
+                new TreeMap<>(BeanFactoryUtils.beansOfTypeIncludingAncestors(beans, CacheScope.class)).values()));
+        springs.cacheNames().forEach(this::create);
         methods.listed().keySet().forEach(this::create);
     }
 
@@ -85,21 +90,34 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
             Codec<Object> own = settings.codec() == null ? null : beans.getBean(settings.codec(), Codec.class);
             // Methods of one type share a codec, and so their loads.
             Map<Type, Codec<Object>> byType = new ConcurrentHashMap<>();
-            cache = new GateCache(
+            CacheParts parts = new CacheParts(
                     name,
                     settings,
-                    new SdkCaches(name, settings, usualTtl, gate),
+                    springs,
+                    new SdkCaches(name, settings, springs, gate),
                     methods,
                     callers,
+                    statements,
+                    orm,
                     type -> own != null
                             ? own
                             : byType.computeIfAbsent(type, same -> orm.codec((ValueType<Object>) ValueType.of(type))));
+            CacheContents contents = settings.filter() == null ? new PlainContents(parts) : new FilteredContents(parts);
+            contents.checkSettings();
+            cache = new GateCache(name, contents, () -> currentScope(name));
             caches.put(name, cache);
             for (Consumer<GateCache> listener : listeners) {
                 listener.accept(cache);
             }
         }
         return cache;
+    }
+
+    private String currentScope(String cache) {
+        return scopes.get().isEmpty()
+                ? ""
+                : SpringKey.textOfScopes(
+                        scopes.get().stream().map(CacheScope::current).toList(), cache);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.bloomgate.spring;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Method;
@@ -16,12 +17,15 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.Cache;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationInvocationContext;
 import org.springframework.cache.interceptor.CacheOperationInvoker;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.cache.support.NoOpCache;
 
 /**
  * Stands in for Spring's own interceptor. Without {@code sync}, Spring looks a key up, runs the method and puts the
@@ -33,10 +37,12 @@ final class GateInterceptor extends CacheInterceptor {
     private static final String SPRINGS_BEAN_NAME = "cacheInterceptor";
 
     private final BeanFactory beans;
+    private final CachedMethods methods;
     private volatile @Nullable CacheOperationSource annotations;
 
-    GateInterceptor(BeanFactory beans) {
+    GateInterceptor(BeanFactory beans, CachedMethods methods) {
         this.beans = beans;
+        this.methods = methods;
     }
 
     /** Its settings come later. */
@@ -85,19 +91,48 @@ final class GateInterceptor extends CacheInterceptor {
         return new Operation(getCacheOperationMetadata(operation, method, targetClass), args, target);
     }
 
+    @Override
+    protected Collection<? extends Cache> getCaches(
+            CacheOperationInvocationContext<CacheOperation> call, CacheResolver resolver) {
+        Collection<? extends Cache> caches = super.getCaches(call, resolver);
+        for (String name : call.getOperation().getCacheNames()) {
+            if (methods.listed().containsKey(name) && !isServed(name, call.getOperation(), caches)) {
+                throw new IllegalStateException(Refusal.NOT_SERVED.message(name, call.getMethod()));
+            }
+        }
+        // Spring makes the puts and evictions of a future or a publisher on the thread that completes it.
+        return !(call.getOperation() instanceof CacheableOperation) && ReturnType.endsLater(call.getMethod())
+                ? caches.stream()
+                        .map(cache -> cache instanceof GateCache ours ? ours.keepingThisScope() : cache)
+                        .toList()
+                : caches;
+    }
+
+    /** Another manager may have a cache of the same name, and a test may turn all caches off. */
+    private boolean isServed(String listed, CacheOperation operation, Collection<? extends Cache> caches) {
+        for (Cache cache : caches) {
+            if (cache instanceof NoOpCache
+                    || (cache.getNativeCache() instanceof GateCache ours
+                            && ours.getName().equals(listed))) {
+                return true;
+            }
+        }
+        return CacheUse.namesAnotherManager(operation) && methods.isUsed(listed);
+    }
+
     /** One annotation on one call. Spring evaluates its expressions. */
     final class Operation extends CacheOperationContext {
-        /** Null unless this is a {@code @Cacheable} on one of Bloomgate's caches. Of several, the first is used. */
-        private final @Nullable GateCache gated;
+        /**
+         * Null unless this is a {@code @Cacheable} on one of Bloomgate's caches, which another library may have
+         * wrapped. Of several, the first is used.
+         */
+        private final @Nullable Cache gated;
 
         Operation(CacheOperationMetadata metadata, Object[] args, Object target) {
             super(metadata, args, target);
-            // A cache that another library has wrapped still gives the native one.
             gated = getOperation() instanceof CacheableOperation
                     ? getCaches().stream()
-                            .map(Cache::getNativeCache)
-                            .filter(GateCache.class::isInstance)
-                            .map(GateCache.class::cast)
+                            .filter(cache -> cache.getNativeCache() instanceof GateCache)
                             .findFirst()
                             .orElse(null)
                     : null;
@@ -121,21 +156,31 @@ final class GateInterceptor extends CacheInterceptor {
 
         @Nullable
         Object read(CacheOperationInvoker invoker) {
-            GateCache cache = requireNonNull(gated);
+            GateCache cache = (GateCache) requireNonNull(gated).getNativeCache();
             Object key = generateKey(null);
             checkArgument(
                     key != null,
                     "The key of %s is null. If it names a parameter, compile with -parameters.",
                     getMethod());
+            if (!(gated instanceof GateCache)) {
+                List<Object> passed = GateCache.keysPassedOnBy(gated, key);
+                if (passed.isEmpty()) {
+                    // The wrapper keeps this call from the cache.
+                    return invoker.invoke();
+                }
+                checkState(
+                        passed.equals(List.of(key)),
+                        Refusal.KEY_CHANGED_BY_WRAPPER.message(cache.getName(), getMethod()));
+            }
             if (key instanceof List
-                    && cache.hasFilter()
+                    && cache.contents() instanceof FilteredContents
                     && !getOperation().getKey().strip().startsWith("{")) {
                 // Its elements may be many rows, and only the first would evict the entry.
                 key = new SimpleKey(key);
             }
-            CachedMethod method = cache.method(getMethod(), getTarget().getClass());
-            return asReturned(
-                    method.returns(), cache.read(key, new MethodRun(method, invoker::invoke, this::canPutToCache)));
+            MethodRun run =
+                    cache.contents().runOf(getMethod(), getTarget().getClass(), invoker::invoke, this::canPutToCache);
+            return asReturned(run.method().returns(), cache.contents().read(cache.inScope(key), run));
         }
     }
 

@@ -12,16 +12,28 @@ import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrap
 
 /** One call of a cached method, as a loader. It keeps what the method answered, which its caller must get unchanged. */
 final class MethodRun {
+    /** Set while the thread runs a method whose result a cache on a filter may store. */
+    private static final ThreadLocal<Boolean> IS_IN_FILTERED_LOAD = ThreadLocal.withInitial(() -> false);
+
+    private final CacheParts cache;
     private final CachedMethod method;
     private final Callable<?> body;
     private final Predicate<@Nullable Object> mayStore;
     private volatile @Nullable CompletableFuture<Optional<Object>> answer;
+    private volatile boolean mayHaveReadTable;
+    private volatile boolean sawUncommittedRows;
 
     /** @param mayStore the opposite of the annotation's {@code unless} */
-    MethodRun(CachedMethod method, Callable<?> body, Predicate<@Nullable Object> mayStore) {
+    MethodRun(CacheParts cache, CachedMethod method, Callable<?> body, Predicate<@Nullable Object> mayStore) {
+        this.cache = cache;
         this.method = method;
         this.body = body;
         this.mayStore = mayStore;
+    }
+
+    /** Such a load is trusted until a table changes, so it must take no row from a cache that no daemon follows. */
+    static boolean isInFilteredLoad() {
+        return IS_IN_FILTERED_LOAD.get();
     }
 
     /** Takes off what futures and Spring's interceptor put around an exception. */
@@ -35,22 +47,46 @@ final class MethodRun {
         return method;
     }
 
+    /** Runs the method as it would run with no cache. */
     CompletableFuture<Optional<Object>> run() {
+        return run(body);
+    }
+
+    private CompletableFuture<Optional<Object>> run(Callable<?> call) {
+        long statementsBefore = cache.statements().count();
         CompletableFuture<Optional<Object>> result;
         try {
-            result = method.returns().unwrap(body.call());
+            result = method.returns().unwrap(call.call());
         } catch (Exception e) {
             result = CompletableFuture.failedFuture(e);
         }
+        boolean hasReadTable = cache.statements().count() != statementsBefore;
+        if (hasReadTable) {
+            method.hasReadTable().set(true);
+        }
+        mayHaveReadTable =
+                hasReadTable || cache.statements().mayMissReads(method.returns().isFuture());
         answer = result;
         return result;
     }
 
-    /** Like {@link #run}, but empty if the method throws the exception that stands for a missing row. */
+    /** Runs it for a result that may be stored. Empty if it throws the exception that stands for a missing row. */
     CompletableFuture<Optional<Object>> load() {
-        return run().exceptionallyCompose(failure -> method.missingRows().isNotFound(thrown(failure))
-                ? CompletableFuture.completedFuture(Optional.empty())
-                : CompletableFuture.failedFuture(failure));
+        boolean wasInFilteredLoad = isInFilteredLoad();
+        IS_IN_FILTERED_LOAD.set(wasInFilteredLoad || cache.settings().filter() != null);
+        try {
+            return run(() -> cache.orm().isolated(body))
+                    .exceptionallyCompose(failure -> method.missingRows().isNotFound(thrown(failure))
+                            ? CompletableFuture.completedFuture(Optional.empty())
+                            : CompletableFuture.failedFuture(failure));
+        } finally {
+            IS_IN_FILTERED_LOAD.set(wasInFilteredLoad);
+            sawUncommittedRows = cache.callers().maySeeUncommittedRows();
+        }
+    }
+
+    boolean mayHaveReadTable() {
+        return mayHaveReadTable;
     }
 
     /** Null if the method has not run. */
@@ -60,11 +96,16 @@ final class MethodRun {
     }
 
     boolean mayStore(Optional<Object> row) {
+        if (sawUncommittedRows) {
+            return false;
+        }
         // An exception has no result for the expression to look at.
         if (requireNonNull(answer).isCompletedExceptionally()) {
             return true;
         }
-        // Its null would come back as that exception.
-        return (row.isPresent() || !method.missingRows().hasException()) && mayStore.test(row.orElse(null));
+        // Where the method has a not-found-exception, its null would come back as that.
+        boolean keepsNull =
+                cache.springs().allowsNulls() && !method.missingRows().hasException();
+        return (row.isPresent() || keepsNull) && mayStore.test(row.orElse(null));
     }
 }

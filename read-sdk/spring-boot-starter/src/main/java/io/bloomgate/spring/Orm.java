@@ -17,6 +17,10 @@ interface Orm {
         return false;
     }
 
+    default <T> T isolated(java.util.concurrent.Callable<T> load) throws Exception {
+        return load.call();
+    }
+
     default <V> Codec<V> codec(ValueType<V> type) {
         return Codec.defaultFor(type);
     }

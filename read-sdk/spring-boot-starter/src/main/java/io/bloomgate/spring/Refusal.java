@@ -14,6 +14,13 @@ enum Refusal {
             "The method must return its value, or a CompletableFuture of it. For a publisher, use GatedCache.getAsync."),
     INSIDE_TRANSACTION("Its own transaction begins before the cache is asked, so nothing would ever be cached."
             + " Use @EnableCaching(order = Ordered.LOWEST_PRECEDENCE - 1)."),
+    PUT_OF_A_ROW("A table stands behind this value, so only a load can store it. Use Cache.get(key, loader)."),
+    NOT_SERVED("It is listed under bloomgate.caches, but another CacheManager serves it or has changed its name, so"
+            + " nothing would evict it. Put cacheManager = \"" + GateCaches.BEAN_NAME
+            + "\" on the annotation, or remove"
+            + " that manager. Keep tenants apart with a CacheScope bean."),
+    KEY_CHANGED_BY_WRAPPER("A wrapper of the cache changes its keys, which Bloomgate would not see."
+            + " Remove the wrapper, and give that part of the key in a CacheScope bean."),
     NOT_ENABLED("Spring ignores the annotation. Put @EnableCaching on a configuration class.");
 
     private final String reason;

@@ -33,9 +33,9 @@ final class RequestWatch implements Filter, Ordered {
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        Response watched = new Response(
-                (HttpServletResponse) response, !READING_METHODS.contains(((HttpServletRequest) request).getMethod()));
-        callers.begin(watched);
+        boolean mayWrite = !READING_METHODS.contains(((HttpServletRequest) request).getMethod());
+        Response watched = new Response((HttpServletResponse) response, mayWrite);
+        callers.begin(watched, mayWrite);
         try {
             chain.doFilter(request, watched);
         } finally {
@@ -48,7 +48,7 @@ final class RequestWatch implements Filter, Ordered {
     }
 
     private final class Response extends HttpServletResponseWrapper {
-        /** A write outside any transaction cannot be seen, so a POST is taken to have made one. */
+        /** A write on another thread cannot be seen, so a POST is taken to have made one. */
         private boolean mayHaveWritten;
 
         Response(HttpServletResponse response, boolean mayHaveWritten) {
@@ -59,7 +59,7 @@ final class RequestWatch implements Filter, Ordered {
         void beforeSending() {
             if (mayHaveWritten) {
                 mayHaveWritten = false;
-                callers.noteWrite();
+                callers.noteCommit();
             }
             callers.announceWrites();
         }

@@ -24,9 +24,9 @@ import org.springframework.util.ObjectUtils;
  * @param promisesNotToThrow whether the signature says that a missing row is null, or an empty {@code Optional}
  */
 record ReturnType(Type value, boolean isOptional, boolean isFuture, boolean promisesNotToThrow) {
-    /** For the loader of {@code Cache.get}. */
-    static ReturnType ofLoader(Type value) {
-        return new ReturnType(value, false, false, false);
+    /** For the loader of {@code Cache.get} or {@code Cache.retrieve}. */
+    static ReturnType ofLoader(Type value, boolean isFuture) {
+        return new ReturnType(value, false, isFuture, false);
     }
 
     /** @param owner gives the arguments of a generic interface */
@@ -49,6 +49,12 @@ record ReturnType(Type value, boolean isOptional, boolean isFuture, boolean prom
                 .flatMap(Stream::of)
                 .anyMatch(mark -> mark.annotationType().getSimpleName().equals("Nullable"));
         return new ReturnType(type.getType(), isOptional, isFuture, isOptional || isNullable);
+    }
+
+    /** Whether it returns a future or a publisher. */
+    static boolean endsLater(Method method) {
+        return CompletionStage.class.isAssignableFrom(method.getReturnType())
+                || ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType()) != null;
     }
 
     /** False for nothing at all, and for what gives its values only later, such as a {@code Mono} or a stream. */

@@ -1,6 +1,7 @@
 package io.bloomgate.spring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Comparators;
@@ -19,13 +20,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** The SDK's caches behind one of Spring's. The SDK's are typed, so there is one for each kind of key and value. */
 final class SdkCaches {
     private record Kind(List<? extends Class<?>> key, Codec<Object> codec, boolean mayReadReplica) {}
 
     private static final Pattern ALLOWED_NAME = Pattern.compile("[\\w.-]{1,64}");
+    private static final Duration TTL = Duration.ofHours(1);
     private static final Duration NOT_FOUND_TTL = Duration.ofMinutes(5);
 
     /** For calls that decode nothing. */
@@ -33,7 +34,8 @@ final class SdkCaches {
 
     private final String name;
     private final BloomgateProperties.Cache settings;
-    private final @Nullable Duration ttl;
+    private final String nameInRedis;
+    private final Duration ttl;
     private final Bloomgate gate;
     private final ConcurrentMap<Kind, GatedCache<List<?>, Object>> byKind = new ConcurrentHashMap<>();
     private final GatedCache<List<?>, Object> whole;
@@ -41,11 +43,11 @@ final class SdkCaches {
     /** Of the filter, once a key with more has shown it. */
     private volatile int columns = Tuple.MAX_PARTS;
 
-    /** @param usualTtl for a cache that sets none; null for the SDK's */
-    SdkCaches(String name, BloomgateProperties.Cache settings, @Nullable Duration usualTtl, Bloomgate gate) {
+    SdkCaches(String name, BloomgateProperties.Cache settings, SpringsSettings springs, Bloomgate gate) {
         this.name = name;
+        this.nameInRedis = allowedName(springs.keyPrefix() + name);
         this.settings = settings;
-        this.ttl = settings.ttl() == null ? usualTtl : settings.ttl();
+        this.ttl = requireNonNullElse(settings.ttl(), requireNonNullElse(springs.ttl(), TTL));
         this.gate = gate;
         // Checks the settings at start, and begins to follow the filter before the first call.
         this.whole = build(new Kind(List.of(Long.class), ANY, true));
@@ -67,7 +69,7 @@ final class SdkCaches {
     }
 
     /** The SDK refuses a key of more parts than the filter has columns, and says how many those are. */
-    <R> R withKey(Object springKey, Function<SpringKey, R> action) {
+    <R> R withKey(CallersKey springKey, Function<SpringKey, R> action) {
         if (settings.filter() == null) {
             return action.apply(SpringKey.withNoFilter(springKey, name));
         }
@@ -85,7 +87,7 @@ final class SdkCaches {
     }
 
     /** Spring allows any name, such as {@code user:profile}. */
-    private String nameInRedis() {
+    private static String allowedName(String name) {
         return ALLOWED_NAME.matcher(name).matches()
                 ? name
                 : Ascii.truncate(name.replaceAll("[^\\w.-]", "_"), 47, "") + "-"
@@ -95,14 +97,15 @@ final class SdkCaches {
     @SuppressWarnings("unchecked") // The codec knows the type.
     private GatedCache<List<?>, Object> build(Kind kind) {
         CacheBuilder<List<?>, Object> builder = gate.cacheOfParts(
-                        nameInRedis(), kind.key(), (ValueType<Object>) ValueType.of(Object.class))
+                        nameInRedis, kind.key(), (ValueType<Object>) ValueType.of(Object.class))
                 .codec(kind.codec());
-        if (ttl != null) {
-            // Spring keeps a null no longer than any other value.
-            builder.ttl(ttl).notFoundTtl(Comparators.min(ttl, NOT_FOUND_TTL));
+        // Spring keeps a null no longer than any other value.
+        Duration notFoundTtl = requireNonNullElse(settings.notFoundTtl(), Comparators.min(ttl, NOT_FOUND_TTL));
+        builder.ttl(ttl).notFoundTtl(notFoundTtl);
+        if (settings.filter() == null) {
+            builder.ttl(value -> ((PlainEntry) value).value() == null ? notFoundTtl : ttl);
         }
         Optional.ofNullable(settings.filter()).ifPresent(builder::filter);
-        Optional.ofNullable(settings.notFoundTtl()).ifPresent(builder::notFoundTtl);
         Optional.ofNullable(settings.deadline()).ifPresent(builder::deadline);
         Optional.ofNullable(settings.tolerateLag()).ifPresent(builder::tolerateLag);
         Optional.ofNullable(settings.maxStaleness()).ifPresent(builder::maxStaleness);

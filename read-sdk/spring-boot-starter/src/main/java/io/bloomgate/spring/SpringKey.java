@@ -1,10 +1,8 @@
 package io.bloomgate.spring;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
-import com.google.common.primitives.Bytes;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Lookup;
@@ -19,6 +17,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
@@ -48,8 +47,11 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
         }
     };
 
-    /** No UTF-8 begins with this, so no String key names the same entry. */
-    private static final byte[] COMPOSITE = {(byte) 0xff};
+    /** What {@link Object#toString} writes, which differs between equal objects. */
+    private static final Pattern IDENTITY_HASH = Pattern.compile("@\\p{XDigit}{4,8}\\b");
+
+    /** Keeps the entries that {@link PlainCodecs} writes apart from those of an SDK cache of the same name. */
+    private static final String OF_THE_STARTER = "*";
 
     /** Whether an argument that is declared so can be a column's value. */
     static boolean mayBeColumnValue(Class<?> declared) {
@@ -58,32 +60,54 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
                 || AS_THEY_ARE.stream().anyMatch(boxed::isAssignableFrom);
     }
 
+    /** For {@link CallersKey#scope}. */
+    static String textOfScopes(List<?> scopes, String cache) {
+        return scopes.stream().allMatch(Objects::isNull) ? "" : "@" + text(scopes, cache) + "/";
+    }
+
     /** {@code mostColumns}: how many the filter has, or more while that is not known. */
-    static SpringKey onFilter(Object key, int mostColumns, String cache) {
-        List<?> parts = partsOf(key);
+    static SpringKey onFilter(CallersKey given, int mostColumns, String cache) {
+        List<?> parts = partsOf(given.key());
         List<Object> columns = parts.stream()
                 .limit(mostColumns)
                 .takeWhile(SpringKey::isColumnValue)
                 .map(SpringKey::asColumnValue)
                 .toList();
         if (parts.size() == 1 && columns.size() == 1) {
-            return new SpringKey(columns, null, "");
+            return new SpringKey(columns, given.scope().isEmpty() ? null : given.scope(), "");
         }
         String rest = text(parts.subList(columns.size(), parts.size()), cache);
-        return new SpringKey(columns, text(parts.subList(0, columns.size()), cache) + rest, rest);
+        return new SpringKey(columns, given.scope() + text(parts.subList(0, columns.size()), cache) + rest, rest);
     }
 
-    static SpringKey withNoFilter(Object key, String cache) {
-        List<?> parts = partsOf(key);
-        boolean standsAlone =
-                parts.size() == 1 && isColumnValue(parts.get(0)) && !(parts.get(0) instanceof TemporalAccessor);
+    /**
+     * As in Spring Data Redis, the key's text names what is evicted, so 42 and "42" are one key. Where different keys
+     * may have the same text, the variant tells their entries apart.
+     */
+    static SpringKey withNoFilter(CallersKey given, String cache) {
+        List<?> parts = partsOf(given.key());
+        String row = parts.stream().map(part -> printed(part, cache)).collect(Collectors.joining(","));
+        boolean textSaysAll = parts.size() == 1 && hasExactText(parts.get(0));
         return new SpringKey(
-                List.of(
-                        standsAlone
-                                ? asColumnValue(parts.get(0))
-                                : Bytes.concat(COMPOSITE, text(parts, cache).getBytes(UTF_8))),
-                null,
+                List.of(given.scope() + row),
+                OF_THE_STARTER + given.scope() + (textSaysAll ? "" : text(parts, cache)),
                 "");
+    }
+
+    private static String printed(@Nullable Object part, String cache) {
+        if (part == null) {
+            return "null";
+        }
+        // An entity's toString may load its associations.
+        if (hasExactText(part) || MappedRows.include(part)) {
+            return textOf(part, cache);
+        }
+        String text = part.toString();
+        return IDENTITY_HASH.matcher(text).find() ? textOf(part, cache) : text;
+    }
+
+    private static boolean hasExactText(@Nullable Object part) {
+        return part instanceof Enum || WITH_EXACT_TEXT.stream().anyMatch(type -> type.isInstance(part));
     }
 
     List<? extends Class<?>> types() {
@@ -91,7 +115,7 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
     }
 
     <V> Lookup<List<?>, V> in(GatedCache<List<?>, V> cache, @Nullable String ownEntries) {
-        // A variant begins with a digit or a hyphen, and a method's name with neither.
+        // A variant begins with a digit or a sign, and a method's name with neither.
         String name = ownEntries == null ? variant : ownEntries + " " + Objects.requireNonNullElse(variant, "");
         return name == null ? cache.lookup(columns) : cache.lookup(columns).variant(name);
     }
@@ -134,7 +158,7 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
         if (part instanceof Enum<?> constant) {
             return constant.name();
         }
-        if (WITH_EXACT_TEXT.stream().anyMatch(type -> type.isInstance(part))) {
+        if (hasExactText(part)) {
             return part.toString();
         }
         try {

@@ -26,7 +26,7 @@ final class TransactionWatch implements TransactionExecutionListener {
 
     @Override
     public void beforeBegin(TransactionExecution transaction) {
-        callers.begin(transaction);
+        callers.begin(transaction, false);
     }
 
     @Override
@@ -40,7 +40,7 @@ final class TransactionWatch implements TransactionExecutionListener {
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
         if (!transaction.isReadOnly()) {
-            callers.noteWrite();
+            callers.noteCommit();
         }
         callers.end(transaction);
     }

@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.CaseFormat;
+import com.google.common.io.Resources;
 import java.io.File;
 import java.io.IOException;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +39,24 @@ class MetadataTest {
                                 names(BloomgateProperties.Cache.class).map(name -> "caches.NAME." + name))
                         .map(name -> "| `" + name + "` |")
                         .toList());
+    }
+
+    @Test
+    void theManualSaysWhatBecomesOfEachOfSpringsCacheProperties() throws IOException {
+        List<String> springs = new ArrayList<>();
+        for (URL metadata : Collections.list(
+                getClass().getClassLoader().getResources("META-INF/spring-configuration-metadata.json"))) {
+            for (JsonNode property :
+                    new ObjectMapper().readTree(Resources.toByteArray(metadata)).path("properties")) {
+                String name = property.path("name").asText();
+                if (name.startsWith("spring.cache.") && !property.has("deprecation")) {
+                    springs.add("`" + name.substring("spring.cache.".length()) + "`");
+                }
+            }
+        }
+
+        assertThat(springs).contains("`type`", "`redis.key-prefix`");
+        assertThat(Files.readString(Path.of("../../src-docs/spring.md"))).contains(springs);
     }
 
     private static Stream<String> names(Class<?> settings) {

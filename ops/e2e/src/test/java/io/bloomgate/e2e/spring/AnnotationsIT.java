@@ -166,6 +166,21 @@ class AnnotationsIT {
             return go.thenApplyAsync(ready -> declared(id));
         }
 
+        @Cacheable("shared")
+        public Order asRecord(long id) {
+            return new Order(orNull(id));
+        }
+
+        @Cacheable("shared")
+        public String asText(long id) {
+            return orNull(id);
+        }
+
+        @Cacheable("shared")
+        public byte[] asBytes(long id) {
+            return new byte[] {(byte) orNull(id).length()};
+        }
+
         @Cacheable("not:listed")
         public List<Integer> unlisted() {
             return List.of(RUNS.incrementAndGet());
@@ -214,6 +229,7 @@ class AnnotationsIT {
                 "nulls",
                 "tenants",
                 "picky",
+                "shared",
                 "lists",
                 "futures")) {
             String filter = cache.matches("slugs|latest") ? cache : "posts";
@@ -286,6 +302,15 @@ class AnnotationsIT {
             assertThatThrownBy(() -> pages.undeclaredSubtitle(id)).isInstanceOf(NotFound.class);
             assertThat(pages.exists(id)).isFalse();
         });
+    }
+
+    @Test
+    void methodsOfOneCacheAndKeyNeverGetEachOthersBytes() {
+        awaitHits(() -> assertThat(pages.asRecord(2)).isEqualTo(new Order("second")));
+        assertThat(pages.asBytes(2)).containsExactly(6);
+        awaitHits(() -> assertThat(pages.asText(1)).isEqualTo("first"));
+        assertThat(pages.asBytes(1)).containsExactly(5);
+        assertThat(pages.asText(2)).isEqualTo("second");
     }
 
     @Test

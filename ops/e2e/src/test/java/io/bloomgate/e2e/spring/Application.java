@@ -1,21 +1,54 @@
 package io.bloomgate.e2e.spring;
 
 import io.bloomgate.spring.BloomgateAutoConfiguration;
+import jakarta.servlet.Filter;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServlet;
+import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.boot.ApplicationContextFactory;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.mock.web.MockFilterChain;
+import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.mock.web.MockHttpServletResponse;
+import org.springframework.web.context.support.GenericWebApplicationContext;
 
 /** Starts Spring Boot with the starter, and limits so long that a busy machine never reaches them. */
 @ImportAutoConfiguration({BloomgateAutoConfiguration.class, AopAutoConfiguration.class})
 public class Application {
     public static ConfigurableApplicationContext start(List<Class<?>> beans, String... properties) {
-        return new SpringApplicationBuilder(Application.class)
+        return start(Application.class, beans, properties);
+    }
+
+    /** Runs the work as the application's servlet filters would run a request. */
+    static <T> T request(ApplicationContext context, String method, Supplier<T> work) {
+        AtomicReference<T> result = new AtomicReference<>();
+        Filter last = (request, response, chain) -> result.set(work.get());
+        Filter[] filters = Stream.concat(context.getBeansOfType(Filter.class).values().stream(), Stream.of(last))
+                .toArray(Filter[]::new);
+        try {
+            new MockFilterChain(new HttpServlet() {}, filters)
+                    .doFilter(new MockHttpServletRequest(method, "/"), new MockHttpServletResponse());
+        } catch (IOException | ServletException e) {
+            throw new IllegalStateException(e);
+        }
+        return result.get();
+    }
+
+    static ConfigurableApplicationContext start(Class<?> main, List<Class<?>> beans, String... properties) {
+        return new SpringApplicationBuilder(main)
                 .sources(beans.toArray(Class<?>[]::new))
-                .web(WebApplicationType.NONE)
+                .web(WebApplicationType.SERVLET)
+                .contextFactory(ApplicationContextFactory.of(GenericWebApplicationContext::new))
                 .bannerMode(Banner.Mode.OFF)
                 .logStartupInfo(false)
                 .properties("bloomgate.fence-wait=2m", "bloomgate.redis-timeout=2m")

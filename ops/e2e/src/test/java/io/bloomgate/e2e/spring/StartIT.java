@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.RedisServer;
 import io.lettuce.core.AclSetuserArgs;
+import jakarta.persistence.Entity;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AfterAll;
@@ -21,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
@@ -36,6 +40,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Role;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -155,6 +160,16 @@ class StartIT {
         }
     }
 
+    static class LeftOver {
+        @Bean
+        RedisCacheConfiguration perTenant() {
+            return RedisCacheConfiguration.defaultCacheConfig().computePrefixWith(name -> "tenant:" + name);
+        }
+    }
+
+    @Entity
+    static class Mapped {}
+
     interface Finder<T> {
         @Cacheable(cacheNames = "plain", sync = true)
         Optional<T> findById(Long id);
@@ -260,8 +275,8 @@ class StartIT {
             assertThatThrownBy(() -> caches.getCache("gated").evict(new SimpleKey(1, Thread.currentThread())))
                     .hasMessageContaining("A key is made of");
             assertThat(caches.getCache("typed").get("a", Post.class)).isEqualTo(new Post("a"));
-            caches.getCache("typed").put("a", new Post("stale"));
-            assertThat(caches.getCache("typed").get("a")).isNull();
+            caches.getCache("typed").put("a", new Post("put"));
+            assertThat(caches.getCache("typed").get("a").get()).isEqualTo(new Post("put"));
         }
     }
 
@@ -278,20 +293,71 @@ class StartIT {
                 .close();
     }
 
-    @Test
-    void anEvictionThatRedisRefusesFailsNoWriteAndIsMadeLater() {
-        try (ConfigurableApplicationContext context = start(List.of(Caching.class))) {
+    @ParameterizedTest
+    @ValueSource(ints = {0, 10_000})
+    void anEvictionThatRedisRefusesFailsNoWriteAndIsMadeLaterHoweverManyWait(int before) {
+        try (ConfigurableApplicationContext context = start(List.of(Caching.class));
+                ConfigurableApplicationContext other = start(List.of(Caching.class))) {
             Cache cache = context.getBean(CacheManager.class).getCache("plain");
-            cache.get("page", () -> "old");
+            Cache others = other.getBean(CacheManager.class).getCache("plain");
+            List<String> keys = List.of("evicted", "replaced");
+            keys.forEach(key -> cache.get(key, () -> "old"));
             redis.commands().configSet("min-replicas-to-write", "1");
             try {
-                cache.evict("page");
-                assertThat(cache.get("page", String.class)).isEqualTo("old");
+                IntStream.range(0, before).forEach(cache::evict);
+                cache.evict("evicted");
+                cache.put("replaced", "new");
+                assertThat(keys).allMatch(key -> cache.get(key) == null && others.get(key) != null);
+                assertThatThrownBy(() -> cache.putIfAbsent("lock", 1)).isInstanceOf(BloomgateException.class);
             } finally {
                 redis.commands().configSet("min-replicas-to-write", "0");
             }
-            await().until(() -> cache.get("page") == null);
+
+            await().until(() -> keys.stream().allMatch(key -> others.get(key) == null));
         }
+    }
+
+    @Test
+    void aPutOfATablesRowOnlyEvictsAndPutIfAbsentIsRefused() {
+        try (ConfigurableApplicationContext context = start(List.of(Caching.class))) {
+            Cache plain = context.getBean(CacheManager.class).getCache("plain");
+            Cache gated = context.getBean(CacheManager.class).getCache("gated");
+            plain.put("row", "old");
+
+            plain.put("row", List.of(new Mapped()));
+
+            assertThat(plain.get("row")).isNull();
+            assertThatThrownBy(() -> plain.putIfAbsent("row", new Mapped()))
+                    .hasMessageContaining("refuses putIfAbsent");
+            assertThatThrownBy(() -> gated.putIfAbsent(1L, "any")).hasMessageContaining("refuses putIfAbsent");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "type=caffeine",
+                "redis.use-key-prefix=false",
+                "caffeine.spec=maximumSize=5",
+                "couchbase.expiration=1m",
+                "infinispan.config=a.xml",
+                "jcache.config=a.xml",
+                "jcache.provider=a.B"
+            })
+    void aPropertyOfSpringsCacheThatCannotBeHonouredIsRefusedByName(String property) {
+        assertThatThrownBy(() -> start(List.of(Caching.class), "spring.cache." + property)
+                        .close())
+                .rootCause()
+                .hasMessageContaining("spring.cache." + property.substring(0, property.indexOf('=')));
+        start(List.of(Caching.class, OwnManager.class), "spring.cache." + property)
+                .close();
+    }
+
+    @Test
+    void soIsABeanThatOnlySpringDataRedisWouldRead() {
+        assertThatThrownBy(() -> start(List.of(Caching.class, LeftOver.class)).close())
+                .rootCause()
+                .hasMessageContainingAll("'perTenant' is a RedisCacheConfiguration", "CacheScope");
     }
 
     @Test

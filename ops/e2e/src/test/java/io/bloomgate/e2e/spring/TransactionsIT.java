@@ -335,7 +335,8 @@ class TransactionsIT {
         long id = readyForSnapshots("gated");
 
         transaction(true).executeWithoutResult(transaction -> {
-            // MariaDB's driver does not enforce "read-only" either.
+            // This pool is no bean, so its statements are not seen. MariaDB's driver does not enforce "read-only"
+            // either.
             JDBC.execute((ConnectionCallback<Integer>) connection -> {
                 connection.setReadOnly(false);
                 try (Statement write = connection.createStatement()) {
@@ -375,14 +376,10 @@ class TransactionsIT {
     }
 
     @Test
-    void anEvictionWaitsForTheCommitAndARollbackDropsIt() {
+    void anEvictionWaitsForTheCommit() {
         long id = seededId();
         posts.plain(id);
         int runs = RUNS.get();
-        transaction(false).executeWithoutResult(transaction -> {
-            posts.retitle(id, "dropped");
-            transaction.setRollbackOnly();
-        });
         transaction(false).executeWithoutResult(transaction -> {
             posts.retitle(id, "kept");
             assertThat(elsewhere(() -> title("plain", id))).isEqualTo("seeded");

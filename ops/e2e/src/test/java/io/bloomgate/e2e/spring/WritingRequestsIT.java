@@ -1,0 +1,292 @@
+package io.bloomgate.e2e.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.bloomgate.format.Layout;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.testkit.AskCounter;
+import io.bloomgate.testkit.Flavour;
+import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.dao.TransientDataAccessResourceException;
+import org.springframework.jdbc.core.ConnectionCallback;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** What a caller that may write is given, and what is stored of what it loads. No daemon keeps the filter "unkept". */
+class WritingRequestsIT {
+    private static final AtomicInteger RUNS = new AtomicInteger();
+    private static final AtomicLong IDS = new AtomicLong();
+    private static volatile RuntimeException failure;
+
+    @AutoClose
+    private static Rig rig;
+
+    @AutoClose
+    private static ConfigurableApplicationContext context;
+
+    private static Titles titles;
+
+    @EnableCaching
+    static class Titles {
+        private final JdbcTemplate jdbc;
+
+        Titles(DataSource pool) {
+            jdbc = new JdbcTemplate(pool);
+        }
+
+        @Cacheable("posts")
+        public String post(long id) {
+            return query("posts", id);
+        }
+
+        @Cacheable("users")
+        public String user(long id) {
+            return query("users", id);
+        }
+
+        @Cacheable("unkept")
+        public String unkept(long id) {
+            return query("posts", id);
+        }
+
+        @Cacheable("plain")
+        public String plain(long id) {
+            return query("posts", id);
+        }
+
+        @Cacheable(cacheNames = "around", key = "#id")
+        public String around(long id, Supplier<String> inner) {
+            return inner.get();
+        }
+
+        private String query(String table, long id) {
+            RUNS.incrementAndGet();
+            if (failure != null) {
+                throw failure;
+            }
+            return jdbc.queryForObject("SELECT title FROM " + table + " WHERE id = ?", String.class, id);
+        }
+    }
+
+    @BeforeAll
+    static void startServers() {
+        rig = new Rig(Flavour.MARIADB);
+        rig.createTable("posts", 2_000);
+        rig.createTable("users", 2_000);
+        rig.start(rig.daemonFor("posts", "users"));
+        context = start(
+                "bloomgate.caches.posts.filter=posts",
+                "bloomgate.caches.posts.max-staleness=1h",
+                "bloomgate.caches.users.filter=users",
+                "bloomgate.caches.users.max-staleness=1h",
+                "bloomgate.caches.around.filter=posts",
+                "bloomgate.caches.around.fresh=true");
+        titles = context.getBean(Titles.class);
+    }
+
+    private static ConfigurableApplicationContext start(String... more) {
+        Stream<String> usual = Stream.concat(
+                Stream.of(
+                        "test.url=" + rig.database.jdbcUrl(),
+                        "spring.data.redis.url=" + rig.redis().url()),
+                Stream.of("posts", "users", "around", "plain", "unkept")
+                        .map(cache -> "bloomgate.caches." + cache + ".deadline=2m"));
+        return Application.start(
+                List.of(Titles.class, ShopDatabase.class),
+                Stream.concat(usual, Stream.of(more)).toArray(String[]::new));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"POST", "PUT", "PATCH", "DELETE"})
+    void itSeesWhatAnotherProgramHasJustWritten(String method) {
+        GatedCache<Long, String> ofTheSdk = Patient.cache(context.getBean(Bloomgate.class), "own")
+                .filter("posts")
+                .build(rig.titles("posts"));
+        for (int edit = 0; edit < 10; edit++) {
+            long id = unusedRow();
+            Supplier<List<String>> reads = () ->
+                    List.of(titles.post(id), titles.plain(id), ofTheSdk.get(id).orElseThrow());
+            awaitHits(reads);
+            rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id);
+
+            assertThat(Application.request(context, method, reads)).containsOnly("edited");
+        }
+    }
+
+    @Test
+    void itSeesItsOwnWriteOutsideATransaction() {
+        for (int edit = 0; edit < 20; edit++) {
+            long id = unusedRow();
+            awaitHits(() -> titles.post(id));
+
+            assertThat(Application.request(context, "POST", () -> {
+                        jdbc().update("UPDATE posts SET title = ? WHERE id = ?", titles.post(id) + "!", id);
+                        return titles.post(id);
+                    }))
+                    .isEqualTo("seeded!");
+        }
+    }
+
+    @Test
+    void allItsHitsShareOneFenceOfEachFilter() {
+        List<Long> ids = Stream.generate(WritingRequestsIT::unusedRow).limit(20).toList();
+        Supplier<List<String>> reads = () -> ids.stream()
+                .flatMap(id -> Stream.of(titles.post(id), titles.user(id)))
+                .toList();
+        awaitHits(() -> Application.request(context, "POST", reads));
+
+        try (AskCounter ofPosts = new AskCounter(rig.redis(), new Layout("posts"));
+                AskCounter ofUsers = new AskCounter(rig.redis(), new Layout("users"))) {
+            int runs = RUNS.get();
+            Application.request(context, "POST", () -> {
+                titles.post(ids.get(0));
+                Patient.await("the other filter has been asked too").until(() -> ofUsers.count() == 1);
+                return reads.get();
+            });
+
+            assertThat(List.of(ofPosts.count(), ofUsers.count())).containsOnly(1);
+            assertThat(RUNS).hasValue(runs);
+        }
+    }
+
+    @Test
+    void withNoDaemonItLoadsOrFailsWhileOtherRequestsStillHit() {
+        try (ConfigurableApplicationContext alone = start(
+                "bloomgate.read-own-writes=false",
+                "bloomgate.caches.unkept.filter=unkept",
+                "bloomgate.caches.unkept.max-staleness=1h")) {
+            Titles own = alone.getBean(Titles.class);
+            long id = unusedRow();
+            own.unkept(id);
+            rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id);
+            assertThat(Application.request(alone, "GET", () -> own.unkept(id))).isEqualTo("seeded");
+            assertThat(Application.request(
+                            alone,
+                            "POST",
+                            () -> alone.getBean(CacheManager.class)
+                                    .getCache("unkept")
+                                    .get(id)))
+                    .isNull();
+
+            failure = new TransientDataAccessResourceException("down", new SQLException());
+            try {
+                assertThatThrownBy(() -> Application.request(alone, "POST", () -> own.unkept(id)))
+                        .isSameAs(failure);
+            } finally {
+                failure = null;
+            }
+            assertThat(Application.request(alone, "POST", () -> own.unkept(id))).isEqualTo("edited");
+        }
+    }
+
+    @Test
+    void anotherInstancesEntryOfATableIsNotGivenEither() {
+        long id = unusedRow();
+        titles.plain(id);
+        rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id);
+
+        try (ConfigurableApplicationContext other = start()) {
+            Titles own = other.getBean(Titles.class);
+            assertThat(Application.request(other, "GET", () -> own.plain(id))).isEqualTo("seeded");
+            assertThat(Application.request(other, "POST", () -> own.plain(id))).isEqualTo("edited");
+        }
+    }
+
+    @Test
+    void aLoadOnAFilterTakesNoRowFromACacheThatNoDaemonFollows() {
+        long id = unusedRow();
+        titles.plain(id);
+        rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id);
+
+        assertThat(titles.around(id, () -> titles.plain(id))).isEqualTo("edited");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"posts", "plain"})
+    void aReadOnlyTransactionThatHasWrittenSeesItsWriteAndStoresNothing(String cache) {
+        TransactionTemplate readOnly = new TransactionTemplate(context.getBean(PlatformTransactionManager.class));
+        readOnly.setReadOnly(true);
+        Patient.await("such a transaction stores what it loads").until(() -> {
+            long other = unusedRow();
+            readOnly.execute(transaction -> title(cache, other));
+            return runsOf(() -> title(cache, other)) == 0;
+        });
+        long cached = unusedRow();
+        long uncached = unusedRow();
+        title(cache, cached);
+
+        readOnly.executeWithoutResult(transaction -> {
+            // MariaDB's driver does not enforce "read-only" either.
+            jdbc().execute((ConnectionCallback<Integer>) connection -> {
+                connection.setReadOnly(false);
+                try (Statement write = connection.createStatement()) {
+                    return write.executeUpdate(
+                            "UPDATE posts SET title = 'draft' WHERE id IN (" + cached + ", " + uncached + ")");
+                }
+            });
+            assertThat(title(cache, uncached)).isEqualTo("draft");
+            assertThat(CompletableFuture.supplyAsync(() -> title(cache, uncached))
+                            .join())
+                    .isEqualTo("seeded");
+            assertThat(title(cache, cached)).isEqualTo("draft");
+            transaction.setRollbackOnly();
+        });
+    }
+
+    @Test
+    void theWatchedPoolIsStillAPool() throws SQLException {
+        HikariDataSource pool = context.getBean(HikariDataSource.class);
+
+        try (var connection = pool.getConnection()) {
+            assertThat(pool.getHikariPoolMXBean().getActiveConnections()).isOne();
+            assertThat(connection.unwrap(com.mysql.cj.jdbc.JdbcConnection.class))
+                    .isNotNull();
+        }
+        assertThat(pool.unwrap(HikariDataSource.class).getMaximumPoolSize()).isEqualTo(4);
+    }
+
+    private static String title(String cache, long id) {
+        return cache.equals("posts") ? titles.post(id) : titles.plain(id);
+    }
+
+    private static JdbcTemplate jdbc() {
+        return new JdbcTemplate(context.getBean(DataSource.class));
+    }
+
+    private static long unusedRow() {
+        return IDS.addAndGet(2);
+    }
+
+    private static int runsOf(Supplier<?> calls) {
+        int before = RUNS.get();
+        var unused = calls.get();
+        return RUNS.get() - before;
+    }
+
+    private static void awaitHits(Supplier<?> calls) {
+        Patient.await("the calls run no method").until(() -> runsOf(calls) == 0);
+    }
+}

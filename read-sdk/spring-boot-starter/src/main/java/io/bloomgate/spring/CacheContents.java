@@ -1,0 +1,201 @@
+package io.bloomgate.spring;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import io.bloomgate.sdk.BloomgateException;
+import io.bloomgate.sdk.CallerLookup;
+import io.bloomgate.sdk.Codec;
+import java.lang.reflect.Method;
+import java.lang.reflect.Type;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.cache.Cache.ValueWrapper;
+
+/**
+ * The entries of one of Spring's caches, in all scopes. This class knows the cache's methods, and evicts. Reads and
+ * puts differ between {@link FilteredContents} and {@link PlainContents}.
+ */
+abstract class CacheContents {
+    private static final Logger LOG = LoggerFactory.getLogger(CacheContents.class);
+
+    /** For the meters. */
+    enum Count {
+        HIT,
+        MISS,
+        PUT,
+        EVICTION,
+        /** The method ran, and the cache was not asked, since its caller may be writing. */
+        BYPASS
+    }
+
+    private record Declared(Method method, Class<?> owner) {}
+
+    final CacheParts parts;
+    final Evictions evictions;
+    private final ConcurrentMap<Declared, CachedMethod> methods = new ConcurrentHashMap<>();
+    private final ConcurrentMap<ReturnType, CachedMethod> loaders = new ConcurrentHashMap<>();
+    private final Map<Count, LongAdder> counts = Maps.toMap(EnumSet.allOf(Count.class), count -> new LongAdder());
+    private final AtomicBoolean hasWarnedOfPut = new AtomicBoolean();
+
+    CacheContents(CacheParts parts) {
+        this.parts = parts;
+        this.evictions = new Evictions(parts.name(), parts.caches().whole()::invalidateAll);
+    }
+
+    /** Throws if a setting of the cache cannot work. */
+    void checkSettings() {
+        describe(ReturnType.ofLoader(byte[].class, false), "");
+    }
+
+    /** The codec that the SDK gets for values of this type. */
+    abstract Codec<Object> codecOf(Type type);
+
+    /** Null if the method must run, and its result must not be stored. */
+    abstract @Nullable CompletableFuture<Optional<Object>> readThrough(CallersKey key, MethodRun run);
+
+    /** Null if nothing is cached that the caller may have. {@code expected} is the class that it asked for. */
+    abstract @Nullable ValueWrapper peek(CallersKey key, @Nullable Class<?> expected);
+
+    abstract void put(CallersKey key, @Nullable Object value);
+
+    abstract @Nullable ValueWrapper putIfAbsent(CallersKey key, @Nullable Object value);
+
+    MethodRun runOf(Method method, Class<?> owner, Callable<?> body, Predicate<@Nullable Object> mayStore) {
+        CachedMethod known = methods.computeIfAbsent(new Declared(method, owner), declared -> {
+            ReturnType returns = ReturnType.of(method, owner);
+            checkState(returns.isValue(), Refusal.NOT_A_VALUE.message(parts.name(), method));
+            String name = method.getDeclaringClass().getName() + "." + method.getName();
+            return describe(returns, name);
+        });
+        return new MethodRun(parts, known, body, mayStore);
+    }
+
+    /** For a loader that is given to the cache itself. */
+    MethodRun runOf(Callable<?> loader, boolean isFuture) {
+        return new MethodRun(parts, directLoader(isFuture), loader, row -> true);
+    }
+
+    CachedMethod directLoader(boolean isFuture) {
+        return loaders.computeIfAbsent(
+                ReturnType.ofLoader(parts.annotated().valueType(parts.name()), isFuture),
+                returns -> describe(returns, null));
+    }
+
+    /** @param methodName null for a loader that is given to the cache itself */
+    private CachedMethod describe(ReturnType returns, @Nullable String methodName) {
+        Codec<Object> codec =
+                codecOf(Objects.requireNonNullElse(parts.settings().valueType(), returns.value()));
+        MissingRows missingRows = new MissingRows(parts.name(), parts.settings(), returns, codec);
+        // One method may throw for a row that another finds. And a future may wait for another method's load of its
+        // key.
+        boolean hasOwnEntries = missingRows.hasException() || (returns.isFuture() && methodName != null);
+        String ownEntries = hasOwnEntries ? Objects.requireNonNullElse(methodName, "loader") : null;
+        return new CachedMethod(returns, codec, missingRows, ownEntries, new AtomicBoolean());
+    }
+
+    /**
+     * Gives the method's value, with no {@code Optional} or future of its own around it, or fails as the method would.
+     */
+    CompletableFuture<Optional<Object>> read(CallersKey key, MethodRun run) {
+        CompletableFuture<Optional<Object>> result;
+        try {
+            result = readThrough(key, run);
+        } catch (BloomgateException refused) {
+            result = CompletableFuture.failedFuture(refused);
+        }
+        if (result == null) {
+            count(Count.BYPASS).increment();
+            return run.run();
+        }
+        count(run.answer() == null && !isRefusal(result) ? Count.HIT : Count.MISS)
+                .increment();
+        return result;
+    }
+
+    private static boolean isRefusal(CompletableFuture<?> result) {
+        return result.handle((row, failure) -> failure instanceof BloomgateException)
+                .getNow(false);
+    }
+
+    CallerLookup<Object> lookup(SpringKey key, MethodRun run) {
+        // A future's work runs on a thread that does not know the route.
+        boolean mayReadReplica = parts.settings().routesByHint()
+                && !run.method().returns().isFuture()
+                && parts.callers().canChooseItsServer();
+        CallerLookup<Object> lookup = key.in(
+                        parts.caches().of(key, run.method().codec(), mayReadReplica),
+                        run.method().ownEntries())
+                .onThisThread();
+        parts.callers().snapshotBegan().ifPresent(lookup::inSnapshotSince);
+        return lookup;
+    }
+
+    /** A read-only transaction can write unseen, as through a stored function. No binlog would show its rollback. */
+    void evictUnlessCommitted(SpringKey key) {
+        PendingChanges pending = PendingChanges.of(this);
+        if (pending != null) {
+            pending.evictUnlessCommitted(() -> evictions.run(key.columns(), () -> invalidate(key)));
+        }
+    }
+
+    /** For a value that stands for a table's row: it may be uncommitted, or older than another writer's. */
+    void evictInPlaceOfPut(CallersKey key) {
+        if (!parts.annotated().hasPut(parts.name()) && hasWarnedOfPut.compareAndSet(false, true)) {
+            LOG.warn(
+                    "A put of a table's row into cache '{}' only evicts, since it may be stale. To fill the cache, use"
+                            + " @Cacheable or Cache.get(key, loader).",
+                    parts.name());
+        }
+        evict(key, false);
+    }
+
+    /** In a transaction it happens at the end, and with {@code atOnce} now too. */
+    void evict(CallersKey key, boolean atOnce) {
+        // A key of the wrong kind must fail now, while the transaction can still roll back.
+        Object row = parts.caches().withKey(key, SpringKey::columns);
+        Runnable eviction = () -> evictions.run(row, () -> parts.caches().withKey(key, this::invalidate));
+        PendingChanges pending = PendingChanges.of(this);
+        count(Count.EVICTION).increment();
+        if (pending != null) {
+            pending.evict(row, eviction);
+        }
+        if (pending == null || atOnce) {
+            eviction.run();
+        }
+    }
+
+    SpringKey invalidate(SpringKey key) {
+        parts.caches().of(key, SdkCaches.ANY, false).invalidate(key.columns());
+        return key;
+    }
+
+    /** Like {@link #evict}, for all keys. */
+    void clear(boolean atOnce) {
+        PendingChanges pending = PendingChanges.of(this);
+        count(Count.EVICTION).increment();
+        if (pending != null) {
+            pending.clear(evictions::clear);
+        }
+        if (pending == null || atOnce) {
+            evictions.clear();
+        }
+    }
+
+    LongAdder count(Count count) {
+        return requireNonNull(counts.get(count));
+    }
+}

@@ -1,0 +1,65 @@
+package io.bloomgate.spring;
+
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.util.List;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import net.ttddyy.dsproxy.ConnectionInfo;
+import net.ttddyy.dsproxy.ExecutionInfo;
+import net.ttddyy.dsproxy.QueryInfo;
+import net.ttddyy.dsproxy.listener.NoOpQueryExecutionListener;
+import net.ttddyy.dsproxy.proxy.ProxyConfig;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.util.ClassUtils;
+
+/** Makes each {@code DataSource} bean tell {@link Statements} what it runs. The bean keeps its class. */
+final class DataSourceWatch implements BeanPostProcessor {
+    private final Statements statements = new Statements();
+
+    private final ProxyConfig noting = ProxyConfig.Builder.create()
+            .queryListener(new NoOpQueryExecutionListener() {
+                @Override
+                public void afterQuery(ExecutionInfo execution, List<QueryInfo> queries) {
+                    queries.forEach(query -> statements.note(query.getQuery()));
+                }
+            })
+            .build();
+
+    Statements statements() {
+        return statements;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String beanName) {
+        if (!(bean instanceof DataSource)) {
+            return bean;
+        }
+        boolean isWatched = canBeProxied(ClassUtils.getUserClass(bean));
+        statements.addDataSource(isWatched);
+        if (!isWatched) {
+            return bean;
+        }
+        ProxyFactory watched = new ProxyFactory(bean);
+        watched.setProxyTargetClass(true);
+        watched.addAdvice((MethodInterceptor) call -> {
+            Object result = call.proceed();
+            return result instanceof Connection connection && call.getMethod().getReturnType() == Connection.class
+                    ? noting.getJdbcProxyFactory().createConnection(connection, new ConnectionInfo(), noting)
+                    : result;
+        });
+        return watched.getProxy();
+    }
+
+    /** A final method would run on the proxy's own, empty fields. */
+    private static boolean canBeProxied(Class<?> type) {
+        return Proxy.isProxyClass(type)
+                || (!Modifier.isFinal(type.getModifiers())
+                        && Stream.of(type.getMethods())
+                                .filter(method -> method.getDeclaringClass() != Object.class)
+                                .noneMatch(method -> Modifier.isFinal(method.getModifiers())));
+    }
+}

@@ -1,0 +1,117 @@
+package io.bloomgate.spring;
+
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.bloomgate.sdk.CallerLookup;
+import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.KeyTypeException;
+import java.lang.reflect.Type;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.support.SimpleValueWrapper;
+
+/** A cache on a filter. Its values stand for a table's rows, so one gets into it only by a load. */
+final class FilteredContents extends CacheContents {
+    FilteredContents(CacheParts parts) {
+        super(parts);
+    }
+
+    @Override
+    Codec<Object> codecOf(Type type) {
+        return parts.valueCodecs().apply(type);
+    }
+
+    @Override
+    @Nullable
+    CompletableFuture<Optional<Object>> readThrough(CallersKey given, MethodRun run) {
+        if (!prepareRead(given)) {
+            return null;
+        }
+        try {
+            return parts.caches().withKey(given, key -> readThrough(key, run));
+        } catch (KeyTypeException misfit) {
+            if (SpringKey.hasNull(given.key())) {
+                return run.run();
+            }
+            throw misfit;
+        }
+    }
+
+    /** False if the caller must not use the cache. */
+    private boolean prepareRead(CallersKey given) {
+        Callers callers = parts.callers();
+        if (callers.maySeeUncommittedRows()
+                || (callers.mayWrite() && evictions.isWaiting(parts.caches().withKey(given, SpringKey::columns)))) {
+            return false;
+        }
+        parts.statements().noteRead();
+        if (!parts.settings().fresh()) {
+            callers.catchUp();
+        }
+        return true;
+    }
+
+    private CompletableFuture<Optional<Object>> readThrough(SpringKey key, MethodRun run) {
+        CallerLookup<Object> lookup = lookup(key, run).storeIf(run::mayStore);
+        CompletableFuture<Optional<Object>> found = lookup.get(run::load);
+        MissingRows missingRows = run.method().missingRows();
+        CompletableFuture<Optional<Object>> own = run.answer();
+        if (own != null && lookup.wasDenied()) {
+            missingRows.learn(key, own);
+        } else if (own != null) {
+            evictUnlessCommitted(key);
+        }
+        return found.thenCompose(row -> {
+            if (row.isPresent()) {
+                return CompletableFuture.completedFuture(row);
+            }
+            return lookup.wasDenied() ? rejection(key, run) : requireNonNullElseGet(own, missingRows::remembered);
+        });
+    }
+
+    private CompletableFuture<Optional<Object>> rejection(SpringKey key, MethodRun run) {
+        MissingRows missingRows = run.method().missingRows();
+        CompletableFuture<Optional<Object>> own = run.answer();
+        CompletableFuture<Optional<Object>> known = missingRows.rejection(key);
+        if (own != null) {
+            // A run that only tested the rejection may have failed, as when the database is down.
+            return own.exceptionallyCompose(
+                    failure -> known == null || missingRows.isNotFound(MethodRun.thrown(failure)) ? own : known);
+        }
+        if (known != null) {
+            return known;
+        }
+        CompletableFuture<Optional<Object>> answer = lookup(key, run).uncached().get(run::run);
+        missingRows.learn(key, answer);
+        return answer;
+    }
+
+    @Override
+    @Nullable
+    ValueWrapper peek(CallersKey given, @Nullable Class<?> expected) {
+        if (!prepareRead(given)) {
+            return null;
+        }
+        CachedMethod loader = directLoader(false);
+        return parts.caches()
+                .withKey(
+                        given,
+                        key -> key.in(parts.caches().of(key, loader.codec(), false), loader.ownEntries())
+                                .getIfPresent())
+                .map(SimpleValueWrapper::new)
+                .orElse(null);
+    }
+
+    @Override
+    void put(CallersKey key, @Nullable Object value) {
+        evictInPlaceOfPut(key);
+    }
+
+    @Override
+    @Nullable
+    ValueWrapper putIfAbsent(CallersKey key, @Nullable Object value) {
+        throw new UnsupportedOperationException(Refusal.PUT_OF_A_ROW.message(parts.name(), "putIfAbsent"));
+    }
+}

@@ -1,0 +1,144 @@
+package io.bloomgate.spring;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import com.google.common.reflect.TypeToken;
+import io.bloomgate.sdk.Codec;
+import java.lang.reflect.Type;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns each {@link PlainEntry} of one cache into bytes. Whoever reads an entry may declare another type than its
+ * writer did, as {@code Cache.get} declares none. So an entry has a byte of flags and a hash of its writer's type
+ * before the value. The hash is only compared with the types that this process uses in the cache, so Redis can name no
+ * class.
+ */
+final class PlainCodecs {
+    private static final int HAS_VALUE = 1;
+    private static final int FROM_TABLE = 2;
+    private static final int HEADER_BYTES = 1 + Long.BYTES;
+
+    private final Function<Type, Codec<Object>> valueCodecs;
+    private final Supplier<Collection<Type>> declaredTypes;
+    private final Runnable onUnknownType;
+    private final Map<Type, OfType> byType = new ConcurrentHashMap<>();
+    private final Map<Long, Type> byHash = new ConcurrentHashMap<>();
+
+    /**
+     * @param declaredTypes of the cache's methods, as far as their beans have been made
+     * @param onUnknownType is told when a reader that declares no type meets one that this process does not know
+     */
+    PlainCodecs(
+            Function<Type, Codec<Object>> valueCodecs,
+            Supplier<Collection<Type>> declaredTypes,
+            Runnable onUnknownType) {
+        this.onUnknownType = onUnknownType;
+        this.valueCodecs = valueCodecs;
+        this.declaredTypes = declaredTypes;
+        Stream.of(Object.class, String.class, byte[].class).forEach(this::expect);
+    }
+
+    /** From now on, entries that were written as this type can be read. */
+    long expect(Type type) {
+        long hash = Hashing.farmHashFingerprint64()
+                .hashString(type.getTypeName(), UTF_8)
+                .asLong();
+        byHash.putIfAbsent(hash, type);
+        return hash;
+    }
+
+    /** Its values are entries. One whose value is not of that type does not decode. */
+    Codec<Object> of(Type type) {
+        return ofType(type);
+    }
+
+    private OfType ofType(Type type) {
+        return byType.computeIfAbsent(type, OfType::new);
+    }
+
+    /** The codec of the first type that keeps the value: a method's, the value's own class, or {@code Object}. */
+    Codec<Object> fitting(@Nullable Object value) {
+        boolean isContainer = value instanceof Collection || value instanceof Map;
+        Stream<Type> own =
+                value == null || isContainer || value.getClass().getName().startsWith("java.")
+                        ? Stream.empty()
+                        : Stream.of(value.getClass());
+        return Stream.concat(declaredTypes.get().stream(), own)
+                .filter(type -> TypeToken.of(type).getRawType().isInstance(value) && keeps(type, value))
+                .findFirst()
+                .map(this::of)
+                .orElseGet(() -> of(Object.class));
+    }
+
+    private boolean keeps(Type type, @Nullable Object value) {
+        try {
+            of(type).encode(new PlainEntry(value, false));
+            return true;
+        } catch (Exception refused) {
+            return false;
+        }
+    }
+
+    private final class OfType implements Codec<Object> {
+        private final TypeToken<?> type;
+        private final Class<?> raw;
+        private final long hash;
+        private final Codec<Object> values;
+
+        OfType(Type declared) {
+            this.type = TypeToken.of(declared);
+            this.raw = type.getRawType();
+            this.values = valueCodecs.apply(declared);
+            this.hash = expect(declared);
+        }
+
+        @Override
+        public byte[] encode(Object held) throws Exception {
+            PlainEntry entry = (PlainEntry) held;
+            byte[] value = entry.value() == null ? new byte[0] : values.encode(entry.value());
+            return ByteBuffer.allocate(HEADER_BYTES + value.length)
+                    .put((byte) ((entry.value() == null ? 0 : HAS_VALUE) | (entry.isFromTable() ? FROM_TABLE : 0)))
+                    .putLong(hash)
+                    .put(value)
+                    .array();
+        }
+
+        @Override
+        public PlainEntry decode(byte[] bytes) throws Exception {
+            ByteBuffer header = ByteBuffer.wrap(bytes);
+            int flags = header.get();
+            Object value = (flags & HAS_VALUE) == 0
+                    ? null
+                    : raw.cast(writer(header.getLong()).decode(Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length)));
+            return new PlainEntry(value, (flags & FROM_TABLE) != 0);
+        }
+
+        private Codec<Object> writer(long writersHash) {
+            if (writersHash == hash) {
+                return values;
+            }
+            if (!byHash.containsKey(writersHash)) {
+                declaredTypes.get().forEach(PlainCodecs.this::expect);
+            }
+            Type written = byHash.get(writersHash);
+            if (written == null && raw == Object.class) {
+                onUnknownType.run();
+            }
+            // An unknown type may be another service's copy of this one. But any bytes would pass for a byte[].
+            checkArgument(
+                    written == null ? raw != byte[].class : type.isSupertypeOf(written) || type.isSubtypeOf(written),
+                    "It was stored as another type.");
+            return written == null ? values : ofType(written).values;
+        }
+    }
+}

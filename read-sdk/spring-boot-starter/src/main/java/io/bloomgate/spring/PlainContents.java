@@ -1,0 +1,232 @@
+package io.bloomgate.spring;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.bloomgate.sdk.BloomgateException;
+import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.Lookup;
+import java.lang.reflect.Type;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.support.SimpleValueWrapper;
+
+/**
+ * A cache with no filter, which has Spring's meanings: what is put or loaded stays until it is evicted or expires.
+ *
+ * <p>There is one exception. Nothing tells this cache when a table changes, so an entry that was loaded from a table is
+ * not given to a caller that {@linkplain #mustSeeTables must see the tables as they are}. Other entries, such as a
+ * one-time code or another service's answer, are.
+ */
+final class PlainContents extends CacheContents {
+    private static final Logger LOG = LoggerFactory.getLogger(PlainContents.class);
+
+    private final PlainCodecs codecs;
+    private final AtomicBoolean hasAdvisedOnType = new AtomicBoolean();
+
+    PlainContents(CacheParts parts) {
+        super(parts);
+        Class<?> set = parts.settings().valueType();
+        this.codecs = new PlainCodecs(
+                parts.valueCodecs(),
+                () -> set == null ? parts.annotated().valueTypes(parts.name()) : List.of(set),
+                this::adviseOnType);
+    }
+
+    private void adviseOnType() {
+        if (hasAdvisedOnType.compareAndSet(false, true)) {
+            LOG.warn(
+                    "Cache '{}' holds a value of a type that this process does not know, which may be a miss. Read it with"
+                            + " Cache.get(key, Type.class), or set bloomgate.caches.{}.value-type.",
+                    parts.name(),
+                    parts.name());
+        }
+    }
+
+    @Override
+    Codec<Object> codecOf(Type type) {
+        return codecs.of(type);
+    }
+
+    private boolean mustSeeTables() {
+        return parts.callers().mayWrite() || parts.callers().maySeeUncommittedRows() || MethodRun.isInFilteredLoad();
+    }
+
+    private boolean mayGive(PlainEntry entry) {
+        if (entry.isFromTable()) {
+            parts.statements().noteRead();
+        }
+        return !entry.isFromTable() || !mustSeeTables();
+    }
+
+    @Override
+    @Nullable
+    CompletableFuture<Optional<Object>> readThrough(CallersKey given, MethodRun run) {
+        SpringKey key = SpringKey.withNoFilter(given, parts.name());
+        CachedMethod method = run.method();
+        boolean mustSeeTables = mustSeeTables();
+        if (mustSeeTables && (method.hasReadTable().get() || evictions.isWaiting(key.columns()))) {
+            return null;
+        }
+        if (parts.callers().maySeeUncommittedRows() || isHiddenByTransaction(key)) {
+            return held(key, method.codec()).map(PlainContents::valueOf).orElse(null);
+        }
+        CompletableFuture<Optional<Object>> found = lookup(key, run)
+                .storeIf(entry -> run.answer() != null && run.mayStore(entry.map(held -> ((PlainEntry) held).value())))
+                .get(() -> load(key, run));
+        CompletableFuture<Optional<Object>> own = run.answer();
+        if (own == null) {
+            // An empty result is the remembered not-found-exception.
+            Optional<PlainEntry> entry = found.join().map(PlainEntry.class::cast);
+            return mayGive(entry.orElse(new PlainEntry(null, true)))
+                    ? entry.map(PlainContents::valueOf).orElseGet(method.missingRows()::remembered)
+                    : null;
+        }
+        if (run.mayHaveReadTable()) {
+            evictUnlessCommitted(key);
+        }
+        // It differs from the method's own answer only after a refresh that has failed.
+        return found.thenCompose(entry -> entry.map(PlainEntry.class::cast)
+                .filter(held -> !(mustSeeTables && held.isFromTable()))
+                .map(PlainContents::valueOf)
+                .orElse(own));
+    }
+
+    private CompletableFuture<Optional<Object>> load(SpringKey key, MethodRun run) {
+        // A method with entries of its own must still find what was put.
+        Optional<PlainEntry> put = run.method().ownEntries() == null
+                ? Optional.empty()
+                : held(key, run.method().codec()).filter(entry -> !entry.isFromTable());
+        if (put.isPresent()) {
+            return completedFuture(Optional.of(put.get()));
+        }
+        return run.load()
+                .thenApply(row -> requireNonNull(run.answer()).isCompletedExceptionally()
+                        ? Optional.empty()
+                        : Optional.of(new PlainEntry(row.orElse(null), run.mayHaveReadTable())));
+    }
+
+    private static CompletableFuture<Optional<Object>> valueOf(PlainEntry entry) {
+        return completedFuture(Optional.ofNullable(entry.value()));
+    }
+
+    private boolean isHiddenByTransaction(SpringKey key) {
+        PendingChanges pending = PendingChanges.find(this);
+        return pending != null && pending.hides(key.columns());
+    }
+
+    /** The entry that this caller may have, with no load. */
+    private Optional<PlainEntry> held(SpringKey key, Codec<Object> codec) {
+        PendingChanges pending = PendingChanges.find(this);
+        if (pending != null && pending.hides(key.columns())) {
+            return Optional.ofNullable(pending.putOf(key))
+                    .map(put -> put.entry().get());
+        }
+        return evictions.isWaiting(key.columns())
+                ? Optional.empty()
+                : shared(key, codec).getIfPresent().map(PlainEntry.class::cast).filter(this::mayGive);
+    }
+
+    private Lookup<List<?>, Object> shared(SpringKey key, Codec<Object> codec) {
+        return key.in(parts.caches().of(key, codec, false), null);
+    }
+
+    @Override
+    @Nullable
+    ValueWrapper peek(CallersKey given, @Nullable Class<?> expected) {
+        if (expected != null) {
+            codecs.expect(expected);
+        }
+        return held(SpringKey.withNoFilter(given, parts.name()), codecs.of(Object.class))
+                .map(entry -> new SimpleValueWrapper(entry.value()))
+                .orElse(null);
+    }
+
+    @Override
+    void put(CallersKey given, @Nullable Object value) {
+        checkArgument(
+                value != null || parts.springs().allowsNulls(),
+                "Cache '%s' takes no null, since spring.cache.redis.cache-null-values is false.",
+                parts.name());
+        if (MappedRows.include(value)) {
+            evictInPlaceOfPut(given);
+            return;
+        }
+        SpringKey key = SpringKey.withNoFilter(given, parts.name());
+        Codec<Object> codec = codecs.fitting(value);
+        byte[] bytes;
+        try {
+            bytes = codec.encode(new PlainEntry(value, false));
+        } catch (Exception e) {
+            LOG.warn(
+                    "Cache '{}' evicts a key in place of a value that it cannot keep: {}",
+                    parts.name(),
+                    e.getMessage());
+            evict(given, false);
+            return;
+        }
+        Runnable eviction = () -> invalidate(key);
+        PendingChanges.Put put = new PendingChanges.Put(
+                key,
+                () -> decoded(codec, bytes),
+                () -> store(key, codec, decoded(codec, bytes)),
+                () -> evictions.run(key.columns(), eviction));
+        PendingChanges pending = PendingChanges.of(this);
+        if (pending == null) {
+            put.store().run();
+        } else {
+            pending.put(put);
+        }
+    }
+
+    private PlainEntry decoded(Codec<Object> codec, byte[] bytes) {
+        try {
+            return (PlainEntry) codec.decode(bytes);
+        } catch (Exception e) {
+            throw new IllegalStateException("Cache '" + parts.name() + "' cannot decode what it has just encoded.", e);
+        }
+    }
+
+    /** A put that Redis does not take is not tried again, since by then it could replace a later one. */
+    private void store(SpringKey key, Codec<Object> codec, PlainEntry entry) {
+        try {
+            evictions.finishWaiting(key.columns());
+            shared(key, codec).put(entry);
+        } catch (BloomgateException e) {
+            LOG.warn("Cache '{}' has lost a put, and evicts its key instead: {}", parts.name(), e.getMessage());
+            evictions.postpone(key.columns(), () -> invalidate(key), e);
+        } catch (IllegalArgumentException tooLong) {
+            evictions.run(key.columns(), () -> invalidate(key));
+            throw tooLong;
+        }
+    }
+
+    @Override
+    @Nullable
+    ValueWrapper putIfAbsent(CallersKey given, @Nullable Object value) {
+        if (MappedRows.include(value)) {
+            throw new UnsupportedOperationException(Refusal.PUT_OF_A_ROW.message(parts.name(), "putIfAbsent"));
+        }
+        SpringKey key = SpringKey.withNoFilter(given, parts.name());
+        PendingChanges pending = PendingChanges.find(this);
+        if ((value == null && !parts.springs().allowsNulls()) || (pending != null && pending.putOf(key) != null)) {
+            return peek(given, null);
+        }
+        // No earlier eviction may come later, and end an entry that has kept others out.
+        if (pending != null) {
+            pending.evictNow(key.columns());
+        }
+        evictions.finishWaiting(key.columns());
+        return shared(key, codecs.fitting(value))
+                .putIfAbsent(new PlainEntry(value, false))
+                .map(entry -> new SimpleValueWrapper(((PlainEntry) entry).value()))
+                .orElse(null);
+    }
+}

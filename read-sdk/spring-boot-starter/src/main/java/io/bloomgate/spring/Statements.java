@@ -1,0 +1,73 @@
+package io.bloomgate.spring;
+
+import java.util.regex.Pattern;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** What the current thread has asked of the database, as {@link DataSourceWatch} sees it. */
+final class Statements {
+    private static final Pattern BEGINS_AS_A_READ =
+            Pattern.compile("(?is)(?:[\\s(]+|/\\*(?!M?!).*?\\*/|(?:--|#)[^\\n]*)*+"
+                    + "(?:select|show|explain|desc|describe|values|table|do|set(?!\\s+statement)"
+                    + "|with(?!.*\\b(?:update|delete)\\b))\\b");
+
+    /** Marks a read-only transaction that has written all the same, as some drivers allow. */
+    private static final TransactionSynchronization HAS_WRITTEN = new TransactionSynchronization() {};
+
+    @SuppressWarnings("ThreadLocalUsage") // One for each application.
+    private final ThreadLocal<long[]> count = ThreadLocal.withInitial(() -> new long[1]);
+
+    private volatile Runnable onWrite = () -> {};
+    private volatile boolean hasDataSource;
+    private volatile boolean hasUnwatchedDataSource;
+
+    /** Errs towards true. */
+    static boolean mayWrite(String sql) {
+        int end = sql.indexOf(';');
+        return !BEGINS_AS_A_READ.matcher(sql).lookingAt()
+                || (end >= 0 && !sql.substring(end + 1).isBlank());
+    }
+
+    void addDataSource(boolean isWatched) {
+        hasDataSource = true;
+        if (!isWatched) {
+            hasUnwatchedDataSource = true;
+        }
+    }
+
+    /** The listener runs on the thread that wrote, after each statement. */
+    void onWrite(Runnable listener) {
+        onWrite = listener;
+    }
+
+    void note(String sql) {
+        noteRead();
+        if (mayWrite(sql)) {
+            if (TransactionSynchronizationManager.isSynchronizationActive()
+                    && TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+                TransactionSynchronizationManager.registerSynchronization(HAS_WRITTEN);
+            }
+            onWrite.run();
+        }
+    }
+
+    /** Also for a hit that stands for a read of a table. */
+    void noteRead() {
+        count.get()[0]++;
+    }
+
+    /** It grows whenever this thread reads or writes a table. */
+    long count() {
+        return count.get()[0];
+    }
+
+    /** Whether a method may have read a table although the {@link #count} has not grown. */
+    boolean mayMissReads(boolean usesOtherThreads) {
+        return hasUnwatchedDataSource || (hasDataSource && usesOtherThreads);
+    }
+
+    static boolean readOnlyTransactionHasWritten() {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                && TransactionSynchronizationManager.getSynchronizations().contains(HAS_WRITTEN);
+    }
+}

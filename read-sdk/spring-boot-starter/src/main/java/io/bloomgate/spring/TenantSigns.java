@@ -1,0 +1,104 @@
+package io.bloomgate.spring;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import io.bloomgate.sdk.Route;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+
+/**
+ * Stops the start of an application in which one query can give different rows to different callers, unless it has a
+ * {@link CacheScope}. The tenant is not taken from those beans, since it may be set only after the cache has been
+ * asked. They are known by name, so that none of their libraries is needed.
+ */
+final class TenantSigns implements BeanPostProcessor {
+    private static final Pattern SIGN = Pattern.compile("AbstractRoutingDataSource"
+            + "|CurrentTenantIdentifierResolver|MultiTenantConnectionProvider"
+            + "|(TenantLine|DynamicTableName|DataPermission)(Inner)?Interceptor");
+
+    private static final Pattern MAY_HOLD_A_SIGN = Pattern.compile("DataSource|SqlSessionFactory|MybatisPlusInterceptor"
+            + "|AbstractEntityManagerFactoryBean|LocalSessionFactoryBean");
+
+    private static final List<String> HELD = List.of("targetDataSource", "configuration.interceptors", "interceptors");
+    private static final List<String> HIBERNATES_SETTINGS = List.of("jpaPropertyMap", "hibernateProperties");
+    private static final List<String> TENANT_SETTINGS =
+            List.of("hibernate.tenant_identifier_resolver", "hibernate.multi_tenant_connection_provider");
+
+    private final ListableBeanFactory beans;
+
+    TenantSigns(ListableBeanFactory beans) {
+        this.beans = beans;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String beanName) {
+        signsIn(bean)
+                .findFirst()
+                .ifPresent(sign -> checkState(
+                        BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, CacheScope.class, true, false).length
+                                > 0,
+                        """
+                        Bean '%s' shows signs of tenants (%s), so a cache could give one tenant's rows to another. \
+                        Make the tenant a part of every key:
+
+                            @Bean CacheScope tenant() { return TenantContext::id; }
+
+                        with your own way to the current tenant. If all callers may see the same rows, \
+                        return CacheScope.NONE. It is in the package io.bloomgate.spring.""",
+                        beanName,
+                        sign));
+        return bean;
+    }
+
+    private static Stream<String> signsIn(Object bean) {
+        Optional<String> sign = supertypeOf(bean, SIGN);
+        if (sign.isPresent()) {
+            return routesByHint(bean) ? Stream.empty() : sign.stream();
+        }
+        if (supertypeOf(bean, MAY_HOLD_A_SIGN).isEmpty()) {
+            return Stream.empty();
+        }
+        return Stream.concat(
+                HELD.stream().flatMap(name -> elements(property(bean, name))).flatMap(TenantSigns::signsIn),
+                HIBERNATES_SETTINGS.stream()
+                        .flatMap(name -> elements(property(bean, name)))
+                        .map(Object::toString)
+                        .filter(TENANT_SETTINGS::contains));
+    }
+
+    /** Such a data source chooses only between the primary and its replicas. */
+    private static boolean routesByHint(Object bean) {
+        return property(bean, "resolvedDataSources") instanceof Map<?, ?> targets
+                && !targets.isEmpty()
+                && targets.keySet().stream().allMatch(Route.class::isInstance);
+    }
+
+    private static Optional<String> supertypeOf(Object bean, Pattern simpleName) {
+        return TypeNames.of(bean.getClass()).stream()
+                .filter(simpleName.asMatchPredicate())
+                .findFirst();
+    }
+
+    private static @Nullable Object property(Object bean, String path) {
+        BeanWrapper properties = new BeanWrapperImpl(bean);
+        return properties.isReadableProperty(path) ? properties.getPropertyValue(path) : null;
+    }
+
+    /** Of a map, its keys. */
+    private static Stream<?> elements(@Nullable Object value) {
+        if (value instanceof Map<?, ?> map) {
+            return map.keySet().stream();
+        }
+        return value instanceof Collection<?> several ? several.stream() : Stream.ofNullable(value);
+    }
+}
