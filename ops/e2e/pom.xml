@@ -101,6 +101,12 @@
       <version>3.5.13</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.alibaba</groupId>
+      <artifactId>druid</artifactId>
+      <version>1.2.28</version>
+      <scope>test</scope>
+    </dependency>
     <!-- These two for their signs of tenants. -->
     <dependency>
       <groupId>org.hibernate.orm</groupId>

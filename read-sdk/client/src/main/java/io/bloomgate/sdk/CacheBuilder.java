@@ -150,8 +150,8 @@ public final class CacheBuilder<K, V> {
 
     /**
      * How old a value may get while no daemon confirms that its changes are evicted; ten seconds by default. It is then
-     * loaded again. Only if that load is refused, fails or takes half the deadline is the old value given, and counted
-     * as a {@link CacheStats.Event#STALE_HIT}. It has no effect on a cache with no filter.
+     * loaded again. Only if that load is refused, the database fails or it takes half the deadline is the old value
+     * given, and counted as a {@link CacheStats.Event#STALE_HIT}. It has no effect on a cache with no filter.
      */
     public CacheBuilder<K, V> maxStaleness(Duration duration) {
         maxStaleness = Durations.checked("maxStaleness", duration);

@@ -134,6 +134,11 @@ public class BloomgateAutoConfiguration {
         RequestWatch bloomgateRequestWatch(Callers callers) {
             return new RequestWatch(callers);
         }
+
+        @Bean
+        BusyResponses bloomgateBusyResponses() {
+            return new BusyResponses();
+        }
     }
 
     @Configuration(proxyBeanMethods = false)

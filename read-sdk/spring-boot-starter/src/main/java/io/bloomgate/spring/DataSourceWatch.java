@@ -1,5 +1,6 @@
 package io.bloomgate.spring;
 
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
@@ -12,12 +13,23 @@ import net.ttddyy.dsproxy.QueryInfo;
 import net.ttddyy.dsproxy.listener.NoOpQueryExecutionListener;
 import net.ttddyy.dsproxy.proxy.ProxyConfig;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.Pointcut;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.util.ClassUtils;
 
 /** Makes each {@code DataSource} bean tell {@link Statements} what it runs. The bean keeps its class. */
 final class DataSourceWatch implements BeanPostProcessor {
+    /** Druid narrows the return type, so only the bridge that its {@code DataSource} callers use can give a proxy. */
+    private static final Pointcut GIVES_A_CONNECTION = new StaticMethodMatcherPointcut() {
+        @Override
+        public boolean matches(Method method, Class<?> target) {
+            return method.getName().equals("getConnection") && method.getReturnType() == Connection.class;
+        }
+    };
+
     private final Statements statements = new Statements();
 
     private final ProxyConfig noting = ProxyConfig.Builder.create()
@@ -45,12 +57,9 @@ final class DataSourceWatch implements BeanPostProcessor {
         }
         ProxyFactory watched = new ProxyFactory(bean);
         watched.setProxyTargetClass(true);
-        watched.addAdvice((MethodInterceptor) call -> {
-            Object result = call.proceed();
-            return result instanceof Connection connection && call.getMethod().getReturnType() == Connection.class
-                    ? noting.getJdbcProxyFactory().createConnection(connection, new ConnectionInfo(), noting)
-                    : result;
-        });
+        watched.addAdvisor(new DefaultPointcutAdvisor(GIVES_A_CONNECTION, (MethodInterceptor)
+                call -> noting.getJdbcProxyFactory()
+                        .createConnection((Connection) call.proceed(), new ConnectionInfo(), noting)));
         return watched.getProxy();
     }
 

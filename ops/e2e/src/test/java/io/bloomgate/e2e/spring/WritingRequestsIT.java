@@ -3,6 +3,7 @@ package io.bloomgate.e2e.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.alibaba.druid.pool.DruidDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import io.bloomgate.format.Layout;
 import io.bloomgate.sdk.Bloomgate;
@@ -29,9 +30,12 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
 import org.springframework.dao.TransientDataAccessResourceException;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -108,6 +112,10 @@ class WritingRequestsIT {
     }
 
     private static ConfigurableApplicationContext start(String... more) {
+        return start(List.of(), more);
+    }
+
+    private static ConfigurableApplicationContext start(List<Class<?>> beans, String... more) {
         Stream<String> usual = Stream.concat(
                 Stream.of(
                         "test.url=" + rig.database.jdbcUrl(),
@@ -115,7 +123,8 @@ class WritingRequestsIT {
                 Stream.of("posts", "users", "around", "plain", "unkept")
                         .map(cache -> "bloomgate.caches." + cache + ".deadline=2m"));
         return Application.start(
-                List.of(Titles.class, ShopDatabase.class),
+                Stream.concat(Stream.of(Titles.class, ShopDatabase.class), beans.stream())
+                        .toList(),
                 Stream.concat(usual, Stream.of(more)).toArray(String[]::new));
     }
 
@@ -266,6 +275,46 @@ class WritingRequestsIT {
                     .isNotNull();
         }
         assertThat(pool.unwrap(HikariDataSource.class).getMaximumPoolSize()).isEqualTo(4);
+    }
+
+    static class OnDruid {
+        @Bean
+        @Primary
+        DruidDataSource druid() {
+            DruidDataSource pool = new DruidDataSource();
+            pool.setUrl(rig.database.jdbcUrl());
+            pool.setUsername("root");
+            return pool;
+        }
+    }
+
+    static class OnAFinalClass {
+        @Bean
+        @Primary
+        DataSource sealed() {
+            final class Sealed extends DriverManagerDataSource {}
+            Sealed source = new Sealed();
+            source.setUrl(rig.database.jdbcUrl());
+            source.setUsername("root");
+            return source;
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {OnDruid.class, OnAFinalClass.class})
+    void aLoadThroughAnyOtherDataSourceCountsAsATablesToo(Class<?> dataSource) throws SQLException {
+        try (ConfigurableApplicationContext other = start(List.of(dataSource))) {
+            Titles own = other.getBean(Titles.class);
+            long id = unusedRow();
+            own.plain(id);
+            rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id);
+
+            assertThat(Application.request(other, "POST", () -> own.plain(id))).isEqualTo("edited");
+            for (DruidDataSource pool :
+                    other.getBeansOfType(DruidDataSource.class).values()) {
+                pool.getConnection().close();
+            }
+        }
     }
 
     private static String title(String cache, long id) {
