@@ -43,6 +43,10 @@ public final class ConfigFile {
     private static final CharMatcher BYTE_ORDER_MARK = CharMatcher.is('\uFEFF');
     private static final Pattern INVISIBLE = Pattern.compile("[\\p{Z}\\p{Cf}&&[^ ]]");
 
+    /** YAML's reader puts a key with a dot in quotes. That suits a logger's name, but in these places sets nothing. */
+    private static final Pattern DOTTED_NAME = Pattern.compile("\"(quarkus|bloomgate)\\..*"
+            + "|quarkus(\\.(datasource(\\.jdbc)?|redis(\\.tls)?|http|log))?\\.\"[^\"]*\\..*");
+
     /** Checked also when they come from the environment. */
     private static final List<String> SECRETS =
             List.of("quarkus.datasource.password", "quarkus.redis.password", "bloomgate.admin-token");
@@ -79,6 +83,7 @@ public final class ConfigFile {
     }
 
     private static Map<String, String> properties(String text) throws IOException {
+        RepeatedKeys.refuseInProperties(text);
         Properties properties = new Properties();
         properties.load(new StringReader(text));
         return Maps.fromProperties(properties);
@@ -86,6 +91,7 @@ public final class ConfigFile {
 
     private static Map<String, String> yaml(Path path, String text) {
         try {
+            RepeatedKeys.refuseInYaml(text);
             return new YamlConfigSource(path.toString(), text).getProperties();
         } catch (MarkedYAMLException e) {
             // The whole message quotes the line, which may hold a password.
@@ -182,6 +188,10 @@ public final class ConfigFile {
                             .formatted(
                                     key.substring(0, unseen.start()),
                                     unseen.group().codePointAt(0)));
+        }
+        if (DOTTED_NAME.matcher(key).matches()) {
+            return Optional.of(key + " sets nothing, since a YAML key with dots, or a key in quotes, is one name."
+                    + " Nest its parts, or leave the quotes out.");
         }
         return value.matches("\".*\"|'.*'") && !key.endsWith("password")
                 ? Optional.of(key + " has quotes around its value. Leave them out.")

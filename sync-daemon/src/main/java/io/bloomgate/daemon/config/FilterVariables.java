@@ -26,7 +26,13 @@ final class FilterVariables {
         Map<String, String> keys = new HashMap<>(file);
         environment.forEach((variable, value) -> {
             if (variable.startsWith(PREFIX)) {
-                keys.put(key(variable, file.keySet()), value);
+                String key = key(variable, file.keySet());
+                // Within one source, a list's items and a profile's key would both come before the plain key.
+                keys.keySet()
+                        .removeIf(other -> RepeatedKeys.settingOf(other)
+                                .replaceFirst("^%[^.]+\\.", "")
+                                .equals(RepeatedKeys.settingOf(key)));
+                keys.put(key, value);
             }
         });
         return keys;
@@ -42,7 +48,7 @@ final class FilterVariables {
         String filter = fileKeys.stream()
                 .filter(key -> key.matches("bloomgate\\.filters\\.[^.]+\\..*"))
                 .map(key -> key.split("\\.", 4)[2])
-                .filter(inFile -> inFile.replace('-', '_').equalsIgnoreCase(name))
+                .filter(inFile -> inFile.replace("\"", "").replace('-', '_').equalsIgnoreCase(name))
                 .findFirst()
                 .orElse(hyphenated(name));
         return "bloomgate.filters." + filter + "." + hyphenated(setting);

@@ -10,13 +10,16 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConfigFileTest {
     private static final String PROPERTIES = """
@@ -113,7 +116,7 @@ class ConfigFileTest {
             quarkus.redis.hosts=hunter2@host               | quarkus.redis.hosts must be a Redis URL
             """)
     void namesWhatIsWrong(String line, String message) throws IOException {
-        ConfigFile file = file(new Saved("a.properties", PROPERTIES + line, UTF_8));
+        ConfigFile file = file(with(line));
         assertThatThrownBy(file::checkAndUse)
                 .isInstanceOf(Refusal.class)
                 .hasMessageStartingWith(message)
@@ -122,7 +125,7 @@ class ConfigFileTest {
 
     @Test
     void quotesAndInvisibleCharactersAreNamedAndNothingThatFollowsFromThem() throws IOException {
-        Saved quoted = new Saved("a.properties", PROPERTIES + "quarkus.redis.hosts=\"redis://host\"", UTF_8);
+        Saved quoted = with("quarkus.redis.hosts=\"redis://host\"");
         assertThatThrownBy(file(quoted)::checkAndUse)
                 .hasMessage("quarkus.redis.hosts has quotes around its value. Leave them out.");
 
@@ -133,10 +136,7 @@ class ConfigFileTest {
 
     @Test
     void rangesAndExclusionsNameTablesExactly() throws IOException {
-        SmallRyeConfig config = file(new Saved(
-                        "a.properties",
-                        PROPERTIES + "bloomgate.filters.posts.table=t_{0..15}, p_{00..03}, x*, !t_7, !*_log",
-                        UTF_8))
+        SmallRyeConfig config = file(with("bloomgate.filters.posts.table=t_{0..15}, p_{00..03}, x*, !t_7, !*_log"))
                 .checkAndUse();
         FilterSpec spec = FilterSpec.all(config.getConfigMapping(Settings.class), new DatabaseUrl(config))
                 .get(0);
@@ -175,6 +175,121 @@ class ConfigFileTest {
                 .hasMessageNotContaining("hunter2");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            bloomgate.filters.posts.column=slug       | bloomgate.filters.posts.column is given twice, on lines 6 and 8.
+            bloomgate.filters.posts.column=id         | bloomgate.filters.posts.column is given twice, on lines 6 and 8.
+            bloomgate.filters.posts.column            | bloomgate.filters.posts.column is given twice, on lines 6 and 8.
+            `  bloomgate.filters.posts.column : slug` | bloomgate.filters.posts.column is given twice, on lines 6 and 8.
+            bloomgate.filters.posts.\\u0063olumn=slug | bloomgate.filters.posts.column is given twice, on lines 6 and 8.
+            bloomgate.filters."posts".column=slug     | bloomgate.filters.posts.column is given twice, on lines 6 and 8.
+            bloomgate.filters.posts.table[0]=drafts   | bloomgate.filters.posts.table is given twice, on lines 5 and 8.
+            quarkus.datasource.password=hunter2b      | quarkus.datasource.password is given twice, on lines 3 and 8.
+            a.hunter2;#;a.hunter2                     | A key is given twice, on lines 8 and 10.
+            bloomgate.servers=a,\\; b;bloomgate.servers=c | bloomgate.servers is given twice, on lines 8 and 10.
+            bloomgate.servers[0]=a;bloomgate.servers[0]=b | bloomgate.servers[0] is given twice, on lines 8 and 9.
+            """)
+    void aPropertyThatIsGivenTwiceIsRefused(String lines, String message) {
+        for (String lineEnd : List.of("\n", "\r\n")) {
+            String text = (PROPERTIES + lines.replace(';', '\n')).replace("\n", lineEnd);
+            assertThatThrownBy(() -> file(new Saved("a.properties", text, UTF_8)))
+                    .isInstanceOf(Refusal.class)
+                    .hasMessageStartingWith(message)
+                    .hasMessageNotContaining("hunter2");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            `      column: slug`                   | bloomgate.filters.posts.column is given twice, on lines 13 and 15.
+            `      "column": slug`                 | bloomgate.filters.posts.column is given twice, on lines 13 and 15.
+            `      column: {~: slug}`              | bloomgate.filters.posts.column is given twice, on lines 13 and 15.
+            `      table: drafts`                  | bloomgate.filters.posts.table is given twice, on lines 12 and 15.
+            `      table[0]: drafts`               | bloomgate.filters.posts.table is given twice, on lines 12 and 15.
+            `    posts.column: slug`               | bloomgate.filters.posts.column is given twice, on lines 13 and 15.
+            bloomgate.filters.posts.column: slug   | bloomgate.filters.posts.column is given twice, on lines 13 and 15.
+            `    posts: {mode: shadow}`            | bloomgate.filters.posts is given twice, on lines 11 and 15.
+            quarkus: {http: {port: 9000}}          | quarkus is given twice, on lines 1 and 15.
+            ---;quarkus: {redis: {hosts: hunter2}} | quarkus.redis.hosts is given twice, on lines 8 and 16.
+            `    a: {<<: {gate: true, gate: false}}` | bloomgate.filters.a.gate is given twice, on line 15.
+            """)
+    void aYamlKeyThatIsGivenTwiceIsRefused(String lines, String message) {
+        assertThatThrownBy(() -> file(new Saved("a.yaml", YAML + lines.replace(';', '\n'), UTF_8)))
+                .isInstanceOf(Refusal.class)
+                .hasMessageStartingWith(message)
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void listItemsProfilesMergesAndFurtherDocumentsAreNoRepeats() throws IOException {
+        String properties = PROPERTIES + """
+                #bloomgate.filters.posts.column=slug
+                %prod.bloomgate.filters.posts.column=uuid
+                bloomgate.servers[0]=db1:3306
+                bloomgate.servers[1]=db2:3306
+                """;
+        String yaml = YAML.replace("posts:", "posts: &posts") + """
+                    drafts:
+                      <<: *posts
+                      table: drafts
+                ---
+                bloomgate:
+                  servers: [db1:3306, db2:3306]
+                """;
+        Settings listed = settings(new Saved("a.properties", properties, UTF_8));
+        assertThat(listed.servers()).contains(List.of("db1:3306", "db2:3306"));
+        assertThat(listed.filters().get("posts").column()).contains(List.of("uuid"));
+
+        Settings merged = settings(new Saved("a.yaml", yaml, UTF_8));
+        assertThat(merged.servers()).isEqualTo(listed.servers());
+        assertThat(merged.filters().get("drafts").table()).containsExactly("drafts");
+        assertThat(merged.filters().get("drafts").column()).contains(List.of("id"));
+    }
+
+    @Test
+    void aYamlMappingThatHoldsItselfIsRefused() {
+        assertThatThrownBy(() -> file(new Saved("a.yaml", "bloomgate: &all {filters: *all}", UTF_8)))
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining("line 1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "quarkus.http.port: 9000",
+                "quarkus: {http.port: 9000}",
+                "quarkus: {redis: {tls.enabled: true}}",
+                "bloomgate.filters.posts.mode: shadow"
+            })
+    void aDottedYamlKeyThatWouldSetNothingIsRefused(String line) {
+        assertThatThrownBy(() -> settings(new Saved("a.yaml", YAML + "---\n" + line, UTF_8)))
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining("Nest its parts");
+    }
+
+    @Test
+    void aLoggersNameKeepsItsDots() throws IOException {
+        String logger = "---\nquarkus: {log: {category: {io.debezium: {level: INFO}}}}";
+        assertThat(file(new Saved("a.yaml", YAML + logger, UTF_8))
+                        .checkAndUse()
+                        .getValue("quarkus.log.category.\"io.debezium\".level", String.class))
+                .isEqualTo("INFO");
+    }
+
+    @Test
+    void aVariableReplacesEverySpellingOfItsSetting() {
+        Map<String, String> file = Map.of(
+                "bloomgate.filters.posts.table", "a,b",
+                "bloomgate.filters.posts.table[0]", "a",
+                "bloomgate.filters.posts.table[1]", "b",
+                "%prod.bloomgate.filters.posts.table", "c");
+        assertThat(FilterVariables.over(file, Map.of("BLOOMGATE_FILTERS_POSTS_TABLE", "d")))
+                .isEqualTo(Map.of("bloomgate.filters.posts.table", "d"));
+        assertThat(FilterVariables.over(
+                        Map.of("bloomgate.filters.\"Posts\".table", "a"), Map.of("BLOOMGATE_FILTERS_POSTS_TABLE", "d")))
+                .isEqualTo(Map.of("bloomgate.filters.\"Posts\".table", "d"));
+    }
+
     @Test
     void variablesAddAndOverrideFilters() {
         Map<String, String> file = Map.of("bloomgate.filters.old_Posts.table", "a");
@@ -188,6 +303,17 @@ class ConfigFileTest {
                         "bloomgate.filters.old_Posts.table", "b", "bloomgate.filters.user-names.ignore-columns", "c"));
         assertThatThrownBy(() -> FilterVariables.over(file, Map.of("BLOOMGATE_FILTERS_POSTS_COLUM", "id")))
                 .hasMessageContaining("BLOOMGATE_FILTERS_POSTS_COLUM is not a setting");
+    }
+
+    /** The clean file with this line, in place of any that has its key. */
+    private static Saved with(String line) {
+        String key = line.substring(0, line.indexOf('=') + 1);
+        return new Saved(
+                "a.properties", PROPERTIES.replaceAll("(?m)^" + Pattern.quote(key) + ".*\n", "") + line, UTF_8);
+    }
+
+    private Settings settings(Saved saved) throws IOException {
+        return file(saved).checkAndUse().getConfigMapping(Settings.class);
     }
 
     private ConfigFile file(Saved saved) throws IOException {

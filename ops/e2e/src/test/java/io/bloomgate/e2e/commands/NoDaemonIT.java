@@ -13,6 +13,9 @@ import io.bloomgate.testkit.RedisCluster;
 import io.bloomgate.testkit.Scratch;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,6 +24,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The command line where no daemon runs. */
 class NoDaemonIT {
@@ -47,6 +52,23 @@ class NoDaemonIT {
         ChildProcess alone = bloomgate("--json", "verify", "posts", "--detailed-exit-codes");
         assertThat(alone.awaitExit()).isEqualTo(4);
         assertThat(json(alone.log()).at("/error/kind").asText()).isEqualTo("no-daemon");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"run", "check", "status", "purge posts"})
+    void aSettingThatIsGivenTwiceStopsEachKindOfCommand(String command) throws IOException {
+        Path config = Files.writeString(files.resolve("twice.properties"), """
+                bloomgate.filters.posts.joins=comments.post_id = posts.id
+                bloomgate.filters.posts.joins=users.id = posts.author_id
+                """);
+        List<String> arguments = new ArrayList<>(List.of(command.split(" ", -1)));
+        arguments.addAll(List.of("--config", config.toString()));
+
+        ChildProcess refused = bloomgate(arguments.toArray(String[]::new));
+        assertThat(refused.awaitExit()).isOne();
+        assertThat(refused.log())
+                .contains("bloomgate.filters.posts.joins is given twice, on lines 1 and 2.")
+                .hasLineCount(1);
     }
 
     @Test
