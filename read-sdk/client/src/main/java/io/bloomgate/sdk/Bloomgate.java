@@ -73,7 +73,7 @@ public final class Bloomgate implements AutoCloseable {
 
     private Bloomgate(Builder builder) {
         threads = new Threads(builder.loaderContext);
-        redis = builder.link.apply(threads, builder.redisTimeout);
+        redis = builder.link.apply(threads, builder);
         keyPrefix = redis.isShared() ? builder.keyPrefix : Layout.DEFAULT_PREFIX;
         Limits limits = new Limits(
                 builder.maxConcurrentLoads,
@@ -156,7 +156,8 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     private static Builder dialling(Function<Duration, RedisDialer> dialer) {
-        return new Builder((timers, timeout) -> new RedisLink(dialer.apply(timeout), timers, timeout));
+        return new Builder((timers, settings) ->
+                new RedisLink(dialer.apply(settings.redisTimeout), settings.keyPrefix, timers, settings.redisTimeout));
     }
 
     /**
@@ -319,7 +320,7 @@ public final class Bloomgate implements AutoCloseable {
 
     /** Settings for all caches of a process. */
     public static final class Builder {
-        private final BiFunction<Timers, Duration, Link> link;
+        private final BiFunction<Timers, Builder, Link> link;
         private String keyPrefix = Layout.DEFAULT_PREFIX;
         private int maxConcurrentLoads = 32;
         private int unconfirmedLoadsPerSecond = 100;
@@ -330,7 +331,7 @@ public final class Bloomgate implements AutoCloseable {
         private Duration fenceWait = Duration.ofMillis(100);
         private Duration redisTimeout = Duration.ofSeconds(1);
 
-        Builder(BiFunction<Timers, Duration, Link> link) {
+        Builder(BiFunction<Timers, Builder, Link> link) {
             this.link = link;
         }
 

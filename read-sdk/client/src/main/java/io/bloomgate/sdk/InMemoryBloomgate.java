@@ -34,7 +34,7 @@ public final class InMemoryBloomgate {
 
     /** Like {@link #connect}, with settings. */
     public Bloomgate.Builder builder() {
-        return new Bloomgate.Builder((timers, timeout) -> new MemoryLink(store, timers));
+        return new Bloomgate.Builder((timers, settings) -> new MemoryLink(store, timers));
     }
 
     /**

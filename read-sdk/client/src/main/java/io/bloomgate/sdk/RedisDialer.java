@@ -1,8 +1,10 @@
 package io.bloomgate.sdk;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -31,6 +33,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +46,8 @@ final class RedisDialer {
     private static final Duration TOPOLOGY_REFRESH = Duration.ofSeconds(5);
     /** Beyond the timeout: a first connection also loads classes, and may ask several servers in turn. */
     private static final Duration CONNECT_ALLOWANCE = Duration.ofSeconds(10);
+
+    private static final Pattern CLUSTER_ERROR = Pattern.compile("(CROSSSLOT|CLUSTERDOWN|MOVED) ");
 
     private static final Duration SHUTDOWN_STEP = Duration.ofSeconds(3);
     private static final Logger LOG = LoggerFactory.getLogger(RedisDialer.class);
@@ -97,21 +102,18 @@ final class RedisDialer {
     }
 
     /** Blocks. Each call starts from the next URL. */
-    Connections dial(Subscriber.Listener listener) {
+    Connections dial(String keyPrefix, Subscriber.Listener listener) {
         RedisClusterClient known = cluster;
-        return known == null ? dialNext(requireNonNull(client), listener) : dialCluster(known, listener);
+        return known == null ? dialNext(requireNonNull(client), keyPrefix, listener) : dialCluster(known, listener);
     }
 
-    private Connections dialNext(RedisClient single, Subscriber.Listener listener) {
+    private Connections dialNext(RedisClient single, String keyPrefix, Subscriber.Listener listener) {
         RedisURI uri = uris.get(Math.floorMod(attempts++, uris.size()));
         StatefulRedisConnection<byte[], byte[]> connection = open(single.connectAsync(BYTES, uri));
-        if (closingOnFailure(
-                connection,
-                () -> RedisWait.await(connection.async().info("cluster"), timeout)
-                        .contains("cluster_enabled:1"))) {
+        if (closingOnFailure(connection, () -> isClusterNode(connection, keyPrefix))) {
             connection.close();
             cluster = clusterClient(single);
-            return dial(listener);
+            return dial(keyPrefix, listener);
         }
         return closingOnFailure(
                 connection,
@@ -119,6 +121,25 @@ final class RedisDialer {
                         connection,
                         connection.async(),
                         new ServerSubscriber(open(single.connectPubSubAsync(BYTES, uri)), timeout, listener)));
+    }
+
+    /**
+     * Only a Cluster refuses a command on keys of two slots, and any reader may send this one. A managed service's
+     * ordinary user may not run {@code INFO}, nor, before Redis 7, any {@code CLUSTER} command.
+     */
+    private boolean isClusterNode(StatefulRedisConnection<byte[], byte[]> connection, String keyPrefix) {
+        byte[] inOneSlot = (keyPrefix + ":{a}").getBytes(UTF_8);
+        byte[] inAnother = (keyPrefix + ":{b}").getBytes(UTF_8);
+        try {
+            RedisWait.await(connection.async().exists(inOneSlot, inAnother), timeout);
+            return false;
+        } catch (RuntimeException refused) {
+            String error = String.valueOf(Throwables.getRootCause(refused).getMessage());
+            if (CLUSTER_ERROR.matcher(error).lookingAt()) {
+                return true;
+            }
+            throw refused;
+        }
     }
 
     private Connections dialCluster(RedisClusterClient known, Subscriber.Listener listener) {

@@ -41,6 +41,7 @@ final class RedisLink implements Link {
     private static final long WARNING_INTERVAL_NANOS = Duration.ofMinutes(1).toNanos();
 
     private final RedisDialer dialer;
+    private final String keyPrefix;
     private final Timers timers;
     private final Duration timeout;
     private final Map<String, Consumer<Message>> listeners = new ConcurrentHashMap<>();
@@ -57,8 +58,9 @@ final class RedisLink implements Link {
     /** Only the upkeep thread uses it. */
     private boolean lost;
 
-    RedisLink(RedisDialer dialer, Timers timers, Duration timeout) {
+    RedisLink(RedisDialer dialer, String keyPrefix, Timers timers, Duration timeout) {
         this.dialer = dialer;
+        this.keyPrefix = keyPrefix;
         this.timers = timers;
         this.timeout = timeout;
         awaitBriefly(upkeep.submit(this::keepUp));
@@ -139,7 +141,7 @@ final class RedisLink implements Link {
         RedisSession current = session;
         try {
             if (current == null) {
-                current = new RedisSession(dialer.dial(this::deliver), timers, timeout);
+                current = new RedisSession(dialer.dial(keyPrefix, this::deliver), timers, timeout);
             }
             current.check(listeners.keySet());
             adopt(current);

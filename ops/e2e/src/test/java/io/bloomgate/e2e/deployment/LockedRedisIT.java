@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.bloomgate.e2e.spring.Application;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
@@ -22,6 +23,8 @@ import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisCluster;
+import io.bloomgate.testkit.RedisFlavour;
+import io.bloomgate.testkit.RedisSentinel;
 import io.bloomgate.testkit.RedisServer;
 import io.bloomgate.testkit.Scratch;
 import io.lettuce.core.AclSetuserArgs;
@@ -29,11 +32,16 @@ import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
 import java.io.StringReader;
 import java.net.URLEncoder;
 import java.nio.file.Files;
+import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +49,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -52,6 +61,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 
@@ -65,6 +75,7 @@ class LockedRedisIT {
     private static final String[] SECRETS = {DAEMON_SECRET, READER_PASSWORD, WRONG_PASSWORD, Database.PASSWORD};
     private static final String OURS = "bloomgate";
     private static final String THEIRS = "bloomgate2";
+    private static final String ORDINARY = "ordinary";
 
     private final int tlsPort = Loopback.freePort();
 
@@ -168,11 +179,13 @@ class LockedRedisIT {
     }
 
     @Test
-    void theManualsUsersWorkInACluster() throws Exception {
+    void theManualsUsersAndAnOrdinaryOneWorkInACluster() throws Exception {
         try (RedisCluster cluster = RedisCluster.start()) {
             for (var shard : cluster.shards()) {
                 createUsers(shard.primary(), OURS);
                 createUsers(shard.replica(), OURS);
+                createOrdinaryUser(shard.primary(), RedisFlavour.REDIS);
+                createOrdinaryUser(shard.replica(), RedisFlavour.REDIS);
             }
             String url = cluster.primaries().get(0).url();
             try (DaemonProcess clustered = DaemonProcess.builder(database, cluster)
@@ -182,23 +195,123 @@ class LockedRedisIT {
                     .start()) {
                 clustered.awaitReady();
                 String readerUrl = url.replace("//", "//" + OURS + "-reader:" + READER_PASSWORD + "@");
-                job.assertWorks(readerUrl);
-                try (Bloomgate gate = MainJob.gate(readerUrl).connect()) {
-                    GatedCache<Long, String> plain =
-                            Patient.cache(gate, "plain").build(id -> Optional.of("row"));
-                    List<Long> ids = LongStream.range(0, 30).boxed().toList();
-                    plain.getAll(ids);
-                    plain.invalidateAll();
-                    assertThat(ids)
-                            .as("on every node")
-                            .allMatch(id -> plain.getIfPresent(id).isEmpty());
-                }
+                assertWorksAndFollowsTheFeedsSlot(cluster, readerUrl);
                 for (RedisServer node : cluster.primaries()) {
                     assertThat(node.commands().clientList()).contains("user=" + OURS + " ");
-                    assertThat(denials(node)).isEmpty();
+                    assertThat(denials(node))
+                            .as("only what Lettuce tries, and does without")
+                            .allMatch(denial -> denial.get("username").equals(OURS + "-reader")
+                                    && String.valueOf(denial.get("object"))
+                                            .matches("info|cluster\\|myid|client\\|setname"));
                 }
+                assertWorksAndFollowsTheFeedsSlot(cluster, asOrdinaryUser(url));
             }
         }
+    }
+
+    /** Only a refresh of the topology tells a reader that the slot has moved. */
+    private void assertWorksAndFollowsTheFeedsSlot(RedisCluster cluster, String url) throws SQLException {
+        String feed = new Layout("posts").feed();
+        try (Bloomgate gate = MainJob.gate(url).connect()) {
+            assertThat(gate.health().redisConnected()).isTrue();
+            job.assertWorks(gate);
+            assertCachesWithoutAFilter(gate);
+
+            RedisServer left = cluster.shardOf(feed).primary();
+            cluster.migrateSlotOf(feed, () -> {});
+            RedisServer owner = cluster.shardOf(feed).primary();
+            Patient.await("the reader listens on the slot's new node alone")
+                    .until(() -> owner.commands().pubsubNumsub(feed).get(feed) == 1
+                            && left.commands().pubsubNumsub(feed).get(feed) == 0);
+            job.assertWorks(gate);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"REDIS_6_0", "REDIS", "VALKEY_9"})
+    void aManagedServicesOrdinaryUserCanRead(RedisFlavour flavour) throws SQLException {
+        try (RedisServer server = RedisServer.start(Installed.orSkip(flavour));
+                DaemonProcess other = DaemonProcess.builder(database, server)
+                        .filter("posts", "posts", "id")
+                        .start()) {
+            createOrdinaryUser(server, flavour);
+            try (Bloomgate gate = MainJob.gate(asOrdinaryUser(server.url())).connect()) {
+                assertThat(gate.health().redisConnected()).isTrue();
+                other.awaitReady();
+                job.assertWorks(gate);
+                assertCachesWithoutAFilter(gate);
+            }
+            assertThat(denials(server)).isEmpty();
+        }
+    }
+
+    @Test
+    void anOrdinaryUserCanReadUnderSentinel() {
+        try (RedisSentinel sentinel = RedisSentinel.start()) {
+            RedisServer primary = sentinel.servers().primary();
+            createOrdinaryUser(primary, RedisFlavour.REDIS);
+            try (Bloomgate gate = MainJob.gate(asOrdinaryUser(sentinel.url())).connect()) {
+                assertThat(gate.health().redisConnected()).isTrue();
+                assertCachesWithoutAFilter(gate);
+                assertThat(primary.commands().clientList()).contains("user=" + ORDINARY);
+            }
+            assertThat(denials(primary)).isEmpty();
+        }
+    }
+
+    /** Before version 7, all of CLUSTER counts as dangerous, and no client can find the shards without it. */
+    @ParameterizedTest
+    @EnumSource(names = {"REDIS_6_0", "VALKEY_9"})
+    void anOrdinaryUserCanReadAClusterOfAnotherVersion(RedisFlavour flavour) {
+        try (RedisServer node = RedisServer.start(Installed.orSkip(flavour), "--cluster-enabled", "yes");
+                SdkLog log = new SdkLog()) {
+            node.commands()
+                    .clusterAddSlots(IntStream.range(0, SlotHash.SLOT_COUNT).toArray());
+            Patient.await("the Cluster is up")
+                    .until(() -> node.commands().clusterInfo().contains("cluster_state:ok"));
+            createOrdinaryUser(node, flavour);
+            try (Bloomgate gate = MainJob.gate(asOrdinaryUser(node.url())).connect()) {
+                if (flavour == RedisFlavour.REDIS_6_0) {
+                    assertThat(gate.health().redisConnected()).isFalse();
+                    assertThat(log.text()).contains("NOPERM", "'cluster'").doesNotContain(SECRETS);
+                    setUser(node, ORDINARY, List.of("+cluster|nodes"));
+                }
+                Patient.await("it connects").until(() -> gate.health().redisConnected());
+                assertCachesWithoutAFilter(gate);
+            }
+        }
+    }
+
+    private static void assertCachesWithoutAFilter(Bloomgate gate) {
+        GatedCache<Long, String> plain = Patient.cache(gate, "plain").build(id -> Optional.of("row"));
+        List<Long> ids = LongStream.range(0, 30).boxed().toList();
+        plain.getAll(ids);
+        Patient.await("Redis has them")
+                .until(() -> ids.stream().allMatch(id -> plain.getIfPresent(id).isPresent()));
+        plain.invalidate(0L);
+        assertThat(plain.getIfPresent(0L)).isEmpty();
+        plain.invalidateAll();
+        assertThat(ids)
+                .as("on every node")
+                .allMatch(id -> plain.getIfPresent(id).isEmpty());
+    }
+
+    private static void createOrdinaryUser(RedisServer server, RedisFlavour flavour) {
+        setUser(server, ORDINARY, List.of("on", ">" + READER_PASSWORD, "~*", "+@all", "-@dangerous"));
+        // Redis 6.0 has no rules for channels.
+        if (flavour != RedisFlavour.REDIS_6_0) {
+            setUser(server, ORDINARY, List.of("&*"));
+        }
+    }
+
+    private static void setUser(RedisServer server, String user, List<String> rules) {
+        CommandArgs<String, String> arguments =
+                new CommandArgs<>(StringCodec.UTF8).add("SETUSER").add(user).addValues(rules);
+        server.commands().dispatch(CommandType.ACL, new StatusOutput<>(StringCodec.UTF8), arguments);
+    }
+
+    private static String asOrdinaryUser(String url) {
+        return url.replace("//", "//" + ORDINARY + ":" + READER_PASSWORD + "@");
     }
 
     @Test
@@ -399,10 +512,13 @@ class LockedRedisIT {
                         key -> HexFormat.of().formatHex(redis.commands().dump(key))));
     }
 
-    /** Not CONFIG, which {@code check} only tries, nor the CLIENT SETINFO that Lettuce offers. */
+    /**
+     * Not CONFIG, which {@code check} only tries, nor the CLIENT SETINFO that Lettuce offers, which Redis 6 logs as
+     * CLIENT.
+     */
     private static List<Map<String, Object>> denials(RedisServer server) {
         return server.commands().aclLog().stream()
-                .filter(entry -> !String.valueOf(entry.get("object")).matches("config\\|get|client\\|setinfo"))
+                .filter(entry -> !String.valueOf(entry.get("object")).matches("config\\|get|client(\\|setinfo)?"))
                 .toList();
     }
 
