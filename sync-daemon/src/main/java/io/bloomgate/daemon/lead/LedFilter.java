@@ -30,8 +30,10 @@ import io.bloomgate.format.Report;
 import io.bloomgate.format.Shape;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
@@ -84,7 +86,7 @@ public final class LedFilter implements Rebuildable {
 
     // Only the daemon's main thread, which calls tick, uses these two.
     private long repairsLogged;
-    private boolean failureLogged;
+    private final Set<String> failuresLogged = new HashSet<>();
 
     LedFilter(FollowedFilter followed, Publisher publisher, Shared shared) {
         this.followed = followed;
@@ -189,10 +191,11 @@ public final class LedFilter implements Rebuildable {
                 .failure()
                 .filter(error -> RedisErrors.isRefusal(error)
                         || Layout.unknownVersionIn(error).isPresent());
-        if (lasting.isPresent() && !failureLogged) {
+        if (lasting.isEmpty()) {
+            failuresLogged.clear();
+        } else if (failuresLogged.add(RedisErrors.explain(lasting.get()))) {
             LOG.warn("Filter '{}' cannot be kept. {}", name(), RedisErrors.explain(lasting.get()));
         }
-        failureLogged = lasting.isPresent();
         long repairs = publisher.repairs();
         if (repairs > repairsLogged && publisher.vouchesForAll()) {
             LOG.warn(
