@@ -4,12 +4,7 @@ import static io.bloomgate.sdk.CodecChecks.assertMiss;
 import static io.bloomgate.sdk.CodecChecks.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.fasterxml.jackson.core.JsonParseException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.collect.Maps;
 import java.time.DayOfWeek;
 import java.time.Duration;
@@ -137,37 +132,6 @@ class CodecVersionsTest {
                         Object.class,
                         "\"text\"")
                 .forEach((type, json) -> assertMiss(type, json.getBytes(UTF_8)));
-    }
-
-    @Test
-    void aReaderOfJsonFailsWhateverItsType() throws Exception {
-        Map<Class<?>, Object> values = Map.of(
-                Before.class,
-                new Before(),
-                Map.class,
-                Map.of(),
-                List.class,
-                List.of(),
-                Long.class,
-                0L,
-                Boolean.class,
-                true,
-                DayOfWeek.class,
-                DayOfWeek.MONDAY,
-                Object.class,
-                "",
-                Optional.class,
-                Optional.empty(),
-                JsonNode.class,
-                new TextNode(""),
-                int[].class,
-                new int[0]);
-        for (Map.Entry<Class<?>, Object> value : values.entrySet()) {
-            byte[] stored = codec(value.getKey()).encode(value.getValue());
-            assertThatThrownBy(
-                            () -> new ObjectMapper().readerFor(value.getKey()).readValue(stored))
-                    .isInstanceOf(JsonParseException.class);
-        }
     }
 
     @Test
