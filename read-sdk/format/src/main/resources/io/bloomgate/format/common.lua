@@ -42,7 +42,7 @@ local function stamp_of(state)
 end
 
 -- Says how the bits were built, if they hold every key up to the checkpoint; and else ''. That is vouched for only in
--- the epoch that said so, since a daemon that claims the partition may not know of these fields.
+-- the epoch that said so, since Redis may hold the mark beside bits that release 2 has changed since.
 local function build_if_whole(key, state)
   local f = redis.call('HMGET', key, 'whole', 'build')
   return f[1] == state.epoch and state.shape and f[2] or ''

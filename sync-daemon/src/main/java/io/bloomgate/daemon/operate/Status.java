@@ -6,7 +6,6 @@ import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.settle.Replicas;
 import java.time.Instant;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,11 +20,6 @@ public record Status(
         List<FilterStatus> filters,
         List<Replicas.Standing> replicas,
         List<Notice> notices) {
-    public Status {
-        // A command may ask an older daemon.
-        notices = Objects.requireNonNullElse(notices, List.of());
-    }
-
     /** Whether this daemon writes. */
     public enum Role {
         @JsonProperty("starting")
