@@ -2,9 +2,14 @@ package io.bloomgate.e2e.upgrade;
 
 import java.util.Optional;
 
-/** A cache of titles, on either version of the SDK. It names no type of the SDK, so both class loaders can share it. */
+/**
+ * Caches of one table, on either version of the SDK. It names no type of the SDK, so both class loaders can share it.
+ */
 public interface Reader extends AutoCloseable {
     Optional<String> get(long id);
+
+    /** The same row through a second cache, whose values are objects in the default codec. Gives all their fields. */
+    Optional<String> post(long id);
 
     boolean mightExist(long id);
 

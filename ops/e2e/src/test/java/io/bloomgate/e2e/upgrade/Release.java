@@ -20,8 +20,17 @@ import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 
 /** An earlier release, built once from git history. It is never installed, since its version may be today's. */
-record Release(Path checkout, String version) {
-    static Release build(String commit, String version) throws IOException {
+record Release(Path checkout) {
+    static final String LAST_COMMIT = "a56d60f";
+
+    /** Of every release so far. */
+    private static final String VERSION = "0.1.0-SNAPSHOT";
+
+    static Release last() throws IOException {
+        return build(LAST_COMMIT);
+    }
+
+    static Release build(String commit) throws IOException {
         Path releases = Files.createDirectories(Programs.cache().resolve("releases"));
         Path checkout = releases.resolve(commit);
         Path builtMark = checkout.resolve("built");
@@ -34,11 +43,11 @@ record Release(Path checkout, String version) {
                 Files.createFile(builtMark);
             }
         }
-        return new Release(checkout, version);
+        return new Release(checkout);
     }
 
     Path jar(String module, String artifact) {
-        return checkout.resolve("%s/target/%s-%s.jar".formatted(module, artifact, version));
+        return checkout.resolve("%s/target/%s-%s.jar".formatted(module, artifact, VERSION));
     }
 
     /** The SDK and the libraries that it was released with, as its example service has them. */

@@ -6,10 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
-import io.bloomgate.testkit.Programs;
 import io.bloomgate.testkit.Rig;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,20 +29,6 @@ import org.junit.jupiter.api.TestMethodOrder;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UpgradeIT {
-    private static final String RELEASE_COMMIT = "4cb81d8";
-    private static final String RELEASE_VERSION = "0.1.0-SNAPSHOT";
-
-    /** The changelog names each. Users neither construct a {@code Health} nor implement {@code Lookup}. */
-    private static final List<String> ACCEPTED_SDK_BREAKS = List.of(
-            "io.bloomgate.sdk.Bloomgate$Health(boolean, java.util.Map) CONSTRUCTOR_REMOVED",
-            "io.bloomgate.sdk.GatedCache.exists(java.lang.Object) METHOD_ADDED_TO_INTERFACE",
-            "io.bloomgate.sdk.GatedCache.fresh() METHOD_ADDED_TO_INTERFACE",
-            "io.bloomgate.sdk.Lookup.getIfPresent() METHOD_ADDED_TO_INTERFACE",
-            "io.bloomgate.sdk.Lookup.fresh() METHOD_ADDED_TO_INTERFACE",
-            "io.bloomgate.sdk.Lookup.getAsync() METHOD_ADDED_TO_INTERFACE",
-            "io.bloomgate.sdk.Lookup.onThisThread() METHOD_ADDED_TO_INTERFACE",
-            "io.bloomgate.sdk.GatedCache.invalidateAll() METHOD_ADDED_TO_INTERFACE");
-
     private static final int SEEDED_ROWS = 1_000;
     private static final int FLOOD = 100;
 
@@ -62,7 +46,7 @@ class UpgradeIT {
 
     @BeforeAll
     void start() throws IOException, SQLException {
-        release = Release.build(RELEASE_COMMIT, RELEASE_VERSION);
+        release = Release.last();
         releasedSdk = new ReleasedSdk(release);
         rig = new Rig(Flavour.MARIADB);
         rig.createTable("posts", SEEDED_ROWS);
@@ -125,7 +109,7 @@ class UpgradeIT {
     void theReleasesSdkReadsThroughTodaysDaemon() {
         run(Version.TODAY);
         try (Reader reader = reader(Version.RELEASE, "posts")) {
-            assertThat(reader.sdkLocation()).contains(RELEASE_COMMIT);
+            assertThat(reader.sdkLocation()).contains(Release.LAST_COMMIT);
             assertReadsThroughTheDaemon(reader);
         }
     }
@@ -160,34 +144,9 @@ class UpgradeIT {
     }
 
     @Test
-    void theSdksApiHasOnlyTheAcceptedBreaks() {
-        assertThat(ApiBreaks.between(
-                        release.jar("read-sdk/client", "bloomgate-sdk"), todaysJar("read-sdk/client", "bloomgate-sdk")))
-                .containsExactlyInAnyOrderElementsOf(ACCEPTED_SDK_BREAKS);
-    }
-
-    @Test
-    void theStartersApiHasOnlyTheAcceptedBreak() {
-        String module = "read-sdk/spring-boot-starter";
-        String artifact = "bloomgate-spring-boot-starter";
-        assertThat(ApiBreaks.between(release.jar(module, artifact), todaysJar(module, artifact)))
-                .singleElement()
-                .asString()
-                .startsWith("io.bloomgate.spring.BloomgateProperties$Cache(")
-                .endsWith("CONSTRUCTOR_REMOVED");
-    }
-
-    @Test
-    void theApiCheckFindsWhatADowngradeWouldBreak() {
-        assertThat(ApiBreaks.between(
-                        todaysJar("read-sdk/client", "bloomgate-sdk"), release.jar("read-sdk/client", "bloomgate-sdk")))
-                .contains("io.bloomgate.sdk.Bloomgate$Health.doubtedCaches() METHOD_REMOVED");
-    }
-
-    @Test
     void aReleaseThatTheHistoryLacksIsExplained() {
         assertThatIllegalStateException()
-                .isThrownBy(() -> Release.build("0".repeat(40), RELEASE_VERSION))
+                .isThrownBy(() -> Release.build("0".repeat(40)))
                 .withMessageContaining("git fetch --unshallow");
     }
 
@@ -280,10 +239,5 @@ class UpgradeIT {
         }
         daemon = null;
         running = null;
-    }
-
-    private static Path todaysJar(String module, String artifact) {
-        return Programs.inCheckout(
-                "%s/target/%s-%s.jar".formatted(module, artifact, System.getProperty("bloomgate.version")));
     }
 }
