@@ -120,7 +120,7 @@
       <version>3.5.16</version>
       <scope>test</scope>
     </dependency>
-    <!-- UpgradeIT loads every class of the starter. -->
+    <!-- PublicApiIT loads every class of the starter. -->
     <dependency>
       <groupId>jakarta.servlet</groupId>
       <artifactId>jakarta.servlet-api</artifactId>

@@ -1,11 +1,13 @@
 package io.bloomgate.daemon.config;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Maps;
 import io.quarkus.runtime.configuration.DurationConverter;
 import io.smallrye.config.ConfigValidationException;
+import io.smallrye.config.Converters;
 import io.smallrye.config.PropertiesConfigSource;
 import io.smallrye.config.SmallRyeConfig;
 import io.smallrye.config.SmallRyeConfigBuilder;
@@ -42,6 +44,7 @@ public final class ConfigFile {
     private static final long MAX_BYTES = 1 << 20;
     private static final CharMatcher BYTE_ORDER_MARK = CharMatcher.is('\uFEFF');
     private static final Pattern INVISIBLE = Pattern.compile("[\\p{Z}\\p{Cf}&&[^ ]]");
+    private static final Pattern KEY_AND_INVISIBLE = Pattern.compile("[a-z-]+:" + INVISIBLE.pattern());
 
     /** YAML's reader puts a key with a dot in quotes. That suits a logger's name, but in these places sets nothing. */
     private static final Pattern DOTTED_NAME = Pattern.compile("\"(quarkus|bloomgate)\\..*"
@@ -92,7 +95,7 @@ public final class ConfigFile {
     private static Map<String, String> yaml(Path path, String text) {
         try {
             RepeatedKeys.refuseInYaml(text);
-            return new YamlConfigSource(path.toString(), text).getProperties();
+            return new YamlConfigSource(path.toString(), YamlWords.quoted(text)).getProperties();
         } catch (MarkedYAMLException e) {
             // The whole message quotes the line, which may hold a password.
             throw new Refusal(path + " is not valid YAML at line "
@@ -180,13 +183,16 @@ public final class ConfigFile {
     }
 
     private static Optional<String> strayCharacters(String key, String value) {
-        Matcher unseen = INVISIBLE.matcher(key);
+        // With such a character after its colon, YAML takes a whole line for the value of the section above.
+        Matcher swallowed = KEY_AND_INVISIBLE.matcher(value);
+        String written = swallowed.lookingAt() && !SECRETS.contains(key) ? key + "." + swallowed.group() : key;
+        Matcher unseen = INVISIBLE.matcher(written);
         if (unseen.find()) {
             // The rest of such a key may be its value, and a password.
             return Optional.of(
                     "After '%s' the file has the invisible character U+%04X, such as a no-break space. Delete it, or type a plain space."
                             .formatted(
-                                    key.substring(0, unseen.start()),
+                                    written.substring(0, unseen.start()),
                                     unseen.group().codePointAt(0)));
         }
         if (DOTTED_NAME.matcher(key).matches()) {
@@ -213,7 +219,14 @@ public final class ConfigFile {
                 // As in Quarkus, so that what is checked is what runs.
                 .withProfile("prod")
                 .withConverter(Duration.class, 200, new DurationConverter())
+                .withConverter(Boolean.class, 200, Converters.newEmptyValueConverter(ConfigFile::trueOrFalse))
                 .withSources(source);
+    }
+
+    /** Quarkus would take any other word for false. */
+    private static Boolean trueOrFalse(String value) {
+        checkArgument(value.matches("(?i)true|yes|y|on|1|false|no|n|off|0"));
+        return value.matches("(?i)true|yes|y|on|1");
     }
 
     /** How Quarkus finds the file that was checked. */

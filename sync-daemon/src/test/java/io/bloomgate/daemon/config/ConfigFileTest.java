@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.bloomgate.format.Mode;
 import io.smallrye.config.SmallRyeConfig;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -99,6 +100,7 @@ class ConfigFileTest {
             bloomgat.filters.posts.mode=shadow             | bloomgat.filters.posts.mode is not a setting
             bloomgate.filters.posts.mode=shadw             | bloomgate.filters.posts.mode cannot be "shadw". Write off,
             bloomgate.filters.posts.column="id"            | bloomgate.filters.posts.column has quotes
+            bloomgate.filters.posts.gate=ture              | bloomgate.filters.posts.gate cannot be "ture"
             bloomgate.settle-window=2d                     | bloomgate.settle-window must be between
             bloomgate.rebuild-cron=nightly                 | bloomgate.rebuild-cron=nightly is not a cron expression
             quarkus.datasource.password=hunter2${x}        | quarkus.datasource.password refers to a ${variable}
@@ -132,6 +134,26 @@ class ConfigFileTest {
         Saved spaced = new Saved("a.yaml", YAML.replace("column:", "column\u00A0:"), UTF_8);
         assertThatThrownBy(file(spaced)::checkAndUse)
                 .hasMessageMatching("After 'bloomgate.filters.posts.column' .* U\\+00A0, .*");
+    }
+
+    @Test
+    void aNoBreakSpaceAfterAYamlColonIsNamed() throws IOException {
+        Saved spaced = new Saved("a.yaml", YAML.replace("url: ", "url:\u00A0"), UTF_8);
+        assertThatThrownBy(file(spaced)::checkAndUse)
+                .hasMessageMatching("After 'quarkus.datasource.jdbc.url:' .* U\\+00A0, .*");
+    }
+
+    @Test
+    void wordsThatYamlTakesForBooleansStayAsWritten() throws IOException {
+        String yaml =
+                YAML.replace("hunter2", "Yes").replace("column: id", "column: no") + "      mode: off\n      gate: off";
+        SmallRyeConfig config = file(new Saved("a.yaml", yaml, UTF_8)).checkAndUse();
+        Settings.FilterSettings posts =
+                config.getConfigMapping(Settings.class).filters().get("posts");
+        assertThat(new DatabaseUrl(config).password()).isEqualTo("Yes");
+        assertThat(posts.column()).contains(List.of("no"));
+        assertThat(posts.mode()).isEqualTo(Mode.OFF);
+        assertThat(posts.gate()).isFalse();
     }
 
     @Test
