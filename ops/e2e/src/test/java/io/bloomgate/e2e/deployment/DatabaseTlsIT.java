@@ -7,26 +7,66 @@ import static io.bloomgate.e2e.deployment.Certificates.MISNAMED;
 import static io.bloomgate.e2e.deployment.Certificates.STORE_PASSWORD;
 import static io.bloomgate.e2e.deployment.Certificates.UNTRUSTED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.bloomgate.e2e.deployment.BinlogImpostor.Client;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.RedisServer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Servers that require TLS, and an account with the manual's grants. */
 class DatabaseTlsIT {
     private static final String NOT_TRUSTED = "the server's TLS certificate is not from a trusted authority";
 
+    // What a server can say to a login.
+    private static final String SWITCH_TO = "\u00FE";
+    private static final String SCRAMBLE = "12345678901234567890\0";
+    private static final String CLEAR = SWITCH_TO + "mysql_clear_password\0";
+    private static final String DIALOG = SWITCH_TO + "dialog\0\5Password: ";
+    private static final String[] WHOLE_SHA2 = {SWITCH_TO + "caching_sha2_password\0" + SCRAMBLE, "\1\4"};
+
     @Nested
     class OnMariaDb extends Cases {
         OnMariaDb() {
             super(Flavour.MARIADB);
+        }
+
+        /** The second would have the client fetch a key from whoever asks, and send the password under that. */
+        Stream<Arguments> requestsForThePassword() {
+            return Stream.of(
+                    arguments(Client.BINLOG, new String[] {CLEAR}, "in clear (mysql_clear_password)"),
+                    arguments(Client.BINLOG, WHOLE_SHA2, "allowPublicKeyRetrieval=true"),
+                    arguments(Client.OWN_JDBC, new String[] {CLEAR}, "in clear (mysql_clear_password)"),
+                    arguments(Client.DEBEZIUMS_JDBC, new String[] {DIALOG}, "logs in by dialog"));
+        }
+
+        @ParameterizedTest(name = "{0}: {2}")
+        @MethodSource("requestsForThePassword")
+        void withoutTlsNoClientGivesThePasswordAway(Client client, String[] packets, String cause) throws Exception {
+            job.execute("ALTER USER bloomgate REQUIRE NONE");
+            job.execute("SET GLOBAL require_secure_transport = OFF");
+            try (BinlogImpostor impostor = new BinlogImpostor(database.port())) {
+                impostor.ask(client, packets);
+                try (DaemonProcess daemon = daemon(database.jdbcUrlVia(impostor.port()) + "?sslMode=DISABLED")
+                        .start()) {
+                    assertThat(impostor.nextAnswer()).isEmpty();
+                    daemon.awaitLog(cause);
+                    assertThat(daemon.log()).doesNotContain(Database.PASSWORD);
+                }
+            } finally {
+                job.execute("SET GLOBAL require_secure_transport = ON");
+            }
         }
 
         @Test

@@ -81,6 +81,9 @@ final class BinlogTls {
             settings.put("driver." + (mariaDb ? "enabledSslProtocols" : VERSIONS), option(VERSIONS));
             settings.put("driver." + (mariaDb ? "enabledSslCipherSuites" : CIPHERS), option(CIPHERS));
             settings.values().removeIf(String::isEmpty);
+        } else if (mariaDb) {
+            // MariaDB's driver would answer the dialog plugin with the password, in clear.
+            settings.put("driver.restrictedAuth", String.join(",", PlainLoginGuard.SAFE_METHODS));
         }
         return settings;
     }
@@ -92,10 +95,22 @@ final class BinlogTls {
                 client.setSSLMode(SSLMode.REQUIRED);
                 client.setSslSocketFactory(this::secure);
             }
-            Socket socket = new Socket();
+            Socket socket = mode == SslMode.DISABLED ? guardedSocket() : new Socket();
             socket.setSoTimeout((int) readTimeout.toMillis());
             return socket;
         });
+    }
+
+    /** The client asks a socket for its input once. */
+    private Socket guardedSocket() {
+        boolean mayFetchPublicKey =
+                options.getBooleanProperty(PropertyKey.allowPublicKeyRetrieval).getValue();
+        return new Socket() {
+            @Override
+            public InputStream getInputStream() throws IOException {
+                return new PlainLoginGuard(super.getInputStream(), mayFetchPublicKey);
+            }
+        };
     }
 
     /** The stores are read for each connection, so a renewed certificate needs no restart. */

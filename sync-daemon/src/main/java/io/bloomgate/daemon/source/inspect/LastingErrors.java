@@ -13,9 +13,13 @@ import java.util.regex.Pattern;
 /** Tells the database's errors that no retry will mend from those that may pass, and words their fixes. */
 public final class LastingErrors {
     private static final int MARIADB_ACCOUNT_LOCKED = 4151;
-    /** In the words of the JDBC driver and of the binlog client. Neither gives an error code. */
-    private static final Pattern UNKNOWN_PLUGIN =
-            Pattern.compile("(?:Unable to load authentication plugin '|unsupported authentication method: )(\\w+)");
+    private static final String CLEAR_PLUGIN = "mysql_clear_password";
+    private static final String USE_TLS =
+            "Give the server a certificate, and set sslMode=REQUIRED or stricter in quarkus.datasource.jdbc.url.";
+    /** In the words of the two JDBC drivers and of the binlog client. None gives an error code of its own. */
+    private static final Pattern REFUSED_PLUGIN = Pattern.compile(
+            "(?:Unable to load authentication plugin '"
+                    + "|SSL connection required for plugin \"|permit requested plugin \\('|unsupported authentication method: )(\\w+)");
 
     private final String address;
     private final String account;
@@ -40,14 +44,15 @@ public final class LastingErrors {
 
     private Optional<String> byWords(Throwable failure) {
         String words = String.valueOf(failure.getMessage());
-        Matcher plugin = UNKNOWN_PLUGIN.matcher(words);
+        Matcher plugin = REFUSED_PLUGIN.matcher(words);
         if (plugin.find()) {
-            return Optional.of(unsupported(plugin.group(1)));
+            return Optional.of(plugin.group(1).equals(CLEAR_PLUGIN) ? asksInClear() : unsupported(plugin.group(1)));
         }
-        if (words.contains("Public Key Retrieval is not allowed")) {
+        if (words.contains("Public Key Retrieval is not allowed")
+                || words.contains("RSA public key is not available")) {
             return Optional.of(needsTls() + " On a network that you trust, allowPublicKeyRetrieval=true will do.");
         }
-        return words.contains("SSL connection required for plugin") ? Optional.of(needsTls()) : Optional.empty();
+        return Optional.empty();
     }
 
     private Optional<String> byCode(Throwable failure) {
@@ -76,9 +81,13 @@ public final class LastingErrors {
                 + alterUser("IDENTIFIED " + (ofMySql ? "WITH caching_sha2_password " : "") + "BY 'PASSWORD'");
     }
 
+    private String asksInClear() {
+        return "The database at " + address + " asks for the password in clear (" + CLEAR_PLUGIN
+                + "), which the daemon sends only over TLS. " + USE_TLS;
+    }
+
     private String needsTls() {
-        return "The database at " + address + " takes this login only over TLS. Give the server a certificate, and"
-                + " set sslMode=REQUIRED or stricter in quarkus.datasource.jdbc.url.";
+        return "The database at " + address + " takes this login only over TLS. " + USE_TLS;
     }
 
     private String alterUser(String clause) {
