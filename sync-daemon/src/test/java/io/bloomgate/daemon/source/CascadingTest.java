@@ -112,7 +112,7 @@ class CascadingTest {
         List<LinkColumn> moved =
                 List.of(new LinkColumn("id", 1, was.referenced().get(0).reader(), false));
         Cascade is = new Cascade(
-                was.child(), was.columns(), was.parent(), moved, was.layout(), was.onDelete(), was.onUpdate());
+                was.child(), was.columns(), was.parent(), moved, was.layout(), was.onDelete(), was.onUpdate(), true);
         own.inspect(inspection(List.of(is), table("posts", "id", "parent")));
         assertThat(own.voids).hasSize(voids ? 1 : 0);
     }

@@ -6,6 +6,7 @@ import static io.bloomgate.daemon.source.binlog.RowEvent.Change.INSERT;
 import com.google.common.base.Ticker;
 import com.google.common.collect.ImmutableMap;
 import io.bloomgate.daemon.config.FilterSpec;
+import io.bloomgate.daemon.config.JoinSpec;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.daemon.filter.BinlogPosition;
@@ -48,12 +49,19 @@ final class TapRig implements Changes {
     final List<String> distrust = new ArrayList<>();
     final List<String> voids = new ArrayList<>();
     final List<KeyHash> added = new ArrayList<>();
+    final List<KeyHash> evicted = new ArrayList<>();
+    boolean isLive = true;
+    boolean evicts = true;
     boolean isCertain;
     int restarts;
     BinlogPosition checkpoint = START;
 
     /** {@code inspectedAt}: beyond the start for a replay. */
     TapRig(Inspection first, BinlogPosition inspectedAt) {
+        this(first, inspectedAt, List.of());
+    }
+
+    private TapRig(Inspection first, BinlogPosition inspectedAt, List<JoinSpec> joins) {
         Checkpoint start = new Checkpoint("a", START, 0);
         tap = new Tap(
                 SERVER,
@@ -67,7 +75,7 @@ final class TapRig implements Changes {
                 List.of(pattern("blog", "posts"), pattern("blog", "posts_*"), pattern("blog", "目录_*"));
         watch = tap.watch(
                 new FilterSpec(
-                        "bloomgate", "posts", tables, List.of(), List.of("id"), List.of(), List.of(), List.of(), true),
+                        "bloomgate", "posts", tables, List.of(), List.of("id"), joins, List.of(), List.of(), true),
                 this,
                 start);
         watch.definitions().adopt(new Inspected(inspectedAt, inspectedAt, first, null));
@@ -77,6 +85,13 @@ final class TapRig implements Changes {
 
     TapRig(Inspection first) {
         this(first, START);
+    }
+
+    /** Only the filter's settings have the join. */
+    static TapRig joinedTo(String table, Inspection first) {
+        JoinSpec join =
+                new JoinSpec(pattern("blog", table), List.of("post"), pattern("blog", "posts"), List.of("id"), null);
+        return new TapRig(first, START, List.of(join));
     }
 
     private static TablePattern pattern(String schema, String table) {
@@ -118,7 +133,8 @@ final class TapRig implements Changes {
                 List.of(new LinkColumn("id", 0, reader("id", 0, false), false)),
                 new RowLayout(2, OptionalInt.empty()),
                 Cascade.Action.CASCADE,
-                Cascade.Action.CASCADE);
+                Cascade.Action.CASCADE,
+                true);
     }
 
     private static KeyColumn reader(String name, int index, boolean isUnsigned) {
@@ -178,16 +194,17 @@ final class TapRig implements Changes {
 
     @Override
     public boolean isLive() {
-        return true;
+        return isLive;
     }
 
     @Override
     public boolean evicts() {
-        return true;
+        return evicts;
     }
 
     @Override
     public void touched(KeyHash key, boolean mayBeNew) {
+        evicted.add(key);
         if (mayBeNew) {
             added.add(key);
         }

@@ -6,6 +6,7 @@ import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Loader;
+import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
@@ -22,11 +23,15 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** The server's own join is the oracle for values that are made of several tables. {@code -DjoinRounds=N} runs more. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 abstract class PageOracle {
     private static final long SEED = 20_261_231;
 
@@ -56,12 +61,14 @@ abstract class PageOracle {
     void start() throws SQLException {
         rig = new Rig(flavour);
         Schema.create(rig.database);
+        rig.database.execute("CREATE TABLE codes (id INT PRIMARY KEY, code INT, KEY (code))");
         session = rig.database.connect();
         Schema earlier = new Schema(SEED - 1);
         write(Stream.generate(earlier::nextWrite).limit(400).toList());
         rig.start(rig.daemonFor("posts")
                 .set("bloomgate.filters.posts.joins", Schema.JOINS)
                 .set("bloomgate.filters.posts.ignore-columns", "users.seen")
+                .filter("codes", "codes", "code")
                 .filter("slugs", "posts", "author_id, slug")
                 .set("bloomgate.filters.slugs.joins", Schema.JOINS)
                 .filter("authors", "posts", "author_id")
@@ -145,6 +152,27 @@ abstract class PageOracle {
         // Else the comparison would say nothing of evictions.
         assertThat(pages.stats().count(Event.LOAD)).isLessThan(rounds * Schema.POSTS / 2);
         assertThat(rig.logs()).doesNotContain("not trusted");
+    }
+
+    /** It runs last, since the others assert that trust was never lost. */
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void anIndexThatQueriesMayNotUseCountsAsMissing() {
+        String hidden = flavour.isMariaDb() ? "IGNORED" : "INVISIBLE";
+        String fix =
+                "ALTER TABLE `blog`.`post_tags` ALTER INDEX `tag` " + (flavour.isMariaDb() ? "NOT IGNORED" : "VISIBLE");
+        rig.database.execute(
+                "ALTER TABLE post_tags ALTER INDEX tag " + hidden, "ALTER TABLE codes ALTER INDEX code " + hidden);
+
+        ChildProcess check = rig.daemon().command("check");
+        assertThat(check.awaitExit()).isOne();
+        assertThat(check.log()).contains(fix, "no index begins with the whole key in blog.codes");
+        Patient.await("the running daemon refuses the join")
+                .until(() ->
+                        rig.daemon().status("posts").path("reason").asText().contains(fix));
+
+        rig.database.execute(fix);
+        rig.daemon().awaitReady();
     }
 
     private static <K> Map<K, String> read(Watched<K> each) {

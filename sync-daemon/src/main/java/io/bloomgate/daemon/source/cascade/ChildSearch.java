@@ -135,6 +135,9 @@ public final class ChildSearch {
             if (!cascade.canBeLookedUp()) {
                 throw new Abandoned("a foreign key of " + cascade.child() + " has a type that cannot be looked up");
             }
+            if (!cascade.isIndexed()) {
+                throw new Abandoned("a foreign key of " + cascade.child() + " has no index that a query may use");
+            }
             if (cascade.onDelete() == Action.SET_NULL && isReferredTo(cascade)) {
                 throw new Abandoned("the NULL that it sets in " + cascade.child() + " cascades further");
             }

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
  * @param columns of the child
  * @param referenced of the parent, in the same order
  * @param layout of the parent's row events
+ * @param isIndexed false if queries may not use the child's index on the columns
  */
 public record Cascade(
         TableName child,
@@ -18,7 +19,8 @@ public record Cascade(
         List<LinkColumn> referenced,
         RowLayout layout,
         Action onDelete,
-        Action onUpdate) {
+        Action onUpdate,
+        boolean isIndexed) {
     /** What happens to the children. */
     public enum Action {
         NONE,

@@ -66,14 +66,16 @@ final class Cascades {
                             key.group("schema") == null ? child.schema() : unquote(key.group("schema")),
                             unquote(key.group("table"))));
             if ((onDelete != Action.NONE || onUpdate != Action.NONE) && canWatch(parent, child)) {
+                List<LinkColumn> own = links(child, key.group("own"), child);
                 found.add(new Cascade(
                         child,
-                        links(child, key.group("own"), child),
+                        own,
                         parent,
                         links(parent, key.group("columns"), child),
                         layoutOf(parent),
                         onDelete,
-                        onUpdate));
+                        onUpdate,
+                        Indexes.of(primary.connection(), child).beginWithOneOf(Cascade.names(own))));
                 visit(parent);
             }
         }

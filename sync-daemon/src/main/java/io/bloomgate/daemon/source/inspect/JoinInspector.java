@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -131,12 +132,18 @@ final class JoinInspector {
     }
 
     private void checkIndexed(JoinSpec written, Table table) throws SQLException {
-        if (!catalogue.indexes(table.name()).beginWithOneOf(written.toColumns())) {
-            String columns = written.toColumns().stream().map(TableName::quote).collect(Collectors.joining(", "));
-            throw new Refusal(spec.setting("joins") + ": " + table.name() + "." + String.join(", ", written.toColumns())
-                    + " has no index, so each change to " + written.table()
-                    + " would read that whole table. Run ALTER TABLE "
-                    + table.name().quoted() + " ADD INDEX (" + columns + ")");
+        Indexes indexes = catalogue.indexes(table.name());
+        if (indexes.beginWithOneOf(written.toColumns())) {
+            return;
         }
+        String columns = written.toColumns().stream().map(TableName::quote).collect(Collectors.joining(", "));
+        Optional<String> hidden = indexes.hiddenOn(written.toColumns());
+        String fix = hidden.map(name ->
+                        "ALTER INDEX " + TableName.quote(name) + (server.mariaDb() ? " NOT IGNORED" : " VISIBLE"))
+                .orElse("ADD INDEX (" + columns + ")");
+        throw new Refusal(spec.setting("joins") + ": " + table.name() + "." + String.join(", ", written.toColumns())
+                + " has no index" + (hidden.isPresent() ? " that a query may use" : "") + ", so each change to "
+                + written.table() + " would read that whole table. Run ALTER TABLE "
+                + table.name().quoted() + " " + fix);
     }
 }
