@@ -2,7 +2,6 @@ package io.bloomgate.daemon.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.cascade.ChildSearch;
 import io.bloomgate.daemon.source.cascade.LinkedRow;
 import io.bloomgate.daemon.source.cascade.Snapshots;
@@ -30,16 +29,21 @@ final class ChildSearches {
         try (snapshots) {
             while (true) {
                 // Read first: each delete before this place is among those that are taken next.
-                BinlogPosition searched = tap.progress().reached().position();
-                Map<Watch, ChildSearch> searches = tap.takeSearches();
-                for (Map.Entry<Watch, ChildSearch> search : searches.entrySet()) {
-                    run(search.getKey(), search.getValue());
+                if (!snapshots.maySearch(tap.progress().reached().position())) {
+                    Thread.sleep(PAUSE.toMillis());
+                    continue;
                 }
                 long visible = tap.visibility().visible();
+                Map<Watch, ChildSearch> searches = tap.takeSearches();
+                // All are run before any is answered, which may wait for Redis.
+                Map<Watch, Snapshots.Outcome> outcomes = snapshots.run(searches, visible);
                 if (tap.needsSnapshots()) {
-                    snapshots.renewIfDue(searched, visible);
+                    snapshots.openMissing(visible);
                 } else {
                     snapshots.close();
+                }
+                for (Map.Entry<Watch, ChildSearch> search : searches.entrySet()) {
+                    answer(search.getKey(), search.getValue(), requireNonNull(outcomes.get(search.getKey())));
                 }
                 tap.dropRowsBefore(snapshots.allHaveUpTo().orElse(visible));
                 if (!searches.isEmpty()) {
@@ -50,10 +54,9 @@ final class ChildSearches {
         }
     }
 
-    private void run(Watch watch, ChildSearch search) throws InterruptedException {
-        try {
-            Snapshots.Found found = snapshots.run(search);
-            tap.answer(watch, () -> {
+    private void answer(Watch watch, ChildSearch search, Snapshots.Outcome outcome) throws InterruptedException {
+        tap.answer(watch, () -> {
+            if (outcome instanceof Snapshots.Found found) {
                 for (KeyHash key : found.reached().keys()) {
                     watch.changes().touched(key, false);
                 }
@@ -62,13 +65,11 @@ final class ChildSearches {
                             .onChanged(row, requireNonNull(watch.cascading().heldAt()));
                 }
                 watch.cascading().searchEnded(found.end());
-            });
-        } catch (ChildSearch.Abandoned e) {
-            tap.answer(watch, () -> {
+            } else if (outcome instanceof Snapshots.Failed failed) {
                 watch.changes()
-                        .rowsChanged("a delete from " + search.firstParent() + " cascaded, and " + e.getMessage());
+                        .rowsChanged("a delete from " + search.firstParent() + " cascaded, and " + failed.reason());
                 watch.cascading().searchEnded(null);
-            });
-        }
+            }
+        });
     }
 }

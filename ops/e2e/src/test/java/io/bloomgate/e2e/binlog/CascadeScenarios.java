@@ -5,8 +5,14 @@ import static io.bloomgate.e2e.binlog.Outcome.REBUILT;
 import static io.bloomgate.e2e.binlog.Outcome.VOIDED;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
 import static io.bloomgate.testkit.Patient.await;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
 
 /** Changes to a parent table that a foreign key carries into {@code posts}, with no row event there. */
 final class CascadeScenarios {
@@ -41,6 +47,26 @@ final class CascadeScenarios {
                         .alsoOnMySql()
                         .given(AUTHORS)
                         .when("DELETE FROM teams WHERE id = 2"),
+                evicting("a delete cascades, and leaves no lock for DDL to wait for")
+                        .alsoOnMySql()
+                        .given(AUTHORS)
+                        .when(DELETE_AUTHOR)
+                        .when(CascadeScenarios::alterWhileTheDaemonIsFrozen),
+                scenario("a delete cascades through one table into another that is locked", VOIDED)
+                        .given(AUTHORS)
+                        .onceReady(ScenarioRig::awaitCascadesAreSearched)
+                        .when(CascadeScenarios::deleteTeamAndLockPosts),
+                evicting("deletes cascade one straight after another")
+                        .alsoOnMySql()
+                        .given(AUTHORS)
+                        .given(rig -> rig.execute(forManyTeams("INSERT INTO teams VALUES (%d)")))
+                        .when(rig -> rig.execute(forManyTeams("DELETE FROM teams WHERE id = %d")))
+                        .when("DELETE FROM teams WHERE id = 2"),
+                scenario("a delete cascades through an index that queries may not use", VOIDED)
+                        .alsoOnMySql()
+                        .given(AUTHORS)
+                        .onceReady(ScenarioRig::awaitCascadesAreSearched)
+                        .when(CascadeScenarios::hideIndexAndDeleteAuthor),
                 scenario("a parent's update does not cascade", NO_REBUILD)
                         .given(AUTHORS)
                         .when("UPDATE authors SET name = 'Cy'", "INSERT INTO authors VALUES ('Di', 3, 1)"),
@@ -146,6 +172,54 @@ final class CascadeScenarios {
                         .when(
                                 "UPDATE pages SET id = id + 10 WHERE id < 4",
                                 "SET GLOBAL show_gipk_in_create_table_and_information_schema = ON"));
+    }
+
+    /** A frozen daemon cannot give back a lock that it has kept beyond its search. */
+    private static void alterWhileTheDaemonIsFrozen(ScenarioRig rig) {
+        rig.posts.assertFreshReadsAreCurrent();
+        rig.daemon.process().freeze();
+        try {
+            rig.execute("SET lock_wait_timeout = 1", "ALTER TABLE posts COMMENT 'altered'");
+        } finally {
+            rig.daemon.process().thaw();
+        }
+    }
+
+    /** The search holds a lock on the authors by then, so it must give up rather than wait for the posts. */
+    private static void deleteTeamAndLockPosts(ScenarioRig rig) {
+        int logged = rig.daemon.log().length();
+        try (Connection writer = rig.primary().connect();
+                Statement write = writer.createStatement();
+                Connection locker = rig.primary().connect();
+                Statement lock = locker.createStatement()) {
+            writer.setAutoCommit(false);
+            write.execute("DELETE FROM teams WHERE id = 2");
+            write.execute("SELECT * FROM posts");
+            FutureTask<Boolean> locking = new FutureTask<>(() -> lock.execute("LOCK TABLES posts WRITE"));
+            new Thread(locking).start();
+            await("the lock is next in line")
+                    .until(() ->
+                            rig.primary().query("SHOW PROCESSLIST").toString().contains("metadata lock"));
+            writer.commit();
+            await("the search has ended")
+                    .until(() -> rig.daemon.log().substring(logged).contains("could not be looked up"));
+            assertThat(rig.daemon.log().substring(logged)).contains("Lock wait timeout");
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static void hideIndexAndDeleteAuthor(ScenarioRig rig) {
+        int logged = rig.daemon.log().length();
+        rig.execute("ALTER TABLE posts ALTER INDEX author " + (rig.isMariaDb() ? "IGNORED" : "INVISIBLE"));
+        rig.awaitSetUpIsBehind();
+        rig.execute(DELETE_AUTHOR);
+        rig.posts.assertFreshReadsAreCurrent();
+        assertThat(rig.daemon.log().substring(logged)).contains("no index that a query may use");
+    }
+
+    private static String[] forManyTeams(String statement) {
+        return IntStream.range(100, 300).mapToObj(statement::formatted).toArray(String[]::new);
     }
 
     /** A delete that must evict its own children, and leave post 1 cached. */

@@ -10,12 +10,14 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps two snapshots, and renews them in turn, so that one is from just before whatever delete the stream brings next.
- * For one thread.
+ * Keeps two snapshots, and renews them in turn, so that the older is from just before whatever delete the stream brings
+ * next. Searches use that one up, since only its end frees its locks. For one thread.
  */
 public final class Snapshots implements AutoCloseable {
     /** A stream that lags further behind gets none. An old snapshot keeps the server from purging old rows. */
@@ -44,26 +46,34 @@ public final class Snapshots implements AutoCloseable {
     }
 
     /**
-     * Takes a snapshot if the newest has grown old.
+     * Whether the older snapshot may be used up. Until the stream has come to the newer, it may bring more deletes that
+     * need the older.
      *
-     * @param searched a place up to which every delete has been searched
-     * @param visible every change that the settle clock has dated earlier is visible
+     * @param streamed a place up to which the stream has brought every delete
      */
-    public void renewIfDue(BinlogPosition searched, long visible) {
-        Snapshot newest = open.peekFirst();
-        if (newest != null && newest.age().compareTo(RENEWAL_INTERVAL) < 0) {
-            return;
-        }
-        boolean oldestIsSpare = newest != null && open.size() > 1 && !searched.isBefore(newest.end);
-        if (oldestIsSpare || (newest != null && open.getLast().age().compareTo(MAX_AGE) > 0)) {
-            take(open.removeLast().primary, visible);
-        } else if (open.size() < 2 && System.nanoTime() - connectsFrom >= 0) {
-            connectsFrom = System.nanoTime() + RENEWAL_INTERVAL.toNanos();
+    public boolean maySearch(BinlogPosition streamed) {
+        return open.size() < 2 || !streamed.isBefore(open.getFirst().end) || isOldestTooOld();
+    }
+
+    private boolean isOldestTooOld() {
+        return open.getLast().age().compareTo(MAX_AGE) > 0;
+    }
+
+    private boolean isRenewalDue() {
+        return open.size() == 2
+                ? open.getFirst().age().compareTo(RENEWAL_INTERVAL) >= 0
+                : !open.isEmpty() && isOldestTooOld();
+    }
+
+    /** {@code visible}: every change that the settle clock has dated earlier is visible. */
+    public void openMissing(long visible) {
+        while (open.size() < 2 && System.nanoTime() - connectsFrom >= 0) {
             take(null, visible);
         }
     }
 
-    private void take(@Nullable Primary reused, long visible) {
+    /** Null if that has failed. */
+    private @Nullable Snapshot take(@Nullable Primary reused, long visible) {
         Primary primary = reused;
         try {
             if (primary == null) {
@@ -73,31 +83,60 @@ public final class Snapshots implements AutoCloseable {
             }
             open.addFirst(new Snapshot(primary, visible));
             whyNone = "no snapshot was old enough";
+            return open.getFirst();
         } catch (SQLException | RuntimeException e) {
+            connectsFrom = System.nanoTime() + RENEWAL_INTERVAL.toNanos();
             whyNone = "no snapshot could be taken. " + database.explain(e);
             if (primary != null) {
                 primary.closeQuietly();
             }
+            return null;
         }
     }
 
-    /** {@code end}: of the binlog, after the search. */
-    public record Found(ChildSearch.Reached reached, BinlogPosition end) {}
+    /** What has come of a search. */
+    public sealed interface Outcome {}
 
-    public Found run(ChildSearch search) throws Abandoned {
-        Snapshot snapshot = open.stream()
-                .filter(each -> !search.before().isBefore(each.end))
-                .findFirst()
-                .orElseThrow(() -> new Abandoned(whyNone));
+    /** {@code end}: of the binlog, after the search. */
+    public record Found(ChildSearch.Reached reached, BinlogPosition end) implements Outcome {}
+
+    /** The children cannot all be found. */
+    public record Failed(String reason) implements Outcome {}
+
+    /**
+     * Runs the searches on the older snapshot, and renews it if there were any or it is time. No lock is left when this
+     * returns. {@link #maySearch} must have been true before they were taken.
+     */
+    public <K> Map<K, Outcome> run(Map<K, ChildSearch> searches, long visible) {
+        if (searches.isEmpty() && !isRenewalDue()) {
+            return Map.of();
+        }
+        Map<K, Outcome> outcomes = new LinkedHashMap<>();
+        Map<K, ChildSearch.Reached> reached = new LinkedHashMap<>();
+        searches.forEach((key, search) -> {
+            try {
+                reached.put(key, run(search));
+            } catch (Abandoned e) {
+                outcomes.put(key, new Failed(String.valueOf(e.getMessage())));
+            }
+        });
+        Snapshot next = open.isEmpty() ? null : take(open.removeLast().primary, visible);
+        reached.forEach(
+                (key, rows) -> outcomes.put(key, next == null ? new Failed(whyNone) : new Found(rows, next.end)));
+        return outcomes;
+    }
+
+    private ChildSearch.Reached run(ChildSearch search) throws Abandoned {
+        Snapshot snapshot = open.peekLast();
+        if (snapshot == null || search.before().isBefore(snapshot.end)) {
+            throw new Abandoned(whyNone);
+        }
         if (search.recentSince() > snapshot.hasUpTo) {
             throw new Abandoned("the rows that were written just before are not all known");
         }
         try {
-            return new Found(search.run(snapshot), snapshot.primary.end());
+            return search.run(snapshot);
         } catch (SQLException | RuntimeException e) {
-            // It may hold a metadata lock.
-            open.remove(snapshot);
-            snapshot.primary.closeQuietly();
             throw new Abandoned("its children could not be looked up. " + database.explain(e));
         }
     }
