@@ -144,6 +144,11 @@ final class Definitions {
         return inspection != null && inspection.foreignKeys().parents().contains(name);
     }
 
+    /** True if the next inspection may show that tables which are not known as parents cascade into the filter's. */
+    boolean mayHaveUnknownParents() {
+        return inspection == null || (review != null && review.hasAnyNewLinks());
+    }
+
     /** Whether a change to the table can reach the filter's rows, at once or by a cascade, or its values by a join. */
     boolean dependsOn(TableName name) {
         return holdsKeysOrMay(name) || isParent(name) || isJoined(name);
@@ -196,8 +201,7 @@ final class Definitions {
     /** An update of a parent has changed this place, and only the next inspection can tell which column that is. */
     void onChangeAmidMove(TableName parent, int place, boolean mayChangeKeys) {
         openReview().noteChangedPlace(parent, place);
-        watch.xa()
-                .repeatAtCommit(() -> watch.changes().rowsChanged("an XA transaction updated " + parent + " amid DDL"));
+        watch.voidEntriesAtXaCommit("an XA transaction updated " + parent + " amid DDL");
         if (mayChangeKeys && !isUncertain()) {
             beUncertain(parent + " is being inspected after DDL");
         }

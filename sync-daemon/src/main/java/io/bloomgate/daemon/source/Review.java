@@ -186,6 +186,10 @@ final class Review {
         return dropped.contains(table);
     }
 
+    boolean hasAnyNewLinks() {
+        return !newlyLinked.isEmpty();
+    }
+
     boolean hasNewLinks(TableName child) {
         return newlyLinked.contains(child);
     }

@@ -17,6 +17,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads each row event once, for all filters that it concerns. The rows of other tables are not read. */
@@ -58,30 +59,61 @@ final class Rows {
             throw new BrokenHistory("A row event names no table.");
         }
         TableName name = server.fold(map.name());
-        List<Watch> naming = named.asMap().computeIfAbsent(name, this::watchesNaming);
-
-        List<Watch> joining = joined.asMap().computeIfAbsent(name, this::watchesJoining);
-
-        List<Watch> concerned = new ArrayList<>();
-        for (Watch watch : watches) {
-            Review review = watch.definitions().review();
-            if (review != null && watch.changes().isLive()) {
-                review.noteRows(name, event.change());
-            }
-            if ((watch.definitions().isParent(name) || joining.contains(watch)) && !naming.contains(watch)) {
-                concerned.add(watch);
-            }
-        }
-        concerned.addAll(naming);
-        concerned.removeIf(watch -> !watch.changes().isLive());
+        List<Watch> concerned = followersOf(name, review -> review.noteRows(name, event.change()));
         if (concerned.isEmpty()) {
             return;
         }
         try {
-            read(new TableRows(name, map.formats(), event), concerned, naming, joining);
+            read(new TableRows(name, map.formats(), event), concerned, naming(name), joining(name));
         } catch (UnreadableEvent e) {
             concerned.forEach(watch -> watch.miss("a row of " + name + " could not be decoded: " + e.getMessage()));
         }
+    }
+
+    /** A piece of a row event, which is not read. It is of one of the tables that its transaction has mapped. */
+    void onFragment() {
+        if (mapped.isEmpty()) {
+            throw new BrokenHistory("A row event names no table.");
+        }
+        for (TableMap map : mapped.values()) {
+            TableName name = server.fold(map.name());
+            followersOf(name, review -> review.noteUnknownChange(name))
+                    .forEach(watch -> watch.miss("a transaction that wrote to " + name + " was logged in fragments,"
+                            + " which the daemon cannot read. Raise binlog_row_event_fragment_threshold above the"
+                            + " size of the largest row"));
+        }
+    }
+
+    /** The filters that must be given this table's changed rows. The others note what they need to. */
+    private List<Watch> followersOf(TableName name, Consumer<Review> note) {
+        List<Watch> naming = naming(name);
+        List<Watch> joining = joining(name);
+        List<Watch> followers = new ArrayList<>();
+        for (Watch watch : watches) {
+            Definitions definitions = watch.definitions();
+            boolean isReached = naming.contains(watch) || joining.contains(watch) || definitions.isParent(name);
+            Review review = definitions.review();
+            if (review != null && watch.changes().isLive()) {
+                note.accept(review);
+            }
+            boolean follows = isReached && watch.changes().isLive();
+            if (follows) {
+                followers.add(watch);
+            }
+            // A standby looks up no joins and no cascades.
+            if (isReached ? !follows || !watch.changes().evicts() : definitions.mayHaveUnknownParents()) {
+                watch.passOver();
+            }
+        }
+        return followers;
+    }
+
+    private List<Watch> naming(TableName name) {
+        return named.asMap().computeIfAbsent(name, this::watchesNaming);
+    }
+
+    private List<Watch> joining(TableName name) {
+        return joined.asMap().computeIfAbsent(name, this::watchesJoining);
     }
 
     private List<Watch> watchesNaming(TableName name) {

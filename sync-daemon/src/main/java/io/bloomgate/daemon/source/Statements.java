@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /** Tells filters what the binlog's statements mean for them. No message repeats a statement, which may hold secrets. */
 final class Statements {
@@ -31,17 +30,17 @@ final class Statements {
     void onStatement(Query query, BinlogPosition end) {
         for (Statement statement : Statement.readings(query.sql(), query.defaultSchema(), query.isWhole())) {
             if (!(statement instanceof Statement.Harmless)) {
-                live().forEach(watch -> new Reading(watch, query, end).apply(statement));
+                tellAll(watch -> new Reading(watch, query, end).apply(statement));
             }
         }
     }
 
     void missAll(String reason) {
-        live().forEach(watch -> watch.miss(reason));
+        tellAll(watch -> watch.miss(reason));
     }
 
     void loseTrackOfAll(String reason, BinlogPosition end) {
-        live().forEach(watch -> loseTrack(watch, reason, end));
+        tellAll(watch -> loseTrack(watch, reason, end));
     }
 
     private static void loseTrack(Watch watch, String reason, BinlogPosition end) {
@@ -49,8 +48,14 @@ final class Statements {
         watch.definitions().openReview().noteDdl(null, end);
     }
 
-    private Stream<Watch> live() {
-        return watches.stream().filter(watch -> watch.changes().isLive());
+    private void tellAll(Consumer<Watch> news) {
+        for (Watch watch : watches) {
+            if (watch.changes().isLive()) {
+                news.accept(watch);
+            } else {
+                watch.passOver();
+            }
+        }
     }
 
     /** What one statement means for one filter. */

@@ -287,6 +287,7 @@ public final class Tap implements BinlogReader.Sink {
                 landmarks.noteTransaction(lastPassed());
             }
             case INCIDENT -> statements.missAll("the binlog has an incident: the server could not log a change");
+            case ROW_FRAGMENT -> rows.onFragment();
             case FILE_NOTE -> landmarks.noteFileNote(end);
             case BOUNDARY, IGNORABLE, PREAMBLE -> {}
         }
@@ -327,8 +328,7 @@ public final class Tap implements BinlogReader.Sink {
 
     private synchronized void onForgottenXa() {
         for (Watch watch : watches) {
-            watch.changes().rowsChanged("an XA transaction committed whose rows are no longer known");
-            watch.cascading().forgetRecentRows();
+            watch.onUnknownRowsShown("an XA transaction committed whose rows are no longer known");
         }
     }
 

@@ -99,7 +99,21 @@ final class Watch {
 
     /** An XA transaction's rows show only at its commit, so entries loaded until then are stale too. */
     void voidEntriesAtXaCommit(String reason) {
-        xa.repeatAtCommit(() -> changes.rowsChanged(reason));
+        xa.voidAtCommit(this, reason);
+    }
+
+    /**
+     * This filter does not follow a change that may reach it, as before its checkpoint. That is harmless unless the
+     * transaction is XA, and commits when the filter does follow.
+     */
+    void passOver() {
+        voidEntriesAtXaCommit("an XA transaction committed that was prepared before the filter followed its tables");
+    }
+
+    /** An XA commit has shown rows that the stream cannot name, and some may have gained a parent. */
+    void onUnknownRowsShown(String reason) {
+        changes.rowsChanged(reason);
+        cascading.forgetRecentRows();
     }
 
     void beUncertain(String reason) {

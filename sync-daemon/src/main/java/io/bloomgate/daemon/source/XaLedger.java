@@ -3,8 +3,10 @@ package io.bloomgate.daemon.source;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -28,6 +30,7 @@ final class XaLedger {
 
     // Which transactions are XA shows only at their end, so each one's steps are collected.
     private final List<FilterStep> current = new ArrayList<>();
+    private final Set<Watch> voided = new HashSet<>();
     private boolean complete;
 
     /**
@@ -41,6 +44,7 @@ final class XaLedger {
 
     void beginTransaction() {
         current.clear();
+        voided.clear();
         complete = true;
     }
 
@@ -48,6 +52,13 @@ final class XaLedger {
         complete &= current.size() < MAX_STEPS_PER_TRANSACTION;
         if (complete) {
             current.add(step);
+        }
+    }
+
+    /** Counts once for each filter, however many of the transaction's events ask for it. */
+    void voidAtCommit(Watch watch, String reason) {
+        if (voided.add(watch)) {
+            repeatAtCommit(() -> watch.onUnknownRowsShown(reason));
         }
     }
 

@@ -2,6 +2,7 @@ package io.bloomgate.daemon.source;
 
 import static io.bloomgate.daemon.source.TapRig.posts;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.binlog.Query;
@@ -56,6 +57,30 @@ class TapTest {
 
         assertThat(rig.distrust).singleElement().asString().contains("cannot be decoded");
         assertThat(rig.fencesPass()).isEqualTo(before);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, Wire.IGNORABLE})
+    void rowsInFragmentsAreRefusedByNameAndOnlyByTheFiltersOfTheirTable(int flags) {
+        wire.map("other", 1);
+        wire.send(Wire.ROW_FRAGMENT, flags);
+        wire.send(Wire.XID, 0);
+        assertThat(rig.distrust).isEmpty();
+
+        BinlogPosition before = rig.here();
+        wire.send(Wire.GTID, 0);
+        wire.map("posts", 1);
+        wire.send(Wire.ROW_FRAGMENT, flags);
+        assertThat(rig.distrust)
+                .singleElement()
+                .asString()
+                .contains("blog.posts", "binlog_row_event_fragment_threshold");
+        assertThat(rig.fencesPass()).isEqualTo(before);
+    }
+
+    @Test
+    void aFragmentOfNoKnownTableEndsTheStream() {
+        assertThatThrownBy(() -> wire.send(Wire.ROW_FRAGMENT, 0)).isInstanceOf(BrokenHistory.class);
     }
 
     @Test

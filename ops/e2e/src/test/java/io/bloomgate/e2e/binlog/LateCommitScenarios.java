@@ -58,6 +58,14 @@ final class LateCommitScenarios {
                         .given(PREPARE)
                         .when(rig -> rig.withoutDaemon(() -> {}))
                         .when(LateCommitScenarios::commitXa),
+                scenario("XA is prepared in a replay that only another filter needs", VOIDED)
+                        .alsoOnMySql()
+                        .given(rig -> rig.withoutDaemon(() -> {
+                            rig.execute(PREPARE);
+                            // The next daemon then takes this filter for a new one.
+                            rig.redis.commands().keys("*posts*").forEach(rig.redis.commands()::del);
+                        }))
+                        .when(LateCommitScenarios::commitXa),
                 scenario("XA rolls a delete back after a rebuild", NO_REBUILD)
                         .given(PREPARE)
                         .when("XA ROLLBACK 'late'"));

@@ -10,7 +10,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.UnaryOperator;
 
-/** Replaces one text with another of its length in a server's short replies, to play a server that cannot be had. */
+/** Replaces one text with another of its length in short requests and replies, to play a server that cannot be had. */
 final class RewritingProxy implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket();
     private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -22,8 +22,9 @@ final class RewritingProxy implements AutoCloseable {
                 Socket client = listener.accept();
                 Socket server = new Socket();
                 server.connect(Loopback.address(serverPort));
-                threads.submit(() -> forward(client, server, request -> request));
-                threads.submit(() -> forward(server, client, reply -> reply.replace(text, replacement)));
+                UnaryOperator<String> rewrite = passing -> passing.replace(text, replacement);
+                threads.submit(() -> forward(client, server, rewrite));
+                threads.submit(() -> forward(server, client, rewrite));
             }
         });
     }

@@ -42,6 +42,9 @@ class VersionsIT {
             assertThat(refusalOfDatabaseThatSays(setup, "10.5.", "10.4.")).contains("10.4.", "MariaDB 10.5 or later");
             // It is then taken for MySQL, and asked in MySQL's words.
             assertThat(refusalOfDatabaseThatSays(setup, "-MariaDB", "-Generic")).contains("does not know a statement");
+            // The answer is that for default_storage_engine.
+            assertThat(refusalOfDatabaseThatSays(setup, "'binlog_storage_engine'", "'default_storage_engi%'"))
+                    .contains("binlog_storage_engine is InnoDB");
 
             try (RewritingProxy older =
                     new RewritingProxy(setup.redis.port(), "redis_version:6.0.", "redis_version:5.0.")) {

@@ -145,6 +145,7 @@ public final class BinlogReader {
             case 166 -> new RowEvent(body, Change.INSERT, Variant.COMPRESSED);
             case 167 -> new RowEvent(body, Change.UPDATE, Variant.COMPRESSED);
             case 168 -> new RowEvent(body, Change.DELETE, Variant.COMPRESSED);
+            case 172 -> Mark.ROW_FRAGMENT;
             case 3 -> Mark.STOP;
             case 26 -> Mark.INCIDENT;
             case 27, 41 -> Mark.HEARTBEAT;

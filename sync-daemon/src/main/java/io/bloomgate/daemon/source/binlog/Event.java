@@ -17,6 +17,8 @@ public sealed interface Event
         FILE_NOTE,
         /** Leads up to a statement or to rows. */
         PREAMBLE,
+        /** A piece of a row event that MariaDB has found too large for one. */
+        ROW_FRAGMENT,
         /** The server says that it changes no data. */
         IGNORABLE,
         /** The server says that it could not log a change. */

@@ -39,6 +39,9 @@ public final class Primary implements AutoCloseable {
         SessionSettings.apply(connection, mariaDb);
         pin = Pin.ask(connection);
         pin.attachTo(connection);
+        if (mariaDb) {
+            checkBinlogIsInFiles();
+        }
         cluster = Cluster.of(connection, mariaDb, address);
         cluster.awaitOtherWriters(connection);
         settingsQuery = "SELECT " + Pin.COLUMNS
@@ -48,6 +51,16 @@ public final class Primary implements AutoCloseable {
                 + (mariaDb ? "IF(@@global.log_slave_updates, '', @@global.gtid_slave_pos)" : "''") + " LIMIT 1";
         server = checkedServer(firstRows(settingsQuery).get(0));
         checkNotReplica();
+    }
+
+    /** From 12.3, MariaDB can keep its binlog in InnoDB. Only a restart changes that. */
+    private void checkBinlogIsInFiles() throws SQLException {
+        for (List<String> engine : Sql.rows(connection, "SHOW GLOBAL VARIABLES LIKE 'binlog_storage_engine'")) {
+            if (!engine.get(1).isEmpty()) {
+                throw new Refusal("binlog_storage_engine is " + engine.get(1) + ". Such a binlog has no file positions,"
+                        + " which the daemon needs to follow it. Start the server without that option.");
+            }
+        }
     }
 
     Pin pin() {

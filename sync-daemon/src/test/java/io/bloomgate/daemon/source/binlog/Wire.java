@@ -16,6 +16,8 @@ public final class Wire {
     public static final int XID = 16;
     public static final int STOP = 3;
     public static final int GTID = 34;
+    public static final int XA_PREPARE = 38;
+    public static final int ROW_FRAGMENT = 172;
     public static final int UTF8 = 45;
     public static final int GBK = 28;
 
@@ -76,6 +78,12 @@ public final class Wire {
     /** A transaction of one row, whose images follow each other. */
     public void change(RowEvent.Change change, String table, long[]... images) {
         send(GTID, 0);
+        rows(change, table, images);
+        send(XID, 0);
+    }
+
+    /** One row, in a transaction that the caller begins and ends. */
+    public void rows(RowEvent.Change change, String table, long[]... images) {
         map(table, images[0].length);
         ByteBuffer body = buffer().putLong(0).put((byte) images[0].length);
         Arrays.stream(images).forEach(image -> body.put((byte) 0xFF));
@@ -89,7 +97,6 @@ public final class Wire {
                         + 23,
                 0,
                 bytes(body));
-        send(XID, 0);
     }
 
     private void send(int type, int flags, byte[] body) {
