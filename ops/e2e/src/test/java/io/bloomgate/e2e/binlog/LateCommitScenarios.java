@@ -42,20 +42,20 @@ final class LateCommitScenarios {
                                         () -> rig.redis.commands().flushall()))),
                 scenario("XA commits after a rebuild", NO_REBUILD)
                         .alsoOnMySql()
-                        .given(PREPARE)
+                        .given(LateCommitScenarios::prepareXa)
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA commits after three rebuilds", NO_REBUILD)
-                        .given(PREPARE)
+                        .given(LateCommitScenarios::prepareXa)
                         .given(ScenarioRig::rebuild)
                         .given(ScenarioRig::rebuild)
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA that no stream has seen commits after a rebuild", VOIDED)
-                        .given(PREPARE)
+                        .given(LateCommitScenarios::prepareXa)
                         .given(rig ->
                                 rig.withoutDaemon(() -> rig.redis.commands().flushall()))
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA commits after a daemon restart", VOIDED)
-                        .given(PREPARE)
+                        .given(LateCommitScenarios::prepareXa)
                         .when(rig -> rig.withoutDaemon(() -> {}))
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA is prepared in a replay that only another filter needs", VOIDED)
@@ -67,8 +67,17 @@ final class LateCommitScenarios {
                         }))
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA rolls a delete back after a rebuild", NO_REBUILD)
-                        .given(PREPARE)
+                        .given(LateCommitScenarios::prepareXa)
                         .when("XA ROLLBACK 'late'"));
+    }
+
+    /**
+     * A reset may have made the table anew, and rows that come before its inspection void the entries at the commit.
+     */
+    private static void prepareXa(ScenarioRig rig) {
+        rig.awaitShield();
+        rig.awaitSetUpIsBehind();
+        rig.execute(PREPARE);
     }
 
     private static void commitXa(ScenarioRig rig) {

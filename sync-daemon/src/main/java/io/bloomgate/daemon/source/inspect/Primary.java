@@ -56,7 +56,7 @@ public final class Primary implements AutoCloseable {
     /** From 12.3, MariaDB can keep its binlog in InnoDB. Only a restart changes that. */
     private void checkBinlogIsInFiles() throws SQLException {
         for (List<String> engine : Sql.rows(connection, "SHOW GLOBAL VARIABLES LIKE 'binlog_storage_engine'")) {
-            if (!engine.get(1).isEmpty()) {
+            if (engine.get(1).equalsIgnoreCase("InnoDB")) {
                 throw new Refusal("binlog_storage_engine is " + engine.get(1) + ". Such a binlog has no file positions,"
                         + " which the daemon needs to follow it. Start the server without that option.");
             }
