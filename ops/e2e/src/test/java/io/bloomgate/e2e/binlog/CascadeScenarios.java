@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
@@ -62,6 +63,11 @@ final class CascadeScenarios {
                         .given(rig -> rig.execute(forManyTeams("INSERT INTO teams VALUES (%d)")))
                         .when(rig -> rig.execute(forManyTeams("DELETE FROM teams WHERE id = %d")))
                         .when("DELETE FROM teams WHERE id = 2"),
+                evicting("deletes cascade all through a transaction that streams for several rounds of searches")
+                        .given(AUTHORS)
+                        .given("CREATE TABLE files (body LONGBLOB)")
+                        .given(rig -> rig.execute(forManyTeams("INSERT INTO teams VALUES (%d)")))
+                        .when(CascadeScenarios::deleteTeamsAmidLargeRows),
                 scenario("a delete cascades through an index that queries may not use", VOIDED)
                         .alsoOnMySql()
                         .given(AUTHORS)
@@ -216,6 +222,15 @@ final class CascadeScenarios {
         rig.execute(DELETE_AUTHOR);
         rig.posts.assertFreshReadsAreCurrent();
         assertThat(rig.daemon.log().substring(logged)).contains("no index that a query may use");
+    }
+
+    private static void deleteTeamsAmidLargeRows(ScenarioRig rig) {
+        List<String> statements = new ArrayList<>(List.of("BEGIN"));
+        for (String delete : forManyTeams("DELETE FROM teams WHERE id = %d")) {
+            statements.addAll(List.of(delete, "INSERT INTO files VALUES (REPEAT('x', 400000))"));
+        }
+        statements.addAll(List.of("DELETE FROM teams WHERE id = 2", "COMMIT"));
+        rig.execute(statements.toArray(String[]::new));
     }
 
     private static String[] forManyTeams(String statement) {
