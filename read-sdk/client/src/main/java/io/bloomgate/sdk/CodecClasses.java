@@ -22,6 +22,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -81,9 +82,9 @@ final class CodecClasses {
     }
 
     /** A method that the class declares for Java's serialization. */
-    static Optional<Method> hook(Class<?> type, String name) {
+    static Optional<Method> hook(Class<?> type, String name, Class<?>... parameters) {
         return Stream.of(type.getDeclaredMethods())
-                .filter(method -> method.getName().equals(name) && method.getParameterCount() == 0 && open(method))
+                .filter(method -> method.getName().equals(name) && Arrays.equals(method.getParameterTypes(), parameters) && open(method))
                 .findAny();
     }
 

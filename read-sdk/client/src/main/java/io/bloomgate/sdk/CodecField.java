@@ -1,6 +1,5 @@
 package io.bloomgate.sdk;
 
-import com.google.common.primitives.Primitives;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -8,52 +7,32 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One field of an application's class.
- *
- * @param optional whether it may be left out if it cannot be kept, which {@code transient} allows
- */
-record CodecField(Field field, CodecType type, boolean optional) {
-    private static final Set<String> SERIALIZATION_HOOKS =
-            Set.of("writeObject", "readObject", "writeReplace", "readResolve");
-    private static final Pattern CACHED_HASH = Pattern.compile("(?i)_?hash|.*hashcode.*");
+/** One field of an application's class. */
+record CodecField(Field field, CodecType type) {
+    /** The fields that are stored, with those that the class inherits. */
+    static List<CodecField> stored(CodecType owner) {
+        return of(owner, field -> !Modifier.isTransient(field.getModifiers()));
+    }
 
-    /** The fields that hold the state of a class, with those that it inherits. */
-    static List<CodecField> of(CodecType owner) {
+    /** The fields that are left out, except those that a compiler or an ORM's enhancer has added for its own use. */
+    static List<CodecField> transients(CodecType owner) {
+        return of(owner, field -> Modifier.isTransient(field.getModifiers()) && !field.isSynthetic() && !field.getName().startsWith("$$"));
+    }
+
+    private static List<CodecField> of(CodecType owner, Predicate<Field> wanted) {
         return CodecClasses.fields(owner.raw()).stream()
-                .filter(field -> !isTransient(field) || !field.isSynthetic())
-                .map(field ->
-                        new CodecField(field, owner.typeOf(field), isTransient(field) && !isSerializedByHand(field)))
+                .filter(wanted)
+                .map(field -> new CodecField(field, owner.typeOf(field)))
                 .toList();
-    }
-
-    private static boolean isTransient(Field field) {
-        return Modifier.isTransient(field.getModifiers());
-    }
-
-    /** Such a field is better computed again: it may come from an enum's hash code, which differs in each process. */
-    boolean mayBeCachedHash() {
-        return Primitives.unwrap(field.getType()).isPrimitive()
-                && !Modifier.isFinal(field.getModifiers())
-                && CACHED_HASH.matcher(field.getName()).matches()
-                && getter().filter(method -> !method.getName().equals("hashCode"))
-                        .isEmpty();
-    }
-
-    /** A class with hooks for Java's serialization marks state transient that only those hooks would restore. */
-    private static boolean isSerializedByHand(Field field) {
-        return Stream.of(field.getDeclaringClass().getDeclaredMethods())
-                .anyMatch(method -> SERIALIZATION_HOOKS.contains(method.getName()));
     }
 
     static Map<String, CodecType> parts(List<CodecField> fields) {
         Map<String, CodecType> parts = new LinkedHashMap<>();
-        fields.stream().filter(field -> !field.optional).forEach(field -> parts.put(field.step(), field.type));
+        fields.forEach(field -> parts.put(field.step(), field.type));
         return parts;
     }
 

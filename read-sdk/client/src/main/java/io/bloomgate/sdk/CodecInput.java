@@ -1,16 +1,21 @@
 package io.bloomgate.sdk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link CodecOutput} wrote. It checks each length against the bytes left, before it allocates. */
 final class CodecInput {
     private final byte[] bytes;
-    private final boolean trial;
+    /** Null unless this is a trial. */
+    private final @Nullable Map<Integer, Object> originals;
+
     private final List<Object> objects = new ArrayList<>();
     private final BitSet complete = new BitSet();
     private final List<Runnable> postponed = new ArrayList<>();
@@ -19,18 +24,18 @@ final class CodecInput {
     private int backReferences;
     private boolean cyclic;
 
-    private CodecInput(byte[] bytes, boolean trial) {
+    private CodecInput(byte[] bytes, @Nullable Map<Integer, Object> originals) {
         this.bytes = bytes;
-        this.trial = trial;
+        this.originals = originals;
     }
 
     static CodecInput of(byte[] bytes) {
-        return new CodecInput(bytes, false);
+        return new CodecInput(bytes, null);
     }
 
     /** For the one read that follows a load, and makes the checks that are too slow for a hit. */
-    static CodecInput trial(byte[] bytes) {
-        return new CodecInput(bytes, true);
+    static CodecInput trial(byte[] bytes, Map<Integer, Object> originals) {
+        return new CodecInput(bytes, originals);
     }
 
     static void require(boolean expected) {
@@ -40,19 +45,17 @@ final class CodecInput {
     }
 
     boolean isTrial() {
-        return trial;
+        return originals != null;
+    }
+
+    /** In a trial, the object that was written under this number. */
+    Object original(int number) {
+        return requireNonNull(requireNonNull(originals).get(number));
     }
 
     int getByte() {
         require(position < bytes.length);
         return bytes[position++] & 0xFF;
-    }
-
-    /** Consumes the next byte if it is this one. */
-    boolean skip(int expected) {
-        boolean found = getByte() == expected;
-        position -= found ? 0 : 1;
-        return found;
     }
 
     boolean getBoolean() {

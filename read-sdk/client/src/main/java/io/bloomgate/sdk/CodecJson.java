@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.SerializationFeature;
@@ -30,20 +31,22 @@ final class CodecJson implements CodecForm {
             .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
             .enable(SerializationFeature.WRITE_DATES_WITH_ZONE_ID)
+            // Otherwise a transient field is written if it has a getter.
+            .enable(MapperFeature.PROPAGATE_TRANSIENT_MARKER)
             .build();
 
     private final List<CodecField> fields;
+    private final List<CodecField> transients;
     private final ObjectReader reader;
     /** Is tried first, since most serializers are there for a web API. */
     private final @Nullable CodecForm direct;
 
     CodecJson(CodecType owner, List<CodecField> fields, @Nullable CodecForm direct) {
         this.direct = direct;
-        this.fields = fields.stream()
-                .filter(each -> !each.optional() || each.getter().isPresent())
-                .toList();
+        this.fields = fields;
+        this.transients = CodecField.transients(owner);
         this.reader = JSON.readerFor(owner.type());
-        for (CodecField each : this.fields) {
+        for (CodecField each : fields) {
             if (!CodecClasses.open(each.field())
                     && each.getter().filter(CodecClasses::open).isEmpty()) {
                 throw new CodecRefusal("cannot be read. Open package "
@@ -94,6 +97,9 @@ final class CodecJson implements CodecForm {
                                 + value.getClass().getName() + " since its fields cannot be copied")
                         .within(each.step());
             }
+        }
+        if (!transients.isEmpty() && CodecClasses.definesEquals(value.getClass()) && !value.equals(copy)) {
+            throw new CodecRefusal("is transient, and the copy would not be equal").within(transients.get(0).step());
         }
         return json;
     }

@@ -1,7 +1,9 @@
 package io.bloomgate.sdk;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Primitives;
+import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -17,10 +19,13 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The form of an ordinary class: its fields, read and set directly, so that no getter or annotation has a say. */
+/** The form of an ordinary class: its fields, read and set directly, so that no getter or annotation has a say. As in Java's serialization, a transient field is left out, unless the class's own {@link CodecHooks} write it. */
 final class CodecObject implements CodecForm {
     private final Class<?> type;
     private final List<CodecField> fields;
+    private final List<CodecField> transients;
+    private final List<CodecHooks> hooks;
+    private final CodecTypes types;
     private final Constructor<?> constructor;
     /** For a class that extends one of the JDK's collections, whose own fields are closed. */
     private final @Nullable CodecContents inherited;
@@ -29,9 +34,12 @@ final class CodecObject implements CodecForm {
     /** Read late, since that initialises the class. */
     private final Supplier<Map<String, Object>> constants;
 
-    CodecObject(CodecType owner, List<CodecField> fields) throws ReflectiveOperationException {
+    CodecObject(CodecType owner, List<CodecField> fields, List<CodecField> transients) throws ReflectiveOperationException {
         this.type = owner.raw();
         this.fields = fields;
+        this.transients = transients;
+        this.hooks = transients.isEmpty() ? List.of() : CodecHooks.of(type);
+        this.types = owner.types();
         this.constructor = CodecClasses.blankConstructor(type);
         this.inherited = CodecClasses.extendsJdkCollection(type)
                 ? new CodecContents(CodecContainer.of(type, Object.class).orElseThrow(), owner)
@@ -53,7 +61,7 @@ final class CodecObject implements CodecForm {
 
     @Override
     @SuppressWarnings("ReferenceEquality")
-    public void write(Object value, CodecOutput out) throws ReflectiveOperationException {
+    public void write(Object value, CodecOutput out) throws IOException, ReflectiveOperationException {
         for (Map.Entry<String, Object> constant : constants.get().entrySet()) {
             if (constant.getValue() == value) {
                 out.putBoolean(true);
@@ -67,11 +75,7 @@ final class CodecObject implements CodecForm {
         out.putBoolean(false);
         out.remember(value);
         for (CodecField each : fields) {
-            if (each.optional()) {
-                writeTransient(value, each, out);
-            } else {
-                each.write(each.field().get(value), out);
-            }
+            each.write(each.field().get(value), out);
         }
         if (inherited != null) {
             if (!Objects.equals(CodecContainer.ordering(value), CodecContainer.ordering(constructor.newInstance()))) {
@@ -79,53 +83,13 @@ final class CodecObject implements CodecForm {
             }
             inherited.writeItems(value, out);
         }
-    }
-
-    /** Data is kept. A lock, a logger or a callback is left as the constructor sets it, if that will do. */
-    private void writeTransient(Object owner, CodecField each, CodecOutput out) throws ReflectiveOperationException {
-        Object value = each.field().get(owner);
-        boolean data =
-                value == null || each.type().expects(value) || each.getter().isPresent();
-        if (!data || each.mayBeCachedHash() || !tryWrite(each, value, out)) {
-            if (isNeeded(owner, each.field())) {
-                each.write(value, out);
-            } else {
-                out.putByte(CodecType.LEFT_OUT);
-            }
+        for (CodecHooks each : hooks) {
+            each.write(value, types, out);
         }
-    }
-
-    private static boolean tryWrite(CodecField each, @Nullable Object value, CodecOutput out) {
-        CodecOutput.Mark before = out.mark();
-        try {
-            each.write(value, out);
-            return true;
-        } catch (CodecRefusal notData) {
-            out.rewind(before);
-            return false;
-        }
-    }
-
-    /** Whether a copy without the field would be unequal, or would have a null that nothing can replace. */
-    private boolean isNeeded(Object owner, Field leftOut) throws ReflectiveOperationException {
-        Object without = constructor.newInstance();
-        if (Modifier.isFinal(leftOut.getModifiers()) && leftOut.get(without) == null) {
-            return true;
-        }
-        if (inherited != null || !CodecClasses.definesEquals(type)) {
-            return false;
-        }
-        for (CodecField each : fields) {
-            if (!each.field().equals(leftOut)) {
-                each.field().set(without, each.field().get(owner));
-            }
-        }
-        return !owner.equals(without)
-                || (Primitives.unwrap(leftOut.getType()).isPrimitive() && owner.hashCode() != without.hashCode());
     }
 
     @Override
-    public Object read(CodecInput in) throws ReflectiveOperationException {
+    public Object read(CodecInput in) throws IOException, ReflectiveOperationException {
         if (in.getBoolean()) {
             return Objects.requireNonNull(constants.get().get(in.getString()));
         }
@@ -135,18 +99,58 @@ final class CodecObject implements CodecForm {
             clear(value);
         }
         for (CodecField each : fields) {
-            if (!(each.optional() && in.skip(CodecType.LEFT_OUT))) {
-                each.field().set(value, each.read(in));
-            }
+            each.field().set(value, each.read(in));
         }
         if (inherited != null) {
             readInherited(inherited, value, in);
         } else if (value instanceof Set || value instanceof Map) {
             in.whenComplete(() -> requireItFindsItsKeys(value));
         }
+        for (CodecHooks each : hooks) {
+            each.read(value, types, in);
+        }
         Object resolved = readResolve == null ? value : readResolve.invoke(value);
         in.end(number, resolved);
+        if (in.isTrial() && type.isInstance(resolved)) {
+            transients.forEach(each -> in.whenComplete(() -> requireNotMissed(each, in.original(number), resolved)));
+        }
         return resolved;
+    }
+
+    /** Refuses a copy that would be unequal or broken without a transient field of the original. */
+    private void requireNotMissed(CodecField leftOut, Object original, Object copy) {
+        try {
+            Object had = leftOut.field().get(original);
+            Object has = leftOut.field().get(copy);
+            if (had == null || had.equals(has)) {
+                return;
+            }
+            CodecHooks.unsupported(type).ifPresent(hook -> {
+                throw new CodecRefusal("is transient, and may be state that only " + hook + " would keep");
+            });
+            if (has == null && Modifier.isFinal(leftOut.field().getModifiers()) && !leftOut.type().isData()) {
+                throw new CodecRefusal("is transient and final, and would be null. Set it in a constructor with no arguments");
+            }
+            if (changesEquality(leftOut.field(), had, copy)) {
+                throw new CodecRefusal("is transient, but the copy would not be equal without it");
+            }
+        } catch (ReflectiveOperationException | CodecRefusal e) {
+            throw CodecRefusal.of(e).within(leftOut.step());
+        }
+    }
+
+    /** Compares the copy with a twin that shares all its other fields, so that only this one can make a difference. */
+    private boolean changesEquality(Field field, Object value, Object copy) throws ReflectiveOperationException {
+        if (inherited != null || !CodecClasses.definesEquals(type)) {
+            return false;
+        }
+        Object twin = constructor.newInstance();
+        for (CodecField each : Iterables.concat(fields, transients)) {
+            each.field().set(twin, each.field().get(copy));
+        }
+        field.set(twin, value);
+        return !copy.equals(twin)
+                || (Primitives.unwrap(field.getType()).isPrimitive() && copy.hashCode() != twin.hashCode());
     }
 
     private static void clear(Object container) {
@@ -162,7 +166,7 @@ final class CodecObject implements CodecForm {
         Map<CodecField, byte[]> before = new HashMap<>();
         if (in.isTrial()) {
             for (CodecField each : fields) {
-                if (!each.optional() && in.cycleCount() == 0) {
+                if (in.cycleCount() == 0) {
                     before.put(each, each.type().bytesOf(each.field().get(value)));
                 }
             }

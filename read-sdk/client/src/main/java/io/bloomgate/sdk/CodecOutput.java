@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The bytes of one value as they are written. {@link CodecInput} reads them. */
@@ -107,6 +109,12 @@ final class CodecOutput {
     @Nullable
     Integer numberOf(Object object) {
         return numbers.get(object);
+    }
+
+    Map<Integer, Object> objectsByNumber() {
+        Map<Integer, Object> objects = new HashMap<>();
+        numbers.forEach((object, number) -> objects.put(number, object));
+        return objects;
     }
 
     Mark mark() {

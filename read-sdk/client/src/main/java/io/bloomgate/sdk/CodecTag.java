@@ -6,12 +6,13 @@ import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.type.ResolvedRecursiveType;
 import com.google.common.hash.Hashing;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** The tag of an application's class: a hash that changes when a field is added, removed, renamed or retyped. */
+/** The tag of an application's class: a hash that changes when a field is added, removed, renamed, retyped or made transient. */
 final class CodecTag {
     private static final Pattern QUALIFIER = Pattern.compile("[\\w.$]*[.$]");
 
@@ -44,6 +45,9 @@ final class CodecTag {
             layout.append(';').append(field.getName()).append(':');
             layout.append(
                     QUALIFIER.matcher(field.getGenericType().getTypeName()).replaceAll(""));
+            if (Modifier.isTransient(field.getModifiers())) {
+                layout.append(" transient");
+            }
         }
     }
 

@@ -24,7 +24,6 @@ final class CodecType {
     private static final int NULL = 0;
     private static final int BACK_REFERENCE = 1;
     private static final int OWN_CLASS = 2;
-    static final int LEFT_OUT = 3;
     private static final int NOT_LOADED = 4;
 
     private static final int MAX_CLASSES = 1_000;
@@ -193,15 +192,9 @@ final class CodecType {
                 && containers().findAny().isEmpty();
     }
 
-    /** Whether the value is plainly data: of the JDK, an enum, a record, or a class that this type names. */
-    boolean expects(Object value) {
-        Class<?> actual = value.getClass();
-        return CodecClasses.isOfJdk(actual)
-                || actual.isArray()
-                || actual.isRecord()
-                || value instanceof Enum
-                || CodecContainer.of(actual, raw).isPresent()
-                || CodecClasses.namedBy(raw).contains(actual);
+    /** False for a lock, a logger, a callback and the like. */
+    boolean isData() {
+        return CodecClasses.isOfJdk(raw) ? !isRefused() : !CodecClasses.isAbstract(raw);
     }
 
     private Tagged tagged(Class<?> actual) {
@@ -243,18 +236,19 @@ final class CodecType {
             return new CodecArray(raw.getComponentType(), types.of(type.getContentType()));
         }
         CodecClasses.requireOwnState(raw);
-        List<CodecField> fields = CodecField.of(this);
+        List<CodecField> fields = CodecField.stored(this);
         CodecForm direct = directForm(fields);
         return direct == null || CodecJson.hasOwnSerializer(raw) ? new CodecJson(this, fields, direct) : direct;
     }
 
     /** Null if the module system keeps the codec from the class's fields, or from making an instance. */
     private @Nullable CodecForm directForm(List<CodecField> fields) {
-        if (!fields.stream().allMatch(each -> CodecClasses.open(each.field()))) {
+        List<CodecField> transients = CodecField.transients(this);
+        if (!Stream.concat(fields.stream(), transients.stream()).allMatch(each -> CodecClasses.open(each.field()))) {
             return null;
         }
         try {
-            return raw.isRecord() ? new CodecRecord(raw, fields) : new CodecObject(this, fields);
+            return raw.isRecord() ? new CodecRecord(raw, fields) : new CodecObject(this, fields, transients);
         } catch (ReflectiveOperationException withoutJdkUnsupported) {
             return null;
         }

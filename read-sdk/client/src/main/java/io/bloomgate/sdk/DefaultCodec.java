@@ -66,7 +66,7 @@ final class DefaultCodec<V> implements Codec<V> {
         root.write(value, out);
         byte[] bytes = out.toBytes();
         // Constructors and hash codes are the application's code, so only a trial shows what they make of the bytes.
-        read(CodecInput.trial(bytes));
+        read(CodecInput.trial(bytes, out.objectsByNumber()));
         return bytes;
     }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public interface LazyValues {
     /**
      * Is asked about each object in a value. Null for an ordinary one, and otherwise the data that names what it stands
-     * for.
+     * for. It throws for an object that cannot be kept, and the codec then refuses the value.
      */
     @Nullable
     Object describe(Object value);

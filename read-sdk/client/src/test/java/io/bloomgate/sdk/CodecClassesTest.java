@@ -31,10 +31,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.Test;
 
@@ -103,100 +101,6 @@ class CodecClassesTest {
         Bean bean = new Bean();
         bean.hidden = null;
         assertThat(elsewhere(bean).hidden).isNull();
-    }
-
-    static class Busy {
-        transient List<String> notes;
-        transient Lock lock = new ReentrantLock();
-        transient Runnable callback;
-        transient int hashCode;
-    }
-
-    static class EqualByRule {
-        transient Runnable rule;
-
-        @Override
-        public boolean equals(Object other) {
-            return other instanceof EqualByRule that && Objects.equals(rule, that.rule);
-        }
-
-        @Override
-        public int hashCode() {
-            return 0;
-        }
-    }
-
-    @Test
-    void aTransientFieldIsKeptIfItIsDataAndOtherwiseLeftToTheConstructor() throws Exception {
-        Busy busy = new Busy();
-        busy.notes = List.of("kept");
-        busy.callback = () -> {};
-        busy.hashCode = 17;
-
-        Busy copy = elsewhere(busy);
-        assertThat(copy.notes).containsExactly("kept");
-        assertThat(copy.lock).isNotNull().isNotSameAs(busy.lock);
-        assertThat(copy.callback).isNull();
-        assertThat(copy.hashCode).isZero();
-    }
-
-    static class Sku {
-        private final String code;
-        private transient int hash;
-
-        Sku(String code) {
-            this.code = code;
-            this.hash = code.hashCode();
-        }
-
-        @Override
-        public boolean equals(Object other) {
-            return other instanceof Sku that && code.equals(that.code);
-        }
-
-        @Override
-        public int hashCode() {
-            return hash;
-        }
-    }
-
-    static class Stock {
-        final transient int hashCode;
-        Map<Sku, Integer> counts = Map.of(new Sku("a"), 3);
-        transient long hash;
-
-        Stock(int hashCode) {
-            this.hashCode = hashCode;
-        }
-
-        public long getHash() {
-            return hash;
-        }
-    }
-
-    @Test
-    void aHashThatTheCopyWouldNotComputeAgainIsKept() throws Exception {
-        Stock stock = new Stock(17);
-        stock.hash = 77;
-
-        Stock copy = elsewhere(stock);
-        assertThat(copy.hashCode).isEqualTo(17);
-        assertThat(copy.getHash()).isEqualTo(77);
-        assertThat(copy.counts.get(new Sku("a"))).isEqualTo(3);
-    }
-
-    static class NoBlankConstructor {
-        final transient Lock lock = new ReentrantLock();
-
-        NoBlankConstructor(long id) {}
-    }
-
-    @Test
-    void aTransientFieldThatTheCopyNeedsIsNotLeftOut() {
-        assertRefusedAtLoad(NoBlankConstructor.class, new NoBlankConstructor(1), "NoBlankConstructor.lock");
-        EqualByRule value = new EqualByRule();
-        value.rule = () -> {};
-        assertRefusedAtLoad(EqualByRule.class, value, "EqualByRule.rule", "lambda");
     }
 
     record Attachment(InputStream body) {}
