@@ -12,6 +12,9 @@ public interface PostMapper {
     @Select("SELECT title FROM posts WHERE id = #{id}")
     Post find(long id);
 
+    @Select("SELECT title FROM posts WHERE id = #{id}")
+    Post select(long id);
+
     @Insert("INSERT INTO posts (id, title) VALUES (#{id}, #{title})")
     void insert(long id, String title);
 

@@ -6,12 +6,20 @@ import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.ManyToOne;
+import jakarta.persistence.PrePersist;
 import jakarta.persistence.Table;
 import java.io.Serializable;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.hibernate.annotations.Filter;
+import org.hibernate.annotations.FilterDef;
 
 @Entity
 @Table(name = "comments")
+@FilterDef(name = "polite")
+@Filter(name = "polite", condition = "text <> 'rude'")
 public class Comment implements Serializable {
+    public static final AtomicInteger CALLBACKS = new AtomicInteger();
+
     @Id
     @GeneratedValue(strategy = GenerationType.IDENTITY)
     private Long id;
@@ -23,9 +31,14 @@ public class Comment implements Serializable {
 
     protected Comment() {}
 
-    Comment(Post post, String text) {
+    public Comment(Post post, String text) {
         this.post = post;
         this.text = text;
+    }
+
+    @PrePersist
+    void count() {
+        CALLBACKS.incrementAndGet();
     }
 
     public Post getPost() {

@@ -36,10 +36,4 @@ class Habits {
         post.setTitle("saved");
         repository.save(post);
     }
-
-    @GetMapping("/preview/{id}")
-    String preview(@PathVariable long id) {
-        repository.findById(id).orElseThrow().setTitle("never saved");
-        return posts.find(id).getTitle();
-    }
 }

@@ -1,5 +1,6 @@
 package com.example;
 
+import jakarta.persistence.CascadeType;
 import jakarta.persistence.CollectionTable;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
@@ -9,6 +10,7 @@ import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.OrderBy;
 import jakarta.persistence.Table;
+import jakarta.persistence.Transient;
 import java.io.Serializable;
 import java.time.LocalDate;
 import java.util.ArrayList;
@@ -28,13 +30,24 @@ public class Post implements Serializable {
     @ManyToOne(fetch = FetchType.LAZY)
     private Author author;
 
-    @OneToMany(mappedBy = "post")
+    @OneToMany(mappedBy = "post", cascade = CascadeType.ALL)
     @OrderBy
     private List<Comment> comments = new ArrayList<>();
 
     @ElementCollection
     @CollectionTable(name = "tags")
     private Set<String> tags = new HashSet<>();
+
+    @Transient
+    private String note = "";
+
+    public String getNote() {
+        return note;
+    }
+
+    public void setNote(String note) {
+        this.note = note;
+    }
 
     public String getTitle() {
         return title;

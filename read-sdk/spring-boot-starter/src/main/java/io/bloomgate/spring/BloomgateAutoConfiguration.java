@@ -3,7 +3,6 @@ package io.bloomgate.spring;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.BloomgateMeters;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import jakarta.persistence.EntityManagerFactory;
 import java.util.Optional;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -91,29 +90,29 @@ public class BloomgateAutoConfiguration {
             return new DataSourceWatch();
         }
 
+        @Bean
+        Orm bloomgateOrm(ListableBeanFactory beans) {
+            return Orm.of(beans);
+        }
+
         @Bean(GateCaches.BEAN_NAME)
         GateCaches bloomgateCacheManager(
                 Bloomgate gate,
                 CachedMethods methods,
                 Callers callers,
                 DataSourceWatch watch,
-                ObjectProvider<Orm> orm,
+                Orm orm,
                 ListableBeanFactory beans,
                 Environment environment) {
-            return new GateCaches(
-                    gate, methods, callers, watch.statements(), orm.getIfAvailable(() -> Orm.NONE), beans, environment);
+            return new GateCaches(gate, methods, callers, watch.statements(), orm, beans, environment);
         }
 
         @Bean
         Callers bloomgateCallers(
-                Bloomgate gate,
-                CachedMethods methods,
-                DataSourceWatch watch,
-                ObjectProvider<Orm> orm,
-                Environment environment) {
+                Bloomgate gate, CachedMethods methods, DataSourceWatch watch, Orm orm, Environment environment) {
             boolean readsOwnWrites = environment.getProperty("bloomgate.read-own-writes", Boolean.class, true)
                     && methods.listed().values().stream().anyMatch(cache -> cache.filter() != null);
-            Callers callers = new Callers(gate, orm.getIfAvailable(() -> Orm.NONE), readsOwnWrites);
+            Callers callers = new Callers(gate, orm, readsOwnWrites);
             watch.statements().onWrite(callers::noteWrite);
             return callers;
         }
@@ -138,15 +137,6 @@ public class BloomgateAutoConfiguration {
         @Bean
         BusyResponses bloomgateBusyResponses() {
             return new BusyResponses();
-        }
-    }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
-    static class Jpa {
-        @Bean
-        Orm bloomgateOrm(ObjectProvider<EntityManagerFactory> factories) {
-            return new HibernateOrm(factories);
         }
     }
 

@@ -132,8 +132,12 @@ final class Callers {
         }
     }
 
-    /** Neither the filter nor the cache knows of rows that are not committed. */
-    boolean maySeeUncommittedRows() {
+    /** Whether the thread's queries can give other rows than anyone else's, which neither filter nor cache knows of. */
+    boolean seesOwnRows() {
+        return maySeeUncommittedRows() || orm.filtersRows();
+    }
+
+    private static boolean maySeeUncommittedRows() {
         return TransactionSynchronizationManager.isActualTransactionActive()
                 && (!TransactionSynchronizationManager.isCurrentTransactionReadOnly()
                         || Statements.readOnlyTransactionHasWritten()

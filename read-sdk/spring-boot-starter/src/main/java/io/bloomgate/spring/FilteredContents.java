@@ -42,7 +42,7 @@ final class FilteredContents extends CacheContents {
     /** False if the caller must not use the cache. */
     private boolean prepareRead(CallersKey given) {
         Callers callers = parts.callers();
-        if (callers.maySeeUncommittedRows()
+        if (callers.seesOwnRows()
                 || (callers.mayWrite() && evictions.isWaiting(parts.caches().withKey(given, SpringKey::columns)))) {
             return false;
         }

@@ -1,48 +1,109 @@
 package io.bloomgate.spring;
 
 import com.google.common.base.Suppliers;
+import com.google.common.io.Closer;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
+import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
-import jakarta.persistence.PersistenceException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.hibernate.Session;
 import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.internal.FilterImpl;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Hibernate 6 and 7. It is loaded only if they are there. */
 final class HibernateOrm implements Orm {
-    private final LazyAssociations lazyAssociations;
+    private static final ThreadLocal<Boolean> IS_LOADING = ThreadLocal.withInitial(() -> false);
 
-    HibernateOrm(ObjectProvider<EntityManagerFactory> factories) {
-        lazyAssociations =
-                new LazyAssociations(Suppliers.memoize(() -> factories.stream().toList()));
+    private final LazyAssociations lazyAssociations;
+    private final Supplier<?> watchOfNewSessions;
+
+    HibernateOrm(ListableBeanFactory beans) {
+        lazyAssociations = new LazyAssociations(
+                () -> beans.getBeanProvider(EntityManagerFactory.class).stream().toList());
+        watchOfNewSessions = Suppliers.memoize(() -> {
+            beans.getBeanProvider(AbstractEntityManagerFactoryBean.class).forEach(HibernateOrm::watchNewSessions);
+            return true;
+        });
     }
 
-    private static @Nullable SessionImplementor sessionOf(Object resource) {
-        return resource instanceof EntityManagerHolder holder
-                        && holder.getEntityManager().getDelegate() instanceof SessionImplementor session
-                ? session
-                : null;
+    /** A load opens sessions if its caller has none, and for a new transaction. Each must read the database too. */
+    @SuppressWarnings("unchecked") // The field's own type.
+    private static void watchNewSessions(AbstractEntityManagerFactoryBean factory) {
+        // Spring has no getter for the application's own initializer, which must still run.
+        var own =
+                (Consumer<EntityManager>) new DirectFieldAccessor(factory).getPropertyValue("entityManagerInitializer");
+        Consumer<EntityManager> watch = session -> {
+            if (IS_LOADING.get()) {
+                LoadSession.ignoreSecondLevelCache(session);
+            }
+        };
+        factory.setEntityManagerInitializer(own == null ? watch : own.andThen(watch));
     }
 
     @Override
     public boolean isUnusedSession(Object resource) {
-        SessionImplementor session = sessionOf(resource);
+        SessionImplementor session = LoadSession.sessionOf(resource);
         return session != null
                 && !session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
                 && session.getStatistics().getEntityCount() == 0;
     }
 
     @Override
-    public boolean hasUnsavedChanges(Object resource) {
-        Session session = sessionOf(resource);
-        try {
-            return session != null && session.isDirty();
-        } catch (PersistenceException | IllegalStateException couldNotEvenBeFlushed) {
-            return true;
+    public boolean filtersRows() {
+        return holders().stream().map(LoadSession::sessionOf).anyMatch(HibernateOrm::hasOwnFilters);
+    }
+
+    /** A new session has filters too: the tenant's, and those that are enabled automatically. */
+    private static boolean hasOwnFilters(@Nullable Session session) {
+        if (session == null
+                || session.getSessionFactory().getDefinedFilterNames().isEmpty()) {
+            return false;
         }
+        try (Session plain = session.sessionWithOptions().openSession()) {
+            return !filters(session).equals(filters(plain));
+        }
+    }
+
+    /** The parameters of each enabled filter, by its name. */
+    private static Map<String, Object> filters(Session session) {
+        Map<String, Object> filters = new HashMap<>();
+        for (String name :
+                ((SessionImplementor) session).getLoadQueryInfluencers().getEnabledFilterNames()) {
+            filters.put(name, ((FilterImpl) session.getEnabledFilter(name)).getParameters());
+        }
+        return filters;
+    }
+
+    @Override
+    public <T> T isolated(Callable<T> load) throws Exception {
+        watchOfNewSessions.get();
+        boolean wasLoading = IS_LOADING.get();
+        try (Closer sessions = Closer.create()) {
+            IS_LOADING.set(true);
+            holders().forEach(holder -> sessions.register(new LoadSession(holder)));
+            return load.call();
+        } finally {
+            IS_LOADING.set(wasLoading);
+        }
+    }
+
+    private static List<EntityManagerHolder> holders() {
+        return TransactionSynchronizationManager.getResourceMap().values().stream()
+                .filter(resource -> LoadSession.sessionOf(resource) != null)
+                .map(EntityManagerHolder.class::cast)
+                .toList();
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.bloomgate.sdk.LazyValues;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.EntityNotFoundException;
+import jakarta.persistence.metamodel.Attribute;
 import jakarta.persistence.metamodel.EntityType;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -19,8 +20,12 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.hibernate.Hibernate;
+import org.hibernate.bytecode.enhance.spi.interceptor.EnhancementAsProxyLazinessInterceptor;
+import org.hibernate.bytecode.enhance.spi.interceptor.LazyAttributeLoadingInterceptor;
 import org.hibernate.collection.spi.LazyInitializable;
 import org.hibernate.collection.spi.PersistentCollection;
+import org.hibernate.engine.spi.PersistentAttributeInterceptable;
+import org.hibernate.engine.spi.PersistentAttributeInterceptor;
 import org.hibernate.proxy.HibernateProxy;
 import org.hibernate.proxy.LazyInitializer;
 import org.jspecify.annotations.Nullable;
@@ -74,10 +79,32 @@ final class LazyAssociations implements LazyValues {
                     entity(name).factory().getPersistenceUnitUtil().getIdentifier(owner),
                     collection.getRole().substring(declarer.getName().length() + 1));
         }
+        if (value instanceof PersistentAttributeInterceptable enhanced) {
+            return describeEnhanced(enhanced.$$_hibernate_getInterceptor(), value);
+        }
         // A cached method may return what another's hit gave it.
         return Proxy.isProxyClass(value.getClass()) && Proxy.getInvocationHandler(value) instanceof LazyCollection lazy
                 ? lazy.description
                 : null;
+    }
+
+    /** Bytecode enhancement makes an entity its own proxy, whose fields are null until they are first read. */
+    private @Nullable Object describeEnhanced(@Nullable PersistentAttributeInterceptor interceptor, Object value) {
+        if (interceptor instanceof EnhancementAsProxyLazinessInterceptor proxy && !Hibernate.isInitialized(value)) {
+            return List.of(value.getClass().getName(), proxy.getIdentifier());
+        }
+        if (interceptor instanceof LazyAttributeLoadingInterceptor) {
+            Entity entity = entity(Hibernate.getClass(value).getName());
+            List<String> unloaded = entity.factory().getMetamodel().entity(entity.type()).getAttributes().stream()
+                    .map(Attribute::getName)
+                    .filter(name -> !Hibernate.isPropertyInitialized(value, name))
+                    .toList();
+            checkState(
+                    unloaded.isEmpty(),
+                    "its lazy attributes %s have not been loaded. Read them in the cached method",
+                    unloaded);
+        }
+        return null;
     }
 
     @Override

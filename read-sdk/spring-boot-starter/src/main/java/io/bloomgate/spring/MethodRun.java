@@ -21,7 +21,7 @@ final class MethodRun {
     private final Predicate<@Nullable Object> mayStore;
     private volatile @Nullable CompletableFuture<Optional<Object>> answer;
     private volatile boolean mayHaveReadTable;
-    private volatile boolean sawUncommittedRows;
+    private volatile boolean sawOwnRows;
 
     /** @param mayStore the opposite of the annotation's {@code unless} */
     MethodRun(CacheParts cache, CachedMethod method, Callable<?> body, Predicate<@Nullable Object> mayStore) {
@@ -81,7 +81,7 @@ final class MethodRun {
                             : CompletableFuture.failedFuture(failure));
         } finally {
             IS_IN_FILTERED_LOAD.set(wasInFilteredLoad);
-            sawUncommittedRows = cache.callers().maySeeUncommittedRows();
+            sawOwnRows = cache.callers().seesOwnRows();
         }
     }
 
@@ -96,7 +96,7 @@ final class MethodRun {
     }
 
     boolean mayStore(Optional<Object> row) {
-        if (sawUncommittedRows) {
+        if (sawOwnRows) {
             return false;
         }
         // An exception has no result for the expression to look at.

@@ -2,22 +2,44 @@ package io.bloomgate.spring;
 
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
+import java.util.concurrent.Callable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.ClassUtils;
 
 /** What the caches must know of an ORM. A resource is one that Spring has bound to the thread. */
 interface Orm {
     Orm NONE = new Orm() {};
+
+    /** For the ORMs on the class path. It asks for no bean before a cached method is called. */
+    static Orm of(ListableBeanFactory beans) {
+        Orm jpa = isPresent("org.hibernate.Session") && isPresent("org.springframework.orm.jpa.EntityManagerHolder")
+                ? new HibernateOrm(beans)
+                : NONE;
+        return isPresent("org.mybatis.spring.SqlSessionHolder") ? new MyBatisOrm(beans, jpa) : jpa;
+    }
+
+    private static boolean isPresent(String className) {
+        return ClassUtils.isPresent(className, Orm.class.getClassLoader());
+    }
 
     /** Whether it is a session that holds neither a connection nor an entity. */
     default boolean isUnusedSession(Object resource) {
         return false;
     }
 
-    /** Whether it is a session whose entities have been changed, which a method that reads them would see. */
-    default boolean hasUnsavedChanges(Object resource) {
+    /**
+     * Whether this thread's session sees other rows than a new session would. Such a caller must neither read nor fill
+     * the cache, and its method must run in its own session.
+     */
+    default boolean filtersRows() {
         return false;
     }
 
-    default <T> T isolated(java.util.concurrent.Callable<T> load) throws Exception {
+    /**
+     * Runs a load whose result may be stored, so that it reads the database, and nothing that the caller's session or
+     * the ORM's own caches hold. It uses the caller's connection and transaction, if there are any. Loads may nest.
+     */
+    default <T> T isolated(Callable<T> load) throws Exception {
         return load.call();
     }
 

@@ -56,7 +56,7 @@ final class PlainContents extends CacheContents {
     }
 
     private boolean mustSeeTables() {
-        return parts.callers().mayWrite() || parts.callers().maySeeUncommittedRows() || MethodRun.isInFilteredLoad();
+        return parts.callers().mayWrite() || parts.callers().seesOwnRows() || MethodRun.isInFilteredLoad();
     }
 
     private boolean mayGive(PlainEntry entry) {
@@ -75,7 +75,7 @@ final class PlainContents extends CacheContents {
         if (mustSeeTables && (method.hasReadTable().get() || evictions.isWaiting(key.columns()))) {
             return null;
         }
-        if (parts.callers().maySeeUncommittedRows() || isHiddenByTransaction(key)) {
+        if (parts.callers().seesOwnRows() || isHiddenByTransaction(key)) {
             return held(key, method.codec()).map(PlainContents::valueOf).orElse(null);
         }
         CompletableFuture<Optional<Object>> found = lookup(key, run)

@@ -95,6 +95,10 @@ final class App implements AutoCloseable {
                         Objects::nonNull);
     }
 
+    String log() {
+        return process.log();
+    }
+
     @Override
     public void close() {
         process.close();

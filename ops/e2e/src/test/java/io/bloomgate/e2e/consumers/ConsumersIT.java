@@ -53,6 +53,10 @@ class ConsumersIT {
                 "CREATE TABLE authors (id BIGINT PRIMARY KEY, name VARCHAR(40))",
                 "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT, text VARCHAR(40), KEY (post_id))",
                 "CREATE TABLE tags (post_id BIGINT, tags VARCHAR(40))",
+                "CREATE TABLE visits (id BIGINT PRIMARY KEY)",
+                "CREATE TABLE visits_aud (id BIGINT, rev INT, revtype TINYINT)",
+                "CREATE TABLE revinfo (rev INT AUTO_INCREMENT PRIMARY KEY, revtstmp BIGINT)",
+                "CREATE SEQUENCE revinfo_seq INCREMENT BY 50",
                 "INSERT INTO authors VALUES (1, 'Ann')");
         rig.start(rig.daemonFor("posts")
                 .set("bloomgate.filters.posts.joins", "comments.post_id=posts.id")
@@ -126,6 +130,33 @@ class ConsumersIT {
         JpaOnBoot4() {
             super(rig, APPS.get("spring-boot-4"));
         }
+    }
+
+    @Test
+    void anObjectThatMyBatisSessionHoldsIsNotStored() {
+        App app = APPS.get("spring-boot-3.0");
+        settledShardedPost(app, 8000);
+
+        assertThat(app.answer("/sessions/preview/8000").body()).isEqualTo("first");
+        assertThat(app.awaitHit("titles", "/sessions/title/8000")).isEqualTo("first");
+    }
+
+    @Test
+    void aRowFromMyBatisSecondLevelCacheIsNotStored() {
+        App app = APPS.get("spring-boot-3.0");
+        settledShardedPost(app, 8010);
+        assertThat(app.answer("/sessions/second-level/8010").body()).isEqualTo("first");
+        rig.write("UPDATE posts_0 SET title = 'second' WHERE id = 8010");
+
+        assertThat(app.awaitHit("titles", "/sessions/headline/8010")).isEqualTo("second");
+    }
+
+    /** A later row shows that the application has heard that this one has settled. */
+    private static void settledShardedPost(App app, long id) {
+        rig.write("INSERT INTO posts_0 VALUES (" + id + ", 'first')");
+        rig.write("INSERT INTO posts_0 VALUES (" + (id + 2) + ", 'first')");
+        app.awaitHit("post-pages", "/posts/" + (id + 2));
+        rig.awaitSettled("sharded", id + 2);
     }
 
     @Test

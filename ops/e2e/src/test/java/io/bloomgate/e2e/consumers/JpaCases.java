@@ -4,12 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The JPA application on one version of Spring Boot. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -17,8 +22,17 @@ abstract class JpaCases {
     private static final AtomicLong IDS = new AtomicLong(10_000);
     private static final int CONNECTIONS = 10;
 
+    /** Where a request makes its calls: under open-in-view, in a read-only transaction without that, in both, or under open-in-view and {@code PROPAGATION_SUPPORTS}. */
+    enum Caller {
+        VIEW,
+        TRANSACTION,
+        BOTH,
+        SUPPORTS
+    }
+
     private final Rig rig;
     private final App app;
+    private final Queue<Long> settled = new ArrayDeque<>();
 
     JpaCases(Rig rig, App app) {
         this.rig = rig;
@@ -95,19 +109,172 @@ abstract class JpaCases {
         assertThat(app.answer("/posts/" + id).body()).isEqualTo("second");
     }
 
-    @Test
-    void anEntityThatWasChangedAndNotSavedIsNotStored() {
+    @ParameterizedTest
+    @EnumSource
+    void anEntityThatWasChangedAndNotSavedIsNotStored(Caller caller) {
         long id = settledPost();
 
-        assertThat(app.answer("/habits/preview/" + id).body()).isEqualTo("never saved");
-        assertThat(app.answer("/posts/" + id).body()).isEqualTo("first");
+        String own = get("/sessions/preview/" + id, caller);
+
+        assertThat(app.awaitHit("post-pages", "/posts/" + id)).isEqualTo("first");
+        assertThat(app.awaitHit("summaries", "/sessions/summary/" + id)).isEqualTo("first");
+        assertThat(own).isEqualTo("first, first; the caller still has: never saved");
+        assertThat(column("title", id)).isEqualTo("first");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aFieldThatHibernateDoesNotTrackIsNotStored(Caller caller) {
+        long id = settledPost();
+
+        get("/sessions/note/" + id, caller);
+
+        assertThat(app.awaitHit("summaries", "/sessions/summary/" + id)).isEqualTo("first");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void neitherAMissNorAHitsAssociationsSaveTheCallersNewChild(Caller caller) {
+        long id = settledPost();
+        long hit = settledPost();
+        app.awaitHit("post-pages", "/posts/" + hit);
+
+        assertThat(get("/sessions/unsaved-child/" + id + "/" + hit, caller)).isEqualTo("Ann[], 0 callbacks");
+        assertThat(count("comments WHERE post_id = " + id)).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"VIEW", "TRANSACTION"})
+    void anAssociationThatOnlyTheFirstCallerHadLoadedIsNotStored(Caller caller) {
+        long id = insertPost();
+        rig.write("INSERT INTO authors VALUES (" + id + ", 'Bob')");
+        rig.write("UPDATE posts SET author_id = " + id + " WHERE id = " + id);
+        awaitStreamed();
+
+        assertThat(get("/sessions/author-first/" + id, caller)).isEqualTo("Bob, Bob[]");
+        // The daemon does not follow this table.
+        rig.write("UPDATE authors SET name = 'Robert' WHERE id = " + id);
+
+        long misses = app.misses("post-pages");
+        assertThat(app.answer("/posts/" + id + "/whole").body()).isEqualTo("Robert[]");
+        assertThat(app.misses("post-pages")).isEqualTo(misses);
+    }
+
+    @Test
+    void whatAMissGaveIsWrittenOnceWhenItIsSavedAndNotOtherwise() {
+        long saved = settledPost();
+        long unsaved = insertPost();
+        rig.write("INSERT INTO tags VALUES (" + saved + ", 'a')");
+
+        app.post("/sessions/save-one-of-two/" + saved + "/" + unsaved);
+
+        assertThat(List.of(column("title", saved), column("title", unsaved))).containsExactly("changed", "first");
+        assertThat(count("comments WHERE post_id = " + saved)).isOne();
+        assertThat(count("comments WHERE post_id = " + unsaved)).isZero();
+        assertThat(count("tags WHERE post_id = " + saved)).isOne();
+    }
+
+    @Test
+    void aCachedMethodsOwnWriteIsCommittedAndAudited() {
+        long id = settledPost();
+
+        app.answer("/sessions/visit/" + id);
+
+        assertThat(count("visits WHERE id = " + id)).isOne();
+        assertThat(count("visits_aud WHERE id = " + id)).isOne();
+    }
+
+    @Test
+    void theSessionOfALoadEndsWithItsCallers() {
+        assertThat(app.answer("/sessions/lifetime/" + IDS.incrementAndGet()).body())
+                .isEqualTo("open: true, afterwards: false");
+    }
+
+    @Test
+    void aLoadReadsItsCallersSnapshotAndDoesNotEndIt() {
+        assertThat(app.answer("/sessions/snapshot/" + settledPost()).body()).isEqualTo("first, then first");
+    }
+
+    @Test
+    void aLoadThatFailsStillDoomsItsCallersTransaction() {
+        rig.write("INSERT IGNORE INTO posts (id) VALUES (-1)");
+        assertThat(app.answer("/sessions/failure-in-transaction").body()).isEqualTo("rolled back");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aLoadWithinALoadHasItsOwnSessionToo(Caller caller) {
+        assertThat(get("/sessions/nested/" + settledPost(), caller)).isEqualTo("first");
+    }
+
+    @Test
+    void aSessionWithAFilterNeitherFillsNorReadsTheCache() {
+        long id = settledPost();
+        Stream.of("kind", "rude").forEach(text -> app.post("/posts/" + id + "/comments?text=" + text));
+        awaitStreamed();
+
+        assertThat(app.answer("/sessions/polite/" + id).body()).isEqualTo("[kind]");
+        assertThat(app.awaitHit("comments", "/sessions/comments/" + id)).isEqualTo("[kind, rude]");
+        assertThat(app.answer("/sessions/polite/" + id).body()).isEqualTo("[kind]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"find", "query", "new-transaction"})
+    void aRowFromTheSecondLevelCacheIsNotStored(String way) {
+        long id = settledPost();
+        String uncached = "/sessions/second-level/" + id + "/" + way;
+        app.answer(uncached);
+        rig.write("UPDATE posts SET title = 'second' WHERE id = " + id);
+        awaitStreamed();
+
+        for (String caller : List.of("VIEW", "TRANSACTION", "NOTHING")) {
+            assertThat(app.answer(uncached).body()).as("Hibernate's own cache").isEqualTo("first");
+            assertThat(app.awaitHit("headlines", "/sessions/headline/" + id + "/" + way + "?in=" + caller))
+                    .as(caller)
+                    .isEqualTo("second");
+        }
+    }
+
+    @Test
+    void anEnhancedEntitysLazyAssociationsStillLoad() {
+        long id = settledPost();
+        rig.write("INSERT INTO tags VALUES (" + id + ", 'a')");
+
+        assertThat(app.answer("/articles/" + id).body()).isEqualTo("first by Ann [a]");
+        assertThat(app.awaitHit("articles", "/articles/" + id)).isEqualTo("first by Ann [a]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void savingAnEnhancedEntityLosesNothing(boolean isHit) {
+        long id = settledPost();
+        rig.write("INSERT INTO tags VALUES (" + id + ", 'a')");
+        if (isHit) {
+            app.awaitHit("articles", "/articles/" + id);
+        }
+
+        app.post("/articles/" + id);
+
+        assertThat(column("CONCAT_WS(' ', title, published, author_id)", id)).isEqualTo("saved 2024-01-01 1");
+        assertThat(count("tags WHERE post_id = " + id)).isEqualTo(2);
+    }
+
+    @Test
+    void anEnhancedEntityIsCachedOnlyWithItsLazyColumns() {
+        long id = settledPost();
+
+        assertThat(app.awaitHit("essays", "/essays/" + id + "?fetch=true")).isEqualTo("first");
+        for (int read = 0; read < 3; read++) {
+            assertThat(app.answer("/essays/" + id + "?fetch=false").body()).isEqualTo("first");
+        }
+        assertThat(app.log()).containsPattern("Essay .*lazy.*title");
     }
 
     @Test
     void theActuatorListsAndClearsAnUnlistedCache() {
         assertThat(app.answer("/actuator/caches").body()).contains("post-pages", "comments", "statistics");
         app.awaitHit("statistics", "/posts/count");
-        settledPost();
+        insertPost();
 
         assertThat(app.http.send("DELETE", "/actuator/caches/statistics", "").statusCode())
                 .isEqualTo(204);
@@ -128,10 +295,25 @@ abstract class JpaCases {
         return begun;
     }
 
+    private String get(String path, Caller caller) {
+        return app.answer(path + "?in=" + caller).body();
+    }
+
+    private String column(String expression, long id) {
+        return rig.database.queryString("SELECT " + expression + " FROM posts WHERE id = " + id);
+    }
+
+    private long count(String rows) {
+        return rig.database.queryLong("SELECT COUNT(*) FROM " + rows);
+    }
+
     private long settledPost() {
-        long id = insertPost();
-        awaitStreamed();
-        return id;
+        // Many at once, since each wait takes a second.
+        if (settled.isEmpty()) {
+            Stream.generate(this::insertPost).limit(50).forEach(settled::add);
+            awaitStreamed();
+        }
+        return settled.remove();
     }
 
     /** Returns once the application has heard that every earlier write has settled, as a later row shows. */

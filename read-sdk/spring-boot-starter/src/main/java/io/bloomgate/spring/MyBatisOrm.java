@@ -1,0 +1,94 @@
+package io.bloomgate.spring;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.MapMaker;
+import com.google.common.reflect.Reflection;
+import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.ValueType;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.apache.ibatis.cache.Cache;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.mybatis.spring.SqlSessionHolder;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** MyBatis, beside whatever other ORM the application has. It is loaded only if MyBatis is there. */
+final class MyBatisOrm implements Orm {
+    private static final ThreadLocal<Boolean> IS_LOADING = ThreadLocal.withInitial(() -> false);
+
+    private final Orm other;
+    private final Supplier<List<SqlSessionFactory>> factories;
+    private final Map<Cache, Boolean> hidden = new MapMaker().weakKeys().makeMap();
+
+    MyBatisOrm(ListableBeanFactory beans, Orm other) {
+        this.other = other;
+        this.factories = Suppliers.memoize(
+                () -> beans.getBeanProvider(SqlSessionFactory.class).stream().toList());
+    }
+
+    @Override
+    public <T> T isolated(Callable<T> load) throws Exception {
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            // A session answers a repeated query with the objects that it gave before, which the caller may have
+            // changed.
+            if (resource instanceof SqlSessionHolder holder) {
+                holder.getSqlSession().clearCache();
+            }
+        }
+        // A mapper, and its second-level cache, may be added at any time. MyBatis lists clashes of names among them.
+        for (SqlSessionFactory factory : factories.get()) {
+            for (Object listed : factory.getConfiguration().getCaches()) {
+                if (listed instanceof Cache cache) {
+                    hidden.computeIfAbsent(cache, MyBatisOrm::hideFromLoads);
+                }
+            }
+        }
+        boolean wasLoading = IS_LOADING.get();
+        IS_LOADING.set(true);
+        try {
+            return other.isolated(load);
+        } finally {
+            IS_LOADING.set(wasLoading);
+        }
+    }
+
+    /**
+     * MyBatis has no switch for one query's second-level cache. But it builds each cache as a chain of decorators, so
+     * this adds a link that finds nothing during a load.
+     */
+    private static boolean hideFromLoads(Cache outermost) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(outermost);
+        if (!fields.isReadableProperty("delegate") || !(fields.getPropertyValue("delegate") instanceof Cache next)) {
+            return false;
+        }
+        fields.setPropertyValue(
+                "delegate",
+                Reflection.newProxy(
+                        Cache.class,
+                        (proxy, method, arguments) -> method.getName().equals("getObject") && IS_LOADING.get()
+                                ? null
+                                : AopUtils.invokeJoinpointUsingReflection(next, method, arguments)));
+        return true;
+    }
+
+    @Override
+    public boolean isUnusedSession(Object resource) {
+        return other.isUnusedSession(resource);
+    }
+
+    @Override
+    public boolean filtersRows() {
+        return other.filtersRows();
+    }
+
+    @Override
+    public <V> Codec<V> codec(ValueType<V> type) {
+        return other.codec(type);
+    }
+}
