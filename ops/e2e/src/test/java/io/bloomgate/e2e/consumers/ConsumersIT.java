@@ -53,6 +53,8 @@ class ConsumersIT {
                 "CREATE TABLE authors (id BIGINT PRIMARY KEY, name VARCHAR(40))",
                 "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT, text VARCHAR(40), KEY (post_id))",
                 "CREATE TABLE tags (post_id BIGINT, tags VARCHAR(40))",
+                "CREATE TABLE owners (id BIGINT PRIMARY KEY)",
+                "CREATE TABLE pets (id BIGINT AUTO_INCREMENT PRIMARY KEY, owner_id BIGINT, name VARCHAR(40), KEY (owner_id))",
                 "CREATE TABLE visits (id BIGINT PRIMARY KEY)",
                 "CREATE TABLE visits_aud (id BIGINT, rev INT, revtype TINYINT)",
                 "CREATE TABLE revinfo (rev INT AUTO_INCREMENT PRIMARY KEY, revtstmp BIGINT)",
@@ -60,6 +62,8 @@ class ConsumersIT {
                 "INSERT INTO authors VALUES (1, 'Ann')");
         rig.start(rig.daemonFor("posts")
                 .set("bloomgate.filters.posts.joins", "comments.post_id=posts.id")
+                .filter("owners", "owners", "id")
+                .set("bloomgate.filters.owners.joins", "pets.owner_id=owners.id")
                 .filter("sharded", "posts_{0..1}", "id")
                 .set("bloomgate.servers", Loopback.HOST + ":" + second.port()));
         for (String name : List.of("plain", "quarkus")) {
@@ -268,7 +272,7 @@ class ConsumersIT {
         }
     }
 
-    private static void thaw() {
+    static void thaw() {
         rig.daemon().process().thaw();
         rig.daemon().awaitReady();
         APPS.values().forEach(App::awaitStart);

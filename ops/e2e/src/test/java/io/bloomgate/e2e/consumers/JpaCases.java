@@ -271,6 +271,41 @@ abstract class JpaCases {
     }
 
     @Test
+    void postsThatSaveACachedEntityLoseNoChildWhileTheDaemonIsFrozen() {
+        long id = cachedOwner();
+        rig.daemon().process().freeze();
+        try {
+            Stream.of("a", "b", "c", "d").forEach(name -> app.post("/owners/" + id + "/pets?name=" + name));
+        } finally {
+            ConsumersIT.thaw();
+        }
+
+        assertThat(count("pets WHERE owner_id = " + id)).isEqualTo(4);
+    }
+
+    @Test
+    void aPostThatSavesACachedEntityKeepsAChildThatSqlHasJustAdded() {
+        long id = cachedOwner();
+        int rounds = 10;
+        for (int round = 0; round < rounds; round++) {
+            // A race with the daemon, which an entry from before the insert wins in most rounds.
+            app.awaitHit("owners", "/owners/" + id + "/pets");
+            rig.write("INSERT INTO pets (owner_id, name) VALUES (" + id + ", 'by SQL')");
+            app.post("/owners/" + id + "/pets?name=posted");
+        }
+
+        assertThat(count("pets WHERE owner_id = " + id)).isEqualTo(2 * rounds);
+    }
+
+    private long cachedOwner() {
+        long id = IDS.incrementAndGet();
+        rig.write("INSERT INTO owners VALUES (" + id + ")");
+        app.awaitHit("owners", "/owners/" + id + "/pets");
+        rig.awaitSettled("owners", id);
+        return id;
+    }
+
+    @Test
     void theActuatorListsAndClearsAnUnlistedCache() {
         assertThat(app.answer("/actuator/caches").body()).contains("post-pages", "comments", "statistics");
         app.awaitHit("statistics", "/posts/count");
