@@ -84,7 +84,9 @@ final class CodecClasses {
     /** A method that the class declares for Java's serialization. */
     static Optional<Method> hook(Class<?> type, String name, Class<?>... parameters) {
         return Stream.of(type.getDeclaredMethods())
-                .filter(method -> method.getName().equals(name) && Arrays.equals(method.getParameterTypes(), parameters) && open(method))
+                .filter(method -> method.getName().equals(name)
+                        && Arrays.equals(method.getParameterTypes(), parameters)
+                        && open(method))
                 .findAny();
     }
 

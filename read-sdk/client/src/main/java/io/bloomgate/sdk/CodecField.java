@@ -20,7 +20,11 @@ record CodecField(Field field, CodecType type) {
 
     /** The fields that are left out, except those that a compiler or an ORM's enhancer has added for its own use. */
     static List<CodecField> transients(CodecType owner) {
-        return of(owner, field -> Modifier.isTransient(field.getModifiers()) && !field.isSynthetic() && !field.getName().startsWith("$$"));
+        return of(
+                owner,
+                field -> Modifier.isTransient(field.getModifiers())
+                        && !field.isSynthetic()
+                        && !field.getName().startsWith("$$"));
     }
 
     private static List<CodecField> of(CodecType owner, Predicate<Field> wanted) {

@@ -55,7 +55,9 @@ record CodecHooks(Method reader, @Nullable Method writer) {
             try {
                 writer.invoke(value, stream);
             } catch (InvocationTargetException e) {
-                throw new CodecRefusal("has failed. It may write only objects, ints, longs, doubles, booleans and UTF: " + e.getCause()).within(".writeObject()");
+                throw new CodecRefusal("has failed. It may write only objects, ints, longs, doubles, booleans and UTF: "
+                                + e.getCause())
+                        .within(".writeObject()");
             }
         }
         try {

@@ -99,7 +99,8 @@ final class CodecJson implements CodecForm {
             }
         }
         if (!transients.isEmpty() && CodecClasses.definesEquals(value.getClass()) && !value.equals(copy)) {
-            throw new CodecRefusal("is transient, and the copy would not be equal").within(transients.get(0).step());
+            throw new CodecRefusal("is transient, and the copy would not be equal")
+                    .within(transients.get(0).step());
         }
         return json;
     }

@@ -19,7 +19,10 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The form of an ordinary class: its fields, read and set directly, so that no getter or annotation has a say. As in Java's serialization, a transient field is left out, unless the class's own {@link CodecHooks} write it. */
+/**
+ * The form of an ordinary class: its fields, read and set directly, so that no getter or annotation has a say. As in
+ * Java's serialization, a transient field is left out, unless the class's own {@link CodecHooks} write it.
+ */
 final class CodecObject implements CodecForm {
     private final Class<?> type;
     private final List<CodecField> fields;
@@ -34,7 +37,8 @@ final class CodecObject implements CodecForm {
     /** Read late, since that initialises the class. */
     private final Supplier<Map<String, Object>> constants;
 
-    CodecObject(CodecType owner, List<CodecField> fields, List<CodecField> transients) throws ReflectiveOperationException {
+    CodecObject(CodecType owner, List<CodecField> fields, List<CodecField> transients)
+            throws ReflectiveOperationException {
         this.type = owner.raw();
         this.fields = fields;
         this.transients = transients;
@@ -128,8 +132,11 @@ final class CodecObject implements CodecForm {
             CodecHooks.unsupported(type).ifPresent(hook -> {
                 throw new CodecRefusal("is transient, and may be state that only " + hook + " would keep");
             });
-            if (has == null && Modifier.isFinal(leftOut.field().getModifiers()) && !leftOut.type().isData()) {
-                throw new CodecRefusal("is transient and final, and would be null. Set it in a constructor with no arguments");
+            if (has == null
+                    && Modifier.isFinal(leftOut.field().getModifiers())
+                    && !leftOut.type().isData()) {
+                throw new CodecRefusal(
+                        "is transient and final, and would be null. Set it in a constructor with no arguments");
             }
             if (changesEquality(leftOut.field(), had, copy)) {
                 throw new CodecRefusal("is transient, but the copy would not be equal without it");

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** The tag of an application's class: a hash that changes when a field is added, removed, renamed, retyped or made transient. */
+/**
+ * The tag of an application's class: a hash that changes when a field is added, removed, renamed, retyped or made
+ * transient.
+ */
 final class CodecTag {
     private static final Pattern QUALIFIER = Pattern.compile("[\\w.$]*[.$]");
 

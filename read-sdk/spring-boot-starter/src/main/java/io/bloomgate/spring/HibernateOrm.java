@@ -88,7 +88,7 @@ final class HibernateOrm implements Orm {
 
     @Override
     public <T> T isolated(Callable<T> load) throws Exception {
-        watchOfNewSessions.get();
+        Object unused = watchOfNewSessions.get();
         boolean wasLoading = IS_LOADING.get();
         try (Closer sessions = Closer.create()) {
             IS_LOADING.set(true);

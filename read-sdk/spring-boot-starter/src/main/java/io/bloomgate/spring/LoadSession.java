@@ -116,16 +116,16 @@ final class LoadSession implements InvocationHandler, Closeable {
                 callers.getJdbcCoordinator().getLogicalConnection().getPhysicalConnection(), method, arguments);
     }
 
-    @SuppressWarnings("serial") // A session does not serialize its listeners.
     private static Set<Session> closedAtTheEndOf(Session callers) {
         Set<Session> sessions =
                 Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
-        callers.addEventListeners(new SessionEventListener() {
-            @Override
-            public void end() {
+        // A proxy, since Hibernate 6.1's interface has no default methods, and 7 deprecates its base class.
+        callers.addEventListeners(proxy(SessionEventListener.class, (listener, event, arguments) -> {
+            if (event.getName().equals("end")) {
                 sessions.forEach(EntityManagerFactoryUtils::closeEntityManager);
             }
-        });
+            return null;
+        }));
         return sessions;
     }
 

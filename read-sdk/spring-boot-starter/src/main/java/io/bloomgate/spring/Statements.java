@@ -63,7 +63,8 @@ final class Statements {
 
     /** Whether a method may have read a table although the {@link #count} has not grown. */
     boolean mayMissReads(boolean usesOtherThreads) {
-        return hasUnwatchedDataSource || (hasDataSource && usesOtherThreads);
+        // With no data source among the beans, the application reaches its database in some other way.
+        return usesOtherThreads || hasUnwatchedDataSource || !hasDataSource;
     }
 
     static boolean readOnlyTransactionHasWritten() {

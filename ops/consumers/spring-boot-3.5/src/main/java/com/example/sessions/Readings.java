@@ -71,7 +71,7 @@ public class Readings {
 
     @Cacheable(cacheNames = "sessions", key = "#key")
     public String showSession(String key, AtomicReference<Session> shown) {
-        shown.set(entities.unwrap(Session.class));
+        shown.set((Session) entities.getDelegate());
         return key;
     }
 }

@@ -55,8 +55,7 @@ class SessionController {
     String preview(@PathVariable long id, @RequestParam Surroundings.Kind in) {
         return surroundings.run(in, () -> {
             own(id).setTitle("never saved");
-            return posts.find(id).getTitle() + ", " + summary(id) + "; the caller still has: "
-                    + own(id).getTitle();
+            return posts.find(id).getTitle() + ", " + summary(id) + "; the caller still has: " + own(id).getTitle();
         });
     }
 

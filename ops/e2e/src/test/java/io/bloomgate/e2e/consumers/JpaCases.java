@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -22,7 +23,10 @@ abstract class JpaCases {
     private static final AtomicLong IDS = new AtomicLong(10_000);
     private static final int CONNECTIONS = 10;
 
-    /** Where a request makes its calls: under open-in-view, in a read-only transaction without that, in both, or under open-in-view and {@code PROPAGATION_SUPPORTS}. */
+    /**
+     * Where a request makes its calls: under open-in-view, in a read-only transaction without that, in both, or under
+     * open-in-view and {@code PROPAGATION_SUPPORTS}.
+     */
     enum Caller {
         VIEW,
         TRANSACTION,
@@ -105,7 +109,7 @@ abstract class JpaCases {
         awaitStreamed();
         rig.write("DO RELEASE_LOCK('work')");
 
-        assertThat(old.join()).isEqualTo("first");
+        assertThat(old.join()).isEqualTo("second");
         assertThat(app.answer("/posts/" + id).body()).isEqualTo("second");
     }
 
@@ -192,7 +196,10 @@ abstract class JpaCases {
 
     @Test
     void aLoadReadsItsCallersSnapshotAndDoesNotEndIt() {
-        assertThat(app.answer("/sessions/snapshot/" + settledPost()).body()).isEqualTo("first, then first");
+        long id = settledPost();
+
+        assertThat(app.answer("/sessions/snapshot/" + id).body()).isEqualTo("first, then first");
+        assertThat(app.answer("/posts/" + id).body()).isEqualTo("second");
     }
 
     @Test
@@ -273,28 +280,33 @@ abstract class JpaCases {
     @Test
     void postsThatSaveACachedEntityLoseNoChildWhileTheDaemonIsFrozen() {
         long id = cachedOwner();
+        AtomicLong posted = new AtomicLong();
         rig.daemon().process().freeze();
         try {
-            Stream.of("a", "b", "c", "d").forEach(name -> app.post("/owners/" + id + "/pets?name=" + name));
+            // Long enough for plain reads to give up on the daemon, which they do after 3 s of failed fences.
+            Patient.await("the outage goes on")
+                    .pollInterval(Duration.ofMillis(200))
+                    .during(Duration.ofSeconds(6))
+                    .untilAsserted(() -> app.post("/owners/" + id + "/pets?name=" + posted.incrementAndGet()));
         } finally {
             ConsumersIT.thaw();
         }
 
-        assertThat(count("pets WHERE owner_id = " + id)).isEqualTo(4);
+        assertThat(count("pets WHERE owner_id = " + id)).isEqualTo(posted.get());
     }
 
     @Test
     void aPostThatSavesACachedEntityKeepsAChildThatSqlHasJustAdded() {
         long id = cachedOwner();
-        int rounds = 10;
+        int rounds = 20;
         for (int round = 0; round < rounds; round++) {
-            // A race with the daemon, which an entry from before the insert wins in most rounds.
+            // In some rounds the request comes before the daemon has evicted the owner.
             app.awaitHit("owners", "/owners/" + id + "/pets");
             rig.write("INSERT INTO pets (owner_id, name) VALUES (" + id + ", 'by SQL')");
             app.post("/owners/" + id + "/pets?name=posted");
         }
 
-        assertThat(count("pets WHERE owner_id = " + id)).isEqualTo(2 * rounds);
+        assertThat(count("pets WHERE owner_id = " + id)).isEqualTo(2L * rounds);
     }
 
     private long cachedOwner() {
