@@ -104,7 +104,7 @@ abstract class CacheContents {
         // key.
         boolean hasOwnEntries = missingRows.hasException() || (returns.isFuture() && methodName != null);
         String ownEntries = hasOwnEntries ? Objects.requireNonNullElse(methodName, "loader") : null;
-        return new CachedMethod(returns, codec, missingRows, ownEntries, new AtomicBoolean());
+        return new CachedMethod(returns, codec, missingRows, ownEntries, new AtomicBoolean(), new AtomicBoolean());
     }
 
     /**

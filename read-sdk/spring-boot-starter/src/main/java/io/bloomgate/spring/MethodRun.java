@@ -81,6 +81,7 @@ final class MethodRun {
                             : CompletableFuture.failedFuture(failure));
         } finally {
             IS_IN_FILTERED_LOAD.set(wasInFilteredLoad);
+            method.hasLoaded().set(true);
             sawOwnRows = cache.callers().seesOwnRows();
         }
     }

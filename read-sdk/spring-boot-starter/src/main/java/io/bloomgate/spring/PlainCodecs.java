@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.Hashing;
 import com.google.common.reflect.TypeToken;
 import io.bloomgate.sdk.Codec;
+import io.bloomgate.spring.PlainEntry.Source;
 import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -19,14 +20,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns each {@link PlainEntry} of one cache into bytes. Whoever reads an entry may declare another type than its
- * writer did, as {@code Cache.get} declares none. So an entry has a byte of flags and a hash of its writer's type
- * before the value. The hash is only compared with the types that this process uses in the cache, so Redis can name no
- * class.
+ * writer did, as {@code Cache.get} declares none. So an entry has a hash of its writer's type before the value. The
+ * hash is only compared with the types that this process uses in the cache, so Redis can name no class.
  */
 final class PlainCodecs {
-    private static final int HAS_VALUE = 1;
-    private static final int FROM_TABLE = 2;
-    private static final int HEADER_BYTES = 1 + Long.BYTES;
+    private static final int HEADER_BYTES = 2 + Long.BYTES;
 
     private final Function<Type, Codec<Object>> valueCodecs;
     private final Supplier<Collection<Type>> declaredTypes;
@@ -82,13 +80,14 @@ final class PlainCodecs {
 
     private boolean keeps(Type type, @Nullable Object value) {
         try {
-            of(type).encode(new PlainEntry(value, false));
+            of(type).encode(new PlainEntry(value, Source.PUT));
             return true;
         } catch (Exception refused) {
             return false;
         }
     }
 
+    @SuppressWarnings("EnumOrdinal") // The enum says that its order is stored.
     private final class OfType implements Codec<Object> {
         private final TypeToken<?> type;
         private final Class<?> raw;
@@ -107,7 +106,8 @@ final class PlainCodecs {
             PlainEntry entry = (PlainEntry) held;
             byte[] value = entry.value() == null ? new byte[0] : values.encode(entry.value());
             return ByteBuffer.allocate(HEADER_BYTES + value.length)
-                    .put((byte) ((entry.value() == null ? 0 : HAS_VALUE) | (entry.isFromTable() ? FROM_TABLE : 0)))
+                    .put((byte) entry.source().ordinal())
+                    .put((byte) (entry.value() == null ? 0 : 1))
                     .putLong(hash)
                     .put(value)
                     .array();
@@ -116,11 +116,11 @@ final class PlainCodecs {
         @Override
         public PlainEntry decode(byte[] bytes) throws Exception {
             ByteBuffer header = ByteBuffer.wrap(bytes);
-            int flags = header.get();
-            Object value = (flags & HAS_VALUE) == 0
+            Source source = Source.values()[header.get()];
+            Object value = header.get() == 0
                     ? null
                     : raw.cast(writer(header.getLong()).decode(Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length)));
-            return new PlainEntry(value, (flags & FROM_TABLE) != 0);
+            return new PlainEntry(value, source);
         }
 
         private Codec<Object> writer(long writersHash) {

@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.Lookup;
+import io.bloomgate.spring.PlainEntry.Source;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.BeanUtils;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
 
@@ -76,7 +78,10 @@ final class PlainContents extends CacheContents {
             return null;
         }
         if (parts.callers().seesOwnRows() || isHiddenByTransaction(key)) {
-            return held(key, method.codec()).map(PlainContents::valueOf).orElse(null);
+            return held(key, method.codec())
+                    .filter(entry -> !isPutOfARow(entry, run))
+                    .map(PlainContents::valueOf)
+                    .orElse(null);
         }
         CompletableFuture<Optional<Object>> found = lookup(key, run)
                 .storeIf(entry -> run.answer() != null && run.mayStore(entry.map(held -> ((PlainEntry) held).value())))
@@ -85,7 +90,8 @@ final class PlainContents extends CacheContents {
         if (own == null) {
             // An empty result is the remembered not-found-exception.
             Optional<PlainEntry> entry = found.join().map(PlainEntry.class::cast);
-            return mayGive(entry.orElse(new PlainEntry(null, true)))
+            PlainEntry judged = entry.orElse(new PlainEntry(null, Source.TABLE));
+            return mayGive(judged) && !isPutOfARow(judged, run)
                     ? entry.map(PlainContents::valueOf).orElseGet(method.missingRows()::remembered)
                     : null;
         }
@@ -99,6 +105,24 @@ final class PlainContents extends CacheContents {
                 .orElse(own));
     }
 
+    /**
+     * An object that was put may be a copy of a row. It is if the method that reads it would read a table, which one
+     * run in each process shows.
+     */
+    private boolean isPutOfARow(PlainEntry entry, MethodRun run) {
+        Object value = entry.value();
+        if (entry.source() != Source.PUT
+                || value == null
+                || BeanUtils.isSimpleValueType(value.getClass())
+                || !mustSeeTables()) {
+            return false;
+        }
+        if (!run.method().hasLoaded().get()) {
+            run.load();
+        }
+        return run.method().hasReadTable().get();
+    }
+
     private CompletableFuture<Optional<Object>> load(SpringKey key, MethodRun run) {
         // A method with entries of its own must still find what was put.
         Optional<PlainEntry> put = run.method().ownEntries() == null
@@ -110,7 +134,8 @@ final class PlainContents extends CacheContents {
         return run.load()
                 .thenApply(row -> requireNonNull(run.answer()).isCompletedExceptionally()
                         ? Optional.empty()
-                        : Optional.of(new PlainEntry(row.orElse(null), run.mayHaveReadTable())));
+                        : Optional.of(new PlainEntry(
+                                row.orElse(null), run.mayHaveReadTable() ? Source.TABLE : Source.ELSEWHERE)));
     }
 
     private static CompletableFuture<Optional<Object>> valueOf(PlainEntry entry) {
@@ -163,7 +188,7 @@ final class PlainContents extends CacheContents {
         Codec<Object> codec = codecs.fitting(value);
         byte[] bytes;
         try {
-            bytes = codec.encode(new PlainEntry(value, false));
+            bytes = codec.encode(new PlainEntry(value, Source.PUT));
         } catch (Exception e) {
             LOG.warn(
                     "Cache '{}' evicts a key in place of a value that it cannot keep: {}",
@@ -225,7 +250,7 @@ final class PlainContents extends CacheContents {
         }
         evictions.finishWaiting(key.columns());
         return shared(key, codecs.fitting(value))
-                .putIfAbsent(new PlainEntry(value, false))
+                .putIfAbsent(new PlainEntry(value, Source.PUT))
                 .map(entry -> new SimpleValueWrapper(((PlainEntry) entry).value()))
                 .orElse(null);
     }

@@ -2,9 +2,18 @@ package io.bloomgate.spring;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a cache with no filter holds for a key.
- *
- * @param isFromTable whether its load may have read a table, which can change with no eviction
- */
-record PlainEntry(@Nullable Object value, boolean isFromTable) {}
+/** What a cache with no filter holds for a key. */
+record PlainEntry(@Nullable Object value, Source source) {
+    /** Redis holds a constant's position, so new ones go at the end. */
+    enum Source {
+        /** Its load may have read a table, which can change with no eviction. */
+        TABLE,
+        /** Its load read no table. */
+        ELSEWHERE,
+        PUT
+    }
+
+    boolean isFromTable() {
+        return source == Source.TABLE;
+    }
+}

@@ -221,6 +221,20 @@ class ConformanceIT {
                 .isNotEqualTo(outcome(Provider.SPRING_DATA_REDIS, scenario));
     }
 
+    @Test
+    void norDoesANewInstanceSaveARowThatWasPutBeforeAnotherProgramChangedIt() {
+        try (ConfigurableApplicationContext started = Provider.BLOOMGATE.start()) {
+            List<Object> outcome =
+                    outcome(List.of(INSTANCES.get(Provider.BLOOMGATE).get(0), started), run -> {
+                        run.one.save(8, "a");
+                        rig.write("UPDATE items SET title = 'ab'");
+                        run.note(() -> run.post(1, () -> run.other.unfiltered(8).title()));
+                    });
+
+            assertThat(outcome).first().isEqualTo("ab");
+        }
+    }
+
     static Stream<Arguments> onNoTable() {
         return Stream.of(
                 scenario("a one-time code", run -> {
