@@ -2,6 +2,7 @@ package io.bloomgate.sdk;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.Layout;
@@ -26,6 +27,7 @@ import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -277,7 +279,17 @@ public final class Bloomgate implements AutoCloseable {
 
     /** Makes this thread's reads fresh until the result is closed, at the cost of one fence for them all. */
     public FreshScope freshScope() {
-        return new FreshScope(context::askFences);
+        return freshScope(Suppliers.memoize(threads::nanos)::get);
+    }
+
+    /**
+     * Like {@link #freshScope()}, for a framework that knows what the thread must see.
+     *
+     * @param asOf is asked at each read, and gives a {@link System#nanoTime} that has passed. The read shows every
+     *     commit from before it.
+     */
+    public FreshScope freshScope(LongSupplier asOf) {
+        return new FreshScope(Objects.requireNonNull(asOf), context::askFencesSince);
     }
 
     /**

@@ -1,38 +1,37 @@
 package io.bloomgate.sdk;
 
 import java.util.OptionalLong;
+import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A stretch of one thread's work that must not act on a stale value, such as a request that may write. It is made by
- * {@link Bloomgate#freshScope}, and must be closed by the same thread.
+ * {@link Bloomgate#freshScope()}, and must be closed by the same thread.
  *
- * <p>Until then, each read of a cache on a filter shows every commit from before the scope's first read. That read asks
- * all filters for a fence at once, so the scope waits for one, however much it reads. With no daemon, its reads load or
- * throw.
+ * <p>Until then, each read of a cache on a filter shows every commit from before the scope's first read, and from
+ * before any later {@linkplain Bloomgate#sync sync}. The first read asks all filters for a fence at once, so the scope
+ * waits for one, however much it reads. With no daemon, its reads load or throw.
  */
 public final class FreshScope implements AutoCloseable {
-    private final LongSupplier askFences;
+    private final LongSupplier asOf;
+    private final LongConsumer askFencesSince;
     private final @Nullable LongSupplier outer;
-    private OptionalLong firstReadAt = OptionalLong.empty();
+    private OptionalLong askedSince = OptionalLong.empty();
 
-    /** @param askFences asks each filter for a fence, and returns a time from before it did */
-    FreshScope(LongSupplier askFences) {
-        this.askFences = askFences;
+    FreshScope(LongSupplier asOf, LongConsumer askFencesSince) {
+        this.asOf = asOf;
+        this.askFencesSince = askFencesSince;
         this.outer = ReadFloor.replace(this::floor);
     }
 
     private long floor() {
-        if (firstReadAt.isEmpty()) {
-            firstReadAt = OptionalLong.of(askFences.getAsLong());
+        long own = asOf.getAsLong();
+        if (askedSince.isEmpty() || askedSince.getAsLong() != own) {
+            askedSince = OptionalLong.of(own);
+            askFencesSince.accept(own);
         }
-        return firstReadAt.getAsLong();
-    }
-
-    /** Makes the next read count as the first. Call it after a commit, so that later reads show that too. */
-    public void renew() {
-        firstReadAt = OptionalLong.empty();
+        return outer == null ? own : Timers.later(own, outer.getAsLong());
     }
 
     @Override

@@ -144,11 +144,10 @@ final class ReadContext {
                 .toArray(CompletableFuture<?>[]::new));
     }
 
-    /** Asks each filter for a fence for values, with nobody waiting. Returns a time from before the asks. */
-    long askFences() {
+    /** Asks each filter for a fence for values, with nobody waiting, unless it has been asked since that time. */
+    void askFencesSince(long time) {
         long now = timers.nanos();
-        filters.values().stream().map(Filter::valueFence).forEach(fence -> fence.renew(fence.epoch(), now, 0));
-        return now;
+        filters.values().stream().map(Filter::valueFence).forEach(fence -> fence.renew(fence.epoch(), now, now - time));
     }
 
     Doubt doubtOf(Layout filter, String cache) {

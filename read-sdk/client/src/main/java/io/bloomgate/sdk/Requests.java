@@ -25,9 +25,11 @@ final class Requests {
                 : new Request(fences, ordinary(now), toleratedLag(now));
     }
 
-    /** Shows every commit from before that time. The cache must have a filter. */
+    /** Shows every commit from before that time, and what a sync demands. The cache must have a filter. */
     Request currentAsOf(long time) {
-        return new Request(fences, new Demand(time, true, time), null).sharingEarlierAsks();
+        Demand synced = syncPoint.demand(timers.nanos(), 0, true);
+        long asOf = synced.isStrict() ? Timers.later(time, synced.needed()) : time;
+        return new Request(fences, new Demand(asOf, true, asOf), null).sharingEarlierAsks();
     }
 
     /**

@@ -20,4 +20,9 @@ interface Timers {
     interface Timer {
         void cancel();
     }
+
+    /** Of two times in these nanoseconds, which may have wrapped around. */
+    static long later(long one, long other) {
+        return one - other < 0 ? other : one;
+    }
 }

@@ -9,6 +9,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -90,6 +91,21 @@ public class BloomgateAutoConfiguration {
             return new DataSourceWatch();
         }
 
+        /** A bean that a post-processor needs is made before the others are at work. */
+        @Bean
+        SmartInitializingSingleton bloomgateEarlyBeans(
+                ConfigurableListableBeanFactory beans, TenantSigns signs, DataSourceWatch watch) {
+            return () -> {
+                for (String name : beans.getSingletonNames()) {
+                    Object bean = beans.getSingleton(name);
+                    if (bean != null) {
+                        signs.check(bean, name);
+                        watch.noteIfMissed(bean, name);
+                    }
+                }
+            };
+        }
+
         @Bean
         Orm bloomgateOrm(ListableBeanFactory beans) {
             return Orm.of(beans);
@@ -108,11 +124,21 @@ public class BloomgateAutoConfiguration {
         }
 
         @Bean
+        WritingRequests bloomgateWritingRequests(Bloomgate gate) {
+            return new WritingRequests(gate);
+        }
+
+        @Bean
         Callers bloomgateCallers(
-                Bloomgate gate, CachedMethods methods, DataSourceWatch watch, Orm orm, Environment environment) {
+                Bloomgate gate,
+                WritingRequests writingRequests,
+                CachedMethods methods,
+                DataSourceWatch watch,
+                Orm orm,
+                Environment environment) {
             boolean readsOwnWrites = environment.getProperty("bloomgate.read-own-writes", Boolean.class, true)
                     && methods.listed().values().stream().anyMatch(cache -> cache.filter() != null);
-            Callers callers = new Callers(gate, orm, readsOwnWrites);
+            Callers callers = new Callers(gate, writingRequests, watch.statements(), orm, readsOwnWrites);
             watch.statements().onWrite(callers::noteWrite);
             return callers;
         }
@@ -130,8 +156,8 @@ public class BloomgateAutoConfiguration {
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     static class Web {
         @Bean
-        RequestWatch bloomgateRequestWatch(Callers callers) {
-            return new RequestWatch(callers);
+        RequestWatch bloomgateRequestWatch(Callers callers, WritingRequests writingRequests) {
+            return new RequestWatch(callers, writingRequests);
         }
 
         @Bean

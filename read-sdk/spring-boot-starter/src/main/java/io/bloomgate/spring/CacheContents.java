@@ -97,8 +97,7 @@ abstract class CacheContents {
 
     /** @param methodName null for a loader that is given to the cache itself */
     private CachedMethod describe(ReturnType returns, @Nullable String methodName) {
-        Codec<Object> codec =
-                codecOf(Objects.requireNonNullElse(parts.settings().valueType(), returns.value()));
+        Codec<Object> codec = codecOf(parts.valueTypeOf(returns));
         MissingRows missingRows = new MissingRows(parts.name(), parts.settings(), returns, codec);
         // One method may throw for a row that another finds. And a future may wait for another method's load of its
         // key.
@@ -123,7 +122,7 @@ abstract class CacheContents {
         }
         count(run.answer() == null && !isRefusal(result) ? Count.HIT : Count.MISS)
                 .increment();
-        return result;
+        return run.answer() != null && result.isDone() ? result.thenApply(run::forCallersSession) : result;
     }
 
     private static boolean isRefusal(CompletableFuture<?> result) {

@@ -2,6 +2,7 @@ package io.bloomgate.spring;
 
 import io.bloomgate.sdk.Codec;
 import java.lang.reflect.Type;
+import java.util.Objects;
 import java.util.function.Function;
 
 /**
@@ -18,4 +19,8 @@ record CacheParts(
         Callers callers,
         Statements statements,
         Orm orm,
-        Function<Type, Codec<Object>> valueCodecs) {}
+        Function<Type, Codec<Object>> valueCodecs) {
+    Type valueTypeOf(ReturnType returns) {
+        return Objects.requireNonNullElse(settings.valueType(), returns.value());
+    }
+}

@@ -23,12 +23,21 @@ final class Callers {
     private final ThreadLocal<@Nullable Work> current = new ThreadLocal<>();
 
     private final Bloomgate gate;
+    private final WritingRequests writingRequests;
+    private final Statements statements;
     private final Orm orm;
     private final boolean readsOwnWrites;
+
+    enum Kind {
+        READING_REQUEST,
+        WRITING_REQUEST,
+        TRANSACTION
+    }
 
     /** A request, or a transaction outside any. */
     private static final class Work {
         final Object owner;
+        final Kind kind;
         final @Nullable Work outer;
 
         /** No snapshot or entity that the thread has is older than this. */
@@ -40,27 +49,31 @@ final class Callers {
         boolean hasCheckedForWrites;
         boolean hasUnannouncedWrite;
 
-        Work(Object owner, @Nullable Work outer, long began, @Nullable FreshScope freshReads) {
+        Work(Object owner, Kind kind, @Nullable Work outer, long began, @Nullable FreshScope freshReads) {
             this.owner = owner;
+            this.kind = kind;
             this.outer = outer;
             this.began = began;
             this.freshReads = freshReads;
         }
     }
 
-    Callers(Bloomgate gate, Orm orm, boolean readsOwnWrites) {
+    Callers(Bloomgate gate, WritingRequests writingRequests, Statements statements, Orm orm, boolean readsOwnWrites) {
+        this.statements = statements;
+        this.writingRequests = writingRequests;
         this.gate = gate;
         this.orm = orm;
         this.readsOwnWrites = readsOwnWrites;
     }
 
     /** Within other work, or a session of unknown age, only a request that may write counts as work of its own. */
-    void begin(Object owner, boolean mayWrite) {
+    void begin(Object owner, Kind kind) {
+        boolean mayWrite = kind == Kind.WRITING_REQUEST;
         Work outer = current.get();
         boolean isFirst = outer == null && canChooseItsServer();
         if (isFirst || mayWrite) {
             long began = isFirst ? System.nanoTime() : beganOf(outer);
-            current.set(new Work(owner, outer, began, mayWrite ? gate.freshScope() : null));
+            current.set(new Work(owner, kind, outer, began, mayWrite ? writingRequests.scopeOfRequest() : null));
         }
     }
 
@@ -89,23 +102,27 @@ final class Callers {
         return work != null && work.freshReads != null;
     }
 
+    /** The scope that one read must be made in, if the thread is in no request. Otherwise null. */
+    @Nullable
+    FreshScope scopeOfRead() {
+        Work work = current.get();
+        return work == null || work.kind == Kind.TRANSACTION ? writingRequests.scopeOfUnknownThread() : null;
+    }
+
     /** Outside any work, it is announced at once. */
     void noteCommit() {
-        if (current.get() != null) {
-            noteWrite();
-        } else if (readsOwnWrites) {
+        noteWrite();
+        if (current.get() == null && readsOwnWrites) {
             gate.announceWrite();
         }
     }
 
     /** All writes of a request share one announcement, which must go out before its response. */
     void noteWrite() {
+        writingRequests.noteWrite();
         Work work = current.get();
         if (work != null) {
             work.hasUnannouncedWrite = true;
-            if (work.freshReads != null) {
-                work.freshReads.renew();
-            }
         }
     }
 
@@ -137,10 +154,10 @@ final class Callers {
         return maySeeUncommittedRows() || orm.filtersRows();
     }
 
-    private static boolean maySeeUncommittedRows() {
+    private boolean maySeeUncommittedRows() {
         return TransactionSynchronizationManager.isActualTransactionActive()
                 && (!TransactionSynchronizationManager.isCurrentTransactionReadOnly()
-                        || Statements.readOnlyTransactionHasWritten()
+                        || statements.transactionHasWritten()
                         || Objects.equals(
                                 TransactionSynchronizationManager.getCurrentTransactionIsolationLevel(),
                                 TransactionDefinition.ISOLATION_READ_UNCOMMITTED));

@@ -5,6 +5,8 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import net.ttddyy.dsproxy.ConnectionInfo;
@@ -18,10 +20,11 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.PriorityOrdered;
 import org.springframework.util.ClassUtils;
 
 /** Makes each {@code DataSource} bean tell {@link Statements} what it runs. The bean keeps its class. */
-final class DataSourceWatch implements BeanPostProcessor {
+final class DataSourceWatch implements BeanPostProcessor, PriorityOrdered {
     /** Druid narrows the return type, so only the bridge that its {@code DataSource} callers use can give a proxy. */
     private static final Pointcut GIVES_A_CONNECTION = new StaticMethodMatcherPointcut() {
         @Override
@@ -31,6 +34,7 @@ final class DataSourceWatch implements BeanPostProcessor {
     };
 
     private final Statements statements = new Statements();
+    private final Set<String> seen = ConcurrentHashMap.newKeySet();
 
     private final ProxyConfig noting = ProxyConfig.Builder.create()
             .queryListener(new NoOpQueryExecutionListener() {
@@ -45,11 +49,24 @@ final class DataSourceWatch implements BeanPostProcessor {
         return statements;
     }
 
+    /** Before other post-processors are made, since one of them may need a data source. */
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    void noteIfMissed(Object bean, String beanName) {
+        if (bean instanceof DataSource && !seen.contains(beanName)) {
+            statements.addDataSource(false);
+        }
+    }
+
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
         if (!(bean instanceof DataSource)) {
             return bean;
         }
+        seen.add(beanName);
         boolean isWatched = canBeProxied(ClassUtils.getUserClass(bean));
         statements.addDataSource(isWatched);
         if (!isWatched) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import io.bloomgate.sdk.CallerLookup;
 import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.FreshScope;
 import io.bloomgate.sdk.KeyTypeException;
 import java.lang.reflect.Type;
 import java.util.Optional;
@@ -29,7 +30,7 @@ final class FilteredContents extends CacheContents {
         if (!prepareRead(given)) {
             return null;
         }
-        try {
+        try (FreshScope ignored = parts.callers().scopeOfRead()) {
             return parts.caches().withKey(given, key -> readThrough(key, run));
         } catch (KeyTypeException misfit) {
             if (SpringKey.hasNull(given.key())) {
@@ -95,13 +96,15 @@ final class FilteredContents extends CacheContents {
             return null;
         }
         CachedMethod loader = directLoader(false);
-        return parts.caches()
-                .withKey(
-                        given,
-                        key -> key.in(parts.caches().of(key, loader.codec(), false), loader.ownEntries())
-                                .getIfPresent())
-                .map(SimpleValueWrapper::new)
-                .orElse(null);
+        try (FreshScope ignored = parts.callers().scopeOfRead()) {
+            return parts.caches()
+                    .withKey(
+                            given,
+                            key -> key.in(parts.caches().of(key, loader.codec(), false), loader.ownEntries())
+                                    .getIfPresent())
+                    .map(SimpleValueWrapper::new)
+                    .orElse(null);
+        }
     }
 
     @Override

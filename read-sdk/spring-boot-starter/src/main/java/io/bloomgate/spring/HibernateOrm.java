@@ -99,6 +99,11 @@ final class HibernateOrm implements Orm {
         }
     }
 
+    @Override
+    public boolean hasSession() {
+        return !holders().isEmpty();
+    }
+
     private static List<EntityManagerHolder> holders() {
         return TransactionSynchronizationManager.getResourceMap().values().stream()
                 .filter(resource -> LoadSession.sessionOf(resource) != null)

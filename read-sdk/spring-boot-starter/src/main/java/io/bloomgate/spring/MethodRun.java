@@ -2,6 +2,7 @@ package io.bloomgate.spring;
 
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.sdk.Codec;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +21,7 @@ final class MethodRun {
     private final Callable<?> body;
     private final Predicate<@Nullable Object> mayStore;
     private volatile @Nullable CompletableFuture<Optional<Object>> answer;
+    private volatile boolean hasRunApart;
     private volatile boolean mayHaveReadTable;
     private volatile boolean sawOwnRows;
 
@@ -72,6 +74,7 @@ final class MethodRun {
 
     /** Runs it for a result that may be stored. Empty if it throws the exception that stands for a missing row. */
     CompletableFuture<Optional<Object>> load() {
+        hasRunApart = cache.orm().hasSession();
         boolean wasInFilteredLoad = isInFilteredLoad();
         IS_IN_FILTERED_LOAD.set(wasInFilteredLoad || cache.settings().filter() != null);
         try {
@@ -83,6 +86,22 @@ final class MethodRun {
             IS_IN_FILTERED_LOAD.set(wasInFilteredLoad);
             method.hasLoaded().set(true);
             sawOwnRows = cache.callers().seesOwnRows();
+        }
+    }
+
+    /**
+     * A load's entities belong to the load's own session. So its caller gets a copy, as from a hit, whose lazy
+     * associations load in the caller's session, where changes to them are tracked.
+     */
+    Optional<Object> forCallersSession(Optional<Object> row) {
+        if (!hasRunApart || row.isEmpty()) {
+            return row;
+        }
+        try {
+            Codec<Object> codec = cache.valueCodecs().apply(cache.valueTypeOf(method.returns()));
+            return Optional.of(codec.decode(codec.encode(row.get())));
+        } catch (Exception cannotBeCached) {
+            return row;
         }
     }
 

@@ -83,6 +83,11 @@ final class MyBatisOrm implements Orm {
     }
 
     @Override
+    public boolean hasSession() {
+        return other.hasSession();
+    }
+
+    @Override
     public boolean filtersRows() {
         return other.filtersRows();
     }

@@ -43,6 +43,11 @@ interface Orm {
         return load.call();
     }
 
+    /** Whether an {@link #isolated} load would now get another session than its caller has. */
+    default boolean hasSession() {
+        return false;
+    }
+
     default <V> Codec<V> codec(ValueType<V> type) {
         return Codec.defaultFor(type);
     }

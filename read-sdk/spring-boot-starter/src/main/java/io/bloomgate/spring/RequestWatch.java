@@ -1,5 +1,7 @@
 package io.bloomgate.spring;
 
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -19,8 +21,10 @@ final class RequestWatch implements Filter, Ordered {
     private static final Set<String> READING_METHODS = Set.of("GET", "HEAD", "OPTIONS", "TRACE");
 
     private final Callers callers;
+    private final WritingRequests writingRequests;
 
-    RequestWatch(Callers callers) {
+    RequestWatch(Callers callers, WritingRequests writingRequests) {
+        this.writingRequests = writingRequests;
         this.callers = callers;
     }
 
@@ -35,7 +39,10 @@ final class RequestWatch implements Filter, Ordered {
             throws IOException, ServletException {
         boolean mayWrite = !READING_METHODS.contains(((HttpServletRequest) request).getMethod());
         Response watched = new Response((HttpServletResponse) response, mayWrite);
-        callers.begin(watched, mayWrite);
+        if (mayWrite) {
+            writingRequests.begin();
+        }
+        callers.begin(watched, mayWrite ? Callers.Kind.WRITING_REQUEST : Callers.Kind.READING_REQUEST);
         try {
             chain.doFilter(request, watched);
         } finally {
@@ -43,8 +50,33 @@ final class RequestWatch implements Filter, Ordered {
                 watched.beforeSending();
             } finally {
                 callers.end(watched);
+                if (mayWrite && request.isAsyncStarted()) {
+                    request.getAsyncContext().addListener(new AsyncEnd());
+                } else if (mayWrite) {
+                    writingRequests.end();
+                }
             }
         }
+    }
+
+    /** A timeout or an error is followed by the completion. */
+    private final class AsyncEnd implements AsyncListener {
+        @Override
+        public void onComplete(AsyncEvent event) {
+            writingRequests.end();
+        }
+
+        /** A new asynchronous cycle drops the listeners. */
+        @Override
+        public void onStartAsync(AsyncEvent event) {
+            event.getAsyncContext().addListener(this);
+        }
+
+        @Override
+        public void onTimeout(AsyncEvent event) {}
+
+        @Override
+        public void onError(AsyncEvent event) {}
     }
 
     private final class Response extends HttpServletResponseWrapper {

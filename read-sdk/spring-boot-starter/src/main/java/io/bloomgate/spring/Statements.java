@@ -11,15 +11,20 @@ final class Statements {
                     + "(?:select|show|explain|desc|describe|values|table|do|set(?!\\s+statement)"
                     + "|with(?!.*\\b(?:update|delete)\\b))\\b");
 
-    /** Marks a read-only transaction that has written all the same, as some drivers allow. */
-    private static final TransactionSynchronization HAS_WRITTEN = new TransactionSynchronization() {};
-
     @SuppressWarnings("ThreadLocalUsage") // One for each application.
     private final ThreadLocal<long[]> count = ThreadLocal.withInitial(() -> new long[1]);
 
     private volatile Runnable onWrite = () -> {};
     private volatile boolean hasDataSource;
     private volatile boolean hasUnwatchedDataSource;
+
+    /** Marks a transaction that has written. Some drivers let a read-only one do so. */
+    private final TransactionSynchronization hasWritten = new TransactionSynchronization() {
+        @Override
+        public void afterCompletion(int status) {
+            onWrite.run();
+        }
+    };
 
     /** Errs towards true. */
     static boolean mayWrite(String sql) {
@@ -35,7 +40,7 @@ final class Statements {
         }
     }
 
-    /** The listener runs on the thread that wrote, after each statement. */
+    /** The listener runs on the thread that wrote, after each statement and at the end of its transaction. */
     void onWrite(Runnable listener) {
         onWrite = listener;
     }
@@ -43,9 +48,8 @@ final class Statements {
     void note(String sql) {
         noteRead();
         if (mayWrite(sql)) {
-            if (TransactionSynchronizationManager.isSynchronizationActive()
-                    && TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
-                TransactionSynchronizationManager.registerSynchronization(HAS_WRITTEN);
+            if (TransactionSynchronizationManager.isSynchronizationActive()) {
+                TransactionSynchronizationManager.registerSynchronization(hasWritten);
             }
             onWrite.run();
         }
@@ -67,8 +71,8 @@ final class Statements {
         return usesOtherThreads || hasUnwatchedDataSource || !hasDataSource;
     }
 
-    static boolean readOnlyTransactionHasWritten() {
+    boolean transactionHasWritten() {
         return TransactionSynchronizationManager.isSynchronizationActive()
-                && TransactionSynchronizationManager.getSynchronizations().contains(HAS_WRITTEN);
+                && TransactionSynchronizationManager.getSynchronizations().contains(hasWritten);
     }
 }

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.hibernate.SessionFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
@@ -42,8 +43,38 @@ final class TenantSigns implements BeanPostProcessor {
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
-        signsIn(bean)
-                .findFirst()
+        // A factory that starts in the background is checked when the application's start ends.
+        if (supertypeOf(bean, MAY_HOLD_A_SIGN).isEmpty() || property(bean, "bootstrapExecutor") == null) {
+            check(bean, beanName);
+        }
+        return bean;
+    }
+
+    void check(Object bean, String beanName) {
+        Object made = supertypeOf(bean, MAY_HOLD_A_SIGN)
+                .map(holder -> property(
+                        bean, holder.equals("LocalSessionFactoryBean") ? "object" : "nativeEntityManagerFactory"))
+                .orElse(bean);
+        boolean isHibernates = TypeNames.of(made.getClass()).contains("SessionFactoryImplementor");
+        refuseWithoutScope(
+                beanName,
+                Stream.concat(signsIn(bean), isHibernates ? HibernatesFilters.withParameters(made) : Stream.empty()));
+    }
+
+    /** A cached method may enable one with its caller's tenant. This class is loaded only if Hibernate is there. */
+    private static final class HibernatesFilters {
+        static Stream<String> withParameters(Object sessionFactory) {
+            SessionFactory factory = (SessionFactory) sessionFactory;
+            return factory.getDefinedFilterNames().stream()
+                    .filter(name -> !factory.getFilterDefinition(name)
+                            .getParameterNames()
+                            .isEmpty())
+                    .map(name -> "the Hibernate filter '" + name + "'");
+        }
+    }
+
+    private void refuseWithoutScope(String beanName, Stream<String> signs) {
+        signs.findFirst()
                 .ifPresent(sign -> checkState(
                         BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, CacheScope.class, true, false).length
                                 > 0,
@@ -57,7 +88,6 @@ final class TenantSigns implements BeanPostProcessor {
                         return CacheScope.NONE. It is in the package io.bloomgate.spring.""",
                         beanName,
                         sign));
-        return bean;
     }
 
     private static Stream<String> signsIn(Object bean) {

@@ -26,7 +26,7 @@ final class TransactionWatch implements TransactionExecutionListener {
 
     @Override
     public void beforeBegin(TransactionExecution transaction) {
-        callers.begin(transaction, false);
+        callers.begin(transaction, Callers.Kind.TRANSACTION);
     }
 
     @Override

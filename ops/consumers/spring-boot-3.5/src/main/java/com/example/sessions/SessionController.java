@@ -97,6 +97,11 @@ class SessionController {
         repository.save(both.get(0));
     }
 
+    @GetMapping("/children-are-managed/{id}")
+    boolean childrenAreManaged(@PathVariable long id) {
+        return entities.contains(posts.find(id).getComments().get(0));
+    }
+
     @GetMapping("/visit/{id}")
     void visit(@PathVariable long id) {
         readings.firstVisit(id);

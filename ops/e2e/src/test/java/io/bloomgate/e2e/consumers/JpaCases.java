@@ -179,6 +179,16 @@ abstract class JpaCases {
     }
 
     @Test
+    void lazyChildrenLoadInTheCallersSessionOnAMissAsOnAHit() {
+        long id = settledPost();
+        rig.write("INSERT INTO comments (post_id, text) VALUES (" + id + ", 'child')");
+        String path = "/sessions/children-are-managed/" + id;
+
+        assertThat(app.answer(path).body()).isEqualTo("true");
+        assertThat(app.awaitHit("post-pages", path)).isEqualTo("true");
+    }
+
+    @Test
     void aCachedMethodsOwnWriteIsCommittedAndAudited() {
         long id = settledPost();
 

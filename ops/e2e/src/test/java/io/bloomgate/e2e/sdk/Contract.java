@@ -134,7 +134,7 @@ abstract class Contract {
 
     @Test
     @SuppressWarnings("try")
-    void aFreshScopeShowsEarlierWritesAndItsOwnOnceRenewed() {
+    void aFreshScopeShowsEarlierWritesAndItsOwnAfterASync() {
         long id = posts.settledRow();
         Bloomgate gate = posts.open(posts.builder());
         GatedCache<Long, String> cache = posts.cache(gate).build(posts::find);
@@ -144,7 +144,7 @@ abstract class Contract {
         try (FreshScope scope = gate.freshScope()) {
             assertThat(cache.get(id)).contains("before");
             posts.update(id, "within");
-            scope.renew();
+            var unused = gate.syncAsync();
             assertThat(cache.getAll(List.of(id))).containsValue("within");
         }
     }

@@ -3,6 +3,7 @@ package io.bloomgate.e2e.spring;
 import io.bloomgate.spring.BloomgateAutoConfiguration;
 import jakarta.servlet.Filter;
 import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServlet;
 import java.io.IOException;
 import java.util.List;
@@ -31,13 +32,16 @@ public class Application {
 
     /** Runs the work as the application's servlet filters would run a request. */
     static <T> T request(ApplicationContext context, String method, Supplier<T> work) {
+        return request(context, new MockHttpServletRequest(method, "/"), work);
+    }
+
+    static <T> T request(ApplicationContext context, ServletRequest given, Supplier<T> work) {
         AtomicReference<T> result = new AtomicReference<>();
         Filter last = (request, response, chain) -> result.set(work.get());
         Filter[] filters = Stream.concat(context.getBeansOfType(Filter.class).values().stream(), Stream.of(last))
                 .toArray(Filter[]::new);
         try {
-            new MockFilterChain(new HttpServlet() {}, filters)
-                    .doFilter(new MockHttpServletRequest(method, "/"), new MockHttpServletResponse());
+            new MockFilterChain(new HttpServlet() {}, filters).doFilter(given, new MockHttpServletResponse());
         } catch (IOException | ServletException e) {
             throw new IllegalStateException(e);
         }

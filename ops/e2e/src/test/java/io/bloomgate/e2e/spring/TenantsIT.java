@@ -2,13 +2,18 @@ package io.bloomgate.e2e.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.THROWABLE;
 
 import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.PaginationInnerInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerInterceptor;
+import com.google.common.base.Throwables;
 import io.bloomgate.sdk.Route;
 import io.bloomgate.spring.CacheScope;
 import io.bloomgate.testkit.RedisServer;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManagerFactory;
+import jakarta.persistence.Id;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +27,8 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSessionFactory;
 import org.apache.ibatis.session.defaults.DefaultSqlSessionFactory;
+import org.hibernate.annotations.FilterDef;
+import org.hibernate.annotations.ParamDef;
 import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -31,6 +38,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
@@ -91,6 +99,37 @@ class TenantsIT {
         @Bean
         DataSource routed() {
             return new LazyConnectionDataSourceProxy(routing("acme", "globex"));
+        }
+    }
+
+    static class RoutesEarly {
+        @Bean
+        static DataSource routed() {
+            return routing("acme", "globex");
+        }
+
+        /** As a security framework's does, whose realm reads the database. */
+        @Bean
+        static BeanPostProcessor security(DataSource users) {
+            return new BeanPostProcessor() {};
+        }
+    }
+
+    static class HibernatesFilter {
+        @Entity
+        @FilterDef(name = "tenant", parameters = @ParamDef(name = "id", type = Long.class))
+        static class Invoice {
+            @Id
+            Long id;
+        }
+
+        @Bean
+        EntityManagerFactory entities() {
+            return new org.hibernate.cfg.Configuration()
+                    .addAnnotatedClass(Invoice.class)
+                    .setProperty("hibernate.dialect", "org.hibernate.dialect.MariaDBDialect")
+                    .setProperty("hibernate.boot.allow_jdbc_metadata_access", "false")
+                    .buildSessionFactory();
         }
     }
 
@@ -217,10 +256,17 @@ class TenantsIT {
     }
 
     @ParameterizedTest
-    @ValueSource(classes = {RoutesByTenant.class, HibernatesResolver.class, TenantInterceptor.class})
+    @ValueSource(
+            classes = {
+                RoutesByTenant.class,
+                RoutesEarly.class,
+                HibernatesResolver.class,
+                HibernatesFilter.class,
+                TenantInterceptor.class
+            })
     void aSignOfTenantsStopsTheStartUntilThereIsAScope(Class<?> sign) {
         assertThatThrownBy(() -> start(sign).close())
-                .rootCause()
+                .extracting(Throwables::getRootCause, THROWABLE)
                 .hasMessageContainingAll("signs of tenants", "@Bean CacheScope tenant()", "CacheScope.NONE");
 
         start(sign, Scoped.class).close();

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -36,6 +37,7 @@ import org.springframework.dao.TransientDataAccessResourceException;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -128,6 +130,13 @@ class WritingRequestsIT {
                 Stream.concat(usual, Stream.of(more)).toArray(String[]::new));
     }
 
+    private static ConfigurableApplicationContext startWithNoDaemon() {
+        return start(
+                "bloomgate.read-own-writes=false",
+                "bloomgate.caches.unkept.filter=unkept",
+                "bloomgate.caches.unkept.max-staleness=1h");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"POST", "PUT", "PATCH", "DELETE"})
     void itSeesWhatAnotherProgramHasJustWritten(String method) {
@@ -160,6 +169,50 @@ class WritingRequestsIT {
     }
 
     @Test
+    void itSeesWhatAnotherThreadHasWrittenSinceItsFirstReadAsUnderALock() {
+        try (ConfigurableApplicationContext alone = startWithNoDaemon()) {
+            Titles own = alone.getBean(Titles.class);
+            JdbcTemplate jdbc = new JdbcTemplate(alone.getBean(DataSource.class));
+            long id = unusedRow();
+
+            assertThat(Application.request(alone, "POST", () -> {
+                        awaitHits(() -> own.unkept(id));
+                        CompletableFuture.runAsync(
+                                        () -> jdbc.update("UPDATE posts SET title = 'edited' WHERE id = ?", id))
+                                .join();
+                        return own.unkept(id);
+                    }))
+                    .isEqualTo("edited");
+        }
+    }
+
+    @Test
+    void soDoTheThreadsThatItHandsWorkToUntilItHasEnded() throws Exception {
+        try (ConfigurableApplicationContext alone = startWithNoDaemon()) {
+            Titles own = alone.getBean(Titles.class);
+            List<Long> ids = List.of(unusedRow(), unusedRow(), unusedRow());
+            ids.forEach(own::unkept);
+            ids.forEach(id -> rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id));
+            MockHttpServletRequest request = new MockHttpServletRequest("POST", "/");
+            request.setAsyncSupported(true);
+
+            assertThat(Application.request(alone, request, () -> {
+                        request.startAsync();
+                        return CompletableFuture.supplyAsync(() -> own.unkept(ids.get(0)))
+                                .join();
+                    }))
+                    .isEqualTo("edited");
+            assertThat(own.unkept(ids.get(1)))
+                    .as("as the Callable of a controller")
+                    .isEqualTo("edited");
+            assertThat(Application.request(alone, "GET", () -> own.unkept(ids.get(2))))
+                    .isEqualTo("seeded");
+            request.getAsyncContext().complete();
+            assertThat(own.unkept(ids.get(2))).isEqualTo("seeded");
+        }
+    }
+
+    @Test
     void allItsHitsShareOneFenceOfEachFilter() {
         List<Long> ids = Stream.generate(WritingRequestsIT::unusedRow).limit(20).toList();
         Supplier<List<String>> reads = () -> ids.stream()
@@ -183,10 +236,7 @@ class WritingRequestsIT {
 
     @Test
     void withNoDaemonItLoadsOrFailsWhileOtherRequestsStillHit() {
-        try (ConfigurableApplicationContext alone = start(
-                "bloomgate.read-own-writes=false",
-                "bloomgate.caches.unkept.filter=unkept",
-                "bloomgate.caches.unkept.max-staleness=1h")) {
+        try (ConfigurableApplicationContext alone = startWithNoDaemon()) {
             Titles own = alone.getBean(Titles.class);
             long id = unusedRow();
             own.unkept(id);
@@ -288,6 +338,19 @@ class WritingRequestsIT {
         }
     }
 
+    static class MadeEarly {
+        @Bean
+        @Primary
+        static DataSource early() {
+            return new DriverManagerDataSource(rig.database.jdbcUrl(), "root", "");
+        }
+
+        @Bean
+        static BeanFactoryPostProcessor beforeAnyWatch() {
+            return beans -> beans.getBean("early");
+        }
+    }
+
     static class OnAFinalClass {
         @Bean
         @Primary
@@ -301,7 +364,7 @@ class WritingRequestsIT {
     }
 
     @ParameterizedTest
-    @ValueSource(classes = {OnDruid.class, OnAFinalClass.class})
+    @ValueSource(classes = {OnDruid.class, OnAFinalClass.class, MadeEarly.class})
     void aLoadThroughAnyOtherDataSourceCountsAsATablesToo(Class<?> dataSource) throws SQLException {
         try (ConfigurableApplicationContext other = start(List.of(dataSource))) {
             Titles own = other.getBean(Titles.class);
@@ -336,6 +399,6 @@ class WritingRequestsIT {
     }
 
     private static void awaitHits(Supplier<?> calls) {
-        Patient.await("the calls run no method").until(() -> runsOf(calls) == 0);
+        Patient.await("the calls run no method").pollInSameThread().until(() -> runsOf(calls) == 0);
     }
 }
