@@ -69,6 +69,25 @@ class DatabaseTlsIT {
             }
         }
 
+        /** The first binlog client to log in is the start's check. This one is Debezium's. */
+        @Test
+        void aStreamThatConnectsAgainKeepsThePasswordToo() throws Exception {
+            job.execute("ALTER USER bloomgate REQUIRE NONE");
+            job.execute("SET GLOBAL require_secure_transport = OFF");
+            try (BinlogImpostor impostor = new BinlogImpostor(database.port());
+                    DaemonProcess daemon = daemon(database.jdbcUrlVia(impostor.port()) + "?sslMode=DISABLED")
+                            .start()) {
+                daemon.awaitReady();
+                impostor.ask(Client.BINLOG, CLEAR);
+                job.execute("KILL USER bloomgate");
+
+                assertThat(impostor.nextAnswer()).isEmpty();
+                daemon.awaitLog("in clear (mysql_clear_password)");
+            } finally {
+                job.execute("SET GLOBAL require_secure_transport = ON");
+            }
+        }
+
         @Test
         void verifyCaChecksTheAuthorityButNotTheName() throws Exception {
             try (BinlogImpostor impostor = new BinlogImpostor(database.port())) {

@@ -54,6 +54,7 @@ final class BinlogTls {
     private final DatabaseUrl url;
     private final PropertySet options;
     private final SslMode mode;
+    private final boolean mayFetchPublicKey;
 
     /** @param encrypted whether JDBC got TLS, which makes a binlog connection without it a downgrade */
     BinlogTls(DatabaseUrl url, boolean encrypted) {
@@ -61,11 +62,15 @@ final class BinlogTls {
         options = url.options();
         SslMode wanted = options.<SslMode>getEnumProperty(PropertyKey.sslMode).getValue();
         mode = wanted != SslMode.PREFERRED ? wanted : encrypted ? SslMode.REQUIRED : SslMode.DISABLED;
+        mayFetchPublicKey =
+                options.getBooleanProperty(PropertyKey.allowPublicKeyRetrieval).getValue();
     }
 
     /** For the JDBC connections that Debezium opens itself. */
     Map<String, String> engineSettings(boolean mariaDb) {
         Map<String, String> settings = new HashMap<>();
+        // Not as it was written, since MariaDB's driver knows neither yes nor no.
+        settings.put("driver.allowPublicKeyRetrieval", String.valueOf(mayFetchPublicKey));
         settings.put(
                 "database.ssl.mode",
                 switch (mode) {
@@ -103,8 +108,6 @@ final class BinlogTls {
 
     /** The client asks a socket for its input once. */
     private Socket guardedSocket() {
-        boolean mayFetchPublicKey =
-                options.getBooleanProperty(PropertyKey.allowPublicKeyRetrieval).getValue();
         return new Socket() {
             @Override
             public InputStream getInputStream() throws IOException {

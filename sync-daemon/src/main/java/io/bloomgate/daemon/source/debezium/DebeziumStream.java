@@ -55,6 +55,7 @@ public final class DebeziumStream implements BinlogConnection {
     private final BinlogTls tls;
     private final DebeziumEngine<?> engine;
     private final CompletableFuture<Void> closable = new CompletableFuture<>();
+    private final CompletableFuture<ChangeEventSourceCoordinator<?, ?>> started = new CompletableFuture<>();
 
     public DebeziumStream(DatabaseUrl url, Primary primary, BinlogPosition start, Tap tap) throws SQLException {
         this.start = start;
@@ -70,6 +71,7 @@ public final class DebeziumStream implements BinlogConnection {
                 })
                 .using((success, message, failure) -> {
                     RUNNING.remove(name);
+                    started.cancel(false);
                     Throwable cause = failure == null ? new IllegalStateException(message) : failure;
                     new LastingErrors(url).refusalFor(cause).ifPresentOrElse(tap::fail, () -> tap.fail(cause));
                 })
@@ -91,19 +93,22 @@ public final class DebeziumStream implements BinlogConnection {
                 loader.load(Map.of("file", start.file(), "pos", start.offset())));
     }
 
+    /** The coordinator's own thread is running by now, and waits for this in {@link #attach}. */
+    <C extends ChangeEventSourceCoordinator<?, ?>> C started(C coordinator) {
+        started.complete(coordinator);
+        return coordinator;
+    }
+
     /**
-     * Debezium has no hook for raw events, so this reaches for its binlog client, which another thread is preparing to
-     * connect. Should that thread ever be quicker, the tap never starts and the next session tries again.
+     * Debezium has no hook for raw events, so this reaches for its binlog client. It runs on the thread that goes on to
+     * connect that client, so no login can come before the TLS rules and the password's guard.
      */
-    <C extends ChangeEventSourceCoordinator<?, ?>> C attach(C coordinator) {
+    void attach() {
+        ChangeEventSourceCoordinator<?, ?> coordinator = started.join();
         Object factory = field(ChangeEventSourceCoordinator.class, "changeEventSourceFactory", coordinator);
         BinaryLogClient client = (BinaryLogClient) field(factory.getClass(), "binaryLogClient", factory);
         tls.govern(client, SILENCE_LIMIT);
         client.registerLifecycleListener(new Lifecycle());
-        if (client.isConnected()) {
-            tap.fail(new IllegalStateException("The binlog client connected before it was tapped."));
-        }
-        return coordinator;
     }
 
     private static Object field(Class<?> type, String name, Object owner) {

@@ -26,7 +26,6 @@ final class EngineSettings {
         settings.put("database.server.id", String.valueOf(new SecureRandom().nextInt(1 << 30, Integer.MAX_VALUE)));
         settings.put("driver.connectionTimeZone", "UTC");
         settings.put("driver.socketTimeout", "10000");
-        settings.put("driver.allowPublicKeyRetrieval", url.option("allowPublicKeyRetrieval", "false"));
         settings.put("connect.timeout.ms", "10000");
         settings.putAll(tls.engineSettings(mariaDb));
 
@@ -36,6 +35,7 @@ final class EngineSettings {
         settings.put("gtid.ignore.on.recovery", "true");
         settings.put("offset.storage", MemoryOffsetBackingStore.class.getName());
         settings.put("schema.history.internal", NoSchema.class.getName());
+        settings.put("schema.history.internal.name", name);
         settings.put("include.schema.changes", "false");
 
         // A pattern that matches no name.

@@ -9,8 +9,11 @@ import java.util.function.Consumer;
 
 /** Tells Debezium that it knows the tables already. It decodes no row, and its parser rejects some real definitions. */
 public final class NoSchema extends AbstractSchemaHistory {
+    /** Debezium calls this on its streaming thread before that connects, which makes it the moment to attach. */
     @Override
-    public void recover(Map<Map<String, ?>, Map<String, ?>> offsets, Tables schema, DdlParser parser) {}
+    public void recover(Map<Map<String, ?>, Map<String, ?>> offsets, Tables schema, DdlParser parser) {
+        DebeziumStream.named(config.getString(NAME)).attach();
+    }
 
     @Override
     public boolean exists() {

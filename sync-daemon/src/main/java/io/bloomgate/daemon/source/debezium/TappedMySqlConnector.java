@@ -27,7 +27,7 @@ public final class TappedMySqlConnector extends MySqlConnector {
         public ChangeEventSourceCoordinator<MySqlPartition, MySqlOffsetContext> start(Configuration config) {
             DebeziumStream own = DebeziumStream.named(config.getString("name"));
             stream = own;
-            return own.attach(super.start(config));
+            return own.started(super.start(config));
         }
 
         @Override
