@@ -158,6 +158,11 @@ public final class Verification {
 
                 @Override
                 public void hidden(Table table, byte[] stored) {}
+
+                @Override
+                public void uncount(long repeated) {
+                    scanned.addAndGet(-repeated);
+                }
             });
             examineSuspects(installed);
         } catch (CancellationException ended) {

@@ -2,17 +2,18 @@ package io.bloomgate.daemon.rebuild;
 
 import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
 import static java.sql.Connection.TRANSACTION_READ_UNCOMMITTED;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.filter.Newcomers;
 import io.bloomgate.daemon.source.inspect.Indexes;
-import io.bloomgate.daemon.source.inspect.Inspection;
 import io.bloomgate.daemon.source.inspect.Primary;
 import io.bloomgate.daemon.source.inspect.Shards;
 import io.bloomgate.daemon.source.inspect.Sql;
 import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.daemon.source.inspect.TableKey;
 import io.bloomgate.daemon.source.inspect.Throttle;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
@@ -28,12 +29,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a filter's keys in short statements, with no lock and no lasting snapshot. They all go through {@link Sql},
- * which makes sure that each ran on the server that is streamed from.
+ * Reads a filter's keys, in short statements where an index allows that. One that DDL waits for is ended by the
+ * {@link DdlWatch}, and run again from its start. They all go through {@link Sql}, which makes sure that each ran on
+ * the server that is streamed from.
  *
  * <p>A commit is in the binlog before a {@code SELECT} sees it: briefly as a rule, but for any length of time under
  * semi-synchronous replication or XA. The stream may have passed such a row before the scan began. So a key that may be
@@ -46,18 +49,26 @@ public final class KeyScan {
     /** Overrides a {@code sql_select_limit}, which would cut a result short in silence. */
     private static final String NO_LIMIT = " LIMIT " + Long.MAX_VALUE;
 
-    private final Primary primary;
-    private final Connection connection;
-    private final Inspection inspection;
+    private final Shards.Shard shard;
     private final Throttle throttle;
+    private final DdlWatch ddlWatch;
+    private @Nullable Primary primary;
+    private DdlWatch.@Nullable Watched watched;
 
-    /** Either method may throw to end the scan. */
+    // What each new connection is set to. Zero is no limit.
+    private Duration serverLimit = Duration.ZERO;
+    private Duration writeWait = STATEMENT_LIMIT;
+
+    /** Any method may throw to end the scan. */
     public interface Keys {
         /** Once for each row that a committed read has seen. */
         void committed(Table table, byte[] stored);
 
         /** An uncommitted read has seen it, and the committed read that followed may not have. */
         void hidden(Table table, byte[] stored);
+
+        /** The last so many committed rows must not be counted, since their statement begins again. */
+        void uncount(long rows);
     }
 
     /** Something to do with one server's tables. */
@@ -67,18 +78,22 @@ public final class KeyScan {
 
     /** On a connection of its own. A failure of the server is thrown as a {@link Refusal} that names it. */
     public static <T> T run(Shards.Shard shard, Throttle throttle, Work<T> work) {
-        try (Primary primary = shard.database().connectTo(shard.inspection().server())) {
-            return work.with(new KeyScan(primary, shard.inspection(), throttle));
+        KeyScan scan = new KeyScan(shard, throttle);
+        try {
+            return work.with(scan);
         } catch (SQLException e) {
             Refusal failed = new Refusal(shard.database().explain(e));
             failed.initCause(e);
             throw failed;
+        } finally {
+            scan.ddlWatch.close();
+            scan.disconnect();
         }
     }
 
     /**
-     * Gives every key on these servers to at least one of the two methods. {@code newcomers}: null if they are not
-     * known.
+     * Gives every key on these servers to {@link Keys#committed} or {@link Keys#hidden}. {@code newcomers}: null if
+     * they are not known.
      */
     public static void scan(
             List<Shards.Shard> shards, Throttle throttle, @Nullable List<Newcomers.Row> newcomers, Keys keys) {
@@ -90,45 +105,66 @@ public final class KeyScan {
         }
     }
 
-    private KeyScan(Primary primary, Inspection inspection, Throttle throttle) throws SQLException {
-        this.primary = primary;
-        this.connection = primary.connection();
-        this.inspection = inspection;
+    private KeyScan(Shards.Shard shard, Throttle throttle) {
+        this.shard = shard;
         this.throttle = throttle;
-        connection.setNetworkTimeout(Runnable::run, (int) STATEMENT_LIMIT.toMillis());
-        haveServerWait(STATEMENT_LIMIT);
+        this.ddlWatch = new DdlWatch(shard);
+    }
+
+    /** Connects at the first call, and after a statement has given way to DDL. */
+    private Connection connection() throws SQLException {
+        if (primary == null) {
+            primary = shard.database().connectTo(shard.inspection().server());
+            watched = DdlWatch.Watched.of(primary.connection());
+            primary.connection().setNetworkTimeout(Runnable::run, (int) STATEMENT_LIMIT.toMillis());
+            primary.limitStatements(serverLimit);
+            haveServerWait(writeWait);
+        }
+        return primary.connection();
     }
 
     /** For how long the server waits for room in the socket. */
     private void haveServerWait(Duration limit) throws SQLException {
-        try (Statement session = connection.createStatement()) {
+        writeWait = limit;
+        try (Statement session = connection().createStatement()) {
             session.execute("SET SESSION net_write_timeout = " + limit.toSeconds());
+        }
+    }
+
+    private void disconnect() {
+        if (primary != null) {
+            primary.closeQuietly();
+            primary = null;
         }
     }
 
     /** Counts rows, so a column that is not unique gets a filter with room to spare. */
     long count() throws SQLException {
-        connection.setTransactionIsolation(TRANSACTION_READ_UNCOMMITTED);
         long rows = 0;
-        for (Table table : inspection.tables()) {
-            String sql = "SELECT COUNT(*) FROM " + table.name().quoted() + " WHERE "
-                    + table.key().isNotNull();
-            rows += Long.parseLong(Sql.rows(connection, sql).get(0).get(0));
+        for (Table table : shard.inspection().tables()) {
+            rows += numbers(
+                            table,
+                            TRANSACTION_READ_UNCOMMITTED,
+                            "COUNT(*)",
+                            table.key().isNotNull())
+                    .get(0);
         }
         return rows;
     }
 
     /** Without an index, looking for a key reads the whole table. */
     public KeyScan limitedTo(Duration limit) throws SQLException {
-        primary.limitStatements(limit);
+        serverLimit = limit;
+        if (primary != null) {
+            primary.limitStatements(limit);
+        }
         return this;
     }
 
     public boolean exists(byte[] columnValue) throws SQLException {
-        for (Table table : inspection.tables()) {
-            String sql = "SELECT 1 FROM " + table.name().quoted() + " WHERE "
-                    + table.key().hasValue(columnValue) + " LIMIT 1";
-            if (!Sql.rows(connection, sql).isEmpty()) {
+        for (Table table : shard.inspection().tables()) {
+            String condition = table.key().hasValue(columnValue) + " LIMIT 1";
+            if (!numbers(table, TRANSACTION_READ_COMMITTED, "1", condition).isEmpty()) {
                 return true;
             }
         }
@@ -138,8 +174,8 @@ public final class KeyScan {
     private void scan(@Nullable List<Newcomers.Row> newcomers, Keys keys) throws SQLException {
         Map<TableName, List<Newcomers.Row>> byTable =
                 newcomers == null ? Map.of() : newcomers.stream().collect(Collectors.groupingBy(Newcomers.Row::table));
-        for (Table table : inspection.tables()) {
-            Indexes indexes = Indexes.of(connection, table.name());
+        for (Table table : shard.inspection().tables()) {
+            Indexes indexes = Indexes.of(connection(), table.name());
             // Without an index, each range would cost a pass over the whole table.
             List<String> order = indexes.orderOf(table.key().names()).orElse(null);
             if (!table.key().hasReliableOrder() || order == null) {
@@ -158,10 +194,10 @@ public final class KeyScan {
     private void scanWhole(Table table, Keys keys) throws SQLException {
         // Under a low cap, the rows are taken very slowly.
         haveServerWait(Duration.ofDays(1));
-        throttle.giveWay(connection);
-        read(table, TRANSACTION_READ_UNCOMMITTED, NO_LIMIT, admitted(key -> keys.hidden(table, key)));
-        throttle.giveWay(connection);
-        read(table, TRANSACTION_READ_COMMITTED, NO_LIMIT, admitted(key -> keys.committed(table, key)));
+        throttle.giveWay(connection());
+        read(table, TRANSACTION_READ_UNCOMMITTED, NO_LIMIT, admitted(key -> keys.hidden(table, key)), rows -> {});
+        throttle.giveWay(connection());
+        read(table, TRANSACTION_READ_COMMITTED, NO_LIMIT, admitted(key -> keys.committed(table, key)), keys::uncount);
     }
 
     private Consumer<byte[]> admitted(Consumer<byte[]> keys) {
@@ -191,7 +227,13 @@ public final class KeyScan {
             List<byte[]> dirty = list(table, TRANSACTION_READ_UNCOMMITTED, after + inOrder(order) + " LIMIT " + limit);
             byte[] last = dirty.size() < limit ? null : dirty.get(limit - 1);
             String through = last == null ? "" : " AND " + table.key().isUpTo(last, order);
-            readAgain(table, dirty, after + through + inOrder(order), key -> keys.committed(table, key), keys);
+            readAgain(
+                    table,
+                    dirty,
+                    after + through + inOrder(order),
+                    key -> keys.committed(table, key),
+                    keys::uncount,
+                    keys);
             after = last == null ? null : " AND " + table.key().isAfter(last, order);
         }
     }
@@ -201,16 +243,22 @@ public final class KeyScan {
             String among = " AND " + table.key().isAmong(Lists.transform(some, Newcomers.Row::stored));
             List<byte[]> dirty = list(table, TRANSACTION_READ_UNCOMMITTED, among + inOrder(order) + NO_LIMIT);
             // The scan that follows reports those that are visible.
-            readAgain(table, dirty, among + inOrder(order), visible -> {}, keys);
+            readAgain(table, dirty, among + inOrder(order), visible -> {}, rows -> {}, keys);
         }
     }
 
     /** Follows an uncommitted read with a committed one, and reports the keys that only the first has seen. */
-    private void readAgain(Table table, List<byte[]> dirty, String clauses, Consumer<byte[]> committed, Keys keys)
+    private void readAgain(
+            Table table,
+            List<byte[]> dirty,
+            String clauses,
+            Consumer<byte[]> committed,
+            LongConsumer uncount,
+            Keys keys)
             throws SQLException {
         Deque<byte[]> unmatched = new ArrayDeque<>(dirty);
         Set<ByteBuffer> outOfStep = new HashSet<>();
-        read(table, TRANSACTION_READ_COMMITTED, clauses + NO_LIMIT, key -> {
+        Consumer<byte[]> matching = key -> {
             // The two reads mostly agree, row for row.
             if (Arrays.equals(key, unmatched.peek())) {
                 unmatched.remove();
@@ -218,7 +266,8 @@ public final class KeyScan {
                 outOfStep.add(ByteBuffer.wrap(key));
             }
             committed.accept(key);
-        });
+        };
+        read(table, TRANSACTION_READ_COMMITTED, clauses + NO_LIMIT, matching, uncount);
         throttle.admit(dirty.size());
         unmatched.stream()
                 .filter(key -> !outOfStep.contains(ByteBuffer.wrap(key)))
@@ -226,20 +275,61 @@ public final class KeyScan {
     }
 
     private List<byte[]> list(Table table, int isolation, String clauses) throws SQLException {
-        throttle.giveWay(connection);
+        throttle.giveWay(connection());
         List<byte[]> keys = new ArrayList<>();
-        read(table, isolation, clauses, keys::add);
+        read(table, isolation, clauses, keys::add, rows -> keys.clear());
         throttle.admit(keys.size());
         return keys;
     }
 
-    private void read(Table table, int isolation, String clauses, Consumer<byte[]> keys) throws SQLException {
-        connection.setTransactionIsolation(isolation);
-        Sql.forEach(
-                connection,
-                "SELECT " + table.key().selected() + " FROM " + table.name().quoted() + " WHERE "
-                        + table.key().isNotNull() + clauses,
-                row -> keys.accept(table.key().fromScan(row)));
+    private void read(Table table, int isolation, String clauses, Consumer<byte[]> keys, LongConsumer beforeRepeat)
+            throws SQLException {
+        TableKey key = table.key();
+        select(
+                table,
+                isolation,
+                key.selected(),
+                key.isNotNull() + clauses,
+                row -> keys.accept(key.fromScan(row)),
+                beforeRepeat);
+    }
+
+    private List<Long> numbers(Table table, int isolation, String selected, String condition) throws SQLException {
+        List<Long> numbers = new ArrayList<>();
+        select(table, isolation, selected, condition, row -> numbers.add(row.getLong(1)), rows -> numbers.clear());
+        return numbers;
+    }
+
+    /**
+     * Repeats the statement until it has run to its end. The server queues each repeat behind the DDL.
+     *
+     * @param beforeRepeat is told how many rows the reader was given by the attempt that gave way
+     */
+    private void select(
+            Table table,
+            int isolation,
+            String selected,
+            String condition,
+            Sql.RowReader reader,
+            LongConsumer beforeRepeat)
+            throws SQLException {
+        String sql = "SELECT " + selected + " FROM " + table.name().quoted() + " WHERE " + condition;
+        while (true) {
+            Connection connection = connection();
+            connection.setTransactionIsolation(isolation);
+            long[] given = {0};
+            Sql.RowReader counting = row -> {
+                reader.read(row);
+                given[0]++;
+            };
+            if (ddlWatch.completes(
+                    requireNonNull(watched), table.name(), () -> Sql.forEach(connection, sql, counting))) {
+                return;
+            }
+            disconnect();
+            throttle.checkNotStopped();
+            beforeRepeat.accept(given[0]);
+        }
     }
 
     private static String inOrder(List<String> columns) {

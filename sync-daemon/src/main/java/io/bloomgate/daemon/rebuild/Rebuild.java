@@ -232,6 +232,12 @@ public final class Rebuild {
             next.add(encoding.hash(table.key().columnValue(stored)));
             next.newcomers().add(new Newcomers.Row(table.name(), stored));
         }
+
+        @Override
+        public void uncount(long repeated) {
+            rows -= repeated;
+            scanned.setOpaque(rows);
+        }
     }
 
     /** A key that the scan saw first is no drift if the stream brings it too. Without the stream, none is counted. */

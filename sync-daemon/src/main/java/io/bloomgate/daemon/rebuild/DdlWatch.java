@@ -1,0 +1,193 @@
+package io.bloomgate.daemon.rebuild;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.mysql.cj.jdbc.JdbcConnection;
+import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.inspect.Sql;
+import io.bloomgate.daemon.threads.Workers;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Ends a scan's statement when DDL waits for it.
+ *
+ * <p>A statement holds its table's metadata lock until the server has sent its last row. DDL waits for that lock, and
+ * every later query waits behind the DDL. The daemon's account may not see who waits, so it asks for the lock itself:
+ * while a statement lasts, a second connection keeps selecting no rows from the same table. If that would have to wait,
+ * so do the application's queries, and the scan's connection is killed. An account needs no grant to kill its own.
+ */
+final class DdlWatch implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(DdlWatch.class);
+
+    /** A statement that ends sooner costs no second connection. */
+    private static final Duration INTERVAL = Duration.ofMillis(50);
+
+    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
+
+    /** MySQL's least wait for a lock is a second, so its probe has a time limit instead. MariaDB's waits for none. */
+    private static final String MYSQL_PROBE_LIMIT = "/*+ MAX_EXECUTION_TIME(20) */ ";
+
+    /** On a busy MySQL, a single probe can pass its limit with no lock in its way. */
+    private static final int REFUSALS_IN_A_ROW = 3;
+
+    // The columns of SHOW PROCESSLIST.
+    private static final int ID = 0;
+    private static final int STATE = 6;
+    private static final int STATEMENT = 7;
+
+    /** Runs one statement. */
+    interface Read {
+        void run() throws SQLException;
+    }
+
+    /**
+     * A connection whose statements can be watched.
+     *
+     * @param driver beneath any wrapper, since the data source's does not pass {@code abort} on
+     */
+    record Watched(String id, Connection driver) {
+        static Watched of(Connection connection) throws SQLException {
+            return new Watched(
+                    Sql.rows(connection, "SELECT CONNECTION_ID()").get(0).get(0),
+                    connection.unwrap(JdbcConnection.class));
+        }
+    }
+
+    private final Shards.Shard shard;
+    private final Workers workers = new Workers();
+    private final ScheduledExecutorService thread = workers.startPool("ddl-watch", 1);
+
+    // Only that thread uses these.
+    private @Nullable Primary prober;
+    private long pausedUntil = System.nanoTime();
+    private boolean hasWarned;
+
+    DdlWatch(Shards.Shard shard) {
+        this.shard = shard;
+    }
+
+    /**
+     * Returns false if the statement was ended for DDL. Its rows may then be incomplete, and its connection is lost.
+     */
+    boolean completes(Watched connection, TableName table, Read statement) throws SQLException {
+        // Whichever thread sets this first decides the outcome, so a statement that was killed never counts as whole.
+        AtomicBoolean isOver = new AtomicBoolean();
+        Future<?> probing = thread.scheduleWithFixedDelay(
+                () -> check(connection, table, isOver), INTERVAL.toMillis(), INTERVAL.toMillis(), MILLISECONDS);
+        try {
+            statement.run();
+            return !isOver.getAndSet(true);
+        } catch (SQLException | RuntimeException e) {
+            if (!isOver.getAndSet(true) || e instanceof CancellationException) {
+                throw e;
+            }
+            return false;
+        } finally {
+            probing.cancel(false);
+        }
+    }
+
+    private void check(Watched connection, TableName table, AtomicBoolean isOver) {
+        if (System.nanoTime() - pausedUntil < 0) {
+            return;
+        }
+        try {
+            Primary asking = connected();
+            if (queriesWait(asking, table) && holdsLock(asking, connection, table) && !isOver.getAndSet(true)) {
+                LOG.info("A scan of {} gives way to DDL or a lock, and will repeat its statement.", table);
+                kill(asking, connection);
+            }
+        } catch (SQLException | RuntimeException e) {
+            disconnect();
+            pausedUntil = System.nanoTime() + PAUSE_AFTER_FAILURE.toNanos();
+            if (!hasWarned) {
+                hasWarned = true;
+                LOG.warn(
+                        "Cannot watch for DDL on {}, which may have to wait for a scan. This is tried each second. {}",
+                        table,
+                        shard.database().explain(e));
+            }
+        }
+    }
+
+    private Primary connected() throws SQLException {
+        if (prober == null) {
+            prober = shard.database().connectTo(shard.inspection().server());
+            if (prober.server().mariaDb()) {
+                execute(prober, "SET SESSION lock_wait_timeout = 0");
+            }
+        }
+        return prober;
+    }
+
+    private static boolean queriesWait(Primary asking, TableName table) throws SQLException {
+        // The function keeps the answer out of MariaDB's query cache, which takes no lock.
+        String probe = "SELECT " + (asking.server().mariaDb() ? "" : MYSQL_PROBE_LIMIT) + "CONNECTION_ID() FROM "
+                + table.quoted() + " LIMIT 0";
+        for (int refusals = 0; refusals < REFUSALS_IN_A_ROW; refusals++) {
+            try {
+                Sql.rows(asking.connection(), probe);
+                return false;
+            } catch (SQLException e) {
+                if (e.getErrorCode() != MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT
+                        && e.getErrorCode() != MysqlErrorNumbers.ER_QUERY_TIMEOUT) {
+                    throw e;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** It does not if it waits for the table itself, or if the rest of its rows are already in the socket. */
+    private static boolean holdsLock(Primary asking, Watched connection, TableName table) throws SQLException {
+        return Sql.rows(asking.connection(), "SHOW FULL PROCESSLIST").stream()
+                .anyMatch(session -> session.get(ID).equals(connection.id())
+                        && session.get(STATEMENT).contains(table.quoted())
+                        && !session.get(STATE).startsWith("Waiting for table"));
+    }
+
+    private static void kill(Primary asking, Watched connection) throws SQLException {
+        try {
+            // KILL QUERY would not wake a statement that waits for room in its socket.
+            execute(asking, "KILL CONNECTION " + Long.parseLong(connection.id()));
+        } finally {
+            // Otherwise the scan would first work through the rows that it has received, at the cap's pace.
+            connection.driver().abort(Runnable::run);
+        }
+    }
+
+    private static void execute(Primary primary, String sql) throws SQLException {
+        try (Statement statement = primary.connection().createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    private void disconnect() {
+        if (prober != null) {
+            prober.closeQuietly();
+            prober = null;
+        }
+    }
+
+    /** Does not wait for a probe that is under way. */
+    @Override
+    public void close() {
+        thread.execute(() -> {
+            disconnect();
+            workers.stop();
+        });
+    }
+}
