@@ -45,7 +45,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 class WritingRequestsIT {
     private static final AtomicInteger RUNS = new AtomicInteger();
     private static final AtomicLong IDS = new AtomicLong();
-    private static volatile RuntimeException failure;
+    private static volatile boolean isDatabaseDown;
 
     @AutoClose
     private static Rig rig;
@@ -90,8 +90,8 @@ class WritingRequestsIT {
 
         private String query(String table, long id) {
             RUNS.incrementAndGet();
-            if (failure != null) {
-                throw failure;
+            if (isDatabaseDown) {
+                throw new TransientDataAccessResourceException("down", new SQLException());
             }
             return jdbc.queryForObject("SELECT title FROM " + table + " WHERE id = ?", String.class, id);
         }
@@ -250,12 +250,12 @@ class WritingRequestsIT {
                                     .get(id)))
                     .isNull();
 
-            failure = new TransientDataAccessResourceException("down", new SQLException());
+            isDatabaseDown = true;
             try {
                 assertThatThrownBy(() -> Application.request(alone, "POST", () -> own.unkept(id)))
-                        .isSameAs(failure);
+                        .isInstanceOf(TransientDataAccessResourceException.class);
             } finally {
-                failure = null;
+                isDatabaseDown = false;
             }
             assertThat(Application.request(alone, "POST", () -> own.unkept(id))).isEqualTo("edited");
         }
