@@ -107,7 +107,13 @@
       <version>1.2.28</version>
       <scope>test</scope>
     </dependency>
-    <!-- These two for their signs of tenants. -->
+    <!-- These three for their signs of tenants. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-orm</artifactId>
+      <version>${spring.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.hibernate.orm</groupId>
       <artifactId>hibernate-core</artifactId>

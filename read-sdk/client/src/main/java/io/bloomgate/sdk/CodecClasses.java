@@ -160,18 +160,26 @@ final class CodecClasses {
         }
     }
 
-    /** The constructor with no arguments, or else one that runs none of the class's code, as deserialization does. */
+    /**
+     * The constructor with no arguments, or else one that runs only the nearest superclass's, as deserialization does.
+     */
     static Constructor<?> blankConstructor(Class<?> type) throws ReflectiveOperationException {
-        for (Constructor<?> constructor : type.getDeclaredConstructors()) {
-            if (constructor.getParameterCount() == 0 && open(constructor)) {
-                return constructor;
-            }
+        Constructor<?> nearest = Stream.<Class<?>>iterate(type, each -> !isOfJdk(each), Class::getSuperclass)
+                .flatMap(each -> Stream.of(each.getDeclaredConstructors()))
+                .filter(constructor -> constructor.getParameterCount() == 0 && open(constructor))
+                .findFirst()
+                .orElse(null);
+        if (nearest == null) {
+            Class<?> base = extendsJdkCollection(type) ? nearestOfJdk(type) : Object.class;
+            nearest = base.getConstructor();
         }
-        Class<?> base = extendsJdkCollection(type) ? nearestOfJdk(type) : Object.class;
+        if (nearest.getDeclaringClass() == type) {
+            return nearest;
+        }
         // The JDK exports this class for serialization libraries, but javac warns of any mention of it.
         Class<?> factory = Class.forName("sun.reflect.ReflectionFactory");
         return (Constructor<?>) factory.getMethod("newConstructorForSerialization", Class.class, Constructor.class)
-                .invoke(factory.getMethod("getReflectionFactory").invoke(null), type, base.getConstructor());
+                .invoke(factory.getMethod("getReflectionFactory").invoke(null), type, nearest);
     }
 
     static boolean definesEquals(Class<?> type) {

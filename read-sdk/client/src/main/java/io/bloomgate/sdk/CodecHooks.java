@@ -55,8 +55,9 @@ record CodecHooks(Method reader, @Nullable Method writer) {
             try {
                 writer.invoke(value, stream);
             } catch (InvocationTargetException e) {
-                throw new CodecRefusal("has failed. It may write only objects, ints, longs, doubles, booleans and UTF: "
-                                + e.getCause())
+                throw new CodecRefusal(
+                                "has failed. It may write only objects, ints, longs, floats, doubles, booleans and UTF: "
+                                        + e.getCause())
                         .within(".writeObject()");
             }
         }
@@ -108,6 +109,11 @@ record CodecHooks(Method reader, @Nullable Method writer) {
         }
 
         @Override
+        public void writeFloat(float value) {
+            values.add(value);
+        }
+
+        @Override
         public void writeUTF(String value) {
             values.add(value);
         }
@@ -146,6 +152,11 @@ record CodecHooks(Method reader, @Nullable Method writer) {
         @Override
         public double readDouble() {
             return (double) values.next();
+        }
+
+        @Override
+        public float readFloat() {
+            return (float) values.next();
         }
 
         @Override

@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.primitives.Primitives;
 import java.io.IOException;
+import java.io.Serializable;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -110,8 +111,8 @@ final class CodecObject implements CodecForm {
         } else if (value instanceof Set || value instanceof Map) {
             in.whenComplete(() -> requireItFindsItsKeys(value));
         }
-        for (CodecHooks each : hooks) {
-            each.read(value, types, in);
+        if (!hooks.isEmpty()) {
+            readByHooks(value, in);
         }
         Object resolved = readResolve == null ? value : readResolve.invoke(value);
         in.end(number, resolved);
@@ -119,6 +120,22 @@ final class CodecObject implements CodecForm {
             transients.forEach(each -> in.whenComplete(() -> requireNotMissed(each, in.original(number), resolved)));
         }
         return resolved;
+    }
+
+    /** A hook may count on a field being blank, as Java leaves those of a superclass that is not serializable. */
+    private void readByHooks(Object value, CodecInput in) throws IOException, ReflectiveOperationException {
+        Map<Field, @Nullable Object> stored = new HashMap<>();
+        for (CodecField each : fields) {
+            if (!Serializable.class.isAssignableFrom(each.field().getDeclaringClass())) {
+                stored.put(each.field(), each.field().get(value));
+            }
+        }
+        for (CodecHooks each : hooks) {
+            each.read(value, types, in);
+        }
+        for (Map.Entry<Field, @Nullable Object> each : stored.entrySet()) {
+            each.getKey().set(value, each.getValue());
+        }
     }
 
     /** Refuses a copy that would be unequal or broken without a transient field of the original. */
@@ -134,7 +151,7 @@ final class CodecObject implements CodecForm {
             });
             if (has == null
                     && Modifier.isFinal(leftOut.field().getModifiers())
-                    && !leftOut.type().isData()) {
+                    && !leftOut.type().isSingleValue()) {
                 throw new CodecRefusal(
                         "is transient and final, and would be null. Set it in a constructor with no arguments");
             }

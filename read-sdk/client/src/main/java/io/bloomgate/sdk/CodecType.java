@@ -192,9 +192,11 @@ final class CodecType {
                 && containers().findAny().isEmpty();
     }
 
-    /** False for a lock, a logger, a callback and the like. */
-    boolean isData() {
-        return CodecClasses.isOfJdk(raw) ? !isRefused() : !CodecClasses.isAbstract(raw);
+    /** True for text, a number and the like, which code expects to be null at times. False for a lock or a list. */
+    boolean isSingleValue() {
+        return raw.isArray()
+                || raw.isEnum()
+                || (raw != Object.class && scalars().anyMatch(scalar -> scalar.type() == raw));
     }
 
     private Tagged tagged(Class<?> actual) {

@@ -237,8 +237,57 @@ class CodecTransientsTest {
         NoBlankConstructor(long id) {}
     }
 
+    static class OwnMonitor {
+        final transient Object monitor = new Object();
+
+        OwnMonitor(long id) {}
+    }
+
+    abstract static class AggregateRoot {
+        final transient List<Object> events = new ArrayList<>();
+    }
+
+    static class Order extends AggregateRoot {
+        Order(long id) {}
+    }
+
+    @Test
+    void aSuperclassesConstructorSetsItsOwn() throws Exception {
+        assertThat(elsewhere(new Order(1)).events).isEmpty();
+    }
+
+    abstract static class Counted {
+        int size;
+    }
+
+    static class Bag extends Counted implements Serializable {
+        transient float weight;
+
+        void add(float more) {
+            size++;
+            weight += more;
+        }
+
+        private void writeObject(ObjectOutputStream out) throws IOException {
+            out.writeFloat(weight);
+        }
+
+        private void readObject(ObjectInputStream in) throws IOException {
+            add(in.readFloat());
+        }
+    }
+
+    @Test
+    void aHookDoesNotAddToWhatTheCodecHasKeptItself() throws Exception {
+        Bag bag = new Bag();
+        bag.add(1.5f);
+
+        assertThat(elsewhere(bag)).usingRecursiveComparison().isEqualTo(bag);
+    }
+
     @Test
     void aValueWhoseCopyNeedsTheFieldIsRefused() {
+        assertRefusedAtLoad(OwnMonitor.class, new OwnMonitor(1), "OwnMonitor.monitor");
         EqualByToken value = new EqualByToken();
         value.token = SECRET;
         assertRefusedAtLoad(EqualByToken.class, value, "EqualByToken.token", "transient");

@@ -122,7 +122,7 @@ abstract class CacheContents {
         }
         count(run.answer() == null && !isRefusal(result) ? Count.HIT : Count.MISS)
                 .increment();
-        return run.answer() != null && result.isDone() ? result.thenApply(run::forCallersSession) : result;
+        return run.answer() != null && result.isDone() ? result.thenCompose(run::forCallersSession) : result;
     }
 
     private static boolean isRefusal(CompletableFuture<?> result) {

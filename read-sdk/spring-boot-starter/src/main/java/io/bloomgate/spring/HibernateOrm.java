@@ -87,21 +87,16 @@ final class HibernateOrm implements Orm {
     }
 
     @Override
-    public <T> T isolated(Callable<T> load) throws Exception {
+    public <T> T isolated(Callable<T> load, Runnable onEntitiesApart) throws Exception {
         Object unused = watchOfNewSessions.get();
         boolean wasLoading = IS_LOADING.get();
         try (Closer sessions = Closer.create()) {
             IS_LOADING.set(true);
-            holders().forEach(holder -> sessions.register(new LoadSession(holder)));
+            holders().forEach(holder -> sessions.register(new LoadSession(holder, onEntitiesApart)));
             return load.call();
         } finally {
             IS_LOADING.set(wasLoading);
         }
-    }
-
-    @Override
-    public boolean hasSession() {
-        return !holders().isEmpty();
     }
 
     private static List<EntityManagerHolder> holders() {

@@ -51,12 +51,14 @@ final class LoadSession implements InvocationHandler, Closeable {
     private final EntityManager replaced;
     private final SessionImplementor callers;
     private final boolean isInCallersTransaction;
+    private final Runnable onEntitiesApart;
     private @Nullable SessionImplementor opened;
     /** Tells Hibernate that a transaction is under way. Its end does not reach the database. */
     private @Nullable EntityTransaction joined;
 
     /** Takes the place of the holder's session until {@link #close}. */
-    LoadSession(EntityManagerHolder holder) {
+    LoadSession(EntityManagerHolder holder, Runnable onEntitiesApart) {
+        this.onEntitiesApart = onEntitiesApart;
         this.holder = holder;
         this.replaced = holder.getEntityManager();
         this.callers = requireNonNull(sessionOf(holder));
@@ -135,6 +137,9 @@ final class LoadSession implements InvocationHandler, Closeable {
         new DirectFieldAccessor(holder).setPropertyValue(HOLDERS_FIELD, replaced);
         if (opened != null) {
             opened.setHibernateFlushMode(FlushMode.MANUAL);
+            if (opened.getStatistics().getEntityCount() > 0) {
+                onEntitiesApart.run();
+            }
         }
         if (joined != null && joined.getRollbackOnly()) {
             callers.markForRollbackOnly();

@@ -74,34 +74,33 @@ final class MethodRun {
 
     /** Runs it for a result that may be stored. Empty if it throws the exception that stands for a missing row. */
     CompletableFuture<Optional<Object>> load() {
-        hasRunApart = cache.orm().hasSession();
         boolean wasInFilteredLoad = isInFilteredLoad();
         IS_IN_FILTERED_LOAD.set(wasInFilteredLoad || cache.settings().filter() != null);
         try {
-            return run(() -> cache.orm().isolated(body))
+            return run(() -> cache.orm().isolated(body, () -> hasRunApart = true))
                     .exceptionallyCompose(failure -> method.missingRows().isNotFound(thrown(failure))
                             ? CompletableFuture.completedFuture(Optional.empty())
                             : CompletableFuture.failedFuture(failure));
         } finally {
             IS_IN_FILTERED_LOAD.set(wasInFilteredLoad);
-            method.hasLoaded().set(true);
             sawOwnRows = cache.callers().seesOwnRows();
         }
     }
 
     /**
      * A load's entities belong to the load's own session. So its caller gets a copy, as from a hit, whose lazy
-     * associations load in the caller's session, where changes to them are tracked.
+     * associations load in the caller's session, where changes to them are tracked. If no copy can be made, the method
+     * runs again, in that session.
      */
-    Optional<Object> forCallersSession(Optional<Object> row) {
+    CompletableFuture<Optional<Object>> forCallersSession(Optional<Object> row) {
         if (!hasRunApart || row.isEmpty()) {
-            return row;
+            return CompletableFuture.completedFuture(row);
         }
         try {
             Codec<Object> codec = cache.valueCodecs().apply(cache.valueTypeOf(method.returns()));
-            return Optional.of(codec.decode(codec.encode(row.get())));
+            return CompletableFuture.completedFuture(Optional.of(codec.decode(codec.encode(row.get()))));
         } catch (Exception cannotBeCached) {
-            return row;
+            return run();
         }
     }
 

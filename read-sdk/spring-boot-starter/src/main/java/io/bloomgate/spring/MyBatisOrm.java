@@ -32,7 +32,7 @@ final class MyBatisOrm implements Orm {
     }
 
     @Override
-    public <T> T isolated(Callable<T> load) throws Exception {
+    public <T> T isolated(Callable<T> load, Runnable onEntitiesApart) throws Exception {
         for (Object resource :
                 TransactionSynchronizationManager.getResourceMap().values()) {
             // A session answers a repeated query with the objects that it gave before, which the caller may have
@@ -52,7 +52,7 @@ final class MyBatisOrm implements Orm {
         boolean wasLoading = IS_LOADING.get();
         IS_LOADING.set(true);
         try {
-            return other.isolated(load);
+            return other.isolated(load, onEntitiesApart);
         } finally {
             IS_LOADING.set(wasLoading);
         }
@@ -80,11 +80,6 @@ final class MyBatisOrm implements Orm {
     @Override
     public boolean isUnusedSession(Object resource) {
         return other.isUnusedSession(resource);
-    }
-
-    @Override
-    public boolean hasSession() {
-        return other.hasSession();
     }
 
     @Override

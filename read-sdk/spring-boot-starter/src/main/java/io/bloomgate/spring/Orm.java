@@ -38,14 +38,11 @@ interface Orm {
     /**
      * Runs a load whose result may be stored, so that it reads the database, and nothing that the caller's session or
      * the ORM's own caches hold. It uses the caller's connection and transaction, if there are any. Loads may nest.
+     *
+     * @param onEntitiesApart is run if the load has left entities in a session that stood in for the caller's
      */
-    default <T> T isolated(Callable<T> load) throws Exception {
+    default <T> T isolated(Callable<T> load, Runnable onEntitiesApart) throws Exception {
         return load.call();
-    }
-
-    /** Whether an {@link #isolated} load would now get another session than its caller has. */
-    default boolean hasSession() {
-        return false;
     }
 
     default <V> Codec<V> codec(ValueType<V> type) {

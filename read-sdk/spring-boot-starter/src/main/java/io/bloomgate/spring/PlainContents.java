@@ -16,7 +16,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.beans.BeanUtils;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
 
@@ -79,8 +78,7 @@ final class PlainContents extends CacheContents {
         }
         if (parts.callers().seesOwnRows() || isHiddenByTransaction(key)) {
             return held(key, method.codec())
-                    .filter(entry -> !isPutOfARow(entry, run))
-                    .map(PlainContents::valueOf)
+                    .map(entry -> answerFrom(entry, run))
                     .orElse(null);
         }
         CompletableFuture<Optional<Object>> found = lookup(key, run)
@@ -90,10 +88,12 @@ final class PlainContents extends CacheContents {
         if (own == null) {
             // An empty result is the remembered not-found-exception.
             Optional<PlainEntry> entry = found.join().map(PlainEntry.class::cast);
-            PlainEntry judged = entry.orElse(new PlainEntry(null, Source.TABLE));
-            return mayGive(judged) && !isPutOfARow(judged, run)
-                    ? entry.map(PlainContents::valueOf).orElseGet(method.missingRows()::remembered)
-                    : null;
+            if (!mayGive(entry.orElse(new PlainEntry(null, Source.TABLE)))) {
+                return null;
+            }
+            return entry.isPresent()
+                    ? answerFrom(entry.get(), run)
+                    : method.missingRows().remembered();
         }
         if (run.mayHaveReadTable()) {
             evictUnlessCommitted(key);
@@ -106,21 +106,29 @@ final class PlainContents extends CacheContents {
     }
 
     /**
-     * An object that was put may be a copy of a row. It is if the method that reads it would read a table, which one
-     * run in each process shows.
+     * What was put may be a copy of a row. It is if the method that it stands in for would read a table, which one run
+     * in each process shows. Null if the method must run in its caller's own session.
      */
-    private boolean isPutOfARow(PlainEntry entry, MethodRun run) {
-        Object value = entry.value();
+    private @Nullable CompletableFuture<Optional<Object>> answerFrom(PlainEntry entry, MethodRun run) {
+        CachedMethod method = run.method();
         if (entry.source() != Source.PUT
-                || value == null
-                || BeanUtils.isSimpleValueType(value.getClass())
-                || !mustSeeTables()) {
-            return false;
+                || !mustSeeTables()
+                || method.readsNoTable().get()
+                || !parts.statements().hasDataSource()) {
+            return valueOf(entry);
         }
-        if (!run.method().hasLoaded().get()) {
-            run.load();
+        run.load();
+        CompletableFuture<Optional<Object>> own = requireNonNull(run.answer());
+        if (method.hasReadTable().get()) {
+            return parts.callers().seesOwnRows() ? null : own;
         }
-        return run.method().hasReadTable().get();
+        if (run.mayHaveReadTable()) {
+            // Its statements cannot be seen. A method that only stands for what is put finds nothing by itself.
+            return own.exceptionally(failure -> Optional.empty())
+                    .thenCompose(row -> row.isPresent() ? own : valueOf(entry));
+        }
+        method.readsNoTable().set(!own.isCompletedExceptionally());
+        return valueOf(entry);
     }
 
     private CompletableFuture<Optional<Object>> load(SpringKey key, MethodRun run) {

@@ -37,33 +37,43 @@ final class RequestWatch implements Filter, Ordered {
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        boolean mayWrite = !READING_METHODS.contains(((HttpServletRequest) request).getMethod());
-        Response watched = new Response((HttpServletResponse) response, mayWrite);
-        if (mayWrite) {
-            writingRequests.begin();
+        if (READING_METHODS.contains(((HttpServletRequest) request).getMethod())) {
+            watch(request, new Response((HttpServletResponse) response, false), chain, Callers.Kind.READING_REQUEST);
+            return;
         }
-        callers.begin(watched, mayWrite ? Callers.Kind.WRITING_REQUEST : Callers.Kind.READING_REQUEST);
+        Runnable end = writingRequests.begin();
+        boolean goesOn = false;
         try {
-            chain.doFilter(request, watched);
+            watch(request, new Response((HttpServletResponse) response, true), chain, Callers.Kind.WRITING_REQUEST);
+            if (request.isAsyncStarted()) {
+                request.getAsyncContext().addListener(new AsyncEnd(end));
+                goesOn = true;
+            }
         } finally {
-            try {
-                watched.beforeSending();
-            } finally {
-                callers.end(watched);
-                if (mayWrite && request.isAsyncStarted()) {
-                    request.getAsyncContext().addListener(new AsyncEnd());
-                } else if (mayWrite) {
-                    writingRequests.end();
-                }
+            if (!goesOn) {
+                end.run();
             }
         }
     }
 
-    /** A timeout or an error is followed by the completion. */
-    private final class AsyncEnd implements AsyncListener {
+    private void watch(ServletRequest request, Response response, FilterChain chain, Callers.Kind kind)
+            throws IOException, ServletException {
+        callers.begin(response, kind);
+        try {
+            chain.doFilter(request, response);
+        } finally {
+            try {
+                response.beforeSending();
+            } finally {
+                callers.end(response);
+            }
+        }
+    }
+
+    private record AsyncEnd(Runnable end) implements AsyncListener {
         @Override
         public void onComplete(AsyncEvent event) {
-            writingRequests.end();
+            end.run();
         }
 
         /** A new asynchronous cycle drops the listeners. */
@@ -76,7 +86,9 @@ final class RequestWatch implements Filter, Ordered {
         public void onTimeout(AsyncEvent event) {}
 
         @Override
-        public void onError(AsyncEvent event) {}
+        public void onError(AsyncEvent event) {
+            end.run();
+        }
     }
 
     private final class Response extends HttpServletResponseWrapper {

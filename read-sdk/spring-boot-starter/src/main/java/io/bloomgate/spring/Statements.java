@@ -40,6 +40,10 @@ final class Statements {
         }
     }
 
+    boolean hasDataSource() {
+        return hasDataSource;
+    }
+
     /** The listener runs on the thread that wrote, after each statement and at the end of its transaction. */
     void onWrite(Runnable listener) {
         onWrite = listener;

@@ -3,19 +3,21 @@ package io.bloomgate.spring;
 import static com.google.common.base.Preconditions.checkState;
 
 import io.bloomgate.sdk.Route;
+import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.hibernate.SessionFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanWrapper;
-import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * Stops the start of an application in which one query can give different rows to different callers, unless it has a
@@ -30,7 +32,7 @@ final class TenantSigns implements BeanPostProcessor {
     private static final Pattern MAY_HOLD_A_SIGN = Pattern.compile("DataSource|SqlSessionFactory|MybatisPlusInterceptor"
             + "|AbstractEntityManagerFactoryBean|LocalSessionFactoryBean");
 
-    private static final List<String> HELD = List.of("targetDataSource", "configuration.interceptors", "interceptors");
+    private static final List<String> HELD = List.of("targetDataSource", "interceptors");
     private static final List<String> HIBERNATES_SETTINGS = List.of("jpaPropertyMap", "hibernateProperties");
     private static final List<String> TENANT_SETTINGS =
             List.of("hibernate.tenant_identifier_resolver", "hibernate.multi_tenant_connection_provider");
@@ -98,8 +100,11 @@ final class TenantSigns implements BeanPostProcessor {
         if (supertypeOf(bean, MAY_HOLD_A_SIGN).isEmpty()) {
             return Stream.empty();
         }
+        Object holder = TypeNames.of(bean.getClass()).contains("SqlSessionFactory")
+                ? Objects.requireNonNullElse(property(bean, "configuration"), bean)
+                : bean;
         return Stream.concat(
-                HELD.stream().flatMap(name -> elements(property(bean, name))).flatMap(TenantSigns::signsIn),
+                HELD.stream().flatMap(name -> elements(property(holder, name))).flatMap(TenantSigns::signsIn),
                 HIBERNATES_SETTINGS.stream()
                         .flatMap(name -> elements(property(bean, name)))
                         .map(Object::toString)
@@ -119,9 +124,10 @@ final class TenantSigns implements BeanPostProcessor {
                 .findFirst();
     }
 
-    private static @Nullable Object property(Object bean, String path) {
-        BeanWrapper properties = new BeanWrapperImpl(bean);
-        return properties.isReadableProperty(path) ? properties.getPropertyValue(path) : null;
+    /** Not through a {@code BeanWrapper}, which hides a property that can be closed. */
+    private static @Nullable Object property(Object bean, String name) {
+        Method getter = ReflectionUtils.findMethod(bean.getClass(), "get" + StringUtils.capitalize(name));
+        return getter != null && getter.trySetAccessible() ? ReflectionUtils.invokeMethod(getter, bean) : null;
     }
 
     /** Of a map, its keys. */

@@ -3,7 +3,8 @@ package io.bloomgate.spring;
 import com.google.common.base.Suppliers;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.FreshScope;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class WritingRequests {
     private final Bloomgate gate;
-    private final AtomicInteger open = new AtomicInteger();
+    private final Set<Object> open = ConcurrentHashMap.newKeySet();
     private final AtomicLong lastBegunAt = new AtomicLong(System.nanoTime());
     private final AtomicLong lastWriteAt = new AtomicLong(System.nanoTime());
 
@@ -23,14 +24,12 @@ final class WritingRequests {
         this.gate = gate;
     }
 
-    void begin() {
+    /** Returns what ends the request, which may be run more than once. */
+    Runnable begin() {
         lastBegunAt.accumulateAndGet(System.nanoTime(), WritingRequests::later);
-        open.incrementAndGet();
-    }
-
-    /** For an asynchronous request, this is after its first thread has left it. */
-    void end() {
-        open.decrementAndGet();
+        Object request = new Object();
+        open.add(request);
+        return () -> open.remove(request);
     }
 
     void noteWrite() {
@@ -46,7 +45,7 @@ final class WritingRequests {
     /** For a thread that is in no request, and so may be working for any of them. Null if there is none. */
     @Nullable
     FreshScope scopeOfUnknownThread() {
-        return open.get() == 0 ? null : scopeSince(lastBegunAt::get);
+        return open.isEmpty() ? null : scopeSince(lastBegunAt::get);
     }
 
     private FreshScope scopeSince(LongSupplier time) {

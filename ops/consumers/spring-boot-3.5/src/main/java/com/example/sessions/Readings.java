@@ -3,7 +3,9 @@ package com.example.sessions;
 import com.example.Post;
 import com.example.Posts;
 import jakarta.persistence.EntityManager;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.ReentrantLock;
 import org.hibernate.Session;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.stereotype.Service;
@@ -39,6 +41,11 @@ public class Readings {
     public String nested(long id) {
         entities.find(Post.class, id).setTitle("the outer method's");
         return posts.find(id).getTitle();
+    }
+
+    @Cacheable("uncacheable")
+    public List<Object> besideALock(long id) {
+        return List.of(entities.find(Post.class, id), new ReentrantLock());
     }
 
     /** Each variant has an entry of its own. */

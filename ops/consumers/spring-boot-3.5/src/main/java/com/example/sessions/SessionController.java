@@ -102,6 +102,12 @@ class SessionController {
         return entities.contains(posts.find(id).getComments().get(0));
     }
 
+    @GetMapping("/children-are-managed/{id}/uncacheable")
+    boolean childrenOfAnUncacheableValueAreManaged(@PathVariable long id) {
+        return entities.contains(
+                ((Post) readings.besideALock(id).get(0)).getComments().get(0));
+    }
+
     @GetMapping("/visit/{id}")
     void visit(@PathVariable long id) {
         readings.firstVisit(id);

@@ -186,6 +186,7 @@ abstract class JpaCases {
 
         assertThat(app.answer(path).body()).isEqualTo("true");
         assertThat(app.awaitHit("post-pages", path)).isEqualTo("true");
+        assertThat(app.answer(path + "/uncacheable").body()).isEqualTo("true");
     }
 
     @Test

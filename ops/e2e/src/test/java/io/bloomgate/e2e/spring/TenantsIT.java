@@ -12,7 +12,6 @@ import io.bloomgate.sdk.Route;
 import io.bloomgate.spring.CacheScope;
 import io.bloomgate.testkit.RedisServer;
 import jakarta.persistence.Entity;
-import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import java.util.Collection;
 import java.util.List;
@@ -30,6 +29,7 @@ import org.apache.ibatis.session.defaults.DefaultSqlSessionFactory;
 import org.hibernate.annotations.FilterDef;
 import org.hibernate.annotations.ParamDef;
 import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
+import org.hibernate.jpa.HibernatePersistenceProvider;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -52,6 +52,8 @@ import org.springframework.context.annotation.Primary;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 
 /** No tenant gets another's entry, however the application tells them apart. */
 class TenantsIT {
@@ -124,12 +126,14 @@ class TenantsIT {
         }
 
         @Bean
-        EntityManagerFactory entities() {
-            return new org.hibernate.cfg.Configuration()
-                    .addAnnotatedClass(Invoice.class)
-                    .setProperty("hibernate.dialect", "org.hibernate.dialect.MariaDBDialect")
-                    .setProperty("hibernate.boot.allow_jdbc_metadata_access", "false")
-                    .buildSessionFactory();
+        LocalContainerEntityManagerFactoryBean entities() {
+            LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
+            factory.setPersistenceProviderClass(HibernatePersistenceProvider.class);
+            factory.setManagedTypes(PersistenceManagedTypes.of(Invoice.class.getName()));
+            factory.setJpaPropertyMap(Map.of(
+                    "hibernate.dialect", "org.hibernate.dialect.MariaDBDialect",
+                    "hibernate.boot.allow_jdbc_metadata_access", "false"));
+            return factory;
         }
     }
 

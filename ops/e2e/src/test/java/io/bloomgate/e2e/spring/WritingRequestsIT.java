@@ -88,6 +88,11 @@ class WritingRequestsIT {
             return inner.get();
         }
 
+        @Cacheable("plain")
+        public CompletableFuture<String> plainLater(long id) {
+            return CompletableFuture.supplyAsync(() -> query("posts", id));
+        }
+
         private String query(String table, long id) {
             RUNS.incrementAndGet();
             if (isDatabaseDown) {
@@ -190,7 +195,7 @@ class WritingRequestsIT {
     void soDoTheThreadsThatItHandsWorkToUntilItHasEnded() throws Exception {
         try (ConfigurableApplicationContext alone = startWithNoDaemon()) {
             Titles own = alone.getBean(Titles.class);
-            List<Long> ids = List.of(unusedRow(), unusedRow(), unusedRow());
+            List<Long> ids = List.of(unusedRow(), unusedRow(), unusedRow(), unusedRow());
             ids.forEach(own::unkept);
             ids.forEach(id -> rig.write("UPDATE posts SET title = 'edited' WHERE id = " + id));
             MockHttpServletRequest request = new MockHttpServletRequest("POST", "/");
@@ -208,6 +213,23 @@ class WritingRequestsIT {
             assertThat(Application.request(alone, "GET", () -> own.unkept(ids.get(2))))
                     .isEqualTo("seeded");
             request.getAsyncContext().complete();
+            assertThat(own.unkept(ids.get(2))).isEqualTo("seeded");
+
+            // A container may tell of the end twice, as after a timeout, and never if the request has thrown.
+            request.getAsyncContext().complete();
+            assertThat(Application.request(
+                            alone,
+                            "POST",
+                            () -> CompletableFuture.supplyAsync(() -> own.unkept(ids.get(3)))
+                                    .join()))
+                    .isEqualTo("edited");
+            MockHttpServletRequest failing = new MockHttpServletRequest("POST", "/");
+            failing.setAsyncSupported(true);
+            assertThatThrownBy(() -> Application.request(alone, failing, () -> {
+                        failing.startAsync();
+                        throw new IllegalStateException("thrown");
+                    }))
+                    .hasMessage("thrown");
             assertThat(own.unkept(ids.get(2))).isEqualTo("seeded");
         }
     }
@@ -271,6 +293,31 @@ class WritingRequestsIT {
             Titles own = other.getBean(Titles.class);
             assertThat(Application.request(other, "GET", () -> own.plain(id))).isEqualTo("seeded");
             assertThat(Application.request(other, "POST", () -> own.plain(id))).isEqualTo("edited");
+        }
+    }
+
+    @Test
+    void norAPutOfARowsColumnWhoeverWouldReadTheTable() {
+        try (ConfigurableApplicationContext other = start()) {
+            Titles own = other.getBean(Titles.class);
+            long id = unusedRow();
+            context.getBean(CacheManager.class).getCache("plain").put(id, "put before an edit");
+            isDatabaseDown = true;
+            try {
+                assertThatThrownBy(() -> own.plain(unusedRow()))
+                        .as("a run that ends before its query")
+                        .hasMessage("down");
+            } finally {
+                isDatabaseDown = false;
+            }
+            int runs = RUNS.get();
+
+            assertThat(Application.request(
+                            other,
+                            "POST",
+                            () -> List.of(own.plain(id), own.plainLater(id).join())))
+                    .containsOnly("seeded");
+            assertThat(RUNS).hasValue(runs + 2);
         }
     }
 
