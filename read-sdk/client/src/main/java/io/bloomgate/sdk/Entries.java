@@ -250,11 +250,13 @@ final class Entries {
                 .arg(value.bytes())
                 .arg(onlyIfAbsent);
         long askedAt = timers.nanos();
+        // The two go out together. A load that comes between them finds the value, and takes no lease.
         return noteInvalidation(slot)
-                .thenCompose(noted -> redis.run(call))
-                .thenApply(reply -> reply.outcome().equals("value")
-                        ? Optional.of(hit(reply, askedAt).value())
-                        : Optional.empty());
+                .thenCombine(
+                        redis.run(call),
+                        (noted, reply) -> reply.outcome().equals("value")
+                                ? Optional.of(hit(reply, askedAt).value())
+                                : Optional.empty());
     }
 
     /**

@@ -147,7 +147,7 @@ abstract class CacheContents {
     void evictUnlessCommitted(SpringKey key) {
         PendingChanges pending = PendingChanges.of(this);
         if (pending != null) {
-            pending.evictUnlessCommitted(() -> evictions.run(key.columns(), () -> invalidate(key)));
+            pending.evictUnlessCommitted(() -> evictNow(key));
         }
     }
 
@@ -177,7 +177,11 @@ abstract class CacheContents {
         }
     }
 
-    SpringKey invalidate(SpringKey key) {
+    void evictNow(SpringKey key) {
+        evictions.run(key.columns(), () -> invalidate(key));
+    }
+
+    private SpringKey invalidate(SpringKey key) {
         parts.caches().of(key, SdkCaches.ANY, false).invalidate(key.columns());
         return key;
     }

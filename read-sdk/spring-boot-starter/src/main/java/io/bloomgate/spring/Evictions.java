@@ -60,7 +60,7 @@ final class Evictions {
         }
     }
 
-    void postpone(Object row, Runnable eviction, BloomgateException cause) {
+    private void postpone(Object row, Runnable eviction, BloomgateException cause) {
         boolean isFull = byRow.size() >= MAX_WAITING && !byRow.containsKey(row);
         byRow.put(isFull ? ALL_ROWS : row, new Waiting(isFull ? clearing : eviction, numbers.incrementAndGet()));
         if (isRetrying.compareAndSet(false, true)) {

@@ -66,11 +66,12 @@ final class PlainCodecs {
 
     /** The codec of the first type that keeps the value: a method's, the value's own class, or {@code Object}. */
     Codec<Object> fitting(@Nullable Object value) {
-        boolean isContainer = value instanceof Collection || value instanceof Map;
-        Stream<Type> own =
-                value == null || isContainer || value.getClass().getName().startsWith("java.")
-                        ? Stream.empty()
-                        : Stream.of(value.getClass());
+        // Text has a faster form of its own. The JDK's other types and all containers go as Object.
+        Stream<Type> own = Stream.ofNullable(value)
+                .filter(one -> !(one instanceof Collection || one instanceof Map))
+                .filter(one ->
+                        one instanceof String || !one.getClass().getName().startsWith("java."))
+                .map(Object::getClass);
         return Stream.concat(declaredTypes.get().stream(), own)
                 .filter(type -> TypeToken.of(type).getRawType().isInstance(value) && keeps(type, value))
                 .findFirst()

@@ -194,29 +194,22 @@ final class PlainContents extends CacheContents {
         }
         SpringKey key = SpringKey.withNoFilter(given, parts.name());
         Codec<Object> codec = codecs.fitting(value);
+        PendingChanges pending = PendingChanges.of(this);
+        if (pending == null) {
+            store(key, codec, new PlainEntry(value, Source.PUT));
+            return;
+        }
+        // Now, since the caller may change the value before its commit.
         byte[] bytes;
         try {
             bytes = codec.encode(new PlainEntry(value, Source.PUT));
         } catch (Exception e) {
-            LOG.warn(
-                    "Cache '{}' evicts a key in place of a value that it cannot keep: {}",
-                    parts.name(),
-                    e.getMessage());
+            warnOfLostPut(e);
             evict(given, false);
             return;
         }
-        Runnable eviction = () -> invalidate(key);
-        PendingChanges.Put put = new PendingChanges.Put(
-                key,
-                () -> decoded(codec, bytes),
-                () -> store(key, codec, decoded(codec, bytes)),
-                () -> evictions.run(key.columns(), eviction));
-        PendingChanges pending = PendingChanges.of(this);
-        if (pending == null) {
-            put.store().run();
-        } else {
-            pending.put(put);
-        }
+        pending.put(new PendingChanges.Put(
+                key, () -> decoded(codec, bytes), () -> store(key, codec, decoded(codec, bytes)), () -> evictNow(key)));
     }
 
     private PlainEntry decoded(Codec<Object> codec, byte[] bytes) {
@@ -232,13 +225,14 @@ final class PlainContents extends CacheContents {
         try {
             evictions.finishWaiting(key.columns());
             shared(key, codec).put(entry);
-        } catch (BloomgateException e) {
-            LOG.warn("Cache '{}' has lost a put, and evicts its key instead: {}", parts.name(), e.getMessage());
-            evictions.postpone(key.columns(), () -> invalidate(key), e);
-        } catch (IllegalArgumentException tooLong) {
-            evictions.run(key.columns(), () -> invalidate(key));
-            throw tooLong;
+        } catch (BloomgateException | IllegalArgumentException e) {
+            warnOfLostPut(e);
+            evictNow(key);
         }
+    }
+
+    private void warnOfLostPut(Exception cause) {
+        LOG.warn("Cache '{}' has lost a put, and evicts its key instead: {}", parts.name(), cause.getMessage());
     }
 
     @Override
