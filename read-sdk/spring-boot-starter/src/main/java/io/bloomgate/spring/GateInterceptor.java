@@ -11,7 +11,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.Cache;
@@ -60,6 +62,26 @@ final class GateInterceptor extends CacheInterceptor {
             setErrorHandler(springs.getErrorHandler());
             super.afterSingletonsInstantiated();
             annotations = getCacheOperationSource();
+        }
+    }
+
+    /** A method may run twice for one call. Without a clone, the second run would skip all advice within this one. */
+    @Override
+    public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        CacheOperationInvoker invoker = () -> {
+            try {
+                return (call instanceof ProxyMethodInvocation proxied
+                                ? proxied.invocableClone(call.getArguments())
+                                : call)
+                        .proceed();
+            } catch (Throwable thrown) {
+                throw new ThrowableWrapper(thrown);
+            }
+        };
+        try {
+            return execute(invoker, requireNonNull(call.getThis()), call.getMethod(), call.getArguments());
+        } catch (ThrowableWrapper wrapper) {
+            throw wrapper.getOriginal();
         }
     }
 

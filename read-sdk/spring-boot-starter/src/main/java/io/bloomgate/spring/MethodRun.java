@@ -22,6 +22,7 @@ final class MethodRun {
     private final Predicate<@Nullable Object> mayStore;
     private volatile @Nullable CompletableFuture<Optional<Object>> answer;
     private volatile boolean hasRunApart;
+    private volatile boolean hasWritten;
     private volatile boolean mayHaveReadTable;
     private volatile boolean sawOwnRows;
 
@@ -55,6 +56,7 @@ final class MethodRun {
     }
 
     private CompletableFuture<Optional<Object>> run(Callable<?> call) {
+        long writesBefore = cache.statements().writeCount();
         long statementsBefore = cache.statements().count();
         CompletableFuture<Optional<Object>> result;
         try {
@@ -62,6 +64,7 @@ final class MethodRun {
         } catch (Exception e) {
             result = CompletableFuture.failedFuture(e);
         }
+        hasWritten = cache.statements().writeCount() != writesBefore;
         boolean hasReadTable = cache.statements().count() != statementsBefore;
         if (hasReadTable) {
             method.hasReadTable().set(true);
@@ -89,8 +92,8 @@ final class MethodRun {
 
     /**
      * A load's entities belong to the load's own session. So its caller gets a copy, as from a hit, whose lazy
-     * associations load in the caller's session, where changes to them are tracked. If no copy can be made, the method
-     * runs again, in that session.
+     * associations load in the caller's session, where changes to them are tracked. If no copy can be made, a method
+     * that wrote nothing runs again, in that session.
      */
     CompletableFuture<Optional<Object>> forCallersSession(Optional<Object> row) {
         if (!hasRunApart || row.isEmpty()) {
@@ -100,8 +103,12 @@ final class MethodRun {
             Codec<Object> codec = cache.valueCodecs().apply(cache.valueTypeOf(method.returns()));
             return CompletableFuture.completedFuture(Optional.of(codec.decode(codec.encode(row.get()))));
         } catch (Exception cannotBeCached) {
-            return run();
+            return hasWritten ? CompletableFuture.completedFuture(row) : run();
         }
+    }
+
+    boolean hasWritten() {
+        return hasWritten;
     }
 
     boolean mayHaveReadTable() {

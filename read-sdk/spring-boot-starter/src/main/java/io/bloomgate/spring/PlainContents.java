@@ -4,11 +4,13 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.common.base.Throwables;
 import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.Lookup;
 import io.bloomgate.spring.PlainEntry.Source;
 import java.lang.reflect.Type;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -16,8 +18,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.BeanUtils;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * A cache with no filter, which has Spring's meanings: what is put or loaded stays until it is evicted or expires.
@@ -114,21 +118,34 @@ final class PlainContents extends CacheContents {
         if (entry.source() != Source.PUT
                 || !mustSeeTables()
                 || method.readsNoTable().get()
-                || !parts.statements().hasDataSource()) {
+                || !parts.statements().hasDataSource()
+                || isCodeInTransaction(entry)) {
             return valueOf(entry);
         }
         run.load();
         CompletableFuture<Optional<Object>> own = requireNonNull(run.answer());
-        if (method.hasReadTable().get()) {
-            return parts.callers().seesOwnRows() ? null : own;
+        if (method.hasReadTable().get() || !own.isDone()) {
+            return parts.callers().seesOwnRows() && own.isDone() && !run.hasWritten() ? null : own;
         }
-        if (run.mayHaveReadTable()) {
-            // Its statements cannot be seen. A method that only stands for what is put finds nothing by itself.
-            return own.exceptionally(failure -> Optional.empty())
-                    .thenCompose(row -> row.isPresent() ? own : valueOf(entry));
+        Throwable failure = own.handle((row, thrown) -> thrown).join();
+        if (failure != null && Throwables.getCausalChain(failure).stream().anyMatch(SQLException.class::isInstance)) {
+            return own;
         }
-        method.readsNoTable().set(!own.isCompletedExceptionally());
+        // Where its statements cannot be seen, only its answer tells: a method that stands for a put finds nothing.
+        if (parts.statements().mayMissReads(false)
+                && failure == null
+                && own.join().isPresent()) {
+            return own;
+        }
+        method.readsNoTable().set(!run.mayHaveReadTable());
         return valueOf(entry);
+    }
+
+    /** A method that stands for a one-time code may throw when it runs, which would doom its caller's transaction. */
+    private static boolean isCodeInTransaction(PlainEntry entry) {
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                && (entry.value() == null
+                        || BeanUtils.isSimpleValueType(entry.value().getClass()));
     }
 
     private CompletableFuture<Optional<Object>> load(SpringKey key, MethodRun run) {

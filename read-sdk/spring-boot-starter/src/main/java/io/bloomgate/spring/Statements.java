@@ -11,8 +11,13 @@ final class Statements {
                     + "(?:select|show|explain|desc|describe|values|table|do|set(?!\\s+statement)"
                     + "|with(?!.*\\b(?:update|delete)\\b))\\b");
 
+    private static final class Counts {
+        long all;
+        long writes;
+    }
+
     @SuppressWarnings("ThreadLocalUsage") // One for each application.
-    private final ThreadLocal<long[]> count = ThreadLocal.withInitial(() -> new long[1]);
+    private final ThreadLocal<Counts> counts = ThreadLocal.withInitial(Counts::new);
 
     private volatile Runnable onWrite = () -> {};
     private volatile boolean hasDataSource;
@@ -52,6 +57,7 @@ final class Statements {
     void note(String sql) {
         noteRead();
         if (mayWrite(sql)) {
+            counts.get().writes++;
             if (TransactionSynchronizationManager.isSynchronizationActive()) {
                 TransactionSynchronizationManager.registerSynchronization(hasWritten);
             }
@@ -61,12 +67,16 @@ final class Statements {
 
     /** Also for a hit that stands for a read of a table. */
     void noteRead() {
-        count.get()[0]++;
+        counts.get().all++;
     }
 
     /** It grows whenever this thread reads or writes a table. */
     long count() {
-        return count.get()[0];
+        return counts.get().all;
+    }
+
+    long writeCount() {
+        return counts.get().writes;
     }
 
     /** Whether a method may have read a table although the {@link #count} has not grown. */

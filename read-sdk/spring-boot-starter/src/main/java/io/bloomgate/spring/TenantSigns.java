@@ -1,14 +1,15 @@
 package io.bloomgate.spring;
 
-import static com.google.common.base.Preconditions.checkState;
-
+import com.google.common.base.Suppliers;
 import io.bloomgate.sdk.Route;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.hibernate.SessionFactory;
@@ -37,10 +38,11 @@ final class TenantSigns implements BeanPostProcessor {
     private static final List<String> TENANT_SETTINGS =
             List.of("hibernate.tenant_identifier_resolver", "hibernate.multi_tenant_connection_provider");
 
-    private final ListableBeanFactory beans;
+    private final Supplier<Boolean> hasScope;
 
     TenantSigns(ListableBeanFactory beans) {
-        this.beans = beans;
+        hasScope = Suppliers.memoize(() ->
+                BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, CacheScope.class, true, false).length > 0);
     }
 
     @Override
@@ -53,6 +55,9 @@ final class TenantSigns implements BeanPostProcessor {
     }
 
     void check(Object bean, String beanName) {
+        if (hasScope.get()) {
+            return;
+        }
         Object made = supertypeOf(bean, MAY_HOLD_A_SIGN)
                 .map(holder -> property(
                         bean, holder.equals("LocalSessionFactoryBean") ? "object" : "nativeEntityManagerFactory"))
@@ -75,21 +80,17 @@ final class TenantSigns implements BeanPostProcessor {
         }
     }
 
-    private void refuseWithoutScope(String beanName, Stream<String> signs) {
-        signs.findFirst()
-                .ifPresent(sign -> checkState(
-                        BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, CacheScope.class, true, false).length
-                                > 0,
-                        """
+    private static void refuseWithoutScope(String beanName, Stream<String> signs) {
+        signs.findFirst().ifPresent(sign -> {
+            throw new IllegalStateException("""
                         Bean '%s' shows signs of tenants (%s), so a cache could give one tenant's rows to another. \
                         Make the tenant a part of every key:
 
                             @Bean CacheScope tenant() { return TenantContext::id; }
 
                         with your own way to the current tenant. If all callers may see the same rows, \
-                        return CacheScope.NONE. It is in the package io.bloomgate.spring.""",
-                        beanName,
-                        sign));
+                        return CacheScope.NONE. It is in the package io.bloomgate.spring.""".formatted(beanName, sign));
+        });
     }
 
     private static Stream<String> signsIn(Object bean) {
@@ -127,7 +128,9 @@ final class TenantSigns implements BeanPostProcessor {
     /** Not through a {@code BeanWrapper}, which hides a property that can be closed. */
     private static @Nullable Object property(Object bean, String name) {
         Method getter = ReflectionUtils.findMethod(bean.getClass(), "get" + StringUtils.capitalize(name));
-        return getter != null && getter.trySetAccessible() ? ReflectionUtils.invokeMethod(getter, bean) : null;
+        return getter != null && Modifier.isPublic(getter.getModifiers()) && getter.trySetAccessible()
+                ? ReflectionUtils.invokeMethod(getter, bean)
+                : null;
     }
 
     /** Of a map, its keys. */

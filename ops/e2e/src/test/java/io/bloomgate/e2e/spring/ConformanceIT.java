@@ -252,6 +252,15 @@ class ConformanceIT {
                     });
                     run.note(() -> run.other.issued("555"));
                 }),
+                scenario("readers that throw, or have a default, for what was not put", run -> {
+                    run.cache(0, "codes").put("text", "1234");
+                    run.cache(0, "codes").put("attempts", 5);
+                    run.note(() -> {
+                        run.inTransaction(true, () -> run.note(() -> run.one.textOrFail("text")));
+                        return "committed";
+                    });
+                    run.note(() -> run.post(1, () -> run.other.attempts("attempts")));
+                }),
                 scenario("a result that no table gave is kept for requests that write", run -> {
                     run.note(() -> run.post(0, () -> run.one.memo("token", "first")));
                     run.note(() -> run.post(1, () -> run.other.memo("token", "second")));

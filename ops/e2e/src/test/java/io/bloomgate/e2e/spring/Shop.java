@@ -102,6 +102,17 @@ class Shop {
         return CompletableFuture.completedFuture(null);
     }
 
+    @Cacheable("codes")
+    @Transactional
+    public String textOrFail(String phone) {
+        throw new Hidden();
+    }
+
+    @Cacheable("codes")
+    public CompletableFuture<Integer> attempts(String phone) {
+        return CompletableFuture.completedFuture(0);
+    }
+
     @CacheEvict(cacheNames = "codes", beforeInvocation = true)
     public void withdrawAndFail(String phone) {
         throw new Hidden();

@@ -21,6 +21,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -55,7 +58,7 @@ class WritingRequestsIT {
 
     private static Titles titles;
 
-    @EnableCaching
+    @EnableCaching(order = 0)
     static class Titles {
         private final JdbcTemplate jdbc;
 
@@ -88,9 +91,14 @@ class WritingRequestsIT {
             return inner.get();
         }
 
+        @Cacheable(cacheNames = "plain", key = "#id")
+        public CompletableFuture<String> plainLater(long id, CompletableFuture<?> go) {
+            return go.thenApplyAsync(ready -> query("posts", id));
+        }
+
         @Cacheable("plain")
-        public CompletableFuture<String> plainLater(long id) {
-            return CompletableFuture.supplyAsync(() -> query("posts", id));
+        public List<String> advised(long id) {
+            return List.of(query("posts", id));
         }
 
         private String query(String table, long id) {
@@ -312,11 +320,36 @@ class WritingRequestsIT {
             }
             int runs = RUNS.get();
 
-            assertThat(Application.request(
-                            other,
-                            "POST",
-                            () -> List.of(own.plain(id), own.plainLater(id).join())))
-                    .containsOnly("seeded");
+            CompletableFuture<?> go = new CompletableFuture<>();
+            CompletableFuture<String> later = Application.request(other, "POST", () -> own.plainLater(id, go));
+            go.complete(null);
+
+            assertThat(later.join()).isEqualTo("seeded");
+            assertThat(Application.request(other, "POST", () -> own.plain(id))).isEqualTo("seeded");
+            assertThat(RUNS).hasValue(runs + 2);
+        }
+    }
+
+    /** As one that checks permissions would. It has no order, so it runs within the cache's. */
+    @Aspect
+    static class Inner {
+        @Around("execution(* advised(long))")
+        public Object mark(ProceedingJoinPoint call) throws Throwable {
+            return List.of("advised " + call.proceed());
+        }
+    }
+
+    @Test
+    void aMethodThatRunsASecondTimePassesThroughItsAdviceAgain() {
+        try (ConfigurableApplicationContext other = start(List.of(Inner.class))) {
+            long id = unusedRow();
+            context.getBean(CacheManager.class).getCache("plain").put(id, List.of("put before an edit"));
+            int runs = RUNS.get();
+
+            assertThat(new TransactionTemplate(other.getBean(PlatformTransactionManager.class))
+                            .<List<String>>execute(
+                                    transaction -> other.getBean(Titles.class).advised(id)))
+                    .containsExactly("advised [seeded]");
             assertThat(RUNS).hasValue(runs + 2);
         }
     }
