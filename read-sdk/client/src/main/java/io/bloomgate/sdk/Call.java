@@ -106,9 +106,10 @@ final class Call {
                 fail(failure);
             } else if (verdict instanceof Gate.Stale stale) {
                 onStale(stale);
-            } else if (verdict instanceof Gate.Found found && inquiry.isFresh() && isDoubted()) {
-                // Its loader may read tables whose changes evict nothing.
-                onStale(new Gate.Stale(found.value(), false));
+            } else if (verdict instanceof Gate.Found && inquiry.isFresh() && isDoubted()) {
+                // Its loader may read tables whose changes evict nothing. Redis may hold a later value than was found.
+                refusedLabel = Gate.ANY_VALUE;
+                joinFlight(Reason.OUTDATED);
             } else if (verdict instanceof Gate.Found found) {
                 onFound(found);
             } else if (verdict instanceof Gate.Absent absent) {

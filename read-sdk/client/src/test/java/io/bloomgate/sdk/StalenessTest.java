@@ -128,6 +128,17 @@ class StalenessTest {
     }
 
     @Test
+    void eachFreshReadOfADoubtedCacheLoadsThoughThisProcessHoldsAnEarlierValueThanRedis() {
+        assertThat(reader.await(reader.get(cache, ID, loading("new")))).contains("old");
+        reader.context.doubtOf(ManualReader.FILTER, "pages").announced();
+
+        for (String text : List.of("new", "newer")) {
+            reader.timers.pass(Duration.ofMillis(10));
+            assertThat(reader.await(reader.get(cache, ID, loading(text), true))).contains(text);
+        }
+    }
+
+    @Test
     void aFreshReadDoesNotShareALoadThatBeganBeforeIt() {
         reader.addToFilter(7);
         reader.daemonIsUp = false;
