@@ -23,7 +23,6 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.context.properties.bind.BindHandler;
@@ -178,7 +177,7 @@ final class CachedMethods implements BeanPostProcessor {
         BloomgateProperties.Cache settings = caches.get(use.cache());
         boolean isOurs = settings != null
                 || use.namesOurManager()
-                || (count(CacheManager.class) == 1
+                || (Beans.count(beans, CacheManager.class) == 1
                         && !isConfigured("cacheManager")
                         && !isConfigured("cacheResolver")
                         && isEnabled());
@@ -221,7 +220,7 @@ final class CachedMethods implements BeanPostProcessor {
 
     /** One of these is the {@link GateInterceptor}. */
     private boolean isEnabled() {
-        return count(CacheAspectSupport.class) > 1;
+        return Beans.count(beans, CacheAspectSupport.class) > 1;
     }
 
     /** Whether a {@link CachingConfigurer} has this method. Its bean must not be made yet. */
@@ -230,9 +229,5 @@ final class CachedMethods implements BeanPostProcessor {
                 .map(name -> ReflectionUtils.findMethod(requireNonNull(beans.getType(name)), method))
                 .anyMatch(found -> found == null
                         || !found.getDeclaringClass().getPackage().equals(CachingConfigurer.class.getPackage()));
-    }
-
-    private int count(Class<?> type) {
-        return BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false).length;
     }
 }

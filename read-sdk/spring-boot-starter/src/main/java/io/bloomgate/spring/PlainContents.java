@@ -61,7 +61,11 @@ final class PlainContents extends CacheContents {
     }
 
     private boolean mustSeeTables() {
-        return parts.callers().mayWrite() || parts.callers().seesOwnRows() || MethodRun.isInFilteredLoad();
+        return needsCurrentRows() || parts.callers().seesOwnRows();
+    }
+
+    private boolean needsCurrentRows() {
+        return parts.callers().mayWrite() || MethodRun.isInFilteredLoad();
     }
 
     private boolean mayGive(PlainEntry entry) {
@@ -76,11 +80,12 @@ final class PlainContents extends CacheContents {
     CompletableFuture<Optional<Object>> readThrough(CallersKey given, MethodRun run) {
         SpringKey key = SpringKey.withNoFilter(given, parts.name());
         CachedMethod method = run.method();
-        boolean mustSeeTables = mustSeeTables();
+        boolean seesOwnRows = parts.callers().seesOwnRows();
+        boolean mustSeeTables = seesOwnRows || needsCurrentRows();
         if (mustSeeTables && (method.hasReadTable().get() || evictions.isWaiting(key.columns()))) {
             return null;
         }
-        if (parts.callers().seesOwnRows() || isHiddenByTransaction(key)) {
+        if (seesOwnRows || isHiddenByTransaction(key)) {
             return held(key, method.codec())
                     .map(entry -> answerFrom(entry, run))
                     .orElse(null);

@@ -38,13 +38,13 @@ final class RequestWatch implements Filter, Ordered {
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         if (READING_METHODS.contains(((HttpServletRequest) request).getMethod())) {
-            watch(request, new Response((HttpServletResponse) response, false), chain, Callers.Kind.READING_REQUEST);
+            watch(request, response, chain, Callers.Kind.READING_REQUEST);
             return;
         }
         Runnable end = writingRequests.begin();
         boolean goesOn = false;
         try {
-            watch(request, new Response((HttpServletResponse) response, true), chain, Callers.Kind.WRITING_REQUEST);
+            watch(request, response, chain, Callers.Kind.WRITING_REQUEST);
             if (request.isAsyncStarted()) {
                 request.getAsyncContext().addListener(new AsyncEnd(end));
                 goesOn = true;
@@ -56,8 +56,9 @@ final class RequestWatch implements Filter, Ordered {
         }
     }
 
-    private void watch(ServletRequest request, Response response, FilterChain chain, Callers.Kind kind)
+    private void watch(ServletRequest request, ServletResponse given, FilterChain chain, Callers.Kind kind)
             throws IOException, ServletException {
+        Response response = new Response((HttpServletResponse) given, kind == Callers.Kind.WRITING_REQUEST);
         callers.begin(response, kind);
         try {
             chain.doFilter(request, response);

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -38,7 +37,7 @@ record SpringsSettings(@Nullable Duration ttl, String keyPrefix, boolean allowsN
     static SpringsSettings of(Environment environment, ListableBeanFactory beans) {
         Binder binder = Binder.get(environment);
         // Beside another manager, they may be meant for that one.
-        if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, CacheManager.class, true, false).length == 1) {
+        if (Beans.count(beans, CacheManager.class) == 1) {
             refuseOtherProperties(binder);
             refuseUnusedBeans(beans);
         }

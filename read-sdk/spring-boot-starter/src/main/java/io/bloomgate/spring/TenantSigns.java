@@ -14,7 +14,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.hibernate.SessionFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.util.ReflectionUtils;
@@ -41,8 +40,7 @@ final class TenantSigns implements BeanPostProcessor {
     private final Supplier<Boolean> hasScope;
 
     TenantSigns(ListableBeanFactory beans) {
-        hasScope = Suppliers.memoize(() ->
-                BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, CacheScope.class, true, false).length > 0);
+        hasScope = Suppliers.memoize(() -> Beans.count(beans, CacheScope.class) > 0);
     }
 
     @Override
