@@ -15,8 +15,8 @@ import io.bloomgate.daemon.lead.Standby;
 import io.bloomgate.daemon.lead.Term;
 import io.bloomgate.daemon.redis.RedisErrors;
 import io.bloomgate.daemon.redis.RedisLink;
-import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.source.inspect.Server;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.ServerInfo;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.scheduler.Scheduler;
 import jakarta.enterprise.event.Event;
@@ -75,7 +75,7 @@ public class Daemon {
         starting.fire(new Starting());
         running.lock();
         try {
-            Server server = awaitDatabase();
+            ServerInfo server = awaitDatabase();
             if (server != null) {
                 scheduler
                         .newJob("rebuild")
@@ -96,7 +96,7 @@ public class Daemon {
     }
 
     /** Null if the daemon is to stop. */
-    private @Nullable Server awaitDatabase() throws InterruptedException {
+    private @Nullable ServerInfo awaitDatabase() throws InterruptedException {
         do {
             try {
                 return StartCheck.run(databases, specs);

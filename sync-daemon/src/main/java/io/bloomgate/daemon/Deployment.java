@@ -6,7 +6,7 @@ import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.redis.RedisLink;
 import io.bloomgate.daemon.redis.RedisOptionsCapture;
-import io.bloomgate.daemon.source.inspect.Database;
+import io.bloomgate.daemon.source.server.Database;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.RedisClientType;
 import io.vertx.redis.client.impl.RedisURI;

@@ -5,14 +5,14 @@ import com.google.common.collect.ListMultimap;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.source.debezium.BinlogLogin;
-import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.source.inspect.Inspector;
-import io.bloomgate.daemon.source.inspect.LastingErrors;
-import io.bloomgate.daemon.source.inspect.NotPrimary;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Server;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.inspect.TableLocked;
+import io.bloomgate.daemon.source.schema.FilterInspector;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.schema.TableLockedException;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.NotPrimaryException;
+import io.bloomgate.daemon.source.server.PermanentErrors;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.ServerInfo;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -42,9 +42,9 @@ final class StartCheck {
     }
 
     /** Gives the first server, which names the deployment's database. Throws a {@link Refusal} for a lasting fault. */
-    static Server run(List<Database> databases, List<FilterSpec> specs) throws NotYet {
+    static ServerInfo run(List<Database> databases, List<FilterSpec> specs) throws NotYet {
         StartCheck check = new StartCheck(specs);
-        Server first = check.check(databases.get(0));
+        ServerInfo first = check.check(databases.get(0));
         for (Database further : databases.subList(1, databases.size())) {
             try {
                 check.check(further);
@@ -60,15 +60,15 @@ final class StartCheck {
         return first;
     }
 
-    private Server check(Database database) throws NotYet {
-        try (Primary primary = database.connect()) {
+    private ServerInfo check(Database database) throws NotYet {
+        try (PrimaryConnection primary = database.connect()) {
             primary.checkGrants();
             tryBinlogLogin(database, primary);
             for (FilterSpec spec : specs) {
                 inspect(database, primary, spec);
             }
             return primary.server();
-        } catch (SQLException | NotPrimary e) {
+        } catch (SQLException | NotPrimaryException e) {
             refuseIfLasting(database, e);
             throw new NotYet(database.explain(e));
         } catch (Refusal e) {
@@ -77,19 +77,20 @@ final class StartCheck {
         }
     }
 
-    private void inspect(Database database, Primary primary, FilterSpec spec) throws SQLException {
+    private void inspect(Database database, PrimaryConnection primary, FilterSpec spec) throws SQLException {
         try {
             shards.put(
                     spec,
-                    new Shards.Shard(database, Inspector.inspect(primary, spec, database.isOnlyServer(), List.of())));
-        } catch (TableLocked e) {
+                    new Shards.Shard(
+                            database, FilterInspector.inspect(primary, spec, database.isOnlyServer(), List.of())));
+        } catch (TableLockedException e) {
             // The other filters must not wait. The stream inspects this one later, and logs that it does.
             LOG.debug("Filter '{}' is not checked at the start.", spec.filter(), e);
         }
     }
 
     /** The stream itself reports any failure that a retry may mend. */
-    private static void tryBinlogLogin(Database database, Primary primary) {
+    private static void tryBinlogLogin(Database database, PrimaryConnection primary) {
         try {
             BinlogLogin.attempt(database.url(), primary);
         } catch (SQLException | IOException | Refusal e) {
@@ -98,7 +99,7 @@ final class StartCheck {
     }
 
     private static void refuseIfLasting(Database database, Exception failure) {
-        new LastingErrors(database.url()).refusalFor(failure).ifPresent(refusal -> {
+        new PermanentErrors(database.url()).refusalFor(failure).ifPresent(refusal -> {
             throw refusal;
         });
     }

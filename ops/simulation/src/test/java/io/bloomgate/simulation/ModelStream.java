@@ -6,8 +6,8 @@ import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Horizon;
-import io.bloomgate.daemon.source.settle.Landmarks;
-import io.bloomgate.daemon.source.settle.SettleClock;
+import io.bloomgate.daemon.source.visibility.ChangeClock;
+import io.bloomgate.daemon.source.visibility.CommitPositions;
 import io.bloomgate.format.KeyEncoding;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ final class ModelStream {
 
     private record Waiter(int position, CompletableFuture<Void> passed) {}
 
-    final SettleClock clock;
+    final ChangeClock clock;
 
     private final World world;
     private final Node node;
@@ -49,7 +49,7 @@ final class ModelStream {
     private FilterState.Input input;
 
     private ModelSettling settling;
-    private Landmarks landmarks;
+    private CommitPositions landmarks;
 
     /** The places of the cascades whose rows are being looked up. The checkpoint stays before the first. */
     private final Deque<Integer> searches = new ArrayDeque<>();
@@ -64,7 +64,7 @@ final class ModelStream {
         this.database = database;
         this.source = source;
         this.mutation = mutation;
-        clock = new SettleClock(new Ticker() {
+        clock = new ChangeClock(new Ticker() {
             @Override
             public long read() {
                 return node.nanos();
@@ -143,7 +143,7 @@ final class ModelStream {
         input = source.openInput(end);
         source.accept(KeyEncoding.INTEGER);
         leader.connected();
-        landmarks = new Landmarks(place(position), () -> place(position));
+        landmarks = new CommitPositions(place(position), () -> place(position));
         settling =
                 new ModelSettling(world, node, database, mutation, clock, landmarks, horizon -> leader.settle(horizon));
         input.reach(checkpoint(position));

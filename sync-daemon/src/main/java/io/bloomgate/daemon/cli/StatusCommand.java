@@ -7,7 +7,7 @@ import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.readers.Figures;
 import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.History;
-import io.bloomgate.daemon.source.settle.Replicas;
+import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.TreeMap;
@@ -45,7 +45,7 @@ final class StatusCommand implements Callable<Integer> {
         status.notices()
                 .forEach(notice ->
                         System.out.printf("  %s. %s%n", notice.headline(), Output.withLocalTimes(notice.detail())));
-        for (Replicas.Standing replica : status.replicas()) {
+        for (ReplicaVisibility.Standing replica : status.replicas()) {
             line(
                     "replica",
                     replica.address() + ": "

@@ -439,13 +439,13 @@ public final class FilterState {
          * Before the key is {@linkplain #touch touched}, so that a generation which misses that finds it here. Null if
          * it is not known.
          */
-        public void noteNewcomer(Newcomers.@Nullable Row row) {
+        public void noteKeySinceScan(KeysSinceScan.@Nullable Row row) {
             synchronized (FilterState.this) {
                 if (isLive() && serving != null) {
-                    serving.newcomers().add(row);
+                    serving.keysSinceScan().add(row);
                 }
                 if (isLive() && building != null) {
-                    building.newcomers().add(row);
+                    building.keysSinceScan().add(row);
                 }
             }
         }

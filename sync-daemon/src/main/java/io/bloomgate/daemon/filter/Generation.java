@@ -21,7 +21,7 @@ public final class Generation {
     private final Shape shape;
     private final long[][] segments;
     private final LongAdder keys;
-    private final Newcomers newcomers;
+    private final KeysSinceScan keysSinceScan;
     private volatile long scannedRows;
     private volatile Instant finishedAt = Instant.EPOCH;
     private volatile long buildMillis;
@@ -41,7 +41,7 @@ public final class Generation {
         this.shape = shape;
         this.segments = segments;
         this.keys = keys;
-        newcomers = new Newcomers(shape.totalBytes() / NEWCOMERS_SHARE_DIVISOR);
+        keysSinceScan = new KeysSinceScan(shape.totalBytes() / NEWCOMERS_SHARE_DIVISOR);
     }
 
     /** One that another daemon has built. Its segments must be {@linkplain #load loaded} next. */
@@ -49,7 +49,7 @@ public final class Generation {
         Generation copy = new Generation(id, build.capacity(), shape);
         copy.keys.add(build.keys());
         copy.finishScan(build.keys(), build.finishedAt(), build.millis());
-        copy.newcomers.forget();
+        copy.keysSinceScan.forget();
         return copy;
     }
 
@@ -59,7 +59,7 @@ public final class Generation {
         for (long[] words : open.segments) {
             Arrays.fill(words, -1L);
         }
-        open.newcomers.forget();
+        open.keysSinceScan.forget();
         open.finishScan(0, Instant.now(), 0);
         return open;
     }
@@ -67,7 +67,7 @@ public final class Generation {
     /** The next generation, on the very same bits, for a scan that only adds to them. */
     Generation successor(long nextId) {
         Generation next = new Generation(nextId, capacity, shape, segments, keys);
-        next.newcomers.forget();
+        next.keysSinceScan.forget();
         return next;
     }
 
@@ -148,8 +148,8 @@ public final class Generation {
         return keys.sum();
     }
 
-    public Newcomers newcomers() {
-        return newcomers;
+    public KeysSinceScan keysSinceScan() {
+        return keysSinceScan;
     }
 
     public long scannedRows() {

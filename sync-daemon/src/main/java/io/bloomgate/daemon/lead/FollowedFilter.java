@@ -11,17 +11,17 @@ import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.Horizon;
-import io.bloomgate.daemon.filter.Newcomers;
+import io.bloomgate.daemon.filter.KeysSinceScan;
 import io.bloomgate.daemon.publish.Storage;
-import io.bloomgate.daemon.source.Changes;
-import io.bloomgate.daemon.source.Follower;
-import io.bloomgate.daemon.source.Inspected;
-import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Inspector;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.settle.SettleClock;
+import io.bloomgate.daemon.source.dispatch.ChangeListener;
+import io.bloomgate.daemon.source.dispatch.InspectionResult;
+import io.bloomgate.daemon.source.dispatch.Subscriber;
+import io.bloomgate.daemon.source.schema.FilterInspector;
+import io.bloomgate.daemon.source.schema.FilterSchema;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.visibility.ChangeClock;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
@@ -41,10 +41,10 @@ import org.slf4j.LoggerFactory;
 /** Feeds one filter's state from the stream of each server, for as long as the daemon runs. */
 public final class FollowedFilter {
     private static final Logger LOG = LoggerFactory.getLogger(FollowedFilter.class);
-    private static final int MAX_ANNOUNCED = 1024;
+    private static final int MAX_SEEN_TABLES = 1024;
 
     /** A server is asked each second what is visible, so one that is silent for this long has trouble. */
-    private static final long LONGEST_SILENCE = SettleClock.micros(Duration.ofSeconds(2));
+    private static final long LONGEST_SILENCE = ChangeClock.micros(Duration.ofSeconds(2));
 
     /** What a daemon does besides, while it leads. */
     interface Leader {
@@ -64,7 +64,7 @@ public final class FollowedFilter {
     }
 
     /** Where a stream left off. Other bits come with another checkpoint, which may lie beyond DDL. */
-    private record LeftOff(Inspected tables, Generation bits) {}
+    private record LeftOff(InspectionResult tables, Generation bits) {}
 
     private final FilterSpec spec;
     private final Storage storage;
@@ -94,7 +94,7 @@ public final class FollowedFilter {
         return state;
     }
 
-    Follower on(int server) {
+    Subscriber on(int server) {
         return servers.get(server);
     }
 
@@ -145,16 +145,16 @@ public final class FollowedFilter {
     }
 
     /** The filter, as one server's stream sees it. */
-    private final class OnServer implements Follower {
+    private final class OnServer implements Subscriber {
         private final Database database;
         private final FilterState.Source source;
-        private final Set<TableName> announced = ConcurrentHashMap.newKeySet();
+        private final Set<TableName> seenTables = ConcurrentHashMap.newKeySet();
 
         /** Null while the stream does not cover the tables. */
-        private volatile @Nullable Inspected inspected;
+        private volatile @Nullable InspectionResult inspected;
 
         /** The last inspection whose keys compare like the other servers', also before the stream has taken it. */
-        private volatile @Nullable Inspection lastFound;
+        private volatile @Nullable FilterSchema lastFound;
 
         private volatile @Nullable String refusal;
         private volatile Horizon horizon = Horizon.NONE;
@@ -174,7 +174,7 @@ public final class FollowedFilter {
 
         Optional<Shards.Shard> shard() {
             return Optional.ofNullable(inspected)
-                    .map(Inspected::inspection)
+                    .map(InspectionResult::inspection)
                     .map(found -> new Shards.Shard(database, found));
         }
 
@@ -194,17 +194,17 @@ public final class FollowedFilter {
         }
 
         @Override
-        public Changes startWatching(Checkpoint end) {
+        public ChangeListener subscribe(Checkpoint end) {
             leftOff = null;
             return new StreamedChanges(this, source.openInput(end));
         }
 
         /** The lock keeps an inspection that is just ending from being taken for the next stream's. */
         @Override
-        public void stopWatching() {
+        public void unsubscribe() {
             synchronized (FollowedFilter.this) {
                 source.closeInput();
-                Inspected last = inspected;
+                InspectionResult last = inspected;
                 leftOff = state.serving()
                         .flatMap(bits -> Optional.ofNullable(last).map(tables -> new LeftOff(tables, bits)))
                         .orElse(null);
@@ -212,15 +212,15 @@ public final class FollowedFilter {
         }
 
         @Override
-        public Optional<Inspected> lastInspected() {
+        public Optional<InspectionResult> lastInspected() {
             return Optional.ofNullable(leftOff)
                     .filter(last -> state.serving().equals(Optional.of(last.bits())))
                     .map(LeftOff::tables);
         }
 
         @Override
-        public Inspection inspect(Primary primary) throws SQLException {
-            Inspection found = Inspector.inspect(primary, spec, database.isOnlyServer(), announced);
+        public FilterSchema inspect(PrimaryConnection primary) throws SQLException {
+            FilterSchema found = FilterInspector.inspect(primary, spec, database.isOnlyServer(), seenTables);
             synchronized (FollowedFilter.this) {
                 lastFound = null;
                 List<Shards.Shard> all = servers.stream()
@@ -235,7 +235,7 @@ public final class FollowedFilter {
             return found;
         }
 
-        void onInspected(FilterState.Input input, Inspected tables) {
+        void onInspected(FilterState.Input input, InspectionResult tables) {
             synchronized (FollowedFilter.this) {
                 if (!input.isOpen()) {
                     return;
@@ -249,7 +249,7 @@ public final class FollowedFilter {
             }
         }
 
-        private void accept(Inspected tables, Inspection found) {
+        private void accept(InspectionResult tables, FilterSchema found) {
             if (!source.accept(found.tables().isEmpty() ? null : found.encoding())) {
                 leader.trustWithdrawn("its key column has changed", true);
             }
@@ -278,7 +278,7 @@ public final class FollowedFilter {
     }
 
     /** What one binlog connection brings. */
-    private final class StreamedChanges implements Changes {
+    private final class StreamedChanges implements ChangeListener {
         private final OnServer server;
         private final FilterState.Input input;
 
@@ -305,7 +305,7 @@ public final class FollowedFilter {
 
         @Override
         public void inserted(TableName table, byte @Nullable [] stored) {
-            input.noteNewcomer(stored == null ? null : new Newcomers.Row(table, stored));
+            input.noteKeySinceScan(stored == null ? null : new KeysSinceScan.Row(table, stored));
         }
 
         @Override
@@ -361,16 +361,16 @@ public final class FollowedFilter {
         }
 
         @Override
-        public void inspected(Inspected tables) {
+        public void inspected(InspectionResult tables) {
             server.onInspected(input, tables);
         }
 
         @Override
-        public void announced(TableName table) {
-            if (server.announced.size() >= MAX_ANNOUNCED) {
-                server.announced.clear();
+        public void tableSeen(TableName table) {
+            if (server.seenTables.size() >= MAX_SEEN_TABLES) {
+                server.seenTables.clear();
             }
-            server.announced.add(table);
+            server.seenTables.add(table);
         }
     }
 }

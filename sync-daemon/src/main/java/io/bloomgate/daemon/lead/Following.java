@@ -5,9 +5,9 @@ import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.Replies;
-import io.bloomgate.daemon.source.Captures;
+import io.bloomgate.daemon.source.connection.ChangeCapture;
 import io.bloomgate.daemon.source.debezium.DebeziumStream;
-import io.bloomgate.daemon.source.inspect.Database;
+import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Shape;
 import java.util.HashMap;
@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 /** All filters, and the streams that feed them. They outlive each {@link Term}. */
 public final class Following implements AutoCloseable {
     private final List<FollowedFilter> filters;
-    private final Captures captures;
+    private final ChangeCapture captures;
 
     /** The size of the copy that each filter has last read from Redis, and may not have taken yet. */
     @GuardedBy("this")
@@ -28,7 +28,7 @@ public final class Following implements AutoCloseable {
         filters = specs.stream()
                 .map(spec -> new FollowedFilter(spec, databases, redis))
                 .toList();
-        captures = new Captures(
+        captures = new ChangeCapture(
                 databases,
                 server -> filters.stream().map(filter -> filter.on(server)).toList(),
                 settings,
@@ -39,7 +39,7 @@ public final class Following implements AutoCloseable {
         return filters;
     }
 
-    public Captures captures() {
+    public ChangeCapture captures() {
         return captures;
     }
 

@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.lead;
 
 import com.google.common.base.Ticker;
-import io.bloomgate.daemon.source.Capture.Contact;
+import io.bloomgate.daemon.source.connection.ServerStream.Contact;
 import java.time.Duration;
 
 /**

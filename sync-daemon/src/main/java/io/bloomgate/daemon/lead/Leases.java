@@ -1,6 +1,6 @@
 package io.bloomgate.daemon.lead;
 
-import io.bloomgate.daemon.source.Capture;
+import io.bloomgate.daemon.source.connection.ServerStream;
 import java.time.Duration;
 
 /** The leader's leases, one on each filter. A daemon holds all of them or none. Each method throws if Redis fails. */
@@ -18,8 +18,8 @@ public interface Leases {
     }
 
     /** Takes leases that have been given up, or whose holder is cut off while this daemon streams. Blocks. */
-    Outcome take(boolean alsoIfLapsed, Capture.Contact contact);
+    Outcome take(boolean alsoIfLapsed, ServerStream.Contact contact);
 
     /** False once another daemon has taken one. It does not wait for Redis, and so tells of earlier renewals. */
-    boolean renew(Capture.Contact contact);
+    boolean renew(ServerStream.Contact contact);
 }

@@ -20,9 +20,9 @@ import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.rebuild.Rebuildable;
 import io.bloomgate.daemon.rebuild.Rebuilder;
 import io.bloomgate.daemon.redis.RedisErrors;
-import io.bloomgate.daemon.source.Captures;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.daemon.source.connection.ChangeCapture;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -57,7 +57,7 @@ public final class LedFilter implements Rebuildable {
     /** What all filters of a term share. */
     record Shared(
             Settings settings,
-            Captures captures,
+            ChangeCapture captures,
             Fences fences,
             ScheduledExecutorService scans,
             Executor driftChecks,

@@ -4,8 +4,8 @@ import com.google.common.base.Ascii;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
-import io.bloomgate.daemon.source.Capture;
-import io.bloomgate.daemon.source.inspect.Address;
+import io.bloomgate.daemon.source.connection.ServerStream;
+import io.bloomgate.daemon.source.server.DatabaseIdentity;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
@@ -27,14 +27,14 @@ public final class RedisLeases implements Leases {
 
     private final RedisPort redis;
     private final List<FilterSpec> specs;
-    private final Address address;
+    private final DatabaseIdentity address;
     private final String id = UUID.randomUUID().toString();
     /** By filter, the lineage that its last leader noted, where this daemon's server was found to continue it. */
     private final Map<String, String> continued = new ConcurrentHashMap<>();
 
     private volatile String server;
     private boolean ownersChecked;
-    private volatile Capture.Contact contact = Capture.Contact.CONNECTING;
+    private volatile ServerStream.Contact contact = ServerStream.Contact.CONNECTING;
 
     // Only the daemon's main thread uses these.
     private final Map<FilterSpec, CompletableFuture<Reply>> renewalsUnderWay = new HashMap<>();
@@ -42,9 +42,9 @@ public final class RedisLeases implements Leases {
 
     /**
      * {@code address} and {@code server} name the database; one of them must match a filter's owner, unless no daemon
-     * leads and the server {@linkplain Address#continues continues} the owner's.
+     * leads and the server {@linkplain DatabaseIdentity#continues continues} the owner's.
      */
-    public RedisLeases(RedisPort redis, List<FilterSpec> specs, Address address, String server) {
+    public RedisLeases(RedisPort redis, List<FilterSpec> specs, DatabaseIdentity address, String server) {
         this.redis = redis;
         this.specs =
                 specs.stream().sorted(Comparator.comparing(FilterSpec::filter)).toList();
@@ -58,7 +58,7 @@ public final class RedisLeases implements Leases {
 
     /** Throws a {@link Refusal} if a filter belongs to another database or column. */
     @Override
-    public Outcome take(boolean alsoIfLapsed, Capture.Contact now) {
+    public Outcome take(boolean alsoIfLapsed, ServerStream.Contact now) {
         if (!ownersChecked) {
             checkOwners();
         }
@@ -81,7 +81,7 @@ public final class RedisLeases implements Leases {
 
     /** One shard that hangs must not keep the leases on the others from being renewed. */
     @Override
-    public boolean renew(Capture.Contact now) {
+    public boolean renew(ServerStream.Contact now) {
         contact = now;
         for (FilterSpec spec : specs) {
             CompletableFuture<Reply> renewal = renewalsUnderWay.get(spec);

@@ -6,8 +6,8 @@ import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.RedisLink;
-import io.bloomgate.daemon.source.Captures;
-import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.daemon.source.connection.ChangeCapture;
+import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.daemon.threads.Workers;
 import io.bloomgate.format.Layout;
 import java.security.SecureRandom;
@@ -78,7 +78,7 @@ public final class Term implements Role {
         return Collections.unmodifiableList(filters);
     }
 
-    public Captures captures() {
+    public ChangeCapture captures() {
         return following.captures();
     }
 

@@ -7,7 +7,7 @@ import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.operate.StatusReader;
-import io.bloomgate.daemon.source.settle.Replicas;
+import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import io.bloomgate.format.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -65,7 +65,7 @@ class StatusMeters {
         return status.get().replicas().stream()
                 .filter(replica -> replica.address().equals(address))
                 .findFirst()
-                .map(Replicas.Standing::lagMillis)
+                .map(ReplicaVisibility.Standing::lagMillis)
                 .orElse(null);
     }
 

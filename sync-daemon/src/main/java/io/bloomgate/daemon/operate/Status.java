@@ -3,7 +3,7 @@ package io.bloomgate.daemon.operate;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.History;
-import io.bloomgate.daemon.source.settle.Replicas;
+import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ public record Status(
         @Nullable String problem,
         @Nullable Long lagMillis,
         List<FilterStatus> filters,
-        List<Replicas.Standing> replicas,
+        List<ReplicaVisibility.Standing> replicas,
         List<Notice> notices) {
     /** Whether this daemon writes. */
     public enum Role {

@@ -20,7 +20,7 @@ import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.rebuild.Rebuild;
 import io.bloomgate.daemon.rebuild.Rebuilder;
 import io.bloomgate.daemon.redis.RedisErrors;
-import io.bloomgate.daemon.source.Captures;
+import io.bloomgate.daemon.source.connection.ChangeCapture;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,7 +49,7 @@ public class StatusReader {
         var role = daemon.role().orElse(null);
         if (role instanceof Term term) {
             Instant next = schedule.next().orElse(null);
-            Captures captures = term.captures();
+            ChangeCapture captures = term.captures();
             Long lagMillis = captures.lag().map(Duration::toMillis).orElse(null);
             List<FilterStatus> filters = term.filters().stream()
                     .map(filter -> of(filter, captures, next))
@@ -133,7 +133,7 @@ public class StatusReader {
                 null);
     }
 
-    private static FilterStatus of(LedFilter filter, Captures captures, @Nullable Instant nextRebuild) {
+    private static FilterStatus of(LedFilter filter, ChangeCapture captures, @Nullable Instant nextRebuild) {
         Rebuilder.Report rebuilds = filter.rebuilder().report();
         Verdict verdict = verdict(filter, captures, rebuilds);
         Optional<Generation> bits =
@@ -191,7 +191,7 @@ public class StatusReader {
         return Math.pow(-Math.expm1(-hashes * (double) bits.keys() / size), hashes);
     }
 
-    private static Verdict verdict(LedFilter filter, Captures captures, Rebuilder.Report rebuilds) {
+    private static Verdict verdict(LedFilter filter, ChangeCapture captures, Rebuilder.Report rebuilds) {
         Publisher publisher = filter.publisher();
         Optional<String> obstacle = filter.refusal().or(captures::obstacle).or(filter::whyNoFences);
         if (obstacle.isPresent()) {

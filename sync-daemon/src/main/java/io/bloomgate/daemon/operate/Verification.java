@@ -9,9 +9,9 @@ import io.bloomgate.daemon.filter.WrittenKey;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.KeyScan;
 import io.bloomgate.daemon.rebuild.Rebuildable;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.inspect.Table;
-import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.schema.TableSchema;
+import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
@@ -152,12 +152,12 @@ public final class Verification {
             // Only committed rows count here, so no key is looked up as one that may be hidden.
             KeyScan.scan(shards.all(), throttle, List.of(), new KeyScan.Keys() {
                 @Override
-                public void committed(Table table, byte[] stored) {
+                public void committed(TableSchema table, byte[] stored) {
                     compare(table.key().columnValue(stored), copy, installed);
                 }
 
                 @Override
-                public void hidden(Table table, byte[] stored) {}
+                public void hidden(TableSchema table, byte[] stored) {}
 
                 @Override
                 public void uncount(long repeated) {

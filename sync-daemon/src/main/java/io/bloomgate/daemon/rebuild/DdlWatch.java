@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.JdbcConnection;
 import io.bloomgate.daemon.config.TableName;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.inspect.Sql;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.Sql;
 import io.bloomgate.daemon.threads.Workers;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -71,7 +71,7 @@ final class DdlWatch implements AutoCloseable {
     private final ScheduledExecutorService thread = workers.startPool("ddl-watch", 1);
 
     // Only that thread uses these.
-    private @Nullable Primary prober;
+    private @Nullable PrimaryConnection prober;
     private long pausedUntil = System.nanoTime();
     private boolean hasWarned;
 
@@ -105,7 +105,7 @@ final class DdlWatch implements AutoCloseable {
             return;
         }
         try {
-            Primary asking = connected();
+            PrimaryConnection asking = connected();
             if (queriesWait(asking, table) && holdsLock(asking, connection, table) && !isOver.getAndSet(true)) {
                 LOG.info("A scan of {} gives way to DDL or a lock, and will repeat its statement.", table);
                 kill(asking, connection);
@@ -123,7 +123,7 @@ final class DdlWatch implements AutoCloseable {
         }
     }
 
-    private Primary connected() throws SQLException {
+    private PrimaryConnection connected() throws SQLException {
         if (prober == null) {
             prober = shard.database().connectTo(shard.inspection().server());
             if (prober.server().mariaDb()) {
@@ -133,7 +133,7 @@ final class DdlWatch implements AutoCloseable {
         return prober;
     }
 
-    private static boolean queriesWait(Primary asking, TableName table) throws SQLException {
+    private static boolean queriesWait(PrimaryConnection asking, TableName table) throws SQLException {
         // The function keeps the answer out of MariaDB's query cache, which takes no lock.
         String probe = "SELECT " + (asking.server().mariaDb() ? "" : MYSQL_PROBE_LIMIT) + "CONNECTION_ID() FROM "
                 + table.quoted() + " LIMIT 0";
@@ -152,14 +152,15 @@ final class DdlWatch implements AutoCloseable {
     }
 
     /** It does not if it waits for the table itself, or if the rest of its rows are already in the socket. */
-    private static boolean holdsLock(Primary asking, Watched connection, TableName table) throws SQLException {
+    private static boolean holdsLock(PrimaryConnection asking, Watched connection, TableName table)
+            throws SQLException {
         return Sql.rows(asking.connection(), "SHOW FULL PROCESSLIST").stream()
                 .anyMatch(session -> session.get(ID).equals(connection.id())
                         && session.get(STATEMENT).contains(table.quoted())
                         && !session.get(STATE).startsWith("Waiting for table"));
     }
 
-    private static void kill(Primary asking, Watched connection) throws SQLException {
+    private static void kill(PrimaryConnection asking, Watched connection) throws SQLException {
         try {
             // KILL QUERY would not wake a statement that waits for room in its socket.
             execute(asking, "KILL CONNECTION " + Long.parseLong(connection.id()));
@@ -169,7 +170,7 @@ final class DdlWatch implements AutoCloseable {
         }
     }
 
-    private static void execute(Primary primary, String sql) throws SQLException {
+    private static void execute(PrimaryConnection primary, String sql) throws SQLException {
         try (Statement statement = primary.connection().createStatement()) {
             statement.execute(sql);
         }

@@ -7,14 +7,14 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.TableName;
-import io.bloomgate.daemon.filter.Newcomers;
-import io.bloomgate.daemon.source.inspect.Indexes;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.inspect.Sql;
-import io.bloomgate.daemon.source.inspect.Table;
-import io.bloomgate.daemon.source.inspect.TableKey;
-import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.daemon.filter.KeysSinceScan;
+import io.bloomgate.daemon.source.keys.TableKey;
+import io.bloomgate.daemon.source.schema.Indexes;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.schema.TableSchema;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.Sql;
+import io.bloomgate.daemon.source.server.Throttle;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A commit is in the binlog before a {@code SELECT} sees it: briefly as a rule, but for any length of time under
  * semi-synchronous replication or XA. The stream may have passed such a row before the scan began. So a key that may be
  * hidden is read twice: first uncommitted, which sees that row, then committed, which sees rows whose delete may yet
- * roll back. Unless the {@link Newcomers} are known, any key may be.
+ * roll back. Unless the {@link KeysSinceScan} are known, any key may be.
  */
 public final class KeyScan {
     private static final int KEYS_PER_LOOKUP = 200;
@@ -52,7 +52,7 @@ public final class KeyScan {
     private final Shards.Shard shard;
     private final Throttle throttle;
     private final DdlWatch ddlWatch;
-    private @Nullable Primary primary;
+    private @Nullable PrimaryConnection primary;
     private DdlWatch.@Nullable Watched watched;
 
     // What each new connection is set to. Zero is no limit.
@@ -62,10 +62,10 @@ public final class KeyScan {
     /** Any method may throw to end the scan. */
     public interface Keys {
         /** Once for each row that a committed read has seen. */
-        void committed(Table table, byte[] stored);
+        void committed(TableSchema table, byte[] stored);
 
         /** An uncommitted read has seen it, and the committed read that followed may not have. */
-        void hidden(Table table, byte[] stored);
+        void hidden(TableSchema table, byte[] stored);
 
         /** The last so many committed rows must not be counted, since their statement begins again. */
         void uncount(long rows);
@@ -92,14 +92,14 @@ public final class KeyScan {
     }
 
     /**
-     * Gives every key on these servers to {@link Keys#committed} or {@link Keys#hidden}. {@code newcomers}: null if
+     * Gives every key on these servers to {@link Keys#committed} or {@link Keys#hidden}. {@code keysSinceScan}: null if
      * they are not known.
      */
     public static void scan(
-            List<Shards.Shard> shards, Throttle throttle, @Nullable List<Newcomers.Row> newcomers, Keys keys) {
+            List<Shards.Shard> shards, Throttle throttle, @Nullable List<KeysSinceScan.Row> keysSinceScan, Keys keys) {
         for (Shards.Shard shard : shards) {
             run(shard, throttle, scan -> {
-                scan.scan(newcomers, keys);
+                scan.scan(keysSinceScan, keys);
                 return scan;
             });
         }
@@ -141,7 +141,7 @@ public final class KeyScan {
     /** Counts rows, so a column that is not unique gets a filter with room to spare. */
     long count() throws SQLException {
         long rows = 0;
-        for (Table table : shard.inspection().tables()) {
+        for (TableSchema table : shard.inspection().tables()) {
             rows += numbers(
                             table,
                             TRANSACTION_READ_UNCOMMITTED,
@@ -162,7 +162,7 @@ public final class KeyScan {
     }
 
     public boolean exists(byte[] columnValue) throws SQLException {
-        for (Table table : shard.inspection().tables()) {
+        for (TableSchema table : shard.inspection().tables()) {
             String condition = table.key().hasValue(columnValue) + " LIMIT 1";
             if (!numbers(table, TRANSACTION_READ_COMMITTED, "1", condition).isEmpty()) {
                 return true;
@@ -171,16 +171,17 @@ public final class KeyScan {
         return false;
     }
 
-    private void scan(@Nullable List<Newcomers.Row> newcomers, Keys keys) throws SQLException {
-        Map<TableName, List<Newcomers.Row>> byTable =
-                newcomers == null ? Map.of() : newcomers.stream().collect(Collectors.groupingBy(Newcomers.Row::table));
-        for (Table table : shard.inspection().tables()) {
+    private void scan(@Nullable List<KeysSinceScan.Row> keysSinceScan, Keys keys) throws SQLException {
+        Map<TableName, List<KeysSinceScan.Row>> byTable = keysSinceScan == null
+                ? Map.of()
+                : keysSinceScan.stream().collect(Collectors.groupingBy(KeysSinceScan.Row::table));
+        for (TableSchema table : shard.inspection().tables()) {
             Indexes indexes = Indexes.of(connection(), table.name());
             // Without an index, each range would cost a pass over the whole table.
             List<String> order = indexes.orderOf(table.key().names()).orElse(null);
             if (!table.key().hasReliableOrder() || order == null) {
                 scanWhole(table, keys);
-            } else if (newcomers == null || !indexes.areUnique(table.key().names())) {
+            } else if (keysSinceScan == null || !indexes.areUnique(table.key().names())) {
                 // Where rows share a key, one that is visible says nothing of another that is hidden, and may outlive
                 // it.
                 scanTwice(table, order, keys);
@@ -191,7 +192,7 @@ public final class KeyScan {
         }
     }
 
-    private void scanWhole(Table table, Keys keys) throws SQLException {
+    private void scanWhole(TableSchema table, Keys keys) throws SQLException {
         // Under a low cap, the rows are taken very slowly.
         haveServerWait(Duration.ofDays(1));
         throttle.giveWay(connection());
@@ -212,7 +213,7 @@ public final class KeyScan {
         };
     }
 
-    private void scanOnce(Table table, List<String> order, Keys keys) throws SQLException {
+    private void scanOnce(TableSchema table, List<String> order, Keys keys) throws SQLException {
         int limit = throttle.rowsPerStep();
         for (String after = ""; after != null; ) {
             List<byte[]> range = list(table, TRANSACTION_READ_COMMITTED, after + inOrder(order) + " LIMIT " + limit);
@@ -221,7 +222,7 @@ public final class KeyScan {
         }
     }
 
-    private void scanTwice(Table table, List<String> order, Keys keys) throws SQLException {
+    private void scanTwice(TableSchema table, List<String> order, Keys keys) throws SQLException {
         int limit = throttle.rowsPerStep();
         for (String after = ""; after != null; ) {
             List<byte[]> dirty = list(table, TRANSACTION_READ_UNCOMMITTED, after + inOrder(order) + " LIMIT " + limit);
@@ -238,9 +239,10 @@ public final class KeyScan {
         }
     }
 
-    private void lookUp(Table table, List<String> order, List<Newcomers.Row> newcomers, Keys keys) throws SQLException {
-        for (List<Newcomers.Row> some : Lists.partition(newcomers, KEYS_PER_LOOKUP)) {
-            String among = " AND " + table.key().isAmong(Lists.transform(some, Newcomers.Row::stored));
+    private void lookUp(TableSchema table, List<String> order, List<KeysSinceScan.Row> keysSinceScan, Keys keys)
+            throws SQLException {
+        for (List<KeysSinceScan.Row> some : Lists.partition(keysSinceScan, KEYS_PER_LOOKUP)) {
+            String among = " AND " + table.key().isAmong(Lists.transform(some, KeysSinceScan.Row::stored));
             List<byte[]> dirty = list(table, TRANSACTION_READ_UNCOMMITTED, among + inOrder(order) + NO_LIMIT);
             // The scan that follows reports those that are visible.
             readAgain(table, dirty, among + inOrder(order), visible -> {}, rows -> {}, keys);
@@ -249,7 +251,7 @@ public final class KeyScan {
 
     /** Follows an uncommitted read with a committed one, and reports the keys that only the first has seen. */
     private void readAgain(
-            Table table,
+            TableSchema table,
             List<byte[]> dirty,
             String clauses,
             Consumer<byte[]> committed,
@@ -274,7 +276,7 @@ public final class KeyScan {
                 .forEach(key -> keys.hidden(table, key));
     }
 
-    private List<byte[]> list(Table table, int isolation, String clauses) throws SQLException {
+    private List<byte[]> list(TableSchema table, int isolation, String clauses) throws SQLException {
         throttle.giveWay(connection());
         List<byte[]> keys = new ArrayList<>();
         read(table, isolation, clauses, keys::add, rows -> keys.clear());
@@ -282,7 +284,8 @@ public final class KeyScan {
         return keys;
     }
 
-    private void read(Table table, int isolation, String clauses, Consumer<byte[]> keys, LongConsumer beforeRepeat)
+    private void read(
+            TableSchema table, int isolation, String clauses, Consumer<byte[]> keys, LongConsumer beforeRepeat)
             throws SQLException {
         TableKey key = table.key();
         select(
@@ -294,7 +297,8 @@ public final class KeyScan {
                 beforeRepeat);
     }
 
-    private List<Long> numbers(Table table, int isolation, String selected, String condition) throws SQLException {
+    private List<Long> numbers(TableSchema table, int isolation, String selected, String condition)
+            throws SQLException {
         List<Long> numbers = new ArrayList<>();
         select(table, isolation, selected, condition, row -> numbers.add(row.getLong(1)), rows -> numbers.clear());
         return numbers;
@@ -306,7 +310,7 @@ public final class KeyScan {
      * @param beforeRepeat is told how many rows the reader was given by the attempt that gave way
      */
     private void select(
-            Table table,
+            TableSchema table,
             int isolation,
             String selected,
             String condition,

@@ -6,11 +6,11 @@ import com.google.common.base.Stopwatch;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
-import io.bloomgate.daemon.filter.Newcomers;
+import io.bloomgate.daemon.filter.KeysSinceScan;
 import io.bloomgate.daemon.filter.Sizing;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.inspect.Table;
-import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.schema.TableSchema;
+import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import java.time.Duration;
@@ -150,8 +150,8 @@ public final class Rebuild {
 
     /** Saves counting the rows. Null if there is no estimate, or it turns out wrong, as after many deletes. */
     private @Nullable Generation buildFromEstimate() throws InterruptedException {
-        Optional<Long> estimate =
-                state.serving().flatMap(old -> old.newcomers().all().map(added -> old.scannedRows() + added.size()));
+        Optional<Long> estimate = state.serving()
+                .flatMap(old -> old.keysSinceScan().all().map(added -> old.scannedRows() + added.size()));
         if (estimate.isEmpty()) {
             return null;
         }
@@ -177,9 +177,9 @@ public final class Rebuild {
         begin(next);
         // Read only now: each key that the stream brings later goes to the next generation too.
         Generation old = state.serving().orElse(null);
-        List<Newcomers.Row> newcomers =
-                old == null ? null : old.newcomers().all().orElse(null);
-        return scan(next, shards.all(), old, newcomers);
+        List<KeysSinceScan.Row> keysSinceScan =
+                old == null ? null : old.keysSinceScan().all().orElse(null);
+        return scan(next, shards.all(), old, keysSinceScan);
     }
 
     private void begin(Generation next) {
@@ -194,12 +194,12 @@ public final class Rebuild {
             Generation next,
             List<Shards.Shard> servers,
             @Nullable Generation old,
-            @Nullable List<Newcomers.Row> newcomers)
+            @Nullable List<KeysSinceScan.Row> keysSinceScan)
             throws InterruptedException {
         try (BulkAdder bits = new BulkAdder(next, old)) {
             Scanning keys = new Scanning(next, bits);
             try {
-                KeyScan.scan(servers, throttle, newcomers, keys);
+                KeyScan.scan(servers, throttle, keysSinceScan, keys);
             } finally {
                 checkForDrift(old, bits.finish());
             }
@@ -219,7 +219,7 @@ public final class Rebuild {
         }
 
         @Override
-        public void committed(Table table, byte[] stored) {
+        public void committed(TableSchema table, byte[] stored) {
             bits.add(encoding.hash(table.key().columnValue(stored)));
             scanned.setOpaque(++rows);
             if (rows % KEYS_BETWEEN_CHECKS == 0 && !state.isBuilding(next)) {
@@ -228,9 +228,9 @@ public final class Rebuild {
         }
 
         @Override
-        public void hidden(Table table, byte[] stored) {
+        public void hidden(TableSchema table, byte[] stored) {
             next.add(encoding.hash(table.key().columnValue(stored)));
-            next.newcomers().add(new Newcomers.Row(table.name(), stored));
+            next.keysSinceScan().add(new KeysSinceScan.Row(table.name(), stored));
         }
 
         @Override

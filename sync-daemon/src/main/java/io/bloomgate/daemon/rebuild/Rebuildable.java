@@ -4,8 +4,8 @@ import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.publish.Publisher;
-import io.bloomgate.daemon.source.inspect.Shards;
-import io.bloomgate.daemon.source.inspect.Throttle;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.server.Throttle;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 

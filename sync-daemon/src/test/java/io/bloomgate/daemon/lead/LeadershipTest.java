@@ -1,13 +1,13 @@
 package io.bloomgate.daemon.lead;
 
-import static io.bloomgate.daemon.source.Capture.Contact.CONNECTING;
-import static io.bloomgate.daemon.source.Capture.Contact.CUT_OFF;
-import static io.bloomgate.daemon.source.Capture.Contact.STREAMING;
+import static io.bloomgate.daemon.source.connection.ServerStream.Contact.CONNECTING;
+import static io.bloomgate.daemon.source.connection.ServerStream.Contact.CUT_OFF;
+import static io.bloomgate.daemon.source.connection.ServerStream.Contact.STREAMING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Ticker;
-import io.bloomgate.daemon.source.Capture.Contact;
+import io.bloomgate.daemon.source.connection.ServerStream.Contact;
 import java.time.Duration;
 import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.Test;

@@ -2,7 +2,7 @@ package io.bloomgate.e2e.keys;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.bloomgate.daemon.source.inspect.CollationProbe;
+import io.bloomgate.daemon.source.keys.CollationProbe;
 import io.bloomgate.format.Weights;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;

@@ -15,14 +15,14 @@ import io.bloomgate.daemon.lead.RedisLeases;
 import io.bloomgate.daemon.redis.RedisErrors;
 import io.bloomgate.daemon.redis.RedisLink;
 import io.bloomgate.daemon.source.debezium.BinlogLogin;
-import io.bloomgate.daemon.source.inspect.Database;
-import io.bloomgate.daemon.source.inspect.Hosting;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Inspector;
-import io.bloomgate.daemon.source.inspect.LastingErrors;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Server;
-import io.bloomgate.daemon.source.inspect.Shards;
+import io.bloomgate.daemon.source.schema.FilterInspector;
+import io.bloomgate.daemon.source.schema.FilterSchema;
+import io.bloomgate.daemon.source.schema.Shards;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.Hosting;
+import io.bloomgate.daemon.source.server.PermanentErrors;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.ServerInfo;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import jakarta.inject.Singleton;
@@ -51,7 +51,7 @@ public class Check {
     private final List<Finding> findings = new ArrayList<>();
     private final List<Forecast> forecasts = new ArrayList<>();
 
-    private @Nullable Server server;
+    private @Nullable ServerInfo server;
 
     /** The one that is being checked. */
     private Database database;
@@ -86,7 +86,7 @@ public class Check {
     }
 
     private void checkDatabase() throws SQLException {
-        try (Primary primary = database.connect()) {
+        try (PrimaryConnection primary = database.connect()) {
             server = database.equals(databases.get(0)) ? primary.server() : server;
             findings.add(OK.about(
                     "database",
@@ -111,21 +111,21 @@ public class Check {
         }
     }
 
-    private void checkBinlogLogin(Primary primary) throws SQLException {
+    private void checkBinlogLogin(PrimaryConnection primary) throws SQLException {
         try {
             BinlogLogin.attempt(database.url(), primary);
             findings.add(OK.about("binlog login", "the server sends its binlog to the stream's own client"));
         } catch (IOException e) {
-            throw new LastingErrors(database.url())
+            throw new PermanentErrors(database.url())
                     .refusalFor(e)
                     .orElse(new Refusal("SQL works, but the stream's own client failed (" + RootCause.of(e)
                             + "). If a proxy stands between, it must pass replication through."));
         }
     }
 
-    private void checkFilter(Primary primary, FilterSpec spec) throws SQLException {
+    private void checkFilter(PrimaryConnection primary, FilterSpec spec) throws SQLException {
         String subject = "filter " + spec.filter();
-        Inspection inspection = Inspector.inspect(primary, spec, database.isOnlyServer(), List.of());
+        FilterSchema inspection = FilterInspector.inspect(primary, spec, database.isOnlyServer(), List.of());
         shards.put(spec, new Shards.Shard(database, inspection));
         TableAdvice advice = new TableAdvice(primary, inspection, subject);
         findings.add(OK.about(subject, "%s", database.about(spec + ": " + advice.summary())));
@@ -176,7 +176,7 @@ public class Check {
         try {
             step.run();
         } catch (SQLException | Refusal e) {
-            String problem = new LastingErrors(database.url())
+            String problem = new PermanentErrors(database.url())
                     .refusalFor(e)
                     .map(Refusal::getMessage)
                     .orElse(database.explain(e));

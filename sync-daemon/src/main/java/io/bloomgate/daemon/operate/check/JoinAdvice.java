@@ -5,9 +5,9 @@ import static io.bloomgate.daemon.operate.check.Finding.Level.NOTE;
 
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.TableName;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Sql;
+import io.bloomgate.daemon.source.schema.FilterSchema;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Suggests joins from the foreign keys to and from a filter's table, and says what its joins will cost. */
-record JoinAdvice(Primary primary, Inspection inspection, FilterSpec spec, String subject) {
+record JoinAdvice(PrimaryConnection primary, FilterSchema inspection, FilterSpec spec, String subject) {
     private static final int MAX_SUGGESTED = 32;
 
     List<Finding> findings(boolean isOnlyServer) throws SQLException {

@@ -10,11 +10,11 @@ import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.source.inspect.Applied;
-import io.bloomgate.daemon.source.inspect.Commits;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Replica;
-import io.bloomgate.daemon.source.inspect.Written;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.visibility.CommitStatus;
+import io.bloomgate.daemon.source.visibility.PrimaryProgress;
+import io.bloomgate.daemon.source.visibility.ReplicaConnection;
+import io.bloomgate.daemon.source.visibility.ReplicaProgress;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
@@ -26,12 +26,12 @@ final class ReplicaCheck {
 
     private ReplicaCheck() {}
 
-    static Finding of(DatabaseUrl url, Primary primary) {
+    static Finding of(DatabaseUrl url, PrimaryConnection primary) {
         String subject = "replica " + url.address();
-        try (Replica replica = Replica.connect(url, primary)) {
-            Applied applied = replica.applied();
+        try (ReplicaConnection replica = ReplicaConnection.connect(url, primary)) {
+            ReplicaProgress applied = replica.applied();
             BinlogPosition end = primary.end();
-            Written written = Commits.of(primary).written(end);
+            PrimaryProgress written = CommitStatus.of(primary).written(end);
             Optional<String> misfit = applied.misfit(written);
             if (misfit.isPresent()) {
                 return PROBLEM.about(subject, "%s All loads would read the primary.", misfit.get());

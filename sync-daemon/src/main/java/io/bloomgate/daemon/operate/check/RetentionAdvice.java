@@ -6,8 +6,8 @@ import static io.bloomgate.daemon.operate.check.Finding.Level.OK;
 
 import com.google.common.primitives.Longs;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
-import io.bloomgate.daemon.source.inspect.Hosting;
-import io.bloomgate.daemon.source.inspect.Sql;
+import io.bloomgate.daemon.source.server.Hosting;
+import io.bloomgate.daemon.source.server.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

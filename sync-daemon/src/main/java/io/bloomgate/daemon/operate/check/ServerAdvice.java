@@ -4,9 +4,9 @@ import static io.bloomgate.daemon.operate.check.Finding.Level.ADVICE;
 import static io.bloomgate.daemon.operate.check.Finding.Level.NOTE;
 import static io.bloomgate.daemon.operate.check.Finding.Level.OK;
 
-import io.bloomgate.daemon.source.inspect.Dialect;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Sql;
+import io.bloomgate.daemon.source.server.Dialect;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.Sql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -17,9 +17,9 @@ final class ServerAdvice {
     private static final Pattern WRITING =
             Pattern.compile("GRANT (?:[A-Z_ ]+, )*(ALL PRIVILEGES|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|SUPER)\\b.*");
 
-    private final Primary primary;
+    private final PrimaryConnection primary;
 
-    ServerAdvice(Primary primary) {
+    ServerAdvice(PrimaryConnection primary) {
         this.primary = primary;
     }
 

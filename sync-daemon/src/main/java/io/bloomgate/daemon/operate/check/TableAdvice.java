@@ -7,14 +7,14 @@ import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.config.TablePattern;
-import io.bloomgate.daemon.source.inspect.Cascade;
-import io.bloomgate.daemon.source.inspect.Cascade.Action;
-import io.bloomgate.daemon.source.inspect.ForeignKeys;
-import io.bloomgate.daemon.source.inspect.Indexes;
-import io.bloomgate.daemon.source.inspect.Inspection;
-import io.bloomgate.daemon.source.inspect.Primary;
-import io.bloomgate.daemon.source.inspect.Sql;
-import io.bloomgate.daemon.source.inspect.Table;
+import io.bloomgate.daemon.source.schema.CascadingForeignKey;
+import io.bloomgate.daemon.source.schema.CascadingForeignKey.Action;
+import io.bloomgate.daemon.source.schema.FilterSchema;
+import io.bloomgate.daemon.source.schema.ForeignKeyGraph;
+import io.bloomgate.daemon.source.schema.Indexes;
+import io.bloomgate.daemon.source.schema.TableSchema;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.Sql;
 import io.bloomgate.format.KeyEncoding;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a filter's tables will cost. It reads the catalogue only, and no row. */
-record TableAdvice(Primary primary, Inspection inspection, String subject) {
+record TableAdvice(PrimaryConnection primary, FilterSchema inspection, String subject) {
     private static final int MAX_NAMED = 3;
     private static final int MAX_LISTED = 256;
 
@@ -59,7 +59,7 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
         return Optional.of(NOTE.about(
                 subject,
                 "it follows %s.%s",
-                some(Lists.transform(inspection.tables(), Table::name), MAX_LISTED),
+                some(Lists.transform(inspection.tables(), TableSchema::name), MAX_LISTED),
                 keyless.isEmpty()
                         ? ""
                         : " It passes over these, which lack the key: " + some(keyless, MAX_LISTED) + "."));
@@ -68,7 +68,7 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
     /** InnoDB's estimate. */
     long rows() throws SQLException {
         long rows = 0;
-        for (Table table : inspection.tables()) {
+        for (TableSchema table : inspection.tables()) {
             for (List<String> row : Sql.rows(
                     primary.connection(),
                     "SELECT COALESCE(TABLE_ROWS, 0) FROM information_schema.TABLES" + Sql.OF_TABLE,
@@ -81,8 +81,8 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
     }
 
     Optional<Finding> missingIndex() throws SQLException {
-        List<Table> bare = new ArrayList<>();
-        for (Table table : inspection.tables()) {
+        List<TableSchema> bare = new ArrayList<>();
+        for (TableSchema table : inspection.tables()) {
             if (Indexes.of(primary.connection(), table.name())
                             .orderOf(table.key().names())
                             .isEmpty()
@@ -96,13 +96,13 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
                         subject,
                         "no index begins with the whole key in %s, so a rebuild reads the table in one long statement."
                                 + " Run ALTER TABLE %s ADD INDEX (%s)",
-                        some(bare.stream().map(Table::name).toList()),
+                        some(bare.stream().map(TableSchema::name).toList()),
                         first.name().quoted(),
                         first.key().quoted()));
     }
 
     List<Finding> cascades() {
-        ForeignKeys keys = inspection.foreignKeys();
+        ForeignKeyGraph keys = inspection.foreignKeys();
         return Stream.of(
                         parents(cascade -> cascade.onDelete() != Action.NONE && !cascade.canBeLookedUp())
                                 .map(parents -> ADVICE.about(
@@ -121,10 +121,10 @@ record TableAdvice(Primary primary, Inspection inspection, String subject) {
                 .toList();
     }
 
-    private Optional<String> parents(Predicate<Cascade> kind) {
+    private Optional<String> parents(Predicate<CascadingForeignKey> kind) {
         List<TableName> parents = inspection.foreignKeys().all().stream()
                 .filter(kind)
-                .map(Cascade::parent)
+                .map(CascadingForeignKey::parent)
                 .distinct()
                 .toList();
         return parents.isEmpty() ? Optional.empty() : Optional.of(some(parents));

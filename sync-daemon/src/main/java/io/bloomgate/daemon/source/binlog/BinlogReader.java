@@ -122,7 +122,7 @@ public final class BinlogReader {
     private Event decodeOrUnknown(Header header, EventInput body) throws IOException {
         try {
             return decode(header, body);
-        } catch (UnreadableEvent e) {
+        } catch (UnreadableEventException e) {
             return new Event.Unknown(header.type());
         }
     }

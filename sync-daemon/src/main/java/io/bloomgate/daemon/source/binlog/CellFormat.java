@@ -53,7 +53,7 @@ public record CellFormat(Kind kind, int bytes, int precision) {
             case 245 -> of(Kind.JSON, metadata.nextByte());
             case 140, 242, 252, 255 -> of(Kind.LARGE, metadata.nextByte()); // BLOB and its kin, VECTOR, GEOMETRY
             case 141 -> of(Kind.LARGE, string(metadata.number(2)).bytes); // MariaDB's compressed VARCHAR
-            default -> throw new UnreadableEvent("a column has the unknown type " + type);
+            default -> throw new UnreadableEventException("a column has the unknown type " + type);
         };
     }
 

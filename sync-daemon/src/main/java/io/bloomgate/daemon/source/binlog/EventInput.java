@@ -139,7 +139,7 @@ final class EventInput extends InputStream {
 
     private void require(long length) {
         if (length < 0 || length > remaining()) {
-            throw new UnreadableEvent("the event is shorter than its parts");
+            throw new UnreadableEventException("the event is shorter than its parts");
         }
     }
 }

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.sql.SQLException;
@@ -23,7 +23,7 @@ public final class BinlogLogin {
     private BinlogLogin() {}
 
     /** Logs in, asks for the binlog from its end, and hangs up at the first event, which a server sends at once. */
-    public static void attempt(DatabaseUrl url, Primary primary) throws SQLException, IOException {
+    public static void attempt(DatabaseUrl url, PrimaryConnection primary) throws SQLException, IOException {
         BinlogPosition end = primary.end();
         BinaryLogClient client = new BinaryLogClient(url.host(), url.port(), url.user(), url.password());
         // Such a client gives no server id, so it cannot push a daemon or a replica off the server.

@@ -8,12 +8,12 @@ import com.github.shyiko.mysql.binlog.network.ServerException;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.source.BinlogConnection;
-import io.bloomgate.daemon.source.BrokenHistory;
-import io.bloomgate.daemon.source.Tap;
 import io.bloomgate.daemon.source.binlog.BinlogReader;
-import io.bloomgate.daemon.source.inspect.LastingErrors;
-import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.connection.BinlogConnection;
+import io.bloomgate.daemon.source.dispatch.EventDispatcher;
+import io.bloomgate.daemon.source.server.BinlogGapException;
+import io.bloomgate.daemon.source.server.PermanentErrors;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.pipeline.ChangeEventSourceCoordinator;
@@ -36,8 +36,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One run of the embedded engine. Debezium checks the server, logs in, and asks for the binlog from a given position.
- * The events then go through a {@link BinlogReader} to the {@link Tap}, and not to Debezium's handlers. Those hold each
- * row whole in memory, drop some changes in silence, and would have to be restarted at each change of a table.
+ * The events then go through a {@link BinlogReader} to the {@link EventDispatcher}, and not to Debezium's handlers.
+ * Those hold each row whole in memory, drop some changes in silence, and would have to be restarted at each change of a
+ * table.
  */
 public final class DebeziumStream implements BinlogConnection {
     private static final Logger LOG = LoggerFactory.getLogger(DebeziumStream.class);
@@ -51,15 +52,16 @@ public final class DebeziumStream implements BinlogConnection {
 
     private final String name = "bloomgate-" + UUID.randomUUID();
     private final BinlogPosition start;
-    private final Tap tap;
+    private final EventDispatcher dispatcher;
     private final BinlogTls tls;
     private final DebeziumEngine<?> engine;
     private final CompletableFuture<Void> closable = new CompletableFuture<>();
     private final CompletableFuture<ChangeEventSourceCoordinator<?, ?>> started = new CompletableFuture<>();
 
-    public DebeziumStream(DatabaseUrl url, Primary primary, BinlogPosition start, Tap tap) throws SQLException {
+    public DebeziumStream(DatabaseUrl url, PrimaryConnection primary, BinlogPosition start, EventDispatcher dispatcher)
+            throws SQLException {
         this.start = start;
-        this.tap = tap;
+        this.dispatcher = dispatcher;
         tls = new BinlogTls(url, primary.isEncrypted());
         engine = DebeziumEngine.create(Connect.class)
                 .using(EngineSettings.of(name, url, tls, primary))
@@ -73,7 +75,9 @@ public final class DebeziumStream implements BinlogConnection {
                     RUNNING.remove(name);
                     started.cancel(false);
                     Throwable cause = failure == null ? new IllegalStateException(message) : failure;
-                    new LastingErrors(url).refusalFor(cause).ifPresentOrElse(tap::fail, () -> tap.fail(cause));
+                    new PermanentErrors(url)
+                            .refusalFor(cause)
+                            .ifPresentOrElse(dispatcher::fail, () -> dispatcher.fail(cause));
                 })
                 // No row reaches the engine.
                 .notifying((records, committer) -> {})
@@ -143,13 +147,13 @@ public final class DebeziumStream implements BinlogConnection {
     private void fail(Throwable failure) {
         if (failure instanceof ServerException refusal
                 && refusal.getErrorCode() == MysqlErrorNumbers.ER_SOURCE_FATAL_ERROR_READING_BINLOG) {
-            tap.fail(new BrokenHistory("The binlog cannot be read: " + failure.getMessage()));
+            dispatcher.fail(new BinlogGapException("The binlog cannot be read: " + failure.getMessage()));
         } else if (failure instanceof SocketTimeoutException) {
-            tap.fail(new IOException("The binlog connection has gone silent."));
+            dispatcher.fail(new IOException("The binlog connection has gone silent."));
         } else if (failure instanceof EOFException) {
-            tap.fail(new IOException(CLOSED));
+            dispatcher.fail(new IOException(CLOSED));
         } else {
-            tap.fail(failure);
+            dispatcher.fail(failure);
         }
     }
 
@@ -158,7 +162,7 @@ public final class DebeziumStream implements BinlogConnection {
         @Override
         public Event nextEvent(ByteArrayInputStream wire) throws IOException {
             try {
-                new BinlogReader(tap).read(wire);
+                new BinlogReader(dispatcher).read(wire);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 fail(e);
@@ -184,7 +188,7 @@ public final class DebeziumStream implements BinlogConnection {
 
         @Override
         public void onDisconnect(BinaryLogClient client) {
-            tap.fail(new IOException(CLOSED));
+            dispatcher.fail(new IOException(CLOSED));
         }
     }
 }

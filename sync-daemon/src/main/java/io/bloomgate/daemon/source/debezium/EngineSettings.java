@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.source.debezium;
 
 import io.bloomgate.daemon.config.DatabaseUrl;
-import io.bloomgate.daemon.source.inspect.Primary;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
 import java.security.SecureRandom;
 import java.util.Properties;
 import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
@@ -10,7 +10,7 @@ import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
 final class EngineSettings {
     private EngineSettings() {}
 
-    static Properties of(String name, DatabaseUrl url, BinlogTls tls, Primary primary) {
+    static Properties of(String name, DatabaseUrl url, BinlogTls tls, PrimaryConnection primary) {
         boolean mariaDb = primary.server().mariaDb();
         Properties settings = new Properties();
         settings.put("name", name);

@@ -7,7 +7,9 @@ import io.debezium.relational.history.HistoryRecord;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Tells Debezium that it knows the tables already. It decodes no row, and its parser rejects some real definitions. */
+/**
+ * Tells Debezium that it knows the tables already. It decodes no row, and its parser rejects some real schemaTracker.
+ */
 public final class NoSchema extends AbstractSchemaHistory {
     /** Debezium calls this on its streaming thread before that connects, which makes it the moment to attach. */
     @Override

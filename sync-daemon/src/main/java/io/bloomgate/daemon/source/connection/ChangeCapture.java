@@ -1,0 +1,213 @@
+package io.bloomgate.daemon.source.connection;
+
+import com.google.common.base.Ticker;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.config.TablePattern;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.Checkpoints;
+import io.bloomgate.daemon.source.dispatch.Subscriber;
+import io.bloomgate.daemon.source.server.BinlogFiles;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.ServerInfo;
+import io.bloomgate.daemon.source.visibility.ChangeClock;
+import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
+import io.bloomgate.daemon.threads.Pace;
+import io.bloomgate.daemon.threads.Workers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The streams of all servers. Each goes on whatever befalls the others, and a fence covers them all. */
+public final class ChangeCapture implements AutoCloseable {
+    private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+
+    /** Runs while no session is open, and so may move the filters' checkpoints. */
+    public interface WhilePaused {
+        void run(Predicate<Checkpoints> canReplay);
+    }
+
+    private final List<ServerStream> all;
+    private final List<Asker> askers = new ArrayList<>();
+    private final ChangeClock clock = new ChangeClock(Ticker.systemTicker());
+    private final BlockingQueue<WhilePaused> pausedTasks = new LinkedBlockingQueue<>();
+    private final Workers workers = new Workers();
+
+    /** {@code subscribersOf}: gives each filter's part in a server, by its number. */
+    public ChangeCapture(
+            List<Database> databases,
+            IntFunction<List<Subscriber>> subscribersOf,
+            Settings settings,
+            BinlogConnection.Opener opener) {
+        List<TablePattern> unrelated =
+                TablePattern.unrelated(settings, databases.get(0).url());
+        all = IntStream.range(0, databases.size())
+                .mapToObj(nth -> new ServerStream(
+                        databases.get(nth), subscribersOf.apply(nth), settings, unrelated, clock, opener))
+                .toList();
+        for (ServerStream capture : all) {
+            workers.start("capture", capture::follow);
+            askers.add(new Asker(capture, all.size() == 1 ? Runnable::run : workers.startPool("ends", 1)));
+        }
+        workers.start("handovers", this::runPausedTasks);
+    }
+
+    /** Reads one server's end on a thread of its own. Callers share a read that has yet to begin. */
+    private static final class Asker {
+        private final ServerStream capture;
+        private final Executor thread;
+
+        @GuardedBy("this")
+        private @Nullable CompletableFuture<BinlogPosition> next;
+
+        Asker(ServerStream capture, Executor thread) {
+            this.capture = capture;
+            this.thread = thread;
+        }
+
+        CompletableFuture<BinlogPosition> catchUp() {
+            CompletableFuture<Void> begun = new CompletableFuture<>();
+            CompletableFuture<BinlogPosition> own = begun.thenCompose(now -> capture.catchUp());
+            synchronized (this) {
+                if (next != null) {
+                    return next;
+                }
+                next = own;
+            }
+            thread.execute(() -> {
+                synchronized (this) {
+                    next = null;
+                }
+                begun.complete(null);
+            });
+            return own;
+        }
+    }
+
+    /**
+     * Reads each binlog's end, side by side, and completes when the filters have been handed all changes up to those.
+     */
+    public CompletableFuture<List<BinlogPosition>> catchUp() {
+        List<CompletableFuture<BinlogPosition>> ends =
+                askers.stream().map(Asker::catchUp).toList();
+        CompletableFuture<List<BinlogPosition>> together = CompletableFuture.allOf(
+                        ends.toArray(CompletableFuture<?>[]::new))
+                .thenApply(passed -> ends.stream().map(CompletableFuture::join).toList());
+        // One server's failure is the answer, however long another takes.
+        ends.forEach(end -> end.exceptionally(failure -> {
+            together.completeExceptionally(failure);
+            return null;
+        }));
+        return together;
+    }
+
+    /** Ends the sessions, and runs this before the next ones. The first sessions wait for such a call. */
+    public void restart(WhilePaused task) {
+        pausedTasks.add(task);
+    }
+
+    private void runPausedTasks() throws InterruptedException {
+        while (true) {
+            List<WhilePaused> due = new ArrayList<>(List.of(pausedTasks.take()));
+            all.forEach(ServerStream::pause);
+            for (ServerStream capture : all) {
+                capture.awaitPaused();
+            }
+            List<Optional<BinlogFiles>> binlogs = List.of();
+            while (binlogs.stream().noneMatch(Optional::isPresent)) {
+                Thread.sleep(binlogs.isEmpty() ? 0 : RETRY_PAUSE.toMillis());
+                // In this order, so that each checkpoint that an task has read is within the files.
+                pausedTasks.drainTo(due);
+                binlogs = all.stream().map(ServerStream::binlogs).toList();
+            }
+            Predicate<Checkpoints> canReplay = replayTest(binlogs);
+            due.forEach(task -> task.run(canReplay));
+            all.forEach(ServerStream::resume);
+        }
+    }
+
+    /** A server that cannot be asked is taken to have its binlog. Its stream checks that before any fence passes. */
+    private static Predicate<Checkpoints> replayTest(List<Optional<BinlogFiles>> binlogs) {
+        return from -> Streams.zip(
+                        binlogs.stream(),
+                        from.byServer().stream(),
+                        (files, checkpoint) -> files.map(known -> known.canReplayFrom(checkpoint))
+                                .orElse(true))
+                .allMatch(Boolean::booleanValue);
+    }
+
+    public ChangeClock clock() {
+        return clock;
+    }
+
+    public List<Pace> paces() {
+        return Lists.transform(all, ServerStream::pace);
+    }
+
+    /** Why no fence would pass now, if none would. */
+    public Optional<String> obstacle() {
+        return all.stream().flatMap(capture -> capture.obstacle().stream()).findFirst();
+    }
+
+    /** Why a stream has failed, if one has. */
+    public Optional<String> problem() {
+        return all.stream().flatMap(capture -> capture.problem().stream()).findFirst();
+    }
+
+    /** The address of a server that cannot be followed at all, and why. */
+    public Optional<Map.Entry<String, String>> outage() {
+        return all.stream()
+                .filter(capture -> capture.contact() == ServerStream.Contact.CUT_OFF)
+                .flatMap(capture -> capture.obstacle().map(cause -> Map.entry(capture.address(), cause)).stream())
+                .findFirst();
+    }
+
+    /** Of the slowest stream that is connected. */
+    public Optional<Duration> lag() {
+        return all.stream().flatMap(capture -> capture.lag().stream()).max(Comparator.naturalOrder());
+    }
+
+    public List<ReplicaVisibility.Standing> replicas() {
+        return all.stream().flatMap(capture -> capture.replicas().stream()).toList();
+    }
+
+    /** Who answers at the JDBC URL's address, which names the deployment's database. */
+    public Optional<ServerInfo> firstServer() {
+        return all.get(0).server();
+    }
+
+    /** With the server that stands worst. */
+    public ServerStream.Contact contact() {
+        Set<ServerStream.Contact> each = all.stream().map(ServerStream::contact).collect(Collectors.toSet());
+        return Stream.of(ServerStream.Contact.CUT_OFF, ServerStream.Contact.CONNECTING)
+                .filter(each::contains)
+                .findFirst()
+                .orElse(ServerStream.Contact.STREAMING);
+    }
+
+    /** False once a bug has ended one of its threads. */
+    public boolean isAlive() {
+        return workers.areAlive();
+    }
+
+    @Override
+    public void close() {
+        workers.stop();
+    }
+}

@@ -1,0 +1,114 @@
+package io.bloomgate.daemon.source.connection;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.bloomgate.daemon.source.server.BinlogGapException;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.RefusedConnections;
+import io.bloomgate.daemon.threads.Workers;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+
+/**
+ * Asks again and again where the database's address leads, since a failover may move it and leave open connections on
+ * the old primary. Each probe is a new connection with a whole login: a server blocks a host that breaks off too many.
+ */
+final class FailoverProbe implements AutoCloseable {
+    /** Short enough that the next probe makes up for one that fails. */
+    private static final Duration INTERVAL = FailoverGuard.VALIDITY.dividedBy(3);
+    /** Probes overlap, so that one that hangs does not hold back the next. */
+    private static final int MAX_UNDER_WAY = 3;
+
+    private final Database database;
+    private final PrimaryConnection primary;
+    private final StatusConnection status;
+    private final FailoverGuard proof;
+    private final Consumer<BinlogGapException> onFailover;
+    private final Semaphore underWay = new Semaphore(MAX_UNDER_WAY);
+    private final Workers workers = new Workers();
+    private final ScheduledExecutorService threads = workers.startPool("address", MAX_UNDER_WAY + 1);
+
+    FailoverProbe(
+            Database database,
+            PrimaryConnection primary,
+            StatusConnection status,
+            FailoverGuard proof,
+            Consumer<BinlogGapException> onFailover) {
+        this.database = database;
+        this.primary = primary;
+        this.status = status;
+        this.proof = proof;
+        this.onFailover = onFailover;
+    }
+
+    /** Throws unless a first probe shows the same server. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It runs until the executor is shut down.
+    void start() throws SQLException {
+        probe();
+        threads.scheduleWithFixedDelay(
+                () -> {
+                    if (underWay.tryAcquire()) {
+                        threads.execute(this::probeAndReport);
+                    }
+                },
+                INTERVAL.toMillis(),
+                INTERVAL.toMillis(),
+                MILLISECONDS);
+    }
+
+    private void probeAndReport() {
+        try {
+            probe();
+        } catch (BinlogGapException failover) {
+            onFailover.accept(failover);
+        } catch (SQLException | RuntimeException e) {
+            proof.failed(database.explain(e));
+        } finally {
+            underWay.release();
+        }
+    }
+
+    private void probe() throws SQLException {
+        try {
+            connect();
+        } catch (SQLException e) {
+            if (!RefusedConnections.isOverLimit(e)) {
+                throw e;
+            }
+            knockAgain();
+        }
+    }
+
+    /** A full server tells no newcomer who it is. But if ours counts the refusal, the address leads to ours. */
+    private void knockAgain() throws SQLException {
+        RefusedConnections before = status.ask(PrimaryConnection::admissions);
+        long beganAt = System.nanoTime();
+        try {
+            connect();
+        } catch (SQLException e) {
+            if (!status.ask(PrimaryConnection::admissions).explains(e, before)) {
+                throw e;
+            }
+            proof.confirmed(beganAt);
+        }
+    }
+
+    private void connect() throws SQLException {
+        long beganAt = System.nanoTime();
+        if (!database.leadsTo(primary)) {
+            throw new BinlogGapException(
+                    "Another server now answers at " + database.url().address() + ".");
+        }
+        proof.confirmed(beganAt);
+    }
+
+    @Override
+    public void close() {
+        workers.stop();
+        proof.failed("The stream has ended.");
+    }
+}

@@ -1,0 +1,327 @@
+package io.bloomgate.daemon.source.connection;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.RootCause;
+import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.config.TablePattern;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.source.dispatch.ChangeListener;
+import io.bloomgate.daemon.source.dispatch.EventDispatcher;
+import io.bloomgate.daemon.source.dispatch.InspectionResult;
+import io.bloomgate.daemon.source.dispatch.SchemaTracker;
+import io.bloomgate.daemon.source.dispatch.Subscriber;
+import io.bloomgate.daemon.source.dispatch.Subscription;
+import io.bloomgate.daemon.source.schema.TableLockedException;
+import io.bloomgate.daemon.source.server.BinlogFiles;
+import io.bloomgate.daemon.source.server.BinlogGapException;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.OtherServerException;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.ServerInfo;
+import io.bloomgate.daemon.source.server.Throttle;
+import io.bloomgate.daemon.source.visibility.ChangeClock;
+import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
+import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
+import io.bloomgate.daemon.threads.Pace;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows one server's binlog through one {@link StreamSession} after another, whether the daemon leads or not. Each
+ * starts at the earliest of the filters' checkpoints. A filter whose checkpoint the binlog does not go on from loses
+ * its trust, and follows it from its end.
+ */
+public final class ServerStream {
+    /** How the daemon stands with the database. */
+    public enum Contact {
+        /** Or catching up. */
+        CONNECTING,
+        STREAMING,
+        CUT_OFF
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(ServerStream.class);
+    private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+    /** After this many sessions that connect and get nowhere, the event in their way is skipped by starting afresh. */
+    private static final int MAX_FRUITLESS_SESSIONS = 3;
+
+    private final Database database;
+    private final List<? extends Subscriber> subscribers;
+    private final Duration settleWindow;
+    private final List<TablePattern> unrelated;
+    private final Throttle.Limits lookUpLimits;
+    private final ChangeClock clock;
+    private final Pace pace = new Pace();
+    private final BinlogConnection.Opener opener;
+
+    // Only the thread that follows uses these three, and the one that has paused it.
+    private boolean gapReported;
+    private int fruitlessSessions;
+    private boolean wasCutShort;
+
+    /** Written under this object's lock. It begins paused. */
+    private volatile boolean paused = true;
+
+    @GuardedBy("this")
+    private boolean isIdle = true;
+
+    private volatile @Nullable StreamSession session;
+    private volatile @Nullable ServerInfo server;
+    private volatile @Nullable String problem;
+
+    ServerStream(
+            Database database,
+            List<? extends Subscriber> subscribers,
+            Settings settings,
+            List<TablePattern> unrelated,
+            ChangeClock clock,
+            BinlogConnection.Opener opener) {
+        this.opener = opener;
+        this.database = database;
+        this.subscribers = subscribers;
+        this.settleWindow = settings.settleWindow();
+        this.lookUpLimits = Throttle.Limits.of(settings);
+        this.unrelated = unrelated;
+        this.clock = clock;
+    }
+
+    /** Of the requests for the server's status. */
+    Pace pace() {
+        return pace;
+    }
+
+    /** Each listed replica. */
+    List<ReplicaVisibility.Standing> replicas() {
+        StreamSession current = session;
+        return current != null
+                ? current.replicas()
+                : database.replicas().stream()
+                        .map(url -> new ReplicaVisibility.Standing(url.address(), null, "The stream is not connected."))
+                        .toList();
+    }
+
+    /** Reads the binlog's end, and completes with it when the filters have been handed all changes up to there. */
+    CompletableFuture<BinlogPosition> catchUp() {
+        StreamSession current = session;
+        return current == null
+                ? CompletableFuture.failedFuture(new IllegalStateException("The stream is not connected."))
+                : current.catchUp();
+    }
+
+    /** Why no fence would pass now, if none would. */
+    Optional<String> obstacle() {
+        StreamSession current = session;
+        if (current == null) {
+            return Optional.of(problem == null ? "The stream" + ofWhichServer() + " is connecting." : problem);
+        }
+        return current.obstacle();
+    }
+
+    /** Why the stream has failed, if it has. */
+    Optional<String> problem() {
+        return Optional.ofNullable(problem);
+    }
+
+    Optional<Duration> lag() {
+        return Optional.ofNullable(session).map(StreamSession::lag);
+    }
+
+    Optional<ServerInfo> server() {
+        return Optional.ofNullable(server);
+    }
+
+    Contact contact() {
+        StreamSession current = session;
+        if (current == null ? problem != null : current.isCutOff()) {
+            return Contact.CUT_OFF;
+        }
+        return obstacle().isEmpty() ? Contact.STREAMING : Contact.CONNECTING;
+    }
+
+    /** Ends the session, and opens none until {@link #resume}. */
+    void pause() {
+        synchronized (this) {
+            paused = true;
+        }
+        StreamSession current = session;
+        if (current != null) {
+            current.end();
+        }
+    }
+
+    synchronized void awaitPaused() throws InterruptedException {
+        while (!isIdle) {
+            wait();
+        }
+    }
+
+    synchronized void resume() {
+        paused = false;
+        notifyAll();
+    }
+
+    /** While it is paused: the binlog files that the server has now, if it can be asked. */
+    Optional<BinlogFiles> binlogs() {
+        try (PrimaryConnection primary = database.connect()) {
+            return Optional.of(checkCheckpoints(primary));
+        } catch (SQLException | RuntimeException e) {
+            onFailure(e);
+            return Optional.empty();
+        }
+    }
+
+    /** Runs until the thread is interrupted. */
+    void follow() throws InterruptedException {
+        Duration rest = Duration.ZERO;
+        while (!Thread.interrupted()) {
+            idle(rest);
+            rest = Duration.ZERO;
+            try (PrimaryConnection primary = database.connect()) {
+                checkCheckpoints(primary);
+                gapReported = false;
+                fruitlessSessions %= MAX_FRUITLESS_SESSIONS;
+                stream(primary);
+            } catch (SQLException | ExecutionException | TimeoutException | RuntimeException e) {
+                onFailure(e instanceof ExecutionException && e.getCause() != null ? e.getCause() : e);
+                rest = RETRY_PAUSE;
+            }
+        }
+    }
+
+    private synchronized void idle(Duration atLeast) throws InterruptedException {
+        isIdle = true;
+        notifyAll();
+        long until = System.nanoTime() + atLeast.toNanos();
+        while (paused || until - System.nanoTime() > 0) {
+            NANOSECONDS.timedWait(this, paused ? Long.MAX_VALUE : until - System.nanoTime());
+        }
+        isIdle = false;
+    }
+
+    private BinlogFiles checkCheckpoints(PrimaryConnection primary) throws SQLException {
+        server = primary.server();
+        BinlogFiles binlogs = primary.binlogs();
+        subscribers.forEach(subscriber -> checkCheckpoint(subscriber, binlogs));
+        return binlogs;
+    }
+
+    private String ofWhichServer() {
+        return database.isOnlyServer() ? "" : " from " + database.url().address();
+    }
+
+    private void checkCheckpoint(Subscriber subscriber, BinlogFiles binlogs) {
+        subscriber.checkpoint().ifPresent(checkpoint -> {
+            if (!checkpoint.server().equals(binlogs.server())) {
+                subscriber.loseCheckpoint(
+                        "another server now answers at " + database.url().address());
+            } else if (!binlogs.canReplayFrom(checkpoint)) {
+                subscriber.loseCheckpoint(
+                        "the binlog since the last position has been purged, or is too long to replay");
+            } else if (fruitlessSessions >= MAX_FRUITLESS_SESSIONS) {
+                subscriber.loseCheckpoint("the stream could not get past an event");
+            }
+        });
+    }
+
+    private void stream(PrimaryConnection primary)
+            throws SQLException, InterruptedException, ExecutionException, TimeoutException {
+        // The end is read first: a scan that began before it could miss the rows in between.
+        Checkpoint end = new Checkpoint(primary.server().identity(), primary.end(), 0);
+        Checkpoint start = subscribers.stream()
+                .flatMap(subscriber -> subscriber.checkpoint().stream())
+                .min(Comparator.comparing(Checkpoint::position))
+                .orElse(end);
+        EventDispatcher dispatcher = new EventDispatcher(
+                primary.server(),
+                database.isOnlyServer(),
+                start,
+                end.position(),
+                new PrimaryVisibility(clock, settleWindow),
+                unrelated);
+        Map<Subscription, Subscriber> subscriptions = new LinkedHashMap<>();
+        for (Subscriber subscriber : subscribers) {
+            subscriptions.put(subscription(subscriber, dispatcher, primary, end), subscriber);
+        }
+        StreamSession opening = new StreamSession(database, primary, dispatcher, subscriptions, pace, lookUpLimits);
+        BinlogConnection binlog = opener.open(database.url(), primary, start.position(), dispatcher);
+        try (opening) {
+            opening.awaitStart();
+            session = opening;
+            if (problem != null) {
+                problem = null;
+                LOG.info("The stream{} is connected again.", ofWhichServer());
+            }
+            if (!paused) {
+                opening.monitor();
+            }
+        } finally {
+            session = null;
+            opening.end();
+            subscribers.forEach(Subscriber::unsubscribe);
+            binlog.close();
+            wasCutShort = paused;
+            if (dispatcher.started().isDone()) {
+                fruitlessSessions = dispatcher.gotAnywhere() || wasCutShort ? 0 : fruitlessSessions + 1;
+            }
+        }
+    }
+
+    private Subscription subscription(
+            Subscriber subscriber, EventDispatcher dispatcher, PrimaryConnection primary, Checkpoint end)
+            throws SQLException {
+        Optional<InspectionResult> last = subscriber.lastInspected();
+        ChangeListener changes = subscriber.subscribe(end);
+        Subscription subscription = dispatcher.subscription(
+                subscriber.spec(), changes, subscriber.checkpoint().orElse(end));
+        SchemaTracker schemaTracker = subscription.schemaTracker();
+        try {
+            // After a failure the tables may have changed unlogged. A takeover must be quick.
+            schemaTracker.adopt(
+                    wasCutShort && last.isPresent() ? last.get() : InspectionResult.of(subscriber, primary));
+        } catch (TableLockedException locked) {
+            last.ifPresentOrElse(
+                    schemaTracker::adopt,
+                    () -> schemaTracker.beUncertain("its tables have yet to be inspected, and " + locked.getMessage()));
+        }
+        return subscription;
+    }
+
+    String address() {
+        return database.url().address();
+    }
+
+    private void onFailure(Throwable failure) {
+        wasCutShort = false;
+        String explanation =
+                failure instanceof SQLException || failure instanceof Refusal || failure instanceof BinlogGapException
+                        ? database.explain(failure)
+                        : "The stream" + ofWhichServer() + " failed (" + RootCause.of(failure) + ").";
+        if (!explanation.equals(problem)) {
+            problem = explanation;
+            LOG.warn("{} No fence passes until this is mended.", explanation);
+            LOG.debug("The failure in full:", failure);
+        }
+        if (!gapReported
+                && (failure instanceof Refusal
+                        || failure instanceof BinlogGapException
+                        || failure instanceof OtherServerException)) {
+            gapReported = true;
+            subscribers.forEach(subscriber -> subscriber.loseCheckpoint("the binlog may not hold every change"));
+        }
+    }
+}

@@ -1,0 +1,262 @@
+package io.bloomgate.daemon.source.connection;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.common.collect.Lists;
+import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.source.dependents.CurrentRows;
+import io.bloomgate.daemon.source.dependents.Snapshots;
+import io.bloomgate.daemon.source.dispatch.EventDispatcher;
+import io.bloomgate.daemon.source.dispatch.Subscriber;
+import io.bloomgate.daemon.source.dispatch.Subscription;
+import io.bloomgate.daemon.source.server.BinlogGapException;
+import io.bloomgate.daemon.source.server.Database;
+import io.bloomgate.daemon.source.server.OtherServerException;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import io.bloomgate.daemon.source.server.Throttle;
+import io.bloomgate.daemon.source.visibility.CommitStatus;
+import io.bloomgate.daemon.source.visibility.PrimaryPoller;
+import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
+import io.bloomgate.daemon.source.visibility.ReplicaPoller;
+import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
+import io.bloomgate.daemon.threads.Pace;
+import io.bloomgate.daemon.threads.Workers;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One binlog connection, and what asks the same server beside it. It lasts until that connection fails, or there is
+ * evidence against the server: it is another one, or no longer a primary that logs every row.
+ */
+final class StreamSession implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamSession.class);
+    private static final Duration START_LIMIT = Duration.ofSeconds(60);
+    private static final Duration ROLE_CHECK_INTERVAL = Duration.ofSeconds(1);
+    private static final int ROLE_CHECKS_PER_MEND_CHECK = 5;
+
+    /** No reader waits longer for a fence. */
+    private static final Duration LONGEST_USEFUL_LAG = Duration.ofSeconds(3);
+
+    private final Database database;
+    private final StatusConnection status;
+    private final EventDispatcher dispatcher;
+    private final Collection<Subscriber> subscribers;
+    private final InspectionRunner inspections;
+    private final ChildSearches childSearches;
+    private final JoinSearches joinSearches;
+    private final Workers workers = new Workers();
+    private final ReplicaVisibility replicas;
+    private final List<ReplicaPoller> replicaPollers;
+    private final Pace pace;
+    private final FailoverGuard failoverGuard = new FailoverGuard(System::nanoTime);
+    private final FailoverProbe failoverProbe;
+    private volatile Sample sample = new Sample(System.nanoTime(), CompletableFuture.completedFuture(Duration.ZERO));
+    private volatile boolean hasCaughtUp;
+    private volatile PrimaryVisibility.@Nullable End lastEnd;
+    private boolean doubtLogged;
+
+    /** One measurement of the stream's lag. */
+    private record Sample(long takenAt, CompletableFuture<Duration> lag) {
+        Duration age() {
+            return Duration.ofNanos(System.nanoTime() - takenAt);
+        }
+    }
+
+    StreamSession(
+            Database database,
+            PrimaryConnection primary,
+            EventDispatcher dispatcher,
+            Map<Subscription, Subscriber> subscribers,
+            Pace pace,
+            Throttle.Limits lookUpLimits) {
+        this.pace = pace;
+        this.database = database;
+        this.status = new StatusConnection(database, primary);
+        this.dispatcher = dispatcher;
+        this.subscribers = subscribers.values();
+        inspections = new InspectionRunner(database, primary.server(), dispatcher, subscribers);
+        childSearches = new ChildSearches(dispatcher, new Snapshots(database, primary.server()));
+        joinSearches =
+                new JoinSearches(dispatcher, database, new CurrentRows(database, primary.server(), lookUpLimits));
+        replicas = new ReplicaVisibility(
+                dispatcher.visibility().clock(), Lists.transform(database.replicas(), DatabaseUrl::address));
+        replicaPollers = database.replicas().stream()
+                .map(url -> new ReplicaPoller(url, primary, replicas))
+                .toList();
+        failoverProbe = new FailoverProbe(database, primary, status, failoverGuard, dispatcher::fail);
+    }
+
+    /** The binlog connection was opened between two others to one server, so it leads there too. */
+    void awaitStart() throws SQLException, InterruptedException, ExecutionException, TimeoutException {
+        CompletableFuture.anyOf(dispatcher.started(), dispatcher.ended()).get(START_LIMIT.toMillis(), MILLISECONDS);
+        failoverProbe.start();
+        for (int nth = 0; nth < InspectionRunner.THREADS; nth++) {
+            workers.start("inspect-" + nth, inspections::serve);
+        }
+        workers.start("cascades", childSearches::serve);
+        workers.start("joins", joinSearches::serve);
+        PrimaryPoller settling = new PrimaryPoller(
+                dispatcher.visibility(),
+                dispatcher.commitPositions(),
+                replicas,
+                horizon -> subscribers.forEach(subscriber -> subscriber.settle(horizon)));
+        workers.start("settle", () -> settling.serve(new StatusOfPrimary(), pace));
+        replicaPollers.forEach(subscription -> workers.start("replica", subscription::serve));
+    }
+
+    List<ReplicaVisibility.Standing> replicas() {
+        return replicas.standings();
+    }
+
+    /**
+     * Completes with the binlog's present end when the stream has passed it, on a server that the address still leads
+     * to.
+     */
+    CompletableFuture<BinlogPosition> catchUp() {
+        CompletableFuture<?> sameServer = failoverGuard.coverNow();
+        return ask(this::readEnd)
+                .map(end -> CompletableFuture.allOf(
+                                sameServer, dispatcher.progress().passing(end.position()))
+                        .thenApply(passed -> end.position()))
+                .orElseGet(
+                        () -> CompletableFuture.failedFuture(new IllegalStateException("The server cannot be asked.")));
+    }
+
+    /** Each look is a sample of the lag too, unless the stream has yet to pass the last one. */
+    private PrimaryVisibility.End readEnd(PrimaryConnection primary) throws SQLException {
+        long began = System.nanoTime();
+        long readAt = dispatcher.visibility().clock().now();
+        BinlogPosition streamed = dispatcher.progress().reached().position();
+        BinlogPosition end = primary.end();
+        if (end.isBefore(streamed)) {
+            throw new BinlogGapException("The binlog has been reset.");
+        }
+        if (sample.lag().isDone()) {
+            sample = new Sample(began, dispatcher.progress().passing(end).handle((done, failure) -> {
+                hasCaughtUp = hasCaughtUp || failure == null;
+                return Duration.ofNanos(System.nanoTime() - began);
+            }));
+        }
+        PrimaryVisibility.End read = new PrimaryVisibility.End(readAt, end);
+        lastEnd = read;
+        return read;
+    }
+
+    /** Has {@link #monitor} return. */
+    void end() {
+        dispatcher.ended().complete(null);
+    }
+
+    /** Whether the server cannot be asked, although the stream still works. */
+    boolean isCutOff() {
+        return doubt().isPresent();
+    }
+
+    private Optional<String> doubt() {
+        return status.obstacle().or(failoverGuard::obstacle);
+    }
+
+    /** Why no fence would pass now, if none would. */
+    Optional<String> obstacle() {
+        return doubt().or(() -> hasCaughtUp && lag().compareTo(LONGEST_USEFUL_LAG) < 0
+                ? Optional.empty()
+                : Optional.of("The stream is catching up."));
+    }
+
+    /** How long the stream took, or has taken so far, to reach an end that was read lately. */
+    Duration lag() {
+        Sample latest = sample;
+        return latest.lag().getNow(latest.age());
+    }
+
+    /** Returns when the session has been cut short, and throws when it has failed. */
+    void monitor() throws InterruptedException, ExecutionException {
+        ask(this::noteLineage);
+        for (long checks = 1; !endsWithin(ROLE_CHECK_INTERVAL); checks++) {
+            checkState(workers.areAlive(), "A bug has ended one of the stream's threads.");
+            ask(this::checkRole);
+            logDoubt();
+            if (checks % ROLE_CHECKS_PER_MEND_CHECK == 0) {
+                dispatcher.retryRefused();
+            }
+        }
+    }
+
+    /** Empty if the server could not be asked. A new status connection has its role checked before any fence. */
+    private <T> Optional<T> ask(StatusConnection.Question<T> question) {
+        try {
+            return dispatcher.hasEnded() ? Optional.empty() : Optional.of(status.ask(question));
+        } catch (OtherServerException | RuntimeException evidence) {
+            dispatcher.fail(evidence);
+            return Optional.empty();
+        } catch (SQLException mayPass) {
+            return Optional.empty();
+        }
+    }
+
+    private boolean checkRole(PrimaryConnection primary) throws SQLException {
+        primary.checkNotReplica();
+        primary.checkCluster();
+        return noteLineage(primary);
+    }
+
+    private boolean noteLineage(PrimaryConnection primary) throws SQLException {
+        database.address().noteLineage(primary);
+        return true;
+    }
+
+    private boolean endsWithin(Duration time) throws InterruptedException, ExecutionException {
+        try {
+            dispatcher.ended().get(time.toMillis(), MILLISECONDS);
+            return true;
+        } catch (TimeoutException stillStreaming) {
+            return false;
+        }
+    }
+
+    private void logDoubt() {
+        Optional<String> doubt = doubt();
+        if (doubt.isPresent() && !doubtLogged) {
+            LOG.warn("{} The stream goes on, but fences are held back.", doubt.get());
+        } else if (doubt.isEmpty() && doubtLogged) {
+            LOG.info("The same server answers again.");
+        }
+        doubtLogged = doubt.isPresent();
+    }
+
+    @Override
+    public void close() {
+        failoverProbe.close();
+        workers.stop();
+        status.close();
+    }
+
+    private final class StatusOfPrimary implements PrimaryPoller.Server {
+        @Override
+        public Optional<PrimaryVisibility.End> lastEnd() {
+            return Optional.ofNullable(lastEnd);
+        }
+
+        @Override
+        public Optional<PrimaryVisibility.End> readEnd() {
+            return ask(StreamSession.this::readEnd);
+        }
+
+        @Override
+        public Optional<CommitStatus> readCommits() {
+            return ask(CommitStatus::of);
+        }
+    }
+}

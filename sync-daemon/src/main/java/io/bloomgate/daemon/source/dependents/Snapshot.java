@@ -1,0 +1,70 @@
+package io.bloomgate.daemon.source.dependents;
+
+import com.google.common.base.Stopwatch;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.source.schema.CascadingForeignKey;
+import io.bloomgate.daemon.source.schema.LinkColumn;
+import io.bloomgate.daemon.source.server.PrimaryConnection;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * The tables as they were at one moment, on a connection of its own. Taking another there ends this one.
+ *
+ * <p>A look-up takes its table's metadata lock. DDL would wait for that, and every other query behind the DDL. MySQL
+ * gives the lock back at a rollback to a savepoint, but MariaDB only when the transaction ends. So a snapshot that has
+ * been searched must be ended at once, and until then it waits for nothing.
+ */
+final class Snapshot implements ChildSearch.Children {
+    /** Should the daemon freeze amid a search, the server ends the connection after this, and with it the locks. */
+    private static final int SEARCH_IDLE_SECONDS = 2;
+
+    final PrimaryConnection primary;
+
+    /** It has every change that the settle clock has dated earlier. */
+    final long hasUpTo;
+
+    /** Nothing that is logged beyond this is in the snapshot. */
+    final BinlogPosition end;
+
+    private final Stopwatch age = Stopwatch.createStarted();
+    private boolean isSearched;
+
+    Snapshot(PrimaryConnection primary, long visible) throws SQLException {
+        this.primary = primary;
+        this.hasUpTo = visible;
+        execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY; SAVEPOINT taken;"
+                + " SET SESSION wait_timeout = DEFAULT, lock_wait_timeout = DEFAULT");
+        this.end = primary.end();
+    }
+
+    Duration age() {
+        return age.elapsed();
+    }
+
+    @Override
+    public List<LinkedRow> of(
+            CascadingForeignKey cascade, List<LinkColumn> selected, List<List<ByteBuffer>> parents, int limit)
+            throws SQLException {
+        if (!isSearched) {
+            isSearched = true;
+            execute("SET SESSION wait_timeout = " + SEARCH_IDLE_SECONDS);
+        }
+        try {
+            return new RowLookUp(cascade.child(), cascade.columns(), selected)
+                    .find(primary.connection(), parents, limit);
+        } finally {
+            // The rollback also fails if an error has ended the transaction, so no later look-up reads the present.
+            execute("ROLLBACK TO taken" + (primary.server().mariaDb() ? "; SET SESSION lock_wait_timeout = 0" : ""));
+        }
+    }
+
+    private void execute(String sql) throws SQLException {
+        try (Statement statement = primary.connection().createStatement()) {
+            statement.execute(sql);
+        }
+    }
+}

@@ -1,0 +1,366 @@
+package io.bloomgate.daemon.source.dispatch;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.config.FilterSpec;
+import io.bloomgate.daemon.config.TablePattern;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Progress;
+import io.bloomgate.daemon.source.binlog.BinlogReader;
+import io.bloomgate.daemon.source.binlog.Event;
+import io.bloomgate.daemon.source.binlog.Query;
+import io.bloomgate.daemon.source.binlog.RowEvent;
+import io.bloomgate.daemon.source.binlog.TableMap;
+import io.bloomgate.daemon.source.dependents.ChildSearch;
+import io.bloomgate.daemon.source.dependents.JoinSearch;
+import io.bloomgate.daemon.source.dependents.RecentRows;
+import io.bloomgate.daemon.source.server.BinlogGapException;
+import io.bloomgate.daemon.source.server.ServerInfo;
+import io.bloomgate.daemon.source.visibility.CommitPositions;
+import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees every event of one binlog connection. Each is decoded into keys, known to be harmless, or reported as missed to
+ * the filters that it can reach; only then does the position that fences wait for move.
+ *
+ * <p>{@link #onEvent} runs on the binlog client's thread, and never asks the database. Other threads take its
+ * questions, and bring each {@link #answer} back between two events. This object's lock guards all
+ * {@link Subscription}es.
+ */
+public final class EventDispatcher implements BinlogReader.Sink {
+    /** The rows that have lately gained a parent may take this part of the heap, and deleted parents as much. */
+    private static final int RECENT_ROWS_HEAP_DIVISOR = 8;
+
+    private final ServerInfo server;
+    private final Checkpoint start;
+    private final Progress progress;
+    private final PrimaryVisibility visibility;
+    private final CommitPositions commitPositions;
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private final BlockingQueue<Subscription> toInspect = new LinkedBlockingQueue<>();
+    private final Semaphore deletesWaiting = new Semaphore(0);
+    private final Semaphore joinsWaiting = new Semaphore(0);
+
+    @GuardedBy("this")
+    private final List<Subscription> subscriptions = new ArrayList<>();
+
+    @GuardedBy("this")
+    private final Subscription.Shared shared;
+
+    @GuardedBy("this")
+    private final RowDispatcher rows;
+
+    @GuardedBy("this")
+    private final StatementDispatcher statements;
+
+    @GuardedBy("this")
+    private String file = "";
+
+    @GuardedBy("this")
+    private long fileCreated;
+
+    @GuardedBy("this")
+    private boolean fileEndedCleanly;
+
+    /** False from a table map to the end of its rows, which need it, and from a rotation to the next file's start. */
+    @GuardedBy("this")
+    private boolean mayResume;
+
+    /** Null until the server has shown that it sends the binlog that was asked for. */
+    @GuardedBy("this")
+    private @Nullable Checkpoint passed;
+
+    private volatile boolean gotAnywhere;
+
+    /**
+     * @param end of the binlog when the connection was prepared
+     * @param unrelated the tables whose statement-form writes reach no filter, by the operator's word
+     */
+    public EventDispatcher(
+            ServerInfo server,
+            boolean isOnlyServer,
+            Checkpoint start,
+            BinlogPosition end,
+            PrimaryVisibility visibility,
+            List<TablePattern> unrelated) {
+        this.visibility = visibility;
+        this.server = server;
+        this.start = start;
+        progress = new Progress(start);
+        commitPositions =
+                new CommitPositions(start.position(), () -> progress.reached().position());
+        RecentRows.Shared recentRows =
+                new RecentRows.Shared(visibility.clock(), Runtime.getRuntime().maxMemory() / RECENT_ROWS_HEAP_DIVISOR);
+        shared = new Subscription.Shared(
+                server,
+                isOnlyServer,
+                end,
+                new XaTransactions(this::onForgottenXa, visibility::noteXaCommit),
+                recentRows);
+        rows = new RowDispatcher(subscriptions, server);
+        statements = new StatementDispatcher(subscriptions, server, unrelated);
+        ended.whenComplete((restart, failure) -> progress.end());
+    }
+
+    /** Before the first event. Its schemaTracker must be given an inspection next, or be told to await one. */
+    public synchronized Subscription subscription(FilterSpec spec, ChangeListener changes, Checkpoint from) {
+        Subscription subscription = new Subscription(spec, changes, from, shared);
+        subscriptions.add(subscription);
+        return subscription;
+    }
+
+    public Progress progress() {
+        return progress;
+    }
+
+    /** Completes once the server has shown that it sends the binlog that was asked for. */
+    public CompletableFuture<Void> started() {
+        return started;
+    }
+
+    /** Completes normally when the session is cut short, and exceptionally when the stream has failed. */
+    public CompletableFuture<Void> ended() {
+        return ended;
+    }
+
+    @Override
+    public boolean hasEnded() {
+        return ended.isDone();
+    }
+
+    /** Whether the stream got past its start, or showed that there was nothing more. */
+    public boolean gotAnywhere() {
+        return gotAnywhere;
+    }
+
+    public void fail(Throwable cause) {
+        ended.completeExceptionally(cause);
+    }
+
+    /** The filters whose tables must be inspected. Each is there at most once, until it has its answer. */
+    public BlockingQueue<Subscription> toInspect() {
+        return toInspect;
+    }
+
+    public void awaitDeletes(Duration longest) throws InterruptedException {
+        if (deletesWaiting.tryAcquire(longest.toMillis(), MILLISECONDS)) {
+            deletesWaiting.drainPermits();
+        }
+    }
+
+    public Map<Subscription, ChildSearch> takeSearches() {
+        return take(subscription -> subscription.cascading().takeSearch());
+    }
+
+    public Map<Subscription, JoinSearch> awaitJoinSearches() throws InterruptedException {
+        joinsWaiting.acquire();
+        return take(subscription -> subscription.joining().takeSearch());
+    }
+
+    private synchronized <T> Map<Subscription, T> take(Function<Subscription, @Nullable T> searchOf) {
+        Map<Subscription, T> searches = new LinkedHashMap<>();
+        for (Subscription subscription : subscriptions) {
+            T search = searchOf.apply(subscription);
+            if (search != null) {
+                searches.put(subscription, search);
+            }
+        }
+        return searches;
+    }
+
+    public synchronized boolean needsSnapshots() {
+        return subscriptions.stream()
+                .anyMatch(subscription -> subscription.cascading().needsSnapshots());
+    }
+
+    /** Runs a step on one filter between two events, and passes on what has come of it. */
+    public synchronized void answer(Subscription subscription, FilterStep step) throws InterruptedException {
+        if (!hasEnded()) {
+            step.run();
+            subscription.report();
+            collectQuestions(subscription);
+        }
+    }
+
+    public synchronized void retryRefused() {
+        for (Subscription subscription : subscriptions) {
+            subscription.schemaTracker().retryIfRefused();
+            collectQuestions(subscription);
+        }
+    }
+
+    public CommitPositions commitPositions() {
+        return commitPositions;
+    }
+
+    public PrimaryVisibility visibility() {
+        return visibility;
+    }
+
+    /** Forgets the rows that every snapshot has. */
+    public synchronized void dropRowsBefore(long time) {
+        subscriptions.forEach(subscription -> subscription.cascading().dropRowsBefore(time));
+    }
+
+    @Override
+    public void onEvent(Event event, long nextOffset) throws IOException, InterruptedException {
+        Checkpoint reached;
+        synchronized (this) {
+            if (hasEnded()) {
+                return;
+            }
+            BinlogPosition end = new BinlogPosition(file, nextOffset);
+            if (!handle(event, end)) {
+                return;
+            }
+            mayResume = true;
+            if (passed != null && passed.position().isBefore(end)) {
+                gotAnywhere = true;
+                pass(end);
+            }
+            reached = passed;
+        }
+        // After the filters, so that no fence passes a place that they have not heard of.
+        if (reached != null) {
+            progress.reach(reached);
+            started.complete(null);
+        }
+    }
+
+    /** Returns whether a stream could resume after this event. The binlog's end always follows such a one. */
+    @GuardedBy("this")
+    private boolean handle(Event event, BinlogPosition end) throws IOException, InterruptedException {
+        if (event instanceof RowEvent changed) {
+            rows.onRows(changed);
+        } else if (event instanceof TableMap map) {
+            mayResume = false;
+            rows.onTableMap(map);
+        } else if (event instanceof Query query) {
+            if (!query.sql().equals("BEGIN") && !query.sql().equals("COMMIT")) {
+                shared.xa().onStatement(query.sql());
+                statements.onStatement(query, placeOf(end));
+            }
+            // MariaDB sends a comment in place of an event that was not asked for, even amid a statement's rows.
+            return !query.sql().startsWith("# Dummy");
+        } else if (event instanceof Event.Mark mark) {
+            return handle(mark, end);
+        } else if (event instanceof Event.Rotation rotation) {
+            mayResume = false;
+            onRotation(rotation);
+        } else if (event instanceof Event.FileStart fileStart) {
+            onNewFile(fileStart.createdAtMillis());
+            return true;
+        } else if (event instanceof Event.Unknown unknown) {
+            // It may be DDL, so the tables are inspected again too.
+            statements.loseTrackOfAll(
+                    "the binlog has an event of type " + unknown.type() + ", which cannot be decoded", placeOf(end));
+        }
+        return false;
+    }
+
+    @GuardedBy("this")
+    private BinlogPosition lastPassed() {
+        return passed == null ? start.position() : passed.position();
+    }
+
+    /** An event within a compressed transaction has no place of its own, but lies beyond the last that was passed. */
+    @GuardedBy("this")
+    private BinlogPosition placeOf(BinlogPosition end) {
+        BinlogPosition last = lastPassed();
+        return last.isBefore(end) ? end : new BinlogPosition(last.file(), last.offset() + 1);
+    }
+
+    @GuardedBy("this")
+    private boolean handle(Event.Mark mark, BinlogPosition end) {
+        switch (mark) {
+            case STOP -> fileEndedCleanly = true;
+            case HEARTBEAT -> gotAnywhere = true;
+            case TRANSACTION_START -> {
+                shared.xa().beginTransaction();
+                rows.forgetTables();
+                commitPositions.noteTransaction(lastPassed());
+            }
+            case INCIDENT -> statements.missAll("the binlog has an incident: the server could not log a change");
+            case ROW_FRAGMENT -> rows.onFragment();
+            case FILE_NOTE -> commitPositions.noteFileNote(end);
+            case BOUNDARY, IGNORABLE, PREAMBLE -> {}
+        }
+        // Aurora writes ignorable events of its own, and one may be the last in the binlog.
+        return mark == Event.Mark.BOUNDARY
+                || mark == Event.Mark.FILE_NOTE
+                || mark == Event.Mark.INCIDENT
+                || (mark == Event.Mark.IGNORABLE && mayResume);
+    }
+
+    @GuardedBy("this")
+    private void onRotation(Event.Rotation rotation) {
+        if (file.isEmpty()) {
+            if (!rotation.to().equals(start.position()) || rotation.serverId() != server.serverId()) {
+                throw new BinlogGapException("The binlog connection leads to another server or position.");
+            }
+        } else if (!rotation.writtenToFile() && !rotation.to().file().equals(file)) {
+            if (fileEndedCleanly) {
+                subscriptions.forEach(subscription -> subscription.changes().restarted());
+            } else {
+                statements.missAll("the database crashed, and its binlog may lack the last commits");
+            }
+        }
+        file = rotation.to().file();
+    }
+
+    @GuardedBy("this")
+    private void onNewFile(long createdAt) {
+        fileCreated = createdAt;
+        fileEndedCleanly = false;
+        if (passed == null) {
+            if (start.fileCreated() != 0 && start.fileCreated() != fileCreated) {
+                throw new BinlogGapException("The binlog has been reset.");
+            }
+            pass(start.position());
+        }
+    }
+
+    private synchronized void onForgottenXa() {
+        for (Subscription subscription : subscriptions) {
+            subscription.onUnknownRowsShown("an XA transaction committed whose rows are no longer known");
+        }
+    }
+
+    @GuardedBy("this")
+    private void pass(BinlogPosition position) {
+        Checkpoint checkpoint = new Checkpoint(server.identity(), position, fileCreated);
+        passed = checkpoint;
+        for (Subscription subscription : subscriptions) {
+            subscription.pass(checkpoint);
+            collectQuestions(subscription);
+        }
+    }
+
+    private void collectQuestions(Subscription subscription) {
+        SchemaRefresh refresh = subscription.schemaTracker().refresh();
+        if (refresh != null && refresh.takeNeedOfInspection()) {
+            toInspect.add(subscription);
+        }
+        if (subscription.cascading().hasDeletesWaiting() && deletesWaiting.availablePermits() == 0) {
+            deletesWaiting.release();
+        }
+        if (subscription.joining().hasChangesWaiting() && joinsWaiting.availablePermits() == 0) {
+            joinsWaiting.release();
+        }
+    }
+}

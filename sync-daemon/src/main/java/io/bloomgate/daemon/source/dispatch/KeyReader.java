@@ -1,0 +1,75 @@
+package io.bloomgate.daemon.source.dispatch;
+
+import com.google.common.base.CharMatcher;
+import io.bloomgate.daemon.source.binlog.Row;
+import io.bloomgate.daemon.source.binlog.RowEvent;
+import io.bloomgate.daemon.source.keys.UnusableKeyException;
+import io.bloomgate.daemon.source.schema.FilterSchema;
+import io.bloomgate.daemon.source.schema.TableSchema;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Gives one filter the keys in one event's rows. */
+final class KeyReader implements RowEvent.Reader {
+    private final Subscription subscription;
+    private final FilterSchema inspection;
+    private final TableSchema table;
+    private final List<int[]> places;
+    private final boolean isInPlace;
+
+    /**
+     * {@code places}: of the key's columns; or, unless those are known to be in place, each choice of cells that could
+     * be.
+     */
+    KeyReader(
+            Subscription subscription,
+            FilterSchema inspection,
+            TableSchema table,
+            List<int[]> places,
+            boolean isInPlace) {
+        this.subscription = subscription;
+        this.inspection = inspection;
+        this.table = table;
+        this.places = places;
+        this.isInPlace = isInPlace;
+    }
+
+    boolean comparesAllCells() {
+        return isInPlace && !table.ignored().isEmpty();
+    }
+
+    /** Marks each place that it reads. */
+    void markPlaces(BitSet read) {
+        places.forEach(choice -> IntStream.of(choice).forEach(read::set));
+    }
+
+    @Override
+    public void read(@Nullable Row before, @Nullable Row after) throws InterruptedException {
+        if (before != null && after != null && comparesAllCells() && after.differsOnlyIn(table.ignored(), before)) {
+            return;
+        }
+        try {
+            for (int[] choice : places) {
+                read(
+                        before == null ? null : table.key().fromStream(before, choice),
+                        after == null ? null : table.key().fromStream(after, choice));
+            }
+        } catch (UnusableKeyException e) {
+            subscription.miss("a key of " + table.name() + " could not be read. "
+                    + CharMatcher.is('.').trimTrailingFrom(String.valueOf(e.getMessage())));
+        }
+    }
+
+    private void read(byte @Nullable [] before, byte @Nullable [] after) throws InterruptedException {
+        if (before != null) {
+            subscription.touch(inspection.hash(table, before), false);
+        }
+        if (after != null && !Arrays.equals(before, after)) {
+            subscription.changes().inserted(table.name(), isInPlace ? after : null);
+            subscription.touch(inspection.hash(table, after), true);
+        }
+    }
+}

@@ -1,0 +1,213 @@
+package io.bloomgate.daemon.source.dispatch;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.source.binlog.CellFormat;
+import io.bloomgate.daemon.source.binlog.Row;
+import io.bloomgate.daemon.source.binlog.RowEvent;
+import io.bloomgate.daemon.source.binlog.TableMap;
+import io.bloomgate.daemon.source.binlog.UnreadableEventException;
+import io.bloomgate.daemon.source.schema.FilterSchema;
+import io.bloomgate.daemon.source.schema.TableSchema;
+import io.bloomgate.daemon.source.server.BinlogGapException;
+import io.bloomgate.daemon.source.server.ServerInfo;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads each row event once, for all filters that it concerns. The rows of other tables are not read. */
+final class RowDispatcher {
+    private static final int MAX_REMEMBERED_TABLES = 100_000;
+
+    /** A table has at most this many columns, so any of them can be taken for a key of one. */
+    private static final int MAX_GUESSES = 1024;
+
+    private final List<Subscription> subscriptions;
+    private final ServerInfo server;
+    private final Map<Long, TableMap> mapped = new HashMap<>();
+
+    /** By table, the filters whose settings name it. Matching their patterns is too slow for each event. */
+    private final Cache<TableName, List<Subscription>> named =
+            CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
+
+    /** The same for their joins. */
+    private final Cache<TableName, List<Subscription>> joined =
+            CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
+
+    RowDispatcher(List<Subscription> subscriptions, ServerInfo server) {
+        this.subscriptions = subscriptions;
+        this.server = server;
+    }
+
+    /** Each statement maps its tables anew. */
+    void forgetTables() {
+        mapped.clear();
+    }
+
+    void onTableMap(TableMap map) {
+        mapped.put(map.id(), map);
+    }
+
+    void onRows(RowEvent event) throws IOException, InterruptedException {
+        TableMap map = mapped.get(event.tableId());
+        if (map == null) {
+            throw new BinlogGapException("A row event names no table.");
+        }
+        TableName name = server.fold(map.name());
+        List<Subscription> concerned = subscribersOf(name, refresh -> refresh.noteRows(name, event.change()));
+        if (concerned.isEmpty()) {
+            return;
+        }
+        try {
+            read(new TableRows(name, map.formats(), event), concerned, naming(name), joining(name));
+        } catch (UnreadableEventException e) {
+            concerned.forEach(
+                    subscription -> subscription.miss("a row of " + name + " could not be decoded: " + e.getMessage()));
+        }
+    }
+
+    /** A piece of a row event, which is not read. It is of one of the tables that its transaction has mapped. */
+    void onFragment() {
+        if (mapped.isEmpty()) {
+            throw new BinlogGapException("A row event names no table.");
+        }
+        for (TableMap map : mapped.values()) {
+            TableName name = server.fold(map.name());
+            subscribersOf(name, refresh -> refresh.noteUnknownChange(name))
+                    .forEach(subscription ->
+                            subscription.miss("a transaction that wrote to " + name + " was logged in fragments,"
+                                    + " which the daemon cannot read. Raise binlog_row_event_fragment_threshold above the"
+                                    + " size of the largest row"));
+        }
+    }
+
+    /** The filters that must be given this table's changed rows. The others note what they need to. */
+    private List<Subscription> subscribersOf(TableName name, Consumer<SchemaRefresh> note) {
+        List<Subscription> naming = naming(name);
+        List<Subscription> joining = joining(name);
+        List<Subscription> subscribers = new ArrayList<>();
+        for (Subscription subscription : subscriptions) {
+            SchemaTracker schemaTracker = subscription.schemaTracker();
+            boolean isReached =
+                    naming.contains(subscription) || joining.contains(subscription) || schemaTracker.isParent(name);
+            SchemaRefresh refresh = schemaTracker.refresh();
+            if (refresh != null && subscription.changes().isLive()) {
+                note.accept(refresh);
+            }
+            boolean follows = isReached && subscription.changes().isLive();
+            if (follows) {
+                subscribers.add(subscription);
+            }
+            // A standby looks up no joins and no cascades.
+            if (isReached ? !follows || !subscription.changes().evicts() : schemaTracker.mayHaveUnknownParents()) {
+                subscription.passOver();
+            }
+        }
+        return subscribers;
+    }
+
+    private List<Subscription> naming(TableName name) {
+        return named.asMap().computeIfAbsent(name, this::subscriptionsNaming);
+    }
+
+    private List<Subscription> joining(TableName name) {
+        return joined.asMap().computeIfAbsent(name, this::subscriptionsJoining);
+    }
+
+    private List<Subscription> subscriptionsNaming(TableName name) {
+        return subscriptions.stream()
+                .filter(subscription -> subscription.schemaTracker().holdsKeysOrMay(name))
+                .toList();
+    }
+
+    private List<Subscription> subscriptionsJoining(TableName name) {
+        return subscriptions.stream()
+                .filter(subscription -> subscription.schemaTracker().isJoined(name))
+                .toList();
+    }
+
+    private static void read(
+            TableRows rows, List<Subscription> concerned, List<Subscription> naming, List<Subscription> joining)
+            throws IOException, InterruptedException {
+        List<RowEvent.Reader> readers = new ArrayList<>();
+        boolean comparesLargeCells = false;
+        BitSet keyPlaces = new BitSet();
+        for (Subscription subscription : concerned) {
+            KeyReader keys = naming.contains(subscription) ? keyReader(rows, subscription) : null;
+            if (keys != null) {
+                readers.add(keys);
+                keys.markPlaces(keyPlaces);
+                comparesLargeCells |= keys.comparesAllCells();
+            }
+            readers.addAll(subscription.cascading().readersOf(rows));
+            JoinedRows joinedRows =
+                    joining.contains(subscription) ? subscription.joining().readerOf(rows) : null;
+            if (joinedRows != null) {
+                readers.add(joinedRows);
+                comparesLargeCells |= joinedRows.comparesAllCells();
+            }
+        }
+        if (!readers.isEmpty()) {
+            rows.event().forEach(rows.formats(), new Row.LargeCells(comparesLargeCells, keyPlaces), (before, after) -> {
+                for (RowEvent.Reader reader : readers) {
+                    reader.read(before, after);
+                }
+            });
+        }
+    }
+
+    /** Null if the rows hold no key, or their keys have been reported as missed. */
+    private static @Nullable KeyReader keyReader(TableRows rows, Subscription subscription) {
+        SchemaTracker schemaTracker = subscription.schemaTracker();
+        TableName name = rows.name();
+        FilterSchema inspection = schemaTracker.inspection();
+        if (inspection != null && inspection.keyless().contains(name)) {
+            return null;
+        }
+        TableSchema table = schemaTracker.tableLike(name).orElse(null);
+        if (inspection == null || table == null) {
+            subscription.changes().tableSeen(name);
+            String reason = name + " was written, and had not been inspected";
+            if (schemaTracker.isRefused()) {
+                subscription.miss(reason);
+            } else {
+                schemaTracker.loseTrack(reason);
+            }
+            return null;
+        }
+        List<CellFormat> formats = rows.formats();
+        SchemaTracker.Fit fit = schemaTracker.fit(name, formats.size(), table.width());
+        if (fit == SchemaTracker.Fit.MISFIT) {
+            schemaTracker.loseTrack("a row of " + name + " was logged with " + formats.size()
+                    + " columns, but the server shows "
+                    + table.width() + ". If no DDL explains that, the server hides a column: give the table a primary"
+                    + " key of its own");
+            return null;
+        }
+        if (!rows.event().hasAllColumns()) {
+            subscription.miss("a row of " + name + " was logged without some of its columns, as under"
+                    + " binlog_row_image=MINIMAL");
+            return null;
+        }
+        List<int[]> places = rows.placesOf(table.key(), fit, MAX_GUESSES);
+        if (places.size() > MAX_GUESSES) {
+            subscription.miss(
+                    "a row of " + name + " came just after DDL had moved its columns, and too many could be the key's");
+            return null;
+        }
+        if (!places.isEmpty()) {
+            return new KeyReader(subscription, inspection, table, places, fit == SchemaTracker.Fit.IN_PLACE);
+        }
+        SchemaRefresh refresh = schemaTracker.refresh();
+        if (refresh == null || !refresh.isNew(name)) {
+            schemaTracker.loseTrack("the key of " + name + " was logged with another type than the server shows");
+        }
+        return null;
+    }
+}

@@ -1,0 +1,217 @@
+package io.bloomgate.daemon.source.dispatch;
+
+import com.google.common.base.CharMatcher;
+import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.config.TablePattern;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.source.binlog.Query;
+import io.bloomgate.daemon.source.server.ServerInfo;
+import io.bloomgate.daemon.source.sql.Alteration;
+import io.bloomgate.daemon.source.sql.StatementEffect;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Tells filters what the binlog's statements mean for them. No message repeats a statement, which may hold secrets. */
+final class StatementDispatcher {
+    private static final String STATEMENT_FORM = " under binlog_format=STATEMENT or MIXED";
+
+    private final List<Subscription> subscriptions;
+    private final ServerInfo server;
+    private final List<TablePattern> unrelated;
+
+    StatementDispatcher(List<Subscription> subscriptions, ServerInfo server, List<TablePattern> unrelated) {
+        this.subscriptions = subscriptions;
+        this.server = server;
+        this.unrelated = unrelated;
+    }
+
+    /** {@code end}: of the statement's event. */
+    void onStatement(Query query, BinlogPosition end) {
+        for (StatementEffect statement :
+                StatementEffect.readings(query.sql(), query.defaultSchema(), query.isWhole())) {
+            if (!(statement instanceof StatementEffect.Harmless)) {
+                tellAll(subscription -> new Reading(subscription, query, end).apply(statement));
+            }
+        }
+    }
+
+    void missAll(String reason) {
+        tellAll(subscription -> subscription.miss(reason));
+    }
+
+    void loseTrackOfAll(String reason, BinlogPosition end) {
+        tellAll(subscription -> loseTrack(subscription, reason, end));
+    }
+
+    private static void loseTrack(Subscription subscription, String reason, BinlogPosition end) {
+        subscription.schemaTracker().loseTrack(reason);
+        subscription.schemaTracker().startRefresh().noteDdl(null, end);
+    }
+
+    private void tellAll(Consumer<Subscription> news) {
+        for (Subscription subscription : subscriptions) {
+            if (subscription.changes().isLive()) {
+                news.accept(subscription);
+            } else {
+                subscription.passOver();
+            }
+        }
+    }
+
+    /** What one statement means for one filter. */
+    private final class Reading {
+        private final Subscription subscription;
+        private final SchemaTracker schemaTracker;
+        private final Query query;
+        private final BinlogPosition end;
+
+        Reading(Subscription subscription, Query query, BinlogPosition end) {
+            this.subscription = subscription;
+            this.schemaTracker = subscription.schemaTracker();
+            this.query = query;
+            this.end = end;
+        }
+
+        void apply(StatementEffect statement) {
+            if (statement instanceof StatementEffect.Writes write) {
+                onWrite(
+                        write.targets(),
+                        !write.targets().isEmpty() && related(write.targets()).isEmpty());
+            } else if (statement instanceof StatementEffect.KeepsBooks write) {
+                onWrite(Set.of(write.table()), true);
+            } else if (statement instanceof StatementEffect.Creates create) {
+                onDdl(create.table(), false, schemaTracker::onCreate);
+            } else if (statement instanceof StatementEffect.Drops drop) {
+                drop.tables().forEach(table -> onDdl(table, true, schemaTracker::onDrop));
+            } else if (statement instanceof StatementEffect.Replaces replace) {
+                replace.tables().forEach(table -> onDdl(table, true, schemaTracker::onReplace));
+            } else if (statement instanceof StatementEffect.Alters alter) {
+                onAlter(alter.table(), alter.alteration());
+            } else if (statement instanceof StatementEffect.DropsSchema drop) {
+                onDropOfSchema(drop.schema());
+            } else if (statement instanceof StatementEffect.TooLong && mayReachASchema()) {
+                loseTrack(subscription, "the binlog has DDL that is too long to be read", end);
+            }
+        }
+
+        private void onAlter(TableName table, Alteration alteration) {
+            if (alteration
+                    .namedColumns()
+                    .anyMatch(column ->
+                            subscription.spec().columns().stream().anyMatch(key -> mayBeGarbled(key, column)))) {
+                onDdl(table, true, schemaTracker::onReplace);
+            } else {
+                onDdl(table, alteration.dropsConstraint(), name -> schemaTracker.onAlter(name, alteration));
+            }
+        }
+
+        private void onDdl(TableName logged, boolean mayDropLinks, Consumer<TableName> action) {
+            if (mayBeGarbledNameOfOurs(logged)) {
+                loseTrack(subscription, "DDL changed " + logged, end);
+                return;
+            }
+            TableName name = server.fold(logged);
+            action.accept(name);
+            SchemaRefresh refresh = schemaTracker.refresh();
+            if (refresh != null) {
+                boolean isKnown = schemaTracker.dependsOn(name);
+                refresh.noteDdl(name, end);
+                if (mayDropLinks && !isKnown) {
+                    refresh.noteUnknownChange(name);
+                }
+            }
+        }
+
+        private void onDropOfSchema(String schema) {
+            if (dependsOnSchema(schema)) {
+                loseTrack(subscription, "the schema " + schema + " was dropped", end);
+            }
+        }
+
+        /** {@code reachesNoOthers}: nothing that the daemon cannot see carries the write to other tables. */
+        private void onWrite(Set<TableName> targets, boolean reachesNoOthers) {
+            Optional<TableName> own = targets.stream().filter(this::dependsOn).findFirst();
+            if (own.isPresent()) {
+                // CREATE TABLE ... SELECT also makes the table.
+                targets.forEach(this::onDdlIfNew);
+                subscription.miss("a session wrote to " + own.get() + STATEMENT_FORM);
+            } else if (!reachesNoOthers && mayReachASchema()) {
+                subscription.miss(related(targets)
+                        .map(table -> "a session wrote to " + table + STATEMENT_FORM + ", and a trigger, view or"
+                                + " function may have carried that to any table. If none can, add it to"
+                                + " bloomgate.unrelated-tables")
+                        .orElse("a session wrote rows" + STATEMENT_FORM));
+            }
+            SchemaRefresh refresh = schemaTracker.refresh();
+            if (refresh != null && reachesNoOthers) {
+                targets.forEach(table -> refresh.noteUnknownChange(server.fold(table)));
+            } else if (refresh != null) {
+                refresh.noteUnknownRows();
+            }
+        }
+
+        private void onDdlIfNew(TableName logged) {
+            TableName name = server.fold(logged);
+            if (mayBeGarbledNameOfOurs(logged)
+                    || (schemaTracker.holdsKeys(name)
+                            && schemaTracker.tableLike(name).isEmpty())) {
+                onDdl(logged, false, schemaTracker::onReplace);
+            }
+        }
+
+        /** The first that the operator has not called unrelated. */
+        private Optional<TableName> related(Set<TableName> targets) {
+            return targets.stream()
+                    .filter(table ->
+                            unrelated.stream().noneMatch(pattern -> pattern.matches(table, server.foldsNames())))
+                    .findFirst();
+        }
+
+        private boolean mayReachASchema() {
+            Set<String> written = query.writtenSchemas();
+            return written == null || written.stream().anyMatch(this::dependsOnSchema);
+        }
+
+        private boolean dependsOn(TableName logged) {
+            TableName name = server.fold(logged);
+            return schemaTracker.dependsOn(name) || mayBeGarbledNameOfOurs(logged);
+        }
+
+        private boolean dependsOnSchema(String logged) {
+            return schemaTracker.hasParentThat(parent -> mayBeSame(parent.schema(), logged))
+                    || subscription.spec().allTables().anyMatch(pattern -> mayMatch(pattern.schema(), logged));
+        }
+
+        /** A statement is logged in its session's character set. */
+        private boolean mayBeGarbledNameOfOurs(TableName logged) {
+            if (query.isUtf8() || CharMatcher.ascii().matchesAllOf(logged.toString())) {
+                return false;
+            }
+            Predicate<TableName> isLike =
+                    name -> mayBeSame(name.schema(), logged.schema()) && mayBeSame(name.table(), logged.table());
+            return schemaTracker.hasParentThat(isLike)
+                    || subscription
+                            .spec()
+                            .allTables()
+                            .anyMatch(pattern -> mayMatch(pattern.schema(), logged.schema())
+                                    && mayMatch(pattern.table(), logged.table()));
+        }
+
+        private boolean mayBeSame(String name, String logged) {
+            return mayMatch(new TablePattern.Name(name, false), logged);
+        }
+
+        private boolean mayMatch(TablePattern.Name pattern, String logged) {
+            return pattern.matches(logged, server.foldsNames()) || mayBeGarbled(pattern.text(), logged);
+        }
+
+        private boolean mayBeGarbled(String name, String logged) {
+            return !query.isUtf8()
+                    && !CharMatcher.ascii().matchesAllOf(logged)
+                    && !CharMatcher.ascii().matchesAllOf(name);
+        }
+    }
+}

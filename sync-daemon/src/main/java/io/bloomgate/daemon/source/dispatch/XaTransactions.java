@@ -1,0 +1,81 @@
+package io.bloomgate.daemon.source.dispatch;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An XA transaction's rows are logged when it prepares, and become visible when it commits, however much later. This
+ * remembers its evictions, to repeat them then.
+ */
+final class XaTransactions {
+    private static final int MAX_STEPS_PER_TRANSACTION = 10_000;
+    private static final int MAX_STEPS = 200_000;
+    private static final Pattern XA =
+            Pattern.compile("XA (END|COMMIT|ROLLBACK) (X'\\w*',X'\\w*',-?\\d+)( ONE PHASE)?.*", Pattern.DOTALL);
+
+    private final FilterStep ifForgotten;
+    private final Runnable beforeCommit;
+    private final Cache<String, List<FilterStep>> prepared = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumWeight(MAX_STEPS)
+            .weigher((String xid, List<FilterStep> steps) -> 1 + steps.size())
+            .build();
+
+    // Which transactions are XA shows only at their end, so each one's steps are collected.
+    private final List<FilterStep> current = new ArrayList<>();
+    private final Set<Subscription> voided = new HashSet<>();
+    private boolean complete;
+
+    /**
+     * @param ifForgotten runs at the commit of a transaction that was too large, or was prepared before the stream
+     * @param beforeCommit runs before the steps of each commit that has any
+     */
+    XaTransactions(FilterStep ifForgotten, Runnable beforeCommit) {
+        this.beforeCommit = beforeCommit;
+        this.ifForgotten = ifForgotten;
+    }
+
+    void beginTransaction() {
+        current.clear();
+        voided.clear();
+        complete = true;
+    }
+
+    void repeatAtCommit(FilterStep step) {
+        complete &= current.size() < MAX_STEPS_PER_TRANSACTION;
+        if (complete) {
+            current.add(step);
+        }
+    }
+
+    /** Counts once for each filter, however many of the transaction's events ask for it. */
+    void voidAtCommit(Subscription subscription, String reason) {
+        if (voided.add(subscription)) {
+            repeatAtCommit(() -> subscription.onUnknownRowsShown(reason));
+        }
+    }
+
+    void onStatement(String sql) throws InterruptedException {
+        Matcher xa = XA.matcher(sql);
+        if (!xa.matches() || xa.group(3) != null) {
+            return;
+        }
+        String xid = xa.group(2).toLowerCase(Locale.ROOT);
+        List<FilterStep> steps = prepared.asMap().remove(xid);
+        if (xa.group(1).equals("END") && complete) {
+            prepared.put(xid, List.copyOf(current));
+        } else if (xa.group(1).equals("COMMIT") && (steps == null || !steps.isEmpty())) {
+            beforeCommit.run();
+            for (FilterStep step : steps == null ? List.of(ifForgotten) : steps) {
+                step.run();
+            }
+        }
+    }
+}

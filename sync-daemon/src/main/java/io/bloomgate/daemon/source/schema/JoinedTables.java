@@ -1,0 +1,23 @@
+package io.bloomgate.daemon.source.schema;
+
+import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.source.server.ServerInfo;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The other tables that a filter's values are made from. Their names are {@linkplain ServerInfo#fold folded}.
+ *
+ * @param tables they have no key
+ */
+public record JoinedTables(List<JoinStep> all, Map<TableName, TableSchema> tables) {
+    public static final JoinedTables NONE = new JoinedTables(List.of(), Map.of());
+
+    public List<JoinStep> from(TableName table) {
+        return all.stream().filter(join -> join.from().containsKey(table)).toList();
+    }
+
+    public int lookUps() {
+        return all.stream().mapToInt(JoinStep::lookUps).max().orElse(0);
+    }
+}

@@ -1,8 +1,0 @@
-/**
- * Finds out when a logged commit can be seen by a {@code SELECT}, on the primary and on its replicas. {@code Settling}
- * and {@code ReplicaWatch} ask the servers; the other classes decide, and do no I/O.
- */
-@NullMarked
-package io.bloomgate.daemon.source.settle;
-
-import org.jspecify.annotations.NullMarked;

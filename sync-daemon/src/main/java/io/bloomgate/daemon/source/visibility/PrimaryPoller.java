@@ -1,0 +1,80 @@
+package io.bloomgate.daemon.source.visibility;
+
+import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.threads.Pace;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * Asks the primary what is visible: at once after a change, then twenty times a second, and once a second when idle.
+ */
+public final class PrimaryPoller {
+    private static final Duration SHORTEST_PAUSE = Duration.ofMillis(45);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
+
+    /** An end that a fence has read this lately spares a request. */
+    private static final long RECENT_END = ChangeClock.micros(Duration.ofMillis(10));
+
+    /** The primary. Each answer is empty if it cannot be had now. */
+    public interface Server {
+        Optional<PrimaryVisibility.End> lastEnd();
+
+        Optional<PrimaryVisibility.End> readEnd();
+
+        Optional<CommitStatus> readCommits();
+    }
+
+    private final ChangeClock clock;
+    private final PrimaryVisibility visibility;
+    private final CommitPositions commitPositions;
+    private final ReplicaVisibility replicas;
+    private final Consumer<Horizon> listener;
+
+    /** No change that is dated earlier needs another look. */
+    private long answeredUpTo;
+
+    public PrimaryPoller(
+            PrimaryVisibility visibility,
+            CommitPositions commitPositions,
+            ReplicaVisibility replicas,
+            Consumer<Horizon> listener) {
+        this.clock = visibility.clock();
+        this.visibility = visibility;
+        this.commitPositions = commitPositions;
+        this.replicas = replicas;
+        this.listener = listener;
+    }
+
+    /** Runs until the thread is interrupted. */
+    public void serve(Server server, Pace pace) throws InterruptedException {
+        while (true) {
+            Optional<PrimaryVisibility.End> end =
+                    server.lastEnd().filter(last -> clock.now() - last.readAt() < RECENT_END);
+            if (end.isEmpty()) {
+                pace.awaitTurn();
+                end = server.readEnd();
+            }
+            if (end.isPresent()) {
+                pace.awaitTurn();
+                PrimaryVisibility.End read = end.get();
+                server.readCommits().ifPresent(commits -> note(read, commits));
+            }
+            Thread.sleep(SHORTEST_PAUSE.toMillis());
+            clock.awaitChangeSince(answeredUpTo, LONGEST_PAUSE.minus(SHORTEST_PAUSE));
+        }
+    }
+
+    /** {@code commits} must have been read after the end. */
+    public void note(PrimaryVisibility.End end, CommitStatus commits) {
+        // MySQL may have listed its GTIDs a moment before it counted the commits under way.
+        long visibleBefore = visibility.visible();
+        long shownBefore = visibility.shown();
+        visibility.noteLook(end, commitPositions.visibleUpTo(commits, end.position()), commits.inOrder());
+        answeredUpTo = replicas.areListed() ? shownBefore : visibility.shown();
+        if (replicas.areListed()) {
+            replicas.notePrimary(commits.written(end.position()), end.readAt(), visibleBefore);
+        }
+        listener.accept(new Horizon(clock.now(), visibility.visible(), replicas.replicated(), replicas.areListed()));
+    }
+}

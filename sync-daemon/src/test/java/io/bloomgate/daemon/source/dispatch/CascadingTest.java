@@ -1,0 +1,147 @@
+package io.bloomgate.daemon.source.dispatch;
+
+import static io.bloomgate.daemon.source.dispatch.DispatcherRig.cascade;
+import static io.bloomgate.daemon.source.dispatch.DispatcherRig.inspection;
+import static io.bloomgate.daemon.source.dispatch.DispatcherRig.key;
+import static io.bloomgate.daemon.source.dispatch.DispatcherRig.table;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.source.binlog.RowEvent;
+import io.bloomgate.daemon.source.dependents.ChildSearch;
+import io.bloomgate.daemon.source.dependents.LinkedRow;
+import io.bloomgate.daemon.source.schema.CascadingForeignKey;
+import io.bloomgate.daemon.source.schema.LinkColumn;
+import io.bloomgate.format.IntegerKey;
+import io.bloomgate.format.KeyHash;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Teams have authors, and authors have posts. Each row is its id and its parent's. */
+class CascadingTest {
+    private final DispatcherRig rig = new DispatcherRig(inspection(
+            List.of(cascade("posts", "authors"), cascade("authors", "teams")), table("posts", "id", "parent")));
+    private final List<LinkedRow> snapshot = new ArrayList<>(
+            List.of(row("authors", 1, 1), row("authors", 2, 2), row("posts", 11, 1), row("posts", 12, 2)));
+
+    @Test
+    void aDeleteReachesItsOwnDescendantsAndHoldsTheCheckpointUntilThen() throws Exception {
+        BinlogPosition before = rig.here();
+        rig.delete("teams", 1, 0);
+        assertThat(rig.fencesPass()).isEqualTo(rig.here());
+        assertThat(rig.checkpoint).isEqualTo(before);
+
+        assertThat(search()).containsExactly(key(11));
+        rig.dispatcher.answer(
+                rig.subscription, () -> rig.subscription.cascading().searchEnded(rig.here()));
+        assertThat(rig.checkpoint).isEqualTo(rig.here());
+        assertThat(rig.voids).isEmpty();
+    }
+
+    @Test
+    void rowsThatGainedTheirParentsAfterTheSnapshotAreReachedToo() throws Exception {
+        rig.insert("authors", 3, 1);
+        rig.insert("posts", 13, 3);
+        rig.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {2, 2}, new long[] {2, 1});
+        rig.insert("posts", 14, 4);
+        rig.delete("teams", 1, 0);
+
+        assertThat(search()).containsExactlyInAnyOrder(key(11), key(12), key(13));
+    }
+
+    @Test
+    void tooManyChildrenEndTheSearch() {
+        LongStream.range(0, ChildSearch.MAX_ROWS).forEach(id -> snapshot.add(row("posts", 100 + id, 1)));
+        rig.delete("teams", 1, 0);
+
+        assertThatThrownBy(this::search).hasMessageContaining("more than 50000 rows");
+    }
+
+    @Test
+    void anUpdateThatCascadesBesideTheKeyVoidsTheEntriesWithNoScan() {
+        rig.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {1, 1}, new long[] {1, 2});
+        assertThat(rig.voids).isEmpty();
+
+        rig.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {1, 2}, new long[] {5, 2});
+        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.distrust).isEmpty();
+    }
+
+    @Test
+    void aDeleteWhoseColumnsMayHaveMovedVoidsTheEntries() {
+        rig.run("ALTER TABLE authors MODIFY parent BIGINT FIRST");
+        rig.delete("authors", 2, 1);
+
+        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.dispatcher.takeSearches()).isEmpty();
+    }
+
+    @Test
+    void aSearchIsNotBelievedIfDdlHadRenamedItsColumnsByTheTimeThatItEnded() throws Exception {
+        BinlogPosition before = rig.here();
+        rig.delete("teams", 1, 0);
+        search();
+        rig.dispatcher.answer(
+                rig.subscription, () -> rig.subscription.cascading().searchEnded(new BinlogPosition("binlog.1", 9999)));
+        rig.run("ALTER TABLE authors DROP nickname");
+        assertThat(rig.checkpoint).isEqualTo(before);
+        assertThat(rig.voids).isEmpty();
+
+        rig.run("ALTER TABLE authors CHANGE parent former INT, CHANGE next parent INT");
+        assertThat(rig.voids).hasSize(1);
+        rig.delete("teams", 2, 0);
+        assertThat(rig.voids).hasSize(2);
+    }
+
+    /** The parent's columns were its id and its parent's, and are now the other way round. */
+    @ParameterizedTest
+    @CsvSource({"9, 1, false", "5, 7, true"})
+    void anUpdateOfAParentWhoseColumnsHaveMovedIsJudgedByTheNextInspection(long parent, long id, boolean voids)
+            throws InterruptedException {
+        CascadingForeignKey was = cascade("posts", "authors");
+        DispatcherRig own = new DispatcherRig(inspection(List.of(was), table("posts", "id", "parent")));
+        own.run("ALTER TABLE authors MODIFY parent BIGINT FIRST");
+        own.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {5, 1}, new long[] {parent, id});
+        assertThat(own.voids).isEmpty();
+
+        List<LinkColumn> moved =
+                List.of(new LinkColumn("id", 1, was.referenced().get(0).reader(), false));
+        CascadingForeignKey is = new CascadingForeignKey(
+                was.child(), was.columns(), was.parent(), moved, was.layout(), was.onDelete(), was.onUpdate(), true);
+        own.inspect(inspection(List.of(is), table("posts", "id", "parent")));
+        assertThat(own.voids).hasSize(voids ? 1 : 0);
+    }
+
+    @Test
+    void suchAnUpdateVoidsTheEntriesIfTheColumnsMoveAgainFirst() {
+        rig.run("ALTER TABLE authors MODIFY parent BIGINT FIRST");
+        rig.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {5, 1}, new long[] {9, 1});
+        rig.run("ALTER TABLE authors MODIFY parent BIGINT AFTER id");
+
+        assertThat(rig.voids).hasSize(1);
+    }
+
+    private Set<KeyHash> search() throws Exception {
+        return rig.dispatcher
+                .takeSearches()
+                .get(rig.subscription)
+                .run((cascade, selected, parents, limit) -> snapshot.stream()
+                        .filter(row -> row.table().equals(cascade.child())
+                                && parents.contains(row.cells().subList(1, 2)))
+                        .toList())
+                .keys();
+    }
+
+    private static LinkedRow row(String table, long id, long parent) {
+        return new LinkedRow(
+                DispatcherRig.name(table),
+                List.of(ByteBuffer.wrap(IntegerKey.encode(id)), ByteBuffer.wrap(IntegerKey.encode(parent))));
+    }
+}

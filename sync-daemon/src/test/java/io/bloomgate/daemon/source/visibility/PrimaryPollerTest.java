@@ -1,0 +1,230 @@
+package io.bloomgate.daemon.source.visibility;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Ticker;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.source.server.Gtids;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** When a change counts as visible, and as replicated, given what the servers say. */
+class PrimaryPollerTest {
+    private static final Duration WINDOW = Duration.ofSeconds(10);
+    private static final String UUID = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
+
+    private long nanos;
+    private final ChangeClock clock = new ChangeClock(new Ticker() {
+        @Override
+        public long read() {
+            return nanos;
+        }
+    });
+    private long logged = 100;
+    private long streamed = 100;
+    private final PrimaryVisibility visibility = new PrimaryVisibility(clock, WINDOW);
+    private final CommitPositions commitPositions = new CommitPositions(at(100), () -> at(streamed));
+    private final ReplicaVisibility replicas = new ReplicaVisibility(clock, List.of("one", "two"));
+    private Horizon horizon = Horizon.NONE;
+    private final PrimaryPoller settling =
+            new PrimaryPoller(visibility, commitPositions, replicas, next -> horizon = next);
+
+    @Test
+    void onMySqlAllButTheCommitsUnderWayAreVisible() {
+        long first = commit();
+        look(mySql(1));
+        long second = commit();
+        look(mySql(2));
+        assertThat(horizon.visible()).isLessThanOrEqualTo(first);
+
+        look(mySql(1));
+        assertThat(horizon.visible()).isGreaterThan(first).isLessThanOrEqualTo(second);
+        look(mySql(0));
+        assertThat(horizon.visible()).isGreaterThan(second);
+    }
+
+    @Test
+    void aCommitUnderWayFromBeforeTheStreamHidesEverything() {
+        look(mySql(1));
+
+        assertThat(horizon.visible()).isEqualTo(Horizon.UNKNOWN);
+    }
+
+    @Test
+    void commitsThatFinishOutOfOrderTakeTheWindow() {
+        long first = commit();
+        look(unordered());
+        commit();
+        look(unordered());
+        assertThat(horizon.visible()).isLessThanOrEqualTo(first);
+
+        pass(WINDOW);
+        look(unordered());
+        assertThat(horizon.visible()).isGreaterThan(first);
+    }
+
+    @Test
+    void anXaCommitTakesTheWindowFromTheServersWord() {
+        long before = commit();
+        pass(Duration.ofMillis(1));
+        visibility.noteXaCommit();
+        long xa = commit();
+        look(mySql(1));
+        pass(WINDOW);
+        look(mySql(0));
+        assertThat(horizon.visible()).isGreaterThan(before).isLessThanOrEqualTo(xa);
+
+        pass(WINDOW);
+        long later = commit();
+        look(mySql(0));
+        assertThat(horizon.visible()).isGreaterThan(later);
+    }
+
+    @Test
+    void onMariaDbTheSnapshotPositionTells() {
+        long change = commit();
+        look(mariaDb(100, 1));
+        assertThat(horizon.visible()).isLessThanOrEqualTo(change);
+
+        look(mariaDb(logged, 1));
+        assertThat(horizon.visible()).isGreaterThan(change);
+    }
+
+    @Test
+    void butNotWhenItLeapsOverAHeldCommitToANewFile() {
+        long change = commit();
+        logged += 10;
+        look(mariaDb(logged, 1));
+        streamed = logged;
+        commitPositions.noteFileNote(at(logged));
+        look(mariaDb(logged, 1));
+        look(mariaDb(logged, 1));
+        assertThat(horizon.visible()).isLessThanOrEqualTo(change);
+
+        look(mariaDb(logged, 0));
+        assertThat(horizon.visible()).isGreaterThan(change);
+    }
+
+    @Test
+    void aStreamThatIsAlwaysBehindStillSettles() {
+        long change = commit();
+        for (int nth = 0; nth < 3; nth++) {
+            streamed = logged;
+            logged += 10;
+            look(mariaDb(logged, 0));
+        }
+
+        assertThat(horizon.visible()).isGreaterThan(change);
+    }
+
+    @Test
+    void theSlowestReplicaCountsAndShowsItsLag() {
+        lookWithReplicasAt(100, 100);
+        long change = commit();
+        lookWithReplicasAt(logged, 100);
+        pass(Duration.ofSeconds(13));
+        lookWithReplicasAt(logged, 100);
+        assertThat(horizon.replicated()).isPositive().isLessThanOrEqualTo(change);
+        assertThat(replicas.standings())
+                .extracting(replica -> replica.lagMillis() / 1000)
+                .containsExactly(0L, 13L);
+
+        lookWithReplicasAt(logged, logged);
+        assertThat(horizon.replicated()).isGreaterThan(change);
+    }
+
+    @Test
+    void aReplicaThatIsSilentOrAheadOfThePrimaryStopsAllUseOfThem() {
+        lookWithReplicasAt(100, 100);
+        pass(Duration.ofSeconds(2));
+        look(mySql(0));
+        assertThat(horizon.replicated()).isEqualTo(Horizon.UNKNOWN);
+
+        lookWithReplicasAt(100, 500);
+        assertThat(horizon.replicated()).isEqualTo(Horizon.UNKNOWN);
+        assertThat(replicas.standings().get(1).problem()).contains("the primary lacks");
+    }
+
+    @Test
+    void aReplicaThatHasBeenStoppedForLongIsStillKnown() {
+        lookWithReplicasAt(100, 100);
+        long change = commit();
+        for (int nth = 0; nth < 3000; nth++) {
+            commit();
+            lookWithReplicasAt(logged, 100);
+        }
+
+        assertThat(horizon.replicated()).isPositive().isLessThanOrEqualTo(change);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            U:1-9             | U:1-9            | ''       | true  | false
+            U:1-5:7-9         | U:1-9            | ''       | false | false
+            U:1-10            | U:1-9            | U:10#7   | true  | false
+            U:1-11            | U:1-9            | U:10#7   | true  | true
+            'U:1-9,abc:1-3'   | U:1-9            | ''       | true  | true
+            U:1-9             | U:1-9:tag:1      | ''       | false | false
+            U:1-9:tag:1-2     | U:1-9:tag:1      | U:tag:2#7| true  | false
+            0-1-9             | 0-1-9            | 0-1-9    | true  | false
+            0-1-9             | 0-2-10           | '0-1-9,0-2-10' | false | false
+            0-1-12            | 0-2-10           | '0-1-9,0-2-10' | false | true
+            """)
+    void gtidsTellWhatAReplicaHolds(String applied, String finished, String underWay, boolean holds, boolean isAhead) {
+        Gtids gtids = Gtids.parse(applied.replace("U", UUID));
+        ReplicaProgress replica = new ReplicaProgress(false, gtids, gtids, Map.of());
+        PrimaryProgress written = new CommitStatus(
+                        null, 0, true, UUID, finished.replace("U", UUID), underWay.replace("U", UUID))
+                .written(at(1));
+
+        assertThat(replica.holds(written)).isEqualTo(holds);
+        assertThat(replica.misfit(written).isPresent()).isEqualTo(isAhead);
+    }
+
+    /** Logs and streams a transaction, and returns the date of its change. */
+    private long commit() {
+        commitPositions.noteTransaction(at(logged));
+        logged += 10;
+        streamed = logged;
+        pass(Duration.ofMillis(1));
+        return clock.dateChange();
+    }
+
+    private void look(CommitStatus commits) {
+        pass(Duration.ofMillis(1));
+        settling.note(new PrimaryVisibility.End(clock.now(), at(logged)), commits);
+    }
+
+    /** Twice, since the primary's first answer speaks only for what was visible before it. */
+    private void lookWithReplicasAt(long one, long two) {
+        replicas.heard("one", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(one))));
+        replicas.heard("two", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(two))));
+        look(mySql(0));
+        look(mySql(0));
+    }
+
+    private void pass(Duration time) {
+        nanos += time.toNanos();
+    }
+
+    private static CommitStatus mySql(int underWay) {
+        return new CommitStatus(null, underWay, true, UUID, null, "");
+    }
+
+    private static CommitStatus unordered() {
+        return new CommitStatus(null, 1, false, UUID, null, "");
+    }
+
+    private static CommitStatus mariaDb(long snapshot, int waiting) {
+        return new CommitStatus(at(snapshot), waiting, true, "", "", "");
+    }
+
+    private static BinlogPosition at(long offset) {
+        return new BinlogPosition("binlog.1", offset);
+    }
+}
