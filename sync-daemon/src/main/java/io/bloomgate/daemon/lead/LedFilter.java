@@ -36,7 +36,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
@@ -59,7 +58,7 @@ public final class LedFilter implements Rebuildable {
             Settings settings,
             ChangeCapture captures,
             Fences fences,
-            ScheduledExecutorService scans,
+            Executor scans,
             Executor driftChecks,
             Throttle.Limits scanLimits,
             MemoryAdmission memory,

@@ -39,8 +39,8 @@ public final class Term implements Role {
                 settings,
                 captures(),
                 fences,
-                workers.startPool("rebuild", MemoryAdmission.MAX_SCANS),
-                workers.startPool("drift", DRIFT_THREADS),
+                workers.limitedTo(MemoryAdmission.MAX_SCANS),
+                workers.limitedTo(DRIFT_THREADS),
                 Throttle.Limits.of(settings),
                 new MemoryAdmission(redis, filters),
                 redis.eventLoop());
@@ -60,8 +60,8 @@ public final class Term implements Role {
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), filter::onMessage);
         }
-        workers.start("fences", () -> fences.serve(captures().paces()));
-        workers.start("late-fences", fences::announceDelays);
+        workers.start(() -> fences.serve(captures().paces()));
+        workers.start(fences::announceDelays);
     }
 
     private CompletableFuture<?> takeOver() {

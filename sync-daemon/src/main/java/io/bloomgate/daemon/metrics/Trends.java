@@ -1,9 +1,10 @@
 package io.bloomgate.daemon.metrics;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.operate.StatusReader;
+import io.bloomgate.daemon.threads.Workers;
+import io.quarkus.runtime.ShutdownEvent;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -11,8 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 
 /** What the page's charts show: each filter's last hour and last day, in memory. */
 @Singleton
@@ -25,6 +24,7 @@ public class Trends {
     private static final int SAMPLE_SECONDS = 2;
 
     private final StatusReader statusReader;
+    private final Workers workers = new Workers();
     private final Map<String, Spans> filters = new ConcurrentHashMap<>();
 
     Trends(StatusReader statusReader) {
@@ -33,11 +33,11 @@ public class Trends {
 
     /** Not by Quarkus's scheduler, which logs a stack trace for a task that falls due while the daemon stops. */
     void start(@Observes Daemon.Starting starting) {
-        Executors.newSingleThreadScheduledExecutor(new ThreadFactoryBuilder()
-                        .setNameFormat("bloomgate-trends")
-                        .setDaemon(true)
-                        .build())
-                .scheduleWithFixedDelay(this::sample, 0, SAMPLE_SECONDS, TimeUnit.SECONDS);
+        workers.job(Duration.ZERO, this::sample).wakeEvery(Duration.ofSeconds(SAMPLE_SECONDS));
+    }
+
+    void stop(@Observes ShutdownEvent shutdown) {
+        workers.stop();
     }
 
     private void sample() {

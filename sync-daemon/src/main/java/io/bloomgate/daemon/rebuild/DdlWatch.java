@@ -1,21 +1,19 @@
 package io.bloomgate.daemon.rebuild;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.google.common.base.Stopwatch;
 import com.mysql.cj.jdbc.JdbcConnection;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.schema.Shards;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.bloomgate.daemon.source.server.Sql;
+import io.bloomgate.daemon.source.server.TableLocks;
+import io.bloomgate.daemon.threads.Job;
 import io.bloomgate.daemon.threads.Workers;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,12 +34,6 @@ final class DdlWatch implements AutoCloseable {
     private static final Duration INTERVAL = Duration.ofMillis(50);
 
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
-
-    /** MySQL's least wait for a lock is a second, so its probe has a time limit instead. MariaDB's waits for none. */
-    private static final String MYSQL_PROBE_LIMIT = "/*+ MAX_EXECUTION_TIME(20) */ ";
-
-    /** On a busy MySQL, a single probe can pass its limit with no lock in its way. */
-    private static final int REFUSALS_IN_A_ROW = 3;
 
     // The columns of SHOW PROCESSLIST.
     private static final int ID = 0;
@@ -66,27 +58,30 @@ final class DdlWatch implements AutoCloseable {
         }
     }
 
+    /** Whichever thread sets {@code isOver} first decides the outcome, so a killed statement never counts as whole. */
+    private record Running(Watched connection, TableName table, Stopwatch time, AtomicBoolean isOver) {}
+
     private final Shards.Shard shard;
     private final Workers workers = new Workers();
-    private final ScheduledExecutorService thread = workers.startPool("ddl-watch", 1);
+    private final Job probes = workers.job(Duration.ZERO, this::check);
+    private volatile @Nullable Running running;
 
-    // Only that thread uses these.
+    // Only that job uses these.
     private @Nullable PrimaryConnection prober;
     private long pausedUntil = System.nanoTime();
     private boolean hasWarned;
 
     DdlWatch(Shards.Shard shard) {
         this.shard = shard;
+        probes.wakeEvery(INTERVAL);
     }
 
     /**
      * Returns false if the statement was ended for DDL. Its rows may then be incomplete, and its connection is lost.
      */
     boolean completes(Watched connection, TableName table, Read statement) throws SQLException {
-        // Whichever thread sets this first decides the outcome, so a statement that was killed never counts as whole.
         AtomicBoolean isOver = new AtomicBoolean();
-        Future<?> probing = thread.scheduleWithFixedDelay(
-                () -> check(connection, table, isOver), INTERVAL.toMillis(), INTERVAL.toMillis(), MILLISECONDS);
+        running = new Running(connection, table, Stopwatch.createStarted(), isOver);
         try {
             statement.run();
             return !isOver.getAndSet(true);
@@ -96,17 +91,24 @@ final class DdlWatch implements AutoCloseable {
             }
             return false;
         } finally {
-            probing.cancel(false);
+            running = null;
         }
     }
 
-    private void check(Watched connection, TableName table, AtomicBoolean isOver) {
-        if (System.nanoTime() - pausedUntil < 0) {
+    private void check() {
+        Running statement = running;
+        if (statement == null
+                || statement.time().elapsed().compareTo(INTERVAL) < 0
+                || System.nanoTime() - pausedUntil < 0) {
             return;
         }
+        Watched connection = statement.connection();
+        TableName table = statement.table();
         try {
             PrimaryConnection asking = connected();
-            if (queriesWait(asking, table) && holdsLock(asking, connection, table) && !isOver.getAndSet(true)) {
+            if (TableLocks.isLocked(asking, table)
+                    && holdsLock(asking, connection, table)
+                    && !statement.isOver().getAndSet(true)) {
                 LOG.info("A scan of {} gives way to DDL or a lock, and will repeat its statement.", table);
                 kill(asking, connection);
             }
@@ -126,29 +128,8 @@ final class DdlWatch implements AutoCloseable {
     private PrimaryConnection connected() throws SQLException {
         if (prober == null) {
             prober = shard.database().connectTo(shard.inspection().server());
-            if (prober.server().mariaDb()) {
-                execute(prober, "SET SESSION lock_wait_timeout = 0");
-            }
         }
         return prober;
-    }
-
-    private static boolean queriesWait(PrimaryConnection asking, TableName table) throws SQLException {
-        // The function keeps the answer out of MariaDB's query cache, which takes no lock.
-        String probe = "SELECT " + (asking.server().mariaDb() ? "" : MYSQL_PROBE_LIMIT) + "CONNECTION_ID() FROM "
-                + table.quoted() + " LIMIT 0";
-        for (int refusals = 0; refusals < REFUSALS_IN_A_ROW; refusals++) {
-            try {
-                Sql.rows(asking.connection(), probe);
-                return false;
-            } catch (SQLException e) {
-                if (e.getErrorCode() != MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT
-                        && e.getErrorCode() != MysqlErrorNumbers.ER_QUERY_TIMEOUT) {
-                    throw e;
-                }
-            }
-        }
-        return true;
     }
 
     /** It does not if it waits for the table itself, or if the rest of its rows are already in the socket. */
@@ -186,9 +167,7 @@ final class DdlWatch implements AutoCloseable {
     /** Does not wait for a probe that is under way. */
     @Override
     public void close() {
-        thread.execute(() -> {
-            disconnect();
-            workers.stop();
-        });
+        workers.stop();
+        probes.cleanUp(this::disconnect);
     }
 }

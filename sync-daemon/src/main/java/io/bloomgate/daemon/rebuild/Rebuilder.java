@@ -10,6 +10,7 @@ import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.History.Finished;
 import io.bloomgate.daemon.rebuild.RebuildQueue.Request;
+import io.bloomgate.daemon.threads.Workers;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -17,7 +18,6 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -57,7 +57,7 @@ public final class Rebuilder {
 
     private final String name;
     private final Rebuildable filter;
-    private final ScheduledExecutorService scans;
+    private final Executor scans;
 
     @GuardedBy("this")
     private final RebuildQueue queue;
@@ -77,7 +77,7 @@ public final class Rebuilder {
      * @param scans has a thread for each filter that may scan at once
      * @param completions completes the futures of requests
      */
-    public Rebuilder(String name, Rebuildable filter, ScheduledExecutorService scans, Executor completions) {
+    public Rebuilder(String name, Rebuildable filter, Executor scans, Executor completions) {
         this.name = name;
         this.filter = filter;
         this.scans = scans;
@@ -135,7 +135,7 @@ public final class Rebuilder {
             planned = null;
         }
         if (planned == null) {
-            planned = scans.schedule(this::runIfDue, dueIn.toNanos(), NANOSECONDS);
+            planned = Workers.after(dueIn, () -> scans.execute(this::runIfDue));
         }
     }
 

@@ -53,9 +53,9 @@ final class CascadeScenarios {
                         .given(AUTHORS)
                         .when(DELETE_AUTHOR)
                         .when(CascadeScenarios::alterWhileTheDaemonIsFrozen),
-                scenario("a delete cascades through one table into another that is locked", VOIDED)
+                evicting("a delete cascades through one table into another that is locked")
+                        .alsoOnMySql()
                         .given(AUTHORS)
-                        .onceReady(ScenarioRig::awaitCascadesAreSearched)
                         .when(CascadeScenarios::deleteTeamAndLockPosts),
                 evicting("deletes cascade one straight after another")
                         .alsoOnMySql()
@@ -191,7 +191,7 @@ final class CascadeScenarios {
         }
     }
 
-    /** The search holds a lock on the authors by then, so it must give up rather than wait for the posts. */
+    /** The search must keep its snapshot until the posts are free. */
     private static void deleteTeamAndLockPosts(ScenarioRig rig) {
         int logged = rig.daemon.log().length();
         try (Connection writer = rig.primary().connect();
@@ -207,9 +207,8 @@ final class CascadeScenarios {
                     .until(() ->
                             rig.primary().query("SHOW PROCESSLIST").toString().contains("metadata lock"));
             writer.commit();
-            await("the search has ended")
-                    .until(() -> rig.daemon.log().substring(logged).contains("could not be looked up"));
-            assertThat(rig.daemon.log().substring(logged)).contains("Lock wait timeout");
+            await("the search has been blocked for a while")
+                    .until(() -> rig.daemon.log().substring(logged).matches("(?s).*(are waiting|were voided).*"));
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }

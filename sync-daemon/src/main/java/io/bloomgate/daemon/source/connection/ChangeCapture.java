@@ -14,6 +14,7 @@ import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.ServerInfo;
 import io.bloomgate.daemon.source.visibility.ChangeClock;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
+import io.bloomgate.daemon.threads.Job;
 import io.bloomgate.daemon.threads.Pace;
 import io.bloomgate.daemon.threads.Workers;
 import java.time.Duration;
@@ -48,6 +49,7 @@ public final class ChangeCapture implements AutoCloseable {
     private final ChangeClock clock = new ChangeClock(Ticker.systemTicker());
     private final BlockingQueue<WhilePaused> pausedTasks = new LinkedBlockingQueue<>();
     private final Workers workers = new Workers();
+    private final Job restarts = workers.job(Duration.ZERO, this::runPausedTasks);
 
     /** {@code subscribersOf}: gives each filter's part in a server, by its number. */
     public ChangeCapture(
@@ -62,10 +64,9 @@ public final class ChangeCapture implements AutoCloseable {
                         databases.get(nth), subscribersOf.apply(nth), settings, unrelated, clock, opener))
                 .toList();
         for (ServerStream capture : all) {
-            workers.start("capture", capture::follow);
-            askers.add(new Asker(capture, all.size() == 1 ? Runnable::run : workers.startPool("ends", 1)));
+            workers.start(capture::follow);
+            askers.add(new Asker(capture, all.size() == 1 ? Runnable::run : workers.limitedTo(1)));
         }
-        workers.start("handovers", this::runPausedTasks);
     }
 
     /** Reads one server's end on a thread of its own. Callers share a read that has yet to begin. */
@@ -120,26 +121,28 @@ public final class ChangeCapture implements AutoCloseable {
     /** Ends the sessions, and runs this before the next ones. The first sessions wait for such a call. */
     public void restart(WhilePaused task) {
         pausedTasks.add(task);
+        restarts.wake();
     }
 
     private void runPausedTasks() throws InterruptedException {
-        while (true) {
-            List<WhilePaused> due = new ArrayList<>(List.of(pausedTasks.take()));
-            all.forEach(ServerStream::pause);
-            for (ServerStream capture : all) {
-                capture.awaitPaused();
-            }
-            List<Optional<BinlogFiles>> binlogs = List.of();
-            while (binlogs.stream().noneMatch(Optional::isPresent)) {
-                Thread.sleep(binlogs.isEmpty() ? 0 : RETRY_PAUSE.toMillis());
-                // In this order, so that each checkpoint that an task has read is within the files.
-                pausedTasks.drainTo(due);
-                binlogs = all.stream().map(ServerStream::binlogs).toList();
-            }
-            Predicate<Checkpoints> canReplay = replayTest(binlogs);
-            due.forEach(task -> task.run(canReplay));
-            all.forEach(ServerStream::resume);
+        if (pausedTasks.isEmpty()) {
+            return;
         }
+        all.forEach(ServerStream::pause);
+        for (ServerStream stream : all) {
+            stream.awaitPaused();
+        }
+        List<WhilePaused> due = new ArrayList<>();
+        List<Optional<BinlogFiles>> binlogs = List.of();
+        while (binlogs.stream().noneMatch(Optional::isPresent)) {
+            Thread.sleep(binlogs.isEmpty() ? 0 : RETRY_PAUSE.toMillis());
+            // The files are listed second, so that each checkpoint that a task has read is within them.
+            pausedTasks.drainTo(due);
+            binlogs = all.stream().map(ServerStream::binlogs).toList();
+        }
+        Predicate<Checkpoints> canReplay = replayTest(binlogs);
+        due.forEach(task -> task.run(canReplay));
+        all.forEach(ServerStream::resume);
     }
 
     /** A server that cannot be asked is taken to have its binlog. Its stream checks that before any fence passes. */

@@ -1,7 +1,5 @@
 package io.bloomgate.daemon.source.connection;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.bloomgate.daemon.source.server.BinlogGapException;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
@@ -9,7 +7,6 @@ import io.bloomgate.daemon.source.server.RefusedConnections;
 import io.bloomgate.daemon.threads.Workers;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 
@@ -30,7 +27,6 @@ final class FailoverProbe implements AutoCloseable {
     private final Consumer<BinlogGapException> onFailover;
     private final Semaphore underWay = new Semaphore(MAX_UNDER_WAY);
     private final Workers workers = new Workers();
-    private final ScheduledExecutorService threads = workers.startPool("address", MAX_UNDER_WAY + 1);
 
     FailoverProbe(
             Database database,
@@ -46,18 +42,16 @@ final class FailoverProbe implements AutoCloseable {
     }
 
     /** Throws unless a first probe shows the same server. */
-    @SuppressWarnings("FutureReturnValueIgnored") // It runs until the executor is shut down.
     void start() throws SQLException {
         probe();
-        threads.scheduleWithFixedDelay(
-                () -> {
-                    if (underWay.tryAcquire()) {
-                        threads.execute(this::probeAndReport);
-                    }
-                },
-                INTERVAL.toMillis(),
-                INTERVAL.toMillis(),
-                MILLISECONDS);
+        Workers.after(
+                INTERVAL, () -> workers.job(Duration.ZERO, this::startProbe).wakeEvery(INTERVAL));
+    }
+
+    private void startProbe() {
+        if (underWay.tryAcquire()) {
+            workers.start(this::probeAndReport);
+        }
     }
 
     private void probeAndReport() {

@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.source.connection;
 
+import static java.util.Objects.requireNonNull;
+
 import io.bloomgate.daemon.source.dispatch.EventDispatcher;
 import io.bloomgate.daemon.source.dispatch.InspectionResult;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
@@ -7,68 +9,68 @@ import io.bloomgate.daemon.source.dispatch.Subscription;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.bloomgate.daemon.source.server.ServerInfo;
+import io.bloomgate.daemon.threads.Workers;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Inspects filters' tables while the stream goes on. Each inspection has a connection of its own, so that a lock or a
- * full server holds up nothing else.
- */
+/** Inspects filters' tables while the stream goes on. Each inspection has a connection of its own. */
 final class InspectionRunner {
-    /** A few, so that one filter's locked table does not keep another filter waiting. */
-    static final int THREADS = 3;
-
     private static final Logger LOG = LoggerFactory.getLogger(InspectionRunner.class);
+    private static final int MAX_FIRST_TRIES = 3;
     private static final Duration RETRY_PAUSE = Duration.ofMillis(250);
 
     private final Database database;
     private final ServerInfo server;
     private final EventDispatcher dispatcher;
     private final Map<Subscription, Subscriber> subscribers;
-    private final Set<Subscription> delayed = ConcurrentHashMap.newKeySet();
+    private final Executor firstTries;
+
+    /** Apart from the first tries, so that filters whose tables stay locked keep no other filter waiting. */
+    private final Executor retries;
 
     InspectionRunner(
             Database database,
             ServerInfo server,
             EventDispatcher dispatcher,
-            Map<Subscription, Subscriber> subscribers) {
+            Map<Subscription, Subscriber> subscribers,
+            Workers workers) {
         this.database = database;
         this.server = server;
         this.dispatcher = dispatcher;
         this.subscribers = subscribers;
+        this.firstTries = workers.limitedTo(MAX_FIRST_TRIES);
+        this.retries = workers.limitedTo(MAX_FIRST_TRIES);
     }
 
-    /** Runs until the thread is interrupted. */
-    void serve() throws InterruptedException {
-        while (true) {
-            Subscription subscription = dispatcher.toInspect().take();
-            InspectionResult found;
-            try (PrimaryConnection primary = database.connectTo(server)) {
-                found = InspectionResult.of(Objects.requireNonNull(subscribers.get(subscription)), primary);
-            } catch (SQLException | RuntimeException e) {
-                if (delayed.add(subscription) && !dispatcher.hasEnded()) {
-                    LOG.warn(
-                            "The tables of filter '{}' cannot be inspected yet. {} (trying again)",
-                            subscription.spec().filter(),
-                            database.explain(e));
-                }
-                Thread.sleep(RETRY_PAUSE.toMillis());
-                dispatcher.toInspect().add(subscription);
-                continue;
+    /** Returns at once. The inspection is repeated until it succeeds, and its result goes to the dispatcher. */
+    void inspect(Subscription subscription) {
+        firstTries.execute(() -> attempt(subscription, true));
+    }
+
+    private void attempt(Subscription subscription, boolean isFirst) {
+        InspectionResult found;
+        try (PrimaryConnection primary = database.connectTo(server)) {
+            found = InspectionResult.of(requireNonNull(subscribers.get(subscription)), primary);
+        } catch (SQLException | RuntimeException e) {
+            if (isFirst && !dispatcher.hasEnded()) {
+                LOG.warn(
+                        "The tables of filter '{}' cannot be inspected yet. {} (trying again)",
+                        subscription.spec().filter(),
+                        database.explain(e));
             }
-            delayed.remove(subscription);
-            offer(subscription, found);
+            Workers.after(RETRY_PAUSE, () -> retries.execute(() -> attempt(subscription, false)));
+            return;
         }
-    }
-
-    private void offer(Subscription subscription, InspectionResult found) throws InterruptedException {
-        dispatcher.answer(
-                subscription, () -> subscription.schemaTracker().startRefresh().offer(found));
+        try {
+            dispatcher.answer(
+                    subscription,
+                    () -> subscription.schemaTracker().startRefresh().offer(found));
+        } catch (InterruptedException stopped) {
+            Thread.currentThread().interrupt();
+        }
     }
 }

@@ -22,7 +22,6 @@ import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.OtherServerException;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.bloomgate.daemon.source.server.ServerInfo;
-import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.daemon.source.visibility.ChangeClock;
 import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
@@ -64,7 +63,6 @@ public final class ServerStream {
     private final List<? extends Subscriber> subscribers;
     private final Duration settleWindow;
     private final List<TablePattern> unrelated;
-    private final Throttle.Limits lookUpLimits;
     private final ChangeClock clock;
     private final Pace pace = new Pace();
     private final BinlogConnection.Opener opener;
@@ -95,7 +93,6 @@ public final class ServerStream {
         this.database = database;
         this.subscribers = subscribers;
         this.settleWindow = settings.settleWindow();
-        this.lookUpLimits = Throttle.Limits.of(settings);
         this.unrelated = unrelated;
         this.clock = clock;
     }
@@ -257,7 +254,7 @@ public final class ServerStream {
         for (Subscriber subscriber : subscribers) {
             subscriptions.put(subscription(subscriber, dispatcher, primary, end), subscriber);
         }
-        StreamSession opening = new StreamSession(database, primary, dispatcher, subscriptions, pace, lookUpLimits);
+        StreamSession opening = new StreamSession(database, primary, dispatcher, subscriptions, pace);
         BinlogConnection binlog = opener.open(database.url(), primary, start.position(), dispatcher);
         try (opening) {
             opening.awaitStart();

@@ -6,8 +6,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.source.dependents.CurrentRows;
-import io.bloomgate.daemon.source.dependents.Snapshots;
 import io.bloomgate.daemon.source.dispatch.EventDispatcher;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
 import io.bloomgate.daemon.source.dispatch.Subscription;
@@ -15,12 +13,12 @@ import io.bloomgate.daemon.source.server.BinlogGapException;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.OtherServerException;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
-import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.daemon.source.visibility.CommitStatus;
 import io.bloomgate.daemon.source.visibility.PrimaryPoller;
 import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
 import io.bloomgate.daemon.source.visibility.ReplicaPoller;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
+import io.bloomgate.daemon.threads.Job;
 import io.bloomgate.daemon.threads.Pace;
 import io.bloomgate.daemon.threads.Workers;
 import java.sql.SQLException;
@@ -53,10 +51,9 @@ final class StreamSession implements AutoCloseable {
     private final StatusConnection status;
     private final EventDispatcher dispatcher;
     private final Collection<Subscriber> subscribers;
-    private final InspectionRunner inspections;
-    private final ChildSearches childSearches;
-    private final JoinSearches joinSearches;
     private final Workers workers = new Workers();
+    private final DependentsResolver dependents;
+    private final Job lookUps;
     private final ReplicaVisibility replicas;
     private final List<ReplicaPoller> replicaPollers;
     private final Pace pace;
@@ -79,17 +76,17 @@ final class StreamSession implements AutoCloseable {
             PrimaryConnection primary,
             EventDispatcher dispatcher,
             Map<Subscription, Subscriber> subscribers,
-            Pace pace,
-            Throttle.Limits lookUpLimits) {
+            Pace pace) {
         this.pace = pace;
         this.database = database;
         this.status = new StatusConnection(database, primary);
         this.dispatcher = dispatcher;
         this.subscribers = subscribers.values();
-        inspections = new InspectionRunner(database, primary.server(), dispatcher, subscribers);
-        childSearches = new ChildSearches(dispatcher, new Snapshots(database, primary.server()));
-        joinSearches =
-                new JoinSearches(dispatcher, database, new CurrentRows(database, primary.server(), lookUpLimits));
+        dependents = new DependentsResolver(database, primary.server(), dispatcher);
+        lookUps = workers.job(DependentsResolver.PAUSE, dependents::runRound);
+        dispatcher.askQuestionsOf(
+                new InspectionRunner(database, primary.server(), dispatcher, subscribers, workers)::inspect,
+                lookUps::wake);
         replicas = new ReplicaVisibility(
                 dispatcher.visibility().clock(), Lists.transform(database.replicas(), DatabaseUrl::address));
         replicaPollers = database.replicas().stream()
@@ -102,18 +99,14 @@ final class StreamSession implements AutoCloseable {
     void awaitStart() throws SQLException, InterruptedException, ExecutionException, TimeoutException {
         CompletableFuture.anyOf(dispatcher.started(), dispatcher.ended()).get(START_LIMIT.toMillis(), MILLISECONDS);
         failoverProbe.start();
-        for (int nth = 0; nth < InspectionRunner.THREADS; nth++) {
-            workers.start("inspect-" + nth, inspections::serve);
-        }
-        workers.start("cascades", childSearches::serve);
-        workers.start("joins", joinSearches::serve);
+        lookUps.wakeEvery(DependentsResolver.INTERVAL);
         PrimaryPoller settling = new PrimaryPoller(
                 dispatcher.visibility(),
                 dispatcher.commitPositions(),
                 replicas,
                 horizon -> subscribers.forEach(subscriber -> subscriber.settle(horizon)));
-        workers.start("settle", () -> settling.serve(new StatusOfPrimary(), pace));
-        replicaPollers.forEach(subscription -> workers.start("replica", subscription::serve));
+        workers.start(() -> settling.serve(new StatusOfPrimary(), pace));
+        replicaPollers.forEach(poller -> workers.start(poller::serve));
     }
 
     List<ReplicaVisibility.Standing> replicas() {
@@ -240,6 +233,7 @@ final class StreamSession implements AutoCloseable {
     public void close() {
         failoverProbe.close();
         workers.stop();
+        lookUps.cleanUp(dependents::close);
         status.close();
     }
 

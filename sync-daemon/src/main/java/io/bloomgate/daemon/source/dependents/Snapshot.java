@@ -2,10 +2,8 @@ package io.bloomgate.daemon.source.dependents;
 
 import com.google.common.base.Stopwatch;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.source.schema.CascadingForeignKey;
-import io.bloomgate.daemon.source.schema.LinkColumn;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
-import java.nio.ByteBuffer;
+import io.bloomgate.daemon.source.visibility.ChangeClock;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
@@ -16,19 +14,21 @@ import java.util.List;
  *
  * <p>A look-up takes its table's metadata lock. DDL would wait for that, and every other query behind the DDL. MySQL
  * gives the lock back at a rollback to a savepoint, but MariaDB only when the transaction ends. So a snapshot that has
- * been searched must be ended at once, and until then it waits for nothing.
+ * been searched must be ended at once, and until then it waits for no other lock.
  */
-final class Snapshot implements ChildSearch.Children {
+final class Snapshot {
     /** Should the daemon freeze amid a search, the server ends the connection after this, and with it the locks. */
     private static final int SEARCH_IDLE_SECONDS = 2;
 
     final PrimaryConnection primary;
 
-    /** It has every change that the settle clock has dated earlier. */
+    /** It shows every change that the {@link ChangeClock} has dated earlier than this. */
     final long hasUpTo;
 
-    /** Nothing that is logged beyond this is in the snapshot. */
+    /** It shows nothing that is logged beyond this. */
     final BinlogPosition end;
+
+    final RowQuery.Source rows = new SharedRows(this::read);
 
     private final Stopwatch age = Stopwatch.createStarted();
     private boolean isSearched;
@@ -37,25 +37,25 @@ final class Snapshot implements ChildSearch.Children {
         this.primary = primary;
         this.hasUpTo = visible;
         execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY; SAVEPOINT taken;"
-                + " SET SESSION wait_timeout = DEFAULT, lock_wait_timeout = DEFAULT");
+                + " SET SESSION wait_timeout = DEFAULT, lock_wait_timeout = 1");
         this.end = primary.end();
     }
 
-    Duration age() {
-        return age.elapsed();
+    boolean isOlderThan(Duration limit) {
+        return age.elapsed().compareTo(limit) > 0;
     }
 
-    @Override
-    public List<LinkedRow> of(
-            CascadingForeignKey cascade, List<LinkColumn> selected, List<List<ByteBuffer>> parents, int limit)
-            throws SQLException {
+    boolean isSearched() {
+        return isSearched;
+    }
+
+    private List<LinkedRow> read(RowQuery query) throws SQLException {
         if (!isSearched) {
             isSearched = true;
             execute("SET SESSION wait_timeout = " + SEARCH_IDLE_SECONDS);
         }
         try {
-            return new RowLookUp(cascade.child(), cascade.columns(), selected)
-                    .find(primary.connection(), parents, limit);
+            return query.runOn(primary.connection());
         } finally {
             // The rollback also fails if an error has ended the transaction, so no later look-up reads the present.
             execute("ROLLBACK TO taken" + (primary.server().mariaDb() ? "; SET SESSION lock_wait_timeout = 0" : ""));

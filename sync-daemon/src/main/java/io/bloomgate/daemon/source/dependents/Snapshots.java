@@ -1,36 +1,43 @@
 package io.bloomgate.daemon.source.dependents;
 
+import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.source.dependents.ChildSearch.Abandoned;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.bloomgate.daemon.source.server.ServerInfo;
+import io.bloomgate.daemon.source.visibility.ChangeClock;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps two snapshots, and renews them in turn, so that the older is from just before whatever delete the stream brings
- * next. Searches use that one up, since only its end frees its locks. For one thread.
+ * Reads the tables as they were before a delete cascaded. For one thread at a time.
+ *
+ * <p>It keeps two snapshots and renews them in turn, so that the older is from just before whatever delete the stream
+ * brings next. A round of searches uses that one up, since only its end frees its locks. If the only searches that need
+ * it are waiting for a locked table, it is set aside for them, and another takes its turn.
  */
 public final class Snapshots implements AutoCloseable {
-    /** A stream that lags further behind gets none. An old snapshot keeps the server from purging old rows. */
+    // An old snapshot keeps the server from purging old rows, so neither a lagging stream nor a lock may keep one long.
     private static final Duration MAX_AGE = Duration.ofSeconds(5);
+    private static final Duration MAX_AGE_SET_ASIDE = Duration.ofSeconds(60);
+    private static final int MAX_SET_ASIDE = 2;
 
     private static final Duration RENEWAL_INTERVAL = Duration.ofSeconds(1);
-    private static final Duration STATEMENT_LIMIT = Duration.ofSeconds(2);
 
     private final Database database;
     private final ServerInfo server;
 
-    /** The newest first. */
-    private final Deque<Snapshot> open = new ArrayDeque<>();
+    // Both have the newest first.
+    private final Deque<Snapshot> inTurn = new ArrayDeque<>();
+    private final Deque<Snapshot> setAside = new ArrayDeque<>();
 
     private long connectsFrom = System.nanoTime();
     private String whyNone = "the stream had only just connected";
@@ -42,7 +49,8 @@ public final class Snapshots implements AutoCloseable {
 
     /** The time before which every change is in all open snapshots, if there are any. */
     public Optional<Long> allHaveUpTo() {
-        return Optional.ofNullable(open.peekLast()).map(oldest -> oldest.hasUpTo);
+        return Optional.ofNullable((setAside.isEmpty() ? inTurn : setAside).peekLast())
+                .map(oldest -> oldest.hasUpTo);
     }
 
     /**
@@ -52,99 +60,96 @@ public final class Snapshots implements AutoCloseable {
      * @param streamed a place up to which the stream has brought every delete
      */
     public boolean maySearch(BinlogPosition streamed) {
-        return open.size() < 2 || !streamed.isBefore(open.getFirst().end) || isOldestTooOld();
+        return inTurn.size() < 2
+                || !streamed.isBefore(inTurn.getFirst().end)
+                || inTurn.getLast().isOlderThan(MAX_AGE);
     }
 
-    private boolean isOldestTooOld() {
-        return open.getLast().age().compareTo(MAX_AGE) > 0;
+    /**
+     * Runs the search's cascades, or abandons it. {@link #endRound} must follow at once.
+     *
+     * @param recent the rows that gained a parent too late for a snapshot to show it
+     */
+    public void search(DependentSearch search, RecentRows.Copy recent) {
+        Snapshot snapshot = snapshotFor(search);
+        if (snapshot == null) {
+            search.abandon(whyNone);
+        } else if (recent.completeSince() > snapshot.hasUpTo) {
+            search.abandon("the rows that were written just before are not all known");
+        } else {
+            try {
+                search.run(Link.Kind.CASCADE, recent.addedTo(snapshot.rows));
+            } catch (SQLException | RuntimeException e) {
+                search.abandon("those could not be looked up. " + database.explain(e));
+            }
+        }
+    }
+
+    private @Nullable Snapshot snapshotFor(DependentSearch search) {
+        return Stream.concat(Stream.ofNullable(inTurn.peekLast()), setAside.stream())
+                .filter(snapshot -> !search.beforeDeletes().isBefore(snapshot.end))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /**
+     * Ends each snapshot that has been searched, so that no lock is left, and renews the older one if it is time.
+     *
+     * @param blocked the searches whose cascades wait for a locked table
+     * @param visible every change that the {@link ChangeClock} has dated earlier is visible
+     */
+    public void endRound(List<DependentSearch> blocked, long visible) {
+        List<@Nullable Snapshot> needed = new ArrayList<>();
+        blocked.forEach(search -> needed.add(snapshotFor(search)));
+        for (Snapshot snapshot : List.copyOf(setAside)) {
+            if (snapshot.isSearched() || !needed.contains(snapshot) || snapshot.isOlderThan(MAX_AGE_SET_ASIDE)) {
+                setAside.remove(snapshot);
+                snapshot.primary.closeQuietly();
+            }
+        }
+        Snapshot older = inTurn.peekLast();
+        if (older != null && !older.isSearched() && needed.contains(older) && setAside.size() < MAX_SET_ASIDE) {
+            setAside.addFirst(inTurn.removeLast());
+        } else if (older != null && (older.isSearched() || isRenewalDue())) {
+            take(inTurn.removeLast().primary, visible);
+        }
     }
 
     private boolean isRenewalDue() {
-        return open.size() == 2
-                ? open.getFirst().age().compareTo(RENEWAL_INTERVAL) >= 0
-                : !open.isEmpty() && isOldestTooOld();
+        return inTurn.getFirst().isOlderThan(inTurn.size() == 2 ? RENEWAL_INTERVAL : MAX_AGE);
     }
 
-    /** {@code visible}: every change that the settle clock has dated earlier is visible. */
+    /** Opens snapshots until there are two, if the server has room for their connections. */
     public void openMissing(long visible) {
-        while (open.size() < 2 && System.nanoTime() - connectsFrom >= 0) {
+        while (inTurn.size() < 2 && System.nanoTime() - connectsFrom >= 0) {
             take(null, visible);
         }
     }
 
-    /** Null if that has failed. */
-    private @Nullable Snapshot take(@Nullable PrimaryConnection reused, long visible) {
+    private void take(@Nullable PrimaryConnection reused, long visible) {
         PrimaryConnection primary = reused;
         try {
             if (primary == null) {
                 primary = database.connectTo(server);
                 primary.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-                primary.limitStatements(STATEMENT_LIMIT);
+                primary.limitStatements(PresentRows.STATEMENT_LIMIT);
             }
-            open.addFirst(new Snapshot(primary, visible));
+            inTurn.addFirst(new Snapshot(primary, visible));
             whyNone = "no snapshot was old enough";
-            return open.getFirst();
         } catch (SQLException | RuntimeException e) {
             connectsFrom = System.nanoTime() + RENEWAL_INTERVAL.toNanos();
             whyNone = "no snapshot could be taken. " + database.explain(e);
             if (primary != null) {
                 primary.closeQuietly();
             }
-            return null;
-        }
-    }
-
-    /** What has come of a search. */
-    public sealed interface Outcome {}
-
-    /** {@code end}: of the binlog, after the search. */
-    public record Found(ChildSearch.Reached reached, BinlogPosition end) implements Outcome {}
-
-    /** The children cannot all be found. */
-    public record Failed(String reason) implements Outcome {}
-
-    /**
-     * Runs the searches on the older snapshot, and renews it if there were any or it is time. No lock is left when this
-     * returns. {@link #maySearch} must have been true before they were taken.
-     */
-    public <K> Map<K, Outcome> run(Map<K, ChildSearch> searches, long visible) {
-        if (searches.isEmpty() && !isRenewalDue()) {
-            return Map.of();
-        }
-        Map<K, Outcome> outcomes = new LinkedHashMap<>();
-        Map<K, ChildSearch.Reached> reached = new LinkedHashMap<>();
-        searches.forEach((key, search) -> {
-            try {
-                reached.put(key, run(search));
-            } catch (Abandoned e) {
-                outcomes.put(key, new Failed(String.valueOf(e.getMessage())));
-            }
-        });
-        Snapshot next = open.isEmpty() ? null : take(open.removeLast().primary, visible);
-        reached.forEach(
-                (key, rows) -> outcomes.put(key, next == null ? new Failed(whyNone) : new Found(rows, next.end)));
-        return outcomes;
-    }
-
-    private ChildSearch.Reached run(ChildSearch search) throws Abandoned {
-        Snapshot snapshot = open.peekLast();
-        if (snapshot == null || search.before().isBefore(snapshot.end)) {
-            throw new Abandoned(whyNone);
-        }
-        if (search.recentSince() > snapshot.hasUpTo) {
-            throw new Abandoned("the rows that were written just before are not all known");
-        }
-        try {
-            return search.run(snapshot);
-        } catch (SQLException | RuntimeException e) {
-            throw new Abandoned("its children could not be looked up. " + database.explain(e));
         }
     }
 
     /** Snapshots can be taken again afterwards. */
     @Override
     public void close() {
-        open.forEach(snapshot -> snapshot.primary.closeQuietly());
-        open.clear();
+        Iterables.concat(inTurn, setAside).forEach(snapshot -> snapshot.primary.closeQuietly());
+        inTurn.clear();
+        setAside.clear();
     }
 }

@@ -1,7 +1,5 @@
 package io.bloomgate.daemon.source.dispatch;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.TablePattern;
@@ -13,24 +11,20 @@ import io.bloomgate.daemon.source.binlog.Event;
 import io.bloomgate.daemon.source.binlog.Query;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.binlog.TableMap;
-import io.bloomgate.daemon.source.dependents.ChildSearch;
-import io.bloomgate.daemon.source.dependents.JoinSearch;
+import io.bloomgate.daemon.source.dependents.DependentSearch;
+import io.bloomgate.daemon.source.dependents.Link;
 import io.bloomgate.daemon.source.dependents.RecentRows;
 import io.bloomgate.daemon.source.server.BinlogGapException;
 import io.bloomgate.daemon.source.server.ServerInfo;
 import io.bloomgate.daemon.source.visibility.CommitPositions;
 import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.Semaphore;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,8 +36,8 @@ import org.jspecify.annotations.Nullable;
  * {@link Subscription}es.
  */
 public final class EventDispatcher implements BinlogReader.Sink {
-    /** The rows that have lately gained a parent may take this part of the heap, and deleted parents as much. */
-    private static final int RECENT_ROWS_HEAP_DIVISOR = 8;
+    /** The rows that have lately gained a parent may take this much, and the changes that wait for look-ups as much. */
+    private static final long LINKED_ROWS_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
     private final ServerInfo server;
     private final Checkpoint start;
@@ -52,9 +46,12 @@ public final class EventDispatcher implements BinlogReader.Sink {
     private final CommitPositions commitPositions;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
-    private final BlockingQueue<Subscription> toInspect = new LinkedBlockingQueue<>();
-    private final Semaphore deletesWaiting = new Semaphore(0);
-    private final Semaphore joinsWaiting = new Semaphore(0);
+
+    @GuardedBy("this")
+    private Consumer<Subscription> inspector = subscription -> {};
+
+    @GuardedBy("this")
+    private Runnable searcher = () -> {};
 
     @GuardedBy("this")
     private final List<Subscription> subscriptions = new ArrayList<>();
@@ -104,14 +101,13 @@ public final class EventDispatcher implements BinlogReader.Sink {
         progress = new Progress(start);
         commitPositions =
                 new CommitPositions(start.position(), () -> progress.reached().position());
-        RecentRows.Shared recentRows =
-                new RecentRows.Shared(visibility.clock(), Runtime.getRuntime().maxMemory() / RECENT_ROWS_HEAP_DIVISOR);
         shared = new Subscription.Shared(
                 server,
                 isOnlyServer,
                 end,
                 new XaTransactions(this::onForgottenXa, visibility::noteXaCommit),
-                recentRows);
+                new RecentRows.Budget(visibility.clock(), LINKED_ROWS_BYTES),
+                new DependentsQueue.Budget(LINKED_ROWS_BYTES));
         rows = new RowDispatcher(subscriptions, server);
         statements = new StatementDispatcher(subscriptions, server, unrelated);
         ended.whenComplete((restart, failure) -> progress.end());
@@ -152,30 +148,22 @@ public final class EventDispatcher implements BinlogReader.Sink {
         ended.completeExceptionally(cause);
     }
 
-    /** The filters whose tables must be inspected. Each is there at most once, until it has its answer. */
-    public BlockingQueue<Subscription> toInspect() {
-        return toInspect;
+    /**
+     * Names who answers the stream's questions. It must be called before the first event, and neither may block.
+     *
+     * @param inspect is told once of each filter whose tables must be inspected
+     * @param search is told whenever {@link #takeSearches} has something new
+     */
+    public synchronized void askQuestionsOf(Consumer<Subscription> inspect, Runnable search) {
+        inspector = inspect;
+        searcher = search;
     }
 
-    public void awaitDeletes(Duration longest) throws InterruptedException {
-        if (deletesWaiting.tryAcquire(longest.toMillis(), MILLISECONDS)) {
-            deletesWaiting.drainPermits();
-        }
-    }
-
-    public Map<Subscription, ChildSearch> takeSearches() {
-        return take(subscription -> subscription.cascading().takeSearch());
-    }
-
-    public Map<Subscription, JoinSearch> awaitJoinSearches() throws InterruptedException {
-        joinsWaiting.acquire();
-        return take(subscription -> subscription.joining().takeSearch());
-    }
-
-    private synchronized <T> Map<Subscription, T> take(Function<Subscription, @Nullable T> searchOf) {
-        Map<Subscription, T> searches = new LinkedHashMap<>();
+    /** Each search must be given back to its {@link DependentsQueue} in an {@link #answer}, before the next call. */
+    public synchronized Map<Subscription, DependentSearch> takeSearches() {
+        Map<Subscription, DependentSearch> searches = new LinkedHashMap<>();
         for (Subscription subscription : subscriptions) {
-            T search = searchOf.apply(subscription);
+            DependentSearch search = subscription.dependents().take();
             if (search != null) {
                 searches.put(subscription, search);
             }
@@ -183,9 +171,14 @@ public final class EventDispatcher implements BinlogReader.Sink {
         return searches;
     }
 
-    public synchronized boolean needsSnapshots() {
+    public synchronized RecentRows.Copy recentRowsOf(Subscription subscription) {
+        return subscription.dependents().recentRows().copy();
+    }
+
+    /** Whether a change could need this kind of look-up, for any filter. */
+    public synchronized boolean looksUp(Link.Kind kind) {
         return subscriptions.stream()
-                .anyMatch(subscription -> subscription.cascading().needsSnapshots());
+                .anyMatch(subscription -> subscription.dependents().looksUp(kind));
     }
 
     /** Runs a step on one filter between two events, and passes on what has come of it. */
@@ -214,7 +207,8 @@ public final class EventDispatcher implements BinlogReader.Sink {
 
     /** Forgets the rows that every snapshot has. */
     public synchronized void dropRowsBefore(long time) {
-        subscriptions.forEach(subscription -> subscription.cascading().dropRowsBefore(time));
+        subscriptions.forEach(
+                subscription -> subscription.dependents().recentRows().dropBefore(time));
     }
 
     @Override
@@ -351,16 +345,14 @@ public final class EventDispatcher implements BinlogReader.Sink {
         }
     }
 
+    @GuardedBy("this")
     private void collectQuestions(Subscription subscription) {
         SchemaRefresh refresh = subscription.schemaTracker().refresh();
         if (refresh != null && refresh.takeNeedOfInspection()) {
-            toInspect.add(subscription);
+            inspector.accept(subscription);
         }
-        if (subscription.cascading().hasDeletesWaiting() && deletesWaiting.availablePermits() == 0) {
-            deletesWaiting.release();
-        }
-        if (subscription.joining().hasChangesWaiting() && joinsWaiting.availablePermits() == 0) {
-            joinsWaiting.release();
+        if (subscription.dependents().hasUrgentSearch()) {
+            searcher.run();
         }
     }
 }

@@ -145,13 +145,7 @@ final class RowDispatcher {
                 keys.markPlaces(keyPlaces);
                 comparesLargeCells |= keys.comparesAllCells();
             }
-            readers.addAll(subscription.cascading().readersOf(rows));
-            JoinedRows joinedRows =
-                    joining.contains(subscription) ? subscription.joining().readerOf(rows) : null;
-            if (joinedRows != null) {
-                readers.add(joinedRows);
-                comparesLargeCells |= joinedRows.comparesAllCells();
-            }
+            comparesLargeCells |= LinkedRowReaders.addTo(readers, subscription, rows, joining.contains(subscription));
         }
         if (!readers.isEmpty()) {
             rows.event().forEach(rows.formats(), new Row.LargeCells(comparesLargeCells, keyPlaces), (before, after) -> {

@@ -268,7 +268,7 @@ public final class SchemaRefresh {
                     .map(is -> is.referenced().stream().anyMatch(column -> places.get(column.index())))
                     .orElse(true);
             if (was.onUpdate() != Action.NONE && mayHaveCascaded) {
-                subscription.cascading().forgetRecentRows();
+                subscription.dependents().recentRows().forget();
                 report(
                         subscription,
                         before.foreignKeys().changesKeys(was),

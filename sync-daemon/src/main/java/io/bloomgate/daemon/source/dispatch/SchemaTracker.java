@@ -71,8 +71,7 @@ public final class SchemaTracker {
         beforeReadEarly = null;
         refresh = null;
         subscription.changes().inspected(tables);
-        subscription.cascading().use(inspection);
-        subscription.joining().use(inspection);
+        subscription.dependents().use(inspection);
     }
 
     @Nullable
@@ -217,7 +216,7 @@ public final class SchemaTracker {
 
     private void onRelinked(TableName name) {
         startRefresh().noteRelinking();
-        subscription.cascading().onRelinked(name);
+        subscription.dependents().onLinkRenamed("DDL changed " + name + " while changes waited to be looked up");
     }
 
     private boolean isLinkedBy(TableName name, String column) {
@@ -293,8 +292,7 @@ public final class SchemaTracker {
         inspection = null;
         lostTrack = true;
         startRefresh();
-        subscription.cascading().use(null);
-        subscription.joining().use(null);
+        subscription.dependents().use(null);
         subscription.changes().redefined(reason);
         subscription.voidEntriesAtXaCommit(reason);
     }

@@ -11,19 +11,18 @@ import io.bloomgate.format.KeyHash;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One filter's part in one binlog connection. It runs under the {@link EventDispatcher}'s lock.
+ * One filter's share of one binlog connection. The {@link EventDispatcher}'s lock guards it.
  *
- * <p>Some events need a question to the database: DDL an inspection, a parent's delete a look for its children, and a
- * change to a joined table a look for what it is joined to. The stream does not wait for the answer. Instead this
- * filter's checkpoint stays before the event, so that a daemon which takes over meets it again.
+ * <p>Some events raise a question for the database: DDL needs an inspection, and a change beyond a join or a cascade
+ * needs a look-up. The stream does not wait for the answer. Instead this filter's checkpoint stays before the event, so
+ * that fresh reads wait for it, and a daemon that takes over meets the event again.
  */
 public final class Subscription {
     private final FilterSpec spec;
     private final ChangeListener changes;
     private final XaTransactions xa;
     private final SchemaTracker schemaTracker;
-    private final Cascading cascading;
-    private final Joining joining;
+    private final DependentsQueue dependents;
     private final BinlogPosition endAtStart;
 
     /** The last place that the stream has passed. */
@@ -40,8 +39,7 @@ public final class Subscription {
         this.endAtStart = shared.endAtStart();
         this.passed = start;
         this.schemaTracker = new SchemaTracker(this, shared.server());
-        this.cascading = new Cascading(this, shared.recentRows());
-        this.joining = new Joining(this, shared.isOnlyServer());
+        this.dependents = new DependentsQueue(this, shared);
     }
 
     /** What all filters of a connection share. */
@@ -50,7 +48,8 @@ public final class Subscription {
             boolean isOnlyServer,
             BinlogPosition endAtStart,
             XaTransactions xa,
-            RecentRows.Shared recentRows) {}
+            RecentRows.Budget recentRows,
+            DependentsQueue.Budget waitingChanges) {}
 
     public FilterSpec spec() {
         return spec;
@@ -64,12 +63,8 @@ public final class Subscription {
         return schemaTracker;
     }
 
-    public Cascading cascading() {
-        return cascading;
-    }
-
-    public Joining joining() {
-        return joining;
+    public DependentsQueue dependents() {
+        return dependents;
     }
 
     XaTransactions xa() {
@@ -85,16 +80,16 @@ public final class Subscription {
         xa.repeatAtCommit(() -> changes.touched(key, false));
     }
 
-    /** Rows have changed, and which is not known. No key is new. */
+    /** Drops all of the filter's entries, since unknown rows have changed. No key is new, so the bits stay trusted. */
     void voidEntries(String reason) {
         changes.rowsChanged(reason);
         voidEntriesAtXaCommit(reason);
     }
 
-    /** Keys may have been added unseen. */
+    /** Withdraws trust in the filter's bits, since keys may have been added that the stream cannot name. */
     void miss(String reason) {
         changes.missed(reason);
-        cascading.forgetRecentRows();
+        dependents.recentRows().forget();
         voidEntriesAtXaCommit(reason);
     }
 
@@ -114,7 +109,7 @@ public final class Subscription {
     /** An XA commit has shown rows that the stream cannot name, and some may have gained a parent. */
     void onUnknownRowsShown(String reason) {
         changes.rowsChanged(reason);
-        cascading.forgetRecentRows();
+        dependents.recentRows().forget();
     }
 
     void beUncertain(String reason) {
@@ -122,7 +117,7 @@ public final class Subscription {
         changes.uncertain(reason);
     }
 
-    /** The stream has handed over all up to here. */
+    /** Notes that every event up to this place has been dispatched. */
     void pass(Checkpoint checkpoint) {
         if (!changes.isLive()) {
             changes.reached(checkpoint);
@@ -143,8 +138,7 @@ public final class Subscription {
             mayBeUncertain = false;
             changes.certain();
         }
-        changes.reached(
-                requireNonNullElse(earlier(schemaTracker.heldAt(), joining.heldAt(cascading.heldAt())), passed));
+        changes.reached(requireNonNullElse(earlier(schemaTracker.heldAt(), dependents.doneUpTo(passed)), passed));
     }
 
     static @Nullable Checkpoint earlier(@Nullable Checkpoint one, @Nullable Checkpoint other) {

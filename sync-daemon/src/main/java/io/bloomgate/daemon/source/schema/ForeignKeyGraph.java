@@ -116,10 +116,6 @@ public final class ForeignKeyGraph {
         return missingParents;
     }
 
-    public boolean cascadesDeletes() {
-        return all.stream().anyMatch(cascade -> cascade.onDelete() != Action.NONE);
-    }
-
     /**
      * The table's columns that a foreign key or a join has or refers to, and the filter's key; in the order of their
      * names.

@@ -13,10 +13,6 @@ import java.util.Map;
 public record JoinedTables(List<JoinStep> all, Map<TableName, TableSchema> tables) {
     public static final JoinedTables NONE = new JoinedTables(List.of(), Map.of());
 
-    public List<JoinStep> from(TableName table) {
-        return all.stream().filter(join -> join.from().containsKey(table)).toList();
-    }
-
     public int lookUps() {
         return all.stream().mapToInt(JoinStep::lookUps).max().orElse(0);
     }

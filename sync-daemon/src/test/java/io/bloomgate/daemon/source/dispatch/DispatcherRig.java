@@ -13,12 +13,16 @@ import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.source.binlog.CellFormat;
 import io.bloomgate.daemon.source.binlog.Wire;
+import io.bloomgate.daemon.source.dependents.DependentSearch;
+import io.bloomgate.daemon.source.dependents.Link;
+import io.bloomgate.daemon.source.dependents.RowQuery;
 import io.bloomgate.daemon.source.keys.KeyColumn;
 import io.bloomgate.daemon.source.keys.TableKey;
 import io.bloomgate.daemon.source.schema.CascadingForeignKey;
 import io.bloomgate.daemon.source.schema.Column;
 import io.bloomgate.daemon.source.schema.FilterSchema;
 import io.bloomgate.daemon.source.schema.ForeignKeyGraph;
+import io.bloomgate.daemon.source.schema.JoinStep;
 import io.bloomgate.daemon.source.schema.JoinedTables;
 import io.bloomgate.daemon.source.schema.LinkColumn;
 import io.bloomgate.daemon.source.schema.RowLayout;
@@ -29,11 +33,15 @@ import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
+import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Queue;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +56,7 @@ final class DispatcherRig implements ChangeListener {
     final EventDispatcher dispatcher;
     final Wire wire;
     final Subscription subscription;
+    final Queue<Subscription> toInspect = new ArrayDeque<>();
     final List<String> distrust = new ArrayList<>();
     final List<String> voids = new ArrayList<>();
     final List<KeyHash> added = new ArrayList<>();
@@ -72,6 +81,7 @@ final class DispatcherRig implements ChangeListener {
                 START,
                 new PrimaryVisibility(new ChangeClock(Ticker.systemTicker()), Duration.ofSeconds(10)),
                 List.of(pattern("ops", "*")));
+        dispatcher.askQuestionsOf(toInspect::add, () -> {});
         wire = new Wire(dispatcher, START.offset());
         List<TablePattern> tables =
                 List.of(pattern("blog", "posts"), pattern("blog", "posts_*"), pattern("blog", "目录_*"));
@@ -94,6 +104,21 @@ final class DispatcherRig implements ChangeListener {
         JoinSpec join =
                 new JoinSpec(pattern("blog", table), List.of("post"), pattern("blog", "posts"), List.of("id"), null);
         return new DispatcherRig(first, START, List.of(join));
+    }
+
+    /** Posts whose second column, {@code parent}, is joined to the first of an author's two, {@code id}. */
+    static DispatcherRig joinedToAuthors() {
+        JoinSpec join = new JoinSpec(
+                pattern("blog", "authors"), List.of("id"), pattern("blog", "posts"), List.of("parent"), null);
+        return new DispatcherRig(postsWithAuthors(), START, List.of(join));
+    }
+
+    static FilterSchema postsWithAuthors() {
+        CascadingForeignKey columns = cascade("posts", "authors");
+        JoinStep step = new JoinStep(
+                Map.of(columns.parent(), columns.referenced()), Map.of(columns.child(), columns.columns()), null, null);
+        JoinedTables joins = new JoinedTables(List.of(step), Map.of(name("authors"), table("authors", "id", "age")));
+        return inspection(joins, List.of(), table("posts", "id", "parent"));
     }
 
     private static TablePattern pattern(String schema, String table) {
@@ -144,12 +169,17 @@ final class DispatcherRig implements ChangeListener {
     }
 
     static FilterSchema inspection(List<CascadingForeignKey> cascades, TableSchema... tables) {
+        return inspection(JoinedTables.NONE, cascades, tables);
+    }
+
+    private static FilterSchema inspection(
+            JoinedTables joins, List<CascadingForeignKey> cascades, TableSchema... tables) {
         return new FilterSchema(
                 SERVER,
                 Arrays.stream(tables).collect(ImmutableMap.toImmutableMap(TableSchema::name, table -> table)),
                 Set.of(),
-                JoinedTables.NONE,
-                new ForeignKeyGraph(SERVER, List.of(tables), JoinedTables.NONE, cascades, Set.of()),
+                joins,
+                new ForeignKeyGraph(SERVER, List.of(tables), joins, cascades, Set.of()),
                 KeyEncoding.INTEGER,
                 Set.of(),
                 null);
@@ -183,13 +213,21 @@ final class DispatcherRig implements ChangeListener {
         wire.change(DELETE, table, row);
     }
 
+    /** Runs the search that waits on these tables. {@code end}: of the binlog after it. */
+    void search(RowQuery.Source tables, BinlogPosition end) throws SQLException, InterruptedException {
+        DependentSearch search = dispatcher.takeSearches().get(subscription);
+        search.run(Link.Kind.CASCADE, dispatcher.recentRowsOf(subscription).addedTo(tables));
+        search.run(Link.Kind.JOIN, tables);
+        dispatcher.answer(subscription, () -> subscription.dependents().finish(search, end));
+    }
+
     /** Answers the inspection that the dispatcher has asked for. */
     void inspect(FilterSchema found) throws InterruptedException {
         inspect(found, here());
     }
 
     void inspect(FilterSchema found, BinlogPosition began) throws InterruptedException {
-        Subscription asking = dispatcher.toInspect().remove();
+        Subscription asking = toInspect.remove();
         InspectionResult answer = new InspectionResult(began, here(), found, null);
         dispatcher.answer(asking, () -> asking.schemaTracker().startRefresh().offer(answer));
     }

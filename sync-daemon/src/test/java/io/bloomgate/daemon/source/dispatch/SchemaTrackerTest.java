@@ -61,7 +61,7 @@ class SchemaTrackerTest {
         rig.insert("posts", 8, 7, 9);
 
         assertThat(rig.added).contains(key(7));
-        assertThat(rig.dispatcher.toInspect()).hasSize(1);
+        assertThat(rig.toInspect).hasSize(1);
     }
 
     @ParameterizedTest
@@ -158,12 +158,12 @@ class SchemaTrackerTest {
     }
 
     @Test
-    void aNewForeignKeyIsJudgedByWhatKnownCascadesHaveDoneToItsParent() throws InterruptedException {
+    void aNewForeignKeyIsJudgedByWhatKnownCascadesHaveDoneToItsParent() throws Exception {
         DispatcherRig own =
                 new DispatcherRig(inspection(List.of(cascade("posts", "authors")), table("posts", "id", "parent")));
         own.run("ALTER TABLE posts ADD FOREIGN KEY (parent) REFERENCES posts (id) ON DELETE CASCADE");
         own.delete("authors", 1, 0);
-        own.dispatcher.takeSearches();
+        own.search(query -> List.of(), own.here());
         own.inspect(inspection(
                 List.of(cascade("posts", "authors"), cascade("posts", "posts")), table("posts", "id", "parent")));
 
@@ -232,8 +232,7 @@ class SchemaTrackerTest {
             for (int nth = 0; nth < steps.size(); nth++) {
                 steps.get(nth).playOn(own);
                 int seen = Math.min(steps.size() - 1, Math.max(nth, firstInspection) + random.nextInt(3));
-                Subscription asking =
-                        random.nextBoolean() ? own.dispatcher.toInspect().poll() : null;
+                Subscription asking = random.nextBoolean() ? own.toInspect.poll() : null;
                 if (asking != null) {
                     InspectionResult found = new InspectionResult(
                             ends.get(seen), ends.get(seen), steps.get(seen).definition(), null);

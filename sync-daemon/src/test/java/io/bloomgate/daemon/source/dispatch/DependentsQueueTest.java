@@ -5,12 +5,12 @@ import static io.bloomgate.daemon.source.dispatch.DispatcherRig.inspection;
 import static io.bloomgate.daemon.source.dispatch.DispatcherRig.key;
 import static io.bloomgate.daemon.source.dispatch.DispatcherRig.table;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.binlog.RowEvent;
-import io.bloomgate.daemon.source.dependents.ChildSearch;
+import io.bloomgate.daemon.source.dependents.DependentSearch;
 import io.bloomgate.daemon.source.dependents.LinkedRow;
+import io.bloomgate.daemon.source.dependents.RowQuery;
 import io.bloomgate.daemon.source.schema.CascadingForeignKey;
 import io.bloomgate.daemon.source.schema.LinkColumn;
 import io.bloomgate.format.IntegerKey;
@@ -18,14 +18,14 @@ import io.bloomgate.format.KeyHash;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Teams have authors, and authors have posts. Each row is its id and its parent's. */
-class CascadingTest {
+class DependentsQueueTest {
     private final DispatcherRig rig = new DispatcherRig(inspection(
             List.of(cascade("posts", "authors"), cascade("authors", "teams")), table("posts", "id", "parent")));
     private final List<LinkedRow> snapshot = new ArrayList<>(
@@ -39,8 +39,6 @@ class CascadingTest {
         assertThat(rig.checkpoint).isEqualTo(before);
 
         assertThat(search()).containsExactly(key(11));
-        rig.dispatcher.answer(
-                rig.subscription, () -> rig.subscription.cascading().searchEnded(rig.here()));
         assertThat(rig.checkpoint).isEqualTo(rig.here());
         assertThat(rig.voids).isEmpty();
     }
@@ -57,11 +55,65 @@ class CascadingTest {
     }
 
     @Test
-    void tooManyChildrenEndTheSearch() {
-        LongStream.range(0, ChildSearch.MAX_ROWS).forEach(id -> snapshot.add(row("posts", 100 + id, 1)));
+    void tooManyChildrenVoidTheEntries() throws Exception {
+        LongStream.range(0, DependentSearch.MAX_ROWS).forEach(id -> snapshot.add(row("posts", 100 + id, 1)));
         rig.delete("teams", 1, 0);
+        search();
 
-        assertThatThrownBy(this::search).hasMessageContaining("more than 50000 rows");
+        assertThat(rig.voids).singleElement().asString().contains("more than 50000 rows");
+    }
+
+    @Test
+    void aBlockedSearchVoidsNothingAndGoesOnWithTheChangesThatCameMeanwhile() throws Exception {
+        DispatcherRig joined = DispatcherRig.joinedToAuthors();
+        BinlogPosition before = joined.here();
+        joined.delete("authors", 1, 0);
+        block(joined);
+        joined.run("ALTER TABLE posts ADD INDEX (parent)");
+        joined.inspect(DispatcherRig.postsWithAuthors());
+        joined.delete("authors", 2, 0);
+        assertThat(joined.checkpoint).isEqualTo(before);
+
+        search(joined, joined.here());
+
+        assertThat(joined.evicted).containsExactlyInAnyOrder(key(11), key(12));
+        assertThat(joined.checkpoint).isEqualTo(joined.here());
+        assertThat(joined.voids).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void tooManyWaitingChangesVoidTheEntriesButNotWhileTheirTableIsLocked(boolean isLocked) throws Exception {
+        DispatcherRig joined = DispatcherRig.joinedToAuthors();
+        joined.delete("authors", 0, 0);
+        if (isLocked) {
+            block(joined);
+        }
+        LongStream.rangeClosed(1, DependentSearch.MAX_ROWS).forEach(id -> joined.delete("authors", id, 0));
+        if (isLocked) {
+            assertThat(joined.voids).isEmpty();
+            assertThat(joined.checkpoint).isEqualTo(DispatcherRig.START);
+            search(joined, joined.here());
+        }
+
+        assertThat(joined.voids).singleElement().asString().contains("too many rows");
+        assertThat(joined.checkpoint).isEqualTo(joined.here());
+    }
+
+    /** The later change may have cut the link that the first search should have found. */
+    @Test
+    void aSearchIsNotDoneBeforeTheStreamHasComeToWhereItEnded() throws Exception {
+        DispatcherRig dry = DispatcherRig.joinedToAuthors();
+        dry.delete("authors", 1, 0);
+        dry.delete("posts", 13, 1);
+
+        DispatcherRig joined = DispatcherRig.joinedToAuthors();
+        joined.delete("authors", 1, 0);
+        search(joined, dry.here());
+        assertThat(joined.checkpoint).isEqualTo(DispatcherRig.START);
+
+        joined.delete("posts", 13, 1);
+        assertThat(joined.checkpoint).isEqualTo(joined.here());
     }
 
     @Test
@@ -87,9 +139,7 @@ class CascadingTest {
     void aSearchIsNotBelievedIfDdlHadRenamedItsColumnsByTheTimeThatItEnded() throws Exception {
         BinlogPosition before = rig.here();
         rig.delete("teams", 1, 0);
-        search();
-        rig.dispatcher.answer(
-                rig.subscription, () -> rig.subscription.cascading().searchEnded(new BinlogPosition("binlog.1", 9999)));
+        search(rig, new BinlogPosition("binlog.1", 9999));
         rig.run("ALTER TABLE authors DROP nickname");
         assertThat(rig.checkpoint).isEqualTo(before);
         assertThat(rig.voids).isEmpty();
@@ -128,15 +178,23 @@ class CascadingTest {
         assertThat(rig.voids).hasSize(1);
     }
 
-    private Set<KeyHash> search() throws Exception {
-        return rig.dispatcher
-                .takeSearches()
-                .get(rig.subscription)
-                .run((cascade, selected, parents, limit) -> snapshot.stream()
-                        .filter(row -> row.table().equals(cascade.child())
-                                && parents.contains(row.cells().subList(1, 2)))
-                        .toList())
-                .keys();
+    private List<KeyHash> search() throws Exception {
+        rig.evicted.clear();
+        search(rig, rig.here());
+        return rig.evicted;
+    }
+
+    private void search(DispatcherRig on, BinlogPosition end) throws Exception {
+        RowQuery.Source tables = query -> snapshot.stream()
+                .filter(row -> row.table().equals(query.table())
+                        && query.values().contains(row.cells().subList(1, 2)))
+                .toList();
+        on.search(tables, end);
+    }
+
+    private static void block(DispatcherRig on) throws InterruptedException {
+        DependentSearch search = on.dispatcher.takeSearches().get(on.subscription);
+        on.dispatcher.answer(on.subscription, () -> on.subscription.dependents().putBack(search, true));
     }
 
     private static LinkedRow row(String table, long id, long parent) {

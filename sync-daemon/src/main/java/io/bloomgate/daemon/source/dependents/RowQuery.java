@@ -2,7 +2,7 @@ package io.bloomgate.daemon.source.dependents;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Lists;
+import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.keys.KeyColumn;
 import io.bloomgate.daemon.source.schema.CascadingForeignKey;
@@ -13,28 +13,44 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a table's rows by some of its columns, in batches. {@code selected}: its linked columns. */
-record RowLookUp(TableName table, List<LinkColumn> columns, List<LinkColumn> selected) {
-    private static final int VALUES_PER_QUERY = 200;
+/**
+ * Asks for the rows of a table that have one of the given values in some columns.
+ *
+ * @param selected the columns that make a {@link LinkedRow} of this table
+ */
+public record RowQuery(
+        TableName table, List<LinkColumn> columns, Set<List<ByteBuffer>> values, List<LinkColumn> selected) {
+    private static final int VALUES_PER_STATEMENT = 200;
 
-    /** The rows that have one of these values, or at least {@code limit} of them. */
-    List<LinkedRow> find(Connection connection, List<List<ByteBuffer>> values, int limit) throws SQLException {
+    /** Answers queries, from the present tables or from a snapshot. */
+    public interface Source {
+        /** May stop once it has more than {@link DependentSearch#MAX_ROWS}, and may include rows that do not match. */
+        Collection<LinkedRow> rows(RowQuery query) throws SQLException;
+    }
+
+    /** Equal for two filters that need the same rows, although each has inspected the table by itself. */
+    List<?> identity() {
+        return List.of(table, CascadingForeignKey.names(columns), values, CascadingForeignKey.names(selected));
+    }
+
+    List<LinkedRow> runOn(Connection connection) throws SQLException {
         List<LinkedRow> rows = new ArrayList<>();
-        for (List<List<ByteBuffer>> some : Lists.partition(values, VALUES_PER_QUERY)) {
-            if (rows.size() < limit) {
-                Sql.forEach(
-                        connection, query(some) + " LIMIT " + limit, row -> rows.add(new LinkedRow(table, cells(row))));
+        for (List<List<ByteBuffer>> some : Iterables.partition(values, VALUES_PER_STATEMENT)) {
+            if (rows.size() <= DependentSearch.MAX_ROWS) {
+                Sql.forEach(connection, statementFor(some), row -> rows.add(new LinkedRow(table, cellsOf(row))));
             }
         }
         return rows;
     }
 
-    private String query(List<List<ByteBuffer>> values) {
+    private String statementFor(List<List<ByteBuffer>> some) {
         return selected.stream()
                         .map(LinkColumn::reader)
                         .map(reader -> reader == null ? "NULL" : reader.selected())
@@ -43,7 +59,8 @@ record RowLookUp(TableName table, List<LinkColumn> columns, List<LinkColumn> sel
                 + CascadingForeignKey.names(columns).stream()
                         .map(TableName::quote)
                         .collect(Collectors.joining(", ", " WHERE (", ") IN "))
-                + values.stream().map(this::literals).collect(Collectors.joining(", ", "(", ")"));
+                + some.stream().map(this::literals).collect(Collectors.joining(", ", "(", ")"))
+                + " LIMIT " + (DependentSearch.MAX_ROWS + 1);
     }
 
     private String literals(List<ByteBuffer> cells) {
@@ -53,7 +70,7 @@ record RowLookUp(TableName table, List<LinkColumn> columns, List<LinkColumn> sel
                 .collect(Collectors.joining(", ", "(", ")"));
     }
 
-    private List<@Nullable ByteBuffer> cells(ResultSet row) throws SQLException {
+    private List<@Nullable ByteBuffer> cellsOf(ResultSet row) throws SQLException {
         List<@Nullable ByteBuffer> cells = new ArrayList<>(selected.size());
         for (int column = 1; column <= selected.size(); column++) {
             KeyColumn reader = selected.get(column - 1).reader();
