@@ -197,7 +197,7 @@ public class StatusReader {
         if (obstacle.isPresent()) {
             return new Verdict(State.UNAVAILABLE, obstacle.get());
         }
-        if (filter.state().serving().isEmpty() || rebuilds.history().lastBuilt() == null) {
+        if (!rebuilds.isBuilt()) {
             return new Verdict(State.BUILDING, Objects.requireNonNullElse(rebuilds.failure(), filter.distrust()));
         }
         String trouble = publisher.failure().map(RedisErrors::explain).orElse(rebuilds.failure());

@@ -61,6 +61,7 @@ final class RebuildQueue {
     private long notBefore;
     private Duration pause = FIRST_PAUSE;
     private boolean stopped;
+    private boolean awaitsBuild = true;
     private @Nullable Duration rest;
 
     /** @param completions completes the futures that this returns, so that no caller's code runs under the lock */
@@ -131,6 +132,7 @@ final class RebuildQueue {
         heldUntil = null;
         rest = null;
         running = request;
+        awaitsBuild |= !isServing.getAsBoolean();
         return request;
     }
 
@@ -157,6 +159,7 @@ final class RebuildQueue {
         Finished finished =
                 new Finished(request.cause, clock.instant(), took.toMillis(), result.rows(), result.drift());
         history = history.with(finished);
+        awaitsBuild = false;
         backOff.scanBuilt(took);
         failure = null;
         pause = FIRST_PAUSE;
@@ -244,6 +247,16 @@ final class RebuildQueue {
     /** The generation that serves was built by an earlier leader. */
     void inherited(Finished finished) {
         history = history.withInherited(finished);
+        awaitsBuild = false;
+    }
+
+    /**
+     * Whether the filter is trusted, and the history has the rebuild that made it so. New bits serve a moment before
+     * their rebuild has ended, and a status that called the filter ready then would show the figures of an earlier one.
+     */
+    boolean isBuilt() {
+        awaitsBuild |= !isServing.getAsBoolean();
+        return !awaitsBuild;
     }
 
     History history() {

@@ -53,6 +53,7 @@ public final class Rebuilder {
             @Nullable Rebuild running,
             @Nullable String failure,
             History history,
+            boolean isBuilt,
             @Nullable Instant heldUntil) {}
 
     private final String name;
@@ -174,6 +175,7 @@ public final class Rebuilder {
                 scanning,
                 queue.holdNotice().or(queue::restNotice).orElse(queue.failure()),
                 queue.history(),
+                queue.isBuilt(),
                 queue.heldUntil());
     }
 

@@ -152,6 +152,25 @@ class RebuildQueueTest {
     }
 
     @Test
+    void aFilterThatLostItsTrustIsNotBuiltUntilTheHistoryHasTheNewRebuild() {
+        queue.request("start");
+        finish(queue.begin());
+        queue.request("schedule");
+        RebuildQueue.Request routine = queue.begin();
+        assertThat(queue.isBuilt()).isTrue();
+        finish(routine);
+
+        serving = false;
+        queue.requestAfterLoss("drift");
+        RebuildQueue.Request repair = queue.begin();
+        serving = true;
+        assertThat(queue.isBuilt()).isFalse();
+
+        finish(repair);
+        assertThat(queue.isBuilt()).isTrue();
+    }
+
+    @Test
     void nobodyWaitsOnADaemonThatHasStoppedLeading() {
         CompletableFuture<Finished> running = queue.request("forced");
         queue.begin();
