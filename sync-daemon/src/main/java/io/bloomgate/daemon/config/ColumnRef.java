@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 public record ColumnRef(TablePattern table, String column) {
     private static final Pattern QUALIFIED = Pattern.compile("(.+)\\.(`(?:[^`]|``)+`|[^`.\\s]+)");
 
-    /** Empty if it names no table. {@code key}: of the setting in which it was written. */
+    /** Empty if the text names no table. {@code key} is the setting to name in a refusal. */
     static Optional<ColumnRef> parse(String key, String written, DatabaseUrl url) {
         Matcher parts = QUALIFIED.matcher(written.strip());
         return parts.matches() && CharMatcher.is('`').countIn(parts.group(1)) % 2 == 0
@@ -17,7 +17,7 @@ public record ColumnRef(TablePattern table, String column) {
                 : Optional.empty();
     }
 
-    /** Of a column, without its backticks. */
+    /** A column's name, without its backticks. */
     static String name(String written) {
         return TablePattern.Name.parse(written.strip()).text();
     }

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Properties;
 import org.eclipse.microprofile.config.Config;
 
-/** The data source's URL and account, as the JDBC driver reads them. The binlog connection follows the same. */
+/** The data source's URL and account, as the JDBC driver reads them. The binlog connection uses them too. */
 public final class DatabaseUrl {
     private static final String URL = "quarkus.datasource.jdbc.url";
     private static final String DRIVER_OPTIONS = "quarkus.datasource.jdbc.additional-jdbc-properties.";
@@ -53,7 +53,7 @@ public final class DatabaseUrl {
         this.host = host;
     }
 
-    /** Another server, with this account and these options. It need not have this URL's schema. */
+    /** The URL of another server, with this account and these options but no schema, which that server may lack. */
     DatabaseUrl at(String otherHost, int otherPort) {
         Map<String, String> options = new HashMap<>(host.getHostProperties());
         options.remove(PropertyKey.DBNAME.getKeyName());

@@ -14,13 +14,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The key that a filter is made of, in one table or many, as the configuration names it.
+ * One filter as the configuration describes it: its tables, its key, and what else evicts its entries.
  *
  * @param excluded tables that do not count, although {@code tables} matches them
- * @param columns of the key; none if any change evicts every entry
- * @param ignoredColumns of the filter's own tables
- * @param ignoredElsewhere columns that were written with their tables
- * @param gate false if it has no bits, and only evicts
+ * @param columns the key's columns; none if any change evicts every entry
+ * @param ignoredColumns the {@code ignore-columns} that were written with no table, and so mean the filter's own
+ * @param ignoredElsewhere the {@code ignore-columns} that were written as {@code table.column}
+ * @param gate false if the filter only evicts, and keeps no Bloom filter
  */
 public record FilterSpec(
         String keyPrefix,
@@ -32,7 +32,7 @@ public record FilterSpec(
         List<String> ignoredColumns,
         List<ColumnRef> ignoredElsewhere,
         boolean gate) {
-    /** In the order of their names. */
+    /** All configured filters, sorted by name. */
     public static List<FilterSpec> all(Settings settings, DatabaseUrl url) {
         return settings.filters().entrySet().stream()
                 .sorted(Map.Entry.comparingByKey())
@@ -43,7 +43,7 @@ public record FilterSpec(
     static FilterSpec of(String keyPrefix, String filter, Settings.FilterSettings settings, DatabaseUrl url) {
         List<TablePattern> tables = new ArrayList<>();
         List<TablePattern> excluded = new ArrayList<>();
-        for (String written : Lists.transform(entries(Optional.of(settings.table())), String::strip)) {
+        for (String written : Lists.transform(entries(settings.table()), String::strip)) {
             boolean excludes = written.startsWith("!");
             (excludes ? excluded : tables)
                     .add(TablePattern.of(setting(filter, "table"), written.substring(excludes ? 1 : 0), url));
@@ -69,7 +69,7 @@ public record FilterSpec(
         return spec;
     }
 
-    /** A list is split at every comma, also at one between backticks, which belongs to the name. */
+    /** SmallRye splits a list at every comma. This rejoins the names that have a comma between their backticks. */
     private static List<String> entries(Optional<List<String>> split) {
         List<String> entries = new ArrayList<>();
         boolean isOpen = false;
@@ -82,7 +82,10 @@ public record FilterSpec(
 
     private void checkKey() {
         if (tables.isEmpty()) {
-            throw new Refusal(setting("table") + " has only exclusions. Name the tables that they are taken from.");
+            throw new Refusal(setting("table")
+                    + (excluded.isEmpty()
+                            ? " is not set."
+                            : " has only exclusions. Name the tables that they are taken from."));
         }
         if (columns.isEmpty() && gate) {
             throw new Refusal(setting("column") + " is not set. Name the key's columns; or set " + setting("gate")
@@ -157,7 +160,9 @@ public record FilterSpec(
                 .toList();
     }
 
-    /** All that decides which keys it holds and what evicts them. Bits and entries outlast no change of this. */
+    /**
+     * The settings that decide the filter's keys and evictions. If this text changes, its data in Redis is not reused.
+     */
     public String definition() {
         return this + " " + ignoredColumns
                 + (joins.isEmpty() && ignoredElsewhere.isEmpty() ? "" : " " + joins + " " + ignoredElsewhere)

@@ -27,11 +27,11 @@ final class FilterVariables {
         environment.forEach((variable, value) -> {
             if (variable.startsWith(PREFIX)) {
                 String key = key(variable, file.keySet());
-                // Within one source, a list's items and a profile's key would both come before the plain key.
+                // The file's key[0] or %prod.key would win over the plain key, so they are removed.
                 keys.keySet()
-                        .removeIf(other -> RepeatedKeys.settingOf(other)
+                        .removeIf(other -> FileParser.settingOf(other)
                                 .replaceFirst("^%[^.]+\\.", "")
-                                .equals(RepeatedKeys.settingOf(key)));
+                                .equals(FileParser.settingOf(key)));
                 keys.put(key, value);
             }
         });

@@ -27,7 +27,7 @@ public final class HttpAddress {
         }
     }
 
-    /** Takes {@code localhost} and loopback addresses. No name is resolved: its owner could point it anywhere. */
+    /** True for {@code localhost} and loopback addresses. No name is resolved: its owner could point it anywhere. */
     public static boolean isLoopback(String host) {
         String address = CharMatcher.anyOf("[]").trimFrom(host);
         return host.equalsIgnoreCase("localhost")
@@ -40,7 +40,7 @@ public final class HttpAddress {
         return !isLoopback(host(config));
     }
 
-    /** Refuses to be exposed without a token. */
+    /** Refuses an address that other machines can reach, unless an admin token is set. */
     public static void checkLocked(Config config, Settings settings) {
         if (isExposed(config) && settings.adminToken().isEmpty()) {
             throw new Refusal("quarkus.http.host=" + host(config) + " would let other machines run commands. Either set"
@@ -67,12 +67,14 @@ public final class HttpAddress {
         return config.getOptionalValue("quarkus.http.host", String.class).orElse(LOOPBACK);
     }
 
-    /** Where a command on the same machine finds it. */
+    /** The address at which a command on the same machine reaches the daemon. */
     public HostAndPort forClients() {
         return WILDCARDS.contains(address.getHost()) ? HostAndPort.fromParts(LOOPBACK, address.getPort()) : address;
     }
 
-    /** Quarkus finds out only once it has started, and then advises killing whatever has the port. */
+    /**
+     * Refuses a port that is taken. Quarkus would notice only after its start, and advise killing the other process.
+     */
     public void checkFree() {
         try (ServerSocket trial = new ServerSocket()) {
             trial.bind(new InetSocketAddress(address.getHost(), address.getPort()));

@@ -28,8 +28,8 @@ public record JoinSpec(
     private static final int MAX_PATHS = 256;
 
     /**
-     * Every path along the written joins, each after the one that it extends. The settings do not say which of them a
-     * loader takes, so neither their order nor their sides count. {@code key}: of the setting.
+     * Every path along the written joins, each after the one that it extends. A loader may take any of them, so the
+     * order and the sides of the joins do not matter. {@code key} is the setting to name in a refusal.
      */
     static List<JoinSpec> all(String key, List<String> written, List<TablePattern> own, DatabaseUrl url) {
         if (written.size() > MAX_JOINS) {

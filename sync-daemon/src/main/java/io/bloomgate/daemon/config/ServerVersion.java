@@ -28,7 +28,7 @@ public record ServerVersion(int major, int minor, int patch) {
         return ORDER.compare(this, other) < 0;
     }
 
-    /** Without a patch number of 0. */
+    /** Leaves out a patch number of 0. */
     @Override
     public String toString() {
         return major + "." + minor + (patch == 0 ? "" : "." + patch);

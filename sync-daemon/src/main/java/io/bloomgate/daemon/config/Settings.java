@@ -43,7 +43,7 @@ public interface Settings {
 
     /** The keys under {@code bloomgate.filters.NAME}. */
     interface FilterSettings {
-        List<String> table();
+        Optional<List<String>> table();
 
         Optional<List<String>> column();
 

@@ -8,11 +8,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The ranges of the settings. It finds all problems, so that a file can be mended in one go. */
+/** Checks the ranges of the settings and how they fit together. It finds all problems, so that one edit mends them. */
 final class SettingsCheck {
-    static final String NO_FILTER =
-            "No filter is configured. Set bloomgate.filters.NAME.table and bloomgate.filters.NAME.column.";
-
     private static final int MAX_FILTERS = 256;
     private static final long MAX_CAPACITY = 100_000_000_000L;
 
@@ -20,7 +17,7 @@ final class SettingsCheck {
 
     private SettingsCheck() {}
 
-    static List<String> problems(SmallRyeConfig config) {
+    static List<String> problems(SmallRyeConfig config, boolean needsFilter) {
         SettingsCheck check = new SettingsCheck();
         Settings settings = config.getConfigMapping(Settings.class);
         check.attempt(() -> {
@@ -29,14 +26,17 @@ final class SettingsCheck {
             TablePattern.unrelated(settings, url);
             ServerSpec.all(settings, url);
         });
-        check.servers(config);
+        check.require(
+                !needsFilter || !settings.filters().isEmpty(),
+                "No filter is configured. Set bloomgate.filters.NAME.table and bloomgate.filters.NAME.column.");
+        check.redis(config);
         check.daemon(settings);
-        check.door(config, settings);
+        check.http(config, settings);
         settings.filters().forEach(check::filter);
         return check.problems;
     }
 
-    private void servers(SmallRyeConfig config) {
+    private void redis(SmallRyeConfig config) {
         require(
                 config.getOptionalValues("quarkus.redis.hosts", String.class)
                         .filter(hosts -> hosts.stream().allMatch(host -> isRedisUrl(host.strip())))
@@ -46,14 +46,9 @@ final class SettingsCheck {
                 config.getOptionalValue("quarkus.redis.client-type", String.class).stream()
                         .allMatch(type -> type.strip().matches("(?i)standalone|cluster|sentinel|replication")),
                 "quarkus.redis.client-type must be standalone, cluster or sentinel.");
-        require(
-                config.getOptionalValue("quarkus.http.port", String.class).stream()
-                        .allMatch(port -> port.matches("\\d{1,5}") && Integer.parseInt(port) <= 65_535),
-                "quarkus.http.port must be a number up to 65535.");
     }
 
     private void daemon(Settings settings) {
-        require(!settings.filters().isEmpty(), NO_FILTER);
         require(settings.filters().size() <= MAX_FILTERS, "A daemon keeps at most " + MAX_FILTERS + " filters.");
         require(
                 settings.settleWindow().compareTo(Duration.ofSeconds(1)) >= 0
@@ -69,10 +64,11 @@ final class SettingsCheck {
                 "bloomgate.rebuild-cron names no time in the future."));
     }
 
-    private void door(SmallRyeConfig config, Settings settings) {
+    private void http(SmallRyeConfig config, Settings settings) {
         require(
                 settings.adminToken().stream().allMatch(token -> token.matches("[!-~]{24,256}")),
                 "bloomgate.admin-token must be 24 to 256 visible ASCII characters. Make one with: openssl rand -hex 24");
+        attempt(() -> new HttpAddress(config));
         attempt(() -> HttpAddress.checkLocked(config, settings));
         // Vert.x would share one port between the two listeners, and let them take turns.
         settings.monitoringAddress()

@@ -22,7 +22,7 @@ public record TablePattern(Name schema, Name table) {
     private static final Map<String, Pattern> COMPILED = new ConcurrentHashMap<>();
     private static final Pattern QUALIFIED = Pattern.compile("(?:" + PART + "\\.)?" + PART);
 
-    /** One half of a pattern. */
+    /** The schema or the table of a pattern. It is {@code wild} if it has a {@code *} or a range. */
     public record Name(String text, boolean wild) {
         /** Takes off the backticks, if there are any. */
         static Name parse(String written) {
@@ -52,7 +52,7 @@ public record TablePattern(Name schema, Name table) {
             return Pattern.compile((ignoreCase ? "(?siu)" : "(?s)") + regex);
         }
 
-        /** One name for each number. Where the first is written with leading zeros, all are as wide. */
+        /** Expands each range into one name for each number. {@code {00..15}} pads them all to two digits. */
         List<Name> withoutRanges() {
             Matcher range = RANGE.matcher(text);
             if (!wild || !range.find()) {
@@ -76,14 +76,14 @@ public record TablePattern(Name schema, Name table) {
         }
     }
 
-    /** Those of {@code bloomgate.unrelated-tables}. */
+    /** The patterns of {@code bloomgate.unrelated-tables}. */
     public static List<TablePattern> unrelated(Settings settings, DatabaseUrl url) {
         return settings.unrelatedTables().orElse(List.of()).stream()
                 .map(table -> of("bloomgate.unrelated-tables", table, url))
                 .toList();
     }
 
-    /** {@code key}: of the setting in which it was written. */
+    /** Parses a pattern. {@code key} is the setting to name in a refusal. */
     static TablePattern of(String key, String written, DatabaseUrl url) {
         TablePattern pattern = parse(written, url.schema())
                 .orElseThrow(

@@ -18,7 +18,7 @@ record WrittenJoin(
     private static final String ARROW = "->";
     private static final Splitter SIDES = Splitter.onPattern("=|" + ARROW);
 
-    /** {@code key}: of the setting in which it was written. */
+    /** {@code key} is the setting to name in a refusal. */
     static WrittenJoin parse(String key, String text, DatabaseUrl url) {
         Supplier<Refusal> malformed = () -> new Refusal(key + ": '" + text + "' is not a join. Write it like this:"
                 + " comments.post_id=posts.id. For several columns of two tables, put 'and' between such conditions,"
@@ -45,7 +45,7 @@ record WrittenJoin(
                 text.contains(ARROW));
     }
 
-    /** Each way in which it leads on from that table, at the end of that path. */
+    /** The steps by which this join extends a path that ends at {@code table}. A self-join gives two. */
     List<JoinSpec> stepsFrom(TablePattern table, @Nullable JoinSpec path) {
         List<JoinSpec> steps = new ArrayList<>();
         if (left.equals(table)) {
@@ -57,7 +57,7 @@ record WrittenJoin(
         return steps;
     }
 
-    /** Whether it is meant to be followed even to a table that the path has been through. */
+    /** Whether this join may lead back to a table that the path has already been through. */
     boolean mayReturn() {
         return isOneWay || left.equals(right);
     }

@@ -81,7 +81,7 @@ class ConfigFileTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             bloomgate.filters.posts.capacty=5              | bloomgate.filters.posts.capacty is not a setting
-            bloomgate.filters.posts.capacity=many          | bloomgate.filters.posts.capacity cannot be "many"
+            bloomgate.filters.posts.capacity=many          | bloomgate.filters.posts.capacity must be a whole number
             bloomgate.filters.posts.capacity=0             | bloomgate.filters.posts.capacity must be between
             bloomgate.filters.users.table=users            | bloomgate.filters.users.column is not set
             bloomgate.filters.posts.table=a.b.c            | bloomgate.filters.posts.table: 'a.b.c' is not a table's name
@@ -98,9 +98,20 @@ class ConfigFileTest {
             bloomgate.servers=127.0.0.1                    | bloomgate.servers lists 127.0.0.1:3306 twice
             bloomgate.replicas=r1 of db9                   | bloomgate.replicas has a replica of db9:3306, which is none
             bloomgat.filters.posts.mode=shadow             | bloomgat.filters.posts.mode is not a setting
-            bloomgate.filters.posts.mode=shadw             | bloomgate.filters.posts.mode cannot be "shadw". Write off,
+            bloomgate.filters.posts.mode=shadw             | bloomgate.filters.posts.mode must be off, shadow or enforce
             bloomgate.filters.posts.column="id"            | bloomgate.filters.posts.column has quotes
-            bloomgate.filters.posts.gate=ture              | bloomgate.filters.posts.gate cannot be "ture"
+            bloomgate.filters.posts.gate=ture              | bloomgate.filters.posts.gate must be true or false
+            bloomgate.filters.users.column=id              | bloomgate.filters.users.table is not set
+            bloomgate.filters.posts.table=                 | bloomgate.filters.posts.table is not set
+            bloomgate.filters.posts.capacity=              | bloomgate.filters.posts.capacity is empty
+            bloomgate.key-prefix=                          | bloomgate.key-prefix is empty
+            %prod.bloomgate.typo=1                         | bloomgate.typo is not a setting
+            bloomgate.rebuild-rows-per-second=hunter2      | bloomgate.rebuild-rows-per-second must be a whole number
+            bloomgate.settle-window=hunter2                | bloomgate.settle-window must be a duration
+            quarkus.http.port=hunter2                      | quarkus.http.port must be a whole number
+            quarkus.http.port=65536                        | quarkus.http.host and quarkus.http.port are not an address
+            quarkus.datasource.password=a${hunter2::b}     | quarkus.datasource.password refers to a ${variable}
+            bloomgate.key-prefix=${bloomgate.key-prefix}   | bloomgate.key-prefix refers to a ${variable}
             bloomgate.settle-window=2d                     | bloomgate.settle-window must be between
             bloomgate.rebuild-cron=nightly                 | bloomgate.rebuild-cron=nightly is not a cron expression
             quarkus.datasource.password=hunter2${x}        | quarkus.datasource.password refers to a ${variable}
@@ -169,7 +180,7 @@ class ConfigFileTest {
     }
 
     @Test
-    void bothWaysOutOfAnOpenDoorAreNamedAndWork() throws IOException {
+    void bothFixesForAnExposedAddressAreNamedAndWork() throws IOException {
         String open = PROPERTIES + "quarkus.http.host=0.0.0.0\n";
         assertThatThrownBy(file(new Saved("a.properties", open, UTF_8))::checkAndUse)
                 .hasMessageContainingAll("bloomgate.admin-token", "bloomgate.monitoring-address=0.0.0.0:8481");
@@ -192,9 +203,22 @@ class ConfigFileTest {
         assertThatThrownBy(() -> new ConfigFile(directory.resolve("none"))).hasMessageEndingWith("does not exist.");
         assertThatThrownBy(() -> file(new Saved("a.properties", PROPERTIES, UTF_16)))
                 .hasMessageContaining("UTF-8");
-        assertThatThrownBy(() -> file(new Saved("a.yml", YAML.replace("hunter2", "*hunter2"), UTF_8)))
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"*hunter2", "!hunter2", "!!hunter2", "!hunter2!x", "@hunter2", "hunter2: x"})
+    void aPasswordThatBreaksYamlIsFoundButNotShown(String password) {
+        assertThatThrownBy(() -> file(new Saved("a.yml", YAML.replace("hunter2", password), UTF_8)))
+                .isInstanceOf(Refusal.class)
                 .hasMessageContaining("line 6")
                 .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void aKeyThatOnlyTheLibraryRefusesIsNamedInItsWords() {
+        assertThatThrownBy(() -> settings(with("bloomgate.filters.posts.capacity[0]=5")))
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining("bloomgate.filters.posts.capacity[0]");
     }
 
     @ParameterizedTest
@@ -264,7 +288,7 @@ class ConfigFileTest {
 
         Settings merged = settings(new Saved("a.yaml", yaml, UTF_8));
         assertThat(merged.servers()).isEqualTo(listed.servers());
-        assertThat(merged.filters().get("drafts").table()).containsExactly("drafts");
+        assertThat(merged.filters().get("drafts").table()).contains(List.of("drafts"));
         assertThat(merged.filters().get("drafts").column()).contains(List.of("id"));
     }
 

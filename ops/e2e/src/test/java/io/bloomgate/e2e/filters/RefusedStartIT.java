@@ -39,7 +39,7 @@ class RefusedStartIT {
             bloomgate.filters.posts.false-positive-rate | 0      | must be between
             bloomgate.filters.posts.false-positive-rate | 1      | must be between
             bloomgate.filters.posts.false-positive-rate | -0.01  | must be between
-            bloomgate.filters.posts.false-positive-rate | 1%     | cannot be "1%"
+            bloomgate.filters.posts.false-positive-rate | 1%     | must be a number
             bloomgate.filters.posts.capacity            | 0      | must be between
             bloomgate.filters.posts.capasity            | 1000   | is not a setting
             bloomgate.rebuild-corn                      | 0 3 *  | is not a setting
