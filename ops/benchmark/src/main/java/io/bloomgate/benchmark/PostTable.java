@@ -32,15 +32,15 @@ final class PostTable implements Closeable {
     final HikariDataSource pool = new HikariDataSource();
     private final @Nullable Database database;
 
-    /** On a MariaDB server of its own. */
+    /** On a MariaDB server of its own, with no Redis, for a peer that only reads the binlog. */
     PostTable(long rows) {
+        this(rows, Database.start(Flavour.MARIADB, serverOptions(rows)));
+    }
+
+    /** Takes over a server that was started with the {@link #serverOptions}. */
+    PostTable(long rows, Database database) {
         keys = new Keys(rows);
-        database = Database.start(
-                Flavour.MARIADB,
-                "--innodb-buffer-pool-size=" + (rows * BYTES_PER_ROW + SPARE_BUFFER_BYTES),
-                "--innodb-log-file-size=1G",
-                "--max-allowed-packet=1G",
-                "--innodb-sort-buffer-size=64M");
+        this.database = database;
         database.createSchema("bench");
         database.execute(
                 CREATE_POSTS,
@@ -73,6 +73,15 @@ final class PostTable implements Closeable {
                         "(SELECT n + %d AS seq FROM numbers WHERE n < %d) AS batch".formatted(first, rows - first)));
             }
         }
+    }
+
+    static String[] serverOptions(long rows) {
+        return new String[] {
+            "--innodb-buffer-pool-size=" + (rows * BYTES_PER_ROW + SPARE_BUFFER_BYTES),
+            "--innodb-log-file-size=1G",
+            "--max-allowed-packet=1G",
+            "--innodb-sort-buffer-size=64M"
+        };
     }
 
     private void configurePool(String url, String user, String password) {

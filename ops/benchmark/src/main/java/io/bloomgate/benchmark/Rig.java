@@ -118,7 +118,7 @@ final class Rig implements Closeable {
 
     /** Only for scenarios that run on throwaway servers. */
     List<RedisServer> redisPrimaries() {
-        return ((ThrowawayServers) servers).deployment().primaries();
+        return ((ThrowawayServers) servers).deployment.primaries();
     }
 
     @Override

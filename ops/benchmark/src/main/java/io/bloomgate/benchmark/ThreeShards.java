@@ -12,7 +12,7 @@ final class ThreeShards {
 
     static void run(Bench bench) throws Exception {
         long rows = Math.min(MOST_ROWS, bench.options.rows());
-        try (Rig rig = new Rig(bench.options, new ThrowawayServers(new PostTable(rows), RedisCluster.start()))) {
+        try (Rig rig = new Rig(bench.options, new ThrowawayServers(rows, RedisCluster.start()))) {
             List<String> memory = rig.redisPrimaries().stream()
                     .map(shard -> Figures.mebibytes(Double.parseDouble(shard.info("used_memory"))))
                     .toList();

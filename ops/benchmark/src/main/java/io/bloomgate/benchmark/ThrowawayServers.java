@@ -2,15 +2,34 @@ package io.bloomgate.benchmark;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.testkit.DaemonProcess;
+import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.RedisDeployment;
 import io.bloomgate.testkit.RedisServer;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.util.List;
 
 /** Servers that the benchmark started, and so may also strain and reconfigure. */
-record ThrowawayServers(PostTable table, RedisDeployment deployment) implements Servers {
+final class ThrowawayServers implements Servers {
+    final RedisDeployment deployment;
+    private final io.bloomgate.testkit.Rig rig;
+    private final PostTable table;
+
     ThrowawayServers(long rows) {
-        this(new PostTable(rows), RedisServer.start());
+        this(rows, RedisServer.start());
+    }
+
+    ThrowawayServers(long rows, RedisDeployment deployment) {
+        this.deployment = deployment;
+        rig = io.bloomgate.testkit.Rig.on(Flavour.MARIADB)
+                .databaseOptions(PostTable.serverOptions(rows))
+                .redis(deployment)
+                .start();
+        table = rig.own(new PostTable(rows, rig.database));
+    }
+
+    @Override
+    public PostTable table() {
+        return table;
     }
 
     @Override
@@ -25,12 +44,11 @@ record ThrowawayServers(PostTable table, RedisDeployment deployment) implements 
 
     @Override
     public DaemonProcess.Builder daemon() {
-        return DaemonProcess.builder(table.database(), deployment);
+        return rig.daemonWithDefaults();
     }
 
     @Override
     public void close() {
-        deployment.close();
-        table.close();
+        rig.close();
     }
 }

@@ -3,15 +3,15 @@ package io.bloomgate.chaos;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Loopback;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
-import java.io.Closeable;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** A primary behind an address that can move, its replica, and what goes wrong with them. */
-final class Databases implements Closeable {
+final class Databases {
     private final Dice dice;
     private Database primary;
     private Database replica;
@@ -20,14 +20,15 @@ final class Databases implements Closeable {
     private final TcpProxy forDaemons;
     private final TcpProxy forServices;
 
-    Databases(Flavour flavour, Dice dice, History history) {
-        primary = start(flavour);
-        replica = start(flavour);
-        forDaemons = TcpProxy.to(primary.port());
-        forServices = TcpProxy.to(primary.port());
+    /** The rig has a replica, and the {@link #serverOptions}. */
+    Databases(Rig rig, Dice dice, History history) {
+        primary = rig.database;
+        replica = rig.replica();
+        forDaemons = rig.own(TcpProxy.to(primary.port()));
+        forServices = rig.own(TcpProxy.to(primary.port()));
         this.dice = dice;
         long start = System.nanoTime();
-        Posts.createSchema(primary);
+        Posts.createShared(primary);
         primary.execute(
                 "CREATE TABLE posts (id INT PRIMARY KEY, version INT NOT NULL, views INT NOT NULL DEFAULT 0)",
                 // Each write takes a shared lock on this row, so that a fault can hold the writers back.
@@ -48,17 +49,15 @@ final class Databases implements Closeable {
         for (int key : seeded) {
             history.add(Event.until(Event.Kind.WRITE, key, Posts.SEEDED_VERSION, start));
         }
-        replica.replicateFrom(primary);
+        replica.awaitCaughtUpWith(primary);
     }
 
-    private static Database start(Flavour flavour) {
+    static String[] serverOptions(Flavour flavour) {
         return flavour.isMariaDb()
-                ? Database.start(flavour, "--max-allowed-packet=64M")
-                : Database.start(
-                        flavour,
-                        "--gtid-mode=ON",
-                        "--enforce-gtid-consistency=ON",
-                        "--plugin-load-add=semisync_source.so");
+                ? new String[] {"--max-allowed-packet=64M"}
+                : new String[] {
+                    "--gtid-mode=ON", "--enforce-gtid-consistency=ON", "--plugin-load-add=semisync_source.so"
+                };
     }
 
     void delayDaemons(Duration oneWay) {
@@ -124,14 +123,6 @@ final class Databases implements Closeable {
                     awaitDaemons.run();
                     logStatements();
                 }));
-    }
-
-    @Override
-    public void close() {
-        forDaemons.close();
-        forServices.close();
-        primary.close();
-        replica.close();
     }
 
     private void purge() throws InterruptedException {

@@ -3,11 +3,11 @@ package io.bloomgate.chaos;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import com.google.common.io.Closer;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.RedisDeployment;
+import io.bloomgate.testkit.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,21 +52,25 @@ final class Phase {
         int violationsBefore = report.violations().size();
         Path ownHistory = Files.createDirectories(directory).resolve("history");
         List<Path> histories = new ArrayList<>(List.of(ownHistory));
-        try (Closer open = Closer.create()) {
-            History history = open.register(new History(ownHistory));
-            Databases databases = open.register(new Databases(flavour, dice, history));
+        try (Rig rig = Rig.on(flavour)
+                .databaseOptions(Databases.serverOptions(flavour))
+                .withReplica()
+                .redis(deployment.get())
+                .start()) {
+            History history = rig.own(new History(ownHistory));
+            Databases databases = new Databases(rig, dice, history);
             Optional<SecondPrimary> second =
-                    onTwoServers ? Optional.of(open.register(new SecondPrimary(flavour, dice))) : Optional.empty();
+                    onTwoServers ? Optional.of(new SecondPrimary(rig, dice)) : Optional.empty();
             Extras extras = new Extras(
                     () -> second.map(server -> server.database).orElseGet(databases::primary), history, dice);
             Strains strains = new Strains(databases, dice);
-            RedisDeployment redis = open.register(deployment.get());
-            Daemons daemons = open.register(new Daemons(settings(databases, second, redis), dice, directory));
+            RedisDeployment redis = rig.redisDeployment();
+            Daemons daemons = rig.own(new Daemons(settings(rig, databases, second), dice, directory));
             daemons.awaitReady();
             for (int i = 0; i < Posts.SERVICES; i++) {
                 Path own = directory.resolve("service-" + i);
                 long seed = dice.random().nextLong();
-                services.add(open.register(new Service(
+                services.add(rig.own(new Service(
                         i,
                         own,
                         redis.url(),
@@ -100,9 +104,8 @@ final class Phase {
         }
     }
 
-    private static DaemonProcess.Builder settings(
-            Databases databases, Optional<SecondPrimary> second, RedisDeployment redis) {
-        return DaemonProcess.builder(databases.primary(), redis)
+    private static DaemonProcess.Builder settings(Rig rig, Databases databases, Optional<SecondPrimary> second) {
+        return rig.daemonWithDefaults()
                 .set("quarkus.datasource.jdbc.url", databases.urlForDaemons())
                 .set("bloomgate.settle-window", SETTLE_WINDOW.toSeconds() + "s")
                 .set("bloomgate.replicas", databases.addressesOfBoth())

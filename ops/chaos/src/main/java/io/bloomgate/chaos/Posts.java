@@ -50,9 +50,8 @@ final class Posts {
         return key < WRITTEN && key % 7 != 0;
     }
 
-    /** With the services' account, and the joined tables. */
-    static void createSchema(Database server) {
-        server.createSchema("blog");
+    /** What every primary has: the services' account, and the joined tables. */
+    static void createShared(Database server) {
         server.execute(
                 "CREATE USER " + ACCOUNT + " IDENTIFIED BY '" + Database.PASSWORD + "'",
                 "GRANT SELECT, INSERT, UPDATE, DELETE ON blog.* TO " + ACCOUNT,

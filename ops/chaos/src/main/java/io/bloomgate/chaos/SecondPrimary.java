@@ -1,20 +1,20 @@
 package io.bloomgate.chaos;
 
 import io.bloomgate.testkit.Database;
-import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Loopback;
-import java.io.Closeable;
+import io.bloomgate.testkit.Rig;
 import java.util.List;
 
 /** Another server of the same filter, which takes the {@link Extras}, and what goes wrong with it. */
-final class SecondPrimary implements Closeable {
+final class SecondPrimary {
     final Database database;
     private final Dice dice;
 
-    SecondPrimary(Flavour flavour, Dice dice) {
+    SecondPrimary(Rig rig, Dice dice) {
         this.dice = dice;
-        database = Database.start(flavour);
-        Posts.createSchema(database);
+        database = rig.addDatabase();
+        database.createSchema(rig.database.schema());
+        Posts.createShared(database);
     }
 
     String address() {
@@ -34,10 +34,5 @@ final class SecondPrimary implements Closeable {
                     database.process().thaw();
                 }),
                 new Fault("Second primary: restarted", database::restart));
-    }
-
-    @Override
-    public void close() {
-        database.close();
     }
 }

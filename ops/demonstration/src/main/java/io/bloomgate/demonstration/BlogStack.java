@@ -1,7 +1,6 @@
 package io.bloomgate.demonstration;
 
 import com.google.common.collect.Maps;
-import com.google.common.io.Closer;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
@@ -10,6 +9,7 @@ import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.LoopbackHttp;
 import io.bloomgate.testkit.Programs;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.Scratch;
 import java.io.IOException;
 import java.io.StringReader;
@@ -31,12 +31,11 @@ public final class BlogStack implements AutoCloseable {
     final RedisServer redis;
     final DaemonProcess daemon;
     public final LoopbackHttp blog = new LoopbackHttp(Loopback.freePort());
-    private final Closer servers = Closer.create();
+    private final Rig rig = new Rig(Flavour.MARIADB);
 
     /** Starts everything and waits for it. If that fails, what was started ends with the JVM. */
     public BlogStack() throws IOException {
-        database = servers.register(Database.start(Flavour.MARIADB));
-        database.createSchema("blog");
+        database = rig.database;
         database.execute(Files.readString(Programs.inCheckout("read-sdk/example/schema.sql"))
                 .strip()
                 .split(";"));
@@ -45,12 +44,12 @@ public final class BlogStack implements AutoCloseable {
                 "posts (id, author_id, slug, title)",
                 LongStream.range(0, POSTS).map(BlogStack::existingId),
                 id -> id + ", " + (id <= 100 * ID_STEP ? 2 : 1) + ", 'post-" + id + "', 'Post " + id + "'");
-        redis = servers.register(RedisServer.start());
+        redis = rig.redis();
         Properties filters = new Properties();
         filters.load(new StringReader(Files.readString(Programs.inCheckout("read-sdk/example/filters.properties"))));
-        DaemonProcess.Builder settings = DaemonProcess.builder(database, redis);
+        DaemonProcess.Builder settings = rig.daemonWithDefaults();
         Maps.fromProperties(filters).forEach(settings::set);
-        daemon = servers.register(settings.start());
+        daemon = rig.launch(settings);
         ChildProcess service = startBlog();
         daemon.awaitReady();
         service.await(
@@ -69,8 +68,8 @@ public final class BlogStack implements AutoCloseable {
     }
 
     @Override
-    public void close() throws IOException {
-        servers.close();
+    public void close() {
+        rig.close();
     }
 
     private ChildProcess startBlog() {
@@ -87,8 +86,7 @@ public final class BlogStack implements AutoCloseable {
                 "BLOG_DB_PASSWORD", password,
                 "BLOG_REDIS_URL", redis.url(),
                 "BLOG_PORT", String.valueOf(blog.port()));
-        Scratch files = servers.register(Scratch.create("blog"));
-        return servers.register(
-                ChildProcess.start(List.of(Programs.java(), "-jar", jar), settings, files.resolve("blog.log")));
+        Scratch files = rig.own(Scratch.create("blog"));
+        return rig.own(ChildProcess.start(List.of(Programs.java(), "-jar", jar), settings, files.resolve("blog.log")));
     }
 }

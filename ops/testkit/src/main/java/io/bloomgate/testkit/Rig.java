@@ -1,6 +1,7 @@
 package io.bloomgate.testkit;
 
 import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import com.google.common.io.Closer;
@@ -20,70 +21,101 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What an end-to-end test runs on: a database, a Redis deployment, and the daemons and readers that the test starts.
- * Closing it closes them, the newest first. Its tables have an {@code id} and a {@code title}.
+ * What a test, a benchmark or the chaos run works on: a database, a Redis deployment, and whatever is started on them.
+ * Closing it closes them all, the newest first.
+ *
+ * <pre>{@code
+ * try (Rig rig = Rig.on(Flavour.MARIADB).redis(RedisCluster.start()).withReplica().start()) {
+ *     rig.createTable("posts", 100);
+ *     rig.start(rig.daemonFor("posts"));
+ *     Bloomgate gate = rig.connect(Patient.gate(rig.redisDeployment().url()));
+ * }
+ * }</pre>
  */
-public class Rig implements AutoCloseable {
+public final class Rig implements AutoCloseable {
     public static final Duration SETTLE_WINDOW = Duration.ofSeconds(1);
 
+    /** The primary that the rig started with. */
     public final Database database;
 
+    private final @Nullable Database replica;
     private final RedisDeployment redis;
     private final Connection reader;
     private final Connection writer;
     private final List<DaemonProcess> daemons = new CopyOnWriteArrayList<>();
     private final Closer closer = Closer.create();
 
-    /** Starts one Redis, and a database with the schema {@code blog}. Skips the test if that is not installed. */
+    /** Short for {@code Rig.on(flavour).start()}. */
     public Rig(Flavour flavour) {
-        this(Installed.orSkip(flavour), RedisServer.start());
+        this(on(flavour));
     }
 
-    /** The same on a Redis deployment of the test's choice, which the rig closes too. */
-    public Rig(Flavour flavour, RedisDeployment redis, String... databaseOptions) {
-        this(startDatabase(flavour, databaseOptions), true, redis);
-    }
-
-    /** Starts one Redis beside a database that the caller closes, such as one of several that fail over. */
-    public Rig(Database database) {
-        this(database, false, RedisServer.start());
-    }
-
-    private Rig(Database database, boolean closesDatabase, RedisDeployment redis) {
-        if (closesDatabase) {
-            closer.register(database);
+    private Rig(Builder plan) {
+        redis = own(plan.redis != null ? plan.redis : RedisServer.start());
+        // An emulated server takes long to start, so the two start together.
+        CompletableFuture<@Nullable Database> starting = plan.hasReplica
+                ? CompletableFuture.supplyAsync(plan::startDatabase)
+                : CompletableFuture.completedFuture(null);
+        if (plan.running != null) {
+            database = plan.running;
+        } else {
+            database = own(plan.startDatabase());
+            database.createSchema(plan.schema);
         }
-        this.database = database;
-        this.redis = closer.register(redis);
-        reader = openConnection();
-        writer = openConnection();
-    }
-
-    private static Database startDatabase(Flavour flavour, String... options) {
-        Database database = Database.start(Installed.orSkip(flavour), options);
-        database.createSchema("blog");
-        return database;
-    }
-
-    private Connection openConnection() {
+        replica = starting.join();
+        if (replica != null) {
+            own(replica).replicateFrom(database);
+        }
         try {
-            Connection connection = database.connect();
-            closer.register(() -> {
-                try {
-                    connection.close();
-                } catch (SQLException e) {
-                    throw new IOException(e);
-                }
-            });
-            return connection;
+            reader = own(database.connect());
+            writer = own(database.connect());
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    /**
+     * Plans a database of this kind with the schema {@code blog}, and one Redis. Skips a test if it is not installed.
+     */
+    public static Builder on(Flavour flavour) {
+        return new Builder(Installed.orSkip(flavour), null);
+    }
+
+    /** Plans one Redis beside a database that the caller has started and will close, such as a Galera node. */
+    public static Builder on(Database running) {
+        return new Builder(running.flavour(), running);
+    }
+
+    /** Has the rig close this too, such as a proxy. */
+    public <T extends AutoCloseable> T own(T resource) {
+        closer.register(() -> {
+            try {
+                resource.close();
+            } catch (Exception e) {
+                throw new IOException(e);
+            }
+        });
+        return resource;
+    }
+
+    /** Starts another server of the same kind, with no schema and only these options. */
+    public Database addDatabase(String... options) {
+        return own(Database.start(database.flavour(), options));
+    }
+
+    public Database replica() {
+        return requireNonNull(replica, "The rig was built without a replica");
+    }
+
+    public RedisDeployment redisDeployment() {
+        return redis;
     }
 
     /** The one server that takes writes. A Cluster has several, and fails here. */
@@ -93,15 +125,20 @@ public class Rig implements AutoCloseable {
         return primaries.get(0);
     }
 
-    /** Creates a table with the even ids from 2 to twice {@code rows}. */
+    /** Creates a table of ids and titles, with the even ids from 2 to twice {@code rows}. */
     public void createTable(String name, long rows) {
         database.execute("CREATE TABLE " + name + " (id BIGINT PRIMARY KEY, title VARCHAR(40))");
         database.seed(name, LongStream.rangeClosed(1, rows), row -> 2 * row + ", 'seeded'");
     }
 
-    /** Settings with a filter on each table's id, named as the table is. */
+    /** Settings that name the rig's servers and nothing else, as a user's would. */
+    public DaemonProcess.Builder daemonWithDefaults() {
+        return DaemonProcess.builder(database, redis);
+    }
+
+    /** Settings that suit a test, with a filter on each table's id, named as the table is. */
     public DaemonProcess.Builder daemonFor(String... tables) {
-        DaemonProcess.Builder settings = DaemonProcess.builder(database, redis)
+        DaemonProcess.Builder settings = daemonWithDefaults()
                 .set("bloomgate.settle-window", SETTLE_WINDOW.toSeconds() + "s")
                 // Not the default, which would disturb a run at three in the morning.
                 .set("bloomgate.rebuild-cron", "0 0 3 1 1 ? 2099");
@@ -113,7 +150,7 @@ public class Rig implements AutoCloseable {
 
     /** Does not wait for the daemon. */
     public DaemonProcess launch(DaemonProcess.Builder settings) {
-        DaemonProcess daemon = closer.register(settings.start());
+        DaemonProcess daemon = own(settings.start());
         daemons.add(daemon);
         return daemon;
     }
@@ -135,9 +172,7 @@ public class Rig implements AutoCloseable {
 
     /** Connects a reader, which the rig closes. */
     public Bloomgate connect(Bloomgate.Builder settings) {
-        Bloomgate gate = settings.connect();
-        closer.register(gate::close);
-        return gate;
+        return own(settings.connect());
     }
 
     /** Commits on a connection that is already open, so that a read can follow at once. */
@@ -207,6 +242,58 @@ public class Rig implements AutoCloseable {
             closer.close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** How a rig differs from the usual one. */
+    public static final class Builder {
+        private final Flavour flavour;
+        private final @Nullable Database running;
+        private String[] databaseOptions = {};
+        private String schema = "blog";
+        private boolean hasReplica;
+        private @Nullable RedisDeployment redis;
+
+        private Builder(Flavour flavour, @Nullable Database running) {
+            this.flavour = flavour;
+            this.running = running;
+        }
+
+        /** Options such as {@code --binlog-format=MIXED}, for the primary and its replica. */
+        public Builder databaseOptions(String... options) {
+            databaseOptions = options.clone();
+            return this;
+        }
+
+        public Builder schema(String name) {
+            schema = name;
+            return this;
+        }
+
+        /** Adds a read-only replica that follows the primary. No daemon is told of it. */
+        public Builder withReplica() {
+            hasReplica = true;
+            return this;
+        }
+
+        /** Takes over this deployment, in place of one plain Redis. */
+        public Builder redis(RedisDeployment deployment) {
+            redis = deployment;
+            return this;
+        }
+
+        /** One Redis of this version. Skips a test if it is not installed. */
+        public Builder redis(RedisFlavour version) {
+            return redis(RedisServer.start(Installed.orSkip(version)));
+        }
+
+        /** Starts the servers and waits for them. */
+        public Rig start() {
+            return new Rig(this);
+        }
+
+        private Database startDatabase() {
+            return Database.start(flavour, databaseOptions);
         }
     }
 }

@@ -7,7 +7,6 @@ import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -17,9 +16,8 @@ class LargeTransactionIT {
 
     @Test
     void losesNoKeyOfAMillionInASmallHeapWhileRedisStalls() {
-        try (ScenarioRig rig = new ScenarioRig(
-                Installed.orSkip(Flavour.MARIADB),
-                daemon -> daemon.set("bloomgate.filters.posts.capacity", "1500000"))) {
+        try (ScenarioRig rig =
+                new ScenarioRig(Flavour.MARIADB, daemon -> daemon.set("bloomgate.filters.posts.capacity", "1500000"))) {
             scenario("Redis stalls inside a million-row transaction", VOIDED)
                     .when(
                             "BEGIN",

@@ -53,11 +53,14 @@ final class ScenarioRig implements AutoCloseable {
     private volatile Database primary;
 
     ScenarioRig(Flavour flavour, UnaryOperator<DaemonProcess.Builder> settings) {
-        primary = startServer(flavour, List.of());
-        createSchema();
+        rig = Rig.on(flavour)
+                .schema(SCHEMA)
+                .databaseOptions(serverOptions(flavour, List.of()))
+                .start();
+        primary = rig.database;
+        createTables();
         plainDefinition = definition();
-        proxy = TcpProxy.to(primary.port());
-        rig = new Rig(primary);
+        proxy = rig.own(TcpProxy.to(primary.port()));
         redis = rig.redis();
         daemon = rig.launch(settings.apply(rig.daemonFor("posts", "tags")
                 .set("quarkus.datasource.jdbc.url", primary.jdbcUrlVia(proxy.port()))
@@ -211,11 +214,12 @@ final class ScenarioRig implements AutoCloseable {
         execute("DROP DATABASE " + SCHEMA);
         primary.useSchema("");
         resetBinlog();
-        createSchema();
+        primary.createSchema(SCHEMA);
+        createTables();
         boolean gtids =
                 !isMariaDb() && primary.queryString("SELECT @@gtid_mode").equals("ON");
-        Database replica = startServer(
-                primary.flavour(), gtids ? List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON") : List.of());
+        Database replica = rig.addDatabase(serverOptions(
+                primary.flavour(), gtids ? List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON") : List.of()));
         others.add(replica);
         replica.replicateFrom(primary);
     }
@@ -239,22 +243,18 @@ final class ScenarioRig implements AutoCloseable {
         rig.close();
         posts.disconnect();
         tags.disconnect();
-        proxy.close();
-        others.forEach(Database::close);
-        primary.close();
     }
 
-    private static Database startServer(Flavour flavour, List<String> options) {
+    private static String[] serverOptions(Flavour flavour, List<String> options) {
         List<String> all = new ArrayList<>(options);
         all.add("--max-allowed-packet=1G");
         if (flavour != Flavour.MARIADB) {
             all.add("--plugin-load-add=semisync_source.so");
         }
-        return Database.start(flavour, all.toArray(String[]::new));
+        return all.toArray(String[]::new);
     }
 
-    private void createSchema() {
-        primary.createSchema(SCHEMA);
+    private void createTables() {
         for (String table : FILTERS) {
             execute("CREATE TABLE " + table + " (" + COLUMNS + ")", "INSERT INTO " + table + " " + OLD_ROWS);
         }

@@ -3,7 +3,6 @@ package io.bloomgate.e2e.binlog;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -25,7 +24,7 @@ final class Scenarios {
 
     static Stream<DynamicTest> runOn(Flavour flavour, Stream<Scenario> scenarios) {
         Pattern wanted = Pattern.compile(System.getProperty("scenario", ""));
-        ScenarioRig rig = new ScenarioRig(Installed.orSkip(flavour), daemon -> daemon);
+        ScenarioRig rig = new ScenarioRig(flavour, daemon -> daemon);
         return scenarios
                 .filter(scenario -> scenario.runsOn(flavour)
                         && wanted.matcher(scenario.name()).find())

@@ -1,12 +1,12 @@
 package io.bloomgate.e2e.compatibility;
 
+import static io.bloomgate.e2e.compatibility.Refusals.refusalOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.RedisFlavour;
-import java.sql.SQLException;
+import io.bloomgate.testkit.Rig;
 import org.junit.jupiter.api.Test;
 
 /** A MariaDB that is dressed as Amazon RDS: it has that service's directory, and its table of settings. */
@@ -14,19 +14,21 @@ class AmazonRdsIT {
     private static final String SET_RETENTION = "CALL mysql.rds_set_configuration('binlog retention hours', 24)";
 
     @Test
-    void theFixesAreThoseThatTheServiceAllows() throws SQLException {
-        try (Setup setup = new Setup(
-                Flavour.MARIADB, RedisFlavour.REDIS, "--basedir=/rdsdbbin/mariadb-10.11.R1", "--binlog-format=MIXED")) {
-            Database database = setup.database;
+    void theFixesAreThoseThatTheServiceAllows() {
+        try (Rig rig = Rig.on(Flavour.MARIADB)
+                .databaseOptions("--basedir=/rdsdbbin/mariadb-10.11.R1", "--binlog-format=MIXED")
+                .start()) {
+            rig.createTable("posts", 1);
+            Database database = rig.database;
             database.execute(
                     "CREATE TABLE mysql.rds_configuration (name VARCHAR(100), value VARCHAR(100))",
                     "INSERT INTO mysql.rds_configuration VALUES ('binlog retention hours', NULL)");
-            assertThat(setup.refusalOf(setup.daemon()))
+            assertThat(refusalOf(rig, rig.daemonFor("posts")))
                     .contains("binlog_format", "DB parameter group")
                     .doesNotContain("SET GLOBAL");
 
             database.execute("SET GLOBAL binlog_format = 'ROW'");
-            try (DaemonProcess daemon = setup.daemon().start()) {
+            try (DaemonProcess daemon = rig.daemonFor("posts").start()) {
                 assertThat(retention(daemon)).startsWith("advice").contains("is not set", SET_RETENTION);
 
                 database.execute("UPDATE mysql.rds_configuration SET value = '48'");

@@ -11,6 +11,7 @@ import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisFlavour;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -24,19 +25,21 @@ class DemotedRedisIT {
     @ParameterizedTest
     @ValueSource(strings = {"yes", "no"})
     void theDaemonAndAReaderLeaveARedis6(String servesStaleData) throws SQLException {
-        try (Setup setup = new Setup(Flavour.MARIADB, RedisFlavour.REDIS_6_0);
+        try (Rig rig = Rig.on(Flavour.MARIADB).redis(RedisFlavour.REDIS_6_0).start();
+                MainJob job = new MainJob(rig.database);
                 RedisServer successor = RedisServer.start(RedisFlavour.REDIS_6_0);
-                TcpProxy address = TcpProxy.to(setup.redis.port());
-                DaemonProcess daemon =
-                        setup.daemon().set("quarkus.redis.hosts", url(address)).start();
+                TcpProxy address = TcpProxy.to(rig.redis().port());
+                DaemonProcess daemon = rig.daemonFor("posts")
+                        .set("quarkus.redis.hosts", url(address))
+                        .start();
                 Bloomgate reader = MainJob.gate(url(address)).connect()) {
             daemon.awaitReady();
-            setup.job.assertWorks(reader);
+            job.assertWorks(reader);
 
             address.retarget(successor.port());
-            setup.redis.commands().configSet("replica-serve-stale-data", servesStaleData);
+            rig.redis().commands().configSet("replica-serve-stale-data", servesStaleData);
             // It never reaches its primary, so nothing but its errors shows what has happened.
-            setup.redis.commands().replicaof(Loopback.HOST, Loopback.freePort());
+            rig.redis().commands().replicaof(Loopback.HOST, Loopback.freePort());
 
             Patient.await("the daemon has moved")
                     .until(() -> !successor.commands().keys("*:leader").isEmpty());
@@ -47,7 +50,7 @@ class DemotedRedisIT {
                 assertThat(successor.commands().keys("*probe*")).isNotEmpty();
             });
             daemon.awaitReady();
-            setup.job.assertWorks(reader);
+            job.assertWorks(reader);
         }
     }
 

@@ -1,11 +1,13 @@
 package io.bloomgate.e2e.compatibility;
 
+import static io.bloomgate.e2e.compatibility.Refusals.refusalOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.e2e.deployment.MainJob;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.RedisFlavour;
+import io.bloomgate.testkit.Rig;
 import java.sql.SQLException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,34 +19,40 @@ class LoginIT {
 
     @Test
     void sha256PasswordAndCachingSha2WithoutTls() throws SQLException {
-        try (Setup setup = new Setup(Flavour.MYSQL_8_4, RedisFlavour.REDIS)) {
-            setup.database.execute(IDENTIFY + "WITH sha256_password BY '" + Database.PASSWORD + "'");
-            String refusal = setup.refusalOf(setup.daemon());
+        try (Rig rig = Rig.on(Flavour.MYSQL_8_4).start();
+                MainJob job = new MainJob(rig.database)) {
+            rig.database.execute(IDENTIFY + "WITH sha256_password BY '" + Database.PASSWORD + "'");
+            String refusal = refusalOf(rig, rig.daemonFor("posts"));
             assertThat(refusal).contains("sha256_password");
-            setup.database.execute(fixIn(refusal));
+            rig.database.execute(fixIn(refusal));
 
             // The server has not seen the password since then, so it asks for all of it.
-            String plain = setup.database.jdbcUrl() + "?sslMode=DISABLED";
-            assertThat(setup.refusalOf(setup.daemon().set("quarkus.datasource.jdbc.url", plain)))
+            String plain = rig.database.jdbcUrl() + "?sslMode=DISABLED";
+            assertThat(refusalOf(rig, rig.daemonFor("posts").set("quarkus.datasource.jdbc.url", plain)))
                     .contains("TLS", "allowPublicKeyRetrieval=true");
             assertWorks(
-                    setup, setup.daemon().set("quarkus.datasource.jdbc.url", plain + "&allowPublicKeyRetrieval=true"));
+                    rig,
+                    job,
+                    rig.daemonFor("posts").set("quarkus.datasource.jdbc.url", plain + "&allowPublicKeyRetrieval=true"));
         }
     }
 
     @Test
     void ed25519AndAccountsThatAreLockedOrExpired() throws SQLException {
-        try (Setup setup = new Setup(Flavour.MARIADB_11_8, RedisFlavour.REDIS, "--plugin-load-add=auth_ed25519")) {
-            setup.database.execute("ALTER USER " + Database.USER + " ACCOUNT LOCK");
-            assertThat(setup.refusalOf(setup.daemon())).contains("ACCOUNT UNLOCK");
-            setup.database.execute("ALTER USER " + Database.USER + " ACCOUNT UNLOCK PASSWORD EXPIRE");
-            assertThat(setup.refusalOf(setup.daemon())).contains("has expired");
+        try (Rig rig = Rig.on(Flavour.MARIADB_11_8)
+                        .databaseOptions("--plugin-load-add=auth_ed25519")
+                        .start();
+                MainJob job = new MainJob(rig.database)) {
+            rig.database.execute("ALTER USER " + Database.USER + " ACCOUNT LOCK");
+            assertThat(refusalOf(rig, rig.daemonFor("posts"))).contains("ACCOUNT UNLOCK");
+            rig.database.execute("ALTER USER " + Database.USER + " ACCOUNT UNLOCK PASSWORD EXPIRE");
+            assertThat(refusalOf(rig, rig.daemonFor("posts"))).contains("has expired");
 
-            setup.database.execute(IDENTIFY + "VIA ed25519 USING PASSWORD('" + Database.PASSWORD + "')");
-            String refusal = setup.refusalOf(setup.daemon());
+            rig.database.execute(IDENTIFY + "VIA ed25519 USING PASSWORD('" + Database.PASSWORD + "')");
+            String refusal = refusalOf(rig, rig.daemonFor("posts"));
             assertThat(refusal).contains("ed25519");
-            setup.database.execute(fixIn(refusal));
-            assertWorks(setup, setup.daemon());
+            rig.database.execute(fixIn(refusal));
+            assertWorks(rig, job, rig.daemonFor("posts"));
         }
     }
 
@@ -54,10 +62,10 @@ class LoginIT {
         return fix.group().replace("PASSWORD", Database.PASSWORD);
     }
 
-    private static void assertWorks(Setup setup, DaemonProcess.Builder settings) throws SQLException {
+    private static void assertWorks(Rig rig, MainJob job, DaemonProcess.Builder settings) throws SQLException {
         try (DaemonProcess daemon = settings.start()) {
             daemon.awaitReady();
-            setup.job.assertWorks(setup.redis.url());
+            job.assertWorks(rig.redis().url());
         }
     }
 }

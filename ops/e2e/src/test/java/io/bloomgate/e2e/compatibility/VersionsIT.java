@@ -1,11 +1,14 @@
 package io.bloomgate.e2e.compatibility;
 
+import static io.bloomgate.e2e.compatibility.Refusals.refusalOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.e2e.deployment.MainJob;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.RedisFlavour;
+import io.bloomgate.testkit.Rig;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -18,46 +21,52 @@ class VersionsIT {
     @ParameterizedTest
     @CsvSource({"MYSQL_8_0, REDIS_6_0", "MYSQL_9, REDIS_8", "MARIADB_10_5, REDIS_6_0", "MARIADB_11_8, VALKEY_9"})
     void rejectsEvictsRebuildsAndPassesTheCheck(Flavour flavour, RedisFlavour redisFlavour) throws SQLException {
-        try (Setup setup = new Setup(flavour, redisFlavour);
-                DaemonProcess daemon = setup.daemon().start()) {
+        try (Rig rig = Rig.on(flavour).redis(redisFlavour).start();
+                MainJob job = new MainJob(rig.database);
+                DaemonProcess daemon = rig.daemonFor("posts").start()) {
             daemon.process().await("it is ready or complains", () -> daemon.isReady() || hasWarned(daemon));
             assertThat(daemon.log()).doesNotContain("WARN");
-            setup.job.assertWorks(setup.redis.url());
+            job.assertWorks(rig.redis().url());
             daemon.forceRebuild();
-            setup.job.assertWorks(setup.redis.url());
+            job.assertWorks(rig.redis().url());
 
-            List<String> streams = binlogConnections(setup.database);
+            List<String> streams = binlogConnections(rig.database);
             assertThat(daemon.command("check").awaitSuccess())
                     .containsPattern("ok +binlog login")
                     .containsPattern("(ok|note) +replicas")
                     .doesNotContain("not all could be checked");
-            assertThat(binlogConnections(setup.database)).containsAll(streams);
+            assertThat(binlogConnections(rig.database)).containsAll(streams);
             assertThat(daemon.log()).doesNotContain("WARN");
         }
     }
 
     @Test
-    void olderServersAndOneThatLacksAStatementAreRefusedAndNotRetried() throws SQLException, IOException {
-        try (Setup setup = new Setup(Flavour.MARIADB_10_5, RedisFlavour.REDIS_6_0)) {
-            assertThat(refusalOfDatabaseThatSays(setup, "10.5.", "10.4.")).contains("10.4.", "MariaDB 10.5 or later");
+    void olderServersAndOneThatLacksAStatementAreRefusedAndNotRetried() throws IOException {
+        try (Rig rig =
+                Rig.on(Flavour.MARIADB_10_5).redis(RedisFlavour.REDIS_6_0).start()) {
+            rig.createTable("posts", 1);
+            assertThat(refusalOfDatabaseThatSays(rig, "10.5.", "10.4.")).contains("10.4.", "MariaDB 10.5 or later");
             // It is then taken for MySQL, and asked in MySQL's words.
-            assertThat(refusalOfDatabaseThatSays(setup, "-MariaDB", "-Generic")).contains("does not know a statement");
+            assertThat(refusalOfDatabaseThatSays(rig, "-MariaDB", "-Generic")).contains("does not know a statement");
             // The answer is that for default_storage_engine.
-            assertThat(refusalOfDatabaseThatSays(setup, "'binlog_storage_engine'", "'default_storage_engi%'"))
+            assertThat(refusalOfDatabaseThatSays(rig, "'binlog_storage_engine'", "'default_storage_engi%'"))
                     .contains("binlog_storage_engine is InnoDB");
 
             try (RewritingProxy older =
-                    new RewritingProxy(setup.redis.port(), "redis_version:6.0.", "redis_version:5.0.")) {
-                assertThat(setup.refusalOf(setup.daemon().set("quarkus.redis.hosts", "redis://" + older.address())))
+                    new RewritingProxy(rig.redis().port(), "redis_version:6.0.", "redis_version:5.0.")) {
+                assertThat(refusalOf(
+                                rig, rig.daemonFor("posts").set("quarkus.redis.hosts", "redis://" + older.address())))
                         .contains("5.0.", "Redis 6.0 or later");
             }
         }
     }
 
-    private static String refusalOfDatabaseThatSays(Setup setup, String truth, String claim) throws IOException {
-        try (RewritingProxy proxy = new RewritingProxy(setup.database.port(), truth, claim)) {
-            return setup.refusalOf(
-                    setup.daemon().set("quarkus.datasource.jdbc.url", "jdbc:mysql://" + proxy.address() + "/blog"));
+    private static String refusalOfDatabaseThatSays(Rig rig, String truth, String claim) throws IOException {
+        try (RewritingProxy proxy = new RewritingProxy(rig.database.port(), truth, claim)) {
+            return refusalOf(
+                    rig,
+                    rig.daemonFor("posts")
+                            .set("quarkus.datasource.jdbc.url", "jdbc:mysql://" + proxy.address() + "/blog"));
         }
     }
 

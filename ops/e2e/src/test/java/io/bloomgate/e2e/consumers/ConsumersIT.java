@@ -44,7 +44,7 @@ class ConsumersIT {
     static void buildAndStart() throws IOException {
         build = new ConsumerBuild();
         rig = new Rig(Flavour.MARIADB);
-        second = Database.start(Flavour.MARIADB);
+        second = rig.addDatabase();
         second.createSchema("blog");
         second.execute("CREATE TABLE posts_1 (id BIGINT PRIMARY KEY, title VARCHAR(40))");
         rig.database.execute(
@@ -114,8 +114,8 @@ class ConsumersIT {
 
     @AfterAll
     static void stop() throws Exception {
-        for (AutoCloseable started : Stream.concat(APPS.values().stream(), Stream.of(rig, second, build))
-                .toList()) {
+        for (AutoCloseable started :
+                Stream.concat(APPS.values().stream(), Stream.of(rig, build)).toList()) {
             if (started != null) {
                 started.close();
             }

@@ -13,8 +13,7 @@ import io.bloomgate.e2e.deployment.BinlogImpostor.Client;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
-import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -121,12 +120,9 @@ class DatabaseTlsIT {
         Certificates certificates;
 
         @AutoClose
+        Rig rig;
+
         Database database;
-
-        @AutoClose
-        RedisServer redis;
-
-        @AutoClose
         MainJob job;
 
         Cases(Flavour flavour) {
@@ -136,15 +132,15 @@ class DatabaseTlsIT {
         @BeforeAll
         void start() throws Exception {
             certificates = new Certificates();
-            redis = RedisServer.start();
-            database = Database.start(
-                    Installed.orSkip(flavour),
-                    "--ssl-ca=" + certificates.pem(AUTHORITY),
-                    "--ssl-cert=" + certificates.pem(GENUINE),
-                    "--ssl-key=" + certificates.key(GENUINE));
-            database.createSchema("blog");
+            rig = Rig.on(flavour)
+                    .databaseOptions(
+                            "--ssl-ca=" + certificates.pem(AUTHORITY),
+                            "--ssl-cert=" + certificates.pem(GENUINE),
+                            "--ssl-key=" + certificates.key(GENUINE))
+                    .start();
+            database = rig.database;
             Manual.createAccount(database, Database.PASSWORD);
-            job = new MainJob(database);
+            job = rig.own(new MainJob(database));
             job.execute("SET GLOBAL require_secure_transport = ON");
         }
 
@@ -153,7 +149,7 @@ class DatabaseTlsIT {
             job.execute("ALTER USER bloomgate REQUIRE SSL");
             try (DaemonProcess daemon = daemon(database.jdbcUrl()).start()) {
                 daemon.awaitReady();
-                job.assertWorks(redis.url());
+                job.assertWorks(rig.redis().url());
             }
         }
 
@@ -173,17 +169,15 @@ class DatabaseTlsIT {
 
                     impostor.present(null);
                     daemon.awaitReady();
-                    job.assertWorks(redis.url());
+                    job.assertWorks(rig.redis().url());
                     assertThat(daemon.log()).doesNotContain(STORE_PASSWORD, Database.PASSWORD);
                 }
             }
         }
 
         DaemonProcess.Builder daemon(String url) {
-            redis.commands().flushall();
-            return DaemonProcess.builder(database, redis)
-                    .filter("posts", "posts", "id")
-                    .set("quarkus.datasource.jdbc.url", url);
+            rig.redis().commands().flushall();
+            return rig.daemonWithDefaults().filter("posts", "posts", "id").set("quarkus.datasource.jdbc.url", url);
         }
 
         String stores() {

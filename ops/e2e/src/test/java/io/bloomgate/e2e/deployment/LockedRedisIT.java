@@ -26,6 +26,7 @@ import io.bloomgate.testkit.RedisCluster;
 import io.bloomgate.testkit.RedisFlavour;
 import io.bloomgate.testkit.RedisSentinel;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.Scratch;
 import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.KillArgs;
@@ -86,15 +87,11 @@ class LockedRedisIT {
     private Certificates certificates;
 
     @AutoClose
+    private Rig rig;
+
     private RedisServer redis;
-
-    @AutoClose
     private Database database;
-
-    @AutoClose
     private MainJob job;
-
-    @AutoClose
     private DaemonProcess daemon;
 
     @BeforeAll
@@ -108,14 +105,14 @@ class LockedRedisIT {
                 "--tls-auth-clients", "no",
                 "--tls-cert-file", certificates.pem(GENUINE).toString(),
                 "--tls-key-file", certificates.key(GENUINE).toString());
+        rig = Rig.on(Flavour.MARIADB).redis(redis).start();
         for (String prefix : List.of(OURS, THEIRS)) {
             createUsers(redis, prefix);
         }
-        database = Database.start(Installed.orSkip(Flavour.MARIADB));
-        database.createSchema("blog");
+        database = rig.database;
         Manual.createAccount(database, Database.PASSWORD);
-        job = new MainJob(database);
-        daemon = daemon(OURS).start();
+        job = rig.own(new MainJob(database));
+        daemon = rig.launch(daemon(OURS));
     }
 
     private void createUsers(RedisServer server, String prefix) {
@@ -530,7 +527,7 @@ class LockedRedisIT {
                         "/etc/bloomgate/authority.pem",
                         certificates.pem(AUTHORITY).toString())));
         tls.remove("quarkus.redis.password");
-        DaemonProcess.Builder builder = DaemonProcess.builder(database, redis).filter("posts", "posts", "id");
+        DaemonProcess.Builder builder = rig.daemonWithDefaults().filter("posts", "posts", "id");
         tls.stringPropertyNames().forEach(key -> builder.set(key, tls.getProperty(key)));
         return builder.set("bloomgate.key-prefix", prefix)
                 .set("quarkus.redis.hosts", url(prefix, DAEMON_PASSWORD))

@@ -17,27 +17,30 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Optional;
 
-/** A service with a table of posts, whose database may move, and its daemons. The caller closes the databases. */
+/** A service with a table of posts, whose database may move. */
 final class Blog implements AutoCloseable {
     private final Rig rig;
     private final GatedCache<Long, String> cache;
     private Connection connection;
     private long lastId = 1_000;
 
-    /** The service reads and writes there. */
-    Blog(Database database) {
-        rig = new Rig(database);
+    /** Takes over the rig. The service reads and writes its database, which has the table, until {@link #moveTo}. */
+    Blog(Rig rig) {
+        this.rig = rig;
         Bloomgate gate = rig.connect(Bloomgate.builder(redis().url()).redisTimeout(Patient.WAIT));
         cache = Patient.cache(gate, "titles").filter("posts").build(this::load);
-        moveTo(database);
+        moveTo(rig.database);
     }
 
     RedisServer redis() {
         return rig.redis();
     }
 
+    /** Creates the table, and on a blank server its schema too. */
     static Database withPosts(Database database) {
-        database.createSchema("blog");
+        if (database.schema().isEmpty()) {
+            database.createSchema("blog");
+        }
         database.execute("CREATE TABLE posts (id BIGINT PRIMARY KEY, title VARCHAR(40))");
         return database;
     }

@@ -9,6 +9,7 @@ import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.Scratch;
 import io.bloomgate.testkit.TcpProxy;
 import java.io.IOException;
@@ -30,17 +31,13 @@ import org.junit.jupiter.api.condition.OS;
 class FailoverIT {
     private static final Duration BOUND = Duration.ofSeconds(1);
 
-    @AutoClose
-    private final Database old = Blog.withPosts(Database.start(Flavour.MARIADB));
+    private final Rig rig = new Rig(Flavour.MARIADB);
+    private final Database old = Blog.withPosts(rig.database);
+    private final Database next = Blog.withPosts(rig.addDatabase());
+    private final TcpProxy proxy = rig.own(TcpProxy.to(old.port()));
 
     @AutoClose
-    private final Database next = Blog.withPosts(Database.start(Flavour.MARIADB));
-
-    @AutoClose
-    private final TcpProxy proxy = TcpProxy.to(old.port());
-
-    @AutoClose
-    private final Blog blog = new Blog(old);
+    private final Blog blog = new Blog(rig);
 
     private final List<Connection> crowd = new ArrayList<>();
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,7 +38,7 @@ class GaleraIT {
         followed = Blog.withPosts(cluster.node(0));
         written = cluster.node(1);
         written.useSchema("blog");
-        blog = new Blog(written);
+        blog = new Blog(Rig.on(written).start());
         daemon = blog.start(blog.daemonAt(followed.jdbcUrl()));
     }
 
@@ -85,7 +86,7 @@ class GaleraIT {
     @Test
     void aNodeThatDoesNotLogTheOthersWritesIsRefused() throws IOException {
         try (Galera alone = new Galera(1, "--skip-log-slave-updates");
-                Blog other = new Blog(Blog.withPosts(alone.node(0)))) {
+                Blog other = new Blog(Rig.on(Blog.withPosts(alone.node(0))).start())) {
             DaemonProcess refused = other.launch(other.daemonAt(alone.node(0).jdbcUrl()));
 
             Patient.await("it ends or starts").until(() -> !refused.process().isAlive() || refused.isReady());
@@ -99,7 +100,7 @@ class GaleraIT {
     @Test
     void aNodeThatHasJoinedAgainIsScannedAgain() throws IOException {
         try (Galera alone = new Galera(1);
-                Blog other = new Blog(Blog.withPosts(alone.node(0)))) {
+                Blog other = new Blog(Rig.on(Blog.withPosts(alone.node(0))).start())) {
             DaemonProcess follower = other.start(other.daemonAt(alone.node(0).jdbcUrl()));
             long unlogged = 7;
 

@@ -10,6 +10,7 @@ import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
 import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -27,7 +28,7 @@ class MySqlGroupIT {
 
     @Test
     void aGroupIsFollowedOnlyWhileItHasOnePrimary() {
-        try (Blog blog = new Blog(database)) {
+        try (Blog blog = new Blog(Rig.on(database).start())) {
             DaemonProcess daemon = blog.start(blog.daemonAt(database.jdbcUrl()));
 
             database.execute(
@@ -60,7 +61,7 @@ class MySqlGroupIT {
 
     @Test
     void aNewPodTakesOverOnlyWhereTheLastOnesGtidsAre() {
-        try (Blog blog = new Blog(database)) {
+        try (Blog blog = new Blog(Rig.on(database).start())) {
             String owner = new Layout("posts").owner();
             DaemonProcess before = blog.start(SidecarIT.onPod(blog.daemonAt(database.jdbcUrl()), "pod-1"));
             Patient.await("a lineage is noted")

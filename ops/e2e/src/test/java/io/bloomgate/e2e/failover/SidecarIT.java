@@ -7,6 +7,7 @@ import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -16,36 +17,34 @@ import org.junit.jupiter.api.Test;
 class SidecarIT {
     private static final String OWNER = new Layout("posts").owner();
 
-    @AutoClose
-    private final Database first = Blog.withPosts(Database.start(Flavour.MARIADB, "--server-id=1"));
+    private final Rig rig =
+            Rig.on(Flavour.MARIADB).databaseOptions("--server-id=1").start();
+    private final Database first = Blog.withPosts(rig.database);
+    private final TcpProxy sidecar = rig.own(TcpProxy.to(first.port()));
 
     @AutoClose
-    private final TcpProxy sidecar = TcpProxy.to(first.port());
-
-    @AutoClose
-    private final Blog blog = new Blog(first);
+    private final Blog blog = new Blog(rig);
 
     private int pods;
 
     @Test
     void newPodsTakeOverOnAPromotedReplica() {
-        try (Database replica = Database.start(Flavour.MARIADB)) {
-            replica.replicateFrom(first);
-            DaemonProcess before = blog.start(newPod());
-            blog.insert();
-            replica.awaitCaughtUpWith(first);
-            before.process().kill();
-            replica.promote();
-            sidecar.retarget(replica.port());
-            blog.moveTo(replica);
-            long meanwhile = blog.insert();
+        Database replica = rig.addDatabase();
+        replica.replicateFrom(first);
+        DaemonProcess before = blog.start(newPod());
+        blog.insert();
+        replica.awaitCaughtUpWith(first);
+        before.process().kill();
+        replica.promote();
+        sidecar.retarget(replica.port());
+        blog.moveTo(replica);
+        long meanwhile = blog.insert();
 
-            blog.start(newPod());
+        blog.start(newPod());
 
-            assertThat(blog.isCalledAbsent(meanwhile)).isFalse();
-            assertThat(blog.launch(newPod()).awaitReady().status().path("role").asText())
-                    .isEqualTo("standby");
-        }
+        assertThat(blog.isCalledAbsent(meanwhile)).isFalse();
+        assertThat(blog.launch(newPod()).awaitReady().status().path("role").asText())
+                .isEqualTo("standby");
     }
 
     @Test
@@ -64,41 +63,39 @@ class SidecarIT {
 
     @Test
     void aCopyTakesOverNeitherFromALivingLeaderNorOnceItIsBehind() {
-        try (Database copy = Database.start(Flavour.MARIADB)) {
-            copy.replicateFrom(first);
-            copy.promote();
-            DaemonProcess leader = blog.start(newPod());
-            awaitLineageNoted();
+        Database copy = rig.addDatabase();
+        copy.replicateFrom(first);
+        copy.promote();
+        DaemonProcess leader = blog.start(newPod());
+        awaitLineageNoted();
 
-            // Only the leader's lease tells this copy from a promoted replica. Its own pod still reaches the original.
-            leader.process().freeze();
-            blog.redis().commands().persist(new Layout("posts").leader());
-            sidecar.retarget(copy.port());
-            assertRefused();
-            sidecar.retarget(first.port());
-            leader.process().thaw();
+        // Only the leader's lease tells this copy from a promoted replica. Its own pod still reaches the original.
+        leader.process().freeze();
+        blog.redis().commands().persist(new Layout("posts").leader());
+        sidecar.retarget(copy.port());
+        assertRefused();
+        sidecar.retarget(first.port());
+        leader.process().thaw();
 
-            blog.insert();
-            awaitLineageNoted();
-            leader.process().terminate();
-            sidecar.retarget(copy.port());
-            assertRefused();
-        }
+        blog.insert();
+        awaitLineageNoted();
+        leader.process().terminate();
+        sidecar.retarget(copy.port());
+        assertRefused();
     }
 
     @Test
     void anUnrelatedServerWithTheSameIdAndLaterGtidsIsRefused() {
-        try (Database other = Blog.withPosts(Database.start(Flavour.MARIADB, "--server-id=1"))) {
-            other.execute("INSERT INTO posts VALUES (1, 'of another blog')", "DELETE FROM posts");
-            blog.insert();
-            DaemonProcess leader = blog.start(newPod());
-            awaitLineageNoted();
-            leader.process().terminate();
+        Database other = Blog.withPosts(rig.addDatabase("--server-id=1"));
+        other.execute("INSERT INTO posts VALUES (1, 'of another blog')", "DELETE FROM posts");
+        blog.insert();
+        DaemonProcess leader = blog.start(newPod());
+        awaitLineageNoted();
+        leader.process().terminate();
 
-            sidecar.retarget(other.port());
+        sidecar.retarget(other.port());
 
-            assertRefused();
-        }
+        assertRefused();
     }
 
     private void awaitLineageNoted() {

@@ -7,6 +7,7 @@ import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -21,23 +22,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SplitStatementsIT {
     private static final String NOTICED = "statements reached different servers";
 
-    @AutoClose
-    private final Database primary = Blog.withPosts(Database.start(Flavour.MARIADB));
+    private final Rig rig = Rig.on(Flavour.MARIADB).withReplica().start();
+    private final Database primary = Blog.withPosts(rig.database);
+    private final Database replica = rig.replica();
+    private final SplittingProxy proxy = rig.own(new SplittingProxy(primary.port(), replica.port()));
 
     @AutoClose
-    private final Database replica = Database.start(Flavour.MARIADB);
-
-    @AutoClose
-    private final SplittingProxy proxy = new SplittingProxy(primary.port(), replica.port());
-
-    @AutoClose
-    private final Blog blog = new Blog(primary);
+    private final Blog blog = new Blog(rig);
 
     private final DaemonProcess daemon;
 
     SplitStatementsIT() throws IOException {
         primary.execute("CREATE USER open", "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO open");
-        replica.replicateFrom(primary);
+        replica.awaitCaughtUpWith(primary);
         replica.execute("STOP REPLICA");
         primary.execute("CREATE TABLE posts_2 LIKE posts");
         daemon = blog.start(blog.daemonAt(primary.jdbcUrlVia(proxy.port()) + "?sslMode=DISABLED")

@@ -7,10 +7,12 @@ import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.DaemonProcess;
+import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisCluster;
 import io.bloomgate.testkit.RedisServer;
 import io.bloomgate.testkit.ReplicatedRedis;
+import io.bloomgate.testkit.Rig;
 import io.lettuce.core.KillArgs;
 import java.time.Duration;
 import java.util.List;
@@ -34,13 +36,15 @@ class ClusterIT {
     private final RedisCluster cluster = RedisCluster.start();
 
     @AutoClose
-    private final DrillRig rig = new DrillRig(cluster);
+    private final Rig rig = Rig.on(Flavour.MARIADB).redis(cluster).start();
 
-    private final String state = rig.keyspace.layout().state(PARTITION);
+    private final Service service = new Service(rig);
+
+    private final String state = service.keyspace.layout().state(PARTITION);
 
     @BeforeAll
     void startDaemon() {
-        rig.start(rig.settings());
+        rig.start(rig.daemonFor("posts"));
     }
 
     @Test
@@ -83,8 +87,8 @@ class ClusterIT {
 
     @Test
     void theShardWithTheLeaseFailsOverToAReplicaThatLags() {
-        ReplicatedRedis shard = cluster.shardOf(rig.keyspace.layout().leader());
-        try (Drill drill = new Drill(rig, "Cluster failover to a lagging replica", partitionOn(shard))) {
+        ReplicatedRedis shard = cluster.shardOf(service.keyspace.layout().leader());
+        try (Drill drill = new Drill(service, "Cluster failover to a lagging replica", partitionOn(shard))) {
             shard.stallReplica();
             drill.writeThrough();
             shard.failOver();
@@ -99,7 +103,7 @@ class ClusterIT {
     void aPrimaryHangs() {
         ReplicatedRedis shard = cluster.shards().get(0);
         RedisServer hung = shard.primary();
-        try (Drill drill = new Drill(rig, "Cluster failover from a hung primary", partitionOn(shard))) {
+        try (Drill drill = new Drill(service, "Cluster failover from a hung primary", partitionOn(shard))) {
             shard.stallReplica();
             drill.writeThrough();
             shard.failOverFromHang();
@@ -113,7 +117,7 @@ class ClusterIT {
     @Test
     void aReplicaHangsWhileClientsReconnect() {
         RedisServer replica = cluster.shards().get(1).replica();
-        try (Drill drill = new Drill(rig, "Cluster replica hung")) {
+        try (Drill drill = new Drill(service, "Cluster replica hung")) {
             replica.process().freeze();
             cluster.primaries().forEach(primary -> primary.commands().clientKill(KillArgs.Builder.typePubsub()));
             drill.writeAfterFault();
@@ -126,11 +130,12 @@ class ClusterIT {
 
     @Test
     void aPartitionsSlotMigratesWhileTheOthersServe() {
-        try (Drill drill = new Drill(rig, "Cluster slot migration", PARTITION)) {
+        try (Drill drill = new Drill(service, "Cluster slot migration", PARTITION)) {
             drill.awaitCheckpoint();
             cluster.migrateSlotOf(state, () -> {
                 drill.write();
-                Patient.await().until(() -> rig.reader.isShielded(PARTITION + 1).join());
+                Patient.await()
+                        .until(() -> service.reader.isShielded(PARTITION + 1).join());
             });
             drill.assertRecoversWithNoScan();
             drill.assertCacheIsWarm();
@@ -139,9 +144,9 @@ class ClusterIT {
 
     @Test
     void theLeasesSlotMigrates() {
-        try (Drill drill = new Drill(rig, "Cluster migration of the lease")) {
+        try (Drill drill = new Drill(service, "Cluster migration of the lease")) {
             drill.awaitCheckpoint();
-            cluster.migrateSlotOf(rig.keyspace.layout().leader(), drill::writeThrough);
+            cluster.migrateSlotOf(service.keyspace.layout().leader(), drill::writeThrough);
             drill.assertRecoversWithNoScan();
             drill.assertCacheIsWarm();
             awaitFencesStayOnOneNode();
@@ -150,7 +155,7 @@ class ClusterIT {
 
     @Test
     void aDaemonThatTakesANodeForASingleRedisStopsWithTheFix() {
-        ReplicatedRedis shard = cluster.shardOf(rig.keyspace.layout().leader());
+        ReplicatedRedis shard = cluster.shardOf(service.keyspace.layout().leader());
         DaemonProcess refused =
                 rig.launch(DaemonProcess.builder(rig.database, shard.replica()).filter("posts", "posts", "id"));
 
@@ -159,8 +164,8 @@ class ClusterIT {
     }
 
     private void awaitFencesStayOnOneNode() {
-        String asks = rig.keyspace.layout().asks();
-        String feed = rig.keyspace.layout().feed();
+        String asks = service.keyspace.layout().asks();
+        String feed = service.keyspace.layout().feed();
         RedisServer holder = cluster.shardOf(feed).primary();
         Patient.await().untilAsserted(() -> {
             assertThat(holder.commands().pubsubChannels()).contains(asks);
@@ -172,8 +177,8 @@ class ClusterIT {
 
     private int partitionOn(ReplicatedRedis shard) {
         return IntStream.range(0, Layout.PARTITIONS)
-                .filter(partition ->
-                        cluster.shardOf(rig.keyspace.layout().state(partition)).equals(shard))
+                .filter(partition -> cluster.shardOf(service.keyspace.layout().state(partition))
+                        .equals(shard))
                 .findFirst()
                 .orElseThrow();
     }

@@ -8,6 +8,7 @@ import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -21,12 +22,14 @@ class DaemonIsolationIT {
     private final RedisServer redis = RedisServer.start();
 
     @AutoClose
-    private final DrillRig rig = new DrillRig(redis);
+    private final Rig rig = Rig.on(Flavour.MARIADB).redis(redis).start();
+
+    private final Service service = new Service(rig);
 
     private final Posts drafts = Posts.create(rig.database, "drafts");
     private final Layout draftsLayout = new Layout("drafts");
-    private final Reader draftsReader = new Reader(rig.gate, drafts);
-    private final DaemonProcess daemon = rig.start(rig.settings().filter("drafts", "drafts", "id"));
+    private final Reader draftsReader = new Reader(service.gate, drafts);
+    private final DaemonProcess daemon = rig.start(rig.daemonFor("posts").filter("drafts", "drafts", "id"));
 
     @AfterEach
     void theOtherFilterComesBack() {
@@ -38,10 +41,10 @@ class DaemonIsolationIT {
     @Test
     void aDaemonOfAnotherDatabaseIsRefusedAndLeavesNothing() {
         try (Database other = Database.start(Flavour.MARIADB);
-                Drill drill = new Drill(rig, "daemon of another database")) {
+                Drill drill = new Drill(service, "daemon of another database")) {
             other.createSchema("blog");
             Posts.create(other, "posts");
-            List<String> epochs = rig.keyspace.states("epoch");
+            List<String> epochs = service.keyspace.states("epoch");
 
             DaemonProcess stranger = rig.launch(DaemonProcess.builder(other, redis)
                     .filter("articles", "posts", "id")
@@ -49,16 +52,16 @@ class DaemonIsolationIT {
 
             assertThat(stranger.process().awaitExit()).isOne();
             assertThat(stranger.log()).contains("the filter 'posts' belongs to", "Give this one another name");
-            assertThat(rig.keyspace.matching("*articles*")).isEmpty();
+            assertThat(service.keyspace.matching("*articles*")).isEmpty();
             drill.write();
             drill.assertRecoversWithNoScan();
-            assertThat(rig.keyspace.states("epoch")).isEqualTo(epochs);
+            assertThat(service.keyspace.states("epoch")).isEqualTo(epochs);
         }
     }
 
     @Test
     void anotherFiltersTableGoesMissing() {
-        try (Drill drill = new Drill(rig, "another filter's table missing")) {
+        try (Drill drill = new Drill(service, "another filter's table missing")) {
             drill.awaitCheckpoint();
             rig.database.execute("RENAME TABLE drafts TO shelved");
             try {
@@ -74,13 +77,13 @@ class DaemonIsolationIT {
 
     @Test
     void anotherFiltersKeysAreUnreadableAlsoAtAStart() {
-        try (Drill drill = new Drill(rig, "restart with another filter's keys unreadable")) {
+        try (Drill drill = new Drill(service, "restart with another filter's keys unreadable")) {
             drill.awaitCheckpoint();
             redis.commands().set(draftsLayout.state(0), "not a hash");
             redis.commands().hset(draftsLayout.state(1), "layout", "999");
             try {
                 awaitDraftsIn("repairing");
-                rig.reader.awaitShield();
+                service.reader.awaitShield();
 
                 daemon.process().terminate();
                 drill.write();

@@ -8,6 +8,7 @@ import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.lettuce.core.AclSetuserArgs;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,14 +27,16 @@ class DaemonRestartIT {
     private final RedisServer redis = RedisServer.start();
 
     @AutoClose
-    private final DrillRig rig = new DrillRig(redis);
+    private final Rig rig = Rig.on(Flavour.MARIADB).redis(redis).start();
 
-    private final DaemonProcess daemon = rig.start(rig.settings());
+    private final Service service = new Service(rig);
+
+    private final DaemonProcess daemon = rig.start(rig.daemonFor("posts"));
 
     @Test
     void stoppedAfterDdlAndAQuietSpell() {
         rig.database.execute("ALTER TABLE posts ADD COLUMN views INT");
-        try (Drill drill = new Drill(rig, "daemon restarted")) {
+        try (Drill drill = new Drill(service, "daemon restarted")) {
             drill.awaitCheckpoint();
             rig.database.execute("CREATE TABLE unrelated (id INT)", "FLUSH BINARY LOGS");
             daemon.process().terminate();
@@ -46,7 +49,7 @@ class DaemonRestartIT {
 
     @Test
     void killedWhileItsScanWaits() throws SQLException {
-        try (Drill drill = new Drill(rig, "daemon killed in a scan")) {
+        try (Drill drill = new Drill(service, "daemon killed in a scan")) {
             drill.awaitCheckpoint();
             try (Connection connection = rig.database.connect();
                     Statement lock = connection.createStatement()) {
@@ -65,15 +68,16 @@ class DaemonRestartIT {
 
     @Test
     void killedWithHalfOfThePartitionsSwitched() {
-        try (Drill drill = new Drill(rig, "daemon killed in a switch")) {
+        try (Drill drill = new Drill(service, "daemon killed in a switch")) {
             drill.awaitCheckpoint();
             allowKeys("*:state", "*:unsettled", "*:bits:*", "*:row:*", "*:leader", "*:owner", "*[02468]}:staged:*");
             try {
                 CompletableFuture<?> rebuild = requestRebuild();
                 Patient.await()
-                        .until(() ->
-                                Set.copyOf(rig.keyspace.states("generation")).size() == 2);
-                rig.reader.awaitShield();
+                        .until(() -> Set.copyOf(service.keyspace.states("generation"))
+                                        .size()
+                                == 2);
+                service.reader.awaitShield();
                 daemon.process().kill();
                 Patient.await().until(rebuild::isDone);
             } finally {
@@ -83,20 +87,21 @@ class DaemonRestartIT {
             daemon.startAgain();
             drill.assertRecovers();
             drill.assertCacheIsWarm();
-            assertThat(Set.copyOf(rig.keyspace.states("generation"))).hasSize(1);
+            assertThat(Set.copyOf(service.keyspace.states("generation"))).hasSize(1);
             assertThat(daemon.log()).contains("needs a scan: the bits in Redis are of two builds");
         }
     }
 
     @Test
     void frozenPastItsLease() {
-        try (Drill drill = new Drill(rig, "daemon frozen")) {
+        try (Drill drill = new Drill(service, "daemon frozen")) {
             drill.awaitCheckpoint();
             daemon.process().freeze();
             try {
                 drill.write();
                 Patient.await()
-                        .until(() -> !rig.keyspace.has(rig.keyspace.layout().leader()));
+                        .until(() ->
+                                !service.keyspace.has(service.keyspace.layout().leader()));
             } finally {
                 daemon.process().thaw();
             }
@@ -108,7 +113,7 @@ class DaemonRestartIT {
     /** Nobody remembers the evictions, so the checkpoint that rolled back with the entries must bring them again. */
     @Test
     void killedTogetherWithARedisThatRollsBack() {
-        try (Drill drill = new Drill(rig, "daemon killed and Redis rolled back")) {
+        try (Drill drill = new Drill(service, "daemon killed and Redis rolled back")) {
             drill.awaitCheckpoint();
             redis.save();
             drill.writeThrough();
@@ -126,7 +131,7 @@ class DaemonRestartIT {
 
     @Test
     void downUntilTheChangesHaveLeftTheBinlog() {
-        try (Drill drill = new Drill(rig, "daemon restarted with nothing to replay from")) {
+        try (Drill drill = new Drill(service, "daemon restarted with nothing to replay from")) {
             daemon.process().terminate();
             drill.write();
             rig.database.execute("RESET MASTER TO 1000");
@@ -138,11 +143,13 @@ class DaemonRestartIT {
 
     @Test
     void downWhileRedisLosesASegment() {
-        try (Drill drill = new Drill(rig, "daemon restarted with a segment lost")) {
+        try (Drill drill = new Drill(service, "daemon restarted with a segment lost")) {
             daemon.process().terminate();
             drill.write();
             redis.commands()
-                    .del(rig.keyspace.layout().segment(Posts.hash(drill.edited).partition(), 0));
+                    .del(service.keyspace
+                            .layout()
+                            .segment(Posts.hash(drill.edited).partition(), 0));
             daemon.startAgain();
             drill.assertRecovers();
             assertThat(daemon.log()).contains("needs a scan: the bits in Redis could not all be read");
@@ -169,12 +176,12 @@ class DaemonRestartIT {
     /** MariaDB's default keeps what a replica applies out of its binlog. */
     @Test
     void downWhileTheServerIsAReplica() {
-        try (RedisServer ownRedis = RedisServer.start();
-                Database database = Database.start(Flavour.MARIADB, "--skip-log-slave-updates")) {
-            database.createSchema("blog");
+        try (Rig own = Rig.on(Flavour.MARIADB)
+                .databaseOptions("--skip-log-slave-updates")
+                .start()) {
+            Database database = own.database;
             Posts.create(database, "posts");
-            DaemonProcess lone =
-                    rig.start(DaemonProcess.builder(database, ownRedis).filter("posts", "posts", "id"));
+            DaemonProcess lone = own.start(own.daemonWithDefaults().filter("posts", "posts", "id"));
             lone.process().terminate();
             long replicated = Posts.unusedId();
             database.execute(
@@ -188,7 +195,6 @@ class DaemonRestartIT {
                             .send("POST", "/explain/posts", Long.toString(replicated))
                             .body())
                     .contains("present");
-            lone.process().kill();
         }
     }
 
@@ -196,10 +202,10 @@ class DaemonRestartIT {
     void restartedWithAnotherTableAndThenAnotherCapacity() {
         rig.database.execute("CREATE TABLE archive LIKE posts", "INSERT INTO archive (id, body) VALUES (-7, 'first')");
         daemon.process().terminate();
-        DaemonProcess.Builder wider = rig.settings().filter("posts", "posts, archive", "id");
+        DaemonProcess.Builder wider = rig.daemonFor("posts").filter("posts", "posts, archive", "id");
         DaemonProcess changed = rig.start(wider);
         changed.awaitLog("was built from");
-        rig.reader.awaitShield();
+        service.reader.awaitShield();
         String found = changed.http().send("POST", "/explain/posts", "-7").body();
         changed.process().terminate();
         DaemonProcess larger = rig.start(wider.set("bloomgate.filters.posts.capacity", "500000"));

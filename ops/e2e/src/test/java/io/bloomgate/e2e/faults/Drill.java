@@ -6,6 +6,7 @@ import com.google.common.base.Stopwatch;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Rig;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
@@ -27,22 +28,24 @@ final class Drill implements AutoCloseable {
     final long inserted;
 
     private final String name;
-    private final DrillRig rig;
+    private final Service service;
+    private final Rig rig;
     private final long scansBefore;
     private final Traffic traffic;
     private final Stopwatch recovery = Stopwatch.createUnstarted();
 
-    Drill(DrillRig rig, String name) {
-        this(rig, name, LongStream.generate(Posts::unusedId));
+    Drill(Service service, String name) {
+        this(service, name, LongStream.generate(Posts::unusedId));
     }
 
     /** With all of the drill's own rows in one partition. */
-    Drill(DrillRig rig, String name, int partition) {
-        this(rig, name, Posts.unusedIdsIn(partition));
+    Drill(Service service, String name, int partition) {
+        this(service, name, Posts.unusedIdsIn(partition));
     }
 
-    private Drill(DrillRig rig, String name, LongStream unusedIds) {
-        this.rig = rig;
+    private Drill(Service service, String name, LongStream unusedIds) {
+        this.service = service;
+        this.rig = service.rig;
         this.name = name;
         long[] ids = unusedIds.limit(5).toArray();
         untouched = ids[0];
@@ -50,29 +53,29 @@ final class Drill implements AutoCloseable {
         deleted = ids[2];
         revived = ids[3];
         inserted = ids[4];
-        rig.reader.awaitShield();
-        rig.posts.insert(LongStream.of(untouched, edited, deleted, revived));
-        rig.posts.delete(revived);
+        service.reader.awaitShield();
+        service.posts.insert(LongStream.of(untouched, edited, deleted, revived));
+        service.posts.delete(revived);
         for (long id : List.of(revived, untouched, edited, deleted)) {
             Patient.await().ignoreException(CompletionException.class).until(() -> {
-                rig.reader.get(id);
-                return rig.keyspace.hasLastingEntry(id);
+                service.reader.get(id);
+                return service.keyspace.hasLastingEntry(id);
             });
         }
-        scansBefore = rig.scans();
-        traffic = new Traffic(rig.posts, rig.reader);
+        scansBefore = scans();
+        traffic = new Traffic(service.posts, service.reader);
     }
 
     /** For {@link #assertCacheIsWarm} after a takeover, which would else replay the drill's own inserts. */
     void awaitCheckpoint() {
-        rig.awaitNothingToReplay(rig.database, rig.posts.name());
+        rig.awaitNothingToReplay(rig.database, service.posts.name());
     }
 
     /** Outdates two values, the marker and the filter. */
     void write() {
-        rig.posts.edit(edited);
-        rig.posts.delete(deleted);
-        rig.posts.insert(LongStream.of(revived, inserted));
+        service.posts.edit(edited);
+        service.posts.delete(deleted);
+        service.posts.insert(LongStream.of(revived, inserted));
         assertNoFalseAbsent();
     }
 
@@ -83,9 +86,9 @@ final class Drill implements AutoCloseable {
     }
 
     void assertNoFalseAbsent() {
-        LongStream.of(revived, inserted, edited).forEach(rig.reader::assertNotAbsent);
-        rig.reader.assertFreshRead(edited, Optional.of("edited"));
-        rig.reader.assertFreshRead(deleted, Optional.empty());
+        LongStream.of(revived, inserted, edited).forEach(service.reader::assertNotAbsent);
+        service.reader.assertFreshRead(edited, Optional.of("edited"));
+        service.reader.assertFreshRead(deleted, Optional.empty());
         traffic.awaitRound();
     }
 
@@ -100,22 +103,22 @@ final class Drill implements AutoCloseable {
         if (!recovery.isRunning()) {
             recovery.start();
         }
-        rig.reader.awaitShield();
+        service.reader.awaitShield();
         System.out.println("recovery: " + name + ": " + recovery.elapsed().toMillis() + " ms");
         assertNoFalseAbsent();
         awaitFreshValues();
-        Patient.await().untilAsserted(rig.keyspace::assertNoLeftovers);
+        Patient.await().untilAsserted(service.keyspace::assertNoLeftovers);
     }
 
     void assertRecoversWithNoScan() {
         assertRecovers();
-        assertThat(rig.scans()).as("scans, by these logs:%n%s", rig.logs()).isEqualTo(scansBefore);
+        assertThat(scans()).as("scans, by these logs:%n%s", rig.logs()).isEqualTo(scansBefore);
     }
 
     /** The row that nobody has changed, or read since the drill began, is still served from Redis. */
     void assertCacheIsWarm() {
-        try (Bloomgate patient = rig.readerSettings(ChildProcess.PATIENCE).connect()) {
-            Reader newcomer = new Reader(patient, rig.posts);
+        try (Bloomgate patient = service.readerSettings(ChildProcess.PATIENCE).connect()) {
+            Reader newcomer = new Reader(patient, service.posts);
             assertThat(newcomer.get(untouched)).contains("first");
             assertThat(newcomer.loadsOf(untouched))
                     .as("loads of the unchanged row")
@@ -128,12 +131,20 @@ final class Drill implements AutoCloseable {
         traffic.close();
     }
 
+    /** How many generations the daemons have built from the table. */
+    private long scans() {
+        return rig.logs()
+                .lines()
+                .filter(line -> line.contains("'posts' was built from"))
+                .count();
+    }
+
     private void awaitFreshValues() {
         Patient.await().ignoreException(CompletionException.class).untilAsserted(() -> {
-            assertThat(rig.reader.get(edited)).contains("edited");
-            assertThat(rig.reader.get(deleted)).isEmpty();
-            assertThat(rig.reader.get(revived)).contains("first");
-            assertThat(rig.reader.get(inserted)).contains("first");
+            assertThat(service.reader.get(edited)).contains("edited");
+            assertThat(service.reader.get(deleted)).isEmpty();
+            assertThat(service.reader.get(revived)).contains("first");
+            assertThat(service.reader.get(inserted)).contains("first");
         });
     }
 }

@@ -3,9 +3,11 @@ package io.bloomgate.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.testkit.DaemonProcess;
+import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
 import io.lettuce.core.KillArgs;
 import java.net.URLEncoder;
@@ -29,8 +31,10 @@ class RedisConnectionIT {
     private final String address = Loopback.HOST + ":" + network.port();
 
     @AutoClose
-    private final DrillRig rig =
-            new DrillRig(redis, "redis://:" + URLEncoder.encode(PASSWORD, StandardCharsets.UTF_8) + "@" + address);
+    private final Rig rig = Rig.on(Flavour.MARIADB).redis(redis).start();
+
+    private final Service service =
+            new Service(rig, "redis://:" + URLEncoder.encode(PASSWORD, StandardCharsets.UTF_8) + "@" + address);
 
     private final DaemonProcess daemon = rig.start(daemonWith(PASSWORD));
 
@@ -41,7 +45,9 @@ class RedisConnectionIT {
     }
 
     private DaemonProcess.Builder daemonWith(String password) {
-        return rig.settings().set("quarkus.redis.hosts", "redis://" + address).set("quarkus.redis.password", password);
+        return rig.daemonFor("posts")
+                .set("quarkus.redis.hosts", "redis://" + address)
+                .set("quarkus.redis.password", password);
     }
 
     @AfterEach
@@ -51,7 +57,7 @@ class RedisConnectionIT {
 
     @Test
     void hung() {
-        try (Drill drill = new Drill(rig, "Redis hung")) {
+        try (Drill drill = new Drill(service, "Redis hung")) {
             drill.awaitCheckpoint();
             redis.process().freeze();
             try {
@@ -68,7 +74,7 @@ class RedisConnectionIT {
 
     @Test
     void connectionsDropped() {
-        try (Drill drill = new Drill(rig, "Redis connections dropped")) {
+        try (Drill drill = new Drill(service, "Redis connections dropped")) {
             drill.awaitCheckpoint();
             network.dropConnections();
             drill.writeAfterFault();
@@ -79,7 +85,7 @@ class RedisConnectionIT {
 
     @Test
     void onlySubscriptionsDropped() {
-        try (Drill drill = new Drill(rig, "Redis subscriptions dropped")) {
+        try (Drill drill = new Drill(service, "Redis subscriptions dropped")) {
             assertThat(redis.commands().clientKill(KillArgs.Builder.typePubsub()))
                     .isPositive();
             drill.writeAfterFault();
@@ -89,7 +95,7 @@ class RedisConnectionIT {
 
     @Test
     void connectionsGoSilentAndDeliverLate() {
-        try (Drill drill = new Drill(rig, "Redis connections silent")) {
+        try (Drill drill = new Drill(service, "Redis connections silent")) {
             drill.awaitCheckpoint();
             network.silenceOpenConnections();
             drill.writeAfterFault();
@@ -97,7 +103,7 @@ class RedisConnectionIT {
 
             network.resume();
             drill.assertNoFalseAbsent();
-            rig.reader.awaitShield();
+            service.reader.awaitShield();
             drill.assertCacheIsWarm();
         }
     }

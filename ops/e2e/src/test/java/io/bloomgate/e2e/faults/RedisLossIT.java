@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.testkit.DaemonProcess;
+import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.protocol.CommandType;
@@ -32,9 +34,11 @@ class RedisLossIT {
     private final RedisServer redis = RedisServer.start();
 
     @AutoClose
-    private final DrillRig rig = new DrillRig(redis);
+    private final Rig rig = Rig.on(Flavour.MARIADB).redis(redis).start();
 
-    private final DaemonProcess daemon = rig.start(rig.settings());
+    private final Service service = new Service(rig);
+
+    private final DaemonProcess daemon = rig.start(rig.daemonFor("posts"));
 
     @AfterEach
     void liftLimits() {
@@ -44,7 +48,7 @@ class RedisLossIT {
 
     @Test
     void flushed() {
-        try (Drill drill = new Drill(rig, "Redis flushed")) {
+        try (Drill drill = new Drill(service, "Redis flushed")) {
             long repairs = daemon.status("posts").path("repairs").asLong();
             drill.write();
             redis.commands().flushall();
@@ -58,7 +62,7 @@ class RedisLossIT {
     @ValueSource(
             strings = {"{posts:7}:bits:0", "{posts:7}:state", "{posts:7}:unsettled", "{posts}:leader", "{posts}:owner"})
     void oneKeyEvicted(String key) {
-        try (Drill drill = new Drill(rig, "Redis evicts " + key, PARTITION)) {
+        try (Drill drill = new Drill(service, "Redis evicts " + key, PARTITION)) {
             assertThat(redis.commands().del("bloomgate:" + key)).isOne();
             drill.writeAfterFault();
             drill.assertRecoversWithNoScan();
@@ -69,22 +73,22 @@ class RedisLossIT {
     @Test
     void bitmapEvictedAndOneRowInserted() {
         long[] unread = Posts.unusedIdsIn(PARTITION).limit(10).toArray();
-        rig.posts.insert(LongStream.of(unread));
-        rig.reader.awaitShield();
-        String bitmap = rig.keyspace.layout().segment(PARTITION, 0);
+        service.posts.insert(LongStream.of(unread));
+        service.reader.awaitShield();
+        String bitmap = service.keyspace.layout().segment(PARTITION, 0);
         long size = redis.commands().strlen(bitmap);
 
         redis.commands().del(bitmap);
-        rig.posts.insert(Posts.unusedIdsIn(PARTITION).limit(1));
+        service.posts.insert(Posts.unusedIdsIn(PARTITION).limit(1));
 
-        Patient.await().until(() -> rig.keyspace.has(bitmap));
+        Patient.await().until(() -> service.keyspace.has(bitmap));
         assertThat(redis.commands().strlen(bitmap)).isEqualTo(size);
-        LongStream.of(unread).forEach(rig.reader::assertNotAbsent);
+        LongStream.of(unread).forEach(service.reader::assertNotAbsent);
     }
 
     @Test
     void restartedEmpty() {
-        try (Drill drill = new Drill(rig, "Redis restarted empty")) {
+        try (Drill drill = new Drill(service, "Redis restarted empty")) {
             redis.kill();
             drill.write();
             redis.restartEmpty();
@@ -94,7 +98,7 @@ class RedisLossIT {
 
     @Test
     void restartedFromAnOldDump() {
-        try (Drill drill = new Drill(rig, "Redis restarted from an old dump")) {
+        try (Drill drill = new Drill(service, "Redis restarted from an old dump")) {
             redis.save();
             drill.writeThrough();
             redis.restartFromDump();
@@ -104,7 +108,7 @@ class RedisLossIT {
 
     @Test
     void aMarkerFromAnOldDumpIsNotBelievedBeforeTheDaemonHasNoticed() {
-        try (Drill drill = new Drill(rig, "Redis rolled back under a frozen daemon")) {
+        try (Drill drill = new Drill(service, "Redis rolled back under a frozen daemon")) {
             redis.save();
             drill.writeThrough();
             daemon.process().freeze();
@@ -112,8 +116,8 @@ class RedisLossIT {
                 redis.restartFromDump();
                 Patient.await()
                         .ignoreException(CompletionException.class)
-                        .until(() -> rig.reader.get(drill.deleted).isPresent());
-                assertThat(redis.commands().hvals(rig.keyspace.row(drill.revived)))
+                        .until(() -> service.reader.get(drill.deleted).isPresent());
+                assertThat(redis.commands().hvals(service.keyspace.row(drill.revived)))
                         .anyMatch(entry -> entry.startsWith("marker"));
                 drill.assertNoFalseAbsent();
             } finally {
@@ -125,11 +129,11 @@ class RedisLossIT {
 
     @Test
     void outOfMemoryTheShieldAndEvictionsGoOn() {
-        try (Drill drill = new Drill(rig, "Redis out of memory")) {
+        try (Drill drill = new Drill(service, "Redis out of memory")) {
             drill.awaitCheckpoint();
             redis.commands().configSet("maxmemory", "1");
             drill.writeThrough();
-            rig.reader.awaitShield();
+            service.reader.awaitShield();
             liftLimits();
             drill.assertRecoversWithNoScan();
             drill.assertCacheIsWarm();
@@ -138,7 +142,7 @@ class RedisLossIT {
 
     @Test
     void flushedWithNoRoomForTheRepair() {
-        try (Drill drill = new Drill(rig, "Redis flushed while out of memory")) {
+        try (Drill drill = new Drill(service, "Redis flushed while out of memory")) {
             redis.commands().configSet("maxmemory", "1");
             redis.commands().flushall();
             drill.write();
@@ -154,7 +158,7 @@ class RedisLossIT {
 
     @Test
     void evictingKeysAtRandom() {
-        try (Drill drill = new Drill(rig, "Redis evicts keys at random")) {
+        try (Drill drill = new Drill(service, "Redis evicts keys at random")) {
             redis.commands()
                     .configSet(Map.of("maxmemory-policy", "allkeys-random", "maxmemory", redis.info("used_memory")));
             long evicted = Long.parseLong(redis.info("evicted_keys"));
@@ -172,7 +176,7 @@ class RedisLossIT {
 
     @Test
     void scriptCacheFlushed() {
-        try (Drill drill = new Drill(rig, "Redis script cache flushed")) {
+        try (Drill drill = new Drill(service, "Redis script cache flushed")) {
             drill.awaitCheckpoint();
             redis.commands().scriptFlush();
             drill.writeAfterFault();
@@ -183,32 +187,32 @@ class RedisLossIT {
 
     @Test
     void downForMoreChangesThanTheDaemonQueues() {
-        try (Drill drill = new Drill(rig, "Redis down during a bulk insert", PARTITION)) {
+        try (Drill drill = new Drill(service, "Redis down during a bulk insert", PARTITION)) {
             redis.save();
             redis.kill();
             drill.write();
             long rows = daemon.status("posts").path("rows").asLong();
             long[] bulk = Posts.unusedIdsIn(PARTITION).limit(4_500).toArray();
-            rig.posts.insert(LongStream.of(bulk));
+            service.posts.insert(LongStream.of(bulk));
             Patient.await().until(() -> daemon.status("posts").path("rows").asLong() > rows + 4_200);
             redis.restartFromDump();
             drill.assertRecoversWithNoScan();
-            IntStream.range(0, 45).forEach(nth -> rig.reader.assertNotAbsent(bulk[100 * nth]));
+            IntStream.range(0, 45).forEach(nth -> service.reader.assertNotAbsent(bulk[100 * nth]));
         }
     }
 
     @Test
     void uploadsThatKeepFailingDoNotPileUp() {
-        try (Drill drill = new Drill(rig, "Redis refuses a repair")) {
+        try (Drill drill = new Drill(service, "Redis refuses a repair")) {
             redis.commands().aclSetuser("default", AclSetuserArgs.Builder.removeCommand(CommandType.RENAME));
-            redis.commands().del(rig.keyspace.layout().segment(PARTITION, 0));
+            redis.commands().del(service.keyspace.layout().segment(PARTITION, 0));
             drill.write();
             Set<String> uploads = new HashSet<>();
             Patient.await().until(() -> {
-                uploads.addAll(rig.keyspace.matching(STAGED));
+                uploads.addAll(service.keyspace.matching(STAGED));
                 return uploads.size() >= 3;
             });
-            assertThat(rig.keyspace.matching(STAGED)).hasSizeLessThan(3);
+            assertThat(service.keyspace.matching(STAGED)).hasSizeLessThan(3);
             liftLimits();
             drill.assertRecoversWithNoScan();
         }

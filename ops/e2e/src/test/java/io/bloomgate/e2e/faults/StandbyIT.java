@@ -3,8 +3,10 @@ package io.bloomgate.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.testkit.DaemonProcess;
+import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -23,10 +25,12 @@ class StandbyIT {
     private final RedisServer redis = RedisServer.start();
 
     @AutoClose
-    private final DrillRig rig = new DrillRig(redis);
+    private final Rig rig = Rig.on(Flavour.MARIADB).redis(redis).start();
 
-    private DaemonProcess leader = rig.start(rig.settings());
-    private DaemonProcess standby = rig.start(rig.settings());
+    private final Service service = new Service(rig);
+
+    private DaemonProcess leader = rig.start(rig.daemonFor("posts"));
+    private DaemonProcess standby = rig.start(rig.daemonFor("posts"));
 
     @BeforeEach
     void oneLeadsAndOneStandsBy() {
@@ -44,9 +48,9 @@ class StandbyIT {
 
     @Test
     void takesOverOnSigtermWithoutWaitingForTheLease() {
-        try (Drill drill = new Drill(rig, "takeover after SIGTERM")) {
+        try (Drill drill = new Drill(service, "takeover after SIGTERM")) {
             drill.awaitCheckpoint();
-            String lease = rig.keyspace.layout().leader();
+            String lease = service.keyspace.layout().leader();
             String holder = redis.commands().get(lease);
             leader.process().terminate();
             assertThat(redis.commands().get(lease)).isNotEqualTo(holder);
@@ -72,7 +76,7 @@ class StandbyIT {
 
     @Test
     void takesOverFromAKilledLeader() {
-        try (Drill drill = new Drill(rig, "takeover after a kill")) {
+        try (Drill drill = new Drill(service, "takeover after a kill")) {
             drill.awaitCheckpoint();
             leader.process().kill();
             drill.writeAfterFault();
@@ -84,14 +88,14 @@ class StandbyIT {
 
     @Test
     void aFrozenLeaderThatWakesDoesNoHarm() {
-        try (Drill drill = new Drill(rig, "takeover from a frozen leader")) {
+        try (Drill drill = new Drill(service, "takeover from a frozen leader")) {
             drill.awaitCheckpoint();
             List<String> epochs;
             leader.process().freeze();
             try {
                 drill.writeAfterFault();
                 drill.assertRecoversWithNoScan();
-                epochs = rig.keyspace.states("epoch");
+                epochs = service.keyspace.states("epoch");
                 // Had the daemons one server id, the database would have closed the first one's stream.
                 assertThat(streams()).hasSizeGreaterThanOrEqualTo(2);
             } finally {
@@ -99,8 +103,8 @@ class StandbyIT {
             }
             Patient.await().until(() -> role(leader).equals("standby"));
             drill.assertNoFalseAbsent();
-            rig.reader.awaitShield();
-            assertThat(rig.keyspace.states("epoch")).isEqualTo(epochs);
+            service.reader.awaitShield();
+            assertThat(service.keyspace.states("epoch")).isEqualTo(epochs);
             drill.assertCacheIsWarm();
         }
     }
@@ -108,7 +112,7 @@ class StandbyIT {
     @Test
     void readsNoRowToTakeOverEvenAfterTheLeaderHasRebuilt() {
         leader.forceRebuild("posts");
-        try (Drill drill = new Drill(rig, "takeover after a rebuild")) {
+        try (Drill drill = new Drill(service, "takeover after a rebuild")) {
             leader.process().kill();
             drill.writeAfterFault();
             drill.assertRecoversWithNoScan();
@@ -119,7 +123,7 @@ class StandbyIT {
 
     @Test
     void takesOverFromItsOwnCopyWhenRedisAndTheLeaderGoTogether() {
-        try (Drill drill = new Drill(rig, "leader killed and Redis flushed")) {
+        try (Drill drill = new Drill(service, "leader killed and Redis flushed")) {
             leader.process().kill();
             redis.commands().flushall();
             drill.writeAfterFault();
@@ -136,7 +140,8 @@ class StandbyIT {
             // Redis has no room, so the rebuild that this begins is refused.
             redis.commands().configSet("maxmemory", "1");
             leader.http().send("POST", "/explain/posts", Long.toString(unlogged));
-            Patient.await().until(() -> Set.copyOf(rig.keyspace.states("whole")).equals(Set.of("-")));
+            Patient.await()
+                    .until(() -> Set.copyOf(service.keyspace.states("whole")).equals(Set.of("-")));
             leader.process().kill();
         } finally {
             redis.commands().configSet("maxmemory", "0");
@@ -144,7 +149,7 @@ class StandbyIT {
         }
 
         standby.awaitLog("needs a scan: the last leader did not vouch");
-        rig.reader.awaitShield();
+        service.reader.awaitShield();
         assertThat(standby.http()
                         .send("POST", "/explain/posts", Long.toString(unlogged))
                         .body())
@@ -156,12 +161,12 @@ class StandbyIT {
         leader.process().terminate();
         standby.process().terminate();
         TcpProxy way = TcpProxy.to(rig.database.port());
-        DaemonProcess remote =
-                rig.start(rig.settings().set("quarkus.datasource.jdbc.url", rig.database.jdbcUrlVia(way.port())));
+        DaemonProcess remote = rig.start(
+                rig.daemonFor("posts").set("quarkus.datasource.jdbc.url", rig.database.jdbcUrlVia(way.port())));
         try (way) {
             standby.startAgain().awaitReady();
             assertThat(role(remote)).isEqualTo("leader");
-            try (Drill drill = new Drill(rig, "takeover from a leader that is cut off")) {
+            try (Drill drill = new Drill(service, "takeover from a leader that is cut off")) {
                 drill.awaitCheckpoint();
                 way.goSilent();
                 drill.writeAfterFault();
@@ -177,7 +182,7 @@ class StandbyIT {
 
     @Test
     void aFlushLeavesTheRepairToTheLeader() {
-        try (Drill drill = new Drill(rig, "Redis flushed under two daemons")) {
+        try (Drill drill = new Drill(service, "Redis flushed under two daemons")) {
             drill.write();
             redis.commands().flushall();
             drill.assertRecoversWithNoScan();

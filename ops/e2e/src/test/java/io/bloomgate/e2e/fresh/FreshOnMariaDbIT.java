@@ -10,7 +10,6 @@ import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.ValueType;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
 import java.time.Duration;
@@ -45,7 +44,7 @@ class FreshOnMariaDbIT extends ServerCases {
 
     @BeforeAll
     static void start() {
-        servers = new Pair(Installed.orSkip(Flavour.MARIADB));
+        servers = new Pair(Flavour.MARIADB);
     }
 
     @Override

@@ -1,7 +1,6 @@
 package io.bloomgate.e2e.fresh;
 
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -18,7 +17,7 @@ class FreshOnMySqlIT {
 
     @BeforeAll
     static void start() {
-        servers = new Pair(Installed.orSkip(Flavour.MYSQL_8_4));
+        servers = new Pair(Flavour.MYSQL_8_4);
     }
 
     @Nested

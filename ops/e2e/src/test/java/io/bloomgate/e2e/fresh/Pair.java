@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
@@ -52,15 +51,13 @@ final class Pair implements AutoCloseable {
                 : new String[] {
                     "--plugin-load-add=semisync_source.so;semisync_replica.so", "--enforce-gtid-consistency=ON"
                 };
-        CompletableFuture<Database> starting = CompletableFuture.supplyAsync(() -> Database.start(flavour, options));
-        primary = Database.start(flavour, options);
-        replica = starting.join();
-        primary.createSchema("blog");
-        rig = new Rig(primary);
+        rig = Rig.on(flavour).databaseOptions(options).withReplica().start();
+        primary = rig.database;
+        replica = rig.replica();
         rig.createTable("posts", ROWS);
-        replica.replicateFrom(primary);
-        daemonToReplica = TcpProxy.to(replica.port());
-        daemonToPrimary = TcpProxy.to(primary.port());
+        replica.awaitCaughtUpWith(primary);
+        daemonToReplica = rig.own(TcpProxy.to(replica.port()));
+        daemonToPrimary = rig.own(TcpProxy.to(primary.port()));
         daemon = rig.start(rig.daemonFor("posts")
                 .set("quarkus.datasource.jdbc.url", primary.jdbcUrlVia(daemonToPrimary.port()))
                 .set("bloomgate.settle-window", "1h")
@@ -160,9 +157,5 @@ final class Pair implements AutoCloseable {
     @Override
     public void close() {
         rig.close();
-        daemonToReplica.close();
-        daemonToPrimary.close();
-        replica.close();
-        primary.close();
     }
 }

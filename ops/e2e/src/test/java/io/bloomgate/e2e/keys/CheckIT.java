@@ -7,9 +7,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.Programs;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,9 +23,9 @@ import org.junit.jupiter.api.Test;
 
 class CheckIT {
     @AutoClose
-    private static Database database;
+    private static Rig rig;
 
-    @AutoClose
+    private static Database database;
     private static RedisServer redis;
 
     @AutoClose
@@ -33,8 +33,10 @@ class CheckIT {
 
     @BeforeAll
     static void start() {
-        database = Database.start(Installed.orSkip(Flavour.MARIADB));
-        database.createSchema("app");
+        // Managed services have no CONFIG either.
+        redis = RedisServer.start("--rename-command", "CONFIG", "");
+        rig = Rig.on(Flavour.MARIADB).schema("app").redis(redis).start();
+        database = rig.database;
         database.execute(
                 "CREATE TABLE t (id INT, price DECIMAL(9,2), body FLOAT, day TIMESTAMP NULL, name VARCHAR(9) COLLATE latin2_czech_cs,"
                         + " wide VARCHAR(9) CHARSET utf16, twice INT AS (id * 2) VIRTUAL)",
@@ -45,8 +47,6 @@ class CheckIT {
                 "CREATE TABLE wide (id INT)",
                 "CREATE TABLE shard_0 (id INT)",
                 "CREATE TABLE shard_1 (id VARBINARY(9))");
-        // As managed services have it.
-        redis = RedisServer.start("--rename-command", "CONFIG", "");
     }
 
     @Test

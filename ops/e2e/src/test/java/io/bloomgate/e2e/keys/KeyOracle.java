@@ -6,17 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Lists;
-import com.google.common.io.Closer;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.KeyTypeException;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
-import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.Patient;
-import io.bloomgate.testkit.RedisServer;
-import java.io.IOException;
+import io.bloomgate.testkit.Rig;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;
@@ -37,7 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -63,7 +59,9 @@ abstract class KeyOracle {
         }
     }
 
-    private final Closer servers = Closer.create();
+    @AutoClose
+    private Rig rig;
+
     private final Map<String, Case<?>> cases = new LinkedHashMap<>();
     private final Flavour flavour;
     private final List<String> textColumns;
@@ -77,16 +75,14 @@ abstract class KeyOracle {
 
     @BeforeAll
     void start() throws SQLException {
-        Database database = servers.register(Database.start(Installed.orSkip(flavour)));
-        database.createSchema("oracle");
-        RedisServer redis = servers.register(RedisServer.start());
-        lookup = new Lookup(database, redis);
+        rig = Rig.on(flavour).schema("oracle").start();
+        lookup = new Lookup(rig);
         // Lets a character that the column lacks be stored as a question mark.
         lookup.ask("SET sql_mode = ''");
         textColumns.forEach(this::addText);
         addNumbersAndBytes();
         addDatesAndEnums();
-        DaemonProcess.Builder daemon = DaemonProcess.builder(database, redis).set("bloomgate.settle-window", "1s");
+        DaemonProcess.Builder daemon = rig.daemonFor();
         for (var each : cases.entrySet()) {
             lookup.ask("CREATE TABLE " + each.getKey() + " (id INT AUTO_INCREMENT PRIMARY KEY, k "
                     + each.getValue().column() + ", v INT NOT NULL DEFAULT 0, KEY "
@@ -99,7 +95,7 @@ abstract class KeyOracle {
                     + cases.get(table).indexed() + ")");
             daemon.filter("u" + table, "u" + table, "k");
         }
-        running = servers.register(daemon.start());
+        running = rig.launch(daemon);
         // An emulated server takes several seconds over each collation.
         Patient.await("the collations are learned")
                 .atMost(ChildProcess.PATIENCE.multipliedBy(3))
@@ -110,14 +106,6 @@ abstract class KeyOracle {
         }
         await().until(running::isReady);
         assertThat(running.log()).doesNotContain("not trusted");
-    }
-
-    @AfterAll
-    void stop() throws IOException, SQLException {
-        if (lookup != null) {
-            lookup.close();
-        }
-        servers.close();
     }
 
     private void addText(String column) {

@@ -2,8 +2,7 @@ package io.bloomgate.e2e.keys;
 
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheBuilder;
-import io.bloomgate.testkit.Database;
-import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -13,17 +12,16 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** One session on the server, which serves as the loader and as the oracle. */
-final class Lookup implements AutoCloseable {
+final class Lookup {
     final Bloomgate gate;
     final AtomicInteger loads = new AtomicInteger();
     private final Connection connection;
 
-    Lookup(Database database, RedisServer redis) throws SQLException {
-        connection = database.connect();
-        gate = Bloomgate.builder(redis.url())
+    Lookup(Rig rig) throws SQLException {
+        connection = rig.own(rig.database.connect());
+        gate = rig.connect(Bloomgate.builder(rig.redis().url())
                 .fenceWait(Duration.ofMinutes(1))
-                .redisTimeout(Duration.ofMinutes(1))
-                .connect();
+                .redisTimeout(Duration.ofMinutes(1)));
     }
 
     <K> CacheBuilder<K, String> cache(String filter, Class<K> keyType) {
@@ -50,11 +48,5 @@ final class Lookup implements AutoCloseable {
                 return rows.next() ? Optional.ofNullable(rows.getString(1)) : Optional.empty();
             }
         }
-    }
-
-    @Override
-    public void close() throws SQLException {
-        gate.close();
-        connection.close();
     }
 }

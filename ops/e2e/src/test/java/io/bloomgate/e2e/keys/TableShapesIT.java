@@ -4,14 +4,12 @@ import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.hash.Hashing;
-import com.google.common.io.Closer;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
 import io.bloomgate.testkit.RedisServer;
-import java.io.IOException;
+import io.bloomgate.testkit.Rig;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -21,7 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -29,7 +27,9 @@ import org.junit.jupiter.api.Test;
 class TableShapesIT {
     private static final String ODD = "`my.shop`.`or``der 表`";
     private static final int LONG_TABLE = 120_000;
-    private static final Closer SERVERS = Closer.create();
+
+    @AutoClose
+    private static Rig rig;
 
     private static Database database;
     private static RedisServer redis;
@@ -38,8 +38,8 @@ class TableShapesIT {
 
     @BeforeAll
     static void start() throws SQLException {
-        database = SERVERS.register(Database.start(Installed.orSkip(Flavour.MARIADB)));
-        database.createSchema("app");
+        rig = Rig.on(Flavour.MARIADB).schema("app").start();
+        database = rig.database;
         database.execute(
                 "CREATE TABLE comments (post_id INT NULL DEFAULT 7, body VARCHAR(20))",
                 "CREATE TABLE articles (id INT PRIMARY KEY, title VARCHAR(20), views INT DEFAULT 0, deleted BOOL DEFAULT 0, due DATETIME)",
@@ -58,9 +58,8 @@ class TableShapesIT {
                 "CREATE TABLE legacy_users (name VARCHAR(20))",
                 "INSERT INTO user_db_0.t_user_0 VALUES (1, 'Ann')",
                 "INSERT INTO legacy_users VALUES ('Old')");
-        redis = SERVERS.register(RedisServer.start());
-        daemon = SERVERS.register(DaemonProcess.builder(database, redis)
-                .set("bloomgate.settle-window", "1s")
+        redis = rig.redis();
+        daemon = rig.start(rig.daemonFor()
                 .filter("comments", "comments", "post_id")
                 .filter("articles", "articles", "id")
                 .set("bloomgate.filters.articles.ignore-columns", "Views")
@@ -69,18 +68,8 @@ class TableShapesIT {
                 .filter("tags", "tags", "name")
                 .filter("slugs", "slugs", "slug")
                 .filter("odd", ODD, "`key, 键`")
-                .filter("users", "user_db_*.t_user_*, legacy_users", "name")
-                .start());
-        daemon.awaitReady();
-        lookup = new Lookup(database, redis);
-    }
-
-    @AfterAll
-    static void stop() throws IOException, SQLException {
-        if (lookup != null) {
-            lookup.close();
-        }
-        SERVERS.close();
+                .filter("users", "user_db_*.t_user_*, legacy_users", "name"));
+        lookup = new Lookup(rig);
     }
 
     @Test

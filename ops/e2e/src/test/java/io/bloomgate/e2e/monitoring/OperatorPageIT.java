@@ -53,7 +53,7 @@ class OperatorPageIT {
     static void start() throws IOException {
         browser = new Browser();
         redis = Boolean.getBoolean("cluster") ? RedisCluster.start() : RedisServer.start();
-        rig = new Rig(Flavour.MARIADB, redis);
+        rig = Rig.on(Flavour.MARIADB).redis(redis).start();
         rig.createTable("posts", 20);
         rig.database.execute("CREATE TABLE users (name VARCHAR(40) PRIMARY KEY)", "INSERT INTO users VALUES ('Alice')");
         daemon = rig.start(rig.daemonFor("posts").filter("users", "users", "name"));

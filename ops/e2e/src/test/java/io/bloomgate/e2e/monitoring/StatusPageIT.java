@@ -40,7 +40,7 @@ class StatusPageIT {
     @BeforeAll
     static void start() throws SQLException, IOException {
         browser = new Browser();
-        rig = new Rig(Flavour.MARIADB, RedisCluster.start());
+        rig = Rig.on(Flavour.MARIADB).redis(RedisCluster.start()).start();
         rig.createTable("posts", 20);
         rig.createTable("large", 0);
         rig.write("CREATE TABLE `" + MARKUP + "` (name VARCHAR(60) PRIMARY KEY)");

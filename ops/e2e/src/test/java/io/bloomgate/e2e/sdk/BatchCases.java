@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What {@code getAll} does beyond the {@link Contract}: with fences, and with a column's collation. */
-abstract class BatchCases extends OnRig {
+abstract class BatchCases extends SdkCases {
     private static final List<String> NAMES = List.of("ann", "ANN", "Bob", "bob ", "Cy", "cy");
 
     BatchCases(Rig rig) {

@@ -198,7 +198,7 @@ class DoubtIT {
     private static void awaitShield(GatedCache<Long, String> cache) {
         Patient.await("absent keys are rejected").until(() -> {
             long before = cache.stats().count(Event.REJECTION);
-            OnRig.flood(cache, FLOOD);
+            SdkCases.flood(cache, FLOOD);
             return cache.stats().count(Event.REJECTION) - before >= FLOOD - 1;
         });
     }

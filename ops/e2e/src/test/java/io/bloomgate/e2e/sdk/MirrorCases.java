@@ -34,7 +34,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Rejections from the process's own copy of the bits. */
-abstract class MirrorCases extends OnRig {
+abstract class MirrorCases extends SdkCases {
     MirrorCases(Rig rig) {
         super(rig);
     }

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** {@code ops/bloomgate mode}, under a reader that keeps running. */
-abstract class ModeCases extends OnRig {
+abstract class ModeCases extends SdkCases {
     private static final Layout FILTER = new Layout("rollout");
 
     ModeCases(Rig rig) {

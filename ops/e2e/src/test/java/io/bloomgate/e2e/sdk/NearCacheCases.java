@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 /** When values may no longer be served from the process. {@link Contract} has the ordinary evictions. */
-abstract class NearCacheCases extends OnRig {
+abstract class NearCacheCases extends SdkCases {
     private final AtomicReference<String> title = new AtomicReference<>("old");
 
     NearCacheCases(Rig rig) {

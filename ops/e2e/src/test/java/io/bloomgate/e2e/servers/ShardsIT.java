@@ -30,12 +30,8 @@ class ShardsIT {
     @AutoClose
     private static Rig rig;
 
-    @AutoClose
     private static Database second;
-
-    @AutoClose
     private static TcpProxy toSecond;
-
     private static DaemonProcess daemon;
     private static GatedCache<Long, String> titles;
 
@@ -44,7 +40,7 @@ class ShardsIT {
         rig = new Rig(Flavour.MARIADB);
         rig.createTable("posts_0", ROWS);
         second = withSecondShard();
-        toSecond = TcpProxy.to(second.port());
+        toSecond = rig.own(TcpProxy.to(second.port()));
         daemon = rig.start(rig.daemonFor()
                 .filter("posts", "posts_{0..1}", "id")
                 .set("bloomgate.filters.posts.joins", "comments.post_id=posts_{0..1}.id")
@@ -56,7 +52,7 @@ class ShardsIT {
     }
 
     private static Database withSecondShard() {
-        Database database = Database.start(Flavour.MARIADB);
+        Database database = rig.addDatabase();
         database.createSchema("blog");
         database.execute(
                 "CREATE TABLE posts_1 (title VARCHAR(40), id BIGINT PRIMARY KEY)",

@@ -6,13 +6,12 @@ import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
-import io.bloomgate.testkit.Installed;
-import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -20,30 +19,25 @@ import org.junit.jupiter.api.TestInstance;
 /** Grants and server settings that would hide tables, columns or rows from the daemon. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class Sight {
+    @AutoClose
+    Rig rig;
+
     Database database;
-    RedisServer redis;
 
     abstract Flavour flavour();
 
     @BeforeAll
     void start() {
-        database =
-                Database.start(Installed.orSkip(flavour()), "--binlog-ignore-db=quiet", "--binlog-ignore-db=future9");
-        database.createSchema("app");
-        redis = RedisServer.start();
+        rig = Rig.on(flavour())
+                .schema("app")
+                .databaseOptions("--binlog-ignore-db=quiet", "--binlog-ignore-db=future9")
+                .start();
+        database = rig.database;
     }
 
     @AfterEach
     void forgetFilters() {
-        redis.commands().flushall();
-    }
-
-    @AfterAll
-    void stop() {
-        if (database != null) {
-            database.close();
-            redis.close();
-        }
+        rig.redis().commands().flushall();
     }
 
     @Test
@@ -104,9 +98,8 @@ abstract class Sight {
         database.execute("SET GLOBAL init_connect = 'SET NAMES latin1; SET sql_select_limit = 1,"
                 + " sql_mode = \"ANSI,PAD_CHAR_TO_FULL_LENGTH\", sql_quote_show_create = 0, autocommit = 0,"
                 + " completion_type = \"CHAIN\"; START TRANSACTION WITH CONSISTENT SNAPSHOT'");
-        try (DaemonProcess daemon = DaemonProcess.builder(database, redis)
-                .filter("posts", "limited*.posts", "id")
-                .start()) {
+        try (DaemonProcess daemon =
+                rig.daemonWithDefaults().filter("posts", "limited*.posts", "id").start()) {
             daemon.awaitReady();
             assertThat(scannedRows(daemon, "posts")).isEqualTo(6);
             // A transaction that the daemon had left open would hold this up.
@@ -134,7 +127,7 @@ abstract class Sight {
                 "GRANT SELECT ON app.* TO " + user));
         Stream.of(grants).forEach(grant -> statements.add("GRANT " + grant + " TO " + user));
         database.execute(statements.toArray(String[]::new));
-        return DaemonProcess.builder(database, redis).set("quarkus.datasource.username", user);
+        return rig.daemonWithDefaults().set("quarkus.datasource.username", user);
     }
 
     /** What {@code check} prints for settings on which the daemon refuses to start. */

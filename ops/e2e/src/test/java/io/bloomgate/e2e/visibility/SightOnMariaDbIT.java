@@ -45,9 +45,8 @@ class SightOnMariaDbIT extends Sight {
                 "CREATE TABLE urls (id INT PRIMARY KEY, url VARBINARY(200), UNIQUE (url) IGNORED)",
                 "INSERT INTO urls SELECT seq, CONCAT(REPEAT('x', 100), MD5(seq)) FROM seq_1_to_" + MORE_THAN_A_RANGE,
                 "SET GLOBAL init_connect = 'SET max_sort_length = 64, max_join_size = 1000'");
-        try (DaemonProcess daemon = DaemonProcess.builder(database, redis)
-                .filter("urls", "urls", "url")
-                .start()) {
+        try (DaemonProcess daemon =
+                rig.daemonWithDefaults().filter("urls", "urls", "url").start()) {
             daemon.awaitReady();
             // Only a later rebuild reads each range once, and so depends on its order.
             daemon.forceRebuild("urls");

@@ -9,14 +9,14 @@ import io.bloomgate.testkit.Rig;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 
-/** Cases that share servers, and leave them serving. */
-abstract class OnRig {
+/** The steps that the groups of {@link SdkIT} have in common. They share one rig, so each case leaves it serving. */
+abstract class SdkCases {
     final Rig rig;
 
     @AutoClose
     final Posts posts;
 
-    OnRig(Rig rig) {
+    SdkCases(Rig rig) {
         this.rig = rig;
         this.posts = new RealPosts(rig);
     }
