@@ -21,7 +21,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -54,28 +53,27 @@ class FreshOnMariaDbIT extends ServerCases {
 
     @Test
     void batchAsynchronousAndHintedLoadersAreRoutedToo() {
+        Bloomgate reader = servers.connect();
         List<GatedCache<Long, String>> caches = List.of(
-                servers.cache()
+                servers.cache(reader)
                         .batchLoader(ids -> Maps.toMap(ids, id -> "PRIMARY"))
                         .replicaBatchLoader(ids -> Maps.toMap(ids, id -> "REPLICA"))
                         .build(),
-                servers.cache()
+                servers.cache(reader)
                         .asyncReplicaLoader(id -> CompletableFuture.supplyAsync(() -> Optional.of("REPLICA")))
                         .buildAsync(id -> CompletableFuture.supplyAsync(() -> Optional.of("PRIMARY"))),
-                servers.cache()
+                servers.cache(reader)
                         .routesByHint()
                         .build(id -> Optional.of(Route.current().name())));
         caches.forEach(servers::awaitReplicaUse);
+        ReplicaProbe probe = new ReplicaProbe(servers, reader);
+        List<Long> ids = servers.unusedRows(3);
 
         try (Pair.Undo stopped = servers.stopReplica()) {
+            servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(1));
             for (GatedCache<Long, String> cache : caches) {
-                Pair.awaitOnReplica(() -> {
-                    List<Long> ids = servers.unusedRows(3);
-                    servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(1));
-                    List<String> routes = List.copyOf(cache.fresh().getAll(ids).values());
-                    assertThat(routes.get(1)).isEqualTo("PRIMARY");
-                    return routes.equals(List.of("REPLICA", "PRIMARY", "REPLICA"));
-                });
+                probe.await(ids.get(0), ids.get(2));
+                assertThat(cache.fresh().getAll(ids).values()).containsExactly("REPLICA", "PRIMARY", "REPLICA");
             }
         }
         assertThat(Route.current()).isEqualTo(Route.PRIMARY);
@@ -153,21 +151,20 @@ class FreshOnMariaDbIT extends ServerCases {
     @Test
     void aReplicasNotFoundIsCachedAndReportedOnce() {
         List<Long> reported = new CopyOnWriteArrayList<>();
-        AtomicLong gone = new AtomicLong();
-        GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache()
-                .replicaLoader(id -> id == gone.get() ? Optional.empty() : Optional.of("replica"))
+        long gone = servers.unusedRows(1).get(0);
+        Bloomgate reader = servers.connect();
+        GatedCache<Long, String> cache = servers.awaitReplicaUse(servers.cache(reader)
+                .replicaLoader(id -> id == gone ? Optional.empty() : Optional.of("replica"))
                 .onAbsent(reported::add)
                 .build(id -> Optional.of("primary")));
-        Pair.awaitOnReplica(() -> {
-            gone.set(servers.unusedRows(1).get(0));
-            return cache.get(gone.get()).isEmpty();
-        });
         long loads = cache.stats().count(Event.LOAD);
+        new ReplicaProbe(servers, reader).await(gone);
 
-        assertThat(cache.get(gone.get())).isEmpty();
+        assertThat(cache.get(gone)).isEmpty();
+        assertThat(cache.get(gone)).isEmpty();
 
-        assertThat(cache.stats().count(Event.LOAD)).isEqualTo(loads);
-        assertThat(reported).containsExactly(gone.get());
+        assertThat(cache.stats().count(Event.LOAD)).isEqualTo(loads + 1);
+        assertThat(reported).containsExactly(gone);
     }
 
     @Test

@@ -17,11 +17,9 @@ import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
 import java.sql.Connection;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
@@ -74,7 +72,11 @@ final class Pair implements AutoCloseable {
 
     /** A new cache, in a process of its own. */
     CacheBuilder<Long, String> cache() {
-        return cache(rig.connect(Patient.gate(rig.redis())));
+        return cache(connect());
+    }
+
+    Bloomgate connect() {
+        return rig.connect(Patient.gate(rig.redis()));
     }
 
     CacheBuilder<Long, String> cache(Bloomgate gate) {
@@ -103,16 +105,6 @@ final class Pair implements AutoCloseable {
                 .until(() ->
                         !cache.getAll(unusedRows(1)).isEmpty() && cache.stats().count(Event.REPLICA_LOAD) > before);
         return cache;
-    }
-
-    /**
-     * For what needs certain loads to read the replica. While a stalled machine keeps the daemon from hearing it, they
-     * rightly read the primary, so that attempt does not count. An assertion that fails in it still does.
-     */
-    static void awaitOnReplica(Callable<Boolean> attempt) {
-        Patient.await("the loads read the replica")
-                .pollInterval(Duration.ofSeconds(2))
-                .until(attempt);
     }
 
     /** The parts of the label of the key's only entry, or none. */

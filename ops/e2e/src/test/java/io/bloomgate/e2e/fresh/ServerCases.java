@@ -158,13 +158,17 @@ abstract class ServerCases {
 
     @Test
     void theMissesOfAQuietTableGoToTheReplica() {
-        GatedCache<Long, String> cache = pair().cacheWithReplica();
+        Bloomgate reader = pair().connect();
+        GatedCache<Long, String> cache =
+                pair().cache(reader).replicaLoader(Pair.titles(pair().replica)).build(Pair.titles(pair().primary));
+        ReplicaProbe probe = new ReplicaProbe(pair(), reader);
 
-        Pair.awaitOnReplica(() -> {
-            long before = cache.stats().count(Event.REPLICA_LOAD);
-            pair().unusedRows(200).forEach(id -> assertThat(cache.get(id)).contains("seeded"));
-            return cache.stats().count(Event.REPLICA_LOAD) - before >= 190;
-        });
+        for (long id : pair().unusedRows(200)) {
+            probe.await(id);
+            assertThat(cache.get(id)).contains("seeded");
+        }
+
+        assertThat(cache.stats().count(Event.REPLICA_LOAD)).isGreaterThanOrEqualTo(190);
     }
 
     @Test
