@@ -9,8 +9,8 @@ import static io.bloomgate.e2e.binlog.Scenario.INSERT;
 import static io.bloomgate.e2e.binlog.Scenario.NEW_ROWS;
 import static io.bloomgate.e2e.binlog.Scenario.UPDATE;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
-import static io.bloomgate.e2e.binlog.ScenarioRig.COLUMNS;
-import static io.bloomgate.e2e.binlog.ScenarioRig.OLD_ROWS;
+import static io.bloomgate.e2e.binlog.ScenarioContext.COLUMNS;
+import static io.bloomgate.e2e.binlog.ScenarioContext.OLD_ROWS;
 import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -49,7 +49,7 @@ final class DdlScenarios {
                 scenario("a filled table is renamed into the gap", REBUILT)
                         .given(FILLED_COPY)
                         .when("ALTER TABLE posts RENAME TO retired")
-                        .when(rig -> rig.awaitRefusal("does not exist"))
+                        .when(context -> context.awaitRefusal("does not exist"))
                         .when("ALTER TABLE copy RENAME posts"),
                 scenario("a partition is exchanged", REBUILT)
                         .given("CREATE TABLE staged LIKE posts", "INSERT INTO staged " + NEW_ROWS, PARTITIONED)
@@ -60,7 +60,7 @@ final class DdlScenarios {
                         .when("ALTER TABLE archive EXCHANGE PARTITION p0 WITH TABLE posts"),
                 scenario("TRUNCATE", VOIDED).when("TRUNCATE posts", INSERT),
                 scenario("columns, a default and a foreign key are added amid writes", NO_REBUILD)
-                        .given(ScenarioRig.OTHER_AUTHOR)
+                        .given(ScenarioContext.OTHER_AUTHOR)
                         .alsoOnMySql()
                         .when(
                                 "CREATE TABLE teams (id INT PRIMARY KEY)",
@@ -71,26 +71,26 @@ final class DdlScenarios {
                                 "ALTER TABLE posts ADD FOREIGN KEY (team) REFERENCES teams (id) ON DELETE CASCADE ON UPDATE CASCADE",
                                 DELETE),
                 scenario("the key is moved, and another column widened", NO_REBUILD)
-                        .given(ScenarioRig.OTHER_AUTHOR)
+                        .given(ScenarioContext.OTHER_AUTHOR)
                         .alsoOnMySql()
                         .when(
                                 "ALTER TABLE posts MODIFY id BIGINT NOT NULL AFTER author, MODIFY title VARCHAR(500)",
                                 INSERT,
                                 UPDATE),
                 scenario("a column is added while the daemon is cut off", NO_REBUILD)
-                        .given(ScenarioRig.OTHER_AUTHOR)
-                        .when(rig -> rig.cutOff(
-                                () -> rig.execute(INSERT, "ALTER TABLE posts ADD extra BIGINT FIRST", UPDATE))),
+                        .given(ScenarioContext.OTHER_AUTHOR)
+                        .when(context -> context.cutOff(
+                                () -> context.execute(INSERT, "ALTER TABLE posts ADD extra BIGINT FIRST", UPDATE))),
                 scenario("values are cut short", VOIDED)
                         .when("SET sql_mode = ''", "ALTER TABLE posts MODIFY title VARCHAR(2)")
-                        .when(rig -> await("no value is stale").untilAsserted(rig.posts::assertCurrent))
+                        .when(context -> await("no value is stale").untilAsserted(context.posts::assertCurrent))
                         .when("ALTER TABLE posts MODIFY title VARCHAR(400)"),
                 scenario("keys are cut short", REBUILT)
                         .given(
                                 "DELETE FROM posts WHERE id = 3",
                                 "INSERT INTO posts (id, title) VALUES (-5, 'negative')")
                         .when("SET sql_mode = ''", "ALTER TABLE posts MODIFY id BIGINT UNSIGNED")
-                        .when(rig -> assertThat(rig.posts.get(0)).contains("negative"))
+                        .when(context -> assertThat(context.posts.get(0)).contains("negative"))
                         .when("DELETE FROM posts WHERE id = 0"),
                 scenario("a dump is loaded while the other filter goes on", REBUILT)
                         .when(DdlScenarios::loadDump),
@@ -99,29 +99,29 @@ final class DdlScenarios {
                         .when("ALTER TABLE posts CHANGE id former BIGINT AUTO_INCREMENT, CHANGE author id INT"),
                 scenario("the key gets a type that is refused, and its own back", REBUILT)
                         .when("ALTER TABLE posts MODIFY id DOUBLE")
-                        .when(rig -> rig.awaitRefusal("not supported"))
+                        .when(context -> context.awaitRefusal("not supported"))
                         .whenRowsChange()
-                        .when(rig -> {
-                            rig.posts.assertNoFalseAbsent();
+                        .when(context -> {
+                            context.posts.assertNoFalseAbsent();
                             await("no checkpoint lets a later leader keep the entries")
                                     .until(() -> "-"
-                                            .equals(rig.redis
+                                            .equals(context.redis
                                                     .commands()
                                                     .hget(new Layout("posts").state(0), "checkpoint")));
-                            await("the other filter serves").until(rig.tags::isShielded);
+                            await("the other filter serves").until(context.tags::isShielded);
                         })
                         .when("ALTER TABLE posts MODIFY id BIGINT"),
                 // Cut off, the daemon meets the rows in between with the definition that came after them.
                 scenario("DDL moves the key twice in a row", REBUILT)
                         .alsoOnMySql()
-                        .when(rig -> rig.cutOff(() -> rig.execute(
+                        .when(context -> context.cutOff(() -> context.execute(
                                 "ALTER TABLE posts MODIFY id BIGINT AFTER author",
                                 INSERT,
                                 "INSERT INTO tags " + NEW_ROWS,
                                 "ALTER TABLE posts MODIFY title VARCHAR(400) AFTER id",
                                 UPDATE))),
                 scenario("a long backlog precedes DDL that moves the key", REBUILT)
-                        .when(rig -> rig.cutOff(() -> rig.execute(
+                        .when(context -> context.cutOff(() -> context.execute(
                                 "FOR i IN 1..3000 DO UPDATE posts SET author = i WHERE id = 2; END FOR",
                                 INSERT,
                                 "ALTER TABLE posts MODIFY id BIGINT AFTER title"))),
@@ -130,7 +130,7 @@ final class DdlScenarios {
                         .when("DROP INDEX slug ON posts", INSERT),
                 scenario("a table option follows a comment with no comma", REBUILT)
                         .when("ALTER TABLE posts COMMENT 'archived' ENGINE = MyISAM")
-                        .when(rig -> rig.awaitRefusal("MyISAM"))
+                        .when(context -> context.awaitRefusal("MyISAM"))
                         .when("ALTER TABLE posts AUTO_INCREMENT = 5 ENGINE = InnoDB"),
                 scenario("a swap follows an empty comment line", REBUILT)
                         .given(FILLED_COPY)
@@ -151,26 +151,26 @@ final class DdlScenarios {
                 scenario("DROP, then CREATE, of all watched tables", ALL_REBUILT)
                         .alsoOnMySql()
                         .when("DROP TABLE posts, tags")
-                        .when(rig -> rig.awaitRefusal("does not exist"))
+                        .when(context -> context.awaitRefusal("does not exist"))
                         .when("CREATE TABLE posts (" + COLUMNS + ")", INSERT)
                         .when("CREATE TABLE tags (" + COLUMNS + ")", "INSERT INTO tags " + OLD_ROWS));
     }
 
-    private static void loadDump(ScenarioRig rig) {
-        try (Connection connection = rig.primary().connect();
+    private static void loadDump(ScenarioContext context) {
+        try (Connection connection = context.primary().connect();
                 Statement dump = connection.createStatement()) {
             // Cut off, the daemon cannot inspect the table before it is locked.
-            rig.proxy.goSilent();
+            context.proxy.goSilent();
             dump.execute("DROP TABLE posts");
             dump.execute("CREATE TABLE posts (" + COLUMNS + ")");
             dump.execute("LOCK TABLES posts WRITE");
             dump.execute("INSERT INTO posts " + OLD_ROWS);
-            rig.proxy.resume();
-            rig.daemon.awaitLog("another session has locked the table blog.posts");
+            context.proxy.resume();
+            context.daemon.awaitLog("another session has locked the table blog.posts");
 
-            rig.execute("INSERT INTO tags " + NEW_ROWS, "UPDATE tags SET title = 'edited' WHERE id = 10");
-            assertThat(rig.tags.isShielded()).isTrue();
-            rig.tags.assertCurrent();
+            context.execute("INSERT INTO tags " + NEW_ROWS, "UPDATE tags SET title = 'edited' WHERE id = 10");
+            assertThat(context.tags.isShielded()).isTrue();
+            context.tags.assertCurrent();
             dump.execute(INSERT);
         } catch (SQLException e) {
             throw new IllegalStateException(e);

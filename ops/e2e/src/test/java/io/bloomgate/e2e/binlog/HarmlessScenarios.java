@@ -5,8 +5,8 @@ import static io.bloomgate.e2e.binlog.Scenario.DELETE;
 import static io.bloomgate.e2e.binlog.Scenario.INSERT;
 import static io.bloomgate.e2e.binlog.Scenario.UPDATE;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
-import static io.bloomgate.e2e.binlog.ScenarioRig.COLUMNS;
-import static io.bloomgate.e2e.binlog.ScenarioRig.OLD_ROWS;
+import static io.bloomgate.e2e.binlog.ScenarioContext.COLUMNS;
+import static io.bloomgate.e2e.binlog.ScenarioContext.OLD_ROWS;
 
 import java.util.List;
 
@@ -125,7 +125,7 @@ final class HarmlessScenarios {
                                 "SET binlog_row_value_options = PARTIAL_JSON",
                                 "UPDATE posts SET doc = JSON_SET(doc, '$.a', 2), id = id + 10 WHERE id IN (2, 3)"),
                 scenario("log_bin_compress", NO_REBUILD)
-                        .given(ScenarioRig.OTHER_AUTHOR)
+                        .given(ScenarioContext.OTHER_AUTHOR)
                         .when(
                                 "SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10",
                                 "ALTER TABLE posts ADD extra BIGINT FIRST",

@@ -60,48 +60,48 @@ final class HiddenRowScenarios {
                                 "CREATE TRIGGER shop.publish AFTER INSERT ON shop.orders FOR EACH ROW INSERT INTO blog.posts "
                                         + NEW_ROWS)
                         .when("USE shop", AS_STATEMENTS, "INSERT INTO orders VALUES (1)", "DROP DATABASE shop")
-                        .when(rig -> rig.daemon.awaitLog("wrote to shop.orders")),
+                        .when(context -> context.daemon.awaitLog("wrote to shop.orders")),
                 scenario("statement-form writes keep coming", ALL_REBUILT)
-                        .when(rig -> await("the daemon backs off").until(() -> {
-                            rig.execute(AS_STATEMENTS, UPDATE);
-                            return rig.daemon
+                        .when(context -> await("the daemon backs off").until(() -> {
+                            context.execute(AS_STATEMENTS, UPDATE);
+                            return context.daemon
                                     .status("posts")
                                     .path("reason")
                                     .asText()
                                     .contains("keeps losing its trust");
                         }))
-                        .when(rig -> rig.daemon.awaitLog("add it to bloomgate.unrelated-tables")),
+                        .when(context -> context.daemon.awaitLog("add it to bloomgate.unrelated-tables")),
                 whileSet("binlog_row_image", "MINIMAL", "FULL"),
                 whileSet("binlog_format", "MIXED", "ROW"),
                 scenario("sql_log_bin=0, found by a spot check", REBUILT)
                         .countsAsDrift(1)
                         .when("SET sql_log_bin = 0", "INSERT INTO posts (id, title) VALUES (11, 'unseen')")
-                        .when(rig -> await("a spot check has been confirmed")
-                                .until(() -> rig.posts.get(11).isPresent() && rig.drift() == 1)),
+                        .when(context -> await("a spot check has been confirmed")
+                                .until(() -> context.posts.get(11).isPresent() && context.drift() == 1)),
                 scenario("sql_log_bin=0, found by a rebuild", REBUILT)
                         // The filter still has the bits of 10.
                         .countsAsDrift(3)
                         .when("SET sql_log_bin = 0", UPDATE, INSERT)
-                        .when(rig -> rig.forceRebuild("posts")));
+                        .when(context -> context.forceRebuild("posts")));
     }
 
     private static Scenario whileSet(String variable, String wrong, String right) {
         return scenario(variable + "=" + wrong + " is set while running", ALL_REBUILT)
                 .when("SET GLOBAL " + variable + " = " + wrong)
                 .when(UPDATE, LONG_ROWS)
-                .when(rig -> {
+                .when(context -> {
                     try {
-                        rig.posts.assertNoFalseAbsent();
-                        rig.awaitRefusal("SET GLOBAL " + variable + " = '" + right + "'");
+                        context.posts.assertNoFalseAbsent();
+                        context.awaitRefusal("SET GLOBAL " + variable + " = '" + right + "'");
                     } finally {
-                        rig.execute("SET GLOBAL " + variable + " = " + right);
+                        context.execute("SET GLOBAL " + variable + " = " + right);
                     }
                 });
     }
 
-    private static void loadData(ScenarioRig rig) {
-        String file = rig.primary().queryString("SELECT @@secure_file_priv") + "/posts.tsv";
-        rig.execute(
+    private static void loadData(ScenarioContext context) {
+        String file = context.primary().queryString("SELECT @@secure_file_priv") + "/posts.tsv";
+        context.execute(
                 "SELECT id + 9, 'loaded' FROM posts INTO OUTFILE '" + file + "'",
                 AS_STATEMENTS,
                 "LOAD DATA INFILE '" + file + "' INTO TABLE posts (id, title)");

@@ -16,8 +16,8 @@ class LargeTransactionIT {
 
     @Test
     void losesNoKeyOfAMillionInASmallHeapWhileRedisStalls() {
-        try (ScenarioRig rig =
-                new ScenarioRig(Flavour.MARIADB, daemon -> daemon.set("bloomgate.filters.posts.capacity", "1500000"))) {
+        try (ScenarioContext context = new ScenarioContext(
+                Flavour.MARIADB, daemon -> daemon.set("bloomgate.filters.posts.capacity", "1500000"))) {
             scenario("Redis stalls inside a million-row transaction", VOIDED)
                     .when(
                             "BEGIN",
@@ -27,30 +27,30 @@ class LargeTransactionIT {
                             Scenario.INSERT,
                             "COMMIT")
                     .when(LargeTransactionIT::stallRedis)
-                    .run(rig);
+                    .run(context);
 
             assertThat(LongStream.iterate(FIRST, key -> key <= LAST, key -> key + 999))
-                    .allMatch(key -> rig.posts.get(key).isPresent());
+                    .allMatch(key -> context.posts.get(key).isPresent());
             // A rebuild compares every key of the table with the bits that the stream has set.
-            rig.forceRebuild("posts");
-            assertThat(rig.drift()).isZero();
+            context.forceRebuild("posts");
+            assertThat(context.drift()).isZero();
         }
     }
 
-    private static void stallRedis(ScenarioRig rig) {
-        await("the stream is inside the transaction").until(() -> keysStreamed(rig) > 50_000);
-        rig.redis.process().freeze();
+    private static void stallRedis(ScenarioContext context) {
+        await("the stream is inside the transaction").until(() -> keysStreamed(context) > 50_000);
+        context.redis.process().freeze();
         try {
-            long atStall = keysStreamed(rig);
+            long atStall = keysStreamed(context);
             assertThat(atStall).isLessThan(600_000);
             // More than the daemon may hold back for Redis.
-            await("the stream goes on without Redis").until(() -> keysStreamed(rig) > atStall + 350_000);
+            await("the stream goes on without Redis").until(() -> keysStreamed(context) > atStall + 350_000);
         } finally {
-            rig.redis.process().thaw();
+            context.redis.process().thaw();
         }
     }
 
-    private static long keysStreamed(ScenarioRig rig) {
-        return rig.daemon.status("posts").path("rows").asLong();
+    private static long keysStreamed(ScenarioContext context) {
+        return context.daemon.status("posts").path("rows").asLong();
     }
 }

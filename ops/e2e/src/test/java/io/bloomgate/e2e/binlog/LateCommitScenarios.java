@@ -29,41 +29,41 @@ final class LateCommitScenarios {
 
     static List<Scenario> all() {
         return List.of(
-                scenario("semi-sync holds a commit", NO_REBUILD).when(rig -> holdCommit(rig, () -> {})),
+                scenario("semi-sync holds a commit", NO_REBUILD).when(context -> holdCommit(context, () -> {})),
                 scenario("semi-sync holds a commit across a rebuild", NO_REBUILD)
                         .alsoOnMySql()
-                        .when(rig -> holdCommit(rig, rig::rebuild)),
+                        .when(context -> holdCommit(context, context::rebuild)),
                 scenario("semi-sync holds a commit across a daemon restart", NO_REBUILD)
-                        .when(rig -> holdCommit(rig, () -> rig.withoutDaemon(() -> {}))),
+                        .when(context -> holdCommit(context, () -> context.withoutDaemon(() -> {}))),
                 scenario("semi-sync holds a commit that precedes the daemon's first start", VOIDED)
-                        .when(rig -> holdCommit(
-                                rig,
-                                () -> rig.withoutDaemon(
-                                        () -> rig.redis.commands().flushall()))),
+                        .when(context -> holdCommit(
+                                context,
+                                () -> context.withoutDaemon(
+                                        () -> context.redis.commands().flushall()))),
                 scenario("XA commits after a rebuild", NO_REBUILD)
                         .alsoOnMySql()
                         .given(LateCommitScenarios::prepareXa)
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA commits after three rebuilds", NO_REBUILD)
                         .given(LateCommitScenarios::prepareXa)
-                        .given(ScenarioRig::rebuild)
-                        .given(ScenarioRig::rebuild)
+                        .given(ScenarioContext::rebuild)
+                        .given(ScenarioContext::rebuild)
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA that no stream has seen commits after a rebuild", VOIDED)
                         .given(LateCommitScenarios::prepareXa)
-                        .given(rig ->
-                                rig.withoutDaemon(() -> rig.redis.commands().flushall()))
+                        .given(context -> context.withoutDaemon(
+                                () -> context.redis.commands().flushall()))
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA commits after a daemon restart", VOIDED)
                         .given(LateCommitScenarios::prepareXa)
-                        .when(rig -> rig.withoutDaemon(() -> {}))
+                        .when(context -> context.withoutDaemon(() -> {}))
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA is prepared in a replay that only another filter needs", VOIDED)
                         .alsoOnMySql()
-                        .given(rig -> rig.withoutDaemon(() -> {
-                            rig.execute(PREPARE);
+                        .given(context -> context.withoutDaemon(() -> {
+                            context.execute(PREPARE);
                             // The next daemon then takes this filter for a new one.
-                            rig.redis.commands().keys("*posts*").forEach(rig.redis.commands()::del);
+                            context.redis.commands().keys("*posts*").forEach(context.redis.commands()::del);
                         }))
                         .when(LateCommitScenarios::commitXa),
                 scenario("XA rolls a delete back after a rebuild", NO_REBUILD)
@@ -74,41 +74,41 @@ final class LateCommitScenarios {
     /**
      * A reset may have made the table anew, and rows that come before its inspection void the entries at the commit.
      */
-    private static void prepareXa(ScenarioRig rig) {
-        rig.awaitShield();
-        rig.awaitSetUpIsBehind();
-        rig.execute(PREPARE);
+    private static void prepareXa(ScenarioContext context) {
+        context.awaitShield();
+        context.awaitSetUpIsBehind();
+        context.execute(PREPARE);
     }
 
-    private static void commitXa(ScenarioRig rig) {
+    private static void commitXa(ScenarioContext context) {
         for (long key : List.of(2L, 3L, 11L, 12L, 13L)) {
-            await("what precedes the commit is cached").until(() -> rig.posts.cachesForLong(key));
+            await("what precedes the commit is cached").until(() -> context.posts.cachesForLong(key));
         }
-        rig.execute("XA COMMIT 'late'");
+        context.execute("XA COMMIT 'late'");
     }
 
     /** With no replica to acknowledge it, the commit waits until semi-sync is turned off. */
-    private static void holdCommit(ScenarioRig rig, Runnable meanwhile) {
-        String semiSync = "rpl_semi_sync_" + (rig.isMariaDb() ? "master" : "source");
-        Map<Long, String> before = rig.posts.rows();
-        rig.execute(
+    private static void holdCommit(ScenarioContext context, Runnable meanwhile) {
+        String semiSync = "rpl_semi_sync_" + (context.isMariaDb() ? "master" : "source");
+        Map<Long, String> before = context.posts.rows();
+        context.execute(
                 "SET GLOBAL " + semiSync + "_wait_point = AFTER_SYNC",
                 "SET GLOBAL " + semiSync + "_timeout = 3600000",
                 "SET GLOBAL " + semiSync + "_enabled = ON");
         CompletableFuture<Void> commit =
-                CompletableFuture.runAsync(() -> rig.execute("BEGIN", UPDATE, DELETE, INSERT, "COMMIT"));
+                CompletableFuture.runAsync(() -> context.execute("BEGIN", UPDATE, DELETE, INSERT, "COMMIT"));
         try {
             await("the commit waits")
-                    .until(() -> rig.primary().globalStatus("R" + semiSync.substring(1) + "_wait_sessions") == 1);
+                    .until(() -> context.primary().globalStatus("R" + semiSync.substring(1) + "_wait_sessions") == 1);
             meanwhile.run();
-            rig.awaitShield();
+            context.awaitShield();
             // These reads would leave markers and old values behind, were the keys taken to have settled.
             await("the commit stays hidden")
                     .during(SETTLE_WINDOW.multipliedBy(3))
-                    .until(() -> rig.posts.answers().equals(before));
+                    .until(() -> context.posts.answers().equals(before));
             assertThat(commit).isNotDone();
         } finally {
-            rig.execute("SET GLOBAL " + semiSync + "_enabled = OFF");
+            context.execute("SET GLOBAL " + semiSync + "_enabled = OFF");
             commit.join();
         }
     }

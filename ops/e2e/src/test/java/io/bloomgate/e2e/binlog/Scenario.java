@@ -27,10 +27,10 @@ final class Scenario {
 
     private final String name;
     private final Outcome outcome;
-    private final List<Consumer<ScenarioRig>> setUp = new ArrayList<>();
-    private final List<Consumer<ScenarioRig>> fault = new ArrayList<>();
+    private final List<Consumer<ScenarioContext>> setUp = new ArrayList<>();
+    private final List<Consumer<ScenarioContext>> fault = new ArrayList<>();
     private Set<Flavour> flavours = EnumSet.of(Flavour.MARIADB);
-    private Consumer<ScenarioRig> lastSetUp = rig -> {};
+    private Consumer<ScenarioContext> lastSetUp = context -> {};
     private long drift;
 
     private Scenario(String name, Outcome outcome) {
@@ -54,26 +54,26 @@ final class Scenario {
     }
 
     Scenario given(String... statements) {
-        return given(rig -> rig.execute(statements));
+        return given(context -> context.execute(statements));
     }
 
     /** A rebuild follows the set-up, and then the caches are filled. */
-    Scenario given(Consumer<ScenarioRig> step) {
+    Scenario given(Consumer<ScenarioContext> step) {
         setUp.add(step);
         return this;
     }
 
     /** After all of the set-up. */
-    Scenario onceReady(Consumer<ScenarioRig> step) {
+    Scenario onceReady(Consumer<ScenarioContext> step) {
         lastSetUp = step;
         return this;
     }
 
     Scenario when(String... statements) {
-        return when(rig -> rig.execute(statements));
+        return when(context -> context.execute(statements));
     }
 
-    Scenario when(Consumer<ScenarioRig> step) {
+    Scenario when(Consumer<ScenarioContext> step) {
         fault.add(step);
         return this;
     }
@@ -82,8 +82,8 @@ final class Scenario {
         return when(Scenario::changeRows);
     }
 
-    static void changeRows(ScenarioRig rig) {
-        rig.execute(UPDATE, DELETE, INSERT);
+    static void changeRows(ScenarioContext context) {
+        context.execute(UPDATE, DELETE, INSERT);
     }
 
     Scenario countsAsDrift(long keys) {
@@ -99,73 +99,73 @@ final class Scenario {
         return flavours.contains(flavour);
     }
 
-    void run(ScenarioRig rig) {
-        int logged = rig.daemon.log().length();
+    void run(ScenarioContext context) {
+        int logged = context.daemon.log().length();
         try {
-            prepare(rig);
-            strike(rig);
+            prepare(context);
+            strike(context);
         } catch (AssertionError | RuntimeException e) {
             // A build's summary of failures shows no cause.
             throw new AssertionError(
                     name + ": " + e + "\nThe daemon logged:\n"
-                            + rig.daemon.log().substring(logged),
+                            + context.daemon.log().substring(logged),
                     e);
         }
     }
 
-    private void prepare(ScenarioRig rig) {
-        rig.reset();
-        setUp.forEach(step -> step.accept(rig));
-        rig.rebuild();
-        rig.awaitSetUpIsBehind();
-        lastSetUp.accept(rig);
-        rig.execute("INSERT INTO posts (id, title) VALUES (10, 'gone')", "DELETE FROM posts WHERE id = 10");
+    private void prepare(ScenarioContext context) {
+        context.reset();
+        setUp.forEach(step -> step.accept(context));
+        context.rebuild();
+        context.awaitSetUpIsBehind();
+        lastSetUp.accept(context);
+        context.execute("INSERT INTO posts (id, title) VALUES (10, 'gone')", "DELETE FROM posts WHERE id = 10");
         // A fence passes, so those evictions are over.
-        rig.awaitShield();
+        context.awaitShield();
         for (long key : List.of(1L, 2L, 3L, 4L, 10L)) {
-            await("post " + key + " is cached").until(() -> rig.posts.cachesForLong(key));
+            await("post " + key + " is cached").until(() -> context.posts.cachesForLong(key));
         }
-        await("the tag is cached").until(() -> rig.tags.cachesForLong(1));
+        await("the tag is cached").until(() -> context.tags.cachesForLong(1));
     }
 
-    private void strike(ScenarioRig rig) {
-        int postLoads = rig.posts.loadsOf(1);
-        int tagLoads = rig.tags.loadsOf(1);
+    private void strike(ScenarioContext context) {
+        int postLoads = context.posts.loadsOf(1);
+        int tagLoads = context.tags.loadsOf(1);
 
-        fault.forEach(step -> step.accept(rig));
+        fault.forEach(step -> step.accept(context));
         Stopwatch recovery = Stopwatch.createStarted();
         if (drift == 0) {
-            rig.posts.assertFreshReadsAreCurrent();
+            context.posts.assertFreshReadsAreCurrent();
         }
-        rig.posts.assertNoFalseAbsent();
-        rig.tags.assertNoFalseAbsent();
-        rig.awaitShield();
+        context.posts.assertNoFalseAbsent();
+        context.tags.assertNoFalseAbsent();
+        context.awaitShield();
         System.out.printf(
                 "recovery: %s%s: %d ms%n",
-                name, rig.isMariaDb() ? "" : " (MySQL)", recovery.elapsed().toMillis());
-        assertKeepsUp(rig);
+                name, context.isMariaDb() ? "" : " (MySQL)", recovery.elapsed().toMillis());
+        assertKeepsUp(context);
 
         // The stream must still decode the table.
-        rig.execute(
+        context.execute(
                 "UPDATE posts SET title = 'later' WHERE id = 4",
                 "INSERT INTO posts (id, title) VALUES (21, 'later'), (22, 'later'), (23, 'later')");
-        assertKeepsUp(rig);
-        assertCost(rig, rig.posts.loadsOf(1) > postLoads, rig.tags.loadsOf(1) > tagLoads);
+        assertKeepsUp(context);
+        assertCost(context, context.posts.loadsOf(1) > postLoads, context.tags.loadsOf(1) > tagLoads);
     }
 
-    private static void assertKeepsUp(ScenarioRig rig) {
-        for (Reader reader : List.of(rig.posts, rig.tags)) {
+    private static void assertKeepsUp(ScenarioContext context) {
+        for (Reader reader : List.of(context.posts, context.tags)) {
             reader.assertNoFalseAbsent();
             await("no value is stale").atMost(EVICTION_LIMIT).untilAsserted(reader::assertCurrent);
         }
     }
 
-    private void assertCost(ScenarioRig rig, boolean postsVoided, boolean tagsVoided) {
-        assertRebuilt(rig, "posts", outcome == Outcome.REBUILT || outcome == Outcome.ALL_REBUILT);
-        assertRebuilt(rig, "tags", outcome == Outcome.ALL_REBUILT);
-        assertThat(rig.drift()).as("drift").isEqualTo(drift);
+    private void assertCost(ScenarioContext context, boolean postsVoided, boolean tagsVoided) {
+        assertRebuilt(context, "posts", outcome == Outcome.REBUILT || outcome == Outcome.ALL_REBUILT);
+        assertRebuilt(context, "tags", outcome == Outcome.ALL_REBUILT);
+        assertThat(context.drift()).as("drift").isEqualTo(drift);
         // Drift that a spot check has mended voids nothing, and a post that is gone need not be loaded.
-        if (drift == 0 && rig.posts.rows().containsKey(1L)) {
+        if (drift == 0 && context.posts.rows().containsKey(1L)) {
             assertThat(postsVoided).as("posts were voided").isEqualTo(outcome != Outcome.NO_REBUILD);
         }
         if (outcome != Outcome.VOIDED) {
@@ -173,11 +173,11 @@ final class Scenario {
         }
     }
 
-    private static void assertRebuilt(ScenarioRig rig, String filter, boolean expected) {
+    private static void assertRebuilt(ScenarioContext context, String filter, boolean expected) {
         if (expected) {
-            await(filter + " is rebuilt").atMost(EVICTION_LIMIT).until(() -> rig.rebuilds(filter) > 0);
+            await(filter + " is rebuilt").atMost(EVICTION_LIMIT).until(() -> context.rebuilds(filter) > 0);
         } else {
-            assertThat(rig.rebuilds(filter)).as("rebuilds of %s", filter).isZero();
+            assertThat(context.rebuilds(filter)).as("rebuilds of %s", filter).isZero();
         }
     }
 }

@@ -24,11 +24,11 @@ final class Scenarios {
 
     static Stream<DynamicTest> runOn(Flavour flavour, Stream<Scenario> scenarios) {
         Pattern wanted = Pattern.compile(System.getProperty("scenario", ""));
-        ScenarioRig rig = new ScenarioRig(flavour, daemon -> daemon);
+        ScenarioContext context = new ScenarioContext(flavour, daemon -> daemon);
         return scenarios
                 .filter(scenario -> scenario.runsOn(flavour)
                         && wanted.matcher(scenario.name()).find())
-                .map(scenario -> dynamicTest(scenario.name(), () -> scenario.run(rig)))
-                .onClose(rig::close);
+                .map(scenario -> dynamicTest(scenario.name(), () -> scenario.run(context)))
+                .onClose(context::close);
     }
 }

@@ -23,9 +23,10 @@ final class ServerScenarios {
 
     static List<Scenario> all() {
         return List.of(
-                scenario("a dropped connection", NO_REBUILD).when(rig -> rig.cutOff(() -> Scenario.changeRows(rig))),
+                scenario("a dropped connection", NO_REBUILD)
+                        .when(context -> context.cutOff(() -> Scenario.changeRows(context))),
                 scenario("a silent connection", NO_REBUILD)
-                        .when(rig -> rig.proxy.silenceOpenConnections())
+                        .when(context -> context.proxy.silenceOpenConnections())
                         .whenRowsChange(),
                 scenario("the status connection is killed", NO_REBUILD)
                         .when(ServerScenarios::killAllButTheStream)
@@ -38,42 +39,42 @@ final class ServerScenarios {
                         .whenRowsChange(),
                 scenario("a clean restart", NO_REBUILD)
                         .alsoOnMySql()
-                        .when(rig -> rig.primary().restart())
+                        .when(context -> context.primary().restart())
                         .whenRowsChange(),
                 scenario("a crash", ALL_REBUILT)
-                        .when(rig -> {
-                            rig.primary().kill();
-                            rig.primary().startAgain();
+                        .when(context -> {
+                            context.primary().kill();
+                            context.primary().startAgain();
                         })
                         .whenRowsChange(),
                 scenario("rows change while the daemon is down, after DDL", NO_REBUILD)
                         .given("ALTER TABLE posts ADD extra INT FIRST")
-                        .when(rig -> rig.withoutDaemon(() -> Scenario.changeRows(rig))),
+                        .when(context -> context.withoutDaemon(() -> Scenario.changeRows(context))),
                 scenario("purged binlogs", ALL_REBUILT)
-                        .when(rig -> rig.cutOff(() -> {
-                            Scenario.changeRows(rig);
-                            purgeBinlogs(rig.primary());
+                        .when(context -> context.cutOff(() -> {
+                            Scenario.changeRows(context);
+                            purgeBinlogs(context.primary());
                         })),
                 scenario("RESET MASTER", ALL_REBUILT)
                         .alsoOnMySql()
-                        .when(ScenarioRig::resetBinlog)
+                        .when(ScenarioContext::resetBinlog)
                         .whenRowsChange(),
                 scenario("RESET MASTER, and the binlog regrows unseen", ALL_REBUILT)
-                        .given(ScenarioRig::resetBinlog)
-                        .when(rig -> rig.cutOff(() -> {
-                            rig.resetBinlog();
-                            Scenario.changeRows(rig);
-                            rig.execute("CREATE TABLE padding AS SELECT REPEAT('x', 10000) AS text");
+                        .given(ScenarioContext::resetBinlog)
+                        .when(context -> context.cutOff(() -> {
+                            context.resetBinlog();
+                            Scenario.changeRows(context);
+                            context.execute("CREATE TABLE padding AS SELECT REPEAT('x', 10000) AS text");
                         })),
                 scenario("the primary is read-only for a while", ALL_REBUILT)
                         .alsoOnMySql()
                         .when("SET GLOBAL read_only = ON")
-                        .when(rig -> rig.awaitRefusal("read-only"))
+                        .when(context -> context.awaitRefusal("read-only"))
                         .when("SET GLOBAL read_only = OFF")
                         .whenRowsChange(),
                 scenario("failover", ALL_REBUILT)
                         .alsoOnMySql()
-                        .given(ScenarioRig::startReplica)
+                        .given(ScenarioContext::startReplica)
                         .when(ServerScenarios::demoteAndFailOver)
                         .whenRowsChange(),
                 scenario("failover with gtid_mode=ON", ALL_REBUILT)
@@ -83,40 +84,41 @@ final class ServerScenarios {
                                 "SET GLOBAL gtid_mode = OFF_PERMISSIVE",
                                 "SET GLOBAL gtid_mode = ON_PERMISSIVE",
                                 "SET GLOBAL gtid_mode = ON")
-                        .given(ScenarioRig::startReplica)
+                        .given(ScenarioContext::startReplica)
                         .when(ServerScenarios::demoteAndFailOver)
                         .whenRowsChange(),
                 // Two writable servers are outside the promise for the second that the daemon may take to notice.
                 scenario("failover that leaves the old primary writable", ALL_REBUILT)
-                        .given(ScenarioRig::startReplica)
-                        .when(ScenarioRig::failOver)
+                        .given(ScenarioContext::startReplica)
+                        .when(ScenarioContext::failOver)
                         .whenRowsChange()
-                        .when(rig -> await("the daemon has moved").until(() -> rig.rebuilds("posts") > 0)),
+                        .when(context -> await("the daemon has moved").until(() -> context.rebuilds("posts") > 0)),
                 scenario("the address leads to a writable replica", ALL_REBUILT)
                         .alsoOnMySql()
-                        .given(ScenarioRig::startReplica)
+                        .given(ScenarioContext::startReplica)
                         .when(ServerScenarios::visitLaggingReplica));
     }
 
-    private static void killAllButTheStream(ScenarioRig rig) {
+    private static void killAllButTheStream(ScenarioContext context) {
         String daemons =
                 "SELECT id FROM information_schema.PROCESSLIST WHERE user = '" + Database.USER + "' AND command ";
-        String stream = rig.primary().queryString(daemons + "= 'Binlog Dump' ORDER BY id DESC");
-        rig.execute(
+        String stream = context.primary().queryString(daemons + "= 'Binlog Dump' ORDER BY id DESC");
+        context.execute(
                 "FOR idle IN (" + daemons
                         + "<> 'Binlog Dump') DO BEGIN DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; KILL idle.id; END; END FOR");
-        rig.awaitShield();
-        assertThat(rig.primary().queryString(daemons + "= 'Binlog Dump' ORDER BY id DESC"))
+        context.awaitShield();
+        assertThat(context.primary().queryString(daemons + "= 'Binlog Dump' ORDER BY id DESC"))
                 .isEqualTo(stream);
     }
 
-    private static void startBesideALock(ScenarioRig rig) {
-        try (Connection connection = rig.primary().connect();
+    private static void startBesideALock(ScenarioContext context) {
+        try (Connection connection = context.primary().connect();
                 Statement lock = connection.createStatement()) {
             lock.execute("LOCK TABLES posts WRITE");
-            rig.restartDaemon(() -> {
-                rig.daemon.process().await("the other filter serves", rig.tags::isShielded);
-                assertThat(rig.daemon.status("posts").path("reason").asText()).contains("locked the table blog.posts");
+            context.restartDaemon(() -> {
+                context.daemon.process().await("the other filter serves", context.tags::isShielded);
+                assertThat(context.daemon.status("posts").path("reason").asText())
+                        .contains("locked the table blog.posts");
                 try {
                     lock.execute("UNLOCK TABLES");
                 } catch (SQLException e) {
@@ -129,9 +131,9 @@ final class ServerScenarios {
     }
 
     /** A fence takes longer than this reader's least wait, and than half of the hurried cache's deadline. */
-    private static void moveFarAway(ScenarioRig rig) {
-        rig.proxy.delay(Duration.ofMillis(20));
-        try (Bloomgate gate = Bloomgate.builder(rig.redis.url())
+    private static void moveFarAway(ScenarioContext context) {
+        context.proxy.delay(Duration.ofMillis(20));
+        try (Bloomgate gate = Bloomgate.builder(context.redis.url())
                 .fenceWait(Duration.ofMillis(10))
                 .connect()) {
             GatedCache<Long, String> patient =
@@ -144,10 +146,10 @@ final class ServerScenarios {
                     .build(id -> Optional.empty());
             await("the daemon says that its fences are late").until(() -> {
                 hurried.getAsync(-1L).exceptionally(late -> Optional.empty()).join();
-                return rig.daemon.status("posts").path("reason").asText().contains("too late");
+                return context.daemon.status("posts").path("reason").asText().contains("too late");
             });
         } finally {
-            rig.proxy.delay(Duration.ZERO);
+            context.proxy.delay(Duration.ZERO);
         }
     }
 
@@ -161,29 +163,29 @@ final class ServerScenarios {
         });
     }
 
-    private static void demoteAndFailOver(ScenarioRig rig) {
-        rig.execute("SET GLOBAL read_only = ON");
-        rig.replica().awaitCaughtUpWith(rig.primary());
-        rig.failOver();
+    private static void demoteAndFailOver(ScenarioContext context) {
+        context.execute("SET GLOBAL read_only = ON");
+        context.replica().awaitCaughtUpWith(context.primary());
+        context.failOver();
     }
 
-    private static void visitLaggingReplica(ScenarioRig rig) {
-        rig.replica()
+    private static void visitLaggingReplica(ScenarioContext context) {
+        context.replica()
                 .execute(
                         "STOP REPLICA",
-                        rig.isMariaDb()
+                        context.isMariaDb()
                                 ? "CHANGE MASTER TO MASTER_DELAY = 3600"
                                 : "CHANGE REPLICATION SOURCE TO SOURCE_DELAY = 3600",
                         "START REPLICA",
                         "SET GLOBAL read_only = OFF");
-        rig.proxy.retarget(rig.replica().port());
-        rig.proxy.dropConnections();
+        context.proxy.retarget(context.replica().port());
+        context.proxy.dropConnections();
         try {
-            rig.awaitRefusal("is a replica");
-            Scenario.changeRows(rig);
-            rig.posts.assertNoFalseAbsent();
+            context.awaitRefusal("is a replica");
+            Scenario.changeRows(context);
+            context.posts.assertNoFalseAbsent();
         } finally {
-            rig.proxy.retarget(rig.primary().port());
+            context.proxy.retarget(context.primary().port());
         }
     }
 }

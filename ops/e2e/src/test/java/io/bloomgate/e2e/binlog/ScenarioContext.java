@@ -24,10 +24,10 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
- * The rig with what a {@link Scenario} needs: a database behind a proxy that can be reset and failed over, and a daemon
- * with a small heap. Faults strike the table {@code posts}; {@code tags} has a filter too, and stands by.
+ * What a {@link Scenario} acts on: a database behind a proxy that can be reset and failed over, and a daemon with a
+ * small heap. Faults strike the table {@code posts}; {@code tags} has a filter too, and stands by.
  */
-final class ScenarioRig implements AutoCloseable {
+final class ScenarioContext implements AutoCloseable {
     static final String COLUMNS = "id BIGINT PRIMARY KEY, title VARCHAR(400), author INT DEFAULT 1";
     static final String OLD_ROWS = "(id, title) VALUES (1, 'old'), (2, 'old'), (3, 'old'), (4, 'old')";
 
@@ -52,7 +52,7 @@ final class ScenarioRig implements AutoCloseable {
     private long driftBefore;
     private volatile Database primary;
 
-    ScenarioRig(Flavour flavour, UnaryOperator<DaemonProcess.Builder> settings) {
+    ScenarioContext(Flavour flavour, UnaryOperator<DaemonProcess.Builder> settings) {
         rig = Rig.on(flavour)
                 .schema(SCHEMA)
                 .databaseOptions(serverOptions(flavour, List.of()))
