@@ -71,7 +71,7 @@ final class CascadeScenarios {
                 scenario("a delete cascades through an index that queries may not use", VOIDED)
                         .alsoOnMySql()
                         .given(AUTHORS)
-                        .onceReady(ScenarioRig::awaitCascadesAreSearched)
+                        .onceReady(ScenarioContext::awaitCascadesAreSearched)
                         .when(CascadeScenarios::hideIndexAndDeleteAuthor),
                 scenario("a parent's update does not cascade", NO_REBUILD)
                         .given(AUTHORS)
@@ -125,7 +125,7 @@ final class CascadeScenarios {
                         .when(rig -> rig.cutOff(() -> rig.execute(DELETE_AUTHOR))),
                 scenario("a delete cascades, and DDL at once gives a link's name to another column", VOIDED)
                         .given(AUTHORS)
-                        .onceReady(ScenarioRig::awaitCascadesAreSearched)
+                        .onceReady(ScenarioContext::awaitCascadesAreSearched)
                         .when(
                                 "LOCK TABLES teams WRITE, authors WRITE, posts WRITE",
                                 "DELETE FROM teams WHERE id = 2",
@@ -181,7 +181,7 @@ final class CascadeScenarios {
     }
 
     /** A frozen daemon cannot give back a lock that it has kept beyond its search. */
-    private static void alterWhileTheDaemonIsFrozen(ScenarioRig rig) {
+    private static void alterWhileTheDaemonIsFrozen(ScenarioContext rig) {
         rig.posts.assertFreshReadsAreCurrent();
         rig.daemon.process().freeze();
         try {
@@ -192,7 +192,7 @@ final class CascadeScenarios {
     }
 
     /** The search must keep its snapshot until the posts are free. */
-    private static void deleteTeamAndLockPosts(ScenarioRig rig) {
+    private static void deleteTeamAndLockPosts(ScenarioContext rig) {
         int logged = rig.daemon.log().length();
         try (Connection writer = rig.primary().connect();
                 Statement write = writer.createStatement();
@@ -214,7 +214,7 @@ final class CascadeScenarios {
         }
     }
 
-    private static void hideIndexAndDeleteAuthor(ScenarioRig rig) {
+    private static void hideIndexAndDeleteAuthor(ScenarioContext rig) {
         int logged = rig.daemon.log().length();
         rig.execute("ALTER TABLE posts ALTER INDEX author " + (rig.isMariaDb() ? "IGNORED" : "INVISIBLE"));
         rig.awaitSetUpIsBehind();
@@ -223,7 +223,7 @@ final class CascadeScenarios {
         assertThat(rig.daemon.log().substring(logged)).contains("no index that a query may use");
     }
 
-    private static void deleteTeamsAmidLargeRows(ScenarioRig rig) {
+    private static void deleteTeamsAmidLargeRows(ScenarioContext rig) {
         List<String> statements = new ArrayList<>(List.of("BEGIN"));
         for (String delete : forManyTeams("DELETE FROM teams WHERE id = %d")) {
             statements.addAll(List.of(delete, "INSERT INTO files VALUES (REPEAT('x', 400000))"));
@@ -238,7 +238,7 @@ final class CascadeScenarios {
 
     /** A delete that must evict its own children, and leave post 1 cached. */
     private static Scenario evicting(String name) {
-        return scenario(name, NO_REBUILD).onceReady(ScenarioRig::awaitCascadesAreSearched);
+        return scenario(name, NO_REBUILD).onceReady(ScenarioContext::awaitCascadesAreSearched);
     }
 
     private static String[] authors(String definition) {
