@@ -9,18 +9,18 @@ final class AbsentKeys {
     private AbsentKeys() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        Keys keys = rig.keys;
-        Posts loader = rig.table::load;
-        try (Gated reader = new Gated(rig);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis);
-                CacheAside aside = new CacheAside(rig.redis)) {
-            Call recipe = keys.absentFrom(rig.recipe().cache("absent", loader));
+        Testbed testbed = bench.testbed();
+        Keys keys = testbed.keys;
+        Posts loader = testbed.table::load;
+        try (Gated reader = new Gated(testbed);
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis);
+                CacheAside aside = new CacheAside(testbed.redis)) {
+            Call recipe = keys.absentFrom(testbed.recipe().cache("absent", loader));
             GatedCache<Long, Post> fenced = reader.cache("absent", loader);
             GatedCache<Long, Post> tolerant = reader.cache("absent-lag", loader, Gated.LAG);
             int cores = Runtime.getRuntime().availableProcessors();
 
-            Comparison comparison = new Comparison(bench, rig);
+            Comparison comparison = new Comparison(bench, testbed);
             Series blocking =
                     comparison.add("Bloomgate, 256 threads", Loops.closed(THREADS, keys.absentFrom(fenced::get)));
             Series async = comparison.add("Bloomgate, getAsync", Loops.absentAsync(fenced, keys));

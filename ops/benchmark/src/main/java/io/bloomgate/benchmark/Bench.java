@@ -14,7 +14,7 @@ import picocli.CommandLine.ParameterException;
 public final class Bench {
     final Options options;
     final Report report;
-    private @Nullable Rig rig;
+    private @Nullable Testbed testbed;
 
     private Bench(Options options) {
         this.options = options;
@@ -41,11 +41,11 @@ public final class Bench {
     }
 
     /** The servers that most scenarios share. */
-    Rig rig() throws SQLException {
-        if (rig == null) {
-            rig = new Rig(options, newServers());
+    Testbed testbed() throws SQLException {
+        if (testbed == null) {
+            testbed = new Testbed(options, newServers());
         }
-        return rig;
+        return testbed;
     }
 
     Servers newServers() throws SQLException {
@@ -86,8 +86,8 @@ public final class Bench {
         if (options.publish && complete) {
             report.publish();
         }
-        if (rig != null) {
-            rig.close();
+        if (testbed != null) {
+            testbed.close();
         }
         return complete;
     }

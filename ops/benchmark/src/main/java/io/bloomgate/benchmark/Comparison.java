@@ -19,24 +19,24 @@ final class Comparison {
 
     private static final int MOST_REPEATS = 3;
 
-    private record Contender(Series series, Workload workload, Rig rig, PostTable table) {}
+    private record Contender(Series series, Workload workload, Testbed testbed, PostTable table) {}
 
     private final Bench bench;
-    private final Rig rig;
+    private final Testbed testbed;
     private final List<Contender> contenders = new ArrayList<>();
 
-    Comparison(Bench bench, Rig rig) {
+    Comparison(Bench bench, Testbed testbed) {
         this.bench = bench;
-        this.rig = rig;
+        this.testbed = testbed;
     }
 
     /** Warms the workload up. The series is filled when the comparison runs. */
     Series add(String name, Workload workload) throws Exception {
-        return addOn(rig, name, workload);
+        return addOn(testbed, name, workload);
     }
 
     /** The same, on other servers than the rest. */
-    Series addOn(Rig own, String name, Workload workload) throws Exception {
+    Series addOn(Testbed own, String name, Workload workload) throws Exception {
         warmUpRight(name, workload);
         return enter(name, workload, own, own.table);
     }
@@ -44,13 +44,13 @@ final class Comparison {
     /** For a comparison of how many answers are wrong. */
     void addAllowingWrong(String name, Workload workload) throws Exception {
         warmUp(workload);
-        enter(name, workload, rig, rig.table);
+        enter(name, workload, testbed, testbed.table);
     }
 
     /** For a job that takes as long as it takes. It is done once to warm up. */
     Series addJob(String name, PostTable table, Callable<Tally> job) throws Exception {
         job.call();
-        return enter(name, length -> job.call(), rig, table);
+        return enter(name, length -> job.call(), testbed, table);
     }
 
     /** A closed loop, on as many threads as did best in a short trial. */
@@ -62,7 +62,7 @@ final class Comparison {
             threadsByRate.put(trial.perSecond((double) trial.right), threads);
         }
         int best = threadsByRate.lastEntry().getValue();
-        return enter(name + ", " + best + " threads", Loops.closed(best, call), rig, rig.table);
+        return enter(name + ", " + best + " threads", Loops.closed(best, call), testbed, testbed.table);
     }
 
     /** For a contest so close that a short trial could decide it. */
@@ -111,9 +111,9 @@ final class Comparison {
      */
     private Series.Round undisturbedRound(Contender contender, int repeatsLeft) throws Exception {
         StolenTime stolenBefore = StolenTime.soFar();
-        Usage before = Usage.soFar(contender.rig, contender.table);
+        Usage before = Usage.soFar(contender.testbed, contender.table);
         Tally tally = contender.workload.run(bench.options.round());
-        Usage used = Usage.soFar(contender.rig, contender.table).since(before);
+        Usage used = Usage.soFar(contender.testbed, contender.table).since(before);
         if (repeatsLeft > 0
                 && tally.wrong + tally.errors == 0
                 && StolenTime.soFar().spoilsRoundSince(stolenBefore)) {
@@ -153,7 +153,7 @@ final class Comparison {
         return wrong;
     }
 
-    private Series enter(String name, Workload workload, Rig on, PostTable table) {
+    private Series enter(String name, Workload workload, Testbed on, PostTable table) {
         Series series = new Series(name, new ArrayList<>());
         contenders.add(new Contender(series, workload, on, table));
         return series;

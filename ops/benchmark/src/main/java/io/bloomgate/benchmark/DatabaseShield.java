@@ -11,18 +11,18 @@ final class DatabaseShield {
     private DatabaseShield() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        try (Gated reader = new Gated(rig);
-                CacheAside aside = new CacheAside(rig.redis)) {
-            GatedCache<Long, Post> cache = reader.cache("shield", rig.table::load);
-            Comparison comparison = new Comparison(bench, rig);
-            Series gated = comparison.add("Bloomgate", flood(rig, cache::get));
+        Testbed testbed = bench.testbed();
+        try (Gated reader = new Gated(testbed);
+                CacheAside aside = new CacheAside(testbed.redis)) {
+            GatedCache<Long, Post> cache = reader.cache("shield", testbed.table::load);
+            Comparison comparison = new Comparison(bench, testbed);
+            Series gated = comparison.add("Bloomgate", flood(testbed, cache::get));
             Series ungated =
-                    comparison.add("no gate (cache-aside)", flood(rig, aside.cache("shield", rig.table::load)));
+                    comparison.add("no gate (cache-aside)", flood(testbed, aside.cache("shield", testbed.table::load)));
             // The least that 200 requests a second can cost, since the database must wake up for each.
             comparison.add(
                     "SELECT 1, 200 a second",
-                    length -> Loops.open(FENCES, rig.table::selectOne).run(length.multipliedBy(2)));
+                    length -> Loops.open(FENCES, testbed.table::selectOne).run(length.multipliedBy(2)));
             long before = loadsBesidesSpotChecks(cache);
             comparison.run("5,000 absent keys a second");
 
@@ -40,8 +40,8 @@ final class DatabaseShield {
     }
 
     /** Rounds are twice as long, since the gated database uses only a few ticks of the processor's clock a second. */
-    private static Workload flood(Rig rig, Posts cache) {
-        return length -> Loops.open(FLOOD, rig.keys.absentFrom(cache)).run(length.multipliedBy(2));
+    private static Workload flood(Testbed testbed, Posts cache) {
+        return length -> Loops.open(FLOOD, testbed.keys.absentFrom(cache)).run(length.multipliedBy(2));
     }
 
     private static long loadsBesidesSpotChecks(GatedCache<Long, Post> cache) {

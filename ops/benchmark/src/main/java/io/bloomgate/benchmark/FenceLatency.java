@@ -11,26 +11,27 @@ final class FenceLatency {
     private FenceLatency() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        Posts loader = rig.table::load;
-        Workload writers = Loops.open(UPDATES, rig.table::updateAnyRow);
-        try (Gated reader = new Gated(rig)) {
+        Testbed testbed = bench.testbed();
+        Posts loader = testbed.table::load;
+        Workload writers = Loops.open(UPDATES, testbed.table::updateAnyRow);
+        try (Gated reader = new Gated(testbed)) {
             Posts gated = reader.cache("fence", loader)::get;
-            Posts recipe = rig.recipe().cache("fence", loader);
-            Comparison comparison = new Comparison(bench, rig);
+            Posts recipe = testbed.recipe().cache("fence", loader);
+            Comparison comparison = new Comparison(bench, testbed);
             List<Series> all = new ArrayList<>();
             for (int rate : List.of(DatabaseShield.FLOOD, TRICKLE)) {
                 all.add(comparison.add(
-                        "Bloomgate, %,d a second".formatted(rate), Loops.open(rate, rig.keys.absentFrom(gated))));
+                        "Bloomgate, %,d a second".formatted(rate), Loops.open(rate, testbed.keys.absentFrom(gated))));
                 all.add(comparison.add(
-                        "the recipe, %,d a second".formatted(rate), Loops.open(rate, rig.keys.absentFrom(recipe))));
+                        "the recipe, %,d a second".formatted(rate), Loops.open(rate, testbed.keys.absentFrom(recipe))));
             }
             all.add(comparison.add(
                     "Bloomgate, 5,000, beside 2,000 updates",
-                    Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(gated)).beside(writers)));
+                    Loops.open(DatabaseShield.FLOOD, testbed.keys.absentFrom(gated))
+                            .beside(writers)));
             all.add(comparison.add(
                     "the recipe, 5,000, beside 2,000 updates",
-                    Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(recipe))
+                    Loops.open(DatabaseShield.FLOOD, testbed.keys.absentFrom(recipe))
                             .beside(writers)));
             comparison.run("A rejection at a steady rate");
             bench.report.ratio(

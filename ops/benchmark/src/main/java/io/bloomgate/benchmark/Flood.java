@@ -34,18 +34,18 @@ final class Flood {
      */
     record Outcome(double refusedPercent, double hitPercent, Duration longestStale) {}
 
-    private final Rig rig;
+    private final Testbed testbed;
     private final GatedCache<Long, Post> cache;
     private final LongAdder hotLoads = new LongAdder();
     private final LongAdder calls = new LongAdder();
     private final LongAdder refused = new LongAdder();
     private final LongAdder wrong = new LongAdder();
 
-    Flood(Rig rig, Gated reader) throws Exception {
-        this.rig = rig;
+    Flood(Testbed testbed, Gated reader) throws Exception {
+        this.testbed = testbed;
         cache = reader.cache("flooded", id -> {
             hotLoads.add(id < Keys.id(HOT_ROWS) && Keys.exists(id) ? 1 : 0);
-            return rig.table.load(id);
+            return testbed.table.load(id);
         });
     }
 
@@ -57,7 +57,7 @@ final class Flood {
         List.of(hotLoads, calls, refused, wrong).forEach(LongAdder::reset);
         AtomicBoolean over = new AtomicBoolean();
         List<Future<Long>> loops = List.of(
-                repeat(over, ABSENT_PER_SECOND, () -> count(rig.keys.absent(), false)),
+                repeat(over, ABSENT_PER_SECOND, () -> count(testbed.keys.absent(), false)),
                 repeat(over, INSERTS_PER_SECOND, this::insertAndRead),
                 repeat(
                         over,
@@ -102,7 +102,7 @@ final class Flood {
 
     private Future<?> insertAndRead() throws Exception {
         long id = NEXT_ID.incrementAndGet();
-        rig.table.insert(id);
+        testbed.table.insert(id);
         return count(id, true);
     }
 
@@ -118,10 +118,10 @@ final class Flood {
     private Duration longestStale(AtomicBoolean over) throws Exception {
         long longest = 0;
         while (!over.get()) {
-            long id = rig.keys.present();
+            long id = testbed.keys.present();
             try {
                 int author = (cache.get(id).orElseThrow().author() + 1) % 1000;
-                rig.table.write("UPDATE posts SET author = " + author + " WHERE id = ?", id);
+                testbed.table.write("UPDATE posts SET author = " + author + " WHERE id = ?", id);
                 long committedAt = System.nanoTime();
                 while (cache.get(id).orElseThrow().author() != author) {
                     Thread.sleep(5);

@@ -12,21 +12,23 @@ final class FreshRows {
     private FreshRows() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        Recipe recipe = rig.recipe();
-        AtomicLong rows = new AtomicLong(rig.keys.rows());
+        Testbed testbed = bench.testbed();
+        Recipe recipe = testbed.recipe();
+        AtomicLong rows = new AtomicLong(testbed.keys.rows());
         Table table = new Table("", "Rows inserted and read", "Called absent", "Errors");
         Duration length = bench.options.round().multipliedBy(bench.options.rounds());
         Tally ours;
-        try (Gated reader = new Gated(rig)) {
-            ours = insertAndRead(rig, rows, reader.cache("fresh", rig.table::load)::get)
+        try (Gated reader = new Gated(testbed)) {
+            ours = insertAndRead(testbed, rows, reader.cache("fresh", testbed.table::load)::get)
                     .run(length);
         }
         Tally theirs;
         // With batches of one, Debezium hands each row over at once. By default it would wait for up to half a second.
         try (StockDebezium feed = new StockDebezium(
-                rig.table, Map.of("max.batch.size", "1"), change -> recipe.filter.add(StockDebezium.idOf(change)))) {
-            Workload workload = insertAndRead(rig, rows, recipe.cache("fresh", rig.table::load));
+                testbed.table,
+                Map.of("max.batch.size", "1"),
+                change -> recipe.filter.add(StockDebezium.idOf(change)))) {
+            Workload workload = insertAndRead(testbed, rows, recipe.cache("fresh", testbed.table::load));
             workload.run(bench.options.round());
             awaitFed(recipe, rows);
             theirs = workload.run(length);
@@ -48,11 +50,11 @@ final class FreshRows {
     }
 
     /** The pause keeps the stream from falling behind, which would count against the recipe. */
-    private static Workload insertAndRead(Rig rig, AtomicLong rows, Posts cache) {
+    private static Workload insertAndRead(Testbed testbed, AtomicLong rows, Posts cache) {
         return Loops.closed(1, () -> {
             Thread.sleep(2);
             long id = Keys.id(rows.getAndIncrement());
-            checkState(rig.table.insert(id));
+            checkState(testbed.table.insert(id));
             return cache.finds(id);
         });
     }

@@ -9,8 +9,8 @@ import org.awaitility.Awaitility;
 record Gated(Bloomgate gate) implements AutoCloseable {
     static final Duration LAG = Duration.ofSeconds(1);
 
-    Gated(Rig rig) {
-        this(rig.redis.gate().connect());
+    Gated(Testbed testbed) {
+        this(testbed.redis.gate().connect());
     }
 
     GatedCache<Long, Post> cache(String name, Posts loader) {
@@ -26,7 +26,7 @@ record Gated(Bloomgate gate) implements AutoCloseable {
 
     GatedCache<Long, Post> cacheAtOnce(String name, Posts loader, Duration toleratedLag) {
         return gate.cache(name, Long.class, Post.class)
-                .filter(Rig.FILTER)
+                .filter(Testbed.FILTER)
                 .codec(Post.CODEC)
                 .tolerateLag(toleratedLag)
                 .build(id -> loader.get(id));
@@ -36,7 +36,7 @@ record Gated(Bloomgate gate) implements AutoCloseable {
         Awaitility.await("the reader hears the daemon")
                 .atMost(Duration.ofMinutes(1))
                 .pollDelay(Duration.ZERO)
-                .until(() -> gate.health().daemonsHeard().getOrDefault(Rig.FILTER, false));
+                .until(() -> gate.health().daemonsHeard().getOrDefault(Testbed.FILTER, false));
     }
 
     @Override

@@ -67,13 +67,15 @@ final class Growth {
     }
 
     private static Size measure(Bench bench, long rows) throws Exception {
-        double expectedBytes = 1.5 * rows * -Math.log(Rig.FALSE_POSITIVE_RATE) / Math.pow(Math.log(2), 2) / Byte.SIZE;
+        double expectedBytes =
+                1.5 * rows * -Math.log(Testbed.FALSE_POSITIVE_RATE) / Math.pow(Math.log(2), 2) / Byte.SIZE;
         long heap = (long) (HEAP_PER_FILTER * expectedBytes) + HEAP_BASE;
-        try (Rig rig = new Rig(bench.options, new ThrowawayServers(rows), "-Xmx" + (heap >> 20) + "m", Map.of())) {
-            JsonNode built = rig.status();
+        try (Testbed testbed =
+                new Testbed(bench.options, new ThrowawayServers(rows), "-Xmx" + (heap >> 20) + "m", Map.of())) {
+            JsonNode built = testbed.status();
             checkState(built.at("/lastRebuild/rows").asLong() == rows, "Wrong: %s", built);
-            double redis = rig.redisInfo("used_memory");
-            Switchover switchover = Switchover.run(rig);
+            double redis = testbed.redisInfo("used_memory");
+            Switchover switchover = Switchover.run(testbed);
             String where = "%,d rows".formatted(rows);
             switchover.judge(bench.report, where);
             double filter = built.path("bytes").asDouble();
@@ -82,15 +84,16 @@ final class Growth {
                     "the daemon's heap, " + where,
                     "2.5 × the filter + 300 MiB",
                     "rebuilt in " + Figures.mebibytes((double) heap) + " MiB",
-                    rig.daemon.isReady() && heap <= HEAP_PER_FILTER * filter + HEAP_BASE);
+                    testbed.daemon.isReady() && heap <= HEAP_PER_FILTER * filter + HEAP_BASE);
             double build = built.at("/lastRebuild/millis").asDouble() / 1e3;
-            return new Size(rows, build, switchover.seconds(), filter, (double) heap, peakResidentBytes(rig), redis);
+            return new Size(
+                    rows, build, switchover.seconds(), filter, (double) heap, peakResidentBytes(testbed), redis);
         }
     }
 
     /** Only Linux tells. */
-    private static double peakResidentBytes(Rig rig) throws IOException {
-        Path status = Path.of("/proc", String.valueOf(rig.daemon.process().pid()), "status");
+    private static double peakResidentBytes(Testbed testbed) throws IOException {
+        Path status = Path.of("/proc", String.valueOf(testbed.daemon.process().pid()), "status");
         Matcher peak =
                 Pattern.compile("VmHWM:\\s*(\\d+) kB").matcher(Files.exists(status) ? Files.readString(status) : "");
         return peak.find() ? Double.parseDouble(peak.group(1)) * 1024 : Double.NaN;

@@ -20,32 +20,32 @@ final class Handovers {
     private static final Duration LONGEST_GAP = Duration.ofMinutes(5);
 
     private final Bench bench;
-    private final Rig rig;
+    private final Testbed testbed;
     private final GatedCache<Long, Post> cache;
     private final Table results = new Table("The leader", "Shield down, s", "Calls refused", "Index entries scanned");
 
-    private Handovers(Bench bench, Rig rig, GatedCache<Long, Post> cache) {
+    private Handovers(Bench bench, Testbed testbed, GatedCache<Long, Post> cache) {
         this.bench = bench;
-        this.rig = rig;
+        this.testbed = testbed;
         this.cache = cache;
     }
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        try (Gated reader = new Gated(rig)) {
-            new Handovers(bench, rig, reader.cache("handover", rig.table::load)).measureAll();
+        Testbed testbed = bench.testbed();
+        try (Gated reader = new Gated(testbed)) {
+            new Handovers(bench, testbed, reader.cache("handover", testbed.table::load)).measureAll();
         }
     }
 
     private void measureAll() throws Exception {
-        try (DaemonProcess second = rig.startAnotherDaemon()) {
-            List<DaemonProcess> both = List.of(rig.daemon, second);
+        try (DaemonProcess second = testbed.startAnotherDaemon()) {
+            List<DaemonProcess> both = List.of(testbed.daemon, second);
             judge("is stopped with SIGTERM", 1, both, leader -> leader.process().terminate());
             judge("is killed", 3, both, leader -> leader.process().kill());
             judge("is frozen", 3, both, leader -> leader.process().freeze());
             second.process().terminate();
         }
-        measure("restarts, with no standby", List.of(rig.daemon), leader -> {
+        measure("restarts, with no standby", List.of(testbed.daemon), leader -> {
             leader.process().terminate();
             leader.startAgain();
         });
@@ -98,7 +98,7 @@ final class Handovers {
                 lastDenial = System.nanoTime();
                 steadySince = lastDenial;
             }
-            boolean denied = !cache.mightExist(rig.keys.absent());
+            boolean denied = !cache.mightExist(testbed.keys.absent());
             long now = System.nanoTime();
             checkState(now - lastDenial < LONGEST_GAP.toNanos(), "The shield has not returned.");
             if (denied) {
@@ -114,7 +114,8 @@ final class Handovers {
     }
 
     private Tally floodUntil(AtomicBoolean over) throws Exception {
-        Workload flood = Loops.open(FLOOD, () -> cache.get(rig.keys.absent()).isEmpty());
+        Workload flood =
+                Loops.open(FLOOD, () -> cache.get(testbed.keys.absent()).isEmpty());
         Tally all = new Tally();
         while (!over.get()) {
             all.add(flood.run(Duration.ofMillis(500)));
@@ -124,7 +125,7 @@ final class Handovers {
 
     /** A look-up by key does not count here, and a scan counts each row. */
     private long scannedSoFar() {
-        return rig.table.database().globalStatus("Handler_read_next");
+        return testbed.table.database().globalStatus("Handler_read_next");
     }
 
     private static DaemonProcess awaitLeader(List<DaemonProcess> daemons) {

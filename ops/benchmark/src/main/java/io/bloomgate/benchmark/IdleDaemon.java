@@ -9,14 +9,14 @@ final class IdleDaemon {
     private IdleDaemon() {}
 
     static void run(Bench bench) throws Exception {
-        Comparison comparison = new Comparison(bench, bench.rig());
+        Comparison comparison = new Comparison(bench, bench.testbed());
         Series idle = comparison.add("idle", length -> {
             Stopwatch time = Stopwatch.createStarted();
             Thread.sleep(2 * length.toMillis());
             return Tally.of(1, time);
         });
         comparison.measure(bench.options.rounds());
-        checkState(bench.rig().daemon.isReady(), "The daemon does not serve.");
+        checkState(bench.testbed().daemon.isReady(), "The daemon does not serve.");
 
         Spread daemon = idle.percentOfCore(Usage::daemon);
         Table table = new Table("% of a core: daemon", "Redis", "database", "Commands a second", "Statements a second");

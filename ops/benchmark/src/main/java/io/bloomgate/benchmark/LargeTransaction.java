@@ -34,20 +34,20 @@ final class LargeTransaction {
         // As large as the usual filter, and too large to fill up and be rebuilt.
         long capacity = bench.options.rows() * 3 / 2 + SEEDED + rows * (rounds + 1);
         Map<String, String> settings = Map.of("bloomgate.filters.posts.capacity", String.valueOf(capacity));
-        try (Rig rig = new Rig(bench.options, new ThrowawayServers(SEEDED), "", settings);
-                Gated reader = new Gated(rig.redis.gate().mirrorBytes(0).connect());
+        try (Testbed testbed = new Testbed(bench.options, new ThrowawayServers(SEEDED), "", settings);
+                Gated reader = new Gated(testbed.redis.gate().mirrorBytes(0).connect());
                 PostTable twin = new PostTable(SEEDED);
                 StockDebezium debezium = new StockDebezium(twin, Map.of(), change -> {});
                 PostTable third = new PostTable(SEEDED);
                 BareBinlogClient bare = new BareBinlogClient(third)) {
-            GatedCache<Long, Post> cache = reader.cache("transaction", rig.table::load);
+            GatedCache<Long, Post> cache = reader.cache("transaction", testbed.table::load);
             AtomicLong ourRows = new AtomicLong(SEEDED);
             AtomicLong theirRows = new AtomicLong(SEEDED);
 
-            Comparison comparison = new Comparison(bench, rig);
-            Series ours = comparison.addJob("Bloomgate, into Redis", rig.table, () -> {
+            Comparison comparison = new Comparison(bench, testbed);
+            Series ours = comparison.addJob("Bloomgate, into Redis", testbed.table, () -> {
                 // An absent key is denied only once a fence has passed, and so all rows before it are in Redis.
-                Tally tally = stream(rig.table, ourRows, () -> !cache.mightExist(rig.keys.absent()));
+                Tally tally = stream(testbed.table, ourRows, () -> !cache.mightExist(testbed.keys.absent()));
                 checkState(cache.mightExist(Keys.id(ourRows.get() - 1)), "The last row was called absent.");
                 return tally;
             });
@@ -61,7 +61,7 @@ final class LargeTransaction {
                 return stream(third, bareRows, () -> bare.rows() >= expected);
             });
             bench.report.costs("A large transaction, per row", comparison.measure(rounds));
-            checkState(rig.status().path("rebuilds").asLong() == 1, "The rows came by a scan, not by the stream.");
+            checkState(testbed.status().path("rebuilds").asLong() == 1, "The rows came by a scan, not by the stream.");
             bench.report.ratio(
                     "a transaction of %,d rows".formatted(rows), ours.rate().over(theirs.rate()), 4, "Debezium alone");
             bench.report.ratio(

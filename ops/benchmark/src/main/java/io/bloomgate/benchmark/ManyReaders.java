@@ -31,10 +31,10 @@ final class ManyReaders {
     private ManyReaders() {}
 
     static void run(Bench bench) throws Exception {
-        try (Rig rig = new Rig(bench.options, new ThrowawayServers(bench.options.rowsDividedBy(100)));
+        try (Testbed testbed = new Testbed(bench.options, new ThrowawayServers(bench.options.rowsDividedBy(100)));
                 RedisClient shared = RedisClient.create()) {
-            Result one = measure(bench, rig, shared, 1);
-            Result many = measure(bench, rig, shared, MANY);
+            Result one = measure(bench, testbed, shared, 1);
+            Result many = measure(bench, testbed, shared, MANY);
             List<Series> both = List.of(one.series, many.series);
             bench.report.costs("Readers of one daemon: 5,000 absent keys and 100 updates a second in all", both);
             Comparison.requireRight(both);
@@ -66,30 +66,31 @@ final class ManyReaders {
     }
 
     /** Each reader has its own connections, mirror and fences. They load with no I/O, so as to add no statement. */
-    private static Result measure(Bench bench, Rig rig, RedisClient client, int count) throws Exception {
+    private static Result measure(Bench bench, Testbed testbed, RedisClient client, int count) throws Exception {
         List<Gated> readers = new ArrayList<>();
         try {
             List<GatedCache<Long, Post>> caches = new ArrayList<>();
             while (readers.size() < count) {
                 Gated reader =
-                        new Gated(Bloomgate.builder(client, rig.redis.uri()).connect());
+                        new Gated(Bloomgate.builder(client, testbed.redis.uri()).connect());
                 readers.add(reader);
                 caches.add(reader.cacheAtOnce("readers", Posts.COMPUTED, Duration.ZERO));
             }
             readers.forEach(Gated::awaitDaemon);
             Posts anyReader =
                     id -> caches.get(ThreadLocalRandom.current().nextInt(count)).get(id);
-            Workload traffic = Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(anyReader))
-                    .beside(Loops.open(UPDATES, rig.table::updateAnyRow));
+            Workload traffic = Loops.open(DatabaseShield.FLOOD, testbed.keys.absentFrom(anyReader))
+                    .beside(Loops.open(UPDATES, testbed.table::updateAnyRow));
             LongAccumulator largestBuffer = new LongAccumulator(Math::max, 0);
             Workload sampling = Loops.open(BUFFER_SAMPLES, () -> {
-                largestBuffer.accumulate(largestFeedBuffer(rig));
+                largestBuffer.accumulate(largestFeedBuffer(testbed));
                 return true;
             });
 
-            Comparison comparison = new Comparison(bench, rig);
+            Comparison comparison = new Comparison(bench, testbed);
             Series series = comparison.add(count == 1 ? "1 reader" : count + " readers", traffic.beside(sampling));
-            double feedBytes = (double) feedBytesDuring(rig, client, () -> comparison.measure(bench.options.rounds()));
+            double feedBytes =
+                    (double) feedBytesDuring(testbed, client, () -> comparison.measure(bench.options.rounds()));
             long updates = UPDATES * bench.options.round().toMillis() / 1000;
             return new Result(
                     series,
@@ -102,16 +103,16 @@ final class ManyReaders {
     }
 
     /** Listens to the feed as one more reader would. */
-    private static long feedBytesDuring(Rig rig, RedisClient client, Callable<?> work) throws Exception {
+    private static long feedBytesDuring(Testbed testbed, RedisClient client, Callable<?> work) throws Exception {
         LongAdder bytes = new LongAdder();
-        try (var feed = client.connectPubSub(ByteArrayCodec.INSTANCE, rig.redis.uri())) {
+        try (var feed = client.connectPubSub(ByteArrayCodec.INSTANCE, testbed.redis.uri())) {
             feed.addListener(new RedisPubSubAdapter<>() {
                 @Override
                 public void message(byte[] channel, byte[] message) {
                     bytes.add(message.length);
                 }
             });
-            feed.sync().subscribe(new Layout(Rig.FILTER).feed().getBytes(UTF_8));
+            feed.sync().subscribe(new Layout(Testbed.FILTER).feed().getBytes(UTF_8));
             work.call();
         }
         checkState(bytes.sum() > 0, "The feed was silent.");
@@ -119,9 +120,9 @@ final class ManyReaders {
     }
 
     /** What Redis holds for the subscriber that is furthest behind. */
-    private static long largestFeedBuffer(Rig rig) {
+    private static long largestFeedBuffer(Testbed testbed) {
         return Pattern.compile(" sub=[1-9].* obl=(\\d+) .* omem=(\\d+)")
-                .matcher(rig.redisPrimaries().get(0).commands().clientList())
+                .matcher(testbed.redisPrimaries().get(0).commands().clientList())
                 .results()
                 .mapToLong(client -> Long.parseLong(client.group(1)) + Long.parseLong(client.group(2)))
                 .max()

@@ -11,19 +11,20 @@ final class Misses {
     private Misses() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        Recipe recipe = rig.recipe();
+        Testbed testbed = bench.testbed();
+        Recipe recipe = testbed.recipe();
         String cache = "miss";
         String work = "miss with a query";
-        Posts loader = rig.table::load;
-        try (Gated reader = new Gated(rig);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis);
-                CacheAside aside = new CacheAside(rig.redis)) {
-            Comparison comparison = new Comparison(bench, rig);
-            Series ours = comparison.addAtBestThreads("Bloomgate", unseen(rig.keys, reader.cache(cache, loader)::get));
-            comparison.addAtBestThreads("the recipe", unseen(rig.keys, recipe.cache(cache, loader)));
-            comparison.addAtBestThreads("JetCache", unseen(rig.keys, jetCache.cache(cache, loader)));
-            Series plain = comparison.addAtBestThreads("cache-aside", unseen(rig.keys, aside.cache(cache, loader)));
+        Posts loader = testbed.table::load;
+        try (Gated reader = new Gated(testbed);
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis);
+                CacheAside aside = new CacheAside(testbed.redis)) {
+            Comparison comparison = new Comparison(bench, testbed);
+            Series ours =
+                    comparison.addAtBestThreads("Bloomgate", unseen(testbed.keys, reader.cache(cache, loader)::get));
+            comparison.addAtBestThreads("the recipe", unseen(testbed.keys, recipe.cache(cache, loader)));
+            comparison.addAtBestThreads("JetCache", unseen(testbed.keys, jetCache.cache(cache, loader)));
+            Series plain = comparison.addAtBestThreads("cache-aside", unseen(testbed.keys, aside.cache(cache, loader)));
             comparison.warmUpAgain();
             comparison.run("A " + work);
             bench.report.ratio(work, ours.rate().over(plain.rate()), 0.75, "cache-aside with no lock");

@@ -19,7 +19,7 @@ final class MixedTraffic {
     private static final String PAGE =
             "SELECT p.id, p.author + COUNT(c.id) FROM posts p LEFT JOIN comments c ON c.post_id = p.id WHERE p.id = ? GROUP BY p.id";
 
-    private final Rig rig;
+    private final Testbed testbed;
     private final Posts cache;
     private final long[] ids;
 
@@ -27,11 +27,11 @@ final class MixedTraffic {
     private final AtomicIntegerArray versions;
 
     /** Each contender has pages of its own, since the others' writes would not evict from its cache. */
-    private MixedTraffic(Rig rig, Posts cache, int nth, int pages) throws Exception {
-        this.rig = rig;
+    private MixedTraffic(Testbed testbed, Posts cache, int nth, int pages) throws Exception {
+        this.testbed = testbed;
         this.cache = cache;
         ids = LongStream.range((long) nth * pages, (nth + 1L) * pages)
-                .map(rig.keys::scattered)
+                .map(testbed.keys::scattered)
                 .toArray();
         versions = new AtomicIntegerArray(pages);
         for (int page = 0; page < pages; page++) {
@@ -40,27 +40,28 @@ final class MixedTraffic {
     }
 
     static void run(Bench bench) throws Exception {
-        Map<String, String> joined = Map.of("bloomgate.filters." + Rig.FILTER + ".joins", "comments.post_id=posts.id");
-        try (Rig rig = new Rig(bench.options, bench.newServers(), "", joined);
-                Gated reader = new Gated(rig);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(rig.redis)) {
-            Posts query = id -> rig.table.load(PAGE, id);
+        Map<String, String> joined =
+                Map.of("bloomgate.filters." + Testbed.FILTER + ".joins", "comments.post_id=posts.id");
+        try (Testbed testbed = new Testbed(bench.options, bench.newServers(), "", joined);
+                Gated reader = new Gated(testbed);
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis)) {
+            Posts query = id -> testbed.table.load(PAGE, id);
             Map<String, Posts> caches = ImmutableMap.of(
                     "Bloomgate",
                     reader.cache("mixed", query)::get,
                     "Bloomgate, `fresh()`",
                     reader.cache("mixed-fresh", query).fresh()::get,
                     "the recipe",
-                    rig.recipe().cache("mixed", query),
+                    testbed.recipe().cache("mixed", query),
                     "JetCache",
                     jetCache.sharingCache("mixed", query),
                     "no cache",
                     query);
-            Comparison comparison = new Comparison(bench, rig);
-            int pages = (int) Math.min(Keys.HOT, rig.keys.rows() / caches.size());
+            Comparison comparison = new Comparison(bench, testbed);
+            int pages = (int) Math.min(Keys.HOT, testbed.keys.rows() / caches.size());
             int nth = 0;
             for (Map.Entry<String, Posts> cache : caches.entrySet()) {
-                MixedTraffic traffic = new MixedTraffic(rig, cache.getValue(), nth++, pages);
+                MixedTraffic traffic = new MixedTraffic(testbed, cache.getValue(), nth++, pages);
                 comparison.addAllowingWrong(cache.getKey(), Loops.closed(THREADS, traffic::request));
             }
             List<Series> all = comparison.measure(bench.options.rounds());
@@ -74,12 +75,12 @@ final class MixedTraffic {
         ThreadLocalRandom random = ThreadLocalRandom.current();
         double kind = random.nextDouble();
         if (kind < ABSENT) {
-            return cache.get(rig.keys.absent()).isEmpty();
+            return cache.get(testbed.keys.absent()).isEmpty();
         }
         // A page's chance is about the inverse of its rank.
         int page = (int) Math.pow(ids.length, random.nextDouble()) - 1;
         if (kind < ABSENT + WRITES) {
-            checkState(rig.table.write(
+            checkState(testbed.table.write(
                     random.nextBoolean()
                             ? "UPDATE posts SET author = author + 1 WHERE id = ?"
                             : "INSERT INTO comments (post_id) VALUES (?)",

@@ -20,14 +20,14 @@ final class NearHits {
     private NearHits() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
+        Testbed testbed = bench.testbed();
         ListMultimap<Subject, Double> rates = ArrayListMultimap.create();
         // JMH runs a subject's iterations in one go, so it is the forks that take turns.
         for (int round = 0; round < bench.options.rounds(); round += ITERATIONS_PER_FORK) {
             int iterations = Math.min(ITERATIONS_PER_FORK, bench.options.rounds() - round);
             for (Subject subject : Subject.values()) {
                 if (round == 0 || subject == Subject.NEAR_HIT || subject == Subject.JETCACHE) {
-                    rates.putAll(subject, fork(bench, rig, subject, iterations));
+                    rates.putAll(subject, fork(bench, testbed, subject, iterations));
                 }
             }
         }
@@ -50,14 +50,15 @@ final class NearHits {
         bench.report.ratio("near hit of an immutable value", ratio, 4, "JetCache");
     }
 
-    private static List<Double> fork(Bench bench, Rig rig, Subject subject, int iterations) throws RunnerException {
+    private static List<Double> fork(Bench bench, Testbed testbed, Subject subject, int iterations)
+            throws RunnerException {
         TimeValue round = TimeValue.milliseconds(bench.options.round().toMillis());
         RunResult result = new Runner(new OptionsBuilder()
                         .include(InProcess.class.getName())
                         .param("subject", subject.name())
-                        .param("redisUrl", rig.redis.url())
-                        .param("keyPrefix", rig.redis.prefix())
-                        .param("rows", String.valueOf(rig.keys.rows()))
+                        .param("redisUrl", testbed.redis.url())
+                        .param("keyPrefix", testbed.redis.prefix())
+                        .param("rows", String.valueOf(testbed.keys.rows()))
                         .forks(1)
                         .warmupIterations(5)
                         .warmupTime(TimeValue.seconds(1))

@@ -16,19 +16,19 @@ final class NewRowsUnconfirmed {
     private static final int ROWS = 47;
     private static final Duration PAUSE = Duration.ofMillis(100);
 
-    private final Rig rig;
+    private final Testbed testbed;
     private final GatedCache<Long, Post> cache;
 
-    private NewRowsUnconfirmed(Rig rig, GatedCache<Long, Post> cache) {
-        this.rig = rig;
+    private NewRowsUnconfirmed(Testbed testbed, GatedCache<Long, Post> cache) {
+        this.testbed = testbed;
         this.cache = cache;
     }
 
-    /** The rig's daemon must have been stopped. */
-    static void run(Bench bench, Rig rig) throws Exception {
-        try (Gated reader = new Gated(rig)) {
-            NewRowsUnconfirmed rows =
-                    new NewRowsUnconfirmed(rig, reader.cacheAtOnce("unconfirmed", rig.table::load, Duration.ZERO));
+    /** The testbed's daemon must have been stopped. */
+    static void run(Bench bench, Testbed testbed) throws Exception {
+        try (Gated reader = new Gated(testbed)) {
+            NewRowsUnconfirmed rows = new NewRowsUnconfirmed(
+                    testbed, reader.cacheAtOnce("unconfirmed", testbed.table::load, Duration.ZERO));
             AtomicLong ascending = new AtomicLong(1L << 60);
             // The service has seen one recent row before the flood.
             rows.insertAndRead(ascending.incrementAndGet(), 1);
@@ -44,7 +44,7 @@ final class NewRowsUnconfirmed {
 
     private int refusedOf(LongSupplier keys, int tries) throws Exception {
         Future<Tally> flood = Loops.THREADS.submit(() -> Loops.open(
-                        FLOOD, () -> cache.get(rig.keys.absent()).isEmpty())
+                        FLOOD, () -> cache.get(testbed.keys.absent()).isEmpty())
                 .run(PAUSE.multipliedBy((long) tries * ROWS).plusSeconds(2)));
         Thread.sleep(1000);
         int refused = 0;
@@ -57,7 +57,7 @@ final class NewRowsUnconfirmed {
 
     /** Returns whether the row was given. Each try is followed by a pause. */
     private boolean insertAndRead(long id, int tries) throws Exception {
-        rig.table.insert(id);
+        testbed.table.insert(id);
         for (int left = tries; left > 0; left--) {
             try {
                 checkState(cache.get(id).isPresent(), "A new row was called absent.");

@@ -24,23 +24,23 @@ final class OrdinaryEvents {
     private static final String TAGS = "CREATE TABLE tags (id BIGINT PRIMARY KEY, picture LONGBLOB)";
 
     private final Bench bench;
-    private final Rig rig;
+    private final Testbed testbed;
     private final Database database;
     private final Table results = new Table("Event", "Refused, %", "Hits, %", "Longest stale, ms", "Scans of posts");
     private DaemonProcess daemon;
 
-    private OrdinaryEvents(Bench bench, Rig rig) {
+    private OrdinaryEvents(Bench bench, Testbed testbed) {
         this.bench = bench;
-        this.rig = rig;
-        this.database = rig.table.database();
-        this.daemon = rig.daemon;
+        this.testbed = testbed;
+        this.database = testbed.table.database();
+        this.daemon = testbed.daemon;
     }
 
     static void run(Bench bench) throws Exception {
         long rows = Math.min(MOST_ROWS, bench.options.rows());
-        try (Rig rig = new Rig(
+        try (Testbed testbed = new Testbed(
                 bench.options, new ThrowawayServers(rows), "-Xmx400m", Map.of("bloomgate.unrelated-tables", "jobs"))) {
-            OrdinaryEvents events = new OrdinaryEvents(bench, rig);
+            OrdinaryEvents events = new OrdinaryEvents(bench, testbed);
             try {
                 events.measureAll();
             } finally {
@@ -60,8 +60,8 @@ final class OrdinaryEvents {
                 "SET foreign_key_checks = 0",
                 "ALTER TABLE posts ADD FOREIGN KEY (author) REFERENCES authors (id) ON DELETE CASCADE");
         restart(settings -> settings.filter("tags", "tags", "id"));
-        try (Gated reader = new Gated(rig)) {
-            Flood flood = new Flood(rig, reader);
+        try (Gated reader = new Gated(testbed)) {
+            Flood flood = new Flood(testbed, reader);
             // The JIT warms up.
             flood.during(() -> Thread.sleep(2 * SECONDS * 1000L));
             measureOfTheDatabase(flood);
@@ -70,7 +70,7 @@ final class OrdinaryEvents {
             measureManyFilters(flood);
         }
         daemon.process().terminate();
-        NewRowsUnconfirmed.run(bench, rig);
+        NewRowsUnconfirmed.run(bench, testbed);
     }
 
     private void measureOfTheDatabase(Flood flood) throws Exception {
@@ -109,7 +109,7 @@ final class OrdinaryEvents {
         measure(
                 "500,000 rows in one transaction, watched",
                 flood,
-                () -> database.execute(PostTable.insertRows(rig.keys.rows(), 500_000)));
+                () -> database.execute(PostTable.insertRows(testbed.keys.rows(), 500_000)));
         measure(
                 "a watched 1 GB row",
                 flood,
@@ -117,9 +117,9 @@ final class OrdinaryEvents {
     }
 
     private void measureDistances(Flood flood) throws Exception {
-        try (TcpProxy far = TcpProxy.to(rig.redisPrimaries().get(0).port());
+        try (TcpProxy far = TcpProxy.to(testbed.redisPrimaries().get(0).port());
                 Gated reader = new Gated(Bloomgate.connect("redis://127.0.0.1:" + far.port()))) {
-            Flood distant = new Flood(rig, reader);
+            Flood distant = new Flood(testbed, reader);
             measure("the reader is 50 ms from Redis, each way", distant, () -> far.delay(Duration.ofMillis(50)));
         }
         try (TcpProxy far = TcpProxy.to(database.port())) {
@@ -137,9 +137,9 @@ final class OrdinaryEvents {
             });
             return settings.set("quarkus.datasource.jdbc.url", database.jdbcUrl());
         });
-        double before = rig.redisInfo("total_commands_processed");
+        double before = testbed.redisInfo("total_commands_processed");
         Thread.sleep(SECONDS * 1000L);
-        long perSecond = Math.round((rig.redisInfo("total_commands_processed") - before) / SECONDS);
+        long perSecond = Math.round((testbed.redisInfo("total_commands_processed") - before) / SECONDS);
         bench.report.limit(
                 "Redis commands a second, of 256 idle filters",
                 "under 10,000",
@@ -174,16 +174,16 @@ final class OrdinaryEvents {
     }
 
     private long scans() {
-        return daemon.status(Rig.FILTER).path("history").size();
+        return daemon.status(Testbed.FILTER).path("history").size();
     }
 
     /** Settings add up from one restart to the next. */
     private void restart(UnaryOperator<DaemonProcess.Builder> settings) {
         daemon.process().terminate();
-        if (!daemon.equals(rig.daemon)) {
+        if (!daemon.equals(testbed.daemon)) {
             daemon.close();
         }
-        daemon = settings.apply(rig.builder).start().awaitReady();
+        daemon = settings.apply(testbed.builder).start().awaitReady();
     }
 
     private void eachSecond(IntFunction<String> sql) throws InterruptedException {
@@ -206,10 +206,10 @@ final class OrdinaryEvents {
     private void readLargeValues(Gated reader) throws Exception {
         GatedCache<Long, byte[]> files = reader.gate()
                 .cache("files", Long.class, byte[].class)
-                .filter(Rig.FILTER)
+                .filter(Testbed.FILTER)
                 .build(id -> Optional.of(new byte[15_000_000]));
         Tally reads = Loops.open(
-                        20, () -> files.get(Keys.id(rig.keys.rows() - 1)).isPresent())
+                        20, () -> files.get(Keys.id(testbed.keys.rows() - 1)).isPresent())
                 .run(Duration.ofSeconds(SECONDS));
         bench.report.firstError("large values", reads);
     }

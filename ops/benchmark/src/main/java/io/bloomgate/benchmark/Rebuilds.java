@@ -23,18 +23,20 @@ final class Rebuilds {
     private Rebuilds() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        RBloomFilter<Long> filter = rig.recipe().newFilter("recipe:bulk", rig.capacity());
-        Comparison comparison = new Comparison(bench, rig);
-        Series rebuild = comparison.addJob("Bloomgate's rebuild", rig.table, () -> rebuild(rig));
-        Series text = comparison.addJob("a bare scan, text protocol", rig.table, () -> scan(rig.table, false));
-        Series binary = comparison.addJob("a bare scan, binary protocol", rig.table, () -> scan(rig.table, true));
-        Series bulk = comparison.add("Redisson's bulk add, of a sample", length -> bulkAdd(rig.keys, filter, length));
+        Testbed testbed = bench.testbed();
+        RBloomFilter<Long> filter = testbed.recipe().newFilter("recipe:bulk", testbed.capacity());
+        Comparison comparison = new Comparison(bench, testbed);
+        Series rebuild = comparison.addJob("Bloomgate's rebuild", testbed.table, () -> rebuild(testbed));
+        Series text = comparison.addJob("a bare scan, text protocol", testbed.table, () -> scan(testbed.table, false));
+        Series binary =
+                comparison.addJob("a bare scan, binary protocol", testbed.table, () -> scan(testbed.table, true));
+        Series bulk =
+                comparison.add("Redisson's bulk add, of a sample", length -> bulkAdd(testbed.keys, filter, length));
         comparison.run("Rebuild, per key");
         filter.delete();
 
         Spread scan = text.rate().orHigher(binary.rate());
-        double rows = (double) rig.keys.rows();
+        double rows = (double) testbed.keys.rows();
         bench.report.note(
                 "A rebuild takes %s s, and the faster scan %s s. At its sample's rate, Redisson would take %s s."
                         .formatted(
@@ -44,17 +46,17 @@ final class Rebuilds {
         bench.report.ratio("rebuild, keys a second", rebuild.rate().over(scan), 1 / 1.5, "a bare JDBC scan");
         bench.report.ratio(
                 "first build, keys a second",
-                new Spread(List.of(1000 * rows / rig.firstBuildMillis / scan.median())),
+                new Spread(List.of(1000 * rows / testbed.firstBuildMillis / scan.median())),
                 1 / 1.5,
                 "a bare JDBC scan");
         bench.report.ratio("rebuild, keys a second", rebuild.rate().over(bulk.rate()), 30, "Redisson's bulk add");
     }
 
-    private static Tally rebuild(Rig rig) throws Exception {
+    private static Tally rebuild(Testbed testbed) throws Exception {
         Stopwatch time = Stopwatch.createStarted();
-        rig.rebuild();
-        Tally tally = Tally.of(rig.keys.rows(), time);
-        JsonNode last = rig.status().path("lastRebuild");
+        testbed.rebuild();
+        Tally tally = Tally.of(testbed.keys.rows(), time);
+        JsonNode last = testbed.status().path("lastRebuild");
         checkState(
                 last.path("rows").asLong() == tally.right && last.path("drift").asLong() == 0, "Wrong: %s", last);
         return tally;

@@ -42,7 +42,7 @@ final class Recipe implements AutoCloseable {
 
     RBloomFilter<Long> newFilter(String name, long capacity) {
         RBloomFilter<Long> created = redisson.getBloomFilter(place.key(name), LongCodec.INSTANCE);
-        created.tryInit(capacity, Rig.FALSE_POSITIVE_RATE);
+        created.tryInit(capacity, Testbed.FALSE_POSITIVE_RATE);
         return created;
     }
 

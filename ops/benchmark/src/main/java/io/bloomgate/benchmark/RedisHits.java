@@ -11,34 +11,34 @@ final class RedisHits {
     private RedisHits() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
+        Testbed testbed = bench.testbed();
         LongAdder loads = new LongAdder();
         Posts loader = id -> {
             loads.increment();
-            return rig.table.load(id);
+            return testbed.table.load(id);
         };
-        try (Gated reader = new Gated(rig.redis.gate().nearCacheBytes(0).connect());
-                Gated withNearCache = new Gated(rig);
-                CacheAside aside = new CacheAside(rig.redis)) {
-            Call recipe = hits(rig.keys, rig.recipe().cache("hit", loader));
-            Call bareGet = hits(rig.keys, aside.cache("hit", loader));
-            Call gated = hits(rig.keys, reader.cache("hit", loader)::get);
+        try (Gated reader = new Gated(testbed.redis.gate().nearCacheBytes(0).connect());
+                Gated withNearCache = new Gated(testbed);
+                CacheAside aside = new CacheAside(testbed.redis)) {
+            Call recipe = hits(testbed.keys, testbed.recipe().cache("hit", loader));
+            Call bareGet = hits(testbed.keys, aside.cache("hit", loader));
+            Call gated = hits(testbed.keys, reader.cache("hit", loader)::get);
             GatedCache<Long, Post> near = withNearCache.cache("hit-fresh", loader);
-            rig.keys.preload(near::get);
+            testbed.keys.preload(near::get);
             GatedCache<Long, Post> fresh = near.fresh();
 
             loads.reset();
 
-            Comparison comparison = new Comparison(bench, rig);
+            Comparison comparison = new Comparison(bench, testbed);
             List<Series> ours = comparison.addAtEachThreadCount("Bloomgate", gated);
             List<Series> bare = comparison.addAtEachThreadCount("a bare GET (cache-aside)", bareGet);
             comparison.addAtBestThreads("the recipe", recipe);
             Series freshHits = comparison.add(
                     "Bloomgate, fresh, getAsync, near cache on",
-                    Loops.async(() -> fresh.getAsync(rig.keys.hot()), true));
-            Posts database = rig.table::load;
+                    Loops.async(() -> fresh.getAsync(testbed.keys.hot()), true));
+            Posts database = testbed.table::load;
             Series queries =
-                    comparison.addAtBestThreads("a query by primary key", () -> database.finds(rig.keys.hot()));
+                    comparison.addAtBestThreads("a query by primary key", () -> database.finds(testbed.keys.hot()));
             comparison.warmUpAgain();
             // While the compiler has a core, a fence can be late enough that fresh reads load.
             bench.report.note("%,d calls of the warm-up were not hits.".formatted(loads.sumThenReset()));

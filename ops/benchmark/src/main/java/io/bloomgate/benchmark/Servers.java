@@ -5,7 +5,7 @@ import io.lettuce.core.api.sync.RedisCommands;
 import java.io.Closeable;
 import java.util.List;
 
-/** The database and the Redis that a rig runs on. Closing leaves nothing of the run behind. */
+/** The database and the Redis that a testbed runs on. Closing leaves nothing of the run behind. */
 interface Servers extends Closeable {
     PostTable table();
 

@@ -19,24 +19,24 @@ record Switchover(double seconds, Tally reads, double slowestMillis, String slow
     /** Half of the time that a reader waits for a fence. */
     private static final int LONGEST_MILLIS = 50;
 
-    static Switchover run(Rig rig) throws Exception {
+    static Switchover run(Testbed testbed) throws Exception {
         Tally reads = new Tally();
         Future<Duration> rebuild;
-        try (Gated reader = new Gated(rig)) {
-            Posts cache = reader.cache("switch", rig.table::load)::get;
+        try (Gated reader = new Gated(testbed)) {
+            Posts cache = reader.cache("switch", testbed.table::load)::get;
             Workload reading = Loops.open(
                     READS,
-                    () -> cache.finds(rig.keys.present())
-                            && cache.get(rig.keys.absent()).isEmpty());
+                    () -> cache.finds(testbed.keys.present())
+                            && cache.get(testbed.keys.absent()).isEmpty());
             checkState(reading.run(WARM_UP).wrong == 0, "An answer was wrong before the rebuild.");
-            for (RedisServer server : rig.redisPrimaries()) {
+            for (RedisServer server : testbed.redisPrimaries()) {
                 server.commands().configSet("slowlog-log-slower-than", String.valueOf(LOGGED_FROM_MICROS));
                 server.commands().configSet("slowlog-max-len", "100000");
                 server.commands().slowlogReset();
             }
             rebuild = Loops.THREADS.submit(() -> {
                 Stopwatch time = Stopwatch.createStarted();
-                rig.rebuild();
+                testbed.rebuild();
                 return time.elapsed();
             });
             // One more second after the switch, in which the mirror is fetched again.
@@ -47,7 +47,7 @@ record Switchover(double seconds, Tally reads, double slowestMillis, String slow
         }
         checkState(reads.wrong == 0 && reads.right > 0, "%s answers were wrong, %s right.", reads.wrong, reads.right);
         // An entry is its id, its time, its microseconds, and the command's words.
-        List<?> slowest = rig.redisPrimaries().stream()
+        List<?> slowest = testbed.redisPrimaries().stream()
                 .flatMap(server -> server.commands().slowlogGet(-1).stream())
                 .<List<?>>map(entry -> (List<?>) entry)
                 .max(Comparator.comparing(entry -> (Long) entry.get(2)))

@@ -12,20 +12,20 @@ final class ThreeShards {
 
     static void run(Bench bench) throws Exception {
         long rows = Math.min(MOST_ROWS, bench.options.rows());
-        try (Rig rig = new Rig(bench.options, new ThrowawayServers(rows, RedisCluster.start()))) {
-            List<String> memory = rig.redisPrimaries().stream()
+        try (Testbed testbed = new Testbed(bench.options, new ThrowawayServers(rows, RedisCluster.start()))) {
+            List<String> memory = testbed.redisPrimaries().stream()
                     .map(shard -> Figures.mebibytes(Double.parseDouble(shard.info("used_memory"))))
                     .toList();
-            compare(bench, rig);
-            Switchover switchover = Switchover.run(rig);
+            compare(bench, testbed);
+            Switchover switchover = Switchover.run(testbed);
             switchover.judge(bench.report, "on the Cluster");
             bench.report.note("That rebuild took %s s. After the first build, the shards used %s MiB."
                     .formatted(Figures.of(switchover.seconds()), String.join(", ", memory)));
         }
     }
 
-    private static void compare(Bench bench, Rig cluster) throws Exception {
-        try (Rig single = new Rig(bench.options, new ThrowawayServers(cluster.keys.rows()));
+    private static void compare(Bench bench, Testbed cluster) throws Exception {
+        try (Testbed single = new Testbed(bench.options, new ThrowawayServers(cluster.keys.rows()));
                 Gated ofSingle = new Gated(single);
                 Gated reader = new Gated(cluster.redis.gate().nearCacheBytes(0).connect())) {
             GatedCache<Long, Post> cache = reader.cache("cluster", cluster.table::load);

@@ -5,13 +5,14 @@ import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.RedisDeployment;
 import io.bloomgate.testkit.RedisServer;
+import io.bloomgate.testkit.Rig;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.util.List;
 
 /** Servers that the benchmark started, and so may also strain and reconfigure. */
 final class ThrowawayServers implements Servers {
     final RedisDeployment deployment;
-    private final io.bloomgate.testkit.Rig rig;
+    private final Rig rig;
     private final PostTable table;
 
     ThrowawayServers(long rows) {
@@ -20,7 +21,7 @@ final class ThrowawayServers implements Servers {
 
     ThrowawayServers(long rows, RedisDeployment deployment) {
         this.deployment = deployment;
-        rig = io.bloomgate.testkit.Rig.on(Flavour.MARIADB)
+        rig = Rig.on(Flavour.MARIADB)
                 .databaseOptions(PostTable.serverOptions(rows))
                 .redis(deployment)
                 .start();

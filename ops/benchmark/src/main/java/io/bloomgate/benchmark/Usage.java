@@ -7,17 +7,17 @@ record Usage(double client, double redis, double database, double daemon, double
     /** The step in which the operating system reports processor time. */
     static final double TICK_NANOS = 1e7;
 
-    static Usage soFar(Rig rig, PostTable table) throws SQLException {
+    static Usage soFar(Testbed testbed, PostTable table) throws SQLException {
         return new Usage(
                 (double) ProcessHandle.current()
                         .info()
                         .totalCpuDuration()
                         .orElseThrow()
                         .toNanos(),
-                1e9 * (rig.redisInfo("used_cpu_sys") + rig.redisInfo("used_cpu_user")),
+                1e9 * (testbed.redisInfo("used_cpu_sys") + testbed.redisInfo("used_cpu_user")),
                 table.cpuNanos(),
-                (double) rig.daemon.process().cpuTime().toNanos(),
-                rig.redisInfo("total_commands_processed"),
+                (double) testbed.daemon.process().cpuTime().toNanos(),
+                testbed.redisInfo("total_commands_processed"),
                 (double) table.statements());
     }
 

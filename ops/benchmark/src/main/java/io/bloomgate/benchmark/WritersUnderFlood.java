@@ -11,18 +11,21 @@ final class WritersUnderFlood {
     private WritersUnderFlood() {}
 
     static void run(Bench bench) throws Exception {
-        Rig rig = bench.rig();
-        try (Gated reader = new Gated(rig);
-                CacheAside aside = new CacheAside(rig.redis)) {
-            GatedCache<Long, Post> cache = reader.cache("writers", rig.table::load);
-            Workload updates = Loops.closed(WRITERS, rig.table::updateAnyRow);
-            Comparison comparison = new Comparison(bench, rig);
-            Series alone = comparison.add("no flood", caughtUp(rig, cache, updates));
+        Testbed testbed = bench.testbed();
+        try (Gated reader = new Gated(testbed);
+                CacheAside aside = new CacheAside(testbed.redis)) {
+            GatedCache<Long, Post> cache = reader.cache("writers", testbed.table::load);
+            Workload updates = Loops.closed(WRITERS, testbed.table::updateAnyRow);
+            Comparison comparison = new Comparison(bench, testbed);
+            Series alone = comparison.add("no flood", caughtUp(testbed, cache, updates));
             Series gated = comparison.add(
-                    "a flood through Bloomgate", caughtUp(rig, cache, updates.beside(flood(rig, cache::get))));
+                    "a flood through Bloomgate", caughtUp(testbed, cache, updates.beside(flood(testbed, cache::get))));
             Series ungated = comparison.add(
                     "a flood with no gate",
-                    caughtUp(rig, cache, updates.beside(flood(rig, aside.cache("writers", rig.table::load)))));
+                    caughtUp(
+                            testbed,
+                            cache,
+                            updates.beside(flood(testbed, aside.cache("writers", testbed.table::load)))));
             comparison.run("Eight writers, beside 5,000 absent keys a second; errors include the flood's");
             bench.report.ratio(
                     "daemon's and Redis's CPU for an update",
@@ -41,18 +44,18 @@ final class WritersUnderFlood {
     }
 
     /** A denial needs a fence, so after one the daemon has no work left for the next round. */
-    private static Workload caughtUp(Rig rig, GatedCache<Long, Post> cache, Workload workload) {
+    private static Workload caughtUp(Testbed testbed, GatedCache<Long, Post> cache, Workload workload) {
         return length -> {
             Tally tally = workload.run(length);
             Awaitility.await("the daemon has caught up")
                     .atMost(Duration.ofMinutes(1))
                     .pollDelay(Duration.ZERO)
-                    .until(() -> !cache.mightExist(rig.keys.absent()));
+                    .until(() -> !cache.mightExist(testbed.keys.absent()));
             return tally;
         };
     }
 
-    private static Workload flood(Rig rig, Posts cache) {
-        return Loops.open(DatabaseShield.FLOOD, rig.keys.absentFrom(cache));
+    private static Workload flood(Testbed testbed, Posts cache) {
+        return Loops.open(DatabaseShield.FLOOD, testbed.keys.absentFrom(cache));
     }
 }

@@ -21,7 +21,7 @@ import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 
 /** The table, Redis, and a daemon that serves the table's filter. */
-final class Rig implements Closeable {
+final class Testbed implements Closeable {
     static final String FILTER = "posts";
     static final double FALSE_POSITIVE_RATE = 0.0001;
     private static final Duration LONGEST_BUILD = Duration.ofHours(1);
@@ -35,12 +35,12 @@ final class Rig implements Closeable {
     private final Servers servers;
     private @Nullable Recipe recipe;
 
-    Rig(Options options, Servers servers) throws SQLException {
+    Testbed(Options options, Servers servers) throws SQLException {
         this(options, servers, "", Map.of());
     }
 
     /** Takes over the servers. The command line's options and settings override these. */
-    Rig(Options options, Servers servers, String jvmOptions, Map<String, String> settings) throws SQLException {
+    Testbed(Options options, Servers servers, String jvmOptions, Map<String, String> settings) throws SQLException {
         this.servers = servers;
         redis = servers.redis();
         table = servers.table();
