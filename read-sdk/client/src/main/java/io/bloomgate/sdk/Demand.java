@@ -1,6 +1,8 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.format.Stamp;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How current one call's value must be. Times are in the nanoseconds of {@link Timers}.
@@ -23,6 +25,11 @@ record Demand(long wanted, boolean isStrict, long needed) {
     /** Whether a fence that was asked for then, or a load that this process began then, is late enough. */
     boolean isMetAt(long time) {
         return time - wanted >= 0 && allows(time);
+    }
+
+    /** The confirmation's stamp if it is recent enough, and otherwise {@link Stamp#NONE}. */
+    Stamp stampIfMet(Fence.@Nullable Confirmation fence) {
+        return fence != null && isMetAt(fence.askedAt()) ? fence.stamp() : Stamp.NONE;
     }
 
     boolean allows(long time) {

@@ -36,7 +36,7 @@ final class Feed {
     private final Timers timers;
     private final LongSupplier ids;
     private final Fence fence;
-    private final Fence valueFence;
+
     private final HeardHorizon horizon;
     private final RecentChanges recentChanges = new RecentChanges();
     private final Mirror mirror;
@@ -67,26 +67,22 @@ final class Feed {
         }
     }
 
-    Feed(
-            Layout filter,
-            RedisPort redis,
-            Timers timers,
-            LongSupplier ids,
-            Fence fence,
-            Fence valueFence,
-            Mirror mirror,
-            NearCache near) {
+    Feed(Layout filter, RedisPort redis, Timers timers, LongSupplier ids, Fence fence, Mirror mirror, NearCache near) {
         this.filter = filter;
         this.redis = redis;
         this.timers = timers;
         this.ids = ids;
         this.fence = fence;
-        this.valueFence = valueFence;
+
         this.horizon = new HeardHorizon(timers);
         this.mirror = mirror;
         partitions = Stream.generate(() -> new Partition(near.new Section(), timers.nanos()))
                 .limit(Layout.PARTITIONS)
                 .toList();
+    }
+
+    Fence fence() {
+        return fence;
     }
 
     HeardHorizon horizon() {
@@ -140,16 +136,16 @@ final class Feed {
             partitions.forEach(partition -> partition.near.drop());
         } else if (message instanceof Message.Answer answer) {
             fence.onAnswer(answer);
-            valueFence.onAnswer(answer);
+
         } else if (message instanceof ShortAnswer answer) {
             fence.onShortAnswer(answer);
-            valueFence.onShortAnswer(answer);
+
         } else if (message instanceof Message.Busy busy) {
             fence.onBusy(busy.epoch());
-            valueFence.onBusy(busy.epoch());
+
         } else if (message instanceof Message.Settled settled && !isOfForeignDaemon(settled.epoch())) {
             horizon.hear(settled);
-            valueFence.heardOf(settled.epoch());
+            fence.onDaemonHeard(settled.epoch());
         } else if (message instanceof Message.Doubted doubted && !isOfForeignDaemon(doubted.epoch())) {
             doubted.caches().stream().map(doubts::get).filter(Objects::nonNull).forEach(Doubt::announced);
         }
@@ -184,8 +180,7 @@ final class Feed {
         partition.near.follow(step, continues && partition.isLive(timers.nanos()));
         partition.liveUntil = timers.nanos() + SILENCE_NANOS;
         mirror.apply(step, changes.encoding(), continues);
-        fence.heardOf(step.stamp().epoch());
-        valueFence.heardOf(step.stamp().epoch());
+        fence.onDaemonHeard(step.stamp().epoch());
     }
 
     /**

@@ -1,7 +1,8 @@
 package io.bloomgate.sdk;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.collect.Comparators;
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
@@ -25,326 +26,317 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The reader's side of the fence, for one filter.
+ * The reader's side of one filter's fences. A fence tells the reader how far Redis must have come before its answers
+ * can be believed.
  *
- * <p>The daemon reads the binlog's end after it has received an ask, and answers with the stamps at which Redis holds
- * all up to there. So a call may share only an ask that is not yet sent: the answer to an earlier one can predate a row
- * that was committed before the call. The answer to a later ask serves every earlier one.
+ * <p>The reader publishes an <em>ask</em>. The daemon then reads the binlog's end, waits until Redis has all changes up
+ * to there, and answers with each partition's stamp. So a call may share only an ask that has not been sent yet: the
+ * answer to an earlier one can predate a row that was committed before the call. Asks go out at most every 5 ms, one
+ * for each {@link Strength} that is wanted. An answer also serves all earlier asks of its strength.
  *
- * <p>An ask is given up when the daemon has been silent for longer than {@link Patience} allows. A daemon that is only
- * slow says that it is busy, and is waited for up to {@link #LONGEST_WAIT}.
+ * <p>An ask is given up when the daemon has been silent for longer than the {@link Patience}. A daemon that is only
+ * slow says that it is busy, and is waited for up to {@link #LONGEST_WAIT}. Once an ask has been given up, calls stop
+ * waiting for that strength until an answer comes in time again. The asks go on meanwhile, to notice that.
  */
 final class Fence {
-    /** A filter has one fence of each kind, so that a slow look-up of what a cascade evicts delays no rejection. */
-    enum Kind {
-        /** Confirms that Redis has every new key. */
+    /**
+     * What an answer confirms. Each is answered separately, so that a slow look-up of evictions delays no rejection.
+     */
+    enum Strength {
+        /** Redis has every new key, which is enough to reject a key. */
         KEYS,
-        /** Confirms that it has every eviction too. */
+        /** Redis also has every eviction, including those that the daemon must look up for joins and cascades. */
         VALUES
     }
 
-    /** At this stamp, a partition has all that was committed before {@code askedAt}. */
-    record Proof(long askedAt, Stamp stamp) {}
+    /** At {@code stamp}, a partition has every change that was committed before {@code askedAt}. */
+    record Confirmation(long askedAt, Stamp stamp) {}
+
+    static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
 
     private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
-    /** A little more than the daemon's, so that it has a turn to spare for a lone reader. */
+
+    /** A little more than the daemon's own 5 ms, so that a lone reader never waits for the daemon's rate limit. */
     private static final long SPACING_NANOS = TimeUnit.MICROSECONDS.toNanos(5100);
 
     private static final long WARN_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
-
     private static final long REPORT_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
     private static final long LONG_AGO_NANOS = Long.MAX_VALUE / 2;
-    static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
 
-    private final Kind kind;
     private final Layout filter;
     private final RedisPort redis;
     private final Timers timers;
     private final LongSupplier nonces;
     private final Duration leastWait;
     private final Duration longestWait;
+    private final Track keys;
+    private final Track values;
 
-    @GuardedBy("this")
-    private final Patience patience;
-
-    @GuardedBy("this")
-    private final HeardAnswers heard;
-
-    /** By nonce, the oldest first. One that was given up stays a while, so that its answer's delay is measured. */
-    @GuardedBy("this")
-    private final Map<Long, Sent> sent = new LinkedHashMap<>();
-
-    /** When the daemon last said that it was busy. */
-    @GuardedBy("this")
-    private long busyAt;
-
-    @GuardedBy("this")
-    private long reportedAt;
-
-    @GuardedBy("this")
-    private @Nullable Ask unsent;
-
-    /** Names the daemon that the unsent ask will go to. */
-    @GuardedBy("this")
-    private long unsentEpoch;
-
-    @GuardedBy("this")
-    private long lastSentAt;
-
-    /** For each partition, from the latest answer that vouched for it. */
-    private final AtomicReferenceArray<@Nullable Proof> proofs = new AtomicReferenceArray<>(Layout.PARTITIONS);
-
-    private volatile long lastJoinedAt;
-    private volatile @Nullable Long failingSince;
-
-    @GuardedBy("this")
+    // The fence's lock guards these fields, and those of Track and Ask that are not volatile.
+    private final HeardAnswers answers;
     private long lastEpoch;
-
-    @GuardedBy("this")
+    private long epochToAsk;
+    private long lastSentAt;
+    private long busyAt;
+    private long reportedAt;
     private @Nullable Duration refreshInterval;
 
-    @GuardedBy("this")
-    private boolean silent;
+    /** The asks and answers of one strength. */
+    private static final class Track {
+        final Strength strength;
+        final Patience timeout;
+        final AtomicReferenceArray<@Nullable Confirmation> confirmed = new AtomicReferenceArray<>(Layout.PARTITIONS);
 
-    @GuardedBy("this")
-    private long silentSince;
+        /** By nonce, the oldest first. An ask that was given up stays a while, so that a late answer is timed. */
+        final Map<Long, Ask> sent = new LinkedHashMap<>();
 
-    @GuardedBy("this")
-    private boolean warned;
+        volatile long lastAskedAt;
+        volatile @Nullable Long failingSince;
 
-    /** @param limited the same stamps, for calls that wait no longer than a given time */
-    private record Ask(
-            long nonce, CompletableFuture<List<Stamp>> stamps, Map<Duration, CompletableFuture<List<Stamp>>> limited) {}
+        @Nullable
+        Ask unsent;
 
-    private record Sent(Ask ask, long at) {}
+        boolean silent;
+        boolean warned;
 
-    Fence(Kind kind, Layout filter, RedisPort redis, Timers timers, LongSupplier nonces, Duration leastWait) {
-        this.kind = kind;
+        Track(Strength strength, Duration leastWait, long now) {
+            this.strength = strength;
+            this.timeout = new Patience(leastWait, now);
+            this.lastAskedAt = now - LONG_AGO_NANOS;
+        }
+    }
+
+    private static final class Ask {
+        final CompletableFuture<List<Stamp>> stamps = new CompletableFuture<>();
+
+        /** Copies of {@code stamps} that are given up sooner, by the time that their callers can wait. */
+        final Map<Duration, CompletableFuture<List<Stamp>>> limited = new HashMap<>(2);
+
+        long sentAt;
+    }
+
+    Fence(Layout filter, RedisPort redis, Timers timers, LongSupplier nonces, Duration leastWait) {
+        long now = timers.nanos();
         this.filter = filter;
         this.redis = redis;
         this.timers = timers;
         this.nonces = nonces;
         this.leastWait = leastWait;
         this.longestWait = Comparators.max(leastWait, LONGEST_WAIT);
-        this.patience = new Patience(leastWait, timers.nanos());
-        this.heard = new HeardAnswers(timers.nanos());
-        this.busyAt = timers.nanos();
-        this.reportedAt = timers.nanos() - REPORT_INTERVAL_NANOS;
-        this.lastSentAt = timers.nanos() - SPACING_NANOS;
-        this.lastJoinedAt = timers.nanos() - LONG_AGO_NANOS;
+        this.keys = new Track(Strength.KEYS, leastWait, now);
+        this.values = new Track(Strength.VALUES, leastWait, now);
+        this.answers = new HeardAnswers(now);
+        this.busyAt = now;
+        this.reportedAt = now - REPORT_INTERVAL_NANOS;
+        this.lastSentAt = now - SPACING_NANOS;
     }
 
     /**
-     * The stamps of a fence asked for from now on. Never fails: without an answer, all stamps are {@link Stamp#NONE}.
+     * Gives the stamps of a fence that is asked for from now on. It never fails: with no answer, all stamps are
+     * {@link Stamp#NONE}.
      *
-     * @param epoch that the caller read, which names the daemon to ask
-     * @param limit how long the caller can wait, if that is more than the least wait
+     * @param epoch the one that the caller read, which tells which daemon to ask
+     * @param limit how long the caller can wait; a shorter limit than the least wait counts as that
      */
-    synchronized CompletableFuture<List<Stamp>> stamps(long epoch, Duration limit) {
-        // While the daemon is silent the asks go on, to notice its return, but nobody waits for them.
+    synchronized CompletableFuture<List<Stamp>> ask(Strength strength, long epoch, Duration limit) {
         lastEpoch = epoch;
-        return answerTo(join(epoch), limit);
+        return answerTo(track(strength), nextAsk(track(strength)), limit);
     }
 
-    /** Like {@link #stamps}, but an ask that has been sent since that time will do, if it still awaits its answer. */
-    synchronized CompletableFuture<List<Stamp>> stampsSince(long time, long epoch, Duration limit) {
-        for (Sent earlier : sent.values()) {
-            if (earlier.at() - time >= 0 && !earlier.ask().stamps().isDone()) {
-                return answerTo(earlier.ask(), limit);
+    /** Like {@link #ask} for values, of the daemon that was last heard or asked. */
+    synchronized CompletableFuture<List<Stamp>> askForValues(Duration limit) {
+        return ask(Strength.VALUES, lastEpoch, limit);
+    }
+
+    /** Like {@link #ask} for values, but shares an unanswered ask that was sent at {@code time} or later. */
+    synchronized CompletableFuture<List<Stamp>> askForValuesSince(long time, long epoch, Duration limit) {
+        for (Ask earlier : values.sent.values()) {
+            if (earlier.sentAt - time >= 0 && !earlier.stamps.isDone()) {
+                return answerTo(values, earlier, limit);
             }
         }
-        return stamps(epoch, limit);
+        return ask(Strength.VALUES, epoch, limit);
     }
 
-    @GuardedBy("this")
-    private CompletableFuture<List<Stamp>> answerTo(Ask ask, Duration limit) {
-        if (silent) {
-            return CompletableFuture.completedFuture(Stamp.NONE_AT_ALL);
+    /** Asks for values with nobody waiting, unless they have been asked for since {@code time}. */
+    void renewValues(long epoch, long time) {
+        if (time - values.lastAskedAt >= 0 && epoch != 0) {
+            synchronized (this) {
+                lastEpoch = epoch;
+                nextAsk(values);
+            }
         }
-        return limit.compareTo(longestWait) >= 0
-                ? ask.stamps()
-                : ask.limited().computeIfAbsent(Comparators.max(limit, leastWait), wait -> within(wait, ask));
     }
 
-    private CompletableFuture<List<Stamp>> within(Duration wait, Ask ask) {
-        CompletableFuture<List<Stamp>> stamps = ask.stamps().copy();
-        Timers.Timer timer = timers.after(wait, () -> {
-            reportGivingUp();
-            stamps.complete(Stamp.NONE_AT_ALL);
-        });
-        stamps.thenRun(timer::cancel);
-        return stamps;
+    /** From now on, asks for keys so often that a call which tolerates this lag need not wait. */
+    synchronized void keepKeysRecent(Duration lag) {
+        Duration third = lag.dividedBy(3).plusNanos(SPACING_NANOS / 2);
+        if (refreshInterval == null || third.compareTo(refreshInterval) < 0) {
+            refreshInterval = third;
+            refreshKeys(third);
+        }
     }
 
+    private synchronized void refreshKeys(Duration interval) {
+        if (interval.equals(refreshInterval)) {
+            if (lastEpoch != 0) {
+                nextAsk(keys);
+            }
+            timers.after(interval, () -> refreshKeys(interval));
+        }
+    }
+
+    /** The latest answer of this strength that confirmed the partition, or null if none has. */
     @Nullable
-    Proof proof(int partition) {
-        return proofs.get(partition);
+    Confirmation latest(Strength strength, int partition) {
+        return track(strength).confirmed.get(partition);
     }
 
-    /** Whether, for more than a moment, each ask has been given up or answered for only some partitions. */
-    boolean keepsFailing(long now) {
-        Long since = failingSince;
+    /** True if, for longer than {@link #LONGEST_WAIT}, no fence for values has confirmed all partitions in time. */
+    boolean valuesKeepFailing(long now) {
+        Long since = values.failingSince;
         return since != null && now - since > LONGEST_WAIT.toNanos();
     }
 
-    @GuardedBy("this")
-    private void noteFailing(boolean fails) {
-        if (!fails) {
-            failingSince = null;
-        } else if (failingSince == null) {
-            failingSince = timers.nanos();
-        }
-    }
-
-    /** The partition's stamp in a fence that is recent enough, or {@link Stamp#NONE}. */
-    Stamp recent(int partition, Demand demand) {
-        Proof last = proofs.get(partition);
-        return last != null && demand.isMetAt(last.askedAt()) ? last.stamp() : Stamp.NONE;
-    }
-
-    /** Asks, with nobody waiting, unless it has asked within that time. */
-    void renew(long epoch, long now, long intervalNanos) {
-        if (now - lastJoinedAt >= intervalNanos && epoch != 0) {
-            synchronized (this) {
-                lastEpoch = epoch;
-                join(epoch);
-            }
-        }
-    }
-
-    /** The feed names the daemon, so that it can be asked before any call has read from Redis. */
-    synchronized void heardOf(long epoch) {
-        lastEpoch = epoch;
-        if (silent
-                && sent.values().stream().allMatch(each -> each.ask().stamps().isDone())) {
-            // Only an answer ends the silence. Without this ask, the next call would be refused although the daemon is
-            // back.
-            join(epoch);
-        }
-    }
-
-    /** Names the daemon that was last heard of or asked. */
+    /** The epoch of the daemon that was last heard or asked, or zero. */
     synchronized long epoch() {
         return lastEpoch;
     }
 
-    /** From now on, asks often enough that a call which tolerates this lag finds an answer waiting. */
-    synchronized void keepRecent(Duration lag) {
-        Duration third = lag.dividedBy(3).plusNanos(SPACING_NANOS / 2);
-        if (refreshInterval == null || third.compareTo(refreshInterval) < 0) {
-            refreshInterval = third;
-            refresh(third);
-        }
+    private Track track(Strength strength) {
+        return strength == Strength.KEYS ? keys : values;
     }
 
-    private synchronized void refresh(Duration interval) {
-        if (!interval.equals(refreshInterval)) {
-            return;
+    private Ask nextAsk(Track track) {
+        if (keys.unsent == null && values.unsent == null) {
+            timers.after(Duration.ofNanos(Math.max(0, lastSentAt + SPACING_NANOS - timers.nanos())), this::send);
         }
-        if (lastEpoch != 0) {
-            join(lastEpoch);
+        if (track.unsent == null) {
+            track.unsent = new Ask();
+            track.lastAskedAt = timers.nanos();
         }
-        timers.after(interval, () -> refresh(interval));
+        epochToAsk = lastEpoch;
+        return track.unsent;
     }
 
-    @GuardedBy("this")
-    private Ask join(long epoch) {
-        if (unsent == null) {
-            Ask ask = new Ask(nonces.getAsLong(), new CompletableFuture<>(), new HashMap<>(2));
-            long untilSpaced = lastSentAt + SPACING_NANOS - timers.nanos();
-            timers.after(Duration.ofNanos(Math.max(0, untilSpaced)), () -> send(ask));
-            unsent = ask;
-            lastJoinedAt = timers.nanos();
+    private CompletableFuture<List<Stamp>> answerTo(Track track, Ask ask, Duration limit) {
+        if (track.silent) {
+            return CompletableFuture.completedFuture(Stamp.NONE_AT_ALL);
         }
-        unsentEpoch = epoch;
-        return unsent;
+        if (limit.compareTo(longestWait) >= 0) {
+            return ask.stamps;
+        }
+        return ask.limited.computeIfAbsent(Comparators.max(limit, leastWait), wait -> {
+            CompletableFuture<List<Stamp>> stamps = ask.stamps.copy();
+            timers.unlessDone(stamps, timers.nanos() + wait.toNanos(), () -> giveUp(track, stamps));
+            return stamps;
+        });
     }
 
-    private void send(Ask ask) {
-        long epoch;
-        Sent own;
-        boolean takesShortAnswer;
+    private void send() {
+        List<Message> messages = new ArrayList<>(2);
         synchronized (this) {
-            takesShortAnswer = heard.takesShortAnswer(timers.nanos());
-            unsent = null;
-            epoch = unsentEpoch;
             lastSentAt = timers.nanos();
-            own = new Sent(ask, lastSentAt);
-            forgetGivenUp();
-            sent.put(ask.nonce(), own);
-        }
-        giveUpIfDue(own);
-        redis.publish(filter.asks(), new Message.Ask(ask.nonce(), epoch, kind == Kind.VALUES, takesShortAnswer));
-    }
-
-    @GuardedBy("this")
-    private void forgetGivenUp() {
-        for (Iterator<Sent> oldestFirst = sent.values().iterator(); oldestFirst.hasNext(); ) {
-            Sent oldest = oldestFirst.next();
-            if (!oldest.ask().stamps().isDone() || lastSentAt - oldest.at() <= longestWait.toNanos()) {
-                return;
+            boolean takesShortAnswer = answers.takesShortAnswer(lastSentAt);
+            for (Track track : List.of(keys, values)) {
+                Ask ask = track.unsent;
+                if (ask != null) {
+                    long nonce = nonces.getAsLong();
+                    ask.sentAt = lastSentAt;
+                    track.unsent = null;
+                    track.sent.values().removeIf(old -> old.stamps.isDone() && isOverdue(old, lastSentAt));
+                    track.sent.put(nonce, ask);
+                    timers.after(Duration.ofNanos(nanosLeft(track, ask)), () -> giveUpIfDue(track, ask));
+                    messages.add(
+                            new Message.Ask(nonce, epochToAsk, track.strength == Strength.VALUES, takesShortAnswer));
+                }
             }
-            oldestFirst.remove();
         }
+        // Outside the lock, since an answer can arrive on this thread, and runs its callers' next steps.
+        messages.forEach(message -> redis.publish(filter.asks(), message));
     }
 
-    private void giveUpIfDue(Sent own) {
-        if (own.ask().stamps().isDone()) {
+    private void giveUpIfDue(Track track, Ask ask) {
+        if (ask.stamps.isDone()) {
             return;
         }
-        long left = nanosLeft(own);
+        long left = nanosLeft(track, ask);
         if (left > 0) {
-            timers.after(Duration.ofNanos(left), () -> giveUpIfDue(own));
+            timers.after(Duration.ofNanos(left), () -> giveUpIfDue(track, ask));
         } else {
-            fallSilent(own.at());
-            reportGivingUp();
-            own.ask().stamps().complete(Stamp.NONE_AT_ALL);
+            fallSilent(track);
+            giveUp(track, ask.stamps);
         }
     }
 
-    private synchronized long nanosLeft(Sent own) {
+    private synchronized long nanosLeft(Track track, Ask ask) {
         long now = timers.nanos();
-        return Math.min(longestWait.toNanos() - (now - own.at()), patience.nanos() - silenceSince(own, now));
+        return Math.min(longestWait.toNanos() - (now - ask.sentAt), track.timeout.nanos() - silence(ask, now));
     }
 
-    @GuardedBy("this")
-    private long silenceSince(Sent own, long now) {
-        return Math.min(now - own.at(), now - busyAt);
+    private boolean isOverdue(Ask ask, long now) {
+        return now - ask.sentAt >= longestWait.toNanos();
     }
 
-    private synchronized void fallSilent(long askedAt) {
-        noteFailing(true);
-        if (!silent) {
-            silent = true;
-            silentSince = askedAt;
-        } else if (!warned && askedAt - silentSince > WARN_AFTER_NANOS) {
-            warned = true;
+    /** How long this ask has had no sign of life from the daemon. */
+    private long silence(Ask ask, long now) {
+        return Math.min(now - ask.sentAt, now - busyAt);
+    }
+
+    private synchronized void fallSilent(Track track) {
+        long failingSince = noteFailure(track);
+        if (track.silent && !track.warned && timers.nanos() - failingSince > WARN_AFTER_NANOS) {
+            track.warned = true;
             LOG.warn(
                     "No daemon answers for filter '{}' in time. {}",
                     filter.filter(),
-                    kind == Kind.KEYS
+                    track.strength == Strength.KEYS
                             ? "Keys that it denies are loaded or refused."
                             : "Fresh reads load, and other values are loaded again every maxStaleness.");
         }
+        track.silent = true;
     }
 
-    /** A daemon cannot see for itself that its answers come too late to shield the database. */
-    private void reportGivingUp() {
-        long epoch;
-        synchronized (this) {
-            if (kind == Kind.VALUES || timers.nanos() - reportedAt < REPORT_INTERVAL_NANOS) {
-                return;
-            }
-            reportedAt = timers.nanos();
-            epoch = lastEpoch;
+    private long noteFailure(Track track) {
+        long since = requireNonNullElse(track.failingSince, timers.nanos());
+        track.failingSince = since;
+        return since;
+    }
+
+    /** The daemon is told of a fence for keys, since it cannot see that its answers come too late to reject keys. */
+    private void giveUp(Track track, CompletableFuture<List<Stamp>> stamps) {
+        if (track.strength == Strength.KEYS && isReportDue()) {
+            redis.publish(filter.asks(), new Message.GaveUp(epoch()));
         }
-        redis.publish(filter.asks(), new Message.GaveUp(epoch));
+        stamps.complete(Stamp.NONE_AT_ALL);
+    }
+
+    private synchronized boolean isReportDue() {
+        boolean isDue = timers.nanos() - reportedAt >= REPORT_INTERVAL_NANOS;
+        reportedAt = isDue ? timers.nanos() : reportedAt;
+        return isDue;
+    }
+
+    /** The feed has shown a daemon to be alive, which can now be asked although no call has read from Redis yet. */
+    synchronized void onDaemonHeard(long epoch) {
+        lastEpoch = epoch;
+        for (Track track : List.of(keys, values)) {
+            if (track.silent && track.sent.values().stream().allMatch(ask -> ask.stamps.isDone())) {
+                // Only an answer ends the silence. With no ask, the next call would be refused though the daemon is
+                // back.
+                nextAsk(track);
+            }
+        }
     }
 
     synchronized void onBusy(long epoch) {
         if (Stamp.sameTerm(epoch, lastEpoch)) {
             long now = timers.nanos();
-            sent.values().stream().findFirst().ifPresent(oldest -> patience.learn(silenceSince(oldest, now), now));
+            for (Track track : List.of(keys, values)) {
+                track.sent.values().stream()
+                        .findFirst()
+                        .ifPresent(oldest -> track.timeout.learn(silence(oldest, now), now));
+            }
             busyAt = now;
         }
     }
@@ -352,52 +344,57 @@ final class Fence {
     void onShortAnswer(ShortAnswer answer) {
         Optional<Message.Answer> whole;
         synchronized (this) {
-            whole = heard.expand(answer, timers.nanos());
-            if (whole.isEmpty() && !Collections.disjoint(sent.keySet(), answer.nonces())) {
-                // The daemon lives, so the wait begins anew. The answer to a later ask serves this one too.
-                busyAt = timers.nanos();
-                join(lastEpoch);
+            whole = answers.expand(answer, timers.nanos());
+            for (Track track : List.of(keys, values)) {
+                if (whole.isEmpty() && !Collections.disjoint(track.sent.keySet(), answer.nonces())) {
+                    // The daemon lives, so the wait starts again. The answer to the next ask serves this one too.
+                    busyAt = timers.nanos();
+                    nextAsk(track);
+                }
             }
         }
         whole.ifPresent(this::onAnswer);
     }
 
     void onAnswer(Message.Answer answer) {
+        List<Ask> served = new ArrayList<>();
         synchronized (this) {
-            heard.hear(answer);
+            answers.hear(answer);
+            for (Long nonce : answer.nonces()) {
+                takeAnswered(keys, nonce, answer.stamps(), served);
+                takeAnswered(values, nonce, answer.stamps(), served);
+            }
         }
-        for (long nonce : answer.nonces()) {
-            answered(nonce, answer.stamps()).forEach(ask -> ask.stamps().complete(answer.stamps()));
-        }
+        served.forEach(ask -> ask.stamps.complete(answer.stamps()));
     }
 
-    /** That ask and all before it; none if it was another process's. */
-    private synchronized List<Ask> answered(long nonce, List<Stamp> stamps) {
-        Sent own = sent.get(nonce);
-        if (own == null) {
-            return List.of();
+    /** If the nonce is one of this track's, moves its ask and all earlier ones to {@code served}. */
+    private void takeAnswered(Track track, Long nonce, List<Stamp> stamps, List<Ask> served) {
+        Ask ask = track.sent.get(nonce);
+        if (ask == null) {
+            return;
         }
-        List<Ask> served = new ArrayList<>();
-        for (Iterator<Sent> oldestFirst = sent.values().iterator(); sent.containsKey(nonce); oldestFirst.remove()) {
-            served.add(oldestFirst.next().ask());
+        for (Iterator<Ask> oldest = track.sent.values().iterator(); track.sent.containsKey(nonce); oldest.remove()) {
+            served.add(oldest.next());
         }
-
-        long now = timers.nanos();
-        long silence = silenceSince(own, now);
-        patience.learn(silence, now);
         for (int partition = 0; partition < stamps.size(); partition++) {
             if (!stamps.get(partition).equals(Stamp.NONE)) {
-                proofs.set(partition, new Proof(own.at(), stamps.get(partition)));
+                track.confirmed.set(partition, new Confirmation(ask.sentAt, stamps.get(partition)));
             }
         }
-        if (silence < patience.nanos() && now - own.at() < longestWait.toNanos()) {
-            if (warned) {
+        long now = timers.nanos();
+        track.timeout.learn(silence(ask, now), now);
+        if (silence(ask, now) < track.timeout.nanos() && !isOverdue(ask, now)) {
+            if (track.warned) {
                 LOG.info("The daemon answers for filter '{}' again.", filter.filter());
             }
-            silent = false;
-            warned = false;
+            track.silent = false;
+            track.warned = false;
         }
-        noteFailing(silent || stamps.contains(Stamp.NONE));
-        return served;
+        if (track.silent || stamps.contains(Stamp.NONE)) {
+            noteFailure(track);
+        } else {
+            track.failingSince = null;
+        }
     }
 }

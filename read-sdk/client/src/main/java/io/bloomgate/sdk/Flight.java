@@ -108,7 +108,7 @@ final class Flight {
     private volatile Timers.Timer replicaTimer = () -> {};
 
     /** Null unless the load reads a replica. */
-    private volatile Fence.@Nullable Proof replicaProof;
+    private volatile Fence.@Nullable Confirmation replicaProof;
 
     private volatile String unreadableLabel = Value.UNLABELLED;
 
@@ -167,7 +167,7 @@ final class Flight {
         }
         long lookedAt = shared.sequence().getAsLong();
         long askedAt = timers.nanos();
-        Fence.Proof proof = needsPrimary ? null : shared.replicas().proofFor(slot, load);
+        Fence.Confirmation proof = needsPrimary ? null : shared.replicas().proofFor(slot, load);
         lease.acquire(unreadableLabel, passOverMarker, proof == null ? null : proof.stamp())
                 .whenComplete((reply, failure) -> {
                     isWithoutRedis = failure != null;
@@ -259,7 +259,7 @@ final class Flight {
             end(new LookAgain());
             return;
         }
-        Fence.Proof proof = replicaProof;
+        Fence.Confirmation proof = replicaProof;
         Route route = proof == null ? Route.PRIMARY : Route.REPLICA;
         // A loader that hangs must not keep its key from every process for ever. It keeps its turn until it returns.
         Duration limit = shared.deadline().multipliedBy(DEADLINES_PER_LOAD);

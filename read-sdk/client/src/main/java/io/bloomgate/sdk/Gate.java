@@ -56,21 +56,18 @@ final class Gate {
     private final Entries entries;
     private final Hits hits;
     private final @Nullable Feed feed;
-    private final @Nullable Fence keyFence;
 
-    /** A cache with no filter has no {@code feed} and no {@code keyFence}. */
-    Gate(Timers timers, Entries entries, Hits hits, @Nullable Feed feed, @Nullable Fence keyFence) {
+    Gate(Timers timers, Entries entries, Hits hits, @Nullable Feed feed) {
         this.timers = timers;
         this.entries = entries;
         this.hits = hits;
         this.feed = feed;
-        this.keyFence = keyFence;
     }
 
     /** A value in this process that is current enough. */
     @Nullable
     Value heldNear(Slot slot, Demand demand, long now) {
-        Fence.Proof proof = hits.proof(slot);
+        Fence.Confirmation proof = hits.proof(slot);
         Reading.Hit held = hits.near(slot, now);
         return held != null && hits.meets(demand, held, proof, now) ? held.value() : null;
     }
@@ -85,7 +82,9 @@ final class Gate {
         Reading.Negative denial = mirrorDenial(slot);
         return denial != null
                 && denial.stamp()
-                        .covers(requireNonNull(keyFence).recent(slot.hash().partition(), demand));
+                        .covers(demand.stampIfMet(requireNonNull(feed)
+                                .fence()
+                                .latest(Fence.Strength.KEYS, slot.hash().partition())));
     }
 
     Inquiry inquire(Slot slot, Request request) {
@@ -121,8 +120,7 @@ final class Gate {
 
         /** Completes once there is a fence that is recent enough for a load from a replica, or none can be had. */
         CompletableFuture<?> awaitProof() {
-            Fence.Proof proof = hits.proof(slot);
-            if (awaitedValueFence || (proof != null && demand().isMetAt(proof.askedAt()))) {
+            if (awaitedValueFence || !demand().stampIfMet(hits.proof(slot)).equals(Stamp.NONE)) {
                 return CompletableFuture.completedFuture(null);
             }
             awaitedValueFence = true;
@@ -172,7 +170,7 @@ final class Gate {
         /** False if the near cache is of no use. */
         private boolean askNear(String unreadableLabel, CompletableFuture<Verdict> verdict) {
             long now = timers.nanos();
-            Fence.Proof proof = hits.proof(slot);
+            Fence.Confirmation proof = hits.proof(slot);
             Reading.Hit held = unreadableLabel.equals(Value.UNLABELLED) ? hits.near(slot, now) : null;
             if (held != null && hits.meets(demand(), held, proof, now)) {
                 verdict.complete(new Found(held.value(), true));
@@ -186,7 +184,7 @@ final class Gate {
         }
 
         private void askRedis(String unreadableLabel, boolean mirrorDenies, CompletableFuture<Verdict> verdict) {
-            Fence.Proof proof = hits.proof(slot);
+            Fence.Confirmation proof = hits.proof(slot);
             hits.read(slot, unreadableLabel, demand(), proof).whenComplete((reading, failure) -> {
                 if (reading instanceof Reading.Hit hit) {
                     judge(hit, proof, () -> askMirror(unreadableLabel, verdict), verdict);
@@ -215,7 +213,10 @@ final class Gate {
         }
 
         private void judge(
-                Reading.Hit hit, Fence.@Nullable Proof proof, Runnable lookAgain, CompletableFuture<Verdict> verdict) {
+                Reading.Hit hit,
+                Fence.@Nullable Confirmation proof,
+                Runnable lookAgain,
+                CompletableFuture<Verdict> verdict) {
             if (hits.meets(demand(), hit, proof, timers.nanos())) {
                 verdict.complete(new Found(hit.value(), false));
             } else if (awaitedValueFence || !hits.isWorthAFence(demand(), hit)) {
@@ -223,7 +224,7 @@ final class Gate {
             } else {
                 awaitValueFence(hit, () -> {
                     // A reading from before the fence may simply be older than it.
-                    Fence.Proof later = hits.proof(slot);
+                    Fence.Confirmation later = hits.proof(slot);
                     if (Objects.equals(later, proof) || hits.meets(demand(), hit, later, timers.nanos())) {
                         judge(hit, later, lookAgain, verdict);
                     } else {

@@ -21,29 +21,26 @@ final class Hits {
     private final Entries entries;
     private final DirectReads direct;
     private final @Nullable Feed feed;
-    private final @Nullable Fence fence;
+
     private final Duration maxStaleness;
     private final long renewalNanos;
 
-    Hits(
-            Timers timers,
-            Entries entries,
-            DirectReads direct,
-            @Nullable Feed feed,
-            @Nullable Fence valueFence,
-            Duration maxStaleness) {
+    Hits(Timers timers, Entries entries, DirectReads direct, @Nullable Feed feed, Duration maxStaleness) {
+
         this.timers = timers;
         this.entries = entries;
         this.direct = direct;
         this.feed = feed;
-        this.fence = valueFence;
+
         this.maxStaleness = maxStaleness;
         this.renewalNanos = maxStaleness.toNanos() / FENCES_PER_MAX_STALENESS;
     }
 
     /** To be taken before the value is read, or a later fence could overtake the reading. */
-    Fence.@Nullable Proof proof(Slot slot) {
-        return fence == null ? null : fence.proof(slot.hash().partition());
+    Fence.@Nullable Confirmation proof(Slot slot) {
+        return feed == null
+                ? null
+                : feed.fence().latest(Fence.Strength.VALUES, slot.hash().partition());
     }
 
     Reading.@Nullable Hit near(Slot slot, long now) {
@@ -52,12 +49,13 @@ final class Hits {
     }
 
     /** Reads Redis, and keeps a hit in this process. */
-    CompletableFuture<Reading> read(Slot slot, String unreadableLabel, Demand demand, Fence.@Nullable Proof proof) {
+    CompletableFuture<Reading> read(
+            Slot slot, String unreadableLabel, Demand demand, Fence.@Nullable Confirmation proof) {
         long askedAt = timers.nanos();
         NearCache.Section near = feed == null ? null : feed.near(slot, askedAt);
         long evictionsBefore = near == null ? 0 : near.evictions();
         boolean needsNoScript = feed == null || (near != null && !demand.isStrict() && feed.affirms(slot));
-        Stamp wanted = proof != null && demand.isMetAt(proof.askedAt()) ? proof.stamp() : Stamp.NONE;
+        Stamp wanted = demand.stampIfMet(proof);
         CompletableFuture<Reading> reading = needsNoScript && unreadableLabel.equals(Value.UNLABELLED)
                 ? direct.read(slot, near == null ? 0 : near.drops(), wanted)
                 : entries.read(slot, unreadableLabel);
@@ -71,20 +69,20 @@ final class Hits {
                 });
     }
 
-    boolean meets(Demand demand, Reading.Hit hit, Fence.@Nullable Proof proof, long now) {
-        if (fence == null) {
+    boolean meets(Demand demand, Reading.Hit hit, Fence.@Nullable Confirmation proof, long now) {
+        if (feed == null) {
             return true;
         }
         boolean meets = (proof != null && hit.stamp().covers(proof.stamp()) && demand.isMetAt(proof.askedAt(), hit))
                 || demand.isMetByAge(hit.value());
         if (meets) {
-            fence.renew(hit.stamp().epoch(), now, renewalNanos);
+            feed.fence().renewValues(hit.stamp().epoch(), now - renewalNanos);
         }
         return meets;
     }
 
     /** Whether a value that does not meet the demand may still be given, should its load fail. */
-    boolean mayFallBackOn(Demand demand, Reading.Hit hit, Fence.@Nullable Proof proof) {
+    boolean mayFallBackOn(Demand demand, Reading.Hit hit, Fence.@Nullable Confirmation proof) {
         return demand.allowsByAge(hit.value())
                 || (proof != null && hit.stamp().covers(proof.stamp()) && demand.allows(proof.askedAt(), hit));
     }

@@ -30,7 +30,7 @@ final class LagWatch {
     private final Timers timers;
     private final CacheStats stats;
     private final Feed feed;
-    private final Fence valueFence;
+
     private final Entries entries;
     private final Flights flights;
     private final LoaderLag lag;
@@ -40,18 +40,12 @@ final class LagWatch {
 
     private final AtomicBoolean isTrying = new AtomicBoolean();
 
-    LagWatch(
-            Timers timers,
-            CacheStats stats,
-            Feed feed,
-            Fence valueFence,
-            Entries entries,
-            Flights flights,
-            LoaderLag lag) {
+    LagWatch(Timers timers, CacheStats stats, Feed feed, Entries entries, Flights flights, LoaderLag lag) {
+
         this.timers = timers;
         this.stats = stats;
         this.feed = feed;
-        this.valueFence = valueFence;
+
         this.entries = entries;
         this.flights = flights;
         this.lag = lag;
@@ -111,8 +105,8 @@ final class LagWatch {
                 flights.join(slot, load, Flights.Reason.RETRY, Gate.ANY_VALUE).whenComplete((outcome, failure) -> {
                     if (outcome instanceof Flight.Loaded loaded && digest(slot, loaded.row()) != firstResult) {
                         // A change that explains the difference may still be on its way.
-                        valueFence
-                                .stamps(valueFence.epoch(), LONGEST_PAUSE)
+                        feed.fence()
+                                .askForValues(LONGEST_PAUSE)
                                 .thenAccept(stamps ->
                                         conclude(stamps.get(slot.hash().partition())));
                     } else if (failure == null && pause.compareTo(LONGEST_PAUSE) < 0) {

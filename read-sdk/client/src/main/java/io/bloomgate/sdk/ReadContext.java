@@ -19,7 +19,6 @@ import java.util.function.Supplier;
  * given what it needs.
  */
 final class ReadContext {
-    private record Filter(Feed feed, Fence fence, Fence valueFence) {}
 
     private final ReaderPort redis;
     private final Timers timers;
@@ -34,7 +33,7 @@ final class ReadContext {
     /** Nonces and lease tokens. They count up from a random number, so no other process uses them. */
     private final LongSupplier ids;
 
-    private final Map<String, Filter> filters = new ConcurrentHashMap<>();
+    private final Map<String, Feed> filters = new ConcurrentHashMap<>();
 
     ReadContext(ReaderPort redis, Timers timers, Random jitter, long randomId, Limits limits, SpotChecks spotChecks) {
         this.redis = redis;
@@ -58,20 +57,14 @@ final class ReadContext {
             Binding<K, V> binding,
             boolean fresh) {
         Layout filter = settings.filter();
-        Clearing clearing = new Clearing(
-                link, settings, filter == null ? null : follow(filter).feed(), ids);
+        Clearing clearing = new Clearing(link, settings, filter == null ? null : follow(filter), ids);
         return new TypedCache<>(newPath(settings, stats), clearing, cap, settings, stats, threads, binding, fresh);
     }
 
     Reporter newReporter(Layout layout, long reader, Supplier<String> name) {
-        Filter filter = follow(layout);
+        Feed feed = follow(layout);
         return new Reporter(
-                layout,
-                redis,
-                timers,
-                () -> filter.feed().isLive() ? filter.fence().epoch() : 0,
-                reader,
-                name);
+                layout, redis, timers, () -> feed.isLive() ? feed.fence().epoch() : 0, reader, name);
     }
 
     Announcements newAnnouncements(String keyPrefix) {
@@ -80,26 +73,18 @@ final class ReadContext {
 
     ReadPath newPath(CacheSettings settings, CacheStats stats) {
         Layout layout = settings.filter();
-        Filter filter = layout == null ? null : follow(layout);
-        Feed feed = filter == null ? null : filter.feed();
-        Fence fence = filter == null ? null : filter.fence();
-        Fence valueFence = filter == null ? null : filter.valueFence();
+        Feed feed = layout == null ? null : follow(layout);
+        Fence fence = feed == null ? null : feed.fence();
         Doubt doubt = layout == null ? null : doubtOf(layout, settings.name());
         if (fence != null && !settings.toleratedLag().isZero()) {
-            fence.keepRecent(settings.toleratedLag());
+            fence.keepKeysRecent(settings.toleratedLag());
         }
         BooleanSupplier doubted = doubt == null ? () -> false : doubt::holds;
         Entries entries = new Entries(redis, timers, jitter, settings, feed);
-        Hits hits = new Hits(
-                timers, entries, new DirectReads(redis, timers, entries), feed, valueFence, settings.maxStaleness());
-        Gate gate = new Gate(timers, entries, hits, feed, fence);
-        // The other half of the deadline is for the load, should no fence come.
-        Request.Fences fences = filter == null
-                ? null
-                : new Request.Fences(
-                        filter.fence(), filter.valueFence(), settings.deadline().dividedBy(2));
-        Requests requests = new Requests(timers, syncPoint, fences, settings);
-        ReplicaUse replicas = new ReplicaUse(timers, settings, feed, valueFence);
+        Hits hits = new Hits(timers, entries, new DirectReads(redis, timers, entries), feed, settings.maxStaleness());
+        Gate gate = new Gate(timers, entries, hits, feed);
+        Requests requests = new Requests(timers, syncPoint, fence, settings);
+        ReplicaUse replicas = new ReplicaUse(timers, settings, feed);
         LoaderLag lag = new LoaderLag(timers, feed == null ? new RecentChanges() : feed.recentChanges());
         Flights flights = new Flights(
                 timers,
@@ -119,9 +104,7 @@ final class ReadContext {
                         doubt,
                         stats,
                         message -> redis.publish(layout.asks(), message));
-        LagWatch lagWatch = filter == null
-                ? null
-                : new LagWatch(timers, stats, filter.feed(), filter.valueFence(), entries, flights, lag);
+        LagWatch lagWatch = feed == null ? null : new LagWatch(timers, stats, feed, entries, flights, lag);
         Reloads reloads = new Reloads(timers, settings.deadline());
         return new ReadPath(
                 entries,
@@ -138,45 +121,42 @@ final class ReadContext {
     CompletableFuture<Void> sync() {
         syncPoint.mark();
         return CompletableFuture.allOf(filters.values().stream()
-                .map(Filter::valueFence)
+                .map(Feed::fence)
                 .filter(fence -> fence.epoch() != 0)
-                .map(fence -> fence.stamps(fence.epoch(), Fence.LONGEST_WAIT))
+                .map(fence -> fence.askForValues(Fence.LONGEST_WAIT))
                 .toArray(CompletableFuture<?>[]::new));
     }
 
     /** Asks each filter for a fence for values, with nobody waiting, unless it has been asked since that time. */
     void askFencesSince(long time) {
-        long now = timers.nanos();
-        filters.values().stream().map(Filter::valueFence).forEach(fence -> fence.renew(fence.epoch(), now, now - time));
+
+        filters.values().stream().map(Feed::fence).forEach(fence -> fence.renewValues(fence.epoch(), time));
     }
 
     Doubt doubtOf(Layout filter, String cache) {
-        return follow(filter).feed().doubtOf(cache);
+        return follow(filter).doubtOf(cache);
     }
 
     /** The lock keeps a second cache from using the feed before it has been subscribed to. */
-    private synchronized Filter follow(Layout layout) {
-        Filter filter = filters.get(layout.filter());
-        if (filter == null) {
-            Fence fence = new Fence(Fence.Kind.KEYS, layout, redis, timers, ids, fenceWait);
-            Fence valueFence = new Fence(Fence.Kind.VALUES, layout, redis, timers, ids, fenceWait);
-            Feed feed = new Feed(
-                    layout, redis, timers, ids, fence, valueFence, new Mirror(layout, redis, mirrorBudget), near);
-            filter = new Filter(feed, fence, valueFence);
-            filters.put(layout.filter(), filter);
+    private synchronized Feed follow(Layout layout) {
+        Feed feed = filters.get(layout.filter());
+        if (feed == null) {
+            Fence fence = new Fence(layout, redis, timers, ids, fenceWait);
+            feed = new Feed(layout, redis, timers, ids, fence, new Mirror(layout, redis, mirrorBudget), near);
+            filters.put(layout.filter(), feed);
             redis.listen(layout.feed(), feed::onMessage);
         }
-        return filter;
+        return feed;
     }
 
     /** For each filter in use, whether its daemon is being heard. */
     Map<String, Boolean> daemonsHeard() {
-        return Map.copyOf(Maps.transformValues(filters, filter -> filter.feed().isLive()));
+        return Map.copyOf(Maps.transformValues(filters, Feed::isLive));
     }
 
     Map<String, String> doubtedCaches() {
         Map<String, String> all = new HashMap<>();
-        filters.values().forEach(filter -> all.putAll(filter.feed().doubtedCaches()));
+        filters.values().forEach(feed -> all.putAll(feed.doubtedCaches()));
         return Map.copyOf(all);
     }
 }

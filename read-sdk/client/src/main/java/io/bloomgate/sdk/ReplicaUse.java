@@ -20,15 +20,15 @@ final class ReplicaUse {
     private final Timers timers;
     private final CacheSettings settings;
     private final @Nullable Feed feed;
-    private final @Nullable Fence valueFence;
+
     private final AtomicBoolean saidThatNoneIsListed = new AtomicBoolean();
     private volatile long pausedUntil;
 
-    ReplicaUse(Timers timers, CacheSettings settings, @Nullable Feed feed, @Nullable Fence valueFence) {
+    ReplicaUse(Timers timers, CacheSettings settings, @Nullable Feed feed) {
         this.timers = timers;
         this.settings = settings;
         this.feed = feed;
-        this.valueFence = valueFence;
+
         this.pausedUntil = timers.nanos();
     }
 
@@ -46,9 +46,12 @@ final class ReplicaUse {
     }
 
     /** The fence as of which a replica's answer would be current. Null if the primary must be read. */
-    Fence.@Nullable Proof proofFor(Slot slot, Load load) {
-        Fence.Proof proof =
-                isOpenTo(load) ? requireNonNull(valueFence).proof(slot.hash().partition()) : null;
+    Fence.@Nullable Confirmation proofFor(Slot slot, Load load) {
+        Fence.Confirmation proof = isOpenTo(load)
+                ? requireNonNull(feed)
+                        .fence()
+                        .latest(Fence.Strength.VALUES, slot.hash().partition())
+                : null;
         return proof != null
                         && timers.nanos() - proof.askedAt()
                                 <= settings.maxStaleness().toNanos()
@@ -58,8 +61,9 @@ final class ReplicaUse {
 
     /** The partition's stamp in a fence that is asked for from now on, or {@link Stamp#NONE}. */
     CompletableFuture<Stamp> newFence(Slot slot) {
-        Fence fence = requireNonNull(valueFence);
-        return fence.stamps(fence.epoch(), settings.deadline().dividedBy(4))
+        return requireNonNull(feed)
+                .fence()
+                .askForValues(settings.deadline().dividedBy(4))
                 .thenApply(stamps -> stamps.get(slot.hash().partition()));
     }
 

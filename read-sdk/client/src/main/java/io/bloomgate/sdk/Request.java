@@ -14,14 +14,9 @@ import org.jspecify.annotations.Nullable;
  * one, from any thread.
  */
 final class Request {
-    /**
-     * A cache's fences, which it lacks if it has no filter.
-     *
-     * @param limit how long a call waits for one
-     */
-    record Fences(Fence keys, Fence values, Duration limit) {}
 
-    private final @Nullable Fences fences;
+    private final @Nullable Fence fence;
+    private final Duration limit;
     private final Demand demand;
     private boolean confirmsAbsence = true;
     private boolean sharesEarlierAsks;
@@ -30,8 +25,9 @@ final class Request {
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forValues = new AtomicReference<>();
 
     /** @param toleratedLag how recent an earlier fence must be to confirm "absent"; null if none will do */
-    Request(@Nullable Fences fences, Demand demand, @Nullable Demand toleratedLag) {
-        this.fences = fences;
+    Request(@Nullable Fence fence, Duration limit, Demand demand, @Nullable Demand toleratedLag) {
+        this.fence = fence;
+        this.limit = limit;
         this.demand = demand;
         this.toleratedLag = toleratedLag;
     }
@@ -61,34 +57,35 @@ final class Request {
         if (!confirmsAbsence) {
             return CompletableFuture.completedFuture(Stamp.NONE);
         }
-        Fence fence = requireNonNull(fences).keys();
-        Stamp recent = toleratedLag == null ? Stamp.NONE : fence.recent(partition, toleratedLag);
+
+        Stamp recent = toleratedLag == null
+                ? Stamp.NONE
+                : toleratedLag.stampIfMet(requireNonNull(fence).latest(Fence.Strength.KEYS, partition));
         return !recent.equals(Stamp.NONE) && recent.epoch() == epoch
                 ? CompletableFuture.completedFuture(recent)
-                : askOnce(fence, forKeys, epoch).thenApply(stamps -> stamps.get(partition));
+                : askOnce(Fence.Strength.KEYS, forKeys, epoch).thenApply(stamps -> stamps.get(partition));
     }
 
     /** Completes when the fence has its answer, or has been given up. */
     CompletableFuture<List<Stamp>> valueFence(long epoch) {
-        return askOnce(requireNonNull(fences).values(), forValues, epoch);
+        return askOnce(Fence.Strength.VALUES, forValues, epoch);
     }
 
     /** Completes when a fence that is late enough for a cached value has its answer, or has been given up. */
     CompletableFuture<?> fenceForHit(long epoch) {
         return sharesEarlierAsks
-                ? requireNonNull(fences).values().stampsSince(demand.needed(), epoch, fences.limit())
+                ? requireNonNull(fence).askForValuesSince(demand.needed(), epoch, limit)
                 : valueFence(epoch);
     }
 
     /** Like {@link #valueFence(long)}, of the daemon that was last heard. */
     CompletableFuture<?> valueFence() {
-        return valueFence(requireNonNull(fences).values().epoch());
+        return valueFence(requireNonNull(fence).epoch());
     }
 
     private CompletableFuture<List<Stamp>> askOnce(
-            Fence fence, AtomicReference<@Nullable CompletableFuture<List<Stamp>>> asked, long epoch) {
-        return requireNonNull(asked.updateAndGet(earlier -> earlier != null
-                ? earlier
-                : fence.stamps(epoch, requireNonNull(fences).limit())));
+            Fence.Strength strength, AtomicReference<@Nullable CompletableFuture<List<Stamp>>> asked, long epoch) {
+        return requireNonNull(asked.updateAndGet(
+                earlier -> earlier != null ? earlier : requireNonNull(fence).ask(strength, epoch, limit)));
     }
 }

@@ -1,19 +1,23 @@
 package io.bloomgate.sdk;
 
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Makes one cache's {@link Request}s. */
 final class Requests {
     private final Timers timers;
     private final SyncPoint syncPoint;
-    private final Request.@Nullable Fences fences;
+    private final @Nullable Fence fence;
+    private final Duration fenceLimit;
     private final long maxStalenessNanos;
     private final long toleratedLagNanos;
 
-    Requests(Timers timers, SyncPoint syncPoint, Request.@Nullable Fences fences, CacheSettings settings) {
+    Requests(Timers timers, SyncPoint syncPoint, @Nullable Fence fence, CacheSettings settings) {
         this.timers = timers;
         this.syncPoint = syncPoint;
-        this.fences = fences;
+        this.fence = fence;
+        // The other half of the deadline is for the load, should no fence come.
+        this.fenceLimit = settings.deadline().dividedBy(2);
         this.maxStalenessNanos = settings.maxStaleness().toNanos();
         this.toleratedLagNanos = settings.toleratedLag().toNanos();
     }
@@ -21,15 +25,15 @@ final class Requests {
     Request begin(boolean fresh) {
         long now = timers.nanos();
         return fresh
-                ? new Request(fences, new Demand(now, true, now), null)
-                : new Request(fences, ordinary(now), toleratedLag(now));
+                ? new Request(fence, fenceLimit, new Demand(now, true, now), null)
+                : new Request(fence, fenceLimit, ordinary(now), toleratedLag(now));
     }
 
     /** Shows every commit from before that time, and what a sync demands. The cache must have a filter. */
     Request currentAsOf(long time) {
         Demand synced = syncPoint.demand(timers.nanos(), 0, true);
         long asOf = synced.isStrict() ? Timers.later(time, synced.needed()) : time;
-        return new Request(fences, new Demand(asOf, true, asOf), null).sharingEarlierAsks();
+        return new Request(fence, fenceLimit, new Demand(asOf, true, asOf), null).sharingEarlierAsks();
     }
 
     /**
@@ -37,9 +41,9 @@ final class Requests {
      * announced write would empty the cache, so only {@code maxStaleness} holds then.
      */
     Demand ordinary(long now) {
-        return fences == null
+        return fence == null
                 ? new Demand(now - maxStalenessNanos, false, now)
-                : syncPoint.demand(now, maxStalenessNanos, !fences.values().keepsFailing(now));
+                : syncPoint.demand(now, maxStalenessNanos, !fence.valuesKeepFailing(now));
     }
 
     /** Null if the cache tolerates none. */

@@ -27,10 +27,11 @@ class FenceTest implements RedisPort {
     private static final List<Stamp> STAMPS = Collections.nCopies(Layout.PARTITIONS, new Stamp(EPOCH, 1));
 
     private final ManualTimers timers = new ManualTimers();
-    private final Fence fence = new Fence(
-            Fence.Kind.KEYS, new Layout("posts"), this, timers, new AtomicLong()::incrementAndGet, ofMillis(100));
+    private final Fence fence =
+            new Fence(new Layout("posts"), this, timers, new AtomicLong()::incrementAndGet, ofMillis(100));
     private final List<Long> nonces = new ArrayList<>();
     private final List<Boolean> tookShortAnswers = new ArrayList<>();
+    private final List<Boolean> wereForValues = new ArrayList<>();
     private int reportsOfGivingUp;
 
     @Test
@@ -76,7 +77,7 @@ class FenceTest implements RedisPort {
 
     @Test
     void aBusyDaemonIsNotWaitedForBeyondACallsLimitOrThreeSeconds() {
-        CompletableFuture<List<Stamp>> hurried = fence.stamps(EPOCH, ofMillis(500));
+        CompletableFuture<List<Stamp>> hurried = fence.ask(Fence.Strength.KEYS, EPOCH, ofMillis(500));
         CompletableFuture<List<Stamp>> patient = ask();
         stayBusy(ofMillis(500));
         assertThat(hurried).isCompletedWithValue(Stamp.NONE_AT_ALL);
@@ -99,8 +100,49 @@ class FenceTest implements RedisPort {
         assertThat(asks.get(2)).isNotDone();
     }
 
+    @Test
+    void bothStrengthsGoOutTogetherAndAtMostEveryFiveMilliseconds() {
+        ask();
+        timers.pass(ofMillis(1));
+        ask();
+        askForValues();
+        timers.pass(ofMillis(4));
+        assertThat(nonces).hasSize(1);
+
+        timers.pass(ofMillis(1));
+        assertThat(wereForValues).containsExactly(false, false, true);
+    }
+
+    @Test
+    void anAnswerForKeysConfirmsNoValue() {
+        CompletableFuture<List<Stamp>> values = askForValues();
+        timers.pass(ofMillis(10));
+
+        assertThat(answeredAfter(ofMillis(10))).isEqualTo(STAMPS);
+        assertThat(values).isNotDone();
+        assertThat(fence.latest(Fence.Strength.VALUES, 0)).isNull();
+    }
+
+    @Test
+    void aFenceForValuesThatFailsOrIsGivenUpCostsNoRejection() {
+        askForValues();
+        timers.pass(ofMillis(200));
+        assertThat(askForValues()).isCompletedWithValue(Stamp.NONE_AT_ALL);
+        CompletableFuture<List<Stamp>> keys = ask();
+        timers.pass(ofMillis(10));
+        fence.onAnswer(new Message.Answer(Stamp.NONE_AT_ALL, List.of(nonces.get(wereForValues.lastIndexOf(true)))));
+        fence.onAnswer(new Message.Answer(STAMPS, List.of(nonces.get(wereForValues.lastIndexOf(false)))));
+
+        assertThat(keys).isCompletedWithValue(STAMPS);
+        assertThat(reportsOfGivingUp).isZero();
+    }
+
+    private CompletableFuture<List<Stamp>> askForValues() {
+        return fence.ask(Fence.Strength.VALUES, EPOCH, ofSeconds(30));
+    }
+
     private CompletableFuture<List<Stamp>> ask() {
-        return fence.stamps(EPOCH, ofSeconds(30));
+        return fence.ask(Fence.Strength.KEYS, EPOCH, ofSeconds(30));
     }
 
     private List<Stamp> answeredAfter(Duration delay) {
@@ -147,6 +189,7 @@ class FenceTest implements RedisPort {
     public void publish(String channel, Message message) {
         if (message instanceof Message.Ask ask) {
             nonces.add(ask.nonce());
+            wereForValues.add(ask.forValues());
             tookShortAnswers.add(ask.takesShortAnswer());
         } else {
             reportsOfGivingUp++;
