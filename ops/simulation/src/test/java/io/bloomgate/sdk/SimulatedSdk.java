@@ -135,7 +135,7 @@ public final class SimulatedSdk {
         Slot slot = path.slot(Key.of(IntegerKey.encode(key)));
         Optional<Value> atOnce = fresh ? null : path.answerAtOnce(slot);
         return (atOnce == null
-                        ? path.call(slot, load, deadline, Value.UNLABELLED, path.begin(fresh))
+                        ? path.call(slot, load, deadline, Value.UNLABELLED, path.begin(fresh)).resultByDeadline()
                         : CompletableFuture.completedFuture(atOnce))
                 .thenApply(value -> value.map(Value::bytes));
     }

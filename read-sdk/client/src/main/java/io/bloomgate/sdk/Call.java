@@ -74,22 +74,35 @@ final class Call {
         this.sequenceAtStart = shared.flights().sequenceNow();
     }
 
-    CompletableFuture<Optional<Value>> start() {
+    Call start() {
         look();
-        return withDeadline();
+        return this;
     }
 
     /** Asks neither the filter nor the cache, and only loads, under the cap. */
-    CompletableFuture<Optional<Value>> startUncached() {
+    Call startUncached() {
         loadAlone();
-        return withDeadline();
+        return this;
     }
 
-    private CompletableFuture<Optional<Value>> withDeadline() {
+    /** The result, with no timer. Whoever waits for it must cancel it or call {@link #expire} at the deadline. */
+    CompletableFuture<Optional<Value>> result() {
+        return result;
+    }
+
+    /** The result, which completes by the deadline. */
+    CompletableFuture<Optional<Value>> resultByDeadline() {
         if (!result.isDone()) {
-            timers.unlessDone(result, deadline, () -> fail(new DeadlineException(shared.settings())));
+            timers.unlessDone(result, deadline, this::expire);
         }
         return result;
+    }
+
+    /** Ends this operation with the best answer that it has so far, or else with a {@link DeadlineException}. */
+    void expire() {
+        if (!result.isDone()) {
+            fail(new DeadlineException(shared.settings()));
+        }
     }
 
     private Duration timeLeft() {

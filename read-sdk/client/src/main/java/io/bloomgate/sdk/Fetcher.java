@@ -108,23 +108,34 @@ final class Fetcher<V> {
             this.deadline = deadline;
         }
 
-        private CompletableFuture<Optional<Value>> begin(String unreadableLabel) {
+        private Call begin(String unreadableLabel) {
             return path.call(slot, load, deadline, unreadableLabel, request);
         }
 
         Optional<V> await(String unreadableLabel) {
-            Optional<Value> found = Fetcher.this.await(begin(unreadableLabel), deadline);
-            return found.flatMap(value -> binding.decode(value).or(() -> await(value.label())));
+            CompletableFuture<Optional<Value>> result = begin(unreadableLabel).result();
+            try {
+                return Fetcher.this
+                        .await(result, deadline)
+                        .flatMap(value -> binding.decode(value).or(() -> await(value.label())));
+            } finally {
+                // This thread keeps the deadline, so the operation has no timer to end it.
+                result.cancel(false);
+            }
         }
 
         CompletableFuture<Optional<V>> async(String unreadableLabel) {
             CompletableFuture<Optional<V>> answer = new CompletableFuture<>();
             // The answer's continuations may read again, on a thread of the SDK.
             floor = ReadFloor.get();
-            decodeLater(unreadableLabel, answer);
+            Call call = begin(unreadableLabel);
+            decodeLater(call.result(), answer);
             if (!answer.isDone()) {
-                // The deadline must hold even if other callers' continuations block every callback thread.
-                threads.unlessAnswered(answer, deadline + BACKSTOP_DELAY.toNanos(), () -> failLate(answer));
+                threads.unlessAnswered(answer, deadline, () -> {
+                    call.expire();
+                    // The deadline must hold even if other callers' continuations block every callback thread.
+                    threads.unlessAnswered(answer, deadline + BACKSTOP_DELAY.toNanos(), () -> failLate(answer));
+                });
             }
             return answer;
         }
@@ -139,8 +150,7 @@ final class Fetcher<V> {
             }
         }
 
-        private void decodeLater(String unreadableLabel, CompletableFuture<Optional<V>> answer) {
-            CompletableFuture<Optional<Value>> call = begin(unreadableLabel);
+        private void decodeLater(CompletableFuture<Optional<Value>> call, CompletableFuture<Optional<V>> answer) {
             call.whenCompleteAsync(
                     (found, failure) -> {
                         if (failure == null) {
@@ -156,7 +166,7 @@ final class Fetcher<V> {
             try {
                 Optional<V> decoded = found.flatMap(binding::decode);
                 if (found.isPresent() && decoded.isEmpty()) {
-                    decodeLater(found.get().label(), answer);
+                    decodeLater(begin(found.get().label()).resultByDeadline(), answer);
                 } else {
                     ReadFloor.carry(floor, () -> answer.complete(decoded));
                 }

@@ -110,7 +110,8 @@ final class LookupOnCaller<V> implements CallerLookup<V> {
         CallerLoad load = newLoad(slot.key());
         CompletableFuture<Optional<Value>> call = uncached
                 ? path.callUncached(slot, load, deadline)
-                : path.call(slot, load, deadline, unreadableLabel, fetcher.begin(fresh));
+                : path.call(slot, load, deadline, unreadableLabel, fetcher.begin(fresh))
+                        .resultByDeadline();
         boolean gaveUp = awaitTurnOrAnswer(load, call, deadline);
         Route route = load.takeTurnOrWithdraw();
         wasDenied = load.wasDenied();

@@ -58,14 +58,13 @@ final class ReadPath {
     }
 
     /**
-     * Completes by the deadline.
+     * Starts a read that {@link #answerAtOnce} could not answer.
      *
      * @param deadline in the nanoseconds of {@link Timers}
      * @param unreadableLabel of a cached value to treat as a miss, or {@link Value#UNLABELLED}
      * @param request {@linkplain #begin begun} for this call, or for all keys of its {@code getAll}
      */
-    CompletableFuture<Optional<Value>> call(
-            Slot slot, Load load, long deadline, String unreadableLabel, Request request) {
+    Call call(Slot slot, Load load, long deadline, String unreadableLabel, Request request) {
         return new Call(forCalls, gate.inquire(slot, request), load, deadline, unreadableLabel).start();
     }
 
@@ -73,7 +72,8 @@ final class ReadPath {
     CompletableFuture<Optional<Value>> callUncached(Slot slot, Load load, long deadline) {
         stats.record(Event.OVERRULED_REJECTION);
         return new Call(forCalls, gate.inquire(slot, requests.begin(false)), load, deadline, Value.UNLABELLED)
-                .startUncached();
+                .startUncached()
+                .resultByDeadline();
     }
 
     /** The cached value if it is current enough, with no load. */

@@ -113,12 +113,12 @@ final class RedisSession {
             room.release();
             return CompletableFuture.failedFuture(unroutable);
         }
-        timers.unlessDone(
-                reply,
-                timers.nanos() + timeout.toNanos(),
+        Timers.Timer timer = timers.after(
+                timeout,
                 () -> reply.completeExceptionally(
                         new RedisCommandTimeoutException("No reply within " + timeout.toMillis() + " ms.")));
         return reply.whenComplete((value, failure) -> {
+            timer.cancel();
             room.release();
             // Lettuce holds on to a command that has timed out, until it is answered or its connection is closed.
             if (failure instanceof RedisCommandTimeoutException

@@ -5,6 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.netty.util.HashedWheelTimer;
+import io.netty.util.Timeout;
+import io.netty.util.TimerTask;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -15,7 +18,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -23,9 +25,15 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
-/** The SDK's threads. Users' code runs on the loader and callback threads only, so it cannot stall a timer or Redis. */
+/**
+ * The SDK's threads. Users' code runs only on the loader and callback threads, so it cannot stall a timer or Redis.
+ *
+ * <p>Short delays, such as the 5 ms between fences, need an exact timer. Timeouts go on a timer wheel instead: every
+ * call and command sets one and nearly always cancels it, and the exact timer's lock would halve the rate of
+ * asynchronous reads.
+ */
 final class Threads implements Timers {
-    /** For a longer timer, the watchdog is exact enough. */
+    /** From this delay on, the wheel's 10 ms are exact enough. */
     private static final Duration LONGEST_EXACT = Duration.ofMillis(250);
 
     private static final Duration NO_LIMIT = Duration.ofDays(1);
@@ -34,8 +42,7 @@ final class Threads implements Timers {
 
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
-    private final Watchdog watchdog = new Watchdog();
-    private final ScheduledExecutorService ticks = Executors.newSingleThreadScheduledExecutor(named("timeouts"));
+    private final HashedWheelTimer wheel = new HashedWheelTimer(named("timeouts"), 10, MILLISECONDS);
 
     // The load cap bounds this pool.
     private final ExecutorService loaders = Executors.newCachedThreadPool(named("loader-%d"));
@@ -46,10 +53,23 @@ final class Threads implements Timers {
     private final RunningLoaders running = new RunningLoaders();
     private volatile boolean closed;
 
+    /** The timeout of a future that a caller waits for. {@link #close} finds these on the wheel, and fails them. */
+    private record CallerTimeout(CompletableFuture<?> future, Runnable onLate) implements TimerTask {
+        @Override
+        public void run(Timeout timeout) {
+            onLate.run();
+        }
+
+        void failAsClosed() {
+            future.completeExceptionally(
+                    new CompletionException(new BloomgateException("Bloomgate was closed.", null)));
+        }
+    }
+
     Threads(Supplier<UnaryOperator<Runnable>> loaderContext) {
         this.loaderContext = loaderContext;
         timer.setRemoveOnCancelPolicy(true);
-        ticks.scheduleWithFixedDelay(() -> watchdog.tick(nanos()), 0, Watchdog.TICK.toMillis(), MILLISECONDS);
+        wheel.start();
     }
 
     static ThreadFactory named(String name) {
@@ -77,26 +97,32 @@ final class Threads implements Timers {
     @Override
     public Timer after(Duration delay, Runnable task) {
         if (delay.compareTo(LONGEST_EXACT) >= 0) {
-            CompletableFuture<Void> cancelled = new CompletableFuture<>();
-            unlessDone(cancelled, nanos() + delay.toNanos(), task);
-            return () -> cancelled.complete(null);
+            return onWheel(timeout -> task.run(), delay.toNanos());
         }
         Future<?> scheduled = timer.schedule(task, delay.toNanos(), NANOSECONDS);
         return () -> scheduled.cancel(false);
     }
 
-    @Override
-    public void unlessDone(CompletableFuture<?> future, long deadline, Runnable task) {
-        if (!closed) {
-            watchdog.watch(future, deadline, task, false);
-        }
+    /** Like {@link #unlessDone}, for a future that a caller holds. It fails at {@link #close}, when all timers stop. */
+    void unlessAnswered(CompletableFuture<?> future, long deadline, Runnable task) {
+        Timer timeout = watch(future, deadline - nanos(), task);
+        future.whenComplete((value, failure) -> timeout.cancel());
     }
 
-    /** The same for a future that a caller has. It fails at {@link #close}, after which no timer would end it. */
-    void unlessAnswered(CompletableFuture<?> future, long deadline, Runnable task) {
-        watchdog.watch(future, deadline, task, true);
+    private Timer watch(CompletableFuture<?> future, long delayNanos, Runnable task) {
+        CallerTimeout caller = new CallerTimeout(future, task);
+        Timer timeout = onWheel(caller, delayNanos);
         if (closed) {
-            failCallers();
+            caller.failAsClosed();
+        }
+        return timeout;
+    }
+
+    private Timer onWheel(TimerTask task, long delayNanos) {
+        try {
+            return wheel.newTimeout(task, delayNanos, NANOSECONDS)::cancel;
+        } catch (IllegalStateException stopped) {
+            return () -> {};
         }
     }
 
@@ -121,12 +147,16 @@ final class Threads implements Timers {
         return callbacks;
     }
 
-    /** Waits for a future that nobody else does. It fails at {@link #close}. */
+    /** Waits for a future that only this caller holds. It fails at {@link #close}. */
     <T> T await(CompletableFuture<T> own, long deadline)
             throws InterruptedException, ExecutionException, TimeoutException {
         checkOpen();
-        failAtClose(own);
-        return own.get(deadline - nanos(), NANOSECONDS);
+        Timer untilClose = watch(own, NO_LIMIT.toNanos(), () -> {});
+        try {
+            return own.get(deadline - nanos(), NANOSECONDS);
+        } finally {
+            untilClose.cancel();
+        }
     }
 
     /** Waits for a future that has a time limit of its own, however it ends. */
@@ -177,17 +207,15 @@ final class Threads implements Timers {
         unlessAnswered(future, nanos() + NO_LIMIT.toNanos(), () -> {});
     }
 
-    private void failCallers() {
-        watchdog.takeCallers()
-                .forEach(future -> future.completeExceptionally(
-                        new CompletionException(new BloomgateException("Bloomgate was closed.", null))));
-    }
-
     void close() {
         closed = true;
-        failCallers();
+        for (Timeout pending : wheel.stop()) {
+            if (pending.task() instanceof CallerTimeout caller) {
+                caller.failAsClosed();
+            }
+        }
         timer.shutdownNow();
-        ticks.shutdownNow();
+
         loaders.shutdownNow();
         callbacks.shutdownNow();
     }

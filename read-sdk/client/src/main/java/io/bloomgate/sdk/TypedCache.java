@@ -135,6 +135,7 @@ final class TypedCache<K, V> implements GatedCache<K, V> {
                 key.unreadableLabel().equals(Value.UNLABELLED) ? fetcher.answerAtOnce(key.slot(), fresh) : null;
         CompletableFuture<Optional<Value>> found = atOnce == null
                 ? path.call(key.slot(), key.load(), deadline, key.unreadableLabel(), request)
+                        .resultByDeadline()
                 : CompletableFuture.completedFuture(atOnce);
         found.whenComplete((value, failure) -> key.load().unblockBatch());
         return found;

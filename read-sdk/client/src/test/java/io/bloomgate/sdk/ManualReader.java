@@ -94,7 +94,12 @@ final class ManualReader implements ReaderPort {
         Optional<Value> atOnce = fresh ? null : cache.answerAtOnce(slot);
         return (atOnce == null
                         ? cache.call(
-                                slot, load, timers.nanos() + DEADLINE.toNanos(), Value.UNLABELLED, cache.begin(fresh))
+                                        slot,
+                                        load,
+                                        timers.nanos() + DEADLINE.toNanos(),
+                                        Value.UNLABELLED,
+                                        cache.begin(fresh))
+                                .resultByDeadline()
                         : CompletableFuture.completedFuture(atOnce))
                 .thenApply(found -> found.map(value -> new String(value.bytes(), UTF_8)));
     }

@@ -242,11 +242,12 @@ class StalenessTest {
         Request nested = cache.beginCurrentAsOf(reader.timers.nanos());
 
         Optional<Value> found = reader.await(cache.call(
-                cache.slot(ManualReader.key(ID)),
-                loading("new"),
-                reader.timers.nanos() + ManualReader.DEADLINE.toNanos(),
-                Value.UNLABELLED,
-                nested));
+                        cache.slot(ManualReader.key(ID)),
+                        loading("new"),
+                        reader.timers.nanos() + ManualReader.DEADLINE.toNanos(),
+                        Value.UNLABELLED,
+                        nested)
+                .resultByDeadline());
 
         assertThat(found.orElseThrow().bytes()).asString(UTF_8).isEqualTo("new");
     }
