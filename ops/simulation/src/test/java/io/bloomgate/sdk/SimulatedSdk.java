@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 /** The real read path on a virtual clock. It lives in this package to reach classes that users cannot. */
 public final class SimulatedSdk {
     public static final int MAX_LOADS = 2;
-    public static final Duration DEADLINE = Lease.LENGTH.plusSeconds(1);
+    public static final Duration DEADLINE = LoadLease.LENGTH.plusSeconds(1);
 
     private static final int UNCONFIRMED_LOADS_PER_SECOND = 2;
     private static final int LOADS_PER_KEY_PER_SECOND = 5;
@@ -27,7 +27,7 @@ public final class SimulatedSdk {
 
     private final Timers timers;
     private final CacheStats stats = new CacheStats();
-    private final ReadContext context;
+    private final SdkCore context;
     private final ReadPath path;
 
     public SimulatedSdk(Node node, ReaderPort redis, Layout filter, long seed, Duration maxStaleness) {
@@ -44,7 +44,7 @@ public final class SimulatedSdk {
         };
         Random random = new Random(seed);
         // Some readers go without a mirror or a near cache, so that the paths through Redis are driven as hard.
-        Limits limits = new Limits(
+        ProcessSettings limits = new ProcessSettings(
                 MAX_LOADS,
                 UNCONFIRMED_LOADS_PER_SECOND,
                 LOADS_PER_KEY_PER_SECOND,
@@ -52,8 +52,8 @@ public final class SimulatedSdk {
                 random.nextBoolean() ? MEMORY_BYTES : 0,
                 random.nextBoolean() ? MEMORY_BYTES : 0);
         // Most readers make none: with so few keys, a spot check would make up for nearly every wrong denial.
-        SpotChecks spotChecks = new SpotChecks(timers, random.nextInt(4) == 0);
-        context = new ReadContext(redis, timers, random, seed, limits, spotChecks);
+        SpotCheckScheduler spotChecks = new SpotCheckScheduler(timers, random.nextInt(4) == 0);
+        context = new SdkCore(redis, timers, random, seed, limits, spotChecks);
         path = context.newPath(
                 new CacheSettings(
                         filter.prefix(),
@@ -82,7 +82,7 @@ public final class SimulatedSdk {
             boolean fresh,
             boolean readsReplicas,
             Function<Route, CompletableFuture<Optional<byte[]>>> loader) {
-        Load load = new Load() {
+        LoadTask load = new LoadTask() {
             @Override
             public CompletableFuture<Optional<Value>> start(Route route) {
                 return loader.apply(route).thenApply(SimulatedSdk.this::asValue);
@@ -101,7 +101,7 @@ public final class SimulatedSdk {
             long key, long ageNanos, Supplier<CompletableFuture<Optional<byte[]>>> loader) {
         long began = timers.nanos() - ageNanos;
         AtomicBoolean isSpent = new AtomicBoolean();
-        Load load = new Load() {
+        LoadTask load = new LoadTask() {
             @Override
             public CompletableFuture<Optional<Value>> start(Route route) {
                 isSpent.set(true);
@@ -130,7 +130,7 @@ public final class SimulatedSdk {
         return row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1), timers.nanos(), false));
     }
 
-    private CompletableFuture<Optional<byte[]>> get(long key, boolean fresh, Load load) {
+    private CompletableFuture<Optional<byte[]>> get(long key, boolean fresh, LoadTask load) {
         long deadline = timers.nanos() + DEADLINE.toNanos();
         Slot slot = path.slot(Key.of(IntegerKey.encode(key)));
         Optional<Value> atOnce = fresh ? null : path.answerAtOnce(slot);

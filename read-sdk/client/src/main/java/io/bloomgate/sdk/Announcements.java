@@ -21,21 +21,21 @@ final class Announcements {
 
     private final ReaderPort redis;
     private final String key;
-    private final SyncPoint syncPoint;
+    private final KnownWrites knownWrites;
     private final LongSupplier ids;
 
     @GuardedBy("this")
     private String lastSeen = "";
 
-    Announcements(ReaderPort redis, String keyPrefix, SyncPoint syncPoint, LongSupplier ids) {
+    Announcements(ReaderPort redis, String keyPrefix, KnownWrites knownWrites, LongSupplier ids) {
         this.redis = redis;
         this.key = Layout.writes(keyPrefix);
-        this.syncPoint = syncPoint;
+        this.knownWrites = knownWrites;
         this.ids = ids;
     }
 
     CompletableFuture<?> announce() {
-        syncPoint.markAnnounced();
+        knownWrites.markAnnounced();
         return redis.run(
                 new ScriptCall(Script.ANNOUNCE).key(key).arg(ids.getAsLong()).arg(KEPT.toMillis()));
     }
@@ -45,14 +45,14 @@ final class Announcements {
             if (failure == null) {
                 see(reply.text(0));
             } else {
-                syncPoint.markAnnounced();
+                knownWrites.markAnnounced();
             }
         });
     }
 
     private synchronized void see(String last) {
         if (!last.equals(lastSeen)) {
-            syncPoint.markAnnounced();
+            knownWrites.markAnnounced();
             lastSeen = last;
         }
     }

@@ -55,8 +55,8 @@ public final class Bloomgate implements AutoCloseable {
 
     private final String keyPrefix;
     private final Threads threads;
-    private final Link redis;
-    private final ReadContext context;
+    private final Backend redis;
+    private final SdkCore context;
     private final Announcements announcements;
     private final long readerId = new SecureRandom().nextLong();
     private final CompletableFuture<String> host;
@@ -68,29 +68,29 @@ public final class Bloomgate implements AutoCloseable {
     private final List<BiConsumer<String, CacheStats>> statsListeners = new ArrayList<>();
 
     @GuardedBy("this")
-    private final Map<String, Reporter> filters = new LinkedHashMap<>();
+    private final Map<String, StatsReporter> filters = new LinkedHashMap<>();
 
     @GuardedBy("this")
     private final List<Consumer<String>> filterListeners = new ArrayList<>();
 
     private Bloomgate(Builder builder) {
         threads = new Threads(builder.loaderContext);
-        redis = builder.link.apply(threads, builder);
+        redis = builder.backend.apply(threads, builder);
         keyPrefix = redis.isShared() ? builder.keyPrefix : Layout.DEFAULT_PREFIX;
-        Limits limits = new Limits(
+        ProcessSettings limits = new ProcessSettings(
                 builder.maxConcurrentLoads,
                 builder.unconfirmedLoadsPerSecond,
                 builder.loadsPerKeyPerSecond,
                 builder.fenceWait,
                 builder.mirrorBytes,
                 builder.nearCacheBytes);
-        context = new ReadContext(
+        context = new SdkCore(
                 redis,
                 threads,
                 new Random(new SecureRandom().nextLong()),
                 new SecureRandom().nextLong(),
                 limits,
-                new SpotChecks(threads, redis.isShared()));
+                new SpotCheckScheduler(threads, redis.isShared()));
         // The look-up can take seconds.
         host = redis.isShared()
                 ? CompletableFuture.supplyAsync(Bloomgate::hostName, threads.loaders())
@@ -132,7 +132,7 @@ public final class Bloomgate implements AutoCloseable {
         checkArgument(!redis.isEmpty(), "Give at least one URI.");
         List<RedisURI> uris = List.copyOf(redis);
         Objects.requireNonNull(tls);
-        return dialling(timeout -> RedisDialer.withOwnClient(uris, tls, timeout));
+        return connecting(timeout -> RedisConnector.withOwnClient(uris, tls, timeout));
     }
 
     /**
@@ -145,7 +145,7 @@ public final class Bloomgate implements AutoCloseable {
     public static Builder builder(RedisClient client, RedisURI redis) {
         Objects.requireNonNull(client);
         Objects.requireNonNull(redis);
-        return dialling(timeout -> RedisDialer.borrowing(client, redis, timeout));
+        return connecting(timeout -> RedisConnector.borrowing(client, redis, timeout));
     }
 
     /**
@@ -154,12 +154,12 @@ public final class Bloomgate implements AutoCloseable {
      */
     public static Builder builder(RedisClusterClient client) {
         Objects.requireNonNull(client);
-        return dialling(timeout -> RedisDialer.borrowing(client, timeout));
+        return connecting(timeout -> RedisConnector.borrowing(client, timeout));
     }
 
-    private static Builder dialling(Function<Duration, RedisDialer> dialer) {
-        return new Builder((timers, settings) ->
-                new RedisLink(dialer.apply(settings.redisTimeout), settings.keyPrefix, timers, settings.redisTimeout));
+    private static Builder connecting(Function<Duration, RedisConnector> connector) {
+        return new Builder((timers, settings) -> new RedisBackend(
+                connector.apply(settings.redisTimeout), settings.keyPrefix, timers, settings.redisTimeout));
     }
 
     /**
@@ -172,12 +172,12 @@ public final class Bloomgate implements AutoCloseable {
      * @throws IllegalArgumentException for any other name or key type
      */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
-        return new CacheBuilder<>(this, keyPrefix, name, KeyShape.of(keyType), valueType);
+        return new CacheBuilder<>(this, keyPrefix, name, KeyEncoder.of(keyType), valueType);
     }
 
     /** Like {@link #cache(String, Class, Class)}, for a generic value type such as {@code List<Comment>}. */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, ValueType<V> valueType) {
-        return new CacheBuilder<>(this, keyPrefix, name, KeyShape.of(keyType), valueType.type());
+        return new CacheBuilder<>(this, keyPrefix, name, KeyEncoder.of(keyType), valueType.type());
     }
 
     /**
@@ -186,11 +186,11 @@ public final class Bloomgate implements AutoCloseable {
      */
     public <V> CacheBuilder<List<?>, V> cacheOfParts(
             String name, List<? extends Class<?>> partTypes, ValueType<V> valueType) {
-        return new CacheBuilder<>(this, keyPrefix, name, KeyShape.of(List.copyOf(partTypes)), valueType.type());
+        return new CacheBuilder<>(this, keyPrefix, name, KeyEncoder.of(List.copyOf(partTypes)), valueType.type());
     }
 
-    <K, V> GatedCache<K, V> newCache(CacheSettings settings, Binding<K, V> binding, boolean fresh) {
-        GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, redis, binding, fresh);
+    <K, V> GatedCache<K, V> newCache(CacheSettings settings, UserCode<K, V> userCode, boolean fresh) {
+        GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, redis, userCode, fresh);
         if (settings.filter() != null) {
             follow(settings.filter()).add(settings.name(), cache.stats());
         }
@@ -207,8 +207,8 @@ public final class Bloomgate implements AutoCloseable {
         return created;
     }
 
-    private synchronized Reporter follow(Layout filter) {
-        Reporter reporter = filters.get(filter.filter());
+    private synchronized StatsReporter follow(Layout filter) {
+        StatsReporter reporter = filters.get(filter.filter());
         if (reporter == null) {
             reporter = context.newReporter(
                     filter, readerId, () -> ProcessHandle.current().pid() + "@" + host.getNow(UNKNOWN_HOST));
@@ -218,7 +218,7 @@ public final class Bloomgate implements AutoCloseable {
         return reporter;
     }
 
-    private synchronized List<Reporter> reporters() {
+    private synchronized List<StatsReporter> reporters() {
         return List.copyOf(filters.values());
     }
 
@@ -332,7 +332,7 @@ public final class Bloomgate implements AutoCloseable {
 
     /** Settings for all caches of a process. */
     public static final class Builder {
-        private final BiFunction<Timers, Builder, Link> link;
+        private final BiFunction<Timers, Builder, Backend> backend;
         private String keyPrefix = Layout.DEFAULT_PREFIX;
         private int maxConcurrentLoads = 32;
         private int unconfirmedLoadsPerSecond = 100;
@@ -343,8 +343,8 @@ public final class Bloomgate implements AutoCloseable {
         private Duration fenceWait = Duration.ofMillis(100);
         private Duration redisTimeout = Duration.ofSeconds(1);
 
-        Builder(BiFunction<Timers, Builder, Link> link) {
-            this.link = link;
+        Builder(BiFunction<Timers, Builder, Backend> backend) {
+            this.backend = backend;
         }
 
         /**

@@ -18,7 +18,7 @@ public final class CacheBuilder<K, V> {
     private final Bloomgate gate;
     private final String keyPrefix;
     private final String name;
-    private final KeyShape keyType;
+    private final KeyEncoder keyType;
     private final Type valueType;
     private Function<K, Key> toKey;
     private List<KeyForm> keyForms;
@@ -37,7 +37,7 @@ public final class CacheBuilder<K, V> {
     private @Nullable BatchLoader<K, V> replicaBatchLoader;
     private boolean routesByHint;
 
-    CacheBuilder(Bloomgate gate, String keyPrefix, String name, KeyShape keyType, Type valueType) {
+    CacheBuilder(Bloomgate gate, String keyPrefix, String name, KeyEncoder keyType, Type valueType) {
         this.gate = gate;
         this.keyPrefix = keyPrefix;
         this.name = Layout.checkName("cache", name);
@@ -66,7 +66,7 @@ public final class CacheBuilder<K, V> {
      * @param mapper gives the value that the loader compares the column with; it runs on the caller's thread
      */
     public <C> CacheBuilder<K, V> keyMapper(Class<C> columnType, Function<? super K, ? extends C> mapper) {
-        KeyShape mappedType = KeyShape.of(columnType);
+        KeyEncoder mappedType = KeyEncoder.of(columnType);
         requireNonNull(mapper);
         toKey = key -> Key.mapped(
                 keyType.encode(key),
@@ -164,7 +164,7 @@ public final class CacheBuilder<K, V> {
      * cache's own loader runs.
      */
     public CacheBuilder<K, V> replicaLoader(Loader<? super K, V> loader) {
-        return asyncReplicaLoader(SingleLookup.blocking(loader));
+        return asyncReplicaLoader(DefaultLookup.blocking(loader));
     }
 
     /** Like {@link #replicaLoader}, with a loader that need not block. */
@@ -198,7 +198,7 @@ public final class CacheBuilder<K, V> {
      *     cannot bring back
      */
     public GatedCache<K, V> build(Loader<? super K, V> loader) {
-        return create(SingleLookup.blocking(loader));
+        return create(DefaultLookup.blocking(loader));
     }
 
     /** Like {@link #build(Loader)}, with a loader that need not block. */
@@ -228,7 +228,7 @@ public final class CacheBuilder<K, V> {
         }
         return gate.newCache(
                 settings,
-                new Binding<>(
+                new UserCode<>(
                         name,
                         toKey,
                         keyPredicate,

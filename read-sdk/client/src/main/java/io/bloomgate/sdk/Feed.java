@@ -37,11 +37,11 @@ final class Feed {
     private final LongSupplier ids;
     private final Fence fence;
 
-    private final HeardHorizon horizon;
+    private final Visibility visibility;
     private final RecentChanges recentChanges = new RecentChanges();
     private final Mirror mirror;
     private final List<Partition> partitions;
-    private final Map<String, Doubt> doubts = new ConcurrentHashMap<>();
+    private final Map<String, CacheDoubt> doubts = new ConcurrentHashMap<>();
 
     /** Epochs that this process's Redis does not hold, and until when their steps are ignored. */
     @GuardedBy("this")
@@ -74,7 +74,7 @@ final class Feed {
         this.ids = ids;
         this.fence = fence;
 
-        this.horizon = new HeardHorizon(timers);
+        this.visibility = new Visibility(timers);
         this.mirror = mirror;
         partitions = Stream.generate(() -> new Partition(near.new Section(), timers.nanos()))
                 .limit(Layout.PARTITIONS)
@@ -85,8 +85,8 @@ final class Feed {
         return fence;
     }
 
-    HeardHorizon horizon() {
-        return horizon;
+    Visibility visibility() {
+        return visibility;
     }
 
     RecentChanges recentChanges() {
@@ -94,23 +94,23 @@ final class Feed {
     }
 
     /** Caches of one name share one doubt. */
-    Doubt doubtOf(String cache) {
+    CacheDoubt doubtOf(String cache) {
         return doubts.computeIfAbsent(
-                cache, name -> new Doubt(name, filter, redis, timers, fence, this::isLive, ids.getAsLong()));
+                cache, name -> new CacheDoubt(name, filter, redis, timers, fence, this::isLive, ids.getAsLong()));
     }
 
     /** Each cache that rejects nothing now, with the reason. */
     Map<String, String> doubtedCaches() {
-        return Maps.transformValues(Maps.filterValues(Map.copyOf(doubts), Doubt::holds), Doubt::reason);
+        return Maps.transformValues(Maps.filterValues(Map.copyOf(doubts), CacheDoubt::holds), CacheDoubt::reason);
     }
 
-    Reading.@Nullable Negative denial(Slot slot) {
+    KeyState.@Nullable Negative denial(Slot slot) {
         Stamp stamp = mode == Mode.ENFORCE ? mirror.deniedAt(slot) : null;
-        return stamp == null ? null : new Reading.Negative(stamp, true, Mode.ENFORCE);
+        return stamp == null ? null : new KeyState.Negative(stamp, true, Mode.ENFORCE);
     }
 
-    boolean affirms(Slot slot) {
-        return mirror.affirms(slot);
+    boolean hasBits(Slot slot) {
+        return mirror.hasBits(slot);
     }
 
     /** Null while the partition's feed is silent, when nothing would evict from it. */
@@ -144,10 +144,10 @@ final class Feed {
             fence.onBusy(busy.epoch());
 
         } else if (message instanceof Message.Settled settled && !isOfForeignDaemon(settled.epoch())) {
-            horizon.hear(settled);
+            visibility.hear(settled);
             fence.onDaemonHeard(settled.epoch());
         } else if (message instanceof Message.Doubted doubted && !isOfForeignDaemon(doubted.epoch())) {
-            doubted.caches().stream().map(doubts::get).filter(Objects::nonNull).forEach(Doubt::announced);
+            doubted.caches().stream().map(doubts::get).filter(Objects::nonNull).forEach(CacheDoubt::onNamedByDaemon);
         }
     }
 
@@ -158,7 +158,7 @@ final class Feed {
             if (last.covers(step.stamp()) || isForeign(step.stamp().epoch())) {
                 return;
             }
-            isFromNewDaemon = !Stamp.sameTerm(last.epoch(), step.stamp().epoch());
+            isFromNewDaemon = !Stamp.sameLeader(last.epoch(), step.stamp().epoch());
             apply(step, changes);
         }
         // Outside the lock, since a command can complete on the thread that sends it.
@@ -206,8 +206,8 @@ final class Feed {
 
     private synchronized boolean isOfForeignDaemon(long epoch) {
         for (long other : foreign.keySet()) {
-            if (Stamp.sameTerm(epoch, other) && isForeign(other)) {
-                return !Stamp.sameTerm(epoch, fence.epoch());
+            if (Stamp.sameLeader(epoch, other) && isForeign(other)) {
+                return !Stamp.sameLeader(epoch, fence.epoch());
             }
         }
         return false;

@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * answer to an earlier one can predate a row that was committed before the call. Asks go out at most every 5 ms, one
  * for each {@link Strength} that is wanted. An answer also serves all earlier asks of its strength.
  *
- * <p>An ask is given up when the daemon has been silent for longer than the {@link Patience}. A daemon that is only
+ * <p>An ask is given up when the daemon has been silent for longer than the {@link FenceTimeout}. A daemon that is only
  * slow says that it is busy, and is waited for up to {@link #LONGEST_WAIT}. Once an ask has been given up, calls stop
  * waiting for that strength until an answer comes in time again. The asks go on meanwhile, to notice that.
  */
@@ -73,7 +73,7 @@ final class Fence {
     private final Track values;
 
     // The fence's lock guards these fields, and those of Track and Ask that are not volatile.
-    private final HeardAnswers answers;
+    private final ShortAnswerDecoder answers;
     private long lastEpoch;
     private long epochToAsk;
     private long lastSentAt;
@@ -84,7 +84,7 @@ final class Fence {
     /** The asks and answers of one strength. */
     private static final class Track {
         final Strength strength;
-        final Patience timeout;
+        final FenceTimeout timeout;
         final AtomicReferenceArray<@Nullable Confirmation> confirmed = new AtomicReferenceArray<>(Layout.PARTITIONS);
 
         /** By nonce, the oldest first. An ask that was given up stays a while, so that a late answer is timed. */
@@ -101,7 +101,7 @@ final class Fence {
 
         Track(Strength strength, Duration leastWait, long now) {
             this.strength = strength;
-            this.timeout = new Patience(leastWait, now);
+            this.timeout = new FenceTimeout(leastWait, now);
             this.lastAskedAt = now - LONG_AGO_NANOS;
         }
     }
@@ -125,7 +125,7 @@ final class Fence {
         this.longestWait = Comparators.max(leastWait, LONGEST_WAIT);
         this.keys = new Track(Strength.KEYS, leastWait, now);
         this.values = new Track(Strength.VALUES, leastWait, now);
-        this.answers = new HeardAnswers(now);
+        this.answers = new ShortAnswerDecoder(now);
         this.busyAt = now;
         this.reportedAt = now - REPORT_INTERVAL_NANOS;
         this.lastSentAt = now - SPACING_NANOS;
@@ -330,7 +330,7 @@ final class Fence {
     }
 
     synchronized void onBusy(long epoch) {
-        if (Stamp.sameTerm(epoch, lastEpoch)) {
+        if (Stamp.sameLeader(epoch, lastEpoch)) {
             long now = timers.nanos();
             for (Track track : List.of(keys, values)) {
                 track.sent.values().stream()

@@ -22,7 +22,7 @@ public final class FreshScope implements AutoCloseable {
     FreshScope(LongSupplier asOf, LongConsumer askFencesSince) {
         this.asOf = asOf;
         this.askFencesSince = askFencesSince;
-        this.outer = ReadFloor.replace(this::floor);
+        this.outer = ThreadFreshness.replace(this::floor);
     }
 
     private long floor() {
@@ -36,6 +36,6 @@ public final class FreshScope implements AutoCloseable {
 
     @Override
     public void close() {
-        ReadFloor.replace(outer);
+        ThreadFreshness.replace(outer);
     }
 }

@@ -19,10 +19,11 @@ import org.jspecify.annotations.Nullable;
  * which Redis has every row committed before that call. An "absent" is believed only if its stamp covers the fence's.
  *
  * <ol>
- *   <li>If the mirror denies the key, the {@link Inquiry} waits for the fence. If the denial is older than that, it
+ *   <li>If the mirror denies the key, the {@link KeyCheck} waits for the fence. If the denial is older than that, it
  *       asks the mirror again. A denial that has caught up with the fence is {@link Absent}.
- *   <li>Otherwise Redis is read. A key that may exist is {@link Open}. A value is {@link Found} if {@link Hits} calls
- *       it current enough, if need be after a fence and a second look, and is otherwise {@link Stale}.
+ *   <li>Otherwise Redis is read. A key that may exist is {@link MustLoad}. A value is {@link Found} if
+ *       {@link ValueFinder} calls it current enough, if need be after a fence and a second look, and is otherwise
+ *       {@link Stale}.
  *   <li>A denial or a not-found marker from Redis waits for the fence. If it is older than the fence, the look is made
  *       once more. If that too is older, or no fence comes, the key is {@link Unconfirmed}.
  * </ol>
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * the fence's answer or a timeout.
  */
 final class Gate {
-    /** The answer to a {@link Inquiry#look}. */
+    /** The answer to a {@link KeyCheck#decide}. */
     sealed interface Verdict {}
 
     record Found(Value value, boolean isNear) implements Verdict {}
@@ -47,80 +48,81 @@ final class Gate {
     record Unconfirmed(boolean denied, Mode mode) implements Verdict {}
 
     /** Only a load can tell. {@code passed}: the filter has the key's bits, and is not merely out of reach. */
-    record Open(boolean passed) implements Verdict {}
+    record MustLoad(boolean passed) implements Verdict {}
 
     /** Passes over every cached value, so that the filter is asked. */
     static final String ANY_VALUE = "*";
 
     private final Timers timers;
-    private final Entries entries;
-    private final Hits hits;
+    private final EntryStore entries;
+    private final ValueFinder finder;
     private final @Nullable Feed feed;
 
-    Gate(Timers timers, Entries entries, Hits hits, @Nullable Feed feed) {
+    Gate(Timers timers, EntryStore entries, ValueFinder finder, @Nullable Feed feed) {
         this.timers = timers;
         this.entries = entries;
-        this.hits = hits;
+        this.finder = finder;
         this.feed = feed;
     }
 
     /** A value in this process that is current enough. */
     @Nullable
-    Value heldNear(Slot slot, Demand demand, long now) {
-        Fence.Confirmation proof = hits.proof(slot);
-        Reading.Hit held = hits.near(slot, now);
-        return held != null && hits.meets(demand, held, proof, now) ? held.value() : null;
+    Value heldNear(Slot slot, Freshness freshness, long now) {
+        Fence.Confirmation confirmation = finder.confirmation(slot);
+        KeyState.Hit held = finder.near(slot, now);
+        return held != null && finder.meets(freshness, held, confirmation, now) ? held.value() : null;
     }
 
     /** Not confirmed by any fence. Null if the mirror has the key's bits, or cannot tell. */
-    Reading.@Nullable Negative mirrorDenial(Slot slot) {
+    KeyState.@Nullable Negative mirrorDenial(Slot slot) {
         return feed == null ? null : feed.denial(slot);
     }
 
     /** Whether the mirror denies the key, and has caught up with a fence that is recent enough. */
-    boolean isDeniedByRecentFence(Slot slot, Demand demand) {
-        Reading.Negative denial = mirrorDenial(slot);
+    boolean isDeniedByRecentFence(Slot slot, Freshness freshness) {
+        KeyState.Negative denial = mirrorDenial(slot);
         return denial != null
                 && denial.stamp()
-                        .covers(demand.stampIfMet(requireNonNull(feed)
+                        .covers(freshness.stampIfMet(requireNonNull(feed)
                                 .fence()
                                 .latest(Fence.Strength.KEYS, slot.hash().partition())));
     }
 
-    Inquiry inquire(Slot slot, Request request) {
-        return new Inquiry(slot, request);
+    KeyCheck check(Slot slot, CallFences request) {
+        return new KeyCheck(slot, request);
     }
 
     /** One call's question about one key. */
-    final class Inquiry {
-        private final Request request;
+    final class KeyCheck {
+        private final CallFences request;
         private Slot slot;
         private int rekeys;
         private @Nullable Stamp fenced;
         private @Nullable Stamp fencedForValues;
         private boolean awaitedValueFence;
 
-        private Inquiry(Slot slot, Request request) {
+        private KeyCheck(Slot slot, CallFences request) {
             this.slot = slot;
             this.request = request;
         }
 
         boolean isFresh() {
-            return request.demand().isFresh();
+            return request.freshness().isFresh();
         }
 
-        Demand demand() {
-            return request.demand();
+        Freshness freshness() {
+            return request.freshness();
         }
 
         /** Whether a value that a flight has come upon is current enough. */
-        boolean accepts(Reading.Hit hit) {
-            return hits.meets(demand(), hit, hits.proof(slot), timers.nanos());
+        boolean accepts(KeyState.Hit hit) {
+            return finder.meets(freshness(), hit, finder.confirmation(slot), timers.nanos());
         }
 
         /** Completes once there is a fence that is recent enough for a load from a replica, or none can be had. */
-        CompletableFuture<?> awaitProof() {
-            if (awaitedValueFence || !demand().stampIfMet(hits.proof(slot)).equals(Stamp.NONE)) {
+        CompletableFuture<?> awaitRecentFence() {
+            if (awaitedValueFence
+                    || !freshness().stampIfMet(finder.confirmation(slot)).equals(Stamp.NONE)) {
                 return CompletableFuture.completedFuture(null);
             }
             awaitedValueFence = true;
@@ -133,113 +135,113 @@ final class Gate {
         }
 
         /** Fails only with a {@link KeyTypeException}. Its fence, once answered, also serves later looks. */
-        CompletableFuture<Verdict> look(String unreadableLabel) {
+        CompletableFuture<Verdict> decide(String skipLabel) {
             CompletableFuture<Verdict> verdict = new CompletableFuture<>();
-            askAll(unreadableLabel, verdict);
+            askAll(skipLabel, verdict);
             return verdict;
         }
 
-        private void askAll(String unreadableLabel, CompletableFuture<Verdict> verdict) {
+        private void askAll(String skipLabel, CompletableFuture<Verdict> verdict) {
             // Any other read has had its look in the near cache. A hit there costs less than the mirror's probes.
-            if (!isFresh() || !askNear(unreadableLabel, verdict)) {
-                askMirror(unreadableLabel, verdict);
+            if (!isFresh() || !askNear(skipLabel, verdict)) {
+                askMirror(skipLabel, verdict);
             }
         }
 
-        private void askMirror(String unreadableLabel, CompletableFuture<Verdict> verdict) {
-            Reading.Negative denial = mirrorDenial(slot);
+        private void askMirror(String skipLabel, CompletableFuture<Verdict> verdict) {
+            KeyState.Negative denial = mirrorDenial(slot);
             if (denial == null) {
-                if (!askNear(unreadableLabel, verdict)) {
-                    askRedis(unreadableLabel, false, verdict);
+                if (!askNear(skipLabel, verdict)) {
+                    askRedis(skipLabel, false, verdict);
                 }
             } else if (fenced == null) {
                 awaitFence(denial, () -> {
                     if (isConfirmed(denial)) {
                         verdict.complete(new Absent(true, denial.mode()));
                     } else {
-                        askMirror(unreadableLabel, verdict);
+                        askMirror(skipLabel, verdict);
                     }
                 });
             } else if (isConfirmed(denial)) {
                 verdict.complete(new Absent(true, denial.mode()));
             } else {
-                askRedis(unreadableLabel, true, verdict);
+                askRedis(skipLabel, true, verdict);
             }
         }
 
         /** False if the near cache is of no use. */
-        private boolean askNear(String unreadableLabel, CompletableFuture<Verdict> verdict) {
+        private boolean askNear(String skipLabel, CompletableFuture<Verdict> verdict) {
             long now = timers.nanos();
-            Fence.Confirmation proof = hits.proof(slot);
-            Reading.Hit held = unreadableLabel.equals(Value.UNLABELLED) ? hits.near(slot, now) : null;
-            if (held != null && hits.meets(demand(), held, proof, now)) {
+            Fence.Confirmation confirmation = finder.confirmation(slot);
+            KeyState.Hit held = skipLabel.equals(Value.UNLABELLED) ? finder.near(slot, now) : null;
+            if (held != null && finder.meets(freshness(), held, confirmation, now)) {
                 verdict.complete(new Found(held.value(), true));
-            } else if (held != null && !awaitedValueFence && hits.isWorthAFence(demand(), held)) {
+            } else if (held != null && !awaitedValueFence && finder.isWorthAFence(freshness(), held)) {
                 // The stamp cannot tell: an invalidation that came before the fence's answer has moved none.
-                awaitValueFence(held, () -> askAll(unreadableLabel, verdict));
+                awaitValueFence(held, () -> askAll(skipLabel, verdict));
             } else {
                 return false;
             }
             return true;
         }
 
-        private void askRedis(String unreadableLabel, boolean mirrorDenies, CompletableFuture<Verdict> verdict) {
-            Fence.Confirmation proof = hits.proof(slot);
-            hits.read(slot, unreadableLabel, demand(), proof).whenComplete((reading, failure) -> {
-                if (reading instanceof Reading.Hit hit) {
-                    judge(hit, proof, () -> askMirror(unreadableLabel, verdict), verdict);
-                } else if (reading instanceof Reading.Negative negative) {
-                    judge(negative, () -> askMirror(unreadableLabel, verdict), verdict);
-                } else if (reading instanceof Reading.Rekeyed && ++rekeys <= Entries.MAX_REKEYS) {
+        private void askRedis(String skipLabel, boolean mirrorDenies, CompletableFuture<Verdict> verdict) {
+            Fence.Confirmation confirmation = finder.confirmation(slot);
+            finder.read(slot, skipLabel, freshness(), confirmation).whenComplete((state, failure) -> {
+                if (state instanceof KeyState.Hit hit) {
+                    judge(hit, confirmation, () -> askMirror(skipLabel, verdict), verdict);
+                } else if (state instanceof KeyState.Negative negative) {
+                    judge(negative, () -> askMirror(skipLabel, verdict), verdict);
+                } else if (state instanceof KeyState.Rekeyed && ++rekeys <= EntryStore.MAX_REKEYS) {
                     slot = entries.slot(slot.key());
                     fenced = null;
                     fencedForValues = null;
-                    askMirror(unreadableLabel, verdict);
+                    askMirror(skipLabel, verdict);
                 } else if (failure != null && failure.getCause() instanceof KeyTypeException misfit) {
                     verdict.completeExceptionally(misfit);
                 } else if (failure != null
                         && Layout.unknownVersionIn(failure.toString()).isPresent()) {
                     // The daemon writes a layout that this SDK cannot read. The mirror gets no updates, and would deny
                     // new keys.
-                    verdict.complete(new Open(false));
-                } else if (mirrorDenies && !(reading instanceof Reading.Maybe)) {
+                    verdict.complete(new MustLoad(false));
+                } else if (mirrorDenies && !(state instanceof KeyState.Miss)) {
                     // Redis has failed or lost the filter. The mirror's denial keeps the load to the denied keys' share
                     // of the cap.
                     verdict.complete(new Unconfirmed(true, Mode.ENFORCE));
                 } else {
-                    verdict.complete(new Open(reading instanceof Reading.Maybe));
+                    verdict.complete(new MustLoad(state instanceof KeyState.Miss));
                 }
             });
         }
 
         private void judge(
-                Reading.Hit hit,
-                Fence.@Nullable Confirmation proof,
-                Runnable lookAgain,
+                KeyState.Hit hit,
+                Fence.@Nullable Confirmation confirmation,
+                Runnable checkAgain,
                 CompletableFuture<Verdict> verdict) {
-            if (hits.meets(demand(), hit, proof, timers.nanos())) {
+            if (finder.meets(freshness(), hit, confirmation, timers.nanos())) {
                 verdict.complete(new Found(hit.value(), false));
-            } else if (awaitedValueFence || !hits.isWorthAFence(demand(), hit)) {
-                verdict.complete(new Stale(hit.value(), hits.mayFallBackOn(demand(), hit, proof)));
+            } else if (awaitedValueFence || !finder.isWorthAFence(freshness(), hit)) {
+                verdict.complete(new Stale(hit.value(), finder.mayFallBackOn(freshness(), hit, confirmation)));
             } else {
                 awaitValueFence(hit, () -> {
                     // A reading from before the fence may simply be older than it.
-                    Fence.Confirmation later = hits.proof(slot);
-                    if (Objects.equals(later, proof) || hits.meets(demand(), hit, later, timers.nanos())) {
-                        judge(hit, later, lookAgain, verdict);
+                    Fence.Confirmation later = finder.confirmation(slot);
+                    if (Objects.equals(later, confirmation) || finder.meets(freshness(), hit, later, timers.nanos())) {
+                        judge(hit, later, checkAgain, verdict);
                     } else {
-                        lookAgain.run();
+                        checkAgain.run();
                     }
                 });
             }
         }
 
-        private void awaitValueFence(Reading.Hit hit, Runnable then) {
+        private void awaitValueFence(KeyState.Hit hit, Runnable then) {
             awaitedValueFence = true;
             request.fenceForHit(hit.stamp().epoch()).thenRun(then);
         }
 
-        private void judge(Reading.Negative negative, Runnable lookAgain, CompletableFuture<Verdict> verdict) {
+        private void judge(KeyState.Negative negative, Runnable checkAgain, CompletableFuture<Verdict> verdict) {
             if (feed == null || isConfirmed(negative)) {
                 verdict.complete(new Absent(negative.denied(), negative.mode()));
             } else if (fenceOf(negative) != null || negative.mode() == Mode.OFF) {
@@ -248,15 +250,15 @@ final class Gate {
                 awaitFence(negative, () -> {
                     // A reading from before the fence may simply be older than it.
                     if (isConfirmed(negative) || fencedStamp(negative).equals(Stamp.NONE)) {
-                        judge(negative, lookAgain, verdict);
+                        judge(negative, checkAgain, verdict);
                     } else {
-                        lookAgain.run();
+                        checkAgain.run();
                     }
                 });
             }
         }
 
-        private void awaitFence(Reading.Negative negative, Runnable then) {
+        private void awaitFence(KeyState.Negative negative, Runnable then) {
             int partition = slot.hash().partition();
             long epoch = negative.stamp().epoch();
             if (needsValueFence(negative)) {
@@ -275,19 +277,19 @@ final class Gate {
         /**
          * A marker can also be outdated by a change to a joined table, whose evictions the daemon must first look up.
          */
-        private boolean needsValueFence(Reading.Negative negative) {
-            return !negative.denied() && demand().isStrict() && request.confirmsAbsence();
+        private boolean needsValueFence(KeyState.Negative negative) {
+            return !negative.denied() && freshness().isStrict() && request.confirmsAbsence();
         }
 
-        private boolean isConfirmed(Reading.Negative negative) {
+        private boolean isConfirmed(KeyState.Negative negative) {
             return negative.mode() != Mode.OFF && negative.stamp().covers(fencedStamp(negative));
         }
 
-        private @Nullable Stamp fenceOf(Reading.Negative negative) {
+        private @Nullable Stamp fenceOf(KeyState.Negative negative) {
             return needsValueFence(negative) ? fencedForValues : fenced;
         }
 
-        private Stamp fencedStamp(Reading.Negative negative) {
+        private Stamp fencedStamp(KeyState.Negative negative) {
             return requireNonNullElse(fenceOf(negative), Stamp.NONE);
         }
     }

@@ -34,7 +34,7 @@ public final class InMemoryBloomgate {
 
     /** Like {@link #connect}, with settings. */
     public Bloomgate.Builder builder() {
-        return new Bloomgate.Builder((timers, settings) -> new MemoryLink(store, timers));
+        return new Bloomgate.Builder((timers, settings) -> new MemoryBackend(store, timers));
     }
 
     /**
@@ -79,7 +79,7 @@ public final class InMemoryBloomgate {
         }
 
         private static KeyHash hash(Object key) {
-            return KeyHash.of(KeyShape.of(key.getClass()).encode(key));
+            return KeyHash.of(KeyEncoder.of(key.getClass()).encode(key));
         }
     }
 }

@@ -50,9 +50,9 @@ final class LoadCap {
         return unconfirmedLoads.tryTake(isLikelyRow);
     }
 
-    /** A place in line for one load. {@code onTurn} runs when it may begin, and {@link Turn#end} must follow. */
-    Turn turn(Runnable onTurn) {
-        return new Turn(onTurn);
+    /** A place in line for one load. {@code onGranted} runs when it may begin, and {@link Permit#end} must follow. */
+    Permit permit(Runnable onGranted) {
+        return new Permit(onGranted);
     }
 
     @GuardedBy("this")
@@ -85,7 +85,7 @@ final class LoadCap {
     private static final class Lane {
         final int limit;
         final int maxWaiting;
-        final Set<Turn> waiting = new LinkedHashSet<>();
+        final Set<Permit> waiting = new LinkedHashSet<>();
         int running;
 
         Lane(int limit, int maxWaiting) {
@@ -95,17 +95,17 @@ final class LoadCap {
     }
 
     /** One load's claim on the cap. */
-    final class Turn {
-        private final Runnable onTurn;
+    final class Permit {
+        private final Runnable onGranted;
 
         @GuardedBy("LoadCap.this")
         private Kind kind = Kind.ORDINARY;
 
         @GuardedBy("LoadCap.this")
-        private boolean lent;
+        private boolean bypassesCap;
 
-        private Turn(Runnable onTurn) {
-            this.onTurn = onTurn;
+        private Permit(Runnable onGranted) {
+            this.onGranted = onGranted;
         }
 
         /** Gets in line, or returns false if the line is full. */
@@ -113,12 +113,12 @@ final class LoadCap {
             synchronized (LoadCap.this) {
                 kind = wanted;
                 Lane lane = lane(kind);
-                if (!lent && kind != Kind.FREE && !hasRoom(lane)) {
+                if (!bypassesCap && kind != Kind.FREE && !hasRoom(lane)) {
                     return lane.waiting.size() < lane.maxWaiting && lane.waiting.add(this);
                 }
                 lane.running++;
             }
-            onTurn.run();
+            onGranted.run();
             return true;
         }
 
@@ -126,17 +126,17 @@ final class LoadCap {
          * A running loader is blocked on this load, so it starts although the cap is full, which would otherwise
          * deadlock. It counts all the same, since it may outlast that loader.
          */
-        void lend() {
+        void bypassCap() {
             boolean wasWaiting;
             synchronized (LoadCap.this) {
-                lent = true;
+                bypassesCap = true;
                 wasWaiting = lane(kind).waiting.remove(this);
                 if (wasWaiting) {
                     lane(kind).running++;
                 }
             }
             if (wasWaiting) {
-                onTurn.run();
+                onGranted.run();
             }
         }
 
@@ -148,21 +148,21 @@ final class LoadCap {
         }
 
         void end() {
-            List<Turn> next = new ArrayList<>();
+            List<Permit> next = new ArrayList<>();
             synchronized (LoadCap.this) {
                 lane(kind).running--;
                 for (Kind served : COUNTED) {
                     Lane each = lane(served);
                     while (!each.waiting.isEmpty() && hasRoom(each)) {
-                        Turn turn = each.waiting.iterator().next();
-                        each.waiting.remove(turn);
+                        Permit permit = each.waiting.iterator().next();
+                        each.waiting.remove(permit);
                         each.running++;
-                        next.add(turn);
+                        next.add(permit);
                     }
                 }
             }
             // Not on this stack: a line of loads that fail at once would overflow it.
-            next.forEach(turn -> timers.after(Duration.ZERO, turn.onTurn));
+            next.forEach(permit -> timers.after(Duration.ZERO, permit.onGranted));
         }
     }
 }

@@ -155,7 +155,7 @@ final class MemoryStore {
         if (entry != null && entry.payload() != null && !passesOver(entry, call)) {
             return value(entry, call);
         }
-        if (isUnkept(call)) {
+        if (hasNoDaemon(call)) {
             return reply("unkept");
         }
         if (call.hasFilter() && !insertedRows.contains(call.row())) {
@@ -176,9 +176,12 @@ final class MemoryStore {
         if (holder != null && !holder.token().equals(call.argv(5)) && holder.ends() > now()) {
             return reply("busy");
         }
-        leases.put(call.row(), call.slot(), new Holder(call.argv(5), now() + call.millis(6), now(), !isUnkept(call)));
+        leases.put(
+                call.row(), call.slot(), new Holder(call.argv(5), now() + call.millis(6), now(), !hasNoDaemon(call)));
         return reply(
-                "leased", now(), call.arguments().size() >= ARGUMENTS_FOR_A_REPLICA ? Label.FROM_REPLICA : "settled");
+                "leased",
+                now(),
+                call.arguments().size() >= ARGUMENTS_FOR_A_REPLICA ? ValueLabel.FROM_REPLICA : "settled");
     }
 
     private synchronized Reply renew(Invocation call) {
@@ -201,12 +204,12 @@ final class MemoryStore {
         leases.remove(call.row(), call.slot());
         String kind = call.argv(3);
         long ttl = call.millis(4);
-        if (kind.equals("value") || (kind.equals("marker") && !isUnkept(call))) {
+        if (kind.equals("value") || (kind.equals("marker") && !hasNoDaemon(call))) {
             String payload = kind.equals("value") ? call.argv(6) : null;
             long expires = (payload == null ? now() : Math.min(now(), call.millis(7))) + ttl;
             long due = expires - ttl / 10;
-            String standing = holder.isKept() ? "settled" : Label.UNSETTLED;
-            String label = Joiner.on(' ').join(kind, holder.token(), expires, due, standing, holder.began());
+            String status = holder.isKept() ? "settled" : ValueLabel.UNSETTLED;
+            String label = Joiner.on(' ').join(kind, holder.token(), expires, due, status, holder.began());
             entries.put(call.row(), call.slot(), new Entry(payload, label, due, expires));
         } else if (!kind.equals("failed")) {
             entries.remove(call.row(), call.slot());
@@ -279,7 +282,7 @@ final class MemoryStore {
     }
 
     @GuardedBy("this")
-    private boolean isUnkept(Invocation call) {
+    private boolean hasNoDaemon(Invocation call) {
         return call.hasFilter() && !keptStates.contains(call.keys().get(1));
     }
 
@@ -289,7 +292,7 @@ final class MemoryStore {
 
     @GuardedBy("this")
     private Reply value(Entry entry, Invocation call) {
-        String epoch = isUnkept(call) ? "" : Long.toHexString(STAMP.epoch());
+        String epoch = hasNoDaemon(call) ? "" : Long.toHexString(STAMP.epoch());
         return reply("value", entry.label(), entry.payload(), entry.due() - now(), epoch, STAMP.counter());
     }
 

@@ -112,7 +112,7 @@ final class Mirror {
     }
 
     /** Whether it has the key's bits. */
-    boolean affirms(Slot slot) {
+    boolean hasBits(Slot slot) {
         Copy copy = completeCopy(slot);
         return copy != null && copy.has(slot.hash());
     }

@@ -103,14 +103,14 @@ final class NearCache {
         @GuardedBy("this")
         private Stamp lastWrite = Stamp.NONE;
 
-        Reading.@Nullable Hit get(Slot slot, long now) {
+        KeyState.@Nullable Hit get(Slot slot, long now) {
             Stamp before = followed;
             Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
             while (entry != null && !entry.isFor(slot)) {
                 entry = entry.next();
             }
             return entry != null && entry.drops() == drops && now - entry.expires() < 0
-                    ? new Reading.Hit(entry.value(), before, entry.isExact(), null)
+                    ? new KeyState.Hit(entry.value(), before, entry.isExact(), null)
                     : null;
         }
 
@@ -133,7 +133,7 @@ final class NearCache {
          * @param askedAt when Redis was asked, from which the value's remaining life counts
          * @param ifInexact how long it is kept at most, if a rollback of Redis may have brought it back
          */
-        synchronized void put(Slot slot, Reading.Hit hit, long evictionsBefore, long askedAt, Duration ifInexact) {
+        synchronized void put(Slot slot, KeyState.Hit hit, long evictionsBefore, long askedAt, Duration ifInexact) {
             Value value = hit.value();
             if (evictions != evictionsBefore || value.bytes().length >= maxBytes / MAX_FIELDS_PER_ROW) {
                 return;

@@ -10,22 +10,22 @@ import org.jspecify.annotations.Nullable;
 final class ReadPath {
     private final Timers timers;
     private final CacheStats stats;
-    private final Entries entries;
+    private final EntryStore entries;
     private final Gate gate;
-    private final Requests requests;
-    private final SpotChecks spotChecks;
-    private final @Nullable Doubt doubt;
-    private final Call.Shared forCalls;
+    private final FreshnessPolicy policy;
+    private final SpotCheckScheduler spotChecks;
+    private final @Nullable CacheDoubt doubt;
+    private final GetOperation.Parts parts;
 
-    ReadPath(Entries entries, Gate gate, Requests requests, Call.Shared forCalls) {
-        this.timers = forCalls.timers();
-        this.stats = forCalls.stats();
+    ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, GetOperation.Parts parts) {
+        this.timers = parts.timers();
+        this.stats = parts.stats();
         this.entries = entries;
         this.gate = gate;
-        this.requests = requests;
-        this.spotChecks = forCalls.spotChecks();
-        this.doubt = forCalls.doubt();
-        this.forCalls = forCalls;
+        this.policy = policy;
+        this.spotChecks = parts.spotChecks();
+        this.doubt = parts.doubt();
+        this.parts = parts;
     }
 
     Slot slot(Key key) {
@@ -40,16 +40,16 @@ final class ReadPath {
     @Nullable
     Optional<Value> answerAtOnce(Slot slot) {
         long now = timers.nanos();
-        Value held = gate.heldNear(slot, requests.ordinary(now), now);
+        Value held = gate.heldNear(slot, policy.ordinary(now), now);
         if (held != null) {
             stats.record(Event.NEAR_HIT);
             return Optional.of(held);
         }
-        Demand toleratedLag = requests.toleratedLag(now);
+        Freshness toleratedLag = policy.toleratedLag(now);
         if (doubt == null
                 || toleratedLag == null
                 || doubt.holds()
-                || spotChecks.isDue(doubt.trial(), now)
+                || spotChecks.isDue(doubt.quota(), now)
                 || !gate.isDeniedByRecentFence(slot, toleratedLag)) {
             return null;
         }
@@ -61,26 +61,26 @@ final class ReadPath {
      * Starts a read that {@link #answerAtOnce} could not answer.
      *
      * @param deadline in the nanoseconds of {@link Timers}
-     * @param unreadableLabel of a cached value to treat as a miss, or {@link Value#UNLABELLED}
+     * @param skipLabel of a cached value to treat as a miss, or {@link Value#UNLABELLED}
      * @param request {@linkplain #begin begun} for this call, or for all keys of its {@code getAll}
      */
-    Call call(Slot slot, Load load, long deadline, String unreadableLabel, Request request) {
-        return new Call(forCalls, gate.inquire(slot, request), load, deadline, unreadableLabel).start();
+    GetOperation call(Slot slot, LoadTask load, long deadline, String skipLabel, CallFences request) {
+        return new GetOperation(parts, gate.check(slot, request), load, deadline, skipLabel).start();
     }
 
     /** Only runs the load, under the cap. */
-    CompletableFuture<Optional<Value>> callUncached(Slot slot, Load load, long deadline) {
+    CompletableFuture<Optional<Value>> callUncached(Slot slot, LoadTask load, long deadline) {
         stats.record(Event.OVERRULED_REJECTION);
-        return new Call(forCalls, gate.inquire(slot, requests.begin(false)), load, deadline, Value.UNLABELLED)
+        return new GetOperation(parts, gate.check(slot, policy.begin(false)), load, deadline, Value.UNLABELLED)
                 .startUncached()
                 .resultByDeadline();
     }
 
     /** The cached value if it is current enough, with no load. */
-    CompletableFuture<Optional<Value>> peek(Key key, Request request) {
+    CompletableFuture<Optional<Value>> peek(Key key, CallFences request) {
         stats.record(Event.REQUEST);
-        return gate.inquire(entries.slot(key), request.withoutKeyFence())
-                .look(Value.UNLABELLED)
+        return gate.check(entries.slot(key), request.withoutKeyFence())
+                .decide(Value.UNLABELLED)
                 .handle((verdict, failure) -> {
                     if (verdict instanceof Gate.Found found) {
                         stats.record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
@@ -90,21 +90,21 @@ final class ReadPath {
                 });
     }
 
-    Request beginCurrentAsOf(long time) {
-        return requests.currentAsOf(time);
+    CallFences beginCurrentAsOf(long time) {
+        return policy.currentAsOf(time);
     }
 
-    Request begin(boolean fresh) {
-        return requests.begin(fresh);
+    CallFences begin(boolean fresh) {
+        return policy.begin(fresh);
     }
 
     /**
      * False only if the filter's denial is confirmed and enforced. A marker does not count: it shows only that one
      * loader found nothing, not that the table lacks the key.
      */
-    CompletableFuture<Boolean> mightExist(Key key, Request request) {
-        return gate.inquire(entries.slot(key), request)
-                .look(Gate.ANY_VALUE)
+    CompletableFuture<Boolean> mightExist(Key key, CallFences request) {
+        return gate.check(entries.slot(key), request)
+                .decide(Gate.ANY_VALUE)
                 .thenApply(verdict -> isDoubted()
                         || !(verdict instanceof Gate.Absent absent
                                 && absent.denied()

@@ -45,7 +45,7 @@ final class RedisSession {
     private final AtomicInteger timedOut = new AtomicInteger();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    RedisSession(RedisDialer.Connections connections, Timers timers, Duration timeout) {
+    RedisSession(RedisConnector.Connections connections, Timers timers, Duration timeout) {
         this.connection = connections.connection();
         this.commands = connections.commands();
         this.subscriber = connections.subscriber();

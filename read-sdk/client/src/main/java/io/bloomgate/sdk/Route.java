@@ -11,6 +11,6 @@ public enum Route {
      * by a hint}. Outside a loader it is {@link #PRIMARY}. An asynchronous loader must ask before it returns its stage.
      */
     public static Route current() {
-        return LoaderRun.currentRoute();
+        return LoaderInvoker.currentRoute();
     }
 }

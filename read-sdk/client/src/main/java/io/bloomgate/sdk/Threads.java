@@ -50,7 +50,7 @@ final class Threads implements Timers {
     private final ForkJoinPool callbacks = new ForkJoinPool(CALLBACK_THREADS, callbackThreads(), null, true);
 
     private final Supplier<UnaryOperator<Runnable>> loaderContext;
-    private final RunningLoaders running = new RunningLoaders();
+    private final LoaderThreads running = new LoaderThreads();
     private volatile boolean closed;
 
     /** The timeout of a future that a caller waits for. {@link #close} finds these on the wheel, and fails them. */
@@ -135,7 +135,7 @@ final class Threads implements Timers {
         return loaderContext.get();
     }
 
-    RunningLoaders running() {
+    LoaderThreads running() {
         return running;
     }
 

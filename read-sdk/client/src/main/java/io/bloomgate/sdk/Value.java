@@ -12,25 +12,24 @@ final class Value {
     /** A longer one is not kept decoded too. */
     static final int LONGEST_SHARED = 4096;
 
-    private record Shared(Codec<?> codec, Optional<?> row) {}
+    private record Decoded(Codec<?> codec, Optional<?> row) {}
 
     private final byte[] bytes;
     private final String label;
     private final Duration life;
     private final long loadedAt;
-    private final boolean couldBeOfNoRow;
+    private final boolean isEmptyResult;
     private final boolean wasSettled;
 
     /** Its fields are final, so a race only costs a second decoding. */
-    private @Nullable Shared shared;
+    private @Nullable Decoded decoded;
 
-    private Value(
-            byte[] bytes, String label, Duration life, long loadedAt, boolean couldBeOfNoRow, boolean wasSettled) {
+    private Value(byte[] bytes, String label, Duration life, long loadedAt, boolean isEmptyResult, boolean wasSettled) {
         this.bytes = bytes;
         this.label = label;
         this.life = life;
         this.loadedAt = loadedAt;
-        this.couldBeOfNoRow = couldBeOfNoRow;
+        this.isEmptyResult = isEmptyResult;
         this.wasSettled = wasSettled;
     }
 
@@ -38,8 +37,8 @@ final class Value {
         return new Value(bytes, label, untilDue, loadedAt, false, wasSettled);
     }
 
-    static Value loaded(byte[] bytes, Duration ttl, long loadedAt, boolean couldBeOfNoRow) {
-        return new Value(bytes, UNLABELLED, ttl, loadedAt, couldBeOfNoRow, false);
+    static Value loaded(byte[] bytes, Duration ttl, long loadedAt, boolean isEmptyResult) {
+        return new Value(bytes, UNLABELLED, ttl, loadedAt, isEmptyResult, false);
     }
 
     byte[] bytes() {
@@ -49,13 +48,13 @@ final class Value {
     /** What that codec made of it, if that can be shared. Otherwise empty. */
     @SuppressWarnings({"unchecked", "ReferenceEquality"}) // The codec is the one that gave it.
     <V> Optional<V> sharedBy(Codec<V> codec) {
-        Shared known = shared;
+        Decoded known = decoded;
         return known != null && known.codec() == codec ? (Optional<V>) known.row() : Optional.empty();
     }
 
     <V> void offer(Codec<V> codec, Optional<V> row) {
         if (bytes.length <= LONGEST_SHARED && row.filter(Immutables::include).isPresent()) {
-            shared = new Shared(codec, row);
+            decoded = new Decoded(codec, row);
         }
     }
 
@@ -86,6 +85,6 @@ final class Value {
      * Whether a loaded value shows that a row has its key. "No comments" is also true of a post that does not exist.
      */
     boolean provesRow() {
-        return !couldBeOfNoRow;
+        return !isEmptyResult;
     }
 }

@@ -17,7 +17,7 @@ class LoadCapTest {
     @Test
     void loadsBeyondTheLimitWaitInOrder() {
         LoadCap cap = new LoadCap(2, 0, timers);
-        LoadCap.Turn first = request(cap, "a", false);
+        LoadCap.Permit first = request(cap, "a", false);
         Stream.of("b", "c", "d").forEach(name -> request(cap, name, false));
         assertThat(started).containsExactly("a", "b");
 
@@ -37,7 +37,7 @@ class LoadCapTest {
     @Test
     void aDeniedKeyIsNotStarvedEvenUnderALimitOfOne() {
         LoadCap cap = new LoadCap(1, 0, timers);
-        LoadCap.Turn first = request(cap, "a", false);
+        LoadCap.Permit first = request(cap, "a", false);
         request(cap, "b", false);
         request(cap, "denied", true);
 
@@ -48,12 +48,12 @@ class LoadCapTest {
     @Test
     void aLentTurnStartsAtOnceAndFreesNoPlace() {
         LoadCap cap = new LoadCap(1, 0, timers);
-        LoadCap.Turn outer = request(cap, "outer", false);
+        LoadCap.Permit outer = request(cap, "outer", false);
         request(cap, "other", false);
-        LoadCap.Turn nested = request(cap, "nested", false);
+        LoadCap.Permit nested = request(cap, "nested", false);
 
-        nested.lend();
-        nested.lend();
+        nested.bypassCap();
+        nested.bypassCap();
         end(nested);
         assertThat(started).containsExactly("outer", "nested");
         end(outer);
@@ -63,11 +63,11 @@ class LoadCapTest {
     @Test
     void aLentTurnThatOutlastsItsLenderKeepsAPlace() {
         LoadCap cap = new LoadCap(1, 0, timers);
-        LoadCap.Turn outer = request(cap, "outer", false);
+        LoadCap.Permit outer = request(cap, "outer", false);
         request(cap, "other", false);
-        LoadCap.Turn nested = request(cap, "nested", false);
+        LoadCap.Permit nested = request(cap, "nested", false);
 
-        nested.lend();
+        nested.bypassCap();
         end(outer);
         assertThat(started).containsExactly("outer", "nested");
         end(nested);
@@ -77,8 +77,8 @@ class LoadCapTest {
     @Test
     void onlyATurnThatStillWaitsCanBeWithdrawn() {
         LoadCap cap = new LoadCap(1, 0, timers);
-        LoadCap.Turn running = request(cap, "a", false);
-        LoadCap.Turn waiting = request(cap, "b", false);
+        LoadCap.Permit running = request(cap, "a", false);
+        LoadCap.Permit waiting = request(cap, "b", false);
         request(cap, "c", false);
 
         assertThat(running.withdraw()).isFalse();
@@ -92,16 +92,16 @@ class LoadCapTest {
         LoadCap cap = new LoadCap(1, 0, timers);
         IntStream.rangeClosed(0, LoadCap.MAX_WAITING).forEach(nth -> request(cap, "a", false));
 
-        assertThat(cap.turn(() -> {}).request(LoadCap.Kind.ORDINARY)).isFalse();
+        assertThat(cap.permit(() -> {}).request(LoadCap.Kind.ORDINARY)).isFalse();
     }
 
     @Test
     void deniedKeysCannotFillTheLine() {
         LoadCap cap = new LoadCap(1, 0, timers);
         IntStream.rangeClosed(0, LoadCap.MAX_WAITING)
-                .forEach(nth -> cap.turn(() -> {}).request(LoadCap.Kind.DENIED));
+                .forEach(nth -> cap.permit(() -> {}).request(LoadCap.Kind.DENIED));
 
-        assertThat(cap.turn(() -> {}).request(LoadCap.Kind.ORDINARY)).isTrue();
+        assertThat(cap.permit(() -> {}).request(LoadCap.Kind.ORDINARY)).isTrue();
     }
 
     @Test
@@ -124,15 +124,15 @@ class LoadCapTest {
         assertThat(drain(() -> cap.allowsUnconfirmedLoad(true))).isEqualTo(25);
     }
 
-    private LoadCap.Turn request(LoadCap cap, String name, boolean denied) {
-        LoadCap.Turn turn = cap.turn(() -> started.add(name));
-        assertThat(turn.request(denied ? LoadCap.Kind.DENIED : LoadCap.Kind.ORDINARY))
+    private LoadCap.Permit request(LoadCap cap, String name, boolean denied) {
+        LoadCap.Permit permit = cap.permit(() -> started.add(name));
+        assertThat(permit.request(denied ? LoadCap.Kind.DENIED : LoadCap.Kind.ORDINARY))
                 .isTrue();
-        return turn;
+        return permit;
     }
 
-    private void end(LoadCap.Turn turn) {
-        turn.end();
+    private void end(LoadCap.Permit permit) {
+        permit.end();
         timers.pass(Duration.ZERO);
     }
 

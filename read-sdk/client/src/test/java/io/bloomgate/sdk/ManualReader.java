@@ -32,10 +32,10 @@ final class ManualReader implements ReaderPort {
     final ManualTimers timers = new ManualTimers();
     final List<Message> published = new ArrayList<>();
     final CacheStats stats = new CacheStats();
-    final ReadContext context;
+    final SdkCore context;
 
     private final MemoryStore store = new MemoryStore(timers::nanos);
-    private final MemoryLink link = new MemoryLink(store, timers);
+    private final MemoryBackend backend = new MemoryBackend(store, timers);
     private final Map<Script, CompletableFuture<?>> nextReplyWaitsFor = new EnumMap<>(Script.class);
 
     /** While it is not, no fence is answered and the feed is silent. */
@@ -43,13 +43,13 @@ final class ManualReader implements ReaderPort {
 
     ManualReader() {
         store.keep(FILTER);
-        context = new ReadContext(
+        context = new SdkCore(
                 this,
                 timers,
                 new Random(1),
                 1,
-                new Limits(32, 100, 1000, Duration.ofMillis(100), 0, 1 << 20),
-                new SpotChecks(timers, true));
+                new ProcessSettings(32, 100, 1000, Duration.ofMillis(100), 0, 1 << 20),
+                new SpotCheckScheduler(timers, true));
     }
 
     ReadPath cache(String name, Duration toleratedLag) {
@@ -82,14 +82,14 @@ final class ManualReader implements ReaderPort {
     }
 
     void hear(Message message) {
-        link.deliver(FILTER.feed(), message);
+        backend.deliver(FILTER.feed(), message);
     }
 
-    CompletableFuture<Optional<String>> get(ReadPath cache, long id, Load load) {
+    CompletableFuture<Optional<String>> get(ReadPath cache, long id, LoadTask load) {
         return get(cache, id, load, false);
     }
 
-    CompletableFuture<Optional<String>> get(ReadPath cache, long id, Load load, boolean fresh) {
+    CompletableFuture<Optional<String>> get(ReadPath cache, long id, LoadTask load, boolean fresh) {
         Slot slot = cache.slot(key(id));
         Optional<Value> atOnce = fresh ? null : cache.answerAtOnce(slot);
         return (atOnce == null
@@ -128,26 +128,26 @@ final class ManualReader implements ReaderPort {
     public CompletableFuture<Reply> run(ScriptCall call) {
         CompletableFuture<?> release = nextReplyWaitsFor.remove(call.script());
         CompletableFuture<Reply> reply =
-                release != null && release.isCompletedExceptionally() ? new CompletableFuture<>() : link.run(call);
+                release != null && release.isCompletedExceptionally() ? new CompletableFuture<>() : backend.run(call);
         return release == null ? reply : release.thenCompose(released -> reply);
     }
 
     @Override
     public CompletableFuture<Reply> fields(String key, byte[] first, byte[] second) {
-        return link.fields(key, first, second);
+        return backend.fields(key, first, second);
     }
 
     @Override
     public void publish(String channel, Message message) {
         published.add(message);
         if (daemonIsUp) {
-            link.publish(channel, message);
+            backend.publish(channel, message);
         }
     }
 
     @Override
     public void listen(String channel, Consumer<Message> listener) {
-        link.listen(channel, message -> {
+        backend.listen(channel, message -> {
             if (daemonIsUp) {
                 listener.accept(message);
             }

@@ -25,7 +25,7 @@ class StalenessTest {
 
     private final ManualReader reader = new ManualReader();
     private final ReadPath cache = reader.cache("pages", Duration.ZERO);
-    private final Load failing =
+    private final LoadTask failing =
             route -> CompletableFuture.failedFuture(new LoaderException("pages", new SQLException()));
 
     @BeforeEach
@@ -74,7 +74,7 @@ class StalenessTest {
         LongStream.range(0, 100).forEach(this::cacheOld);
         loseDaemon();
         List<CompletableFuture<Optional<Value>>> hung = new ArrayList<>();
-        Load hanging = route -> {
+        LoadTask hanging = route -> {
             hung.add(new CompletableFuture<>());
             return hung.get(hung.size() - 1);
         };
@@ -130,7 +130,7 @@ class StalenessTest {
     @Test
     void eachFreshReadOfADoubtedCacheLoadsThoughThisProcessHoldsAnEarlierValueThanRedis() {
         assertThat(reader.await(reader.get(cache, ID, loading("new")))).contains("old");
-        reader.context.doubtOf(ManualReader.FILTER, "pages").announced();
+        reader.context.doubtOf(ManualReader.FILTER, "pages").onNamedByDaemon();
 
         for (String text : List.of("new", "newer")) {
             reader.timers.pass(Duration.ofMillis(10));
@@ -173,7 +173,7 @@ class StalenessTest {
     @Test
     void aSyncAlsoEndsAToleratedLag() {
         ReadPath tolerant = reader.cache("tolerant", Duration.ofMinutes(1));
-        Load none = route -> CompletableFuture.completedFuture(Optional.empty());
+        LoadTask none = route -> CompletableFuture.completedFuture(Optional.empty());
         reader.addToFilter(7);
         reader.await(reader.get(tolerant, 7, none));
         assertThat(reader.await(reader.get(tolerant, 7, none))).isEmpty();
@@ -239,7 +239,7 @@ class StalenessTest {
     void aReadWithinALoaderTakesNoValueFromBeforeThatBegan() {
         reader.daemonIsUp = false;
         reader.timers.pass(Duration.ofMillis(1));
-        Request nested = cache.beginCurrentAsOf(reader.timers.nanos());
+        CallFences nested = cache.beginCurrentAsOf(reader.timers.nanos());
 
         Optional<Value> found = reader.await(cache.call(
                         cache.slot(ManualReader.key(ID)),
@@ -252,8 +252,8 @@ class StalenessTest {
         assertThat(found.orElseThrow().bytes()).asString(UTF_8).isEqualTo("new");
     }
 
-    private static Load onCaller(CompletableFuture<Optional<Value>> row) {
-        return new Load() {
+    private static LoadTask onCaller(CompletableFuture<Optional<Value>> row) {
+        return new LoadTask() {
             @Override
             public CompletableFuture<Optional<Value>> start(Route route) {
                 return row;
@@ -276,7 +276,7 @@ class StalenessTest {
         reader.timers.pass(PAST_THE_LIMIT);
     }
 
-    private Load loading(String text) {
+    private LoadTask loading(String text) {
         return route -> CompletableFuture.completedFuture(reader.row(text));
     }
 }

@@ -26,11 +26,11 @@ public record Stamp(long epoch, long counter) {
     }
 
     /** What the epochs of this one's term begin with in a partition's state, before their last eight digits. */
-    public static String termText(long epoch) {
+    public static String leaderText(long epoch) {
         return epoch >>> 32 == 0 ? "" : Long.toHexString(epoch >>> 32);
     }
 
-    public static boolean sameTerm(long epoch, long other) {
+    public static boolean sameLeader(long epoch, long other) {
         return epoch >>> 32 == other >>> 32;
     }
 }

@@ -369,7 +369,7 @@ public final class Publisher implements FilterState.Listener {
 
     /** Whether the epoch is one of this publisher's. */
     public boolean issued(long epoch) {
-        return Stamp.sameTerm(term, epoch);
+        return Stamp.sameLeader(term, epoch);
     }
 
     /** For an epoch, a generation or an upload. */

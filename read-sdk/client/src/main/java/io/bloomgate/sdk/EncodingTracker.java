@@ -1,0 +1,78 @@
+package io.bloomgate.sdk;
+
+import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.KeyEncoding;
+import io.bloomgate.format.KeyForm;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Weights;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/** A cache's idea of its filter's key encoding. Every script checks it, and names the right one when it is wrong. */
+final class EncodingTracker {
+    private final RedisPort redis;
+    private final CacheSettings settings;
+    private volatile KeyEncoding current;
+
+    @GuardedBy("this")
+    private String learningId = "";
+
+    @GuardedBy("this")
+    private CompletableFuture<Void> learning = CompletableFuture.completedFuture(null);
+
+    EncodingTracker(RedisPort redis, CacheSettings settings) {
+        this.redis = redis;
+        this.settings = settings;
+        this.current = settings.keyForms().equals(List.of(KeyForm.INTEGER)) ? KeyEncoding.INTEGER : KeyEncoding.EXACT;
+    }
+
+    KeyEncoding current() {
+        return current;
+    }
+
+    /** All calls that were told the same id share one fetch of its weights. */
+    CompletableFuture<Void> learn(String id) {
+        CompletableFuture<KeyEncoding> named = new CompletableFuture<>();
+        KeyEncoding parsed = KeyEncoding.named(id);
+        CompletableFuture<Void> shared;
+        synchronized (this) {
+            if (id.equals(learningId) && !learning.isCompletedExceptionally()) {
+                return learning;
+            }
+            learningId = id;
+            learning = named.thenCompose(this::withWeights).thenAccept(learned -> adopt(id, learned));
+            shared = learning;
+        }
+        // The fetch starts outside the lock, since it can complete on this thread.
+        named.complete(parsed);
+        return shared;
+    }
+
+    private synchronized void adopt(String id, KeyEncoding learned) {
+        if (id.equals(learningId)) {
+            current = learned;
+        }
+    }
+
+    private CompletableFuture<KeyEncoding> withWeights(KeyEncoding named) {
+        if (!named.accepts(settings.keyForms())) {
+            return CompletableFuture.failedFuture(new KeyTypeException(settings, named));
+        }
+        Layout filter = Objects.requireNonNull(settings.filter());
+        List<String> digests = named.neededWeights();
+        List<CompletableFuture<Weights>> fetches = IntStream.range(0, digests.size())
+                .mapToObj(nth -> redis.run(new ScriptCall(Script.FETCH)
+                                .key(filter.weights(nth))
+                                .arg(digests.get(nth)))
+                        .thenApply(reply -> new Weights(reply.bytes(1))))
+                .toList();
+        return CompletableFuture.allOf(fetches.toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> named.with(Lists.transform(fetches, CompletableFuture::join)));
+    }
+}

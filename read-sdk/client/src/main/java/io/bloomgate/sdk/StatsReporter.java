@@ -1,0 +1,80 @@
+package io.bloomgate.sdk;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Report;
+import io.bloomgate.sdk.CacheStats.Event;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/** Tells one filter's daemon what this process's caches on it have done, in one small message every few seconds. */
+final class StatsReporter {
+    private static final String VERSION =
+            Objects.requireNonNullElse(StatsReporter.class.getPackage().getImplementationVersion(), "unknown");
+
+    private final Layout filter;
+    private final RedisPort redis;
+    private final Timers timers;
+    private final LongSupplier daemon;
+    private final long reader;
+    private final Supplier<String> name;
+
+    @GuardedBy("this")
+    private final Map<String, Counted> caches = new TreeMap<>();
+
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    private record Counted(CacheStats stats, long[] reported) {}
+
+    /** @param daemon gives the epoch of a daemon that is being heard, or zero */
+    StatsReporter(
+            Layout filter, RedisPort redis, Timers timers, LongSupplier daemon, long reader, Supplier<String> name) {
+        this.filter = filter;
+        this.redis = redis;
+        this.timers = timers;
+        this.daemon = daemon;
+        this.reader = reader;
+        this.name = name;
+    }
+
+    synchronized void add(String cache, CacheStats stats) {
+        if (caches.isEmpty()) {
+            reportLater();
+        }
+        if (caches.size() < Report.MAX_CACHES) {
+            caches.putIfAbsent(cache, new Counted(stats, new long[Event.values().length]));
+        }
+    }
+
+    private void reportLater() {
+        timers.after(Report.INTERVAL, () -> {
+            reportLater();
+            report(false);
+        });
+    }
+
+    /** While no daemon is heard, the counts wait for the next one, which should know of the refusals meanwhile. */
+    synchronized void report(boolean isLast) {
+        long epoch = daemon.getAsLong();
+        if (epoch != 0) {
+            Map<String, List<Long>> counts = new TreeMap<>();
+            caches.forEach((cache, counted) -> counts.put(cache, takeNew(counted)));
+            redis.publish(filter.asks(), new Report(epoch, reader, name.get(), VERSION, counts, isLast));
+        }
+    }
+
+    private static List<Long> takeNew(Counted counted) {
+        List<Long> fresh = new ArrayList<>();
+        for (Event event : Event.values()) {
+            long more = counted.stats().count(event) - counted.reported()[fresh.size()];
+            counted.reported()[fresh.size()] += more;
+            fresh.add(more);
+        }
+        return fresh;
+    }
+}
