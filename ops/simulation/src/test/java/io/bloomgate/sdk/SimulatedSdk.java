@@ -26,8 +26,8 @@ public final class SimulatedSdk {
     private static final Duration FENCE_WAIT = Duration.ofMillis(100);
 
     private final Timers timers;
-    private final CacheStats stats = new CacheStats();
-    private final SdkCore context;
+    private final EventCounts stats = new EventCounts();
+    private final SdkCore core;
     private final ReadPath path;
 
     public SimulatedSdk(Node node, ReaderPort redis, Layout filter, long seed, Duration maxStaleness) {
@@ -44,7 +44,7 @@ public final class SimulatedSdk {
         };
         Random random = new Random(seed);
         // Some readers go without a mirror or a near cache, so that the paths through Redis are driven as hard.
-        ProcessSettings limits = new ProcessSettings(
+        ProcessSettings limits = new ProcessSettings(filter.prefix(),
                 MAX_LOADS,
                 UNCONFIRMED_LOADS_PER_SECOND,
                 LOADS_PER_KEY_PER_SECOND,
@@ -52,9 +52,9 @@ public final class SimulatedSdk {
                 random.nextBoolean() ? MEMORY_BYTES : 0,
                 random.nextBoolean() ? MEMORY_BYTES : 0);
         // Most readers make none: with so few keys, a spot check would make up for nearly every wrong denial.
-        SpotCheckScheduler spotChecks = new SpotCheckScheduler(timers, random.nextInt(4) == 0);
-        context = new SdkCore(redis, timers, random, seed, limits, spotChecks);
-        path = context.newPath(
+        boolean spotChecks = random.nextInt(4) == 0;
+        core = new SdkCore(redis, timers, random, seed, limits, spotChecks);
+        path = core.newPath(
                 new CacheSettings(
                         filter.prefix(),
                         "c",
@@ -74,7 +74,7 @@ public final class SimulatedSdk {
 
     /** Does not wait for the fences, which no promise depends on. */
     public void sync() {
-        context.sync();
+        core.sync();
     }
 
     public CompletableFuture<Optional<byte[]>> get(
@@ -132,10 +132,10 @@ public final class SimulatedSdk {
 
     private CompletableFuture<Optional<byte[]>> get(long key, boolean fresh, LoadTask load) {
         long deadline = timers.nanos() + DEADLINE.toNanos();
-        Slot slot = path.slot(Key.of(IntegerKey.encode(key)));
+        Slot slot = path.entries().slot(Key.of(IntegerKey.encode(key)));
         Optional<Value> atOnce = fresh ? null : path.answerAtOnce(slot);
         return (atOnce == null
-                        ? path.call(slot, load, deadline, Value.UNLABELLED, path.begin(fresh)).resultByDeadline()
+                        ? path.get(slot, load, deadline, Value.UNLABELLED, path.policy().begin(fresh)).resultByDeadline()
                         : CompletableFuture.completedFuture(atOnce))
                 .thenApply(value -> value.map(Value::bytes));
     }

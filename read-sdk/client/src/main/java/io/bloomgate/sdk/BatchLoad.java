@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +25,8 @@ import org.jspecify.annotations.Nullable;
  * deadlock. Keys that turn out to need a load later make a batch of their own.
  */
 final class BatchLoad<K, V> {
-    private final UserCode<K, V> userCode;
-    private final CacheSettings settings;
-    private final Threads threads;
+    private final TypedReader<K, V> reader;
     private final LoadCap cap;
-    private final Function<Key, Slot> toSlot;
     private final LoaderPair<BatchLoader<K, V>> loader;
 
     /** Each route has rounds of its own, so that a replica which hangs holds up no load from the primary. */
@@ -44,18 +40,9 @@ final class BatchLoad<K, V> {
     private boolean bypassesCap;
 
     /** Made on the caller's thread, which adds all keys before it starts any. */
-    BatchLoad(
-            UserCode<K, V> userCode,
-            LoaderPair<BatchLoader<K, V>> loader,
-            CacheSettings settings,
-            Threads threads,
-            LoadCap cap,
-            Function<Key, Slot> toSlot) {
-        this.userCode = userCode;
-        this.settings = settings;
-        this.threads = threads;
+    BatchLoad(TypedReader<K, V> reader, LoaderPair<BatchLoader<K, V>> loader, LoadCap cap) {
+        this.reader = reader;
         this.cap = cap;
-        this.toSlot = toSlot;
         this.loader = loader;
         queues.put(Route.PRIMARY, new RouteQueue(Route.PRIMARY));
         if (loader.hasReplica()) {
@@ -108,7 +95,8 @@ final class BatchLoad<K, V> {
 
         @Override
         public CompletableFuture<?> reportAbsent() {
-            return userCode.reportAbsent(userCode.onAbsent(), key, threads.loaders());
+            UserCode<K, V> code = reader.userCode();
+            return code.reportAbsent(code.onAbsent(), key, reader.threads().loaders());
         }
 
         @Override
@@ -161,7 +149,8 @@ final class BatchLoad<K, V> {
 
         RouteQueue(Route route) {
             this.route = route;
-            this.run = new LoaderInvoker(threads, userCode.name(), spelling -> beingLoaded.contains(spelling));
+            this.run = new LoaderInvoker(
+                    reader.threads(), reader.userCode().name(), spelling -> beingLoaded.contains(spelling));
         }
 
         void loadIfDue() {
@@ -203,12 +192,13 @@ final class BatchLoad<K, V> {
          * Refuses a second spelling of a key: the loader would return the row under one, and so call the other absent.
          */
         boolean take(Member member, List<CompletableFuture<Optional<Value>>> loads) {
-            Slot slot = toSlot.apply(member.bytes);
+            Slot slot = reader.path().entries().slot(member.bytes);
             if (!hashes.add(slot.hash())) {
                 return false;
             }
             kinds.add(member.kind);
-            spellingsMayClash |= settings.filter() != null && slot.encoding().equals(KeyEncoding.EXACT.id());
+            spellingsMayClash |=
+                    reader.settings().filter() != null && slot.encoding().equals(KeyEncoding.EXACT.id());
             spellings.add(member.bytes.spelling());
             waiting.put(member.key, loads);
             return true;
@@ -220,7 +210,7 @@ final class BatchLoad<K, V> {
                 return;
             }
             // After a deadline the caller has gone, and the keys' leases would only keep other processes waiting.
-            Timers.Timer timeout = threads.after(settings.deadline(), () -> {
+            Timers.Timer timeout = reader.threads().after(reader.settings().deadline(), () -> {
                 if (permit.withdraw()) {
                     end(Map.of(), LoadCap.tooManyWaiting());
                 }
@@ -249,7 +239,7 @@ final class BatchLoad<K, V> {
                     throw new IllegalStateException("It returned a key that it was not given. Return each row under the"
                             + " key as it was asked for, not as the column spells it.");
                 }
-                rows.forEach((key, row) -> encoded.put(key, userCode.encode(Optional.ofNullable(row), null)));
+                rows.forEach((key, row) -> encoded.put(key, reader.userCode().encode(Optional.ofNullable(row), null)));
                 foundAny = left.removeIf(key -> rows.get(key) != null);
             } while (spellingsMayClash && foundAny && !left.isEmpty());
             return encoded;
@@ -267,7 +257,7 @@ final class BatchLoad<K, V> {
             synchronized (BatchLoad.this) {
                 queue.current = null;
             }
-            threads.after(Duration.ZERO, queue::loadIfDue);
+            reader.threads().after(Duration.ZERO, queue::loadIfDue);
         }
     }
 }

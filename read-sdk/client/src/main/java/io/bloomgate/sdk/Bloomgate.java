@@ -56,8 +56,8 @@ public final class Bloomgate implements AutoCloseable {
     private final String keyPrefix;
     private final Threads threads;
     private final Backend redis;
-    private final SdkCore context;
-    private final Announcements announcements;
+    private final SdkCore core;
+
     private final long readerId = new SecureRandom().nextLong();
     private final CompletableFuture<String> host;
 
@@ -77,25 +77,21 @@ public final class Bloomgate implements AutoCloseable {
         threads = new Threads(builder.loaderContext);
         redis = builder.backend.apply(threads, builder);
         keyPrefix = redis.isShared() ? builder.keyPrefix : Layout.DEFAULT_PREFIX;
-        ProcessSettings limits = new ProcessSettings(
+        ProcessSettings settings = new ProcessSettings(
+                keyPrefix,
                 builder.maxConcurrentLoads,
                 builder.unconfirmedLoadsPerSecond,
                 builder.loadsPerKeyPerSecond,
                 builder.fenceWait,
                 builder.mirrorBytes,
                 builder.nearCacheBytes);
-        context = new SdkCore(
-                redis,
-                threads,
-                new Random(new SecureRandom().nextLong()),
-                new SecureRandom().nextLong(),
-                limits,
-                new SpotCheckScheduler(threads, redis.isShared()));
+        SecureRandom random = new SecureRandom();
+        core = new SdkCore(
+                redis, threads, new Random(random.nextLong()), random.nextLong(), settings, redis.isShared());
         // The look-up can take seconds.
         host = redis.isShared()
                 ? CompletableFuture.supplyAsync(Bloomgate::hostName, threads.loaders())
                 : new CompletableFuture<>();
-        announcements = context.newAnnouncements(keyPrefix);
     }
 
     /**
@@ -190,11 +186,13 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     <K, V> GatedCache<K, V> newCache(CacheSettings settings, UserCode<K, V> userCode, boolean fresh) {
-        GatedCache<K, V> cache = context.newCache(settings, statsOf(settings.name()), threads, redis, userCode, fresh);
+        CacheStats shown = statsOf(settings.name());
+        ReadPath path = core.newPath(settings, shown.counts());
         if (settings.filter() != null) {
-            follow(settings.filter()).add(settings.name(), cache.stats());
+            follow(settings.filter()).add(settings.name(), shown.counts());
         }
-        return cache;
+        TypedReader<K, V> reader = new TypedReader<>(path, settings, shown.counts(), threads, userCode);
+        return new DefaultGatedCache<>(reader, core.newClearer(redis, settings), core.cap(), shown, fresh);
     }
 
     private synchronized CacheStats statsOf(String cache) {
@@ -210,8 +208,11 @@ public final class Bloomgate implements AutoCloseable {
     private synchronized StatsReporter follow(Layout filter) {
         StatsReporter reporter = filters.get(filter.filter());
         if (reporter == null) {
-            reporter = context.newReporter(
-                    filter, readerId, () -> ProcessHandle.current().pid() + "@" + host.getNow(UNKNOWN_HOST));
+            reporter = new StatsReporter(
+                    core.feedOf(filter),
+                    threads,
+                    readerId,
+                    () -> ProcessHandle.current().pid() + "@" + host.getNow(UNKNOWN_HOST));
             filters.put(filter.filter(), reporter);
             filterListeners.forEach(listener -> listener.accept(filter.filter()));
         }
@@ -257,7 +258,7 @@ public final class Bloomgate implements AutoCloseable {
     public void sync() {
         threads.checkOpen();
         try {
-            threads.await(context.sync(), threads.nanos() + Fence.LONGEST_WAIT.toNanos());
+            threads.await(core.sync(), threads.nanos() + Fence.LONGEST_WAIT.toNanos());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new BloomgateException("Interrupted while waiting for a fence.", e);
@@ -274,7 +275,7 @@ public final class Bloomgate implements AutoCloseable {
      */
     public CompletableFuture<Void> syncAsync() {
         threads.checkOpen();
-        return threads.handOver(context.sync());
+        return threads.handOver(core.sync());
     }
 
     /** Makes this thread's reads fresh until the result is closed, at the cost of one fence for them all. */
@@ -289,7 +290,7 @@ public final class Bloomgate implements AutoCloseable {
      *     commit from before it.
      */
     public FreshScope freshScope(LongSupplier asOf) {
-        return new FreshScope(Objects.requireNonNull(asOf), context::askFencesSince);
+        return new FreshScope(Objects.requireNonNull(asOf), core::askFencesSince);
     }
 
     /**
@@ -297,7 +298,7 @@ public final class Bloomgate implements AutoCloseable {
      * one round trip to Redis, never waits for the daemon, and never fails.
      */
     public void announceWrite() {
-        exchange(announcements::announce);
+        exchange(core.knownWrites()::announce);
     }
 
     /**
@@ -307,7 +308,7 @@ public final class Bloomgate implements AutoCloseable {
      * that the cache goes on serving.
      */
     public void checkForWrites() {
-        exchange(announcements::check);
+        exchange(core.knownWrites()::checkForAnnouncement);
     }
 
     private void exchange(Supplier<CompletableFuture<?>> command) {
@@ -319,7 +320,7 @@ public final class Bloomgate implements AutoCloseable {
 
     /** Does no I/O. */
     public Health health() {
-        return new Health(redis.isConnected(), context.daemonsHeard(), context.doubtedCaches());
+        return new Health(redis.isConnected(), core.daemonsHeard(), core.doubtedCaches());
     }
 
     /** Interrupts running loaders and ends the SDK's threads. Waiting calls fail, and so do later ones. */

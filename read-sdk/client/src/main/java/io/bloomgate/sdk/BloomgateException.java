@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 public class BloomgateException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    BloomgateException(String message, @Nullable Throwable cause) {
+    public BloomgateException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
 }

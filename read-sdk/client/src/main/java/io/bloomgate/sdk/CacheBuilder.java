@@ -164,7 +164,7 @@ public final class CacheBuilder<K, V> {
      * cache's own loader runs.
      */
     public CacheBuilder<K, V> replicaLoader(Loader<? super K, V> loader) {
-        return asyncReplicaLoader(DefaultLookup.blocking(loader));
+        return asyncReplicaLoader(UserCode.blocking(loader));
     }
 
     /** Like {@link #replicaLoader}, with a loader that need not block. */
@@ -198,7 +198,7 @@ public final class CacheBuilder<K, V> {
      *     cannot bring back
      */
     public GatedCache<K, V> build(Loader<? super K, V> loader) {
-        return create(DefaultLookup.blocking(loader));
+        return create(UserCode.blocking(loader));
     }
 
     /** Like {@link #build(Loader)}, with a loader that need not block. */

@@ -13,18 +13,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Drops all of one cache's entries, and voids the loads that are under way. */
-final class CacheClearer {
-    private final Backend redis;
-    private final CacheSettings settings;
-    private final @Nullable Feed feed;
-    private final LongSupplier ids;
-
-    CacheClearer(Backend redis, CacheSettings settings, @Nullable Feed feed, LongSupplier ids) {
-        this.redis = redis;
-        this.settings = settings;
-        this.feed = feed;
-        this.ids = ids;
-    }
+record CacheClearer(
+        Backend redis, CacheSettings settings, @Nullable Feed feed, LongSupplier ids) {
 
     /** Notes an invalidation in a cache with no filter, for longer than any snapshot's load may be stored. */
     static ScriptCall note(CacheSettings settings, int partition) {

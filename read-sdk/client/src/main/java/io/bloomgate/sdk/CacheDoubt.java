@@ -1,14 +1,11 @@
 package io.bloomgate.sdk;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
-import io.bloomgate.format.RedisPort;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,11 +38,8 @@ final class CacheDoubt {
     }
 
     private final String cache;
-    private final Layout filter;
-    private final RedisPort redis;
+    private final Feed feed;
     private final Timers timers;
-    private final Fence fence;
-    private final BooleanSupplier daemonIsHeard;
     private final long reader;
     private final SpotCheckQuota quota = new SpotCheckQuota();
 
@@ -64,21 +58,15 @@ final class CacheDoubt {
     private volatile boolean holds;
 
     /** @param reader tells this process's objections from those of others */
-    CacheDoubt(
-            String cache,
-            Layout filter,
-            RedisPort redis,
-            Timers timers,
-            Fence fence,
-            BooleanSupplier daemonIsHeard,
-            long reader) {
+    CacheDoubt(String cache, Feed feed, Timers timers, long reader) {
         this.cache = cache;
-        this.filter = filter;
-        this.redis = redis;
+        this.feed = feed;
         this.timers = timers;
-        this.fence = fence;
-        this.daemonIsHeard = daemonIsHeard;
         this.reader = reader;
+    }
+
+    String cache() {
+        return cache;
     }
 
     boolean holds() {
@@ -87,7 +75,9 @@ final class CacheDoubt {
 
     /** For the log and the health report. */
     String reason() {
-        return "Its loader has found a row whose key the filter '" + filter.filter() + "' denies. Check that the cache"
+        return "Its loader has found a row whose key the filter '"
+                + feed.filter().filter()
+                + "' denies. Check that the cache"
                 + " names the right filter, that all of the table's shards are on the daemon's server, and that the"
                 + " loader neither changes the key without a keyMapper nor makes up a value for a missing row, such as an empty page."
                 + " 'bloomgate status' shows the key.";
@@ -118,13 +108,8 @@ final class CacheDoubt {
         counterexamples.removeIf(counterexample -> counterexample.slot().equals(slot));
     }
 
-    /** The daemon has named this cache. */
-    synchronized void onNamedByDaemon() {
-        begin();
-    }
-
-    @GuardedBy("this")
-    private void begin() {
+    /** Starts the doubt, or prolongs it. This also runs each time that the daemon names the cache. */
+    synchronized void begin() {
         quietTicks = 0;
         if (!holds) {
             holds = true;
@@ -143,7 +128,7 @@ final class CacheDoubt {
 
     /** A daemon that is not heard could not have named the cache, so that time does not count. */
     private synchronized boolean endIfQuiet() {
-        quietTicks = counterexamples.isEmpty() && daemonIsHeard.getAsBoolean() ? quietTicks + 1 : 0;
+        quietTicks = counterexamples.isEmpty() && feed.isLive() ? quietTicks + 1 : 0;
         if (quietTicks <= QUIET_TICKS) {
             return false;
         }
@@ -151,7 +136,10 @@ final class CacheDoubt {
         quota.restart();
         hasObjected = false;
         holds = false;
-        LOG.info("Cache '{}' agrees with the filter '{}' again, and rejects absent keys.", cache, filter.filter());
+        LOG.info(
+                "Cache '{}' agrees with the filter '{}' again, and rejects absent keys.",
+                cache,
+                feed.filter().filter());
         return true;
     }
 
@@ -164,14 +152,12 @@ final class CacheDoubt {
             first = counterexamples.peek();
         }
         byte[] key = first == null ? NO_KEY : first.columnValue();
-        redis.publish(
-                filter.asks(),
-                new Message.Objection(
-                        fence.epoch(),
-                        reader,
-                        first != null,
-                        cache,
-                        key.length > Message.Drift.MAX_KEY_BYTES ? NO_KEY : key));
+        feed.tellDaemon(new Message.Objection(
+                feed.fence().epoch(),
+                reader,
+                first != null,
+                cache,
+                key.length > Message.Drift.MAX_KEY_BYTES ? NO_KEY : key));
     }
 
     /** One witness that holds is enough, so the others cost no load until it has gone. */

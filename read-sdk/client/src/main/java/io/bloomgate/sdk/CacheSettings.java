@@ -25,6 +25,10 @@ record CacheSettings(
         Duration deadline,
         Duration toleratedLag,
         Duration maxStaleness) {
+    DeadlineException deadlinePassed() {
+        return new DeadlineException(name, deadline);
+    }
+
     void checkAllowsFresh() {
         checkState(filter != null, "fresh() needs a filter, and cache '%s' has none.", name);
         checkState(toleratedLag.isZero(), "fresh() cannot be used with tolerateLag, which cache '%s' has.", name);

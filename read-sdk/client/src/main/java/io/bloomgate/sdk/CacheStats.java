@@ -2,9 +2,6 @@ package io.bloomgate.sdk;
 
 import com.google.common.collect.Maps;
 import java.util.EnumSet;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.atomic.LongAdder;
 
 /** Running counts of what one cache has done in this process. It is a live, thread-safe view; counts only go up. */
 public final class CacheStats {
@@ -61,26 +58,21 @@ public final class CacheStats {
         OVERRULED_REJECTION
     }
 
-    private final Map<Event, LongAdder> counts =
-            Maps.immutableEnumMap(Maps.toMap(EnumSet.allOf(Event.class), event -> new LongAdder()));
+    private final EventCounts counts = new EventCounts();
 
     CacheStats() {}
 
     /** How often it has happened since the first cache of this name was built. */
     public long count(Event event) {
-        return adder(event).sum();
+        return counts.count(event);
     }
 
-    void record(Event event) {
-        adder(event).increment();
-    }
-
-    private LongAdder adder(Event event) {
-        return Objects.requireNonNull(counts.get(event));
+    EventCounts counts() {
+        return counts;
     }
 
     @Override
     public String toString() {
-        return counts.toString();
+        return Maps.toMap(EnumSet.allOf(Event.class), this::count).toString();
     }
 }

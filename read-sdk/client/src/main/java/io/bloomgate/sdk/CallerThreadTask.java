@@ -18,10 +18,9 @@ final class CallerThreadTask implements LoadTask {
     private final boolean readsReplicas;
     private final CompletableFuture<Route> turn = new CompletableFuture<>();
     private final CompletableFuture<Optional<Value>> loaded = new CompletableFuture<>();
-    private volatile boolean isWaiting;
+
     private volatile boolean hasReturned;
-    private volatile boolean wasDenied;
-    private volatile boolean hasOldValue;
+
     private volatile boolean isShareable;
 
     CallerThreadTask(LoaderInvoker run, OptionalLong snapshotAt, boolean readsReplicas) {
@@ -58,28 +57,6 @@ final class CallerThreadTask implements LoadTask {
         loaded.completeExceptionally(failure);
     }
 
-    boolean wasDenied() {
-        return wasDenied;
-    }
-
-    @Override
-    public void noteDenial() {
-        wasDenied = true;
-    }
-
-    boolean hasOldValue() {
-        return hasOldValue;
-    }
-
-    @Override
-    public void noteOldValue() {
-        hasOldValue = true;
-    }
-
-    boolean isWaiting() {
-        return isWaiting;
-    }
-
     @Override
     public CompletableFuture<Optional<Value>> start(Route route) {
         return turn.complete(route) ? loaded : CompletableFuture.failedFuture(new Spent());
@@ -114,11 +91,6 @@ final class CallerThreadTask implements LoadTask {
     @Override
     public boolean isShareable() {
         return isShareable;
-    }
-
-    @Override
-    public void beginsToWait() {
-        isWaiting = true;
     }
 
     @Override

@@ -22,8 +22,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     private static final Logger LOG = LoggerFactory.getLogger(DefaultCallerLookup.class);
     private static final RateLimiter WARNINGS = RateLimiter.create(0.1);
 
-    private final ReadPath path;
-    private final TypedReader<V> reader;
+    private final TypedReader<?, V> reader;
     private final Threads threads;
     private final UserCode<?, V> userCode;
     private final @Nullable Key key;
@@ -38,18 +37,10 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     private String skipLabel = Value.UNLABELLED;
 
     /** @param key null if it has failed the key predicate */
-    DefaultCallerLookup(
-            ReadPath path,
-            TypedReader<V> reader,
-            Threads threads,
-            UserCode<?, V> userCode,
-            @Nullable Key key,
-            @Nullable Duration ttl,
-            boolean fresh) {
-        this.path = path;
+    DefaultCallerLookup(TypedReader<?, V> reader, @Nullable Key key, @Nullable Duration ttl, boolean fresh) {
         this.reader = reader;
-        this.threads = threads;
-        this.userCode = userCode;
+        this.threads = reader.threads();
+        this.userCode = reader.userCode();
         this.key = key;
         this.ttl = ttl;
         this.fresh = fresh;
@@ -85,7 +76,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
             // As when a service and its repository both cache the key. The outer load stores the result.
             return newLoad(key).run(Route.current(), loader);
         }
-        Slot slot = path.slot(key);
+        Slot slot = reader.path().entries().slot(key);
         if (!uncached) {
             reader.stats().record(Event.REQUEST);
         }
@@ -109,13 +100,13 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     private CompletableFuture<Optional<V>> call(Slot slot, Callable<? extends CompletionStage<Optional<V>>> loader) {
         long deadline = reader.newDeadline();
         CallerThreadTask load = newLoad(slot.key());
-        CompletableFuture<Optional<Value>> call = uncached
-                ? path.callUncached(slot, load, deadline)
-                : path.call(slot, load, deadline, skipLabel, reader.begin(fresh))
-                        .resultByDeadline();
-        boolean gaveUp = awaitTurnOrAnswer(load, call, deadline);
+        GetOperation get = uncached
+                ? reader.path().getUncached(slot, load, deadline)
+                : reader.path().get(slot, load, deadline, skipLabel, reader.begin(fresh));
+        CompletableFuture<Optional<Value>> call = get.resultByDeadline();
+        boolean gaveUp = awaitTurnOrAnswer(load, get, deadline);
         Route route = load.takeTurnOrWithdraw();
-        wasDenied = load.wasDenied();
+        wasDenied = get.wasDenied();
         if (route == null && gaveUp) {
             call.cancel(false);
             reader.stats().record(Event.LOAD);
@@ -142,19 +133,19 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
                 .handle((answer, failure) -> answer)
                 .thenCompose(answer -> encoded.thenCompose(ended -> own)
                         .exceptionallyCompose(failure -> fallBack(
-                                load.hasOldValue() && !DatabaseFailures.include(failure) ? null : answer, failure)));
+                                get.gaveOldValue() && !DatabaseFailures.include(failure) ? null : answer, failure)));
     }
 
     /** True if this caller, which holds a connection, must wait no longer. */
-    private boolean awaitTurnOrAnswer(CallerThreadTask load, CompletableFuture<?> call, long deadline) {
-        CompletableFuture<?> either = CompletableFuture.anyOf(call, load.turn());
+    private boolean awaitTurnOrAnswer(CallerThreadTask load, GetOperation get, long deadline) {
+        CompletableFuture<?> either = CompletableFuture.anyOf(get.result(), load.turn());
         if (snapshotAt.isEmpty()) {
             threads.awaitEnd(either);
             return false;
         }
         long halfway = deadline - (deadline - threads.nanos()) / 2;
         while (!threads.awaitEnd(either, LoaderThreads.POLL_INTERVAL)) {
-            if (load.isWaiting()
+            if (get.waitsForLoad()
                     && (threads.nanos() - halfway > 0 || threads.running().anyAwaitsConnection())) {
                 return true;
             }

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,45 +24,31 @@ final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
 
     private record BatchedKey(Slot slot, LoadTask load, String skipLabel) {}
 
-    private final ReadPath path;
+    private final TypedReader<K, V> reader;
+    private final UserCode<K, V> userCode;
     private final CacheClearer clearer;
     private final LoadCap cap;
-    private final CacheSettings settings;
     private final CacheStats stats;
-    private final Threads threads;
-    private final UserCode<K, V> userCode;
-    private final TypedReader<V> reader;
     private final boolean fresh;
 
-    DefaultGatedCache(
-            ReadPath path,
-            CacheClearer clearer,
-            LoadCap cap,
-            CacheSettings settings,
-            CacheStats stats,
-            Threads threads,
-            UserCode<K, V> userCode,
-            boolean fresh) {
-        this.fresh = fresh;
-        this.path = path;
+    DefaultGatedCache(TypedReader<K, V> reader, CacheClearer clearer, LoadCap cap, CacheStats stats, boolean fresh) {
+        this.reader = reader;
+        this.userCode = reader.userCode();
         this.clearer = clearer;
         this.cap = cap;
-        this.settings = settings;
         this.stats = stats;
-        this.threads = threads;
-        this.userCode = userCode;
-        this.reader = new TypedReader<>(path, settings, stats, threads, userCode);
+        this.fresh = fresh;
     }
 
     @Override
     public Lookup<K, V> lookup(K key) {
-        return new DefaultLookup<>(path, reader, threads, userCode, key, fresh);
+        return new DefaultLookup<>(reader, key, fresh);
     }
 
     @Override
     public GatedCache<K, V> fresh() {
-        settings.checkAllowsFresh();
-        return fresh ? this : new DefaultGatedCache<>(path, clearer, cap, settings, stats, threads, userCode, true);
+        reader.settings().checkAllowsFresh();
+        return fresh ? this : new DefaultGatedCache<>(reader, clearer, cap, stats, true);
     }
 
     @Override
@@ -82,19 +69,19 @@ final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
                 MAX_KEYS_PER_CALL,
                 distinct.size());
         long deadline = reader.newDeadline();
-        CallFences request = reader.begin(fresh);
+        CallFences fences = reader.begin(fresh);
         // Each key that is still to be read, with the label of its cached value if that did not decode.
         Map<K, String> unread = new LinkedHashMap<>();
         distinct.stream()
                 .filter(key -> userCode.keyPredicate().test(requireNonNull(key, "key")))
                 .forEach(key -> unread.put(key, Value.UNLABELLED));
-        unread.forEach((key, label) -> stats.record(CacheStats.Event.REQUEST));
+        unread.forEach((key, label) -> reader.stats().record(Event.REQUEST));
         Map<K, V> rows = new LinkedHashMap<>();
         // After a deploy no value may decode, and those keys too must share a load.
         while (!unread.isEmpty()) {
-            boolean wasDoubted = path.isDoubted();
+            boolean wasDoubted = reader.path().isDoubted();
             List<K> absent = new ArrayList<>();
-            beginBatch(unread, loader, deadline, request).forEach((key, begun) -> {
+            beginBatch(unread, loader, deadline, fences).forEach((key, begun) -> {
                 Optional<Value> found = reader.await(begun, deadline);
                 Optional<V> row = found.flatMap(userCode::decode);
                 row.ifPresent(decoded -> rows.put(key, decoded));
@@ -107,7 +94,7 @@ final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
                     absent.add(key);
                 }
             });
-            if (!wasDoubted && path.isDoubted()) {
+            if (!wasDoubted && reader.path().isDoubted()) {
                 // A spot check among these keys has proved the filter wrong, so its other rejections may be too.
                 absent.forEach(key -> unread.put(key, Value.UNLABELLED));
             }
@@ -118,23 +105,24 @@ final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
     }
 
     private Map<K, CompletableFuture<Optional<Value>>> beginBatch(
-            Map<K, String> unread, LoaderPair<BatchLoader<K, V>> loader, long deadline, CallFences request) {
-        BatchLoad<K, V> batch = new BatchLoad<>(userCode, loader, settings, threads, cap, path::slot);
+            Map<K, String> unread, LoaderPair<BatchLoader<K, V>> loader, long deadline, CallFences fences) {
+        BatchLoad<K, V> batch = new BatchLoad<>(reader, loader, cap);
         Map<K, BatchedKey> members = new LinkedHashMap<>();
         unread.forEach((key, skipLabel) -> {
             Key bytes = userCode.toKey().apply(key);
             members.put(key, new BatchedKey(reader.checkedSlot(bytes), batch.add(key, bytes), skipLabel));
         });
         Map<K, CompletableFuture<Optional<Value>>> begun = new LinkedHashMap<>();
-        members.forEach((key, member) -> begun.put(key, begin(member, deadline, request)));
+        members.forEach((key, member) -> begun.put(key, begin(member, deadline, fences)));
         return begun;
     }
 
-    private CompletableFuture<Optional<Value>> begin(BatchedKey key, long deadline, CallFences request) {
+    private CompletableFuture<Optional<Value>> begin(BatchedKey key, long deadline, CallFences fences) {
         Optional<Value> atOnce =
                 key.skipLabel().equals(Value.UNLABELLED) ? reader.answerAtOnce(key.slot(), fresh) : null;
         CompletableFuture<Optional<Value>> found = atOnce == null
-                ? path.call(key.slot(), key.load(), deadline, key.skipLabel(), request)
+                ? reader.path()
+                        .get(key.slot(), key.load(), deadline, key.skipLabel(), fences)
                         .resultByDeadline()
                 : CompletableFuture.completedFuture(atOnce);
         found.whenComplete((value, failure) -> key.load().unblockBatch());
@@ -148,20 +136,19 @@ final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
 
     @Override
     public boolean mightExist(K key) {
-        checkState(settings.filter() != null, "mightExist needs a filter.");
+        checkState(reader.settings().filter() != null, "mightExist needs a filter.");
         return userCode.keyPredicate().test(requireNonNull(key, "key"))
-                && reader.await(
-                        path.mightExist(userCode.toKey().apply(key), reader.begin(false)), reader.newDeadline());
+                && reader.await(reader.path().mightExist(userCode.toKey().apply(key), reader.begin(false)));
     }
 
     @Override
     public boolean exists(K key) {
-        checkState(settings.filter() != null, "exists needs a filter.");
-        Optional<V> value = new DefaultLookup<>(path, reader, threads, userCode, key, true).get();
+        checkState(reader.settings().filter() != null, "exists needs a filter.");
+        Optional<V> value = new DefaultLookup<>(reader, key, true).get();
         checkState(
                 value.filter(UserCode::isEmptyCollection).isEmpty(),
                 "Cache '%s' gave an empty collection, which does not say whether there is a row. Ask a cache of the row itself.",
-                settings.name());
+                reader.settings().name());
         return value.isPresent();
     }
 
@@ -172,14 +159,14 @@ final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
 
     @Override
     public void invalidate(K key) {
-        threads.checkOpen();
-        reader.await(path.invalidate(userCode.toKey().apply(requireNonNull(key, "key"))), reader.newDeadline());
+        reader.threads().checkOpen();
+        reader.await(reader.path().entries().invalidate(userCode.toKey().apply(requireNonNull(key, "key"))));
     }
 
     @Override
     public void invalidateAll() {
-        threads.checkOpen();
-        reader.await(clearer.run(), threads.nanos() + LONGEST_CLEARING.toNanos());
+        reader.threads().checkOpen();
+        reader.await(clearer.run(), reader.threads().nanos() + LONGEST_CLEARING.toNanos());
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.bloomgate.sdk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -11,9 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A read of one key. */
 final class DefaultLookup<K, V> implements Lookup<K, V> {
-    private final ReadPath path;
-    private final TypedReader<V> reader;
-    private final Threads threads;
+    private final TypedReader<K, V> reader;
     private final UserCode<K, V> userCode;
     private final K key;
     private boolean passes;
@@ -25,21 +24,13 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
     private @Nullable Slot slot;
     private String skipLabel = Value.UNLABELLED;
 
-    DefaultLookup(
-            ReadPath path, TypedReader<V> reader, Threads threads, UserCode<K, V> userCode, K key, boolean fresh) {
+    DefaultLookup(TypedReader<K, V> reader, K key, boolean fresh) {
         this.fresh = fresh;
-        this.path = path;
         this.reader = reader;
-        this.threads = threads;
-        this.userCode = userCode;
+        this.userCode = reader.userCode();
         this.key = UserCode.ownCopy(requireNonNull(key, "key"));
         this.passes = userCode.keyPredicate().test(key);
         this.onAbsent = userCode.onAbsent();
-    }
-
-    static <K, V> AsyncLoader<K, V> blocking(Loader<? super K, V> loader) {
-        requireNonNull(loader);
-        return key -> CompletableFuture.completedFuture(loader.load(key));
     }
 
     @Override
@@ -68,7 +59,7 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
 
     @Override
     public Lookup<K, V> fresh() {
-        reader.checkAllowsFresh();
+        reader.settings().checkAllowsFresh();
         fresh = true;
         return this;
     }
@@ -80,14 +71,13 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
 
     @Override
     public Optional<V> get(Loader<? super K, V> loader) {
-        return await(userCode.routesOf(blocking(loader)));
+        return await(userCode.routesOf(UserCode.blocking(loader)));
     }
 
     @Override
     public Optional<V> getIfPresent() {
         return passes
-                ? reader.await(path.peek(bytes(), reader.begin(fresh)), reader.newDeadline())
-                        .flatMap(userCode::decode)
+                ? reader.await(reader.path().peek(bytes(), reader.begin(fresh))).flatMap(userCode::decode)
                 : Optional.empty();
     }
 
@@ -105,14 +95,15 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
     }
 
     private Optional<Value> store(V value, boolean onlyIfAbsent) {
-        threads.checkOpen();
+        reader.threads().checkOpen();
+        EntryStore entries = reader.path().entries();
         Value encoded = userCode.encode(Optional.of(value), ttl).orElseThrow();
-        return reader.await(path.put(bytes(), encoded, onlyIfAbsent), reader.newDeadline());
+        return reader.await(entries.put(entries.slot(bytes()), encoded, onlyIfAbsent));
     }
 
     @Override
     public CallerLookup<V> onThisThread() {
-        return new DefaultCallerLookup<>(path, reader, threads, userCode, passes ? bytes() : null, ttl, fresh);
+        return new DefaultCallerLookup<>(reader, passes ? bytes() : null, ttl, fresh);
     }
 
     private Optional<V> await(LoaderPair<AsyncLoader<? super K, V>> loader) {
@@ -144,7 +135,7 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
             return Optional.empty();
         }
         slot = reader.checkedSlot(bytes());
-        reader.stats().record(CacheStats.Event.REQUEST);
+        reader.stats().record(Event.REQUEST);
         skipLabel = Value.UNLABELLED;
         Optional<Value> found = reader.answerAtOnce(slot, fresh);
         if (found == null) {
@@ -158,7 +149,7 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
         return decoded;
     }
 
-    private TypedReader<V>.Fetch fetch(LoaderPair<AsyncLoader<? super K, V>> loader, boolean callerBlocks) {
+    private TypedReader<K, V>.Fetch fetch(LoaderPair<AsyncLoader<? super K, V>> loader, boolean callerBlocks) {
         Slot known = requireNonNull(slot);
         return reader.fetch(known, new KeyLoad(known.key(), loader, callerBlocks), fresh);
     }
@@ -176,7 +167,8 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
         private final boolean callerBlocks;
 
         KeyLoad(Key bytes, LoaderPair<AsyncLoader<? super K, V>> loader, boolean callerBlocks) {
-            this.run = new LoaderInvoker(threads, userCode.name(), spelling -> spelling.equals(bytes.spelling()));
+            this.run =
+                    new LoaderInvoker(reader.threads(), userCode.name(), spelling -> spelling.equals(bytes.spelling()));
             this.loader = loader;
             this.callerBlocks = callerBlocks;
         }
@@ -198,7 +190,7 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
 
         @Override
         public CompletableFuture<?> reportAbsent() {
-            return userCode.reportAbsent(callback, key, threads.loaders());
+            return userCode.reportAbsent(callback, key, reader.threads().loaders());
         }
 
         @Override

@@ -12,6 +12,7 @@ import io.bloomgate.format.Weights;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A cache's idea of its filter's key encoding. Every script checks it, and names the right one when it is wrong. */
@@ -62,7 +63,7 @@ final class EncodingTracker {
 
     private CompletableFuture<KeyEncoding> withWeights(KeyEncoding named) {
         if (!named.accepts(settings.keyForms())) {
-            return CompletableFuture.failedFuture(new KeyTypeException(settings, named));
+            return CompletableFuture.failedFuture(mismatch(named.columns()));
         }
         Layout filter = Objects.requireNonNull(settings.filter());
         List<String> digests = named.neededWeights();
@@ -74,5 +75,36 @@ final class EncodingTracker {
                 .toList();
         return CompletableFuture.allOf(fetches.toArray(CompletableFuture<?>[]::new))
                 .thenApply(all -> named.with(Lists.transform(fetches, CompletableFuture::join)));
+    }
+
+    private KeyTypeException mismatch(List<KeyEncoding> columns) {
+        String kinds = columns.stream().map(KeyEncoding::kind).collect(Collectors.joining(", "));
+        return new KeyTypeException(
+                "The keys of cache '" + settings.name() + "' do not fit its filter's " + kinds
+                        + (columns.size() == 1 ? " column. " : " columns. ") + advice(columns),
+                columns.size());
+    }
+
+    private static String advice(List<KeyEncoding> columns) {
+        List<String> types = Lists.transform(columns, EncodingTracker::javaTypes);
+        if (types.contains("")) {
+            return "This SDK is older than the daemon: upgrade it.";
+        }
+        return types.size() == 1
+                ? "Use " + types.get(0) + " keys, or a keyMapper that returns the column's value."
+                : "Use a record with " + types.size() + " components, in this order: " + String.join("; ", types) + ".";
+    }
+
+    private static String javaTypes(KeyEncoding column) {
+        return switch (column.kind()) {
+            case "integer" -> "Long, Integer or BigInteger";
+            case "text" -> "String";
+            case "varbinary", "binary" -> "byte[]";
+            case "binary16", "uuid" -> "UUID or byte[]";
+            case "date" -> "LocalDate";
+            case "datetime" -> "LocalDateTime";
+            case "year" -> "Year or Integer";
+            default -> "";
+        };
     }
 }

@@ -3,7 +3,6 @@ package io.bloomgate.sdk;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
@@ -18,7 +17,6 @@ import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -33,9 +31,6 @@ final class EntryStore {
 
     static final int MAX_VALUE_BYTES = 16 << 20;
 
-    /** So that keys which were loaded together do not expire together. */
-    private static final double JITTER = 0.1;
-
     private static final Logger LOG = LoggerFactory.getLogger(EntryStore.class);
 
     /** How long Redis may lack the filter before a warning. A daemon repairs a flush sooner than this. */
@@ -44,7 +39,7 @@ final class EntryStore {
     private final AtomicBoolean suspectsNoDaemon = new AtomicBoolean();
     private final ReaderPort redis;
     private final Timers timers;
-    private final Random jitter;
+
     private final @Nullable Feed feed;
     private final EncodingTracker encoding;
     private final CacheSettings settings;
@@ -53,10 +48,10 @@ final class EntryStore {
     private final AtomicReferenceArray<@Nullable Shape> shapes = new AtomicReferenceArray<>(Layout.PARTITIONS);
     private volatile @Nullable Shape lastLearned;
 
-    EntryStore(ReaderPort redis, Timers timers, Random jitter, CacheSettings settings, @Nullable Feed feed) {
+    EntryStore(ReaderPort redis, Timers timers, CacheSettings settings, @Nullable Feed feed) {
         this.redis = redis;
         this.timers = timers;
-        this.jitter = jitter;
+
         this.feed = feed;
         this.settings = settings;
         this.filter = settings.filter();
@@ -159,87 +154,6 @@ final class EntryStore {
         return new KeyState.Hit(value, stamp(reply, 4), true, moment(reply, 4));
     }
 
-    /** @param replicaFence a replica may be read if it has all changes of the key up to this; null if none is wanted */
-    CompletableFuture<Reply> acquire(
-            Slot slot,
-            String token,
-            Duration lease,
-            String skipLabel,
-            boolean passOverMarker,
-            @Nullable Stamp replicaFence) {
-        ScriptCall call = onSlotAndState(Script.ACQUIRE, slot);
-        if (filter != null) {
-            call.key(filter.unsettled(slot.hash().partition()));
-        }
-        call.arg(slot.encoding())
-                .arg(skipLabel)
-                .arg(passOverMarker)
-                .arg(token)
-                .arg(lease.toMillis())
-                .arg(slot.hash().hex());
-        if (feed != null) {
-            feed.visibility().addTo(call, replicaFence);
-        }
-        return redis.run(call);
-    }
-
-    /** Whether a snapshot that began then shows the key's last change, and whatever its last invalidation was about. */
-    CompletableFuture<Boolean> isUnchangedSince(Slot slot, long began) {
-        int partition = slot.hash().partition();
-        Message.Settled shown = feed == null ? null : feed.visibility().heardBefore(began);
-        if (timers.nanos() - began > Layout.CHANGES_REMEMBERED.toNanos() || (feed != null && shown == null)) {
-            return CompletableFuture.completedFuture(false);
-        }
-        ScriptCall call = new ScriptCall(Script.UNCHANGED);
-        if (filter == null || shown == null) {
-            call.key(Layout.plainState(settings.keyPrefix(), settings.name(), partition));
-        } else {
-            call.key(filter.state(partition))
-                    .key(filter.unsettled(partition))
-                    .arg(slot.hash().hex())
-                    .arg(Stamp.leaderText(shown.epoch()))
-                    .arg(shown.visible());
-        }
-        // Redis's milliseconds are rounded down, so an invalidation may be one younger than it seems.
-        return redis.run(call)
-                .thenApply(reply -> reply.outcome().equals("unchanged")
-                        && (reply.text(1).isEmpty()
-                                || MILLISECONDS.toNanos(Long.parseLong(reply.text(1)) - 1) > timers.nanos() - began));
-    }
-
-    CompletableFuture<Reply> renew(Slot slot, String token, Duration lease) {
-        return redis.run(onSlot(Script.RENEW, slot).arg(token).arg(lease.toMillis()));
-    }
-
-    /**
-     * @param loadedAt by Redis's clock, in milliseconds
-     * @param status for its {@link ValueLabel}, or empty for the one that the lease was given with
-     * @param snapshotAt by the same clock; it dates the value if it is earlier than the lease
-     */
-    CompletableFuture<Reply> storeValue(
-            Slot slot, String token, Value value, long loadedAt, String status, long snapshotAt) {
-        Duration ifUnsettled = feed == null ? Duration.ZERO : feed.visibility().unsettledLife(settings.maxStaleness());
-        return redis.run(store(slot, token, "value", value.life())
-                .arg(ifUnsettled.toMillis())
-                .arg(value.bytes())
-                .arg(loadedAt)
-                .arg(status)
-                .arg(snapshotAt));
-    }
-
-    CompletableFuture<Reply> storeMarker(Slot slot, String token) {
-        return redis.run(store(slot, token, "marker", settings.notFoundTtl()));
-    }
-
-    /** For a row that cannot be cached, and whose older value must go. */
-    CompletableFuture<Reply> storeNothing(Slot slot, String token) {
-        return redis.run(store(slot, token, "nothing", Duration.ZERO));
-    }
-
-    CompletableFuture<Reply> release(Slot slot, String token) {
-        return redis.run(store(slot, token, "failed", Duration.ZERO));
-    }
-
     /** Gives the value that kept this one out, if there is one. */
     CompletableFuture<Optional<Value>> put(Slot slot, Value value, boolean onlyIfAbsent) {
         checkState(filter == null, "Cache '%s' has a filter, so only its loader can fill it.", settings.name());
@@ -299,17 +213,11 @@ final class EntryStore {
         });
     }
 
-    private ScriptCall store(Slot slot, String token, String kind, Duration ttl) {
-        // Only shorter: a TTL may be the time until the row itself expires.
-        long jittered = Math.round(ttl.toMillis() * (1 - JITTER * jitter.nextDouble()));
-        return onSlotAndState(Script.STORE, slot).arg(token).arg(kind).arg(jittered);
-    }
-
-    private ScriptCall onSlot(Script script, Slot slot) {
+    ScriptCall onSlot(Script script, Slot slot) {
         return new ScriptCall(script).key(row(slot)).arg(field(slot));
     }
 
-    private ScriptCall onSlotAndState(Script script, Slot slot) {
+    ScriptCall onSlotAndState(Script script, Slot slot) {
         return withState(onSlot(script, slot), slot);
     }
 

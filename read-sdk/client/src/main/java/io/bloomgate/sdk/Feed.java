@@ -1,6 +1,5 @@
 package io.bloomgate.sdk;
 
-import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -17,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,57 +24,37 @@ import org.jspecify.annotations.Nullable;
  * and near cache current. A partition's steps are numbered by its stamp, so a lost message shows as a gap.
  */
 final class Feed {
-    /** The daemon tells of every partition each second, so one that is quiet for this long has lost its feed. */
-    private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
 
     private static final long IGNORE_NANOS = Duration.ofMinutes(10).toNanos();
 
     private final Layout filter;
     private final RedisPort redis;
     private final Timers timers;
-    private final LongSupplier ids;
+
     private final Fence fence;
 
     private final Visibility visibility;
     private final RecentChanges recentChanges = new RecentChanges();
     private final Mirror mirror;
-    private final List<Partition> partitions;
-    private final Map<String, CacheDoubt> doubts = new ConcurrentHashMap<>();
+    private final List<NearCache.Section> partitions;
+    private final Map<String, Runnable> doubtListeners = new ConcurrentHashMap<>();
 
     /** Epochs that this process's Redis does not hold, and until when their steps are ignored. */
     @GuardedBy("this")
     private final Map<Long, Long> foreign = new HashMap<>();
 
-    /** The stamp of each partition's latest step. */
-    @GuardedBy("this")
-    private final Stamp[] heard = Stamp.NONE_AT_ALL.toArray(Stamp[]::new);
-
     private volatile Mode mode = Mode.ENFORCE;
 
-    private static final class Partition {
-        final NearCache.Section near;
-        volatile long liveUntil;
-
-        Partition(NearCache.Section near, long now) {
-            this.near = near;
-            this.liveUntil = now;
-        }
-
-        boolean isLive(long now) {
-            return now - liveUntil < 0;
-        }
-    }
-
-    Feed(Layout filter, RedisPort redis, Timers timers, LongSupplier ids, Fence fence, Mirror mirror, NearCache near) {
+    Feed(Layout filter, RedisPort redis, Timers timers, Fence fence, Mirror mirror, NearCache near) {
         this.filter = filter;
         this.redis = redis;
         this.timers = timers;
-        this.ids = ids;
+
         this.fence = fence;
 
         this.visibility = new Visibility(timers);
         this.mirror = mirror;
-        partitions = Stream.generate(() -> new Partition(near.new Section(), timers.nanos()))
+        partitions = Stream.generate(() -> near.new Section(timers.nanos()))
                 .limit(Layout.PARTITIONS)
                 .toList();
     }
@@ -93,15 +71,17 @@ final class Feed {
         return recentChanges;
     }
 
-    /** Caches of one name share one doubt. */
-    CacheDoubt doubtOf(String cache) {
-        return doubts.computeIfAbsent(
-                cache, name -> new CacheDoubt(name, filter, redis, timers, fence, this::isLive, ids.getAsLong()));
+    Layout filter() {
+        return filter;
     }
 
-    /** Each cache that rejects nothing now, with the reason. */
-    Map<String, String> doubtedCaches() {
-        return Maps.transformValues(Maps.filterValues(Map.copyOf(doubts), CacheDoubt::holds), CacheDoubt::reason);
+    void tellDaemon(Message message) {
+        redis.publish(filter.asks(), message);
+    }
+
+    /** Runs the listener each time that the daemon says that this cache must reject nothing. */
+    void onDoubted(String cache, Runnable listener) {
+        doubtListeners.put(cache, listener);
     }
 
     KeyState.@Nullable Negative denial(Slot slot) {
@@ -115,8 +95,8 @@ final class Feed {
 
     /** Null while the partition's feed is silent, when nothing would evict from it. */
     NearCache.@Nullable Section near(Slot slot, long now) {
-        Partition partition = partitions.get(slot.hash().partition());
-        return partition.isLive(now) ? partition.near : null;
+        NearCache.Section partition = partitions.get(slot.hash().partition());
+        return partition.isLive(now) ? partition : null;
     }
 
     /** Whether a daemon is writing to all partitions. */
@@ -130,10 +110,10 @@ final class Feed {
             changes.steps().forEach(step -> onStep(step, changes));
         } else if (message instanceof Message.Invalidated invalidated) {
             recentChanges.note(List.of(invalidated.key()), RecentChanges.Kind.INVALIDATED, timers.nanos());
-            partitions.get(invalidated.key().partition()).near.evict(List.of(invalidated.key()));
+            partitions.get(invalidated.key().partition()).evict(List.of(invalidated.key()));
         } else if (message instanceof Message.Forget) {
             // Invalidations are not numbered, so one that was missed would leave no gap.
-            partitions.forEach(partition -> partition.near.drop());
+            partitions.forEach(NearCache.Section::drop);
         } else if (message instanceof Message.Answer answer) {
             fence.onAnswer(answer);
 
@@ -147,14 +127,17 @@ final class Feed {
             visibility.hear(settled);
             fence.onDaemonHeard(settled.epoch());
         } else if (message instanceof Message.Doubted doubted && !isOfForeignDaemon(doubted.epoch())) {
-            doubted.caches().stream().map(doubts::get).filter(Objects::nonNull).forEach(CacheDoubt::onNamedByDaemon);
+            doubted.caches().stream()
+                    .map(doubtListeners::get)
+                    .filter(Objects::nonNull)
+                    .forEach(Runnable::run);
         }
     }
 
     private void onStep(Step step, Message.Changes changes) {
         boolean isFromNewDaemon;
         synchronized (this) {
-            Stamp last = heard[step.partition()];
+            Stamp last = partitions.get(step.partition()).followed();
             if (last.covers(step.stamp()) || isForeign(step.stamp().epoch())) {
                 return;
             }
@@ -170,15 +153,14 @@ final class Feed {
 
     @GuardedBy("this")
     private void apply(Step step, Message.Changes changes) {
-        Partition partition = partitions.get(step.partition());
+        NearCache.Section partition = partitions.get(step.partition());
         mode = changes.mode();
-        boolean continues =
-                heard[step.partition()].covers(new Stamp(step.stamp().epoch(), step.from()));
-        heard[step.partition()] = step.stamp();
+        boolean continues = partition.followed().covers(new Stamp(step.stamp().epoch(), step.from()));
+
         recentChanges.note(step.added(), RecentChanges.Kind.INSERTED, timers.nanos());
         recentChanges.note(step.evicted(), RecentChanges.Kind.CHANGED, timers.nanos());
-        partition.near.follow(step, continues && partition.isLive(timers.nanos()));
-        partition.liveUntil = timers.nanos() + SILENCE_NANOS;
+        partition.follow(step, continues, timers.nanos());
+
         mirror.apply(step, changes.encoding(), continues);
         fence.onDaemonHeard(step.stamp().epoch());
     }

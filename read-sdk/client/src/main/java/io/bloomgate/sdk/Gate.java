@@ -32,7 +32,11 @@ import org.jspecify.annotations.Nullable;
  * lock: its stages run one after another, first on the caller's thread, and then on the one that brings Redis's reply,
  * the fence's answer or a timeout.
  */
-final class Gate {
+record Gate(
+        Timers timers,
+        EntryStore entries,
+        ValueFinder finder,
+        @Nullable Feed feed) {
     /** The answer to a {@link KeyCheck#decide}. */
     sealed interface Verdict {}
 
@@ -50,27 +54,12 @@ final class Gate {
     /** Only a load can tell. {@code passed}: the filter has the key's bits, and is not merely out of reach. */
     record MustLoad(boolean passed) implements Verdict {}
 
-    /** Passes over every cached value, so that the filter is asked. */
-    static final String ANY_VALUE = "*";
-
-    private final Timers timers;
-    private final EntryStore entries;
-    private final ValueFinder finder;
-    private final @Nullable Feed feed;
-
-    Gate(Timers timers, EntryStore entries, ValueFinder finder, @Nullable Feed feed) {
-        this.timers = timers;
-        this.entries = entries;
-        this.finder = finder;
-        this.feed = feed;
-    }
-
     /** A value in this process that is current enough. */
     @Nullable
     Value heldNear(Slot slot, Freshness freshness, long now) {
-        Fence.Confirmation confirmation = finder.confirmation(slot);
+        Fence.Confirmation fence = finder.latestFence(slot);
         KeyState.Hit held = finder.near(slot, now);
-        return held != null && finder.meets(freshness, held, confirmation, now) ? held.value() : null;
+        return held != null && finder.meets(freshness, held, fence, now) ? held.value() : null;
     }
 
     /** Not confirmed by any fence. Null if the mirror has the key's bits, or cannot tell. */
@@ -88,45 +77,53 @@ final class Gate {
                                 .latest(Fence.Strength.KEYS, slot.hash().partition())));
     }
 
-    KeyCheck check(Slot slot, CallFences request) {
-        return new KeyCheck(slot, request);
+    /** @param skipLabel the label of a cached value to treat as a miss, or {@link Value#UNLABELLED} */
+    KeyCheck check(Slot slot, CallFences fences, String skipLabel) {
+        return new KeyCheck(slot, fences, skipLabel);
     }
 
     /** One call's question about one key. */
     final class KeyCheck {
-        private final CallFences request;
+        private final CallFences fences;
+        private final String skipLabel;
+        private CompletableFuture<Verdict> verdict = new CompletableFuture<>();
         private Slot slot;
         private int rekeys;
-        private @Nullable Stamp fenced;
-        private @Nullable Stamp fencedForValues;
+        private @Nullable Stamp keyFenceStamp;
+        private @Nullable Stamp valueFenceStamp;
         private boolean awaitedValueFence;
 
-        private KeyCheck(Slot slot, CallFences request) {
+        private KeyCheck(Slot slot, CallFences fences, String skipLabel) {
+            this.skipLabel = skipLabel;
             this.slot = slot;
-            this.request = request;
+            this.fences = fences;
+        }
+
+        String skipLabel() {
+            return skipLabel;
         }
 
         boolean isFresh() {
-            return request.freshness().isFresh();
+            return fences.freshness().isFresh();
         }
 
         Freshness freshness() {
-            return request.freshness();
+            return fences.freshness();
         }
 
         /** Whether a value that a flight has come upon is current enough. */
         boolean accepts(KeyState.Hit hit) {
-            return finder.meets(freshness(), hit, finder.confirmation(slot), timers.nanos());
+            return finder.meets(freshness(), hit, finder.latestFence(slot), timers.nanos());
         }
 
         /** Completes once there is a fence that is recent enough for a load from a replica, or none can be had. */
         CompletableFuture<?> awaitRecentFence() {
             if (awaitedValueFence
-                    || !freshness().stampIfMet(finder.confirmation(slot)).equals(Stamp.NONE)) {
+                    || !freshness().stampIfMet(finder.latestFence(slot)).equals(Stamp.NONE)) {
                 return CompletableFuture.completedFuture(null);
             }
             awaitedValueFence = true;
-            return request.valueFence();
+            return fences.valueFence();
         }
 
         /** Changes if a look learns of another key encoding. */
@@ -135,68 +132,69 @@ final class Gate {
         }
 
         /** Fails only with a {@link KeyTypeException}. Its fence, once answered, also serves later looks. */
-        CompletableFuture<Verdict> decide(String skipLabel) {
-            CompletableFuture<Verdict> verdict = new CompletableFuture<>();
-            askAll(skipLabel, verdict);
-            return verdict;
+        CompletableFuture<Verdict> decide() {
+            CompletableFuture<Verdict> next = new CompletableFuture<>();
+            verdict = next;
+            askAll();
+            return next;
         }
 
-        private void askAll(String skipLabel, CompletableFuture<Verdict> verdict) {
+        private void askAll() {
             // Any other read has had its look in the near cache. A hit there costs less than the mirror's probes.
-            if (!isFresh() || !askNear(skipLabel, verdict)) {
-                askMirror(skipLabel, verdict);
+            if (!isFresh() || !askNear()) {
+                askMirror();
             }
         }
 
-        private void askMirror(String skipLabel, CompletableFuture<Verdict> verdict) {
+        private void askMirror() {
             KeyState.Negative denial = mirrorDenial(slot);
             if (denial == null) {
-                if (!askNear(skipLabel, verdict)) {
-                    askRedis(skipLabel, false, verdict);
+                if (!askNear()) {
+                    askRedis(false);
                 }
-            } else if (fenced == null) {
+            } else if (keyFenceStamp == null) {
                 awaitFence(denial, () -> {
                     if (isConfirmed(denial)) {
                         verdict.complete(new Absent(true, denial.mode()));
                     } else {
-                        askMirror(skipLabel, verdict);
+                        askMirror();
                     }
                 });
             } else if (isConfirmed(denial)) {
                 verdict.complete(new Absent(true, denial.mode()));
             } else {
-                askRedis(skipLabel, true, verdict);
+                askRedis(true);
             }
         }
 
         /** False if the near cache is of no use. */
-        private boolean askNear(String skipLabel, CompletableFuture<Verdict> verdict) {
+        private boolean askNear() {
             long now = timers.nanos();
-            Fence.Confirmation confirmation = finder.confirmation(slot);
+            Fence.Confirmation fence = finder.latestFence(slot);
             KeyState.Hit held = skipLabel.equals(Value.UNLABELLED) ? finder.near(slot, now) : null;
-            if (held != null && finder.meets(freshness(), held, confirmation, now)) {
+            if (held != null && finder.meets(freshness(), held, fence, now)) {
                 verdict.complete(new Found(held.value(), true));
             } else if (held != null && !awaitedValueFence && finder.isWorthAFence(freshness(), held)) {
                 // The stamp cannot tell: an invalidation that came before the fence's answer has moved none.
-                awaitValueFence(held, () -> askAll(skipLabel, verdict));
+                awaitValueFence(held, this::askAll);
             } else {
                 return false;
             }
             return true;
         }
 
-        private void askRedis(String skipLabel, boolean mirrorDenies, CompletableFuture<Verdict> verdict) {
-            Fence.Confirmation confirmation = finder.confirmation(slot);
-            finder.read(slot, skipLabel, freshness(), confirmation).whenComplete((state, failure) -> {
+        private void askRedis(boolean mirrorDenies) {
+            Fence.Confirmation fence = finder.latestFence(slot);
+            finder.read(slot, skipLabel, freshness(), fence).whenComplete((state, failure) -> {
                 if (state instanceof KeyState.Hit hit) {
-                    judge(hit, confirmation, () -> askMirror(skipLabel, verdict), verdict);
+                    judge(hit, fence);
                 } else if (state instanceof KeyState.Negative negative) {
-                    judge(negative, () -> askMirror(skipLabel, verdict), verdict);
+                    judge(negative);
                 } else if (state instanceof KeyState.Rekeyed && ++rekeys <= EntryStore.MAX_REKEYS) {
                     slot = entries.slot(slot.key());
-                    fenced = null;
-                    fencedForValues = null;
-                    askMirror(skipLabel, verdict);
+                    keyFenceStamp = null;
+                    valueFenceStamp = null;
+                    askMirror();
                 } else if (failure != null && failure.getCause() instanceof KeyTypeException misfit) {
                     verdict.completeExceptionally(misfit);
                 } else if (failure != null
@@ -214,23 +212,19 @@ final class Gate {
             });
         }
 
-        private void judge(
-                KeyState.Hit hit,
-                Fence.@Nullable Confirmation confirmation,
-                Runnable checkAgain,
-                CompletableFuture<Verdict> verdict) {
-            if (finder.meets(freshness(), hit, confirmation, timers.nanos())) {
+        private void judge(KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
+            if (finder.meets(freshness(), hit, fence, timers.nanos())) {
                 verdict.complete(new Found(hit.value(), false));
             } else if (awaitedValueFence || !finder.isWorthAFence(freshness(), hit)) {
-                verdict.complete(new Stale(hit.value(), finder.mayFallBackOn(freshness(), hit, confirmation)));
+                verdict.complete(new Stale(hit.value(), finder.mayFallBackOn(freshness(), hit, fence)));
             } else {
                 awaitValueFence(hit, () -> {
                     // A reading from before the fence may simply be older than it.
-                    Fence.Confirmation later = finder.confirmation(slot);
-                    if (Objects.equals(later, confirmation) || finder.meets(freshness(), hit, later, timers.nanos())) {
-                        judge(hit, later, checkAgain, verdict);
+                    Fence.Confirmation later = finder.latestFence(slot);
+                    if (Objects.equals(later, fence) || finder.meets(freshness(), hit, later, timers.nanos())) {
+                        judge(hit, later);
                     } else {
-                        checkAgain.run();
+                        askMirror();
                     }
                 });
             }
@@ -238,10 +232,10 @@ final class Gate {
 
         private void awaitValueFence(KeyState.Hit hit, Runnable then) {
             awaitedValueFence = true;
-            request.fenceForHit(hit.stamp().epoch()).thenRun(then);
+            fences.fenceForHit(hit.stamp().epoch()).thenRun(then);
         }
 
-        private void judge(KeyState.Negative negative, Runnable checkAgain, CompletableFuture<Verdict> verdict) {
+        private void judge(KeyState.Negative negative) {
             if (feed == null || isConfirmed(negative)) {
                 verdict.complete(new Absent(negative.denied(), negative.mode()));
             } else if (fenceOf(negative) != null || negative.mode() == Mode.OFF) {
@@ -250,9 +244,9 @@ final class Gate {
                 awaitFence(negative, () -> {
                     // A reading from before the fence may simply be older than it.
                     if (isConfirmed(negative) || fencedStamp(negative).equals(Stamp.NONE)) {
-                        judge(negative, checkAgain, verdict);
+                        judge(negative);
                     } else {
-                        checkAgain.run();
+                        askMirror();
                     }
                 });
             }
@@ -262,13 +256,13 @@ final class Gate {
             int partition = slot.hash().partition();
             long epoch = negative.stamp().epoch();
             if (needsValueFence(negative)) {
-                request.valueFence(epoch).thenAccept(stamps -> {
-                    fencedForValues = stamps.get(partition);
+                fences.valueFence(epoch).thenAccept(stamps -> {
+                    valueFenceStamp = stamps.get(partition);
                     then.run();
                 });
             } else {
-                request.keyFence(partition, epoch).thenAccept(stamp -> {
-                    fenced = stamp;
+                fences.keyFence(partition, epoch).thenAccept(stamp -> {
+                    keyFenceStamp = stamp;
                     then.run();
                 });
             }
@@ -278,7 +272,7 @@ final class Gate {
          * A marker can also be outdated by a change to a joined table, whose evictions the daemon must first look up.
          */
         private boolean needsValueFence(KeyState.Negative negative) {
-            return !negative.denied() && freshness().isStrict() && request.confirmsAbsence();
+            return !negative.denied() && freshness().isStrict() && fences.confirmsAbsence();
         }
 
         private boolean isConfirmed(KeyState.Negative negative) {
@@ -286,7 +280,7 @@ final class Gate {
         }
 
         private @Nullable Stamp fenceOf(KeyState.Negative negative) {
-            return needsValueFence(negative) ? fencedForValues : fenced;
+            return needsValueFence(negative) ? valueFenceStamp : keyFenceStamp;
         }
 
         private Stamp fencedStamp(KeyState.Negative negative) {

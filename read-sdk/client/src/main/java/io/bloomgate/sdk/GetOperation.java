@@ -29,25 +29,31 @@ final class GetOperation {
     record Parts(
             Timers timers,
             CacheSettings settings,
-            CacheStats stats,
+            EventCounts stats,
             LoadCoordinator loads,
             SpotCheckScheduler spotChecks,
             ReplicaPolicy replicas,
             ReloadTimeout reloads,
             @Nullable CacheDoubt doubt,
             @Nullable RejectionCheck rejectionCheck,
-            @Nullable LoaderLagDetector lagDetector) {}
+            @Nullable LoaderLagDetector lagDetector) {
+        boolean isDoubted() {
+            return doubt != null && doubt.holds();
+        }
+    }
 
     private final Parts parts;
     private final Timers timers;
     private final Gate.KeyCheck check;
     private final LoadTask load;
     private final long deadline;
-    private final String skipLabel;
+
     private final long sequenceAtStart;
     private final CompletableFuture<Optional<Value>> result = new CompletableFuture<>();
     private boolean deniedWithoutFence;
-    private boolean deniedAfterFence;
+    private volatile boolean deniedAfterFence;
+    private volatile boolean waitsForLoad;
+    private volatile boolean gaveOldValue;
     private boolean rejectedInShadow;
     private boolean needsPrimary;
     private boolean hasOldSnapshot;
@@ -63,14 +69,14 @@ final class GetOperation {
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     private volatile @Nullable Optional<Value> answerSoFar;
 
-    GetOperation(Parts parts, Gate.KeyCheck check, LoadTask load, long deadline, String skipLabel) {
+    GetOperation(Parts parts, Gate.KeyCheck check, LoadTask load, long deadline) {
         this.parts = parts;
         this.timers = parts.timers();
         this.check = check;
         this.load = load;
         this.deadline = deadline;
-        this.skipLabel = skipLabel;
-        this.refusedLabel = skipLabel;
+
+        this.refusedLabel = check.skipLabel();
         this.sequenceAtStart = parts.loads().sequenceNow();
     }
 
@@ -101,8 +107,23 @@ final class GetOperation {
     /** Ends this operation with the best answer that it has so far, or else with a {@link DeadlineException}. */
     void expire() {
         if (!result.isDone()) {
-            fail(new DeadlineException(parts.settings()));
+            fail(parts.settings().deadlinePassed());
         }
+    }
+
+    /** True if the filter has denied the key, and a fence has confirmed that. */
+    boolean wasDenied() {
+        return deniedAfterFence;
+    }
+
+    /** True once it waits for a load, and no longer for Redis or a fence. */
+    boolean waitsForLoad() {
+        return waitsForLoad;
+    }
+
+    /** True if the result is a value past {@code maxStaleness}, given in place of the load's result. */
+    boolean gaveOldValue() {
+        return gaveOldValue;
     }
 
     private Duration timeLeft() {
@@ -113,15 +134,15 @@ final class GetOperation {
         if (result.isDone()) {
             return;
         }
-        check.decide(skipLabel).whenComplete((verdict, failure) -> {
+        check.decide().whenComplete((verdict, failure) -> {
             oldValue = null;
             if (failure != null) {
                 fail(failure);
             } else if (verdict instanceof Gate.Stale stale) {
                 onStale(stale);
-            } else if (verdict instanceof Gate.Found && check.isFresh() && isDoubted()) {
+            } else if (verdict instanceof Gate.Found && check.isFresh() && parts.isDoubted()) {
                 // Its loader may read tables whose changes evict nothing. Redis may hold a later value than was found.
-                refusedLabel = Gate.ANY_VALUE;
+                refusedLabel = Value.ANY_LABEL;
                 joinLoad(Reason.OUTDATED);
             } else if (verdict instanceof Gate.Found found) {
                 onFound(found);
@@ -169,7 +190,7 @@ final class GetOperation {
         Value old = oldValue;
         if (old != null && !result.isDone()) {
             parts.stats().record(Event.STALE_HIT);
-            load.noteOldValue();
+            gaveOldValue = true;
             result.complete(Optional.of(old));
         }
         return old != null;
@@ -178,13 +199,12 @@ final class GetOperation {
     private void onAbsent(Gate.Absent absent) {
         if (absent.denied()) {
             deniedAfterFence = true;
-            load.noteDenial();
         }
         if (absent.mode() == Mode.SHADOW && absent.denied() && !rejectedInShadow) {
             rejectedInShadow = true;
             parts.stats().record(Event.SHADOW_REJECTION);
         }
-        if (absent.mode() == Mode.SHADOW || isDoubted()) {
+        if (absent.mode() == Mode.SHADOW || parts.isDoubted()) {
             joinLoad(Reason.NOT_ENFORCED);
         } else if (!absent.denied()) {
             reject();
@@ -204,7 +224,7 @@ final class GetOperation {
     }
 
     private void reject() {
-        if (isDoubted()) {
+        if (parts.isDoubted()) {
             joinLoad(Reason.NOT_ENFORCED);
         } else {
             parts.stats().record(Event.REJECTION);
@@ -213,7 +233,7 @@ final class GetOperation {
     }
 
     private void onUnconfirmed(Gate.Unconfirmed unconfirmed) {
-        if (unconfirmed.mode() != Mode.ENFORCE || isDoubted()) {
+        if (unconfirmed.mode() != Mode.ENFORCE || parts.isDoubted()) {
             joinLoad(Reason.NOT_ENFORCED);
             return;
         }
@@ -243,7 +263,7 @@ final class GetOperation {
             return;
         }
         lastReason = reason;
-        load.beginsToWait();
+        waitsForLoad = true;
         CompletableFuture<SharedLoad.Outcome> sharedLoad = parts.loads().join(check.slot(), load, reason, refusedLabel);
         follow(sharedLoad);
         if (reason == Reason.RELOAD) {
@@ -253,7 +273,7 @@ final class GetOperation {
 
     private void loadAlone() {
         if (!result.isDone()) {
-            load.beginsToWait();
+            waitsForLoad = true;
             follow(parts.loads().alone(check.slot(), load, lastReason));
         }
     }
@@ -291,14 +311,16 @@ final class GetOperation {
             }
         } else if (outcome instanceof SharedLoad.Cached cached
                 && isAfterCallBegan(cached.asOf())
-                && !cached.hit().value().label().equals(skipLabel)
+                && !cached.hit().value().label().equals(check.skipLabel())
                 && check.accepts(cached.hit())
-                && !(check.isFresh() && isDoubted())) {
+                && !(check.isFresh() && parts.isDoubted())) {
             parts.stats().record(Event.REDIS_HIT);
             result.complete(Optional.of(cached.hit().value()));
         } else if (outcome instanceof SharedLoad.Loaded loaded && accepts(loaded)) {
             if (parts.lagDetector() != null && !load.runsOnCaller()) {
-                parts.lagDetector().note(check.slot(), load, loaded);
+                Slot slot = check.slot();
+                parts.lagDetector()
+                        .note(slot, loaded, () -> parts.loads().join(slot, load, Reason.RETRY, Value.ANY_LABEL));
             }
             if (loaded.load() != load && !result.isDone() && lastReason != Reason.REFRESH) {
                 parts.stats().record(Event.SHARED_LOAD);
@@ -329,7 +351,7 @@ final class GetOperation {
     private void onLoaded(Optional<Value> row) {
         // The row of an old snapshot may have been deleted since, so it proves nothing against the filter.
         boolean foundRow = !hasOldSnapshot && row.filter(Value::provesRow).isPresent();
-        if (!foundRow && !hasOldSnapshot && isDoubted()) {
+        if (!foundRow && !hasOldSnapshot && parts.isDoubted()) {
             requireNonNull(parts.doubt()).foundNoRow(check.slot());
         }
         if (foundRow) {
@@ -337,7 +359,7 @@ final class GetOperation {
         }
         if (foundRow && deniedAfterFence) {
             answerSoFar = row;
-            boolean wasDoubted = isDoubted();
+            boolean wasDoubted = parts.isDoubted();
             CompletableFuture<?> checked = requireNonNull(parts.rejectionCheck())
                     .run(check.slot().key(), load)
                     .thenAccept(this::countIfWrongInShadow);
@@ -359,11 +381,6 @@ final class GetOperation {
         }
     }
 
-    private boolean isDoubted() {
-        CacheDoubt doubt = parts.doubt();
-        return doubt != null && doubt.holds();
-    }
-
     private void fail(Throwable failure) {
         if (!(DatabaseFailures.include(failure) && giveOldValue()) && !giveAnswerSoFar()) {
             result.completeExceptionally(failure);
@@ -373,7 +390,7 @@ final class GetOperation {
     /** False if there is none, or it is an "absent" that has come into doubt meanwhile. */
     private boolean giveAnswerSoFar() {
         Optional<Value> answer = answerSoFar;
-        if (answer == null || (answer.isEmpty() && isDoubted())) {
+        if (answer == null || (answer.isEmpty() && parts.isDoubted())) {
             return false;
         }
         result.complete(answer);

@@ -5,7 +5,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
 
 /** One cache's loads under way in this process: at most one {@link SharedLoad} for each key. */
 final class LoadCoordinator {
@@ -42,26 +41,21 @@ final class LoadCoordinator {
 
     private final LoadCap cap;
     private final NewRowGuesser newRows;
-    private final Function<Slot, LoadLease> newLease;
+
     private final AtomicLong sequence = new AtomicLong();
     private final ConcurrentMap<Slot, SharedLoad> bySlot = new ConcurrentHashMap<>();
     private final SharedLoad.Parts parts;
 
     LoadCoordinator(
-            Timers timers,
-            CacheSettings settings,
-            CacheStats stats,
-            LoadCap cap,
-            KeyRateLimiter keyRate,
-            ReplicaPolicy replicas,
-            Function<Slot, LoadLease> newLease) {
+            LoadLease.Issuer leases, EventCounts stats, LoadCap cap, KeyRateLimiter keyRate, ReplicaPolicy replicas) {
+        CacheSettings settings = leases.settings();
         this.cache = settings.name();
 
         this.cap = cap;
         this.newRows = new NewRowGuesser(settings.keyForms());
-        this.newLease = newLease;
+
         this.parts = new SharedLoad.Parts(
-                timers, settings.deadline(), stats, cap, keyRate, replicas, sequence::incrementAndGet, bySlot::remove);
+                leases, settings.deadline(), stats, cap, keyRate, replicas, sequence::incrementAndGet, bySlot::remove);
     }
 
     /** An outcome whose {@code asOf} is greater than this was learned by an action that began after now. */
@@ -78,7 +72,7 @@ final class LoadCoordinator {
                 return CompletableFuture.failedFuture(new OverloadException("The filter of cache '" + cache
                         + "' cannot be confirmed, and keys that it denies have used up their share of loads."));
             }
-            SharedLoad fresh = new SharedLoad(parts, slot, newLease.apply(slot), load, reason.lane());
+            SharedLoad fresh = new SharedLoad(parts, slot, load, reason.lane());
             SharedLoad other = bySlot.putIfAbsent(slot, fresh);
             first = other == null;
             sharedLoad = other == null ? fresh : other;
@@ -101,7 +95,7 @@ final class LoadCoordinator {
 
     /** A flight that no other call can join, and that stores nothing. */
     CompletableFuture<SharedLoad.Outcome> alone(Slot slot, LoadTask load, Reason reason) {
-        SharedLoad sharedLoad = new SharedLoad(parts, slot, newLease.apply(slot), load, reason.lane());
+        SharedLoad sharedLoad = new SharedLoad(parts, slot, load, reason.lane());
         CompletableFuture<SharedLoad.Outcome> outcome = sharedLoad.join(load, false, Value.UNLABELLED, true);
         sharedLoad.startAlone();
         return outcome;

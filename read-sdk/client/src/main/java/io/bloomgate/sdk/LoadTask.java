@@ -48,15 +48,6 @@ interface LoadTask {
         return true;
     }
 
-    /** The filter has denied its key, and a fence has confirmed that. */
-    default void noteDenial() {}
-
-    /** Its call has been answered with a value that is too old, in place of this load's result. */
-    default void noteOldValue() {}
-
-    /** Its call now waits for a load, and no longer for Redis or a fence. */
-    default void beginsToWait() {}
-
     /** Runs the absent callback. */
     default CompletableFuture<?> reportAbsent() {
         return CompletableFuture.completedFuture(null);

@@ -4,7 +4,7 @@ package io.bloomgate.sdk;
 public final class LoaderException extends BloomgateException {
     private static final long serialVersionUID = 1L;
 
-    LoaderException(String cache, Throwable cause) {
+    public LoaderException(String cache, Throwable cause) {
         super("The loader of cache '" + cache + "' failed: " + cause, cause);
     }
 }

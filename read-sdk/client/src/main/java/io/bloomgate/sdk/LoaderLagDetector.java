@@ -5,8 +5,10 @@ import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,43 +25,59 @@ final class LoaderLagDetector {
     private static final Logger LOG = LoggerFactory.getLogger(LoaderLagDetector.class);
     private static final Duration FIRST_PAUSE = Duration.ofSeconds(2);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(32);
+    private static final long LONGEST_LAG_NANOS = Duration.ofMinutes(1).toNanos();
+    private static final long DISTRUST_NANOS = Duration.ofMinutes(10).toNanos();
     private static final int PLACES = 1024;
 
     private record Result(long digest, long at) {}
 
+    /** A load that did not show {@code change}. {@code drops} is the near cache's count at that time. */
+    private record Suspect(Slot slot, RecentChanges.Change change, long drops, long digest) {}
+
     private final Timers timers;
-    private final CacheStats stats;
+    private final EventCounts stats;
     private final Feed feed;
 
     private final EntryStore entries;
-    private final LoadCoordinator loads;
-    private final LoaderLag lag;
 
     /** The last load of a settled key, of those that fall on each place. */
     private final AtomicReferenceArray<@Nullable Result> lastResults = new AtomicReferenceArray<>(PLACES);
 
     private final AtomicBoolean isTrying = new AtomicBoolean();
+    private volatile long distrustedUntil;
 
-    LoaderLagDetector(
-            Timers timers, CacheStats stats, Feed feed, EntryStore entries, LoadCoordinator loads, LoaderLag lag) {
+    LoaderLagDetector(Timers timers, EventCounts stats, Feed feed, EntryStore entries) {
 
         this.timers = timers;
         this.stats = stats;
         this.feed = feed;
 
         this.entries = entries;
-        this.loads = loads;
-        this.lag = lag;
+        this.distrustedUntil = timers.nanos();
+    }
+
+    /** True if the loader is known to lag and this key changed lately, so that a load may have missed that change. */
+    boolean mayMissChange(Slot slot) {
+        return isLagging() && recentChange(slot) != null;
+    }
+
+    private boolean isLagging() {
+        return timers.nanos() - distrustedUntil < 0;
+    }
+
+    private RecentChanges.@Nullable Change recentChange(Slot slot) {
+        RecentChanges.Change change = feed.recentChanges().latest(slot.hash());
+        return change != null && timers.nanos() - change.at() < LONGEST_LAG_NANOS ? change : null;
     }
 
     /** A call has taken this load's result. */
-    void note(Slot slot, LoadTask load, SharedLoad.Loaded loaded) {
+    void note(Slot slot, SharedLoad.Loaded loaded, Supplier<CompletableFuture<SharedLoad.Outcome>> loadAgain) {
         if (!loaded.wasSettled() || loaded.route() != Route.PRIMARY) {
             return;
         }
         Result result = new Result(digest(slot, loaded.row()), loaded.currentAt());
         Result earlier = lastResults.getAndSet(Math.floorMod(slot.hashCode(), PLACES), result);
-        RecentChanges.Change change = lag.recentChange(slot);
+        RecentChanges.Change change = recentChange(slot);
         NearCache.Section near = feed.near(slot, timers.nanos());
         if (change == null || near == null || result.at() - change.at() < 0) {
             return;
@@ -72,7 +90,7 @@ final class LoaderLagDetector {
                     case INVALIDATED -> false;
                 };
         if (isSuspect && isTrying.compareAndSet(false, true)) {
-            new Suspect(slot, load, change, near.drops(), result.digest()).tryAfter(FIRST_PAUSE);
+            retryAfter(FIRST_PAUSE, new Suspect(slot, change, near.drops(), result.digest()), loadAgain);
         }
     }
 
@@ -82,67 +100,53 @@ final class LoaderLagDetector {
                         row.map(value -> Arrays.hashCode(value.bytes())).orElse(0));
     }
 
-    private final class Suspect {
-        private final Slot slot;
-        private final LoadTask load;
-        private final RecentChanges.Change change;
-        private final long drops;
-        private final long firstResult;
-
-        Suspect(Slot slot, LoadTask load, RecentChanges.Change change, long drops, long firstResult) {
-            this.slot = slot;
-            this.load = load;
-            this.change = change;
-            this.drops = drops;
-            this.firstResult = firstResult;
-        }
-
-        void tryAfter(Duration pause) {
-            timers.after(pause, () -> {
-                if (!isUndisturbed()) {
-                    isTrying.set(false);
-                    return;
-                }
-                loads.join(slot, load, LoadCoordinator.Reason.RETRY, Gate.ANY_VALUE)
-                        .whenComplete((outcome, failure) -> {
-                            if (outcome instanceof SharedLoad.Loaded loaded
-                                    && digest(slot, loaded.row()) != firstResult) {
-                                // A change that explains the difference may still be on its way.
-                                feed.fence()
-                                        .askForValues(LONGEST_PAUSE)
-                                        .thenAccept(stamps ->
-                                                conclude(stamps.get(slot.hash().partition())));
-                            } else if (failure == null && pause.compareTo(LONGEST_PAUSE) < 0) {
-                                tryAfter(pause.multipliedBy(2));
-                            } else {
-                                isTrying.set(false);
-                            }
-                        });
-            });
-        }
-
-        private boolean isUndisturbed() {
-            NearCache.Section near = feed.near(slot, timers.nanos());
-            return near != null
-                    && near.drops() == drops
-                    && change.equals(feed.recentChanges().latest(slot.hash()));
-        }
-
-        private void conclude(Stamp fence) {
-            NearCache.Section near = feed.near(slot, timers.nanos());
-            if (near != null && near.followed().covers(fence) && isUndisturbed()) {
-                stats.record(Event.LAGGING_LOAD);
-                if (!lag.isKnown()) {
-                    LOG.warn(
-                            "The loader of cache '{}' did not see a committed change, and saw it later. If it reads a"
-                                    + " replica, make it the cache's replicaLoader, and give the cache a loader that reads"
-                                    + " the primary. Until then, new rows can be called absent and old values can stay.",
-                            slot.cache());
-                }
-                lag.proved();
-                entries.invalidate(slot.key());
+    private void retryAfter(
+            Duration pause, Suspect suspect, Supplier<CompletableFuture<SharedLoad.Outcome>> loadAgain) {
+        Slot slot = suspect.slot();
+        timers.after(pause, () -> {
+            if (!isUnchanged(suspect)) {
+                isTrying.set(false);
+                return;
             }
-            isTrying.set(false);
+            loadAgain.get().whenComplete((outcome, failure) -> {
+                if (outcome instanceof SharedLoad.Loaded loaded && digest(slot, loaded.row()) != suspect.digest()) {
+                    // A change that explains the difference may still be on its way.
+                    feed.fence()
+                            .askForValues(LONGEST_PAUSE)
+                            .thenAccept(stamps ->
+                                    conclude(suspect, stamps.get(slot.hash().partition())));
+                } else if (failure == null && pause.compareTo(LONGEST_PAUSE) < 0) {
+                    retryAfter(pause.multipliedBy(2), suspect, loadAgain);
+                } else {
+                    isTrying.set(false);
+                }
+            });
+        });
+    }
+
+    /** True if the feed has had no gap, and has brought no further change of the key. */
+    private boolean isUnchanged(Suspect suspect) {
+        NearCache.Section near = feed.near(suspect.slot(), timers.nanos());
+        return near != null
+                && near.drops() == suspect.drops()
+                && suspect.change()
+                        .equals(feed.recentChanges().latest(suspect.slot().hash()));
+    }
+
+    private void conclude(Suspect suspect, Stamp fence) {
+        NearCache.Section near = feed.near(suspect.slot(), timers.nanos());
+        if (near != null && near.followed().covers(fence) && isUnchanged(suspect)) {
+            stats.record(Event.LAGGING_LOAD);
+            if (!isLagging()) {
+                LOG.warn(
+                        "The loader of cache '{}' did not see a committed change, and saw it later. If it reads a"
+                                + " replica, make it the cache's replicaLoader, and give the cache a loader that reads"
+                                + " the primary. Until then, new rows can be called absent and old values can stay.",
+                        suspect.slot().cache());
+            }
+            distrustedUntil = timers.nanos() + DISTRUST_NANOS;
+            entries.invalidate(suspect.slot().key());
         }
+        isTrying.set(false);
     }
 }

@@ -287,7 +287,7 @@ final class MemoryStore {
     }
 
     private static boolean passesOver(Entry entry, Invocation call) {
-        return call.argv(3).equals(entry.label()) || call.argv(3).equals(Gate.ANY_VALUE);
+        return call.argv(3).equals(entry.label()) || call.argv(3).equals(Value.ANY_LABEL);
     }
 
     @GuardedBy("this")

@@ -12,6 +12,7 @@ import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 final class Mirror {
     private final Layout filter;
     private final RedisPort redis;
-    private final MemoryBudget budget;
+
+    /** The memory that is left for all mirrors of this process. */
+    private final AtomicLong freeBytes;
+
     private final AtomicReferenceArray<@Nullable Copy> copies = new AtomicReferenceArray<>(Layout.PARTITIONS);
 
     @GuardedBy("this")
@@ -94,10 +98,10 @@ final class Mirror {
         }
     }
 
-    Mirror(Layout filter, RedisPort redis, MemoryBudget budget) {
+    Mirror(Layout filter, RedisPort redis, AtomicLong freeBytes) {
         this.filter = filter;
         this.redis = redis;
-        this.budget = budget;
+        this.freeBytes = freeBytes;
     }
 
     /** The stamp at which the mirror denies the key; null if it has the key's bits, or cannot tell. */
@@ -129,10 +133,10 @@ final class Mirror {
         if (copy != null && (!continues || !copy.shape.equals(shape))) {
             copies.set(step.partition(), null);
             incomplete.remove(copy);
-            budget.giveBack(bytes(copy.shape));
+            freeBytes.addAndGet(bytes(copy.shape));
             copy = null;
         }
-        if (copy == null && shape != null && budget.tryTake(bytes(shape))) {
+        if (copy == null && shape != null && tryReserve(bytes(shape))) {
             copy = new Copy(step, encoding, shape);
             copies.set(step.partition(), copy);
         }
@@ -142,6 +146,10 @@ final class Mirror {
                 incomplete.add(copy);
             }
         }
+    }
+
+    private boolean tryReserve(long bytes) {
+        return freeBytes.getAndUpdate(free -> free < bytes ? free : free - bytes) >= bytes;
     }
 
     private static long bytes(Shape shape) {

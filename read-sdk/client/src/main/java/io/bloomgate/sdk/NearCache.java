@@ -19,6 +19,9 @@ final class NearCache {
     private static final int MAX_FIELDS_PER_ROW = 64;
     private static final int OVERHEAD_BYTES = 320;
 
+    /** The daemon tells of every partition each second, so one that is quiet for this long has lost its feed. */
+    private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
+
     private record Row(Section section, long first, long second) {
         Row(Section section, KeyHash hash) {
             this(section, hash.first(), hash.second());
@@ -95,6 +98,7 @@ final class NearCache {
     final class Section {
         private volatile long drops;
         private volatile long evictions;
+        private volatile long liveUntil;
 
         /** Its entries have had every eviction up to here. It is written after those. */
         private volatile Stamp followed = Stamp.NONE;
@@ -102,6 +106,15 @@ final class NearCache {
         /** What was read from Redis at a lower stamp may lack one of those evictions, as after a rollback. */
         @GuardedBy("this")
         private Stamp lastWrite = Stamp.NONE;
+
+        Section(long now) {
+            liveUntil = now;
+        }
+
+        /** False while the feed is silent, since nothing would evict from this section then. */
+        boolean isLive(long now) {
+            return now - liveUntil < 0;
+        }
 
         KeyState.@Nullable Hit get(Slot slot, long now) {
             Stamp before = followed;
@@ -159,8 +172,9 @@ final class NearCache {
                                             : others.without(slot)));
         }
 
-        /** {@code continues}: no step has been missed since the last. */
-        synchronized void follow(Step step, boolean continues) {
+        /** {@code hasNoGap}: no step has been missed since the last. */
+        synchronized void follow(Step step, boolean hasNoGap, long now) {
+            boolean continues = hasNoGap && isLive(now);
             if (!continues || step.voids()) {
                 drop();
             }
@@ -173,6 +187,7 @@ final class NearCache {
                 lastWrite = evicts ? step.stamp() : new Stamp(step.stamp().epoch(), step.from());
             }
             followed = step.stamp();
+            liveUntil = now + SILENCE_NANOS;
         }
 
         @SuppressWarnings("NonAtomicVolatileUpdate") // Only readers go without the lock.

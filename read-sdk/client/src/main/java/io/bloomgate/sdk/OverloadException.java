@@ -4,7 +4,7 @@ package io.bloomgate.sdk;
 public final class OverloadException extends BloomgateException {
     private static final long serialVersionUID = 1L;
 
-    OverloadException(String message) {
+    public OverloadException(String message) {
         super(message, null);
     }
 }

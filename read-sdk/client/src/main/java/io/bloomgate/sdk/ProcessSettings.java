@@ -4,6 +4,7 @@ import java.time.Duration;
 
 /** The settings of a process; {@link Bloomgate.Builder} explains each. */
 record ProcessSettings(
+        String keyPrefix,
         int maxConcurrentLoads,
         int unconfirmedLoadsPerSecond,
         int loadsPerKeyPerSecond,

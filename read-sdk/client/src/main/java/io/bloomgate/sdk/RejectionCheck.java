@@ -3,40 +3,21 @@ package io.bloomgate.sdk;
 import io.bloomgate.format.Message;
 import io.bloomgate.sdk.CacheStats.Event;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 
 /**
  * Follows up a load that has found a row for a key which the filter denied. The row may only have come after the
  * denial, and then the filter has its key by the next fence. If the filter still denies it, the rejection was wrong.
  */
-final class RejectionCheck {
+record RejectionCheck(
+        EntryStore entries,
+        Gate gate,
+        FreshnessPolicy policy,
+        LoadCoordinator loads,
+        CacheDoubt doubt,
+        EventCounts stats,
+        Feed feed) {
     /** How often a witness's loader may fail while the cache's other loads succeed. */
     private static final int MAX_OWN_FAILURES = 5;
-
-    private final EntryStore entries;
-    private final Gate gate;
-    private final FreshnessPolicy policy;
-    private final LoadCoordinator loads;
-    private final CacheDoubt doubt;
-    private final CacheStats stats;
-    private final Consumer<Message> toDaemon;
-
-    RejectionCheck(
-            EntryStore entries,
-            Gate gate,
-            FreshnessPolicy policy,
-            LoadCoordinator loads,
-            CacheDoubt doubt,
-            CacheStats stats,
-            Consumer<Message> toDaemon) {
-        this.entries = entries;
-        this.gate = gate;
-        this.policy = policy;
-        this.loads = loads;
-        this.doubt = doubt;
-        this.stats = stats;
-        this.toDaemon = toDaemon;
-    }
 
     /** Never fails. True if the rejection is proved wrong, by when the cache is doubted. */
     CompletableFuture<Boolean> run(Key key, LoadTask load) {
@@ -59,7 +40,7 @@ final class RejectionCheck {
     void leaveToDaemon(Key key) {
         byte[] columnValue = entries.columnValue(key);
         if (columnValue.length <= Message.Drift.MAX_KEY_BYTES) {
-            toDaemon.accept(new Message.Drift(columnValue));
+            feed.tellDaemon(new Message.Drift(columnValue));
         }
     }
 
@@ -69,7 +50,8 @@ final class RejectionCheck {
     }
 
     private CompletableFuture<Gate.Verdict> askFilter(Key key) {
-        return gate.check(entries.slot(key), policy.begin(true)).decide(Gate.ANY_VALUE);
+        return gate.check(entries.slot(key), policy.begin(true), Value.ANY_LABEL)
+                .decide();
     }
 
     private static boolean passes(Gate.Verdict verdict) {

@@ -47,15 +47,15 @@ final class ReplicaPolicy {
 
     /** The fence as of which a replica's answer would be current. Null if the primary must be read. */
     Fence.@Nullable Confirmation confirmationFor(Slot slot, LoadTask load) {
-        Fence.Confirmation confirmation = isOpenTo(load)
+        Fence.Confirmation fence = isOpenTo(load)
                 ? requireNonNull(feed)
                         .fence()
                         .latest(Fence.Strength.VALUES, slot.hash().partition())
                 : null;
-        return confirmation != null
-                        && timers.nanos() - confirmation.askedAt()
+        return fence != null
+                        && timers.nanos() - fence.askedAt()
                                 <= settings.maxStaleness().toNanos()
-                ? confirmation
+                ? fence
                 : null;
     }
 

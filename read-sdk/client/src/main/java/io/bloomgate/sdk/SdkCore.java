@@ -4,7 +4,7 @@ import com.google.common.collect.Maps;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -12,14 +12,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
- * Holds what all caches of a process share, and wires each cache's parts together. No part refers back to it: each is
- * given what it needs.
+ * Holds what all caches of a process share, and wires each cache's {@link ReadPath} together. No part refers back to
+ * this class: each is given only what it needs.
  */
 final class SdkCore {
-
     private final ReaderPort redis;
     private final Timers timers;
     private final Random jitter;
@@ -27,112 +27,86 @@ final class SdkCore {
     private final SpotCheckScheduler spotChecks;
     private final LoadCap cap;
     private final KeyRateLimiter keyRate;
-    private final MemoryBudget mirrorBudget;
+    private final AtomicLong freeMirrorBytes;
     private final NearCache near;
     private final KnownWrites knownWrites;
-    /** Nonces and lease tokens. They count up from a random number, so no other process uses them. */
+
+    /** Gives nonces and lease tokens. They count up from a random number, so no other process uses them. */
     private final LongSupplier ids;
 
-    private final Map<String, Feed> filters = new ConcurrentHashMap<>();
+    private final Map<String, Feed> feeds = new ConcurrentHashMap<>();
+
+    /** By filter and cache name, since caches of one name share their entries. */
+    private final Map<List<String>, CacheDoubt> doubts = new ConcurrentHashMap<>();
 
     SdkCore(
             ReaderPort redis,
             Timers timers,
             Random jitter,
             long randomId,
-            ProcessSettings limits,
-            SpotCheckScheduler spotChecks) {
+            ProcessSettings settings,
+            boolean makesSpotChecks) {
         this.redis = redis;
         this.timers = timers;
         this.jitter = jitter;
-        this.spotChecks = spotChecks;
+        spotChecks = new SpotCheckScheduler(timers, makesSpotChecks);
         ids = new AtomicLong(randomId)::incrementAndGet;
-        fenceWait = limits.fenceWait();
-        cap = new LoadCap(limits.maxConcurrentLoads(), limits.unconfirmedLoadsPerSecond(), timers);
-        keyRate = new KeyRateLimiter(limits.loadsPerKeyPerSecond(), timers);
-        mirrorBudget = new MemoryBudget(limits.mirrorBytes());
-        knownWrites = new KnownWrites(timers);
-        near = new NearCache(limits.nearCacheBytes());
+        fenceWait = settings.fenceWait();
+        cap = new LoadCap(settings.maxConcurrentLoads(), settings.unconfirmedLoadsPerSecond(), timers);
+        keyRate = new KeyRateLimiter(settings.loadsPerKeyPerSecond(), timers);
+        freeMirrorBytes = new AtomicLong(settings.mirrorBytes());
+        knownWrites = new KnownWrites(redis, timers, settings.keyPrefix(), ids);
+        near = new NearCache(settings.nearCacheBytes());
     }
 
-    <K, V> GatedCache<K, V> newCache(
-            CacheSettings settings,
-            CacheStats stats,
-            Threads threads,
-            Backend backend,
-            UserCode<K, V> userCode,
-            boolean fresh) {
-        Layout filter = settings.filter();
-        CacheClearer clearer = new CacheClearer(backend, settings, filter == null ? null : follow(filter), ids);
-        return new DefaultGatedCache<>(
-                newPath(settings, stats), clearer, cap, settings, stats, threads, userCode, fresh);
+    LoadCap cap() {
+        return cap;
     }
 
-    StatsReporter newReporter(Layout layout, long reader, Supplier<String> name) {
-        Feed feed = follow(layout);
-        return new StatsReporter(
-                layout, redis, timers, () -> feed.isLive() ? feed.fence().epoch() : 0, reader, name);
+    KnownWrites knownWrites() {
+        return knownWrites;
     }
 
-    Announcements newAnnouncements(String keyPrefix) {
-        return new Announcements(redis, keyPrefix, knownWrites, ids);
+    CacheClearer newClearer(Backend backend, CacheSettings settings) {
+        return new CacheClearer(backend, settings, settings.filter() == null ? null : feedOf(settings.filter()), ids);
     }
 
-    ReadPath newPath(CacheSettings settings, CacheStats stats) {
-        Layout layout = settings.filter();
-        Feed feed = layout == null ? null : follow(layout);
+    ReadPath newPath(CacheSettings settings, EventCounts stats) {
+        Feed feed = settings.filter() == null ? null : feedOf(settings.filter());
         Fence fence = feed == null ? null : feed.fence();
-        CacheDoubt doubt = layout == null ? null : doubtOf(layout, settings.name());
         if (fence != null && !settings.toleratedLag().isZero()) {
             fence.keepKeysRecent(settings.toleratedLag());
         }
-        BooleanSupplier doubted = doubt == null ? () -> false : doubt::holds;
-        EntryStore entries = new EntryStore(redis, timers, jitter, settings, feed);
-        ValueFinder finder = new ValueFinder(
-                timers, entries, new ScriptlessReader(redis, timers, entries), feed, settings.maxStaleness());
-        Gate gate = new Gate(timers, entries, finder, feed);
+        EntryStore entries = new EntryStore(redis, timers, settings, feed);
+        ScriptlessReader scriptless = new ScriptlessReader(redis, timers, entries);
+        Gate gate = new Gate(
+                timers, entries, new ValueFinder(timers, entries, scriptless, feed, settings.maxStaleness()), feed);
         FreshnessPolicy policy = new FreshnessPolicy(timers, knownWrites, fence, settings);
+
+        CacheDoubt doubt = feed == null ? null : doubtOf(feed, settings.name());
+        LoaderLagDetector lag = feed == null ? null : new LoaderLagDetector(timers, stats, feed, entries);
+        BooleanSupplier isDoubted = doubt == null ? () -> false : doubt::holds;
+        Predicate<Slot> mayLag = lag == null ? slot -> false : lag::mayMissChange;
+        LoadLease.Issuer leases =
+                new LoadLease.Issuer(redis, timers, settings, entries, feed, jitter, ids, isDoubted, mayLag);
         ReplicaPolicy replicas = new ReplicaPolicy(timers, settings, feed);
-        LoaderLag lag = new LoaderLag(timers, feed == null ? new RecentChanges() : feed.recentChanges());
-        LoadCoordinator loads = new LoadCoordinator(
-                timers,
-                settings,
-                stats,
-                cap,
-                keyRate,
-                replicas,
-                slot -> new LoadLease(entries, timers, slot, ids.getAsLong(), doubted, lag::mayHide));
-        RejectionCheck rejectionCheck = layout == null || doubt == null
+        LoadCoordinator loads = new LoadCoordinator(leases, stats, cap, keyRate, replicas);
+        RejectionCheck check = feed == null || doubt == null
                 ? null
-                : new RejectionCheck(
-                        entries, gate, policy, loads, doubt, stats, message -> redis.publish(layout.asks(), message));
-        LoaderLagDetector lagDetector =
-                feed == null ? null : new LoaderLagDetector(timers, stats, feed, entries, loads, lag);
+                : new RejectionCheck(entries, gate, policy, loads, doubt, stats, feed);
         ReloadTimeout reloads = new ReloadTimeout(timers, settings.deadline());
-        return new ReadPath(
-                entries,
-                gate,
-                policy,
-                new GetOperation.Parts(
-                        timers,
-                        settings,
-                        stats,
-                        loads,
-                        spotChecks,
-                        replicas,
-                        reloads,
-                        doubt,
-                        rejectionCheck,
-                        lagDetector));
+        GetOperation.Parts parts = new GetOperation.Parts(
+                timers, settings, stats, loads, spotChecks, replicas, reloads, doubt, check, lag);
+        return new ReadPath(entries, gate, policy, parts);
     }
 
     /**
-     * Later reads are current as of now, whether or not anyone waits. Completes when each filter's fence has been
-     * answered or given up, after which they need no fence of their own.
+     * Makes later reads show every commit so far, whether or not anyone waits for the result. That completes when each
+     * filter's fence has been answered or given up, after which the reads need no fence of their own.
      */
     CompletableFuture<Void> sync() {
-        knownWrites.mark();
-        return CompletableFuture.allOf(filters.values().stream()
+        knownWrites.noteSync();
+        return CompletableFuture.allOf(feeds.values().stream()
                 .map(Feed::fence)
                 .filter(fence -> fence.epoch() != 0)
                 .map(fence -> fence.askForValues(Fence.LONGEST_WAIT))
@@ -141,34 +115,38 @@ final class SdkCore {
 
     /** Asks each filter for a fence for values, with nobody waiting, unless it has been asked since that time. */
     void askFencesSince(long time) {
-
-        filters.values().stream().map(Feed::fence).forEach(fence -> fence.renewValues(fence.epoch(), time));
-    }
-
-    CacheDoubt doubtOf(Layout filter, String cache) {
-        return follow(filter).doubtOf(cache);
+        feeds.values().forEach(feed -> feed.fence().renewValues(feed.fence().epoch(), time));
     }
 
     /** The lock keeps a second cache from using the feed before it has been subscribed to. */
-    private synchronized Feed follow(Layout layout) {
-        Feed feed = filters.get(layout.filter());
+    synchronized Feed feedOf(Layout filter) {
+        Feed feed = feeds.get(filter.filter());
         if (feed == null) {
-            Fence fence = new Fence(layout, redis, timers, ids, fenceWait);
-            feed = new Feed(layout, redis, timers, ids, fence, new Mirror(layout, redis, mirrorBudget), near);
-            filters.put(layout.filter(), feed);
-            redis.listen(layout.feed(), feed::onMessage);
+            Fence fence = new Fence(filter, redis, timers, ids, fenceWait);
+            feed = new Feed(filter, redis, timers, fence, new Mirror(filter, redis, freeMirrorBytes), near);
+            feeds.put(filter.filter(), feed);
+            redis.listen(filter.feed(), feed::onMessage);
         }
         return feed;
     }
 
-    /** For each filter in use, whether its daemon is being heard. */
-    Map<String, Boolean> daemonsHeard() {
-        return Map.copyOf(Maps.transformValues(filters, Feed::isLive));
+    private CacheDoubt doubtOf(Feed feed, String cache) {
+        return doubts.computeIfAbsent(List.of(feed.filter().filter(), cache), unused -> {
+            CacheDoubt doubt = new CacheDoubt(cache, feed, timers, ids.getAsLong());
+            feed.onDoubted(cache, doubt::begin);
+            return doubt;
+        });
     }
 
+    /** For each filter in use, whether its daemon is being heard. */
+    Map<String, Boolean> daemonsHeard() {
+        return Map.copyOf(Maps.transformValues(feeds, Feed::isLive));
+    }
+
+    /** Each cache that rejects nothing now, with the reason. */
     Map<String, String> doubtedCaches() {
-        Map<String, String> all = new HashMap<>();
-        filters.values().forEach(feed -> all.putAll(feed.doubtedCaches()));
-        return Map.copyOf(all);
+        return doubts.values().stream()
+                .filter(CacheDoubt::holds)
+                .collect(Collectors.toUnmodifiableMap(CacheDoubt::cache, CacheDoubt::reason, (one, other) -> one));
     }
 }

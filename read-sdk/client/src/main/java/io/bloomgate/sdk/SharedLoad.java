@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import io.bloomgate.format.Stamp;
+import io.bloomgate.sdk.CacheStats.Event;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -80,9 +81,9 @@ final class SharedLoad {
      * @param onEnd is told of a flight's end before its callers are
      */
     record Parts(
-            Timers timers,
+            LoadLease.Issuer leases,
             Duration deadline,
-            CacheStats stats,
+            EventCounts stats,
             LoadCap cap,
             KeyRateLimiter keyRate,
             ReplicaPolicy replicas,
@@ -99,7 +100,7 @@ final class SharedLoad {
     private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
     private final AtomicBoolean ended = new AtomicBoolean();
     private volatile long wantedUntil;
-    private volatile boolean passOverMarker;
+    private volatile boolean skipMarker;
     private volatile boolean needsPrimary;
     private volatile boolean isAlone;
     private volatile boolean isWithoutRedis;
@@ -112,25 +113,25 @@ final class SharedLoad {
 
     private volatile String skipLabel = Value.UNLABELLED;
 
-    SharedLoad(Parts parts, Slot slot, LoadLease lease, LoadTask load, LoadCap.Kind kind) {
+    SharedLoad(Parts parts, Slot slot, LoadTask load, LoadCap.Kind kind) {
         this.parts = parts;
-        this.timers = parts.timers();
+        this.timers = parts.leases().timers();
         this.slot = slot;
         this.load = load;
         this.wantedUntil = timers.nanos() + parts.deadline().toNanos();
-        this.lease = lease;
+        this.lease = new LoadLease(parts.leases(), slot);
         this.permit = parts.cap().permit(this::runLoader);
         this.kind = kind;
     }
 
     /** Adds a call, with what it cannot use: a marker that no fence confirmed, or a value that does not decode. */
-    CompletableFuture<Outcome> join(LoadTask own, boolean distrustsMarker, String unreadable, boolean callerWaits) {
+    CompletableFuture<Outcome> join(LoadTask own, boolean distrustsMarker, String refusedLabel, boolean callerWaits) {
         wantedUntil = timers.nanos() + parts.deadline().toNanos();
         if (distrustsMarker) {
-            passOverMarker = true;
+            skipMarker = true;
         }
-        if (!unreadable.equals(Value.UNLABELLED)) {
-            skipLabel = unreadable;
+        if (!refusedLabel.equals(Value.UNLABELLED)) {
+            skipLabel = refusedLabel;
         }
         if (callerWaits && own.isNested()) {
             permit.bypassCap();
@@ -167,8 +168,8 @@ final class SharedLoad {
         }
         long checkedAt = parts.sequence().getAsLong();
         long askedAt = timers.nanos();
-        Fence.Confirmation confirmation = needsPrimary ? null : parts.replicas().confirmationFor(slot, load);
-        lease.acquire(skipLabel, passOverMarker, confirmation == null ? null : confirmation.stamp())
+        Fence.Confirmation fence = needsPrimary ? null : parts.replicas().confirmationFor(slot, load);
+        lease.acquire(skipLabel, skipMarker, fence == null ? null : fence.stamp())
                 .whenComplete((reply, failure) -> {
                     isWithoutRedis = failure != null;
                     // Without Redis there is no lease, and this flight alone keeps the process to one load.
@@ -182,9 +183,8 @@ final class SharedLoad {
                         case "leased" -> {
                             leasedAt = checkedAt;
                             wasSettled = !reply.text(2).equals(ValueLabel.UNSETTLED);
-                            replicaFence = !needsPrimary && reply.text(2).equals(ValueLabel.FROM_REPLICA)
-                                    ? confirmation
-                                    : null;
+                            replicaFence =
+                                    !needsPrimary && reply.text(2).equals(ValueLabel.FROM_REPLICA) ? fence : null;
                             checkSnapshot();
                         }
                         default -> checkSnapshot();
@@ -261,8 +261,8 @@ final class SharedLoad {
             end(new CheckAgain());
             return;
         }
-        Fence.Confirmation confirmation = replicaFence;
-        Route route = confirmation == null ? Route.PRIMARY : Route.REPLICA;
+        Fence.Confirmation fence = replicaFence;
+        Route route = fence == null ? Route.PRIMARY : Route.REPLICA;
         // A loader that hangs must not keep its key from every process for ever. It keeps its turn until it returns.
         Duration limit = parts.deadline().multipliedBy(DEADLINES_PER_LOAD);
         Timers.Timer hung = timers.after(limit, () -> {
@@ -271,31 +271,31 @@ final class SharedLoad {
             load.interrupt(route);
         });
         parts.keyRate().charge(slot);
-        parts.stats().record(CacheStats.Event.LOAD);
+        parts.stats().record(Event.LOAD);
         if (isWithoutRedis) {
-            parts.stats().record(CacheStats.Event.UNSTORED_LOAD);
+            parts.stats().record(Event.UNSTORED_LOAD);
         }
         if (route == Route.REPLICA) {
-            parts.stats().record(CacheStats.Event.REPLICA_LOAD);
+            parts.stats().record(Event.REPLICA_LOAD);
         }
         // A replica is known to be current only as of the lease, and a snapshot may be older than any call.
         long loadedAt = load.snapshotAt().isPresent()
                 ? 0
-                : confirmation == null ? parts.sequence().getAsLong() : leasedAt;
-        long currentAt = load.snapshotAt().orElse(confirmation == null ? timers.nanos() : confirmation.askedAt());
+                : fence == null ? parts.sequence().getAsLong() : leasedAt;
+        long currentAt = load.snapshotAt().orElse(fence == null ? timers.nanos() : fence.askedAt());
         load.start(route).whenComplete((row, failure) -> {
             hung.cancel();
             replicaTimer.cancel();
             permit.end();
             if (failure != null && !(failure instanceof LoadTask.Spent)) {
-                parts.stats().record(CacheStats.Event.LOAD_FAILURE);
+                parts.stats().record(Event.LOAD_FAILURE);
                 if (kind == LoadCap.Kind.RELOAD && !DatabaseFailures.include(failure)) {
                     // The loader has disowned the old value, which no later outage may bring back.
                     lease.dropEntry();
                 }
             }
             if (failure == null && row.isEmpty()) {
-                parts.stats().record(CacheStats.Event.NOT_FOUND);
+                parts.stats().record(Event.NOT_FOUND);
             }
             if (failure instanceof LoadTask.Spent) {
                 lease.release();

@@ -1,8 +1,6 @@
 package io.bloomgate.sdk;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.bloomgate.format.Layout;
-import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Report;
 import io.bloomgate.sdk.CacheStats.Event;
 import java.util.ArrayList;
@@ -10,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /** Tells one filter's daemon what this process's caches on it have done, in one small message every few seconds. */
@@ -18,10 +15,9 @@ final class StatsReporter {
     private static final String VERSION =
             Objects.requireNonNullElse(StatsReporter.class.getPackage().getImplementationVersion(), "unknown");
 
-    private final Layout filter;
-    private final RedisPort redis;
+    private final Feed feed;
     private final Timers timers;
-    private final LongSupplier daemon;
+
     private final long reader;
     private final Supplier<String> name;
 
@@ -29,20 +25,16 @@ final class StatsReporter {
     private final Map<String, Counted> caches = new TreeMap<>();
 
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-    private record Counted(CacheStats stats, long[] reported) {}
+    private record Counted(EventCounts stats, long[] reported) {}
 
-    /** @param daemon gives the epoch of a daemon that is being heard, or zero */
-    StatsReporter(
-            Layout filter, RedisPort redis, Timers timers, LongSupplier daemon, long reader, Supplier<String> name) {
-        this.filter = filter;
-        this.redis = redis;
+    StatsReporter(Feed feed, Timers timers, long reader, Supplier<String> name) {
+        this.feed = feed;
         this.timers = timers;
-        this.daemon = daemon;
         this.reader = reader;
         this.name = name;
     }
 
-    synchronized void add(String cache, CacheStats stats) {
+    synchronized void add(String cache, EventCounts stats) {
         if (caches.isEmpty()) {
             reportLater();
         }
@@ -60,11 +52,11 @@ final class StatsReporter {
 
     /** While no daemon is heard, the counts wait for the next one, which should know of the refusals meanwhile. */
     synchronized void report(boolean isLast) {
-        long epoch = daemon.getAsLong();
+        long epoch = feed.isLive() ? feed.fence().epoch() : 0;
         if (epoch != 0) {
             Map<String, List<Long>> counts = new TreeMap<>();
             caches.forEach((cache, counted) -> counts.put(cache, takeNew(counted)));
-            redis.publish(filter.asks(), new Report(epoch, reader, name.get(), VERSION, counts, isLast));
+            feed.tellDaemon(new Report(epoch, reader, name.get(), VERSION, counts, isLast));
         }
     }
 

@@ -14,30 +14,18 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a call of the {@link ReadPath} into a decoded value or a counted failure, on a thread that may run user code.
+ * What all reads of one cache share. It waits for the {@link ReadPath}'s bytes, and turns them into a decoded value or
+ * a counted failure, on a thread that may run the user's code.
  */
-final class TypedReader<V> {
+record TypedReader<K, V>(
+        ReadPath path, CacheSettings settings, EventCounts stats, Threads threads, UserCode<K, V> userCode) {
     private static final Duration BACKSTOP_DELAY = Duration.ofMillis(50);
-
-    private final ReadPath path;
-    private final CacheSettings settings;
-    private final CacheStats stats;
-    private final Threads threads;
-    private final UserCode<?, V> userCode;
-
-    TypedReader(ReadPath path, CacheSettings settings, CacheStats stats, Threads threads, UserCode<?, V> userCode) {
-        this.path = path;
-        this.settings = settings;
-        this.stats = stats;
-        this.threads = threads;
-        this.userCode = userCode;
-    }
 
     /** Throws if the SDK is closed, or if this key's own loader is asking. */
     Slot checkedSlot(Key key) {
         threads.checkOpen();
         LoaderInvoker.checkNotLoading(userCode.name(), key);
-        return path.slot(key);
+        return path.entries().slot(key);
     }
 
     Fetch fetch(Slot slot, LoadTask load, boolean fresh) {
@@ -46,8 +34,10 @@ final class TypedReader<V> {
 
     /** Every read begins here, on its caller's thread, so that none escapes that thread's {@link ThreadFreshness}. */
     CallFences begin(boolean fresh) {
-        OptionalLong floor = settings.filter() == null || fresh ? OptionalLong.empty() : ThreadFreshness.get();
-        return floor.isPresent() ? path.beginCurrentAsOf(floor.getAsLong()) : path.begin(fresh);
+        OptionalLong asOf = settings.filter() == null || fresh ? OptionalLong.empty() : ThreadFreshness.get();
+        return asOf.isPresent()
+                ? path.policy().currentAsOf(asOf.getAsLong())
+                : path.policy().begin(fresh);
     }
 
     /** As {@link ReadPath#answerAtOnce}, unless the read must be more current than that can tell. */
@@ -57,16 +47,12 @@ final class TypedReader<V> {
         return fresh || ThreadFreshness.isSet() ? null : path.answerAtOnce(slot);
     }
 
-    void checkAllowsFresh() {
-        settings.checkAllowsFresh();
-    }
-
-    CacheStats stats() {
-        return stats;
-    }
-
     long newDeadline() {
         return threads.nanos() + settings.deadline().toNanos();
+    }
+
+    <T> T await(CompletableFuture<T> future) {
+        return await(future, newDeadline());
     }
 
     <T> T await(CompletableFuture<T> future, long deadline) {
@@ -76,7 +62,7 @@ final class TypedReader<V> {
             Thread.currentThread().interrupt();
             throw new BloomgateException("Interrupted while waiting for cache '" + userCode.name() + "'.", e);
         } catch (TimeoutException e) {
-            throw counted(new DeadlineException(settings));
+            throw counted(settings.deadlinePassed());
         } catch (ExecutionException e) {
             throw counted(requireNonNull(e.getCause()));
         }
@@ -99,18 +85,18 @@ final class TypedReader<V> {
         private final Slot slot;
         private final LoadTask load;
         private final long deadline;
-        private final CallFences request;
-        private OptionalLong floor = OptionalLong.empty();
+        private final CallFences fences;
+        private OptionalLong asOf = OptionalLong.empty();
 
-        private Fetch(Slot slot, LoadTask load, CallFences request, long deadline) {
-            this.request = request;
+        private Fetch(Slot slot, LoadTask load, CallFences fences, long deadline) {
+            this.fences = fences;
             this.slot = slot;
             this.load = load;
             this.deadline = deadline;
         }
 
         private GetOperation begin(String skipLabel) {
-            return path.call(slot, load, deadline, skipLabel, request);
+            return path.get(slot, load, deadline, skipLabel, fences);
         }
 
         Optional<V> await(String skipLabel) {
@@ -128,7 +114,7 @@ final class TypedReader<V> {
         CompletableFuture<Optional<V>> async(String skipLabel) {
             CompletableFuture<Optional<V>> answer = new CompletableFuture<>();
             // The answer's continuations may read again, on a thread of the SDK.
-            floor = ThreadFreshness.get();
+            asOf = ThreadFreshness.get();
             GetOperation call = begin(skipLabel);
             decodeLater(call.result(), answer);
             if (!answer.isDone()) {
@@ -143,7 +129,7 @@ final class TypedReader<V> {
 
         /** On a thread that may run the caller's continuations, unless there is none to be had, as after the close. */
         private void failLate(CompletableFuture<Optional<V>> answer) {
-            Runnable failing = () -> fail(answer, new DeadlineException(settings));
+            Runnable failing = () -> fail(answer, settings.deadlinePassed());
             try {
                 threads.loaders().execute(failing);
             } catch (RejectedExecutionException | OutOfMemoryError noThread) {
@@ -169,7 +155,7 @@ final class TypedReader<V> {
                 if (found.isPresent() && decoded.isEmpty()) {
                     decodeLater(begin(found.get().label()).resultByDeadline(), answer);
                 } else {
-                    ThreadFreshness.carry(floor, () -> answer.complete(decoded));
+                    ThreadFreshness.carry(asOf, () -> answer.complete(decoded));
                 }
             } catch (RuntimeException | Error failure) {
                 fail(answer, failure);
@@ -181,7 +167,7 @@ final class TypedReader<V> {
             if (!answer.isDone()) {
                 Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
                 ThreadFreshness.carry(
-                        floor, () -> answer.completeExceptionally(new CompletionException(counted(cause))));
+                        asOf, () -> answer.completeExceptionally(new CompletionException(counted(cause))));
             }
         }
     }

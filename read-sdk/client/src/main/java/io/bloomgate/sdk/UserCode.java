@@ -32,6 +32,11 @@ record UserCode<K, V>(
         @Nullable Consumer<? super K> onAbsent) {
     private static final Logger LOG = LoggerFactory.getLogger(UserCode.class);
 
+    static <K, V> AsyncLoader<K, V> blocking(Loader<? super K, V> loader) {
+        requireNonNull(loader);
+        return key -> CompletableFuture.completedFuture(loader.load(key));
+    }
+
     /** A load can outlast its call, by when the caller may have put another key in its array. */
     @SuppressWarnings("unchecked")
     static <K> K ownCopy(K key) {

@@ -9,6 +9,9 @@ final class Value {
     /** The label of a value that came from a loader. */
     static final String UNLABELLED = "";
 
+    /** As the label to skip, this skips every cached value, so that the filter is asked. */
+    static final String ANY_LABEL = "*";
+
     /** A longer one is not kept decoded too. */
     static final int LONGEST_SHARED = 4096;
 

@@ -14,31 +14,16 @@ import org.jspecify.annotations.Nullable;
  * bounds what a dead daemon, a stalled stream, a silent feed or a rollback of Redis can make stale. A cache with no
  * filter takes any value.
  */
-final class ValueFinder {
+record ValueFinder(
+        Timers timers,
+        EntryStore entries,
+        ScriptlessReader direct,
+        @Nullable Feed feed,
+        Duration maxStaleness) {
     private static final int FENCES_PER_MAX_STALENESS = 3;
 
-    private final Timers timers;
-    private final EntryStore entries;
-    private final ScriptlessReader direct;
-    private final @Nullable Feed feed;
-
-    private final Duration maxStaleness;
-    private final long renewalNanos;
-
-    ValueFinder(
-            Timers timers, EntryStore entries, ScriptlessReader direct, @Nullable Feed feed, Duration maxStaleness) {
-
-        this.timers = timers;
-        this.entries = entries;
-        this.direct = direct;
-        this.feed = feed;
-
-        this.maxStaleness = maxStaleness;
-        this.renewalNanos = maxStaleness.toNanos() / FENCES_PER_MAX_STALENESS;
-    }
-
     /** To be taken before the value is read, or a later fence could overtake the reading. */
-    Fence.@Nullable Confirmation confirmation(Slot slot) {
+    Fence.@Nullable Confirmation latestFence(Slot slot) {
         return feed == null
                 ? null
                 : feed.fence().latest(Fence.Strength.VALUES, slot.hash().partition());
@@ -51,12 +36,12 @@ final class ValueFinder {
 
     /** Reads Redis, and keeps a hit in this process. */
     CompletableFuture<KeyState> read(
-            Slot slot, String skipLabel, Freshness freshness, Fence.@Nullable Confirmation confirmation) {
+            Slot slot, String skipLabel, Freshness freshness, Fence.@Nullable Confirmation fence) {
         long askedAt = timers.nanos();
         NearCache.Section near = feed == null ? null : feed.near(slot, askedAt);
         long evictionsBefore = near == null ? 0 : near.evictions();
         boolean needsNoScript = feed == null || (near != null && !freshness.isStrict() && feed.hasBits(slot));
-        Stamp wanted = freshness.stampIfMet(confirmation);
+        Stamp wanted = freshness.stampIfMet(fence);
         CompletableFuture<KeyState> state = needsNoScript && skipLabel.equals(Value.UNLABELLED)
                 ? direct.read(slot, near == null ? 0 : near.drops(), wanted)
                 : entries.read(slot, skipLabel);
@@ -70,26 +55,22 @@ final class ValueFinder {
                 });
     }
 
-    boolean meets(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation confirmation, long now) {
+    boolean meets(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation fence, long now) {
         if (feed == null) {
             return true;
         }
-        boolean meets = (confirmation != null
-                        && hit.stamp().covers(confirmation.stamp())
-                        && freshness.isMetAt(confirmation.askedAt(), hit))
+        boolean meets = (fence != null && hit.stamp().covers(fence.stamp()) && freshness.isMetAt(fence.askedAt(), hit))
                 || freshness.isMetByAge(hit.value());
         if (meets) {
-            feed.fence().renewValues(hit.stamp().epoch(), now - renewalNanos);
+            feed.fence().renewValues(hit.stamp().epoch(), now - maxStaleness.toNanos() / FENCES_PER_MAX_STALENESS);
         }
         return meets;
     }
 
     /** Whether a value that does not meet the demand may still be given, should its load fail. */
-    boolean mayFallBackOn(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation confirmation) {
+    boolean mayFallBackOn(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
         return freshness.allowsByAge(hit.value())
-                || (confirmation != null
-                        && hit.stamp().covers(confirmation.stamp())
-                        && freshness.allows(confirmation.askedAt(), hit));
+                || (fence != null && hit.stamp().covers(fence.stamp()) && freshness.allows(fence.askedAt(), hit));
     }
 
     /** Whether a new fence could make it meet the demand. */

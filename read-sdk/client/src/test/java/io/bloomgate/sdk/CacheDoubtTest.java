@@ -43,8 +43,9 @@ class CacheDoubtTest {
         assertThat(LongStream.range(0, 100).mapToObj(id -> get(pages, id))).allMatch(Optional::isPresent);
 
         assertThat(reader.stats.count(Event.WRONG_REJECTION)).isPositive();
-        assertThat(reader.context.doubtedCaches()).containsOnlyKeys("pages");
-        assertThat(reader.await(pages.mightExist(ManualReader.key(-1), pages.begin(false))))
+        assertThat(reader.core.doubtedCaches()).containsOnlyKeys("pages");
+        assertThat(reader.await(
+                        pages.mightExist(ManualReader.key(-1), pages.policy().begin(false))))
                 .isTrue();
         assertThat(loadsOfAFlood(reader.cache("pages", Duration.ofMinutes(1)))).isEqualTo(50);
         assertThat(loadsOfAFlood(other)).isLessThanOrEqualTo(1);
@@ -196,7 +197,7 @@ class CacheDoubtTest {
     private void assertRejectsAgain() {
         reader.timers.pass(LONG_ENOUGH);
 
-        assertThat(reader.context.doubtedCaches()).isEmpty();
+        assertThat(reader.core.doubtedCaches()).isEmpty();
         assertThat(lastObjection().stands()).isFalse();
         assertThat(loadsOfAFlood(pages)).as("a new trial").isEqualTo(SpotCheckQuota.FIRST_LOADS);
     }

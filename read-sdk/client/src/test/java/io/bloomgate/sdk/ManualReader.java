@@ -31,8 +31,8 @@ final class ManualReader implements ReaderPort {
 
     final ManualTimers timers = new ManualTimers();
     final List<Message> published = new ArrayList<>();
-    final CacheStats stats = new CacheStats();
-    final SdkCore context;
+    final EventCounts stats = new EventCounts();
+    final SdkCore core;
 
     private final MemoryStore store = new MemoryStore(timers::nanos);
     private final MemoryBackend backend = new MemoryBackend(store, timers);
@@ -43,17 +43,17 @@ final class ManualReader implements ReaderPort {
 
     ManualReader() {
         store.keep(FILTER);
-        context = new SdkCore(
+        core = new SdkCore(
                 this,
                 timers,
                 new Random(1),
                 1,
-                new ProcessSettings(32, 100, 1000, Duration.ofMillis(100), 0, 1 << 20),
-                new SpotCheckScheduler(timers, true));
+                new ProcessSettings(FILTER.prefix(), 32, 100, 1000, Duration.ofMillis(100), 0, 1 << 20),
+                true);
     }
 
     ReadPath cache(String name, Duration toleratedLag) {
-        return context.newPath(
+        return core.newPath(
                 new CacheSettings(
                         FILTER.prefix(),
                         name,
@@ -90,15 +90,15 @@ final class ManualReader implements ReaderPort {
     }
 
     CompletableFuture<Optional<String>> get(ReadPath cache, long id, LoadTask load, boolean fresh) {
-        Slot slot = cache.slot(key(id));
+        Slot slot = cache.entries().slot(key(id));
         Optional<Value> atOnce = fresh ? null : cache.answerAtOnce(slot);
         return (atOnce == null
-                        ? cache.call(
+                        ? cache.get(
                                         slot,
                                         load,
                                         timers.nanos() + DEADLINE.toNanos(),
                                         Value.UNLABELLED,
-                                        cache.begin(fresh))
+                                        cache.policy().begin(fresh))
                                 .resultByDeadline()
                         : CompletableFuture.completedFuture(atOnce))
                 .thenApply(found -> found.map(value -> new String(value.bytes(), UTF_8)));

@@ -101,7 +101,7 @@ class SharedLoadTest {
     }
 
     private CompletableFuture<Optional<String>> invalidateAndGet() {
-        reader.await(cache.invalidate(ManualReader.key(ID)));
+        reader.await(cache.entries().invalidate(ManualReader.key(ID)));
         return reader.get(cache, ID, loading("new"));
     }
 

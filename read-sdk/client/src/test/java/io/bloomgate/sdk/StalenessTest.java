@@ -130,7 +130,7 @@ class StalenessTest {
     @Test
     void eachFreshReadOfADoubtedCacheLoadsThoughThisProcessHoldsAnEarlierValueThanRedis() {
         assertThat(reader.await(reader.get(cache, ID, loading("new")))).contains("old");
-        reader.context.doubtOf(ManualReader.FILTER, "pages").onNamedByDaemon();
+        reader.hear(new Message.Doubted(1, List.of("pages")));
 
         for (String text : List.of("new", "newer")) {
             reader.timers.pass(Duration.ofMillis(10));
@@ -156,11 +156,11 @@ class StalenessTest {
     void afterASyncWithNoDaemonAnOlderValueIsNeverGiven() {
         reader.daemonIsUp = false;
         reader.timers.pass(Duration.ofMillis(1));
-        reader.await(reader.context.sync());
+        reader.await(reader.core.sync());
 
         assertThatThrownBy(() -> reader.await(reader.get(cache, ID, failing)))
                 .hasCauseInstanceOf(LoaderException.class);
-        assertThat(reader.await(cache.peek(ManualReader.key(ID), cache.begin(false))))
+        assertThat(reader.await(cache.peek(ManualReader.key(ID), cache.policy().begin(false))))
                 .isEmpty();
 
         reader.timers.pass(Duration.ofSeconds(2));
@@ -181,14 +181,14 @@ class StalenessTest {
         reader.timers.pass(Duration.ofMillis(1));
         assertThat(reader.await(reader.get(tolerant, 7, loading("new")))).isEmpty();
 
-        reader.await(reader.context.sync());
+        reader.await(reader.core.sync());
 
         assertThat(reader.await(reader.get(tolerant, 7, loading("new")))).contains("new");
     }
 
     @Test
     void anAnnouncedWriteIsHeededUntilFencesHaveFailedForAWhile() {
-        Announcements writes = reader.context.newAnnouncements("bloomgate");
+        KnownWrites writes = reader.core.knownWrites();
         reader.daemonIsUp = false;
         for (String text : List.of("new", "newer")) {
             reader.timers.pass(Duration.ofMillis(1));
@@ -239,10 +239,10 @@ class StalenessTest {
     void aReadWithinALoaderTakesNoValueFromBeforeThatBegan() {
         reader.daemonIsUp = false;
         reader.timers.pass(Duration.ofMillis(1));
-        CallFences nested = cache.beginCurrentAsOf(reader.timers.nanos());
+        CallFences nested = cache.policy().currentAsOf(reader.timers.nanos());
 
-        Optional<Value> found = reader.await(cache.call(
-                        cache.slot(ManualReader.key(ID)),
+        Optional<Value> found = reader.await(cache.get(
+                        cache.entries().slot(ManualReader.key(ID)),
                         loading("new"),
                         reader.timers.nanos() + ManualReader.DEADLINE.toNanos(),
                         Value.UNLABELLED,

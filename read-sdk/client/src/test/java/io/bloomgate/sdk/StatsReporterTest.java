@@ -20,7 +20,8 @@ class StatsReporterTest {
 
     @Test
     void eachEventIsReportedOnceAndWaitsForADaemon() {
-        reader.context.newReporter(ManualReader.FILTER, 1, () -> "here").add("pages", reader.stats);
+        new StatsReporter(reader.core.feedOf(ManualReader.FILTER), reader.timers, 1, () -> "here")
+                .add("pages", reader.stats);
         reader.stats.record(CacheStats.Event.OVERLOAD);
         reader.timers.pass(Report.INTERVAL.multipliedBy(2));
         assertThat(overloads()).containsExactly(1L, 0L);
