@@ -79,6 +79,9 @@
       </plugin>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <excludePackageNames>io.bloomgate.sdk.internal.*</excludePackageNames>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -13,7 +13,6 @@ import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
 import io.bloomgate.sdk.Route;
-import io.bloomgate.sdk.SimulatedSdk;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,6 +1,5 @@
 package io.bloomgate.simulation;
 
-import io.bloomgate.sdk.SimulatedSdk;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

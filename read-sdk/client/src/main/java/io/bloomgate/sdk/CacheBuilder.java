@@ -5,6 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
+import io.bloomgate.sdk.internal.cache.UserCode;
+import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.Key;
+import io.bloomgate.sdk.internal.model.KeyEncoder;
+import io.bloomgate.sdk.internal.runtime.Durations;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;

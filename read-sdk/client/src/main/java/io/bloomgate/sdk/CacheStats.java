@@ -1,6 +1,7 @@
 package io.bloomgate.sdk;
 
 import com.google.common.collect.Maps;
+import io.bloomgate.sdk.internal.runtime.EventCounts;
 import java.util.EnumSet;
 
 /** Running counts of what one cache has done in this process. It is a live, thread-safe view; counts only go up. */

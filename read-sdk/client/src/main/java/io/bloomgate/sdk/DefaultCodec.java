@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * fixed tags. Any other class is tagged with a hash of its fields, so a class that has changed finds no form, and the
  * value is loaded again. No class's name is stored, so none can be loaded from Redis.
  */
-final class DefaultCodec<V> implements Codec<V> {
+public final class DefaultCodec<V> implements Codec<V> {
     /** Neither UTF-8 nor JSON begins so, and no reader of those mistakes these bytes. The last is the version. */
     private static final int HEADER = 0xFF_42_47_01;
 

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.sdk.internal.cache.ThreadFreshness;
+import io.bloomgate.sdk.internal.runtime.Timers;
 import java.util.OptionalLong;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;

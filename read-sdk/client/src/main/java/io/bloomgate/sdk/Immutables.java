@@ -16,7 +16,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** Which values nobody can change, so that callers may share one instance. */
-final class Immutables {
+public final class Immutables {
     private static final Set<Class<?>> OF_THE_JDK = Set.of(
             String.class,
             BigInteger.class,
@@ -39,7 +39,7 @@ final class Immutables {
 
     private Immutables() {}
 
-    static boolean include(Object value) {
+    public static boolean include(Object value) {
         return KNOWN.get(value.getClass());
     }
 

@@ -2,6 +2,9 @@ package io.bloomgate.sdk;
 
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
+import io.bloomgate.sdk.internal.memory.MemoryBackend;
+import io.bloomgate.sdk.internal.memory.MemoryStore;
+import io.bloomgate.sdk.internal.model.KeyEncoder;
 
 /**
  * Stands in for Redis and the daemon in your unit tests. The caches on it are the real ones, so loaders, codecs,

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.sdk.internal.cache.LoaderInvoker;
+
 /** Which server a load must read. */
 public enum Route {
     PRIMARY,

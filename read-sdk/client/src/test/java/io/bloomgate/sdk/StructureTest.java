@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,19 +9,40 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaFieldAccess;
+import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.lang.ArchRule;
 import com.tngtech.archunit.library.dependencies.SliceAssignment;
 import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import io.bloomgate.sdk.internal.runtime.Timers;
 import java.io.StreamTokenizer;
+import java.util.Collections;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The SDK is one package, so the compiler does not keep its parts apart. This does. */
 class StructureTest {
     private static final String PACKAGE = Bloomgate.class.getPackageName();
+    private static final String INTERNAL = PACKAGE + ".internal.";
+
+    /** Each of these packages may use only those after it. */
+    private static final List<String> LAYERS = List.of(
+            "cache",
+            "read",
+            "selfcheck",
+            "load",
+            "gate",
+            "store",
+            "feed",
+            "memory",
+            "redis",
+            "model",
+            "value",
+            "runtime");
+
     private static final JavaClasses SDK = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages(PACKAGE);
@@ -48,16 +70,77 @@ class StructureTest {
                 .contains("StreamTokenizer.ttype");
     }
 
-    /** Public types name each other, as a builder and its product do. The codec is recursive, as values are. */
+    @Test
+    void eachInternalPackageUsesOnlyThoseBelowIt() {
+        assertThat(SDK).filteredOn(StructureTest::isInternal).isNotEmpty().allSatisfy(type -> {
+            assertThat(LAYERS).contains(layerOf(type));
+            assertThat(type.getDirectDependenciesFromSelf())
+                    .filteredOn(use -> isInternal(use.getTargetClass()))
+                    .allMatch(use -> LAYERS.indexOf(layerOf(use.getTargetClass())) >= LAYERS.indexOf(layerOf(type)));
+        });
+    }
+
+    @Test
+    void nothingInternalUsesTheTypesThatBuildIt() {
+        noClasses()
+                .that()
+                .resideInAPackage(INTERNAL + ".")
+                .should()
+                .dependOnClassesThat(belongToAnyOf(Bloomgate.class, CacheBuilder.class, InMemoryBloomgate.class))
+                .check(SDK);
+    }
+
+    @Test
+    void theTopPackageHoldsOnlyPublicTypes() {
+        assertThat(SDK)
+                .filteredOn(type -> !isInternal(type) && type.isTopLevelClass())
+                .filteredOn(type -> !type.getSimpleName().matches("package-info|Codec[A-Z].*"))
+                .isNotEmpty()
+                .allMatch(type -> type.getModifiers().contains(JavaModifier.PUBLIC));
+    }
+
+    @Test
+    void thePublicTypesExposeNothingInternal() {
+        assertThat(SDK)
+                .filteredOn(type -> !isInternal(type))
+                .flatMap(StructureTest::exposedInternalTypes)
+                .isEmpty();
+    }
+
+    @Test
+    void exposingAnInternalTypeIsNoticed() {
+        assertThat(exposedInternalTypes(new ClassFileImporter().importClass(Intruder.class)))
+                .map(JavaClass::getSimpleName)
+                .containsExactly("Timers");
+    }
+
+    private static List<JavaClass> exposedInternalTypes(JavaClass type) {
+        Stream<JavaClass> inSignatures = type.getMembers().stream()
+                .filter(member -> !Collections.disjoint(
+                        member.getModifiers(), Set.of(JavaModifier.PUBLIC, JavaModifier.PROTECTED)))
+                .map(JavaMember::getAllInvolvedRawTypes)
+                .flatMap(Set::stream);
+        return Stream.concat(inSignatures, type.getAllClassesSelfIsAssignableTo().stream())
+                .filter(StructureTest::isInternal)
+                .toList();
+    }
+
+    private static boolean isInternal(JavaClass type) {
+        return type.getPackageName().startsWith(INTERNAL);
+    }
+
+    private static String layerOf(JavaClass type) {
+        return type.getPackageName().substring(INTERNAL.length());
+    }
+
+    /** The codec is recursive, as values are. */
     @Test
     void dependenciesBetweenInternalClassesPointOneWay() {
         slices().assignedFrom(new SliceAssignment() {
                     @Override
                     public SliceIdentifier getIdentifierOf(JavaClass type) {
                         JavaClass top = topLevel(type);
-                        return !top.getPackageName().equals(PACKAGE)
-                                        || top.getModifiers().contains(JavaModifier.PUBLIC)
-                                        || top.getSimpleName().startsWith("Codec")
+                        return !isInternal(top) || layerOf(top).equals("value")
                                 ? SliceIdentifier.ignore()
                                 : SliceIdentifier.of(top.getSimpleName());
                     }
@@ -86,6 +169,10 @@ class StructureTest {
     static final class Intruder {
         int read(StreamTokenizer other) {
             return other.ttype;
+        }
+
+        public List<Timers> expose() {
+            return List.of();
         }
     }
 }

@@ -1,0 +1,103 @@
+package io.bloomgate.sdk.internal.cache;
+
+import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.load.LoadTask;
+import io.bloomgate.sdk.internal.model.Value;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link LoadTask} that its waiting caller runs. A flight offers it the turn, and the caller takes that or has
+ * withdrawn before: whichever comes first completes {@link #turn}.
+ */
+final class CallerThreadTask implements LoadTask {
+    private final LoaderInvoker run;
+    private final OptionalLong snapshotAt;
+    private final boolean readsReplicas;
+    private final CompletableFuture<Route> turn = new CompletableFuture<>();
+    private final CompletableFuture<Optional<Value>> loaded = new CompletableFuture<>();
+
+    private volatile boolean hasReturned;
+
+    private volatile boolean isShareable;
+
+    CallerThreadTask(LoaderInvoker run, OptionalLong snapshotAt, boolean readsReplicas) {
+        this.run = run;
+        this.snapshotAt = snapshotAt;
+        this.readsReplicas = readsReplicas;
+    }
+
+    /** Completes when the caller is to run its loader. */
+    CompletableFuture<?> turn() {
+        return turn;
+    }
+
+    /**
+     * Null if the turn has not come, and then it never will. Otherwise the caller must run the loader and {@link #end}.
+     */
+    @Nullable
+    Route takeTurnOrWithdraw() {
+        return turn.cancel(false) ? null : turn.join();
+    }
+
+    <T> CompletableFuture<T> run(Route route, Callable<? extends CompletionStage<T>> loader) {
+        CompletableFuture<T> own = run.call(route, loader).toCompletableFuture();
+        hasReturned = true;
+        return own;
+    }
+
+    void end(Optional<Value> row, boolean shareable) {
+        isShareable = shareable;
+        loaded.complete(row);
+    }
+
+    void fail(Throwable failure) {
+        loaded.completeExceptionally(failure);
+    }
+
+    @Override
+    public CompletableFuture<Optional<Value>> start(Route route) {
+        return turn.complete(route) ? loaded : CompletableFuture.failedFuture(new Spent());
+    }
+
+    /** The thread is not the SDK's to interrupt. A stage that never ends is given up, and with it its place. */
+    @Override
+    public boolean interrupt(Route route) {
+        return hasReturned ? loaded.completeExceptionally(new TimeoutException("It did not finish.")) : isSpent();
+    }
+
+    @Override
+    public boolean readsReplicas() {
+        return readsReplicas;
+    }
+
+    @Override
+    public boolean runsOnCaller() {
+        return true;
+    }
+
+    @Override
+    public boolean isSpent() {
+        return turn.isDone();
+    }
+
+    @Override
+    public OptionalLong snapshotAt() {
+        return snapshotAt;
+    }
+
+    @Override
+    public boolean isShareable() {
+        return isShareable;
+    }
+
+    @Override
+    public boolean isNested() {
+        return run.hasParent();
+    }
+}

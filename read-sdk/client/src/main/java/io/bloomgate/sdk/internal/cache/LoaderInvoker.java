@@ -1,0 +1,159 @@
+package io.bloomgate.sdk.internal.cache;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.sdk.BloomgateException;
+import io.bloomgate.sdk.LoaderException;
+import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.model.Key;
+import io.bloomgate.sdk.internal.runtime.LoaderThreads;
+import io.bloomgate.sdk.internal.runtime.Threads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a user's loader, and knows which loaders led to it. Made on the caller's thread. */
+public final class LoaderInvoker {
+    private static final ThreadLocal<@Nullable LoaderInvoker> RUNNING = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Route> ROUTE = new ThreadLocal<>();
+
+    private final String cache;
+    private final Predicate<String> loadsSpelling;
+    private final Executor executor;
+    private final UnaryOperator<Runnable> inContext;
+    private final LoaderThreads running;
+    private final @Nullable LoaderInvoker parent = RUNNING.get();
+
+    /** A load that was given up may still be running when the next begins. */
+    @GuardedBy("this")
+    private final List<Thread> threads = new ArrayList<>(1);
+
+    private volatile @Nullable CompletableFuture<?> unfinished;
+
+    LoaderInvoker(Threads sdk, String cache, Predicate<String> loadsSpelling) {
+        this(sdk, cache, loadsSpelling, sdk.callersContext());
+    }
+
+    LoaderInvoker(Threads sdk, String cache, Predicate<String> loadsSpelling, UnaryOperator<Runnable> inContext) {
+        this.cache = cache;
+        this.loadsSpelling = loadsSpelling;
+        this.executor = sdk.loaders();
+        this.inContext = inContext;
+        this.running = sdk.running();
+    }
+
+    /**
+     * Throws if a loader of this key is among those that the current thread runs for, since it would wait for itself.
+     */
+    static void checkNotLoading(String cache, Key key) {
+        checkState(!isLoading(cache, key), "A loader of cache '%s' asked for the key that it loads.", cache);
+    }
+
+    static boolean isLoading(String cache, Key key) {
+        for (LoaderInvoker outer = RUNNING.get(); outer != null; outer = outer.parent) {
+            if (outer.cache.equals(cache) && outer.loadsSpelling.test(key.spelling())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public static Route currentRoute() {
+        return Objects.requireNonNullElse(ROUTE.get(), Route.PRIMARY);
+    }
+
+    boolean hasParent() {
+        return parent != null;
+    }
+
+    /** Runs it on a thread of the SDK. Fails only with a {@link BloomgateException}. */
+    <T> CompletableFuture<T> start(Route route, Callable<? extends CompletionStage<T>> loader) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        Runnable task = () -> call(route, loader).whenComplete((value, failure) -> {
+            if (failure == null) {
+                result.complete(value);
+            } else {
+                result.completeExceptionally(explained(failure));
+            }
+        });
+        try {
+            executor.execute(() -> {
+                try {
+                    inContext.apply(task).run();
+                    unfinished = result;
+                } catch (Throwable hookFailure) {
+                    // Or the load would keep its place under the cap for ever.
+                    result.completeExceptionally(explained(hookFailure));
+                }
+            });
+        } catch (RejectedExecutionException closed) {
+            result.completeExceptionally(new BloomgateException("Bloomgate was closed.", closed));
+        }
+        return result;
+    }
+
+    private Throwable explained(Throwable failure) {
+        Throwable cause =
+                failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+        return cause instanceof BloomgateException ? cause : new LoaderException(cache, cause);
+    }
+
+    /** Runs it on this thread, which may be in another loader. */
+    <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
+        LoaderInvoker outer = RUNNING.get();
+        Route outerRoute = ROUTE.get();
+        long began = System.nanoTime();
+        LongSupplier outerFloor = ThreadFreshness.replace(() -> began);
+        running.enter();
+        RUNNING.set(this);
+        ROUTE.set(route);
+        addThread();
+        try {
+            return loader.call();
+        } catch (Throwable failure) {
+            return CompletableFuture.failedFuture(failure);
+        } finally {
+            removeThread();
+            running.leave();
+            ROUTE.set(outerRoute);
+            RUNNING.set(outer);
+            ThreadFreshness.replace(outerFloor);
+        }
+    }
+
+    private synchronized void addThread() {
+        threads.add(Thread.currentThread());
+    }
+
+    private synchronized void removeThread() {
+        threads.remove(Thread.currentThread());
+    }
+
+    /**
+     * An asynchronous loader has no thread to interrupt, so its stage is given up, and with it its place. False if no
+     * loader was running.
+     */
+    boolean interrupt() {
+        synchronized (this) {
+            if (!threads.isEmpty()) {
+                threads.get(threads.size() - 1).interrupt();
+                return true;
+            }
+        }
+        CompletableFuture<?> stage = unfinished;
+        return stage != null
+                && stage.completeExceptionally(new LoaderException(cache, new TimeoutException("It did not finish.")));
+    }
+}

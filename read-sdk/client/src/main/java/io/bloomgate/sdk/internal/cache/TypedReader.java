@@ -1,0 +1,187 @@
+package io.bloomgate.sdk.internal.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.bloomgate.sdk.BloomgateException;
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.DeadlineException;
+import io.bloomgate.sdk.OverloadException;
+import io.bloomgate.sdk.internal.gate.CallFences;
+import io.bloomgate.sdk.internal.load.LoadTask;
+import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.Key;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.read.GetOperation;
+import io.bloomgate.sdk.internal.read.ReadPath;
+import io.bloomgate.sdk.internal.runtime.EventCounts;
+import io.bloomgate.sdk.internal.runtime.Threads;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all reads of one cache share. It waits for the {@link ReadPath}'s bytes, and turns them into a decoded value or
+ * a counted failure, on a thread that may run the user's code.
+ */
+public record TypedReader<K, V>(
+        ReadPath path, CacheSettings settings, EventCounts stats, Threads threads, UserCode<K, V> userCode) {
+    private static final Duration BACKSTOP_DELAY = Duration.ofMillis(50);
+
+    /** Throws if the SDK is closed, or if this key's own loader is asking. */
+    Slot checkedSlot(Key key) {
+        threads.checkOpen();
+        LoaderInvoker.checkNotLoading(userCode.name(), key);
+        return path.entries().slot(key);
+    }
+
+    Fetch fetch(Slot slot, LoadTask load, boolean fresh) {
+        return new Fetch(slot, load, begin(fresh), newDeadline());
+    }
+
+    /** Every read begins here, on its caller's thread, so that none escapes that thread's {@link ThreadFreshness}. */
+    CallFences begin(boolean fresh) {
+        OptionalLong asOf = settings.filter() == null || fresh ? OptionalLong.empty() : ThreadFreshness.get();
+        return asOf.isPresent()
+                ? path.policy().currentAsOf(asOf.getAsLong())
+                : path.policy().begin(fresh);
+    }
+
+    /** As {@link ReadPath#answerAtOnce}, unless the read must be more current than that can tell. */
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    @Nullable
+    Optional<Value> answerAtOnce(Slot slot, boolean fresh) {
+        return fresh || ThreadFreshness.isSet() ? null : path.answerAtOnce(slot);
+    }
+
+    long newDeadline() {
+        return threads.nanos() + settings.deadline().toNanos();
+    }
+
+    <T> T await(CompletableFuture<T> future) {
+        return await(future, newDeadline());
+    }
+
+    <T> T await(CompletableFuture<T> future, long deadline) {
+        try {
+            return threads.await(future, deadline);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new BloomgateException("Interrupted while waiting for cache '" + userCode.name() + "'.", e);
+        } catch (TimeoutException e) {
+            throw counted(settings.deadlinePassed());
+        } catch (ExecutionException e) {
+            throw counted(requireNonNull(e.getCause()));
+        }
+    }
+
+    private BloomgateException counted(Throwable failure) {
+        if (failure instanceof OverloadException) {
+            stats.record(Event.OVERLOAD);
+        } else if (failure instanceof DeadlineException) {
+            stats.record(Event.DEADLINE);
+        }
+        return failure instanceof BloomgateException known
+                ? known
+                : new BloomgateException(
+                        "Redis did not confirm a command of cache '" + userCode.name() + "'.", failure);
+    }
+
+    /** One key's way to a decoded value. It takes a second {@link GetOperation} if the cached value does not decode. */
+    final class Fetch {
+        private final Slot slot;
+        private final LoadTask load;
+        private final long deadline;
+        private final CallFences fences;
+        private OptionalLong asOf = OptionalLong.empty();
+
+        private Fetch(Slot slot, LoadTask load, CallFences fences, long deadline) {
+            this.fences = fences;
+            this.slot = slot;
+            this.load = load;
+            this.deadline = deadline;
+        }
+
+        private GetOperation begin(String skipLabel) {
+            return path.get(slot, load, deadline, skipLabel, fences);
+        }
+
+        Optional<V> await(String skipLabel) {
+            CompletableFuture<Optional<Value>> result = begin(skipLabel).result();
+            try {
+                return TypedReader.this
+                        .await(result, deadline)
+                        .flatMap(value -> userCode.decode(value).or(() -> await(value.label())));
+            } finally {
+                // This thread keeps the deadline, so the operation has no timer to end it.
+                result.cancel(false);
+            }
+        }
+
+        CompletableFuture<Optional<V>> async(String skipLabel) {
+            CompletableFuture<Optional<V>> answer = new CompletableFuture<>();
+            // The answer's continuations may read again, on a thread of the SDK.
+            asOf = ThreadFreshness.get();
+            GetOperation call = begin(skipLabel);
+            decodeLater(call.result(), answer);
+            if (!answer.isDone()) {
+                threads.unlessAnswered(answer, deadline, () -> {
+                    call.expire();
+                    // The deadline must hold even if other callers' continuations block every callback thread.
+                    threads.unlessAnswered(answer, deadline + BACKSTOP_DELAY.toNanos(), () -> failLate(answer));
+                });
+            }
+            return answer;
+        }
+
+        /** On a thread that may run the caller's continuations, unless there is none to be had, as after the close. */
+        private void failLate(CompletableFuture<Optional<V>> answer) {
+            Runnable failing = () -> fail(answer, settings.deadlinePassed());
+            try {
+                threads.loaders().execute(failing);
+            } catch (RejectedExecutionException | OutOfMemoryError noThread) {
+                failing.run();
+            }
+        }
+
+        private void decodeLater(CompletableFuture<Optional<Value>> call, CompletableFuture<Optional<V>> answer) {
+            call.whenCompleteAsync(
+                    (found, failure) -> {
+                        if (failure == null) {
+                            decode(found, answer);
+                        } else {
+                            fail(answer, failure);
+                        }
+                    },
+                    call.isDone() ? Runnable::run : threads.callbacks());
+        }
+
+        private void decode(Optional<Value> found, CompletableFuture<Optional<V>> answer) {
+            try {
+                Optional<V> decoded = found.flatMap(userCode::decode);
+                if (found.isPresent() && decoded.isEmpty()) {
+                    decodeLater(begin(found.get().label()).resultByDeadline(), answer);
+                } else {
+                    ThreadFreshness.carry(asOf, () -> answer.complete(decoded));
+                }
+            } catch (RuntimeException | Error failure) {
+                fail(answer, failure);
+            }
+        }
+
+        /** Wrapped, as the failure of any dependent stage is. */
+        private void fail(CompletableFuture<Optional<V>> answer, Throwable failure) {
+            if (!answer.isDone()) {
+                Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
+                ThreadFreshness.carry(
+                        asOf, () -> answer.completeExceptionally(new CompletionException(counted(cause))));
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.bloomgate.sdk.internal.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import io.bloomgate.sdk.AsyncLoader;
+import io.bloomgate.sdk.BatchLoader;
+import io.bloomgate.sdk.BloomgateException;
+import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.DefaultCodec;
+import io.bloomgate.sdk.Loader;
+import io.bloomgate.sdk.internal.load.EncodingException;
+import io.bloomgate.sdk.internal.model.Key;
+import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.runtime.Durations;
+import java.lang.reflect.Array;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A cache's user code: how its keys and values become bytes, and its default loaders and callback. */
+public record UserCode<K, V>(
+        String name,
+        Function<K, Key> toKey,
+        Predicate<? super K> keyPredicate,
+        Codec<V> codec,
+        Function<? super V, Duration> ttl,
+        @Nullable AsyncLoader<? super K, V> loader,
+        @Nullable AsyncLoader<? super K, V> replicaLoader,
+        @Nullable BatchLoader<K, V> batchLoader,
+        @Nullable BatchLoader<K, V> replicaBatchLoader,
+        boolean routesByHint,
+        @Nullable Consumer<? super K> onAbsent) {
+    private static final Logger LOG = LoggerFactory.getLogger(UserCode.class);
+
+    public static <K, V> AsyncLoader<K, V> blocking(Loader<? super K, V> loader) {
+        requireNonNull(loader);
+        return key -> CompletableFuture.completedFuture(loader.load(key));
+    }
+
+    /** A load can outlast its call, by when the caller may have put another key in its array. */
+    @SuppressWarnings("unchecked")
+    static <K> K ownCopy(K key) {
+        return key instanceof byte[] bytes ? (K) bytes.clone() : key;
+    }
+
+    /** For a call's own loader. */
+    <L> LoaderPair<L> routesOf(L own) {
+        return new LoaderPair<>(requireNonNull(own), routesByHint ? own : null);
+    }
+
+    LoaderPair<AsyncLoader<? super K, V>> loaders() {
+        return routesByHint ? routesOf(requireLoader()) : new LoaderPair<>(requireLoader(), replicaLoader);
+    }
+
+    private AsyncLoader<? super K, V> requireLoader() {
+        if (loader == null) {
+            throw new IllegalStateException(
+                    "Cache '" + name + "' was built with no loader, so each call must bring one.");
+        }
+        return loader;
+    }
+
+    LoaderPair<BatchLoader<K, V>> batchLoaders() {
+        BatchLoader<K, V> primary = batchLoader == null ? oneByOne(requireLoader()) : batchLoader;
+        if (routesByHint) {
+            return routesOf(primary);
+        }
+        // A batch on the primary is cheaper than a query for each key on a replica.
+        boolean takesSingles = replicaBatchLoader == null && batchLoader == null;
+        return new LoaderPair<>(
+                primary, takesSingles && replicaLoader != null ? oneByOne(replicaLoader) : replicaBatchLoader);
+    }
+
+    private BatchLoader<K, V> oneByOne(AsyncLoader<? super K, V> single) {
+        return keys -> {
+            Map<K, V> rows = new HashMap<>();
+            for (K key : keys) {
+                single.load(key).toCompletableFuture().join().ifPresent(row -> rows.put(key, row));
+            }
+            return rows;
+        };
+    }
+
+    Optional<Value> encode(Optional<V> row, @Nullable Duration ownTtl) {
+        return requireNonNull(row, "A loader must return an Optional, not null.")
+                .map(value -> {
+                    long loadedAt = System.nanoTime();
+                    Duration life = ownTtl == null ? Durations.clamped(ttl.apply(value)) : ownTtl;
+                    try {
+                        return Value.loaded(codec.encode(value), life, loadedAt, isEmptyResult(value));
+                    } catch (Exception e) {
+                        throw new EncodingException(name, e);
+                    }
+                });
+    }
+
+    /** "No comments", a count of zero and "false" are also true of a post that does not exist. */
+    static boolean isEmptyResult(Object value) {
+        return isEmptyCollection(value)
+                || value.equals(false)
+                || (value instanceof Number count && count.doubleValue() == 0);
+    }
+
+    static boolean isEmptyCollection(Object value) {
+        return (value instanceof Iterable<?> elements && Iterables.isEmpty(elements))
+                || (value instanceof Map<?, ?> map && map.isEmpty())
+                || (value.getClass().isArray() && !(value instanceof byte[]) && Array.getLength(value) == 0);
+    }
+
+    /** Empty if a cached value does not decode, which makes it a miss. */
+    Optional<V> decode(Value value) {
+        Optional<V> row = value.sharedBy(codec);
+        if (row.isEmpty()) {
+            row = decodeAnew(value);
+            value.offer(codec, row);
+        }
+        return row;
+    }
+
+    private Optional<V> decodeAnew(Value value) {
+        try {
+            // The bytes are shared, and another codec may hand them out as they are.
+            return Optional.of(codec.decode(
+                    codec instanceof DefaultCodec
+                            ? value.bytes()
+                            : value.bytes().clone()));
+        } catch (Exception e) {
+            if (value.label().equals(Value.UNLABELLED)) {
+                throw new BloomgateException(
+                        "Cache '" + name + "' cannot decode what it has just encoded: " + e.getMessage(), e);
+            }
+            LOG.debug("Cache '{}' replaces a value that does not decode.", name, e);
+            return Optional.empty();
+        }
+    }
+
+    /** Runs the callback, if there is one. What it throws is only logged. */
+    CompletableFuture<?> reportAbsent(@Nullable Consumer<? super K> callback, K key, Executor executor) {
+        return callback == null
+                ? CompletableFuture.completedFuture(null)
+                : CompletableFuture.runAsync(() -> runCallback(callback, key), executor);
+    }
+
+    private void runCallback(Consumer<? super K> callback, K key) {
+        try {
+            callback.accept(key);
+        } catch (RuntimeException e) {
+            LOG.warn("The absent callback of cache '{}' failed.", name, e);
+        }
+    }
+}

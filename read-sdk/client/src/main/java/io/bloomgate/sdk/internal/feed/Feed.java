@@ -1,0 +1,206 @@
+package io.bloomgate.sdk.internal.feed;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.Mode;
+import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.ShortAnswer;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
+import io.bloomgate.sdk.internal.model.KeyState;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.runtime.Timers;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a process hears of one filter: answers to its fences, and each write to each partition, which keep its mirror
+ * and near cache current. A partition's steps are numbered by its stamp, so a lost message shows as a gap.
+ */
+public final class Feed {
+
+    private static final long IGNORE_NANOS = Duration.ofMinutes(10).toNanos();
+
+    private final Layout filter;
+    private final RedisPort redis;
+    private final Timers timers;
+
+    private final Fence fence;
+
+    private final Visibility visibility;
+    private final RecentChanges recentChanges = new RecentChanges();
+    private final Mirror mirror;
+    private final List<NearCache.Section> partitions;
+    private final Map<String, Runnable> doubtListeners = new ConcurrentHashMap<>();
+
+    /** Epochs that this process's Redis does not hold, and until when their steps are ignored. */
+    @GuardedBy("this")
+    private final Map<Long, Long> foreign = new HashMap<>();
+
+    private volatile Mode mode = Mode.ENFORCE;
+
+    public Feed(Layout filter, RedisPort redis, Timers timers, Fence fence, Mirror mirror, NearCache near) {
+        this.filter = filter;
+        this.redis = redis;
+        this.timers = timers;
+
+        this.fence = fence;
+
+        this.visibility = new Visibility(timers);
+        this.mirror = mirror;
+        partitions = Stream.generate(() -> near.new Section(timers.nanos()))
+                .limit(Layout.PARTITIONS)
+                .toList();
+    }
+
+    public Fence fence() {
+        return fence;
+    }
+
+    public Visibility visibility() {
+        return visibility;
+    }
+
+    public RecentChanges recentChanges() {
+        return recentChanges;
+    }
+
+    public Layout filter() {
+        return filter;
+    }
+
+    public void tellDaemon(Message message) {
+        redis.publish(filter.asks(), message);
+    }
+
+    /** Runs the listener each time that the daemon says that this cache must reject nothing. */
+    public void onDoubted(String cache, Runnable listener) {
+        doubtListeners.put(cache, listener);
+    }
+
+    public KeyState.@Nullable Negative denial(Slot slot) {
+        Stamp stamp = mode == Mode.ENFORCE ? mirror.deniedAt(slot) : null;
+        return stamp == null ? null : new KeyState.Negative(stamp, true, Mode.ENFORCE);
+    }
+
+    public boolean hasBits(Slot slot) {
+        return mirror.hasBits(slot);
+    }
+
+    /** Null while the partition's feed is silent, when nothing would evict from it. */
+    public NearCache.@Nullable Section near(Slot slot, long now) {
+        NearCache.Section partition = partitions.get(slot.hash().partition());
+        return partition.isLive(now) ? partition : null;
+    }
+
+    /** Whether a daemon is writing to all partitions. */
+    public boolean isLive() {
+        long now = timers.nanos();
+        return partitions.stream().allMatch(partition -> partition.isLive(now));
+    }
+
+    public void onMessage(Message message) {
+        if (message instanceof Message.Changes changes) {
+            changes.steps().forEach(step -> onStep(step, changes));
+        } else if (message instanceof Message.Invalidated invalidated) {
+            recentChanges.note(List.of(invalidated.key()), RecentChanges.Kind.INVALIDATED, timers.nanos());
+            partitions.get(invalidated.key().partition()).evict(List.of(invalidated.key()));
+        } else if (message instanceof Message.Forget) {
+            // Invalidations are not numbered, so one that was missed would leave no gap.
+            partitions.forEach(NearCache.Section::drop);
+        } else if (message instanceof Message.Answer answer) {
+            fence.onAnswer(answer);
+
+        } else if (message instanceof ShortAnswer answer) {
+            fence.onShortAnswer(answer);
+
+        } else if (message instanceof Message.Busy busy) {
+            fence.onBusy(busy.epoch());
+
+        } else if (message instanceof Message.Settled settled && !isOfForeignDaemon(settled.epoch())) {
+            visibility.hear(settled);
+            fence.onDaemonHeard(settled.epoch());
+        } else if (message instanceof Message.Doubted doubted && !isOfForeignDaemon(doubted.epoch())) {
+            doubted.caches().stream()
+                    .map(doubtListeners::get)
+                    .filter(Objects::nonNull)
+                    .forEach(Runnable::run);
+        }
+    }
+
+    private void onStep(Step step, Message.Changes changes) {
+        boolean isFromNewDaemon;
+        synchronized (this) {
+            Stamp last = partitions.get(step.partition()).followed();
+            if (last.covers(step.stamp()) || isForeign(step.stamp().epoch())) {
+                return;
+            }
+            isFromNewDaemon = !Stamp.sameLeader(last.epoch(), step.stamp().epoch());
+            apply(step, changes);
+        }
+        // Outside the lock, since a command can complete on the thread that sends it.
+        if (isFromNewDaemon) {
+            checkOrigin(step);
+        }
+        mirror.fetchNext();
+    }
+
+    @GuardedBy("this")
+    private void apply(Step step, Message.Changes changes) {
+        NearCache.Section partition = partitions.get(step.partition());
+        mode = changes.mode();
+        boolean continues = partition.followed().covers(new Stamp(step.stamp().epoch(), step.from()));
+
+        recentChanges.note(step.added(), RecentChanges.Kind.INSERTED, timers.nanos());
+        recentChanges.note(step.evicted(), RecentChanges.Kind.CHANGED, timers.nanos());
+        partition.follow(step, continues, timers.nanos());
+
+        mirror.apply(step, changes.encoding(), continues);
+        fence.onDaemonHeard(step.stamp().epoch());
+    }
+
+    /**
+     * Checks that the step's daemon writes to this process's Redis database. Channels span all numbered databases, so
+     * it may be another deployment's, with a filter of the same name. Each of its steps would look like a gap, and have
+     * the mirror fetched again.
+     */
+    private void checkOrigin(Step step) {
+        long epoch = step.stamp().epoch();
+        redis.run(new ScriptCall(Script.OBSERVE).key(filter.state(step.partition())))
+                .thenAccept(reply -> {
+                    if (!reply.text(1).startsWith(Long.toHexString(epoch) + ":")) {
+                        ignore(epoch);
+                    }
+                });
+    }
+
+    private synchronized void ignore(long epoch) {
+        long now = timers.nanos();
+        foreign.values().removeIf(until -> now - until >= 0);
+        foreign.put(epoch, now + IGNORE_NANOS);
+    }
+
+    private synchronized boolean isOfForeignDaemon(long epoch) {
+        for (long other : foreign.keySet()) {
+            if (Stamp.sameLeader(epoch, other) && isForeign(other)) {
+                return !Stamp.sameLeader(epoch, fence.epoch());
+            }
+        }
+        return false;
+    }
+
+    @GuardedBy("this")
+    private boolean isForeign(long epoch) {
+        Long until = foreign.get(epoch);
+        return until != null && timers.nanos() - until < 0;
+    }
+}

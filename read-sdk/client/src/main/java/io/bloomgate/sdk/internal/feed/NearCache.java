@@ -1,0 +1,215 @@
+package io.bloomgate.sdk.internal.feed;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.collect.Comparators;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
+import io.bloomgate.sdk.internal.model.Key;
+import io.bloomgate.sdk.internal.model.KeyState;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.model.Value;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Values that were hits in Redis, kept in the process as bytes, so that no two callers share an object that can be
+ * changed. Each partition of each filter has a {@link Section} of it, which the feed evicts from.
+ */
+public final class NearCache {
+    private static final int MAX_FIELDS_PER_ROW = 64;
+    private static final int OVERHEAD_BYTES = 320;
+
+    /** The daemon tells of every partition each second, so one that is quiet for this long has lost its feed. */
+    private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
+
+    private record Row(Section section, long first, long second) {
+        Row(Section section, KeyHash hash) {
+            this(section, hash.first(), hash.second());
+        }
+
+        // By hand, since this is on the path of every hit.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Row row
+                    && first == row.first
+                    && second == row.second
+                    && section.equals(row.section);
+        }
+
+        @Override
+        public int hashCode() {
+            return (int) first;
+        }
+    }
+
+    /** A row's entries are a list, the latest first. */
+    private record Entry(
+            String cache,
+            String valueForm,
+            Key key,
+            Value value,
+            boolean isExact,
+            long drops,
+            long expires,
+            @Nullable Entry next) {
+        boolean isFor(Slot slot) {
+            return cache.equals(slot.cache()) && valueForm.equals(slot.valueForm()) && key.equals(slot.key());
+        }
+
+        int length() {
+            return next == null ? 1 : 1 + next.length();
+        }
+
+        int bytes() {
+            int length = value.bytes().length;
+            int ifDecoded = length <= Value.LONGEST_SHARED ? length : 0;
+            return OVERHEAD_BYTES + key.value().length + length + ifDecoded + (next == null ? 0 : next.bytes());
+        }
+
+        @Nullable
+        Entry without(Slot slot) {
+            return isFor(slot)
+                    ? next
+                    : new Entry(
+                            cache,
+                            valueForm,
+                            key,
+                            value,
+                            isExact,
+                            drops,
+                            expires,
+                            next == null ? null : next.without(slot));
+        }
+    }
+
+    private final long maxBytes;
+    private final Cache<Row, Entry> rows;
+
+    public NearCache(long maxBytes) {
+        this.maxBytes = maxBytes;
+        rows = Caffeine.newBuilder()
+                .executor(Runnable::run)
+                .maximumWeight(maxBytes)
+                .weigher((Row row, Entry entries) -> entries.bytes())
+                .build();
+    }
+
+    /** One partition's share. Its counters are written under its lock, and read without. */
+    public final class Section {
+        private volatile long drops;
+        private volatile long evictions;
+        private volatile long liveUntil;
+
+        /** Its entries have had every eviction up to here. It is written after those. */
+        private volatile Stamp followed = Stamp.NONE;
+
+        /** What was read from Redis at a lower stamp may lack one of those evictions, as after a rollback. */
+        @GuardedBy("this")
+        private Stamp lastWrite = Stamp.NONE;
+
+        Section(long now) {
+            liveUntil = now;
+        }
+
+        /** False while the feed is silent, since nothing would evict from this section then. */
+        boolean isLive(long now) {
+            return now - liveUntil < 0;
+        }
+
+        public KeyState.@Nullable Hit get(Slot slot, long now) {
+            Stamp before = followed;
+            Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
+            while (entry != null && !entry.isFor(slot)) {
+                entry = entry.next();
+            }
+            return entry != null && entry.drops() == drops && now - entry.expires() < 0
+                    ? new KeyState.Hit(entry.value(), before, entry.isExact(), null)
+                    : null;
+        }
+
+        public Stamp followed() {
+            return followed;
+        }
+
+        public long drops() {
+            return drops;
+        }
+
+        /** To be read before Redis is, and given to {@link #put}. */
+        public long evictions() {
+            return evictions;
+        }
+
+        /**
+         * Does nothing if an eviction has overtaken the value on its way here.
+         *
+         * @param askedAt when Redis was asked, from which the value's remaining life counts
+         * @param ifInexact how long it is kept at most, if a rollback of Redis may have brought it back
+         */
+        public synchronized void put(
+                Slot slot, KeyState.Hit hit, long evictionsBefore, long askedAt, Duration ifInexact) {
+            Value value = hit.value();
+            if (evictions != evictionsBefore || value.bytes().length >= maxBytes / MAX_FIELDS_PER_ROW) {
+                return;
+            }
+            if (hit.isExact() && !hit.stamp().covers(lastWrite)) {
+                return;
+            }
+            long expires =
+                    askedAt + (hit.isExact() ? value.life() : Comparators.min(value.life(), ifInexact)).toNanos();
+            rows.asMap()
+                    .compute(
+                            new Row(this, slot.hash()),
+                            (row, others) -> new Entry(
+                                    slot.cache(),
+                                    slot.valueForm(),
+                                    slot.key(),
+                                    value,
+                                    hit.isExact(),
+                                    drops,
+                                    expires,
+                                    others == null || others.length() >= MAX_FIELDS_PER_ROW
+                                            ? null
+                                            : others.without(slot)));
+        }
+
+        /** {@code hasNoGap}: no step has been missed since the last. */
+        synchronized void follow(Step step, boolean hasNoGap, long now) {
+            boolean continues = hasNoGap && isLive(now);
+            if (!continues || step.voids()) {
+                drop();
+            }
+            evict(step.added());
+            evict(step.evicted());
+            // A step that evicts nothing may stand for no write, so Redis need not have come to its stamp.
+            boolean evicts =
+                    step.voids() || !step.added().isEmpty() || !step.evicted().isEmpty();
+            if (evicts || !continues) {
+                lastWrite = evicts ? step.stamp() : new Stamp(step.stamp().epoch(), step.from());
+            }
+            followed = step.stamp();
+            liveUntil = now + SILENCE_NANOS;
+        }
+
+        @SuppressWarnings("NonAtomicVolatileUpdate") // Only readers go without the lock.
+        synchronized void evict(List<KeyHash> keys) {
+            for (KeyHash key : keys) {
+                evictions++;
+                rows.invalidate(new Row(this, key));
+            }
+        }
+
+        /** The dropped entries are never served again, and make room as others come. */
+        @SuppressWarnings("NonAtomicVolatileUpdate")
+        synchronized void drop() {
+            // A read takes evictions first and drops second. With this order, one that sees the new evictions sees the
+            // drop.
+            drops++;
+            evictions++;
+        }
+    }
+}

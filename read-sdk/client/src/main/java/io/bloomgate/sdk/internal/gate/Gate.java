@@ -1,0 +1,297 @@
+package io.bloomgate.sdk.internal.gate;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Mode;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.sdk.KeyTypeException;
+import io.bloomgate.sdk.internal.feed.Feed;
+import io.bloomgate.sdk.internal.feed.Fence;
+import io.bloomgate.sdk.internal.model.KeyState;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.store.EntryStore;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks the mirror and Redis about a cache's keys, and is the only place that decides whether their "absent" may be
+ * believed.
+ *
+ * <p>Both lag behind the database, so their "absent" may predate an insert. Each such answer carries the stamp of its
+ * partition, which counts the daemon's writes. A {@link Fence} that is asked for after a call began names the stamps at
+ * which Redis has every row committed before that call. An "absent" is believed only if its stamp covers the fence's.
+ *
+ * <ol>
+ *   <li>If the mirror denies the key, the {@link KeyCheck} waits for the fence. If the denial is older than that, it
+ *       asks the mirror again. A denial that has caught up with the fence is {@link Absent}.
+ *   <li>Otherwise Redis is read. A key that may exist is {@link MustLoad}. A value is {@link Found} if
+ *       {@link ValueFinder} calls it current enough, if need be after a fence and a second look, and is otherwise
+ *       {@link Stale}.
+ *   <li>A denial or a not-found marker from Redis waits for the fence. If it is older than the fence, the look is made
+ *       once more. If that too is older, or no fence comes, the key is {@link Unconfirmed}.
+ * </ol>
+ *
+ * <p><b>Threads.</b> The gate has no state of its own, and never blocks. An inquiry belongs to one call and needs no
+ * lock: its stages run one after another, first on the caller's thread, and then on the one that brings Redis's reply,
+ * the fence's answer or a timeout.
+ */
+public record Gate(
+        Timers timers,
+        EntryStore entries,
+        ValueFinder finder,
+        @Nullable Feed feed) {
+    /** The answer to a {@link KeyCheck#decide}. */
+    public sealed interface Verdict {}
+
+    public record Found(Value value, boolean isNear) implements Verdict {}
+
+    /** The value must be loaded again. {@code mayFallBack}: it may be given if that fails. */
+    public record Stale(Value value, boolean mayFallBack) implements Verdict {}
+
+    /** Confirmed. {@code denied}: by the filter, and not only by a marker. */
+    public record Absent(boolean denied, Mode mode) implements Verdict {}
+
+    /** Called absent, with no fence to confirm it. */
+    public record Unconfirmed(boolean denied, Mode mode) implements Verdict {}
+
+    /** Only a load can tell. {@code passed}: the filter has the key's bits, and is not merely out of reach. */
+    public record MustLoad(boolean passed) implements Verdict {}
+
+    /** A value in this process that is current enough. */
+    public @Nullable Value heldNear(Slot slot, Freshness freshness, long now) {
+        Fence.Confirmation fence = finder.latestFence(slot);
+        KeyState.Hit held = finder.near(slot, now);
+        return held != null && finder.meets(freshness, held, fence, now) ? held.value() : null;
+    }
+
+    /** Not confirmed by any fence. Null if the mirror has the key's bits, or cannot tell. */
+    KeyState.@Nullable Negative mirrorDenial(Slot slot) {
+        return feed == null ? null : feed.denial(slot);
+    }
+
+    /** Whether the mirror denies the key, and has caught up with a fence that is recent enough. */
+    public boolean isDeniedByRecentFence(Slot slot, Freshness freshness) {
+        KeyState.Negative denial = mirrorDenial(slot);
+        return denial != null
+                && denial.stamp()
+                        .covers(freshness.stampIfMet(requireNonNull(feed)
+                                .fence()
+                                .latest(Fence.Strength.KEYS, slot.hash().partition())));
+    }
+
+    /** @param skipLabel the label of a cached value to treat as a miss, or {@link Value#UNLABELLED} */
+    public KeyCheck check(Slot slot, CallFences fences, String skipLabel) {
+        return new KeyCheck(slot, fences, skipLabel);
+    }
+
+    /** One call's question about one key. */
+    public final class KeyCheck {
+        private final CallFences fences;
+        private final String skipLabel;
+        private CompletableFuture<Verdict> verdict = new CompletableFuture<>();
+        private Slot slot;
+        private int rekeys;
+        private @Nullable Stamp keyFenceStamp;
+        private @Nullable Stamp valueFenceStamp;
+        private boolean awaitedValueFence;
+
+        private KeyCheck(Slot slot, CallFences fences, String skipLabel) {
+            this.skipLabel = skipLabel;
+            this.slot = slot;
+            this.fences = fences;
+        }
+
+        public String skipLabel() {
+            return skipLabel;
+        }
+
+        public boolean isFresh() {
+            return fences.freshness().isFresh();
+        }
+
+        public Freshness freshness() {
+            return fences.freshness();
+        }
+
+        /** Whether a value that a flight has come upon is current enough. */
+        public boolean accepts(KeyState.Hit hit) {
+            return finder.meets(freshness(), hit, finder.latestFence(slot), timers.nanos());
+        }
+
+        /** Completes once there is a fence that is recent enough for a load from a replica, or none can be had. */
+        public CompletableFuture<?> awaitRecentFence() {
+            if (awaitedValueFence
+                    || !freshness().stampIfMet(finder.latestFence(slot)).equals(Stamp.NONE)) {
+                return CompletableFuture.completedFuture(null);
+            }
+            awaitedValueFence = true;
+            return fences.valueFence();
+        }
+
+        /** Changes if a look learns of another key encoding. */
+        public Slot slot() {
+            return slot;
+        }
+
+        /** Fails only with a {@link KeyTypeException}. Its fence, once answered, also serves later looks. */
+        public CompletableFuture<Verdict> decide() {
+            CompletableFuture<Verdict> next = new CompletableFuture<>();
+            verdict = next;
+            askAll();
+            return next;
+        }
+
+        private void askAll() {
+            // Any other read has had its look in the near cache. A hit there costs less than the mirror's probes.
+            if (!isFresh() || !askNear()) {
+                askMirror();
+            }
+        }
+
+        private void askMirror() {
+            KeyState.Negative denial = mirrorDenial(slot);
+            if (denial == null) {
+                if (!askNear()) {
+                    askRedis(false);
+                }
+            } else if (keyFenceStamp == null) {
+                awaitFence(denial, () -> {
+                    if (isConfirmed(denial)) {
+                        verdict.complete(new Absent(true, denial.mode()));
+                    } else {
+                        askMirror();
+                    }
+                });
+            } else if (isConfirmed(denial)) {
+                verdict.complete(new Absent(true, denial.mode()));
+            } else {
+                askRedis(true);
+            }
+        }
+
+        /** False if the near cache is of no use. */
+        private boolean askNear() {
+            long now = timers.nanos();
+            Fence.Confirmation fence = finder.latestFence(slot);
+            KeyState.Hit held = skipLabel.equals(Value.UNLABELLED) ? finder.near(slot, now) : null;
+            if (held != null && finder.meets(freshness(), held, fence, now)) {
+                verdict.complete(new Found(held.value(), true));
+            } else if (held != null && !awaitedValueFence && finder.isWorthAFence(freshness(), held)) {
+                // The stamp cannot tell: an invalidation that came before the fence's answer has moved none.
+                awaitValueFence(held, this::askAll);
+            } else {
+                return false;
+            }
+            return true;
+        }
+
+        private void askRedis(boolean mirrorDenies) {
+            Fence.Confirmation fence = finder.latestFence(slot);
+            finder.read(slot, skipLabel, freshness(), fence).whenComplete((state, failure) -> {
+                if (state instanceof KeyState.Hit hit) {
+                    judge(hit, fence);
+                } else if (state instanceof KeyState.Negative negative) {
+                    judge(negative);
+                } else if (state instanceof KeyState.Rekeyed && ++rekeys <= EntryStore.MAX_REKEYS) {
+                    slot = entries.slot(slot.key());
+                    keyFenceStamp = null;
+                    valueFenceStamp = null;
+                    askMirror();
+                } else if (failure != null && failure.getCause() instanceof KeyTypeException misfit) {
+                    verdict.completeExceptionally(misfit);
+                } else if (failure != null
+                        && Layout.unknownVersionIn(failure.toString()).isPresent()) {
+                    // The daemon writes a layout that this SDK cannot read. The mirror gets no updates, and would deny
+                    // new keys.
+                    verdict.complete(new MustLoad(false));
+                } else if (mirrorDenies && !(state instanceof KeyState.Miss)) {
+                    // Redis has failed or lost the filter. The mirror's denial keeps the load to the denied keys' share
+                    // of the cap.
+                    verdict.complete(new Unconfirmed(true, Mode.ENFORCE));
+                } else {
+                    verdict.complete(new MustLoad(state instanceof KeyState.Miss));
+                }
+            });
+        }
+
+        private void judge(KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
+            if (finder.meets(freshness(), hit, fence, timers.nanos())) {
+                verdict.complete(new Found(hit.value(), false));
+            } else if (awaitedValueFence || !finder.isWorthAFence(freshness(), hit)) {
+                verdict.complete(new Stale(hit.value(), finder.mayFallBackOn(freshness(), hit, fence)));
+            } else {
+                awaitValueFence(hit, () -> {
+                    // A reading from before the fence may simply be older than it.
+                    Fence.Confirmation later = finder.latestFence(slot);
+                    if (Objects.equals(later, fence) || finder.meets(freshness(), hit, later, timers.nanos())) {
+                        judge(hit, later);
+                    } else {
+                        askMirror();
+                    }
+                });
+            }
+        }
+
+        private void awaitValueFence(KeyState.Hit hit, Runnable then) {
+            awaitedValueFence = true;
+            fences.fenceForHit(hit.stamp().epoch()).thenRun(then);
+        }
+
+        private void judge(KeyState.Negative negative) {
+            if (feed == null || isConfirmed(negative)) {
+                verdict.complete(new Absent(negative.denied(), negative.mode()));
+            } else if (fenceOf(negative) != null || negative.mode() == Mode.OFF) {
+                verdict.complete(new Unconfirmed(negative.denied(), negative.mode()));
+            } else {
+                awaitFence(negative, () -> {
+                    // A reading from before the fence may simply be older than it.
+                    if (isConfirmed(negative) || fencedStamp(negative).equals(Stamp.NONE)) {
+                        judge(negative);
+                    } else {
+                        askMirror();
+                    }
+                });
+            }
+        }
+
+        private void awaitFence(KeyState.Negative negative, Runnable then) {
+            int partition = slot.hash().partition();
+            long epoch = negative.stamp().epoch();
+            if (needsValueFence(negative)) {
+                fences.valueFence(epoch).thenAccept(stamps -> {
+                    valueFenceStamp = stamps.get(partition);
+                    then.run();
+                });
+            } else {
+                fences.keyFence(partition, epoch).thenAccept(stamp -> {
+                    keyFenceStamp = stamp;
+                    then.run();
+                });
+            }
+        }
+
+        /**
+         * A marker can also be outdated by a change to a joined table, whose evictions the daemon must first look up.
+         */
+        private boolean needsValueFence(KeyState.Negative negative) {
+            return !negative.denied() && freshness().isStrict() && fences.confirmsAbsence();
+        }
+
+        private boolean isConfirmed(KeyState.Negative negative) {
+            return negative.mode() != Mode.OFF && negative.stamp().covers(fencedStamp(negative));
+        }
+
+        private @Nullable Stamp fenceOf(KeyState.Negative negative) {
+            return needsValueFence(negative) ? valueFenceStamp : keyFenceStamp;
+        }
+
+        private Stamp fencedStamp(KeyState.Negative negative) {
+            return requireNonNullElse(fenceOf(negative), Stamp.NONE);
+        }
+    }
+}

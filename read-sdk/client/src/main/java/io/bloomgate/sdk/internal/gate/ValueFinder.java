@@ -1,0 +1,89 @@
+package io.bloomgate.sdk.internal.gate;
+
+import io.bloomgate.format.Stamp;
+import io.bloomgate.sdk.internal.feed.Feed;
+import io.bloomgate.sdk.internal.feed.Fence;
+import io.bloomgate.sdk.internal.feed.NearCache;
+import io.bloomgate.sdk.internal.model.KeyState;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.store.EntryStore;
+import io.bloomgate.sdk.internal.store.ScriptlessReader;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a cache's values, in this process or in Redis, and is the only place that decides whether one is current enough
+ * for a {@link Freshness}.
+ *
+ * <p>A fresh read needs a fence of its own time. An ordinary one makes do with a fence from within
+ * {@code maxStaleness}, and while there are reads such a fence is kept at hand, so that no hit waits. That one rule
+ * bounds what a dead daemon, a stalled stream, a silent feed or a rollback of Redis can make stale. A cache with no
+ * filter takes any value.
+ */
+public record ValueFinder(
+        Timers timers,
+        EntryStore entries,
+        ScriptlessReader direct,
+        @Nullable Feed feed,
+        Duration maxStaleness) {
+    private static final int FENCES_PER_MAX_STALENESS = 3;
+
+    /** To be taken before the value is read, or a later fence could overtake the reading. */
+    Fence.@Nullable Confirmation latestFence(Slot slot) {
+        return feed == null
+                ? null
+                : feed.fence().latest(Fence.Strength.VALUES, slot.hash().partition());
+    }
+
+    KeyState.@Nullable Hit near(Slot slot, long now) {
+        NearCache.Section near = feed == null ? null : feed.near(slot, now);
+        return near == null ? null : near.get(slot, now);
+    }
+
+    /** Reads Redis, and keeps a hit in this process. */
+    CompletableFuture<KeyState> read(
+            Slot slot, String skipLabel, Freshness freshness, Fence.@Nullable Confirmation fence) {
+        long askedAt = timers.nanos();
+        NearCache.Section near = feed == null ? null : feed.near(slot, askedAt);
+        long evictionsBefore = near == null ? 0 : near.evictions();
+        boolean needsNoScript = feed == null || (near != null && !freshness.isStrict() && feed.hasBits(slot));
+        Stamp wanted = freshness.stampIfMet(fence);
+        CompletableFuture<KeyState> state = needsNoScript && skipLabel.equals(Value.UNLABELLED)
+                ? direct.read(slot, near == null ? 0 : near.drops(), wanted)
+                : entries.read(slot, skipLabel);
+        return near == null
+                ? state
+                : state.thenApply(found -> {
+                    if (found instanceof KeyState.Hit hit) {
+                        near.put(slot, hit, evictionsBefore, askedAt, maxStaleness);
+                    }
+                    return found;
+                });
+    }
+
+    boolean meets(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation fence, long now) {
+        if (feed == null) {
+            return true;
+        }
+        boolean meets = (fence != null && hit.stamp().covers(fence.stamp()) && freshness.isMetAt(fence.askedAt(), hit))
+                || freshness.isMetByAge(hit.value());
+        if (meets) {
+            feed.fence().renewValues(hit.stamp().epoch(), now - maxStaleness.toNanos() / FENCES_PER_MAX_STALENESS);
+        }
+        return meets;
+    }
+
+    /** Whether a value that does not meet the demand may still be given, should its load fail. */
+    boolean mayFallBackOn(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
+        return freshness.allowsByAge(hit.value())
+                || (fence != null && hit.stamp().covers(fence.stamp()) && freshness.allows(fence.askedAt(), hit));
+    }
+
+    /** Whether a new fence could make it meet the demand. */
+    boolean isWorthAFence(Freshness freshness, KeyState.Hit hit) {
+        return !hit.stamp().equals(Stamp.NONE) && freshness.isMetAt(timers.nanos(), hit);
+    }
+}

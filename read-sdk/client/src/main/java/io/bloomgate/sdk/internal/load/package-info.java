@@ -1,0 +1,5 @@
+/** Loads a key once for all its callers, under the process's cap, from the primary or a replica. */
+@NullMarked
+package io.bloomgate.sdk.internal.load;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,37 @@
+package io.bloomgate.sdk.internal.model;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import io.bloomgate.format.KeyForm;
+import io.bloomgate.format.Layout;
+import io.bloomgate.sdk.DeadlineException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the read path knows of a cache; {@code CacheBuilder} explains each.
+ *
+ * @param valueForm keeps its entries apart from those that the same cache stores in a form that it cannot read. Or two
+ *     processes would keep replacing each other's.
+ */
+public record CacheSettings(
+        String keyPrefix,
+        String name,
+        @Nullable Layout filter,
+        List<KeyForm> keyForms,
+        String valueForm,
+
+        Duration notFoundTtl,
+        Duration deadline,
+        Duration toleratedLag,
+        Duration maxStaleness) {
+    public DeadlineException deadlinePassed() {
+        return new DeadlineException(name, deadline);
+    }
+
+    public void checkAllowsFresh() {
+        checkState(filter != null, "fresh() needs a filter, and cache '%s' has none.", name);
+        checkState(toleratedLag.isZero(), "fresh() cannot be used with tolerateLag, which cache '%s' has.", name);
+    }
+}

@@ -1,0 +1,35 @@
+package io.bloomgate.sdk.internal.model;
+
+import io.bloomgate.format.Mode;
+import io.bloomgate.format.Stamp;
+import org.jspecify.annotations.Nullable;
+
+/** What Redis, or the mirror, says of a key. */
+public sealed interface KeyState {
+    /** The partition's stamp and era and Redis's clock, as a script saw them. */
+    record PartitionState(Stamp stamp, String era, long millis) {}
+
+    /**
+     * The cache has the row, as of the stamp.
+     *
+     * @param isExact false if the stamp was not read together with the value, so that a rollback of Redis may lie
+     *     between
+     */
+    record Hit(
+            Value value,
+            Stamp stamp,
+            boolean isExact,
+            @Nullable PartitionState at) implements KeyState {}
+
+    /** As of the stamp, the filter denies the key, or else a marker says that a load found no row. */
+    record Negative(Stamp stamp, boolean denied, Mode mode) implements KeyState {}
+
+    /** The slot was named under an old key encoding. The right one has now been learned. */
+    record Rekeyed() implements KeyState {}
+
+    /** There is no entry, and the filter, if there is one, has the key's bits. */
+    record Miss(@Nullable PartitionState at) implements KeyState {}
+
+    /** Redis does not have the filter. */
+    record NoFilter() implements KeyState {}
+}

@@ -1,0 +1,61 @@
+package io.bloomgate.sdk.internal.model;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.time.Duration;
+
+/**
+ * Reads a cached value's label: {@code value ERA EXPIRES DUE STANDING LEASED}, with the times in milliseconds of
+ * Redis's clock. The last two parts may be missing, and then nothing is known of the load.
+ */
+public final class ValueLabel {
+    /** The value came from a replica, so the time of its load says nothing of its age. */
+    public static final String FROM_REPLICA = "replica";
+
+    /** Its key had changed, and the change may not have been visible to the load. */
+    public static final String UNSETTLED = "unsettled";
+
+    /** Older than any limit that a builder takes. */
+    private static final long UNKNOWN_AGE_MILLIS = Duration.ofDays(20 * 365).toMillis();
+
+    private static final int PARTS_BEFORE_DUE = 3;
+
+    private final String text;
+    private final int dueStart;
+    private final int dueEnd;
+
+    public ValueLabel(String text) {
+        int start = 0;
+        for (int part = 0; part < PARTS_BEFORE_DUE; part++) {
+            start = text.indexOf(' ', start) + 1;
+        }
+        int end = text.indexOf(' ', start);
+        this.text = text;
+        this.dueStart = start;
+        this.dueEnd = end < 0 ? text.length() : end;
+    }
+
+    /** When the value is due to be refreshed. */
+    public long due() {
+        return Long.parseLong(text, dueStart, dueEnd, 10);
+    }
+
+    /**
+     * @param redisNow the latest that Redis's clock can have been
+     * @param at by this process's clock, in the nanoseconds of {@code Timers}
+     */
+    public Value value(byte[] bytes, long redisNow, long at) {
+        boolean isDescribed = dueEnd < text.length();
+        long age = UNKNOWN_AGE_MILLIS;
+        if (isDescribed && !text.startsWith(FROM_REPLICA, dueEnd + 1)) {
+            long leased = Long.parseLong(text, text.lastIndexOf(' ') + 1, text.length(), 10);
+            age = leased <= redisNow ? redisNow - leased + 1 : age;
+        }
+        return Value.cached(
+                bytes,
+                text,
+                Duration.ofMillis(due() - redisNow),
+                at - MILLISECONDS.toNanos(age),
+                isDescribed && !text.startsWith(UNSETTLED, dueEnd + 1));
+    }
+}

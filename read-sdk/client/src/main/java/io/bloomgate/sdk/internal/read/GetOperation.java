@@ -1,0 +1,418 @@
+package io.bloomgate.sdk.internal.read;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import io.bloomgate.format.Mode;
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.gate.Gate;
+import io.bloomgate.sdk.internal.load.DatabaseFailures;
+import io.bloomgate.sdk.internal.load.EncodingException;
+import io.bloomgate.sdk.internal.load.LoadCoordinator;
+import io.bloomgate.sdk.internal.load.LoadCoordinator.Reason;
+import io.bloomgate.sdk.internal.load.LoadTask;
+import io.bloomgate.sdk.internal.load.ReloadTimeout;
+import io.bloomgate.sdk.internal.load.ReplicaPolicy;
+import io.bloomgate.sdk.internal.load.SharedLoad;
+import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.runtime.EventCounts;
+import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.selfcheck.CacheDoubt;
+import io.bloomgate.sdk.internal.selfcheck.LoaderLagDetector;
+import io.bloomgate.sdk.internal.selfcheck.RejectionCheck;
+import io.bloomgate.sdk.internal.selfcheck.SpotCheckQuota;
+import io.bloomgate.sdk.internal.selfcheck.SpotCheckScheduler;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One {@code get} that the near cache could not answer. On a filter it says "absent" on two grounds only:
+ *
+ * <ol>
+ *   <li>a load that began after this call did found no row; or a load from a replica did, and a later fence confirmed
+ *       it;
+ *   <li>its {@link Gate} has confirmed it, and the cache is not in {@link CacheDoubt}.
+ * </ol>
+ *
+ * <p>Its stages run one after another, each on the thread that ended the one before.
+ */
+public final class GetOperation {
+    private static final Duration NEEDLESS_LOAD_WAIT = Duration.ofSeconds(1);
+
+    /** What all calls of a cache are given. A cache with no filter has none of the last three. */
+    record Parts(
+            Timers timers,
+            CacheSettings settings,
+            EventCounts stats,
+            LoadCoordinator loads,
+            SpotCheckScheduler spotChecks,
+            ReplicaPolicy replicas,
+            ReloadTimeout reloads,
+            @Nullable CacheDoubt doubt,
+            @Nullable RejectionCheck rejectionCheck,
+            @Nullable LoaderLagDetector lagDetector) {
+        boolean isDoubted() {
+            return doubt != null && doubt.holds();
+        }
+    }
+
+    private final Parts parts;
+    private final Timers timers;
+    private final Gate.KeyCheck check;
+    private final LoadTask load;
+    private final long deadline;
+
+    private final long sequenceAtStart;
+    private final CompletableFuture<Optional<Value>> result = new CompletableFuture<>();
+    private boolean deniedWithoutFence;
+    private volatile boolean deniedAfterFence;
+    private volatile boolean waitsForLoad;
+    private volatile boolean gaveOldValue;
+    private boolean rejectedInShadow;
+    private boolean needsPrimary;
+    private boolean hasOldSnapshot;
+    private Reason lastReason = Reason.NONE;
+
+    /** Of the last value that this call could not use, which its next flight passes over. */
+    private String refusedLabel;
+
+    /** A value that is too old, to give if its load is refused or slow, or the database fails. */
+    private volatile @Nullable Value oldValue;
+
+    /** The answer to give if a spot check, a refresh or an audit is slow or fails. */
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    private volatile @Nullable Optional<Value> answerSoFar;
+
+    GetOperation(Parts parts, Gate.KeyCheck check, LoadTask load, long deadline) {
+        this.parts = parts;
+        this.timers = parts.timers();
+        this.check = check;
+        this.load = load;
+        this.deadline = deadline;
+
+        this.refusedLabel = check.skipLabel();
+        this.sequenceAtStart = parts.loads().sequenceNow();
+    }
+
+    GetOperation start() {
+        askGate();
+        return this;
+    }
+
+    /** Asks neither the filter nor the cache, and only loads, under the cap. */
+    GetOperation startUncached() {
+        loadAlone();
+        return this;
+    }
+
+    /** The result, with no timer. Whoever waits for it must cancel it or call {@link #expire} at the deadline. */
+    public CompletableFuture<Optional<Value>> result() {
+        return result;
+    }
+
+    /** The result, which completes by the deadline. */
+    public CompletableFuture<Optional<Value>> resultByDeadline() {
+        if (!result.isDone()) {
+            timers.unlessDone(result, deadline, this::expire);
+        }
+        return result;
+    }
+
+    /** Ends this operation with the best answer that it has so far, or else with a {@code DeadlineException}. */
+    public void expire() {
+        if (!result.isDone()) {
+            fail(parts.settings().deadlinePassed());
+        }
+    }
+
+    /** True if the filter has denied the key, and a fence has confirmed that. */
+    public boolean wasDenied() {
+        return deniedAfterFence;
+    }
+
+    /** True once it waits for a load, and no longer for Redis or a fence. */
+    public boolean waitsForLoad() {
+        return waitsForLoad;
+    }
+
+    /** True if the result is a value past {@code maxStaleness}, given in place of the load's result. */
+    public boolean gaveOldValue() {
+        return gaveOldValue;
+    }
+
+    private Duration timeLeft() {
+        return Duration.ofNanos(Math.max(0, deadline - timers.nanos()));
+    }
+
+    private void askGate() {
+        if (result.isDone()) {
+            return;
+        }
+        check.decide().whenComplete((verdict, failure) -> {
+            oldValue = null;
+            if (failure != null) {
+                fail(failure);
+            } else if (verdict instanceof Gate.Stale stale) {
+                onStale(stale);
+            } else if (verdict instanceof Gate.Found && check.isFresh() && parts.isDoubted()) {
+                // Its loader may read tables whose changes evict nothing. Redis may hold a later value than was found.
+                refusedLabel = Value.ANY_LABEL;
+                joinLoad(Reason.OUTDATED);
+            } else if (verdict instanceof Gate.Found found) {
+                onFound(found);
+            } else if (verdict instanceof Gate.Absent absent) {
+                onAbsent(absent);
+            } else if (verdict instanceof Gate.Unconfirmed unconfirmed) {
+                onUnconfirmed(unconfirmed);
+            } else if (needsPrimary) {
+                joinLoad(Reason.NOT_FROM_REPLICA);
+            } else if (parts.replicas().isOpenTo(load)) {
+                check.awaitRecentFence().thenRun(() -> joinLoad(Reason.NONE));
+            } else {
+                joinLoad(Reason.NONE);
+            }
+        });
+    }
+
+    private void onFound(Gate.Found found) {
+        parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
+        parts.loads().sawRow(check.slot());
+        Value value = found.value();
+        if (parts.loads().isDueForRefresh(check.slot(), value)) {
+            parts.stats().record(Event.REFRESH);
+            if (load.runsOnCaller()) {
+                // This one caller stays to run the load, while the others go on getting the value.
+                answerSoFar = Optional.of(value);
+                refusedLabel = value.label();
+                joinLoad(Reason.REFRESH);
+                giveAnswerSoFarIfSlow();
+                return;
+            }
+            // First, because completing runs the caller's code, which may read the key again.
+            parts.loads().join(check.slot(), load, Reason.REFRESH, value.label());
+        }
+        result.complete(Optional.of(value));
+    }
+
+    private void onStale(Gate.Stale stale) {
+        oldValue = stale.mayFallBack() ? stale.value() : null;
+        refusedLabel = stale.value().label();
+        joinLoad(stale.mayFallBack() ? Reason.RELOAD : Reason.OUTDATED);
+    }
+
+    private boolean giveOldValue() {
+        Value old = oldValue;
+        if (old != null && !result.isDone()) {
+            parts.stats().record(Event.STALE_HIT);
+            gaveOldValue = true;
+            result.complete(Optional.of(old));
+        }
+        return old != null;
+    }
+
+    private void onAbsent(Gate.Absent absent) {
+        if (absent.denied()) {
+            deniedAfterFence = true;
+        }
+        if (absent.mode() == Mode.SHADOW && absent.denied() && !rejectedInShadow) {
+            rejectedInShadow = true;
+            parts.stats().record(Event.SHADOW_REJECTION);
+        }
+        if (absent.mode() == Mode.SHADOW || parts.isDoubted()) {
+            joinLoad(Reason.NOT_ENFORCED);
+        } else if (!absent.denied()) {
+            reject();
+        } else if (parts.spotChecks().take(quota(), result)) {
+            spotCheck();
+        } else if (quota().firstLoads().isDone()) {
+            reject();
+        } else {
+            // A batch must not wait for this key, since those loads may be its own.
+            load.unblockBatch();
+            quota().firstLoads().thenRun(this::reject);
+        }
+    }
+
+    private SpotCheckQuota quota() {
+        return requireNonNull(parts.doubt()).quota();
+    }
+
+    private void reject() {
+        if (parts.isDoubted()) {
+            joinLoad(Reason.NOT_ENFORCED);
+        } else {
+            parts.stats().record(Event.REJECTION);
+            result.complete(Optional.empty());
+        }
+    }
+
+    private void onUnconfirmed(Gate.Unconfirmed unconfirmed) {
+        if (unconfirmed.mode() != Mode.ENFORCE || parts.isDoubted()) {
+            joinLoad(Reason.NOT_ENFORCED);
+            return;
+        }
+        deniedWithoutFence = unconfirmed.denied();
+        parts.stats().record(Event.UNCONFIRMED);
+        joinLoad(Reason.UNCONFIRMED);
+    }
+
+    /** Tests the filter's denial with a load. If that is slow or fails, the confirmed answer stands. */
+    private void spotCheck() {
+        answerSoFar = Optional.empty();
+        parts.stats().record(Event.SPOT_CHECK);
+        joinLoad(Reason.SPOT_CHECK);
+        if (parts.settings().toleratedLag().isZero() || load.runsOnCaller()) {
+            giveAnswerSoFarIfSlow();
+        } else {
+            giveAnswerSoFar();
+        }
+    }
+
+    private void giveAnswerSoFarIfSlow() {
+        timers.after(Comparators.min(timeLeft().dividedBy(2), NEEDLESS_LOAD_WAIT), this::giveAnswerSoFar);
+    }
+
+    private void joinLoad(Reason reason) {
+        if (result.isDone()) {
+            return;
+        }
+        lastReason = reason;
+        waitsForLoad = true;
+        CompletableFuture<SharedLoad.Outcome> sharedLoad = parts.loads().join(check.slot(), load, reason, refusedLabel);
+        follow(sharedLoad);
+        if (reason == Reason.RELOAD) {
+            parts.reloads().await(sharedLoad, load.runsOnCaller(), this::giveOldValue);
+        }
+    }
+
+    private void loadAlone() {
+        if (!result.isDone()) {
+            waitsForLoad = true;
+            follow(parts.loads().alone(check.slot(), load, lastReason));
+        }
+    }
+
+    private void follow(CompletableFuture<SharedLoad.Outcome> sharedLoad) {
+        sharedLoad.whenComplete((outcome, failure) -> {
+            if (failure == null) {
+                onOutcome(outcome);
+            } else if (failure instanceof EncodingException && deniedAfterFence) {
+                // There is a row, though it cannot be given.
+                answerSoFar = null;
+                requireNonNull(parts.rejectionCheck())
+                        .run(check.slot().key(), load)
+                        .thenRun(() -> fail(failure));
+            } else {
+                fail(failure);
+            }
+        });
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void onOutcome(SharedLoad.Outcome outcome) {
+        if (outcome instanceof SharedLoad.Unshared own && own.load() == load) {
+            if (own.failure() == null) {
+                onLoaded(own.row());
+            } else {
+                fail(own.failure());
+            }
+        } else if (outcome instanceof SharedLoad.Unshared
+                || (outcome instanceof SharedLoad.SnapshotTooOld
+                        && load.snapshotAt().isPresent())) {
+            hasOldSnapshot = load.snapshotAt().isPresent();
+            if (lastReason != Reason.REFRESH || !giveAnswerSoFar()) {
+                loadAlone();
+            }
+        } else if (outcome instanceof SharedLoad.Cached cached
+                && isAfterCallBegan(cached.asOf())
+                && !cached.hit().value().label().equals(check.skipLabel())
+                && check.accepts(cached.hit())
+                && !(check.isFresh() && parts.isDoubted())) {
+            parts.stats().record(Event.REDIS_HIT);
+            result.complete(Optional.of(cached.hit().value()));
+        } else if (outcome instanceof SharedLoad.Loaded loaded && accepts(loaded)) {
+            if (parts.lagDetector() != null && !load.runsOnCaller()) {
+                Slot slot = check.slot();
+                parts.lagDetector()
+                        .note(slot, loaded, () -> parts.loads().join(slot, load, Reason.RETRY, Value.ANY_LABEL));
+            }
+            if (loaded.load() != load && !result.isDone() && lastReason != Reason.REFRESH) {
+                parts.stats().record(Event.SHARED_LOAD);
+            }
+            onLoaded(loaded.row());
+        } else if (load.isSpent()) {
+            fail(new LoadTask.Spent());
+        } else {
+            if (outcome instanceof SharedLoad.Cached cached && isAfterCallBegan(cached.asOf())) {
+                refusedLabel = cached.hit().value().label();
+            }
+            needsPrimary |= outcome.isFromReplica();
+            askGate();
+        }
+    }
+
+    /** A caller that has read the primary itself has the answer that it would have had with no cache. */
+    private boolean accepts(SharedLoad.Loaded loaded) {
+        return (load.isSpent() && loaded.route() == Route.PRIMARY)
+                || (isAfterCallBegan(loaded.asOf()) && check.freshness().isMetAt(loaded.currentAt()));
+    }
+
+    /** What a flight learned before this call began may predate an insert, or the caller's own invalidation. */
+    private boolean isAfterCallBegan(long asOf) {
+        return asOf > sequenceAtStart;
+    }
+
+    private void onLoaded(Optional<Value> row) {
+        // The row of an old snapshot may have been deleted since, so it proves nothing against the filter.
+        boolean foundRow = !hasOldSnapshot && row.filter(Value::provesRow).isPresent();
+        if (!foundRow && !hasOldSnapshot && parts.isDoubted()) {
+            requireNonNull(parts.doubt()).foundNoRow(check.slot());
+        }
+        if (foundRow) {
+            parts.loads().sawRow(check.slot());
+        }
+        if (foundRow && deniedAfterFence) {
+            answerSoFar = row;
+            boolean wasDoubted = parts.isDoubted();
+            CompletableFuture<?> checked = requireNonNull(parts.rejectionCheck())
+                    .run(check.slot().key(), load)
+                    .thenAccept(this::countIfWrongInShadow);
+            if (!wasDoubted) {
+                // The caller waits, so that none of its later calls is rejected if this one proves the filter wrong.
+                checked.thenRun(() -> result.complete(row));
+                return;
+            }
+        } else if (foundRow && deniedWithoutFence) {
+            requireNonNull(parts.rejectionCheck()).leaveToDaemon(check.slot().key());
+        }
+        result.complete(row);
+    }
+
+    /** Under a tolerated lag, a row that is only new may have been there before the call, and counts too. */
+    private void countIfWrongInShadow(boolean provedWrong) {
+        if (rejectedInShadow && (provedWrong || !parts.settings().toleratedLag().isZero())) {
+            parts.stats().record(Event.SHADOW_WRONG);
+        }
+    }
+
+    private void fail(Throwable failure) {
+        if (!(DatabaseFailures.include(failure) && giveOldValue()) && !giveAnswerSoFar()) {
+            result.completeExceptionally(failure);
+        }
+    }
+
+    /** False if there is none, or it is an "absent" that has come into doubt meanwhile. */
+    private boolean giveAnswerSoFar() {
+        Optional<Value> answer = answerSoFar;
+        if (answer == null || (answer.isEmpty() && parts.isDoubted())) {
+            return false;
+        }
+        result.complete(answer);
+        return true;
+    }
+}

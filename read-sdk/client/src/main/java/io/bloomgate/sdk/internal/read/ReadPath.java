@@ -1,0 +1,92 @@
+package io.bloomgate.sdk.internal.read;
+
+import io.bloomgate.format.Mode;
+import io.bloomgate.sdk.CacheStats.Event;
+import io.bloomgate.sdk.internal.gate.CallFences;
+import io.bloomgate.sdk.internal.gate.Freshness;
+import io.bloomgate.sdk.internal.gate.FreshnessPolicy;
+import io.bloomgate.sdk.internal.gate.Gate;
+import io.bloomgate.sdk.internal.load.LoadTask;
+import io.bloomgate.sdk.internal.model.Key;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.selfcheck.CacheDoubt;
+import io.bloomgate.sdk.internal.store.EntryStore;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One cache, in bytes. It starts no thread and does no I/O of its own, so a simulation can drive it. */
+public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, GetOperation.Parts parts) {
+
+    /** True if a load has proved a rejection wrong, so that this cache rejects nothing. */
+    public boolean isDoubted() {
+        return parts.isDoubted();
+    }
+
+    /**
+     * Answers a read that is not fresh from this process's memory: with a near hit or, under a tolerated lag, a
+     * rejection. Null means that the caller must {@link #get} the key.
+     */
+    @SuppressWarnings("NullableOptional") // Empty already means "absent", and a wrapper would cost an allocation.
+    public @Nullable Optional<Value> answerAtOnce(Slot slot) {
+        long now = parts.timers().nanos();
+        Value held = gate.heldNear(slot, policy.ordinary(now), now);
+        if (held != null) {
+            parts.stats().record(Event.NEAR_HIT);
+            return Optional.of(held);
+        }
+        Freshness toleratedLag = policy.toleratedLag(now);
+        CacheDoubt doubt = parts.doubt();
+        if (doubt == null
+                || toleratedLag == null
+                || doubt.holds()
+                || parts.spotChecks().isDue(doubt.quota(), now)
+                || !gate.isDeniedByRecentFence(slot, toleratedLag)) {
+            return null;
+        }
+        parts.stats().record(Event.REJECTION);
+        return Optional.empty();
+    }
+
+    /**
+     * Starts a read that may ask Redis, wait for a fence, and load.
+     *
+     * @param skipLabel the label of a cached value to treat as a miss, or {@link Value#UNLABELLED}
+     * @param fences from the {@link #policy}, for this call or for all keys of its {@code getAll}
+     */
+    public GetOperation get(Slot slot, LoadTask load, long deadline, String skipLabel, CallFences fences) {
+        return new GetOperation(parts, gate.check(slot, fences, skipLabel), load, deadline).start();
+    }
+
+    /** Runs the load under the cap, and neither reads nor writes the cache. */
+    public GetOperation getUncached(Slot slot, LoadTask load, long deadline) {
+        parts.stats().record(Event.OVERRULED_REJECTION);
+        return new GetOperation(parts, gate.check(slot, policy.begin(false), Value.UNLABELLED), load, deadline)
+                .startUncached();
+    }
+
+    /** Gives the cached value if it is current enough, and never loads. */
+    public CompletableFuture<Optional<Value>> peek(Key key, CallFences fences) {
+        parts.stats().record(Event.REQUEST);
+        return gate.check(entries.slot(key), fences.withoutKeyFence(), Value.UNLABELLED)
+                .decide()
+                .handle((verdict, failure) -> {
+                    if (verdict instanceof Gate.Found found) {
+                        parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
+                        return Optional.of(found.value());
+                    }
+                    return Optional.empty();
+                });
+    }
+
+    /**
+     * False only if the filter's denial is confirmed and enforced. A marker does not count: it shows only that one
+     * loader found nothing, not that the table lacks the key.
+     */
+    public CompletableFuture<Boolean> mightExist(Key key, CallFences fences) {
+        return gate.check(entries.slot(key), fences, Value.ANY_LABEL)
+                .decide()
+                .thenApply(verdict -> isDoubted() || !verdict.equals(new Gate.Absent(true, Mode.ENFORCE)));
+    }
+}

@@ -1,0 +1,178 @@
+package io.bloomgate.sdk.internal.read;
+
+import com.google.common.collect.Maps;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.ReaderPort;
+import io.bloomgate.sdk.internal.feed.Feed;
+import io.bloomgate.sdk.internal.feed.Fence;
+import io.bloomgate.sdk.internal.feed.Mirror;
+import io.bloomgate.sdk.internal.feed.NearCache;
+import io.bloomgate.sdk.internal.gate.FreshnessPolicy;
+import io.bloomgate.sdk.internal.gate.Gate;
+import io.bloomgate.sdk.internal.gate.KnownWrites;
+import io.bloomgate.sdk.internal.gate.ValueFinder;
+import io.bloomgate.sdk.internal.load.KeyRateLimiter;
+import io.bloomgate.sdk.internal.load.LoadCap;
+import io.bloomgate.sdk.internal.load.LoadCoordinator;
+import io.bloomgate.sdk.internal.load.ReloadTimeout;
+import io.bloomgate.sdk.internal.load.ReplicaPolicy;
+import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.redis.Backend;
+import io.bloomgate.sdk.internal.runtime.EventCounts;
+import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.selfcheck.CacheDoubt;
+import io.bloomgate.sdk.internal.selfcheck.LoaderLagDetector;
+import io.bloomgate.sdk.internal.selfcheck.RejectionCheck;
+import io.bloomgate.sdk.internal.selfcheck.SpotCheckScheduler;
+import io.bloomgate.sdk.internal.store.CacheClearer;
+import io.bloomgate.sdk.internal.store.EntryStore;
+import io.bloomgate.sdk.internal.store.LoadLease;
+import io.bloomgate.sdk.internal.store.ScriptlessReader;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Holds what all caches of a process share, and wires each cache's {@link ReadPath} together. No part refers back to
+ * this class: each is given only what it needs.
+ */
+public final class SdkCore {
+    private final ReaderPort redis;
+    private final Timers timers;
+    private final Random jitter;
+    private final Duration fenceWait;
+    private final SpotCheckScheduler spotChecks;
+    private final LoadCap cap;
+    private final KeyRateLimiter keyRate;
+    private final AtomicLong freeMirrorBytes;
+    private final NearCache near;
+    private final KnownWrites knownWrites;
+
+    /** Gives nonces and lease tokens. They count up from a random number, so no other process uses them. */
+    private final LongSupplier ids;
+
+    private final Map<String, Feed> feeds = new ConcurrentHashMap<>();
+
+    /** By filter and cache name, since caches of one name share their entries. */
+    private final Map<List<String>, CacheDoubt> doubts = new ConcurrentHashMap<>();
+
+    public SdkCore(
+            ReaderPort redis,
+            Timers timers,
+            Random jitter,
+            long randomId,
+            ProcessSettings settings,
+            boolean makesSpotChecks) {
+        this.redis = redis;
+        this.timers = timers;
+        this.jitter = jitter;
+        spotChecks = new SpotCheckScheduler(timers, makesSpotChecks);
+        ids = new AtomicLong(randomId)::incrementAndGet;
+        fenceWait = settings.fenceWait();
+        cap = new LoadCap(settings.maxConcurrentLoads(), settings.unconfirmedLoadsPerSecond(), timers);
+        keyRate = new KeyRateLimiter(settings.loadsPerKeyPerSecond(), timers);
+        freeMirrorBytes = new AtomicLong(settings.mirrorBytes());
+        knownWrites = new KnownWrites(redis, timers, settings.keyPrefix(), ids);
+        near = new NearCache(settings.nearCacheBytes());
+    }
+
+    public LoadCap cap() {
+        return cap;
+    }
+
+    public KnownWrites knownWrites() {
+        return knownWrites;
+    }
+
+    public CacheClearer newClearer(Backend backend, CacheSettings settings) {
+        return new CacheClearer(backend, settings, settings.filter() == null ? null : feedOf(settings.filter()), ids);
+    }
+
+    public ReadPath newPath(CacheSettings settings, EventCounts stats) {
+        Feed feed = settings.filter() == null ? null : feedOf(settings.filter());
+        Fence fence = feed == null ? null : feed.fence();
+        if (fence != null && !settings.toleratedLag().isZero()) {
+            fence.keepKeysRecent(settings.toleratedLag());
+        }
+        EntryStore entries = new EntryStore(redis, timers, settings, feed);
+        ScriptlessReader scriptless = new ScriptlessReader(redis, timers, entries);
+        Gate gate = new Gate(
+                timers, entries, new ValueFinder(timers, entries, scriptless, feed, settings.maxStaleness()), feed);
+        FreshnessPolicy policy = new FreshnessPolicy(timers, knownWrites, fence, settings);
+
+        CacheDoubt doubt = feed == null ? null : doubtOf(feed, settings.name());
+        LoaderLagDetector lag = feed == null ? null : new LoaderLagDetector(timers, stats, feed, entries);
+        BooleanSupplier isDoubted = doubt == null ? () -> false : doubt::holds;
+        Predicate<Slot> mayLag = lag == null ? slot -> false : lag::mayMissChange;
+        LoadLease.Issuer leases =
+                new LoadLease.Issuer(redis, timers, settings, entries, feed, jitter, ids, isDoubted, mayLag);
+        ReplicaPolicy replicas = new ReplicaPolicy(timers, settings, feed);
+        LoadCoordinator loads = new LoadCoordinator(leases, stats, cap, keyRate, replicas);
+        RejectionCheck check = feed == null || doubt == null
+                ? null
+                : new RejectionCheck(entries, gate, policy, loads, doubt, stats, feed);
+        ReloadTimeout reloads = new ReloadTimeout(timers, settings.deadline());
+        GetOperation.Parts parts = new GetOperation.Parts(
+                timers, settings, stats, loads, spotChecks, replicas, reloads, doubt, check, lag);
+        return new ReadPath(entries, gate, policy, parts);
+    }
+
+    /**
+     * Makes later reads show every commit so far, whether or not anyone waits for the result. That completes when each
+     * filter's fence has been answered or given up, after which the reads need no fence of their own.
+     */
+    public CompletableFuture<Void> sync() {
+        knownWrites.noteSync();
+        return CompletableFuture.allOf(feeds.values().stream()
+                .map(Feed::fence)
+                .filter(fence -> fence.epoch() != 0)
+                .map(fence -> fence.askForValues(Fence.LONGEST_WAIT))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Asks each filter for a fence for values, with nobody waiting, unless it has been asked since that time. */
+    public void askFencesSince(long time) {
+        feeds.values().forEach(feed -> feed.fence().renewValues(feed.fence().epoch(), time));
+    }
+
+    /** The lock keeps a second cache from using the feed before it has been subscribed to. */
+    public synchronized Feed feedOf(Layout filter) {
+        Feed feed = feeds.get(filter.filter());
+        if (feed == null) {
+            Fence fence = new Fence(filter, redis, timers, ids, fenceWait);
+            feed = new Feed(filter, redis, timers, fence, new Mirror(filter, redis, freeMirrorBytes), near);
+            feeds.put(filter.filter(), feed);
+            redis.listen(filter.feed(), feed::onMessage);
+        }
+        return feed;
+    }
+
+    private CacheDoubt doubtOf(Feed feed, String cache) {
+        return doubts.computeIfAbsent(List.of(feed.filter().filter(), cache), unused -> {
+            CacheDoubt doubt = new CacheDoubt(cache, feed, timers, ids.getAsLong());
+            feed.onDoubted(cache, doubt::begin);
+            return doubt;
+        });
+    }
+
+    /** For each filter in use, whether its daemon is being heard. */
+    public Map<String, Boolean> daemonsHeard() {
+        return Map.copyOf(Maps.transformValues(feeds, Feed::isLive));
+    }
+
+    /** Each cache that rejects nothing now, with the reason. */
+    public Map<String, String> doubtedCaches() {
+        return doubts.values().stream()
+                .filter(CacheDoubt::holds)
+                .collect(Collectors.toUnmodifiableMap(CacheDoubt::cache, CacheDoubt::reason, (one, other) -> one));
+    }
+}

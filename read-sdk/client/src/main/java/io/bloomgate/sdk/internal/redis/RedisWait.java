@@ -1,0 +1,19 @@
+package io.bloomgate.sdk.internal.redis;
+
+import io.lettuce.core.LettuceFutures;
+import io.lettuce.core.RedisException;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+
+/** For the few steps with Redis that block. */
+final class RedisWait {
+    private RedisWait() {}
+
+    /** Waits no longer than the limit, whatever the client's own timeouts are. */
+    static <T> T await(CompletionStage<T> step, Duration limit) {
+        if (!LettuceFutures.awaitAll(limit, step.toCompletableFuture())) {
+            throw new RedisException("Redis did not answer within " + limit.toMillis() + " ms.");
+        }
+        return step.toCompletableFuture().join();
+    }
+}

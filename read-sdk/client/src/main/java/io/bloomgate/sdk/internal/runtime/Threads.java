@@ -1,0 +1,223 @@
+package io.bloomgate.sdk.internal.runtime;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.bloomgate.sdk.BloomgateException;
+import io.netty.util.HashedWheelTimer;
+import io.netty.util.Timeout;
+import io.netty.util.TimerTask;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+/**
+ * The SDK's threads. Users' code runs only on the loader and callback threads, so it cannot stall a timer or Redis.
+ *
+ * <p>Short delays, such as the 5 ms between fences, need an exact timer. Timeouts go on a timer wheel instead: every
+ * call and command sets one and nearly always cancels it, and the exact timer's lock would halve the rate of
+ * asynchronous reads.
+ */
+public final class Threads implements Timers {
+    /** From this delay on, the wheel's 10 ms are exact enough. */
+    private static final Duration LONGEST_EXACT = Duration.ofMillis(250);
+
+    private static final Duration NO_LIMIT = Duration.ofDays(1);
+    private static final int CALLBACK_THREADS =
+            Math.max(16, Runtime.getRuntime().availableProcessors());
+
+    private final ScheduledThreadPoolExecutor timer =
+            new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
+    private final HashedWheelTimer wheel = new HashedWheelTimer(named("timeouts"), 10, MILLISECONDS);
+
+    // The load cap bounds this pool.
+    private final ExecutorService loaders = Executors.newCachedThreadPool(named("loader-%d"));
+    // This kind of pool adds a thread when a callback blocks on another future.
+    private final ForkJoinPool callbacks = new ForkJoinPool(CALLBACK_THREADS, callbackThreads(), null, true);
+
+    private final Supplier<UnaryOperator<Runnable>> loaderContext;
+    private final LoaderThreads running = new LoaderThreads();
+    private volatile boolean closed;
+
+    /** The timeout of a future that a caller waits for. {@link #close} finds these on the wheel, and fails them. */
+    private record CallerTimeout(CompletableFuture<?> future, Runnable onLate) implements TimerTask {
+        @Override
+        public void run(Timeout timeout) {
+            onLate.run();
+        }
+
+        void failAsClosed() {
+            future.completeExceptionally(
+                    new CompletionException(new BloomgateException("Bloomgate was closed.", null)));
+        }
+    }
+
+    public Threads(Supplier<UnaryOperator<Runnable>> loaderContext) {
+        this.loaderContext = loaderContext;
+        timer.setRemoveOnCancelPolicy(true);
+        wheel.start();
+    }
+
+    public static ThreadFactory named(String name) {
+        return new ThreadFactoryBuilder()
+                .setNameFormat("bloomgate-" + name)
+                .setDaemon(true)
+                .build();
+    }
+
+    private static ForkJoinPool.ForkJoinWorkerThreadFactory callbackThreads() {
+        ClassLoader application = Thread.currentThread().getContextClassLoader();
+        return pool -> {
+            ForkJoinWorkerThread thread = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
+            thread.setName("bloomgate-callback");
+            thread.setContextClassLoader(application);
+            return thread;
+        };
+    }
+
+    @Override
+    public long nanos() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public Timer after(Duration delay, Runnable task) {
+        if (delay.compareTo(LONGEST_EXACT) >= 0) {
+            return onWheel(timeout -> task.run(), delay.toNanos());
+        }
+        Future<?> scheduled = timer.schedule(task, delay.toNanos(), NANOSECONDS);
+        return () -> scheduled.cancel(false);
+    }
+
+    /** Like {@link #unlessDone}, for a future that a caller holds. It fails at {@link #close}, when all timers stop. */
+    public void unlessAnswered(CompletableFuture<?> future, long deadline, Runnable task) {
+        Timer timeout = watch(future, deadline - nanos(), task);
+        future.whenComplete((value, failure) -> timeout.cancel());
+    }
+
+    private Timer watch(CompletableFuture<?> future, long delayNanos, Runnable task) {
+        CallerTimeout caller = new CallerTimeout(future, task);
+        Timer timeout = onWheel(caller, delayNanos);
+        if (closed) {
+            caller.failAsClosed();
+        }
+        return timeout;
+    }
+
+    private Timer onWheel(TimerTask task, long delayNanos) {
+        try {
+            return wheel.newTimeout(task, delayNanos, NANOSECONDS)::cancel;
+        } catch (IllegalStateException stopped) {
+            return () -> {};
+        }
+    }
+
+    public void checkOpen() {
+        checkState(!closed, "This Bloomgate is closed.");
+    }
+
+    /** Captures the calling thread's context for a loader that may run later. */
+    public UnaryOperator<Runnable> callersContext() {
+        return loaderContext.get();
+    }
+
+    public LoaderThreads running() {
+        return running;
+    }
+
+    public Executor loaders() {
+        return loaders;
+    }
+
+    public Executor callbacks() {
+        return callbacks;
+    }
+
+    /** Waits for a future that only this caller holds. It fails at {@link #close}. */
+    public <T> T await(CompletableFuture<T> own, long deadline)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        checkOpen();
+        Timer untilClose = watch(own, NO_LIMIT.toNanos(), () -> {});
+        try {
+            return own.get(deadline - nanos(), NANOSECONDS);
+        } finally {
+            untilClose.cancel();
+        }
+    }
+
+    /** Waits for a future that has a time limit of its own, however it ends. */
+    public void awaitEnd(CompletableFuture<?> future) {
+        awaitEnd(future, NO_LIMIT);
+    }
+
+    /** False if the time has run out. A close also ends the wait, and so does an interrupt, whose flag stays set. */
+    public boolean awaitEnd(CompletableFuture<?> future, Duration limit) {
+        if (future.isDone()) {
+            return true;
+        }
+        CompletableFuture<?> ended = future.handle((value, failure) -> null);
+        failAtClose(ended);
+        try {
+            ended.get(limit.toNanos(), NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            return closed;
+        } finally {
+            ended.complete(null);
+        }
+        return true;
+    }
+
+    /** The same result, handed over on a callback thread unless it is there already. It fails at {@link #close}. */
+    public <T> CompletableFuture<T> handOver(CompletableFuture<T> source) {
+        if (source.isDone() && !closed) {
+            return source;
+        }
+        checkOpen();
+        CompletableFuture<T> result = new CompletableFuture<>();
+        failAtClose(result);
+        source.whenCompleteAsync(
+                (value, failure) -> {
+                    if (failure == null) {
+                        result.complete(value);
+                    } else {
+                        result.completeExceptionally(failure);
+                    }
+                },
+                callbacks);
+        return result;
+    }
+
+    private void failAtClose(CompletableFuture<?> future) {
+        unlessAnswered(future, nanos() + NO_LIMIT.toNanos(), () -> {});
+    }
+
+    public void close() {
+        closed = true;
+        for (Timeout pending : wheel.stop()) {
+            if (pending.task() instanceof CallerTimeout caller) {
+                caller.failAsClosed();
+            }
+        }
+        timer.shutdownNow();
+
+        loaders.shutdownNow();
+        callbacks.shutdownNow();
+    }
+}

@@ -1,0 +1,5 @@
+/** Notices a cache that is set up wrongly: its filter denies real rows, or its loader reads a lagging replica. */
+@NullMarked
+package io.bloomgate.sdk.internal.selfcheck;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,235 @@
+package io.bloomgate.sdk.internal.store;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.bloomgate.format.KeyEncoding;
+import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
+import io.bloomgate.format.Message;
+import io.bloomgate.format.Mode;
+import io.bloomgate.format.ReaderPort;
+import io.bloomgate.format.Reply;
+import io.bloomgate.format.Script;
+import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Shape;
+import io.bloomgate.format.Stamp;
+import io.bloomgate.sdk.internal.feed.Feed;
+import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.Key;
+import io.bloomgate.sdk.internal.model.KeyState;
+import io.bloomgate.sdk.internal.model.Slot;
+import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.model.ValueLabel;
+import io.bloomgate.sdk.internal.runtime.Timers;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One cache's entries in Redis, read together with its filter's bits. */
+public final class EntryStore {
+    /** While a column changes, partitions may name different encodings, and send a call back and forth. */
+    public static final int MAX_REKEYS = 3;
+
+    static final int MAX_VALUE_BYTES = 16 << 20;
+
+    private static final Logger LOG = LoggerFactory.getLogger(EntryStore.class);
+
+    /** How long Redis may lack the filter before a warning. A daemon repairs a flush sooner than this. */
+    private static final Duration NO_DAEMON_WARNING_DELAY = Duration.ofSeconds(10);
+
+    private final AtomicBoolean suspectsNoDaemon = new AtomicBoolean();
+    private final ReaderPort redis;
+    private final Timers timers;
+
+    private final @Nullable Feed feed;
+    private final EncodingTracker encoding;
+    private final CacheSettings settings;
+    private final @Nullable Layout filter;
+    // Partitions switch to a new shape one by one. One that has not been read yet is taken to be like the last.
+    private final AtomicReferenceArray<@Nullable Shape> shapes = new AtomicReferenceArray<>(Layout.PARTITIONS);
+    private volatile @Nullable Shape lastLearned;
+
+    public EntryStore(ReaderPort redis, Timers timers, CacheSettings settings, @Nullable Feed feed) {
+        this.redis = redis;
+        this.timers = timers;
+
+        this.feed = feed;
+        this.settings = settings;
+        this.filter = settings.filter();
+        this.encoding = new EncodingTracker(redis, settings);
+    }
+
+    /** Under the key encoding as it is known now. */
+    public Slot slot(Key key) {
+        KeyEncoding known = encoding.current();
+        KeyHash hash = known.hash(known.columnValue(settings.keyForms(), key.value()));
+        return new Slot(settings.name(), settings.valueForm(), key, known.id(), hash);
+    }
+
+    String row(Slot slot) {
+        return filter == null
+                ? Layout.plainRow(settings.keyPrefix(), settings.name(), slot.hash())
+                : filter.row(slot.hash());
+    }
+
+    /** The cache's name and the key's exact spelling, so that no two keys share a value. */
+    byte[] field(Slot slot) {
+        return (Slot.fieldPrefix(settings.name())
+                        + settings.valueForm()
+                        + slot.key().spelling())
+                .getBytes(ISO_8859_1);
+    }
+
+    public byte[] columnValue(Key key) {
+        return encoding.current().columnValue(settings.keyForms(), key.value());
+    }
+
+    /** One round trip, and more when the filter's shape or key encoding is new to this process. */
+    public CompletableFuture<KeyState> read(Slot slot, String skipLabel) {
+        int partition = slot.hash().partition();
+        ScriptCall call = onSlotAndState(Script.READ, slot).arg(slot.encoding()).arg(skipLabel);
+        Shape known = shapes.get(partition);
+        Shape shape = known == null ? lastLearned : known;
+        if (filter != null && shape != null) {
+            call.key(filter.segment(partition, shape.segment(slot.hash())))
+                    .arg(shape.text())
+                    .bits(shape, slot.hash());
+        }
+        long askedAt = timers.nanos();
+        return redis.run(call).thenCompose(reply -> switch (reply.outcome()) {
+            case "rekeyed" -> encoding.learn(reply.text(1)).thenApply(learned -> new KeyState.Rekeyed());
+            case "unkept" -> {
+                warnIfNoDaemon();
+                yield CompletableFuture.completedFuture(new KeyState.NoFilter());
+            }
+            case "reshaped" -> {
+                Shape learned = Shape.parse(reply.text(1));
+                lastLearned = learned;
+                shapes.set(partition, learned);
+                yield read(slot, skipLabel);
+            }
+            default -> CompletableFuture.completedFuture(state(reply, askedAt));
+        });
+    }
+
+    private void warnIfNoDaemon() {
+        if (filter == null || !suspectsNoDaemon.compareAndSet(false, true)) {
+            return;
+        }
+        timers.after(NO_DAEMON_WARNING_DELAY, () -> {
+            if (feed != null && feed.isLive()) {
+                suspectsNoDaemon.set(false);
+            } else {
+                LOG.warn(
+                        "No daemon keeps filter '{}' in this Redis, so absent keys are loaded and changes evict nothing."
+                                + " Check the filter's name, the key prefix and Redis's database number.",
+                        filter.filter());
+            }
+        });
+    }
+
+    private static KeyState state(Reply reply, long askedAt) {
+        return switch (reply.outcome()) {
+            case "value" -> hit(reply, askedAt);
+            case "marker", "denied" ->
+                new KeyState.Negative(stamp(reply, 1), reply.outcome().equals("denied"), Mode.inEffect(reply.text(3)));
+            case "maybe" -> new KeyState.Miss(moment(reply, 1));
+            default -> new KeyState.NoFilter();
+        };
+    }
+
+    private static KeyState.@Nullable PartitionState moment(Reply reply, int at) {
+        return reply.parts().size() > at + 2
+                ? new KeyState.PartitionState(stamp(reply, at), reply.text(at + 2), Long.parseLong(reply.text(at + 3)))
+                : null;
+    }
+
+    private static Stamp stamp(Reply reply, int at) {
+        return Stamp.parse(reply.text(at), reply.text(at + 1));
+    }
+
+    /** @param askedAt when the script was sent */
+    public static KeyState.Hit hit(Reply reply, long askedAt) {
+        ValueLabel label = new ValueLabel(reply.text(1));
+        Value value = label.value(reply.bytes(2), label.due() - Long.parseLong(reply.text(3)), askedAt);
+        return new KeyState.Hit(value, stamp(reply, 4), true, moment(reply, 4));
+    }
+
+    /** Gives the value that kept this one out, if there is one. */
+    public CompletableFuture<Optional<Value>> put(Slot slot, Value value, boolean onlyIfAbsent) {
+        checkState(filter == null, "Cache '%s' has a filter, so only its loader can fill it.", settings.name());
+        int length = value.bytes().length;
+        checkArgument(length <= MAX_VALUE_BYTES, "A value has at most %s bytes, not %s.", MAX_VALUE_BYTES, length);
+        ScriptCall call = onSlot(Script.PUT, slot)
+                .arg(value.life().toMillis())
+                .arg(value.bytes())
+                .arg(onlyIfAbsent);
+        long askedAt = timers.nanos();
+        // The two go out together. A load that comes between them finds the value, and takes no lease.
+        return noteInvalidation(slot)
+                .thenCombine(
+                        redis.run(call),
+                        (noted, reply) -> reply.outcome().equals("value")
+                                ? Optional.of(hit(reply, askedAt).value())
+                                : Optional.empty());
+    }
+
+    /**
+     * A snapshot's load takes its lease and then reads the note, so the note must be there before a lease is voided.
+     */
+    private CompletableFuture<?> noteInvalidation(Slot slot) {
+        return filter == null
+                ? redis.run(CacheClearer.note(settings, slot.hash().partition()))
+                : CompletableFuture.completedFuture(null);
+    }
+
+    public CompletableFuture<Reply> invalidate(Key key) {
+        return noteInvalidation(slot(key))
+                .thenCompose(noted -> invalidate(key, MAX_REKEYS))
+                .whenComplete((reply, failure) -> {
+                    if (feed != null) {
+                        // Redis publishes the same message, but the caller's next get must not have to wait for it.
+                        feed.onMessage(new Message.Invalidated(slot(key).hash()));
+                    }
+                });
+    }
+
+    private CompletableFuture<Reply> invalidate(Key key, int rekeysLeft) {
+        Slot slot = slot(key);
+        ScriptCall call = withState(new ScriptCall(Script.INVALIDATE).key(row(slot)), slot)
+                .arg(Slot.fieldPrefix(settings.name()))
+                .arg(slot.encoding());
+        Message told = new Message.Invalidated(slot.hash());
+        if (filter != null) {
+            call.arg(filter.feed()).arg(told.encode());
+        }
+        return redis.run(call).thenCompose(reply -> {
+            if (!reply.outcome().equals("rekeyed")) {
+                return filter == null
+                        ? CompletableFuture.completedFuture(reply)
+                        : redis.repeatInOrder(filter.feed(), told).thenApply(done -> reply);
+            }
+            checkState(rekeysLeft > 0, "The filter's column is being changed.");
+            return encoding.learn(reply.text(1)).thenCompose(learned -> invalidate(key, rekeysLeft - 1));
+        });
+    }
+
+    ScriptCall onSlot(Script script, Slot slot) {
+        return new ScriptCall(script).key(row(slot)).arg(field(slot));
+    }
+
+    ScriptCall onSlotAndState(Script script, Slot slot) {
+        return withState(onSlot(script, slot), slot);
+    }
+
+    private ScriptCall withState(ScriptCall call, Slot slot) {
+        return filter == null ? call : call.key(filter.state(slot.hash().partition()));
+    }
+}
