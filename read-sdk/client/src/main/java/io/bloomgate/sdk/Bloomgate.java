@@ -105,7 +105,7 @@ public final class Bloomgate implements AutoCloseable {
         SecureRandom random = new SecureRandom();
         core = new SdkCore(
                 redis, threads, new Random(random.nextLong()), random.nextLong(), settings, redis.isShared());
-        // The look-up can take seconds.
+        // Looking up the host's name can take seconds.
         host = redis.isShared()
                 ? CompletableFuture.supplyAsync(Bloomgate::hostName, threads.loaders())
                 : new CompletableFuture<>();
@@ -329,7 +329,7 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     private void exchange(Supplier<CompletableFuture<?>> command) {
-        // The stand-in for Redis never lags.
+        // In memory, every write has taken effect already.
         if (redis.isShared()) {
             threads.awaitEnd(command.get());
         }

@@ -24,10 +24,10 @@ public final class FreshScope implements AutoCloseable {
     FreshScope(LongSupplier asOf, LongConsumer askFencesSince) {
         this.asOf = asOf;
         this.askFencesSince = askFencesSince;
-        this.outer = ThreadFreshness.replace(this::floor);
+        this.outer = ThreadFreshness.replace(this::currentAsOf);
     }
 
-    private long floor() {
+    private long currentAsOf() {
         long own = asOf.getAsLong();
         if (askedSince.isEmpty() || askedSince.getAsLong() != own) {
             askedSince = OptionalLong.of(own);

@@ -69,7 +69,7 @@ public interface GatedCache<K, V> {
 
     /**
      * Like {@link #getAll(Collection, BatchLoader)}, with the builder's {@linkplain CacheBuilder#batchLoader batch
-     * loader}. With none, the cache's loader reads the missing keys one after another, in one place under the cap.
+     * loader}. With none, the cache's loader reads the missing keys one after another, as one load under the cap.
      */
     Map<K, V> getAll(Collection<? extends K> keys);
 

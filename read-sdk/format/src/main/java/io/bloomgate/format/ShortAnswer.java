@@ -13,7 +13,8 @@ import java.util.TreeMap;
 
 /**
  * An {@link Message.Answer} that names only the stamps which differ from the answer before it. Every reader hears every
- * answer, up to 200 a second, and most stamps do not change between two.
+ * answer, up to 200 a second, and most stamps do not change between two. It cuts what Redis sends during a flood to
+ * under a third.
  *
  * @param digest of all its stamps, by which a reader notices that it has missed an answer
  */

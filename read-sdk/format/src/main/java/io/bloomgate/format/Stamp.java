@@ -6,14 +6,15 @@ import java.util.List;
 /**
  * Names one state of a partition. Within an epoch, a state knows all that the states with lower counters knew.
  *
- * @param epoch new whenever a daemon takes or repairs the partition; its high half names that daemon's term
+ * @param epoch new whenever a daemon takes or repairs the partition; its high half is new whenever a daemon becomes the
+ *     leader
  * @param counter goes up with each of the daemon's writes
  */
 public record Stamp(long epoch, long counter) {
-    /** Of a partition that no daemon has written, or that the daemon does not vouch for. */
+    /** The stamp of a partition that no daemon has written, or that a fence does not confirm. */
     public static final Stamp NONE = new Stamp(0, 0);
 
-    /** A fence that vouches for no partition. */
+    /** The stamps of a fence that confirms no partition. */
     public static final List<Stamp> NONE_AT_ALL = Collections.nCopies(Layout.PARTITIONS, NONE);
 
     public static Stamp parse(String epoch, String counter) {
@@ -25,7 +26,7 @@ public record Stamp(long epoch, long counter) {
         return fence.epoch != 0 && epoch == fence.epoch && counter >= fence.counter;
     }
 
-    /** What the epochs of this one's term begin with in a partition's state, before their last eight digits. */
+    /** The hex digits that all epochs of this one's leader begin with, in a partition's state. */
     public static String leaderText(long epoch) {
         return epoch >>> 32 == 0 ? "" : Long.toHexString(epoch >>> 32);
     }

@@ -28,16 +28,18 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers the loads of one {@code getAll}. Each key goes its own way through gate and lease. The loader runs once every
- * key has an answer, needs a load, or waits for someone else's; it never waits for those, or two batches could
- * deadlock. Keys that turn out to need a load later make a batch of their own.
+ * Gathers the loads of one {@code getAll} into as few runs of the batch loader as it can.
+ *
+ * <p>Each key passes the gate and takes its lease by itself. The loader runs once every key has an answer, needs a
+ * load, or is being loaded by another call. It never waits for those other calls, or two batches could deadlock. Keys
+ * that turn out to need a load later go into the next round.
  */
 final class BatchLoad<K, V> {
     private final TypedReader<K, V> reader;
     private final LoadCap cap;
     private final LoaderPair<BatchLoader<K, V>> loader;
 
-    /** Each route has rounds of its own, so that a replica which hangs holds up no load from the primary. */
+    /** The primary and the replicas have a queue each, so that a replica which hangs holds up no other load. */
     private final Map<Route, RouteQueue> queues = new EnumMap<>(Route.class);
 
     /** The keys that may yet need a load, which the first round waits for. */
@@ -47,7 +49,7 @@ final class BatchLoad<K, V> {
     @GuardedBy("this")
     private boolean bypassesCap;
 
-    /** Made on the caller's thread, which adds all keys before it starts any. */
+    /** The caller's thread makes the batch, and must {@link #add} all keys before it starts to read any. */
     BatchLoad(TypedReader<K, V> reader, LoaderPair<BatchLoader<K, V>> loader, LoadCap cap) {
         this.reader = reader;
         this.cap = cap;
@@ -64,7 +66,6 @@ final class BatchLoad<K, V> {
         return member;
     }
 
-    /** One key's part. */
     private final class Member implements LoadTask {
         private final K key;
         private final Key bytes;
@@ -144,13 +145,13 @@ final class BatchLoad<K, V> {
         return requireNonNull(queues.get(route));
     }
 
-    /** One route's rounds, one after another. The batch's lock guards {@code gathered} and {@code current}. */
+    /** Runs one route's rounds, one after another. The batch's lock guards {@code gathered} and {@code current}. */
     private final class RouteQueue {
         private final Route route;
         private final LoaderInvoker run;
         private volatile Set<String> beingLoaded = Set.of();
 
-        /** The keys that wait for the next round, each with the loads that it will complete. */
+        /** The keys that wait for the next round, each with the futures that its row will complete. */
         private final Map<Member, List<CompletableFuture<Optional<Value>>>> gathered = new LinkedHashMap<>();
 
         private @Nullable Round current;
@@ -180,7 +181,7 @@ final class BatchLoad<K, V> {
         }
     }
 
-    /** One turn of the loader. Its keys are all taken before it is requested. */
+    /** One run of the batch loader, which takes one permit. All its keys are added before it requests that. */
     private final class Round {
         private final Map<K, List<CompletableFuture<Optional<Value>>>> waiting = new LinkedHashMap<>();
         private final Set<String> spellings = new HashSet<>();
@@ -196,9 +197,7 @@ final class BatchLoad<K, V> {
             permit = cap.permit(this::load);
         }
 
-        /**
-         * Refuses a second spelling of a key: the loader would return the row under one, and so call the other absent.
-         */
+        /** False for a second spelling of a key in this round: the loader would return the row under only one. */
         boolean take(Member member, List<CompletableFuture<Optional<Value>>> loads) {
             Slot slot = reader.path().entries().slot(member.bytes);
             if (!hashes.add(slot.hash())) {
@@ -236,7 +235,7 @@ final class BatchLoad<K, V> {
                     });
         }
 
-        /** While it is not known how the column compares, only a load that finds nothing proves its keys absent. */
+        /** Until the collation is known, two keys may name one row. So keys that were not found are tried again. */
         private Map<K, Optional<Value>> loadEncoded() throws Exception {
             Map<K, Optional<Value>> encoded = new HashMap<>();
             Set<K> left = new HashSet<>(waiting.keySet());

@@ -12,8 +12,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link LoadTask} that its waiting caller runs. A flight offers it the turn, and the caller takes that or has
- * withdrawn before: whichever comes first completes {@link #turn}.
+ * A {@link LoadTask} that its waiting caller runs. Starting it only wakes that caller, who may have stopped waiting by
+ * then. Whichever of the two happens first completes {@link #turn}.
  */
 final class CallerThreadTask implements LoadTask {
     private final LoaderInvoker run;
@@ -37,9 +37,7 @@ final class CallerThreadTask implements LoadTask {
         return turn;
     }
 
-    /**
-     * Null if the turn has not come, and then it never will. Otherwise the caller must run the loader and {@link #end}.
-     */
+    /** Returns the route if the task has started, and the caller must run it. After null, it can never start. */
     @Nullable
     Route takeTurnOrWithdraw() {
         return turn.cancel(false) ? null : turn.join();
@@ -65,7 +63,7 @@ final class CallerThreadTask implements LoadTask {
         return turn.complete(route) ? loaded : CompletableFuture.failedFuture(new Spent());
     }
 
-    /** The thread is not the SDK's to interrupt. A stage that never ends is given up, and with it its place. */
+    /** The SDK must not interrupt a caller's thread. It can only fail a stage that the loader has returned. */
     @Override
     public boolean interrupt(Route route) {
         return hasReturned ? loaded.completeExceptionally(new TimeoutException("It did not finish.")) : isSpent();

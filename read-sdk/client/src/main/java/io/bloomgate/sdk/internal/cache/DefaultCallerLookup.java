@@ -27,7 +27,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Drives a {@link GetOperation} whose {@link CallerThreadTask} this thread runs when its turn comes. */
+/**
+ * A read whose loader runs on the calling thread. It starts an ordinary {@link GetOperation}, and blocks until that
+ * either has an answer or starts the {@link CallerThreadTask}. The thread then runs the loader, hands the encoded row
+ * over to be stored and shared, and returns the loader's own object.
+ */
 final class DefaultCallerLookup<V> implements CallerLookup<V> {
     private static final Logger LOG = LoggerFactory.getLogger(DefaultCallerLookup.class);
     private static final RateLimiter WARNINGS = RateLimiter.create(0.1);
@@ -83,7 +87,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         }
         threads.checkOpen();
         if (LoaderInvoker.isLoading(userCode.name(), key)) {
-            // As when a service and its repository both cache the key. The outer load stores the result.
+            // This key's own loader is asking, as when a service and its repository both cache it. That load stores.
             return newLoad(key).run(Route.current(), loader);
         }
         Slot slot = reader.path().entries().slot(key);
@@ -101,7 +105,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     }
 
     private CallerThreadTask newLoad(Key of) {
-        // The loader has the caller's context already, and a hook that restored another would wipe that.
+        // This thread has the caller's context already, and the loaderContext hook could replace it with another.
         LoaderInvoker run =
                 new LoaderInvoker(threads, userCode.name(), of.spelling()::equals, UnaryOperator.identity());
         return new CallerThreadTask(run, snapshotAt, userCode.routesByHint() && !needsPrimary);
@@ -146,7 +150,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
                                 get.gaveOldValue() && !DatabaseFailures.include(failure) ? null : answer, failure)));
     }
 
-    /** True if this caller, which holds a connection, must wait no longer. */
+    /** Blocks. True if it gave up, which a caller in a transaction does when other loads may need its connection. */
     private boolean awaitTurnOrAnswer(CallerThreadTask load, GetOperation get, long deadline) {
         CompletableFuture<?> either = CompletableFuture.anyOf(get.result(), load.turn());
         if (snapshotAt.isEmpty()) {
@@ -173,7 +177,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         return CompletableFuture.completedFuture(row);
     }
 
-    /** Hands the loader's result to its flight. */
+    /** Hands the loader's result to the shared load, which stores it and gives it to the other callers. */
     private Optional<Value> end(CallerThreadTask load, Optional<V> row) {
         Optional<Value> value =
                 row.map(kept -> Value.loaded(new byte[0], Duration.ZERO, 0, UserCode.isEmptyResult(kept)));
@@ -190,7 +194,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         return value;
     }
 
-    /** Whether the call has accepted what the replica gave. */
+    /** True if the operation's answer is the very value that this caller loaded from the replica. */
     @SuppressWarnings("ReferenceEquality")
     private static boolean isSame(Optional<Value> answer, CompletableFuture<Optional<Value>> own) {
         return own.isDone()
@@ -198,7 +202,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
                 && answer.orElse(null) == own.join().orElse(null);
     }
 
-    /** A load that only refreshed a value or tested a rejection may fail, and the call still has its answer. */
+    /** After the loader has failed, gives the operation's answer if it has one, as for a refresh or a spot check. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     private CompletableFuture<Optional<V>> fallBack(@Nullable Optional<Value> answer, Throwable failure) {
         Optional<V> row = answer == null ? Optional.empty() : answer.flatMap(userCode::decode);

@@ -27,7 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Puts the user's types and threads in front of the {@code ReadPath}. */
+/** The cache that users hold. It reads single keys through a {@link DefaultLookup}, and runs {@code getAll} itself. */
 public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
     private static final int MAX_KEYS_PER_CALL = 10_000;
 
@@ -89,7 +89,7 @@ public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
                 .forEach(key -> unread.put(key, Value.UNLABELLED));
         unread.forEach((key, label) -> reader.stats().record(Event.REQUEST));
         Map<K, V> rows = new LinkedHashMap<>();
-        // After a deploy no value may decode, and those keys too must share a load.
+        // Keys whose cached value does not decode, as after a deploy, go round again and share one more batch.
         while (!unread.isEmpty()) {
             boolean wasDoubted = reader.path().isDoubted();
             List<K> absent = new ArrayList<>();

@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A read of one key. */
+/** A read of one key, whose loader runs on a thread of the SDK. */
 final class DefaultLookup<K, V> implements Lookup<K, V> {
     private final TypedReader<K, V> reader;
     private final UserCode<K, V> userCode;
@@ -140,7 +140,7 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
                 : fetch(loader, false).async(skipLabel);
     }
 
-    /** Null if it takes a {@link #fetch}. */
+    /** Answers from this process's memory. Null means that the key must be {@linkplain #fetch fetched}. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     private @Nullable Optional<V> answerAtOnce() {
         if (!passes) {

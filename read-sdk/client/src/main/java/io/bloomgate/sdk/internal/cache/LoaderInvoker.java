@@ -24,7 +24,7 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a user's loader, and knows which loaders led to it. Made on the caller's thread. */
+/** Runs a user's loader. It is made on the caller's thread, so it knows the chain of loaders that led to this one. */
 public final class LoaderInvoker {
     private static final ThreadLocal<@Nullable LoaderInvoker> RUNNING = new ThreadLocal<>();
     private static final ThreadLocal<@Nullable Route> ROUTE = new ThreadLocal<>();
@@ -36,7 +36,7 @@ public final class LoaderInvoker {
     private final LoaderThreads running;
     private final @Nullable LoaderInvoker parent = RUNNING.get();
 
-    /** A load that was given up may still be running when the next begins. */
+    /** The threads that run this loader. There can be two, since one that was given up may not have returned. */
     @GuardedBy("this")
     private final List<Thread> threads = new ArrayList<>(1);
 
@@ -54,9 +54,7 @@ public final class LoaderInvoker {
         this.running = sdk.running();
     }
 
-    /**
-     * Throws if a loader of this key is among those that the current thread runs for, since it would wait for itself.
-     */
+    /** Throws if this thread is loading this key, directly or through other loaders. It would wait for itself. */
     static void checkNotLoading(String cache, Key key) {
         checkState(!isLoading(cache, key), "A loader of cache '%s' asked for the key that it loads.", cache);
     }
@@ -78,7 +76,7 @@ public final class LoaderInvoker {
         return parent != null;
     }
 
-    /** Runs it on a thread of the SDK. Fails only with a {@link BloomgateException}. */
+    /** Runs the loader on a thread of the SDK. The result fails only with a {@link BloomgateException}. */
     <T> CompletableFuture<T> start(Route route, Callable<? extends CompletionStage<T>> loader) {
         CompletableFuture<T> result = new CompletableFuture<>();
         Runnable task = () -> call(route, loader).whenComplete((value, failure) -> {
@@ -94,7 +92,7 @@ public final class LoaderInvoker {
                     inContext.apply(task).run();
                     unfinished = result;
                 } catch (Throwable hookFailure) {
-                    // Or the load would keep its place under the cap for ever.
+                    // The user's loaderContext hook threw. The load must end, or it would keep its permit for ever.
                     result.completeExceptionally(explained(hookFailure));
                 }
             });
@@ -110,12 +108,12 @@ public final class LoaderInvoker {
         return cause instanceof BloomgateException ? cause : new LoaderException(cache, cause);
     }
 
-    /** Runs it on this thread, which may be in another loader. */
+    /** Runs the loader on this thread. Its own reads show every commit from before now. */
     <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
         LoaderInvoker outer = RUNNING.get();
         Route outerRoute = ROUTE.get();
         long began = System.nanoTime();
-        LongSupplier outerFloor = ThreadFreshness.replace(() -> began);
+        LongSupplier outerAsOf = ThreadFreshness.replace(() -> began);
         running.enter();
         RUNNING.set(this);
         ROUTE.set(route);
@@ -129,7 +127,7 @@ public final class LoaderInvoker {
             running.leave();
             ROUTE.set(outerRoute);
             RUNNING.set(outer);
-            ThreadFreshness.replace(outerFloor);
+            ThreadFreshness.replace(outerAsOf);
         }
     }
 
@@ -141,10 +139,7 @@ public final class LoaderInvoker {
         threads.remove(Thread.currentThread());
     }
 
-    /**
-     * An asynchronous loader has no thread to interrupt, so its stage is given up, and with it its place. False if no
-     * loader was running.
-     */
+    /** Interrupts the loader's thread, or fails the stage that it has returned. False if it was not running. */
     boolean interrupt() {
         synchronized (this) {
             if (!threads.isEmpty()) {

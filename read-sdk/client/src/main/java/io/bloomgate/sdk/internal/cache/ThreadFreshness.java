@@ -5,8 +5,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The instant that the current thread's reads must be current as of, whichever call they come through. A loader has
- * one, since its result is kept for a whole TTL and must hold no value that lags. So has a {@code FreshScope}.
+ * A time such that each read of the current thread must show every commit before it. A {@code FreshScope} sets one. So
+ * does a loader, since its result is kept for a whole TTL and must not contain a stale value.
  */
 public final class ThreadFreshness {
     private static final ThreadLocal<@Nullable LongSupplier> CURRENT = new ThreadLocal<>();
@@ -17,22 +17,21 @@ public final class ThreadFreshness {
         return CURRENT.get() != null;
     }
 
-    /** In the nanoseconds of {@code Timers}. */
     static OptionalLong get() {
-        LongSupplier floor = CURRENT.get();
-        return floor == null ? OptionalLong.empty() : OptionalLong.of(floor.getAsLong());
+        LongSupplier asOf = CURRENT.get();
+        return asOf == null ? OptionalLong.empty() : OptionalLong.of(asOf.getAsLong());
     }
 
-    /** Returns the floor that was in force, which the caller must put back. */
-    public static @Nullable LongSupplier replace(@Nullable LongSupplier floor) {
+    /** Returns the previous setting, which the caller must put back. */
+    public static @Nullable LongSupplier replace(@Nullable LongSupplier asOf) {
         LongSupplier outer = CURRENT.get();
-        CURRENT.set(floor);
+        CURRENT.set(asOf);
         return outer;
     }
 
-    /** Runs a task that continues another thread's work, under the floor that that thread had. */
-    static void carry(OptionalLong floor, Runnable task) {
-        LongSupplier own = replace(floor.isPresent() ? floor::getAsLong : null);
+    /** Runs a task that continues another thread's work, with the time that {@link #get} gave on that thread. */
+    static void carry(OptionalLong asOf, Runnable task) {
+        LongSupplier own = replace(asOf.isPresent() ? asOf::getAsLong : null);
         try {
             task.run();
         } finally {

@@ -45,7 +45,7 @@ public record TypedReader<K, V>(
         return new Fetch(slot, load, begin(fresh), newDeadline());
     }
 
-    /** Every read begins here, on its caller's thread, so that none escapes that thread's {@link ThreadFreshness}. */
+    /** Every read must begin here, on its caller's thread, so that it meets that thread's {@link ThreadFreshness}. */
     CallFences begin(boolean fresh) {
         OptionalLong asOf = settings.filter() == null || fresh ? OptionalLong.empty() : ThreadFreshness.get();
         return asOf.isPresent()
@@ -53,7 +53,7 @@ public record TypedReader<K, V>(
                 : path.policy().begin(fresh);
     }
 
-    /** As {@link ReadPath#answerAtOnce}, unless the read must be more current than that can tell. */
+    /** Like {@link ReadPath#answerAtOnce}, but null for a fresh read, which always needs a fence. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     @Nullable
     Optional<Value> answerAtOnce(Slot slot, boolean fresh) {
@@ -93,7 +93,7 @@ public record TypedReader<K, V>(
                         "Redis did not confirm a command of cache '" + userCode.name() + "'.", failure);
     }
 
-    /** One key's way to a decoded value. It takes a second {@link GetOperation} if the cached value does not decode. */
+    /** Reads and decodes one key. If the cached value does not decode, a second {@link GetOperation} replaces it. */
     final class Fetch {
         private final Slot slot;
         private final LoadTask load;
@@ -126,7 +126,7 @@ public record TypedReader<K, V>(
 
         CompletableFuture<Optional<V>> async(String skipLabel) {
             CompletableFuture<Optional<V>> answer = new CompletableFuture<>();
-            // The answer's continuations may read again, on a thread of the SDK.
+            // The caller's continuations may read again on a thread of the SDK, and those reads must be as fresh.
             asOf = ThreadFreshness.get();
             GetOperation call = begin(skipLabel);
             decodeLater(call.result(), answer);
@@ -140,7 +140,7 @@ public record TypedReader<K, V>(
             return answer;
         }
 
-        /** On a thread that may run the caller's continuations, unless there is none to be had, as after the close. */
+        /** Fails the answer on a loader thread, since that runs the caller's code; or here if there is none. */
         private void failLate(CompletableFuture<Optional<V>> answer) {
             Runnable failing = () -> fail(answer, settings.deadlinePassed());
             try {
@@ -175,7 +175,7 @@ public record TypedReader<K, V>(
             }
         }
 
-        /** Wrapped, as the failure of any dependent stage is. */
+        /** Wraps the failure in a {@link CompletionException}, as callers of any dependent stage expect. */
         private void fail(CompletableFuture<Optional<V>> answer, Throwable failure) {
             if (!answer.isDone()) {
                 Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;

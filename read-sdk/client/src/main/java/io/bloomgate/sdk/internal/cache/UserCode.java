@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A cache's user code: how its keys and values become bytes, and its default loaders and callback. */
+/** The functions that a user gave a cache: how its keys and values become bytes, its loaders, and its callback. */
 public record UserCode<K, V>(
         String name,
         Function<K, Key> toKey,
@@ -47,13 +47,13 @@ public record UserCode<K, V>(
         return key -> CompletableFuture.completedFuture(loader.load(key));
     }
 
-    /** A load can outlast its call, by when the caller may have put another key in its array. */
+    /** Copies a key that is an array. A load can outlast its call, and the caller may reuse the array by then. */
     @SuppressWarnings("unchecked")
     static <K> K ownCopy(K key) {
         return key instanceof byte[] bytes ? (K) bytes.clone() : key;
     }
 
-    /** For a call's own loader. */
+    /** A loader that a call brings reads replicas only if the cache routes by hint. */
     <L> LoaderPair<L> routesOf(L own) {
         return new LoaderPair<>(requireNonNull(own), routesByHint ? own : null);
     }
@@ -104,7 +104,7 @@ public record UserCode<K, V>(
                 });
     }
 
-    /** "No comments", a count of zero and "false" are also true of a post that does not exist. */
+    /** True for an empty collection, zero and false, which a loader may also give for a key that has no row. */
     static boolean isEmptyResult(Object value) {
         return isEmptyCollection(value)
                 || value.equals(false)
@@ -129,7 +129,7 @@ public record UserCode<K, V>(
 
     private Optional<V> decodeAnew(Value value) {
         try {
-            // The bytes are shared, and another codec may hand them out as they are.
+            // Callers share these bytes, and a user's codec may return or change the array that it is given.
             return Optional.of(codec.decode(
                     codec instanceof DefaultCodec
                             ? value.bytes()

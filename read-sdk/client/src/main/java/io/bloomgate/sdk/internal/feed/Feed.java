@@ -23,8 +23,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a process hears of one filter: answers to its fences, and each write to each partition, which keep its mirror
- * and near cache current. A partition's steps are numbered by its stamp, so a lost message shows as a gap.
+ * Receives one filter's messages from the daemon, and passes each to the part that it concerns.
+ *
+ * <p>Answers go to the {@link Fence}, and reports of what has settled to {@link Visibility}. Each write to a partition
+ * arrives as a {@link Step}, which updates the {@link Mirror} and evicts from the {@link NearCache}. A step names the
+ * stamps before and after it, so a lost message shows as a gap, and both copies then start over.
  */
 public final class Feed {
 
@@ -42,7 +45,7 @@ public final class Feed {
     private final List<NearCache.Section> partitions;
     private final Map<String, Runnable> doubtListeners = new ConcurrentHashMap<>();
 
-    /** Epochs that this process's Redis does not hold, and until when their steps are ignored. */
+    /** The epochs of other deployments' daemons on this channel, each with the time until which it is ignored. */
     @GuardedBy("this")
     private final Map<Long, Long> foreign = new HashMap<>();
 
@@ -96,13 +99,13 @@ public final class Feed {
         return mirror.hasBits(slot);
     }
 
-    /** Null while the partition's feed is silent, when nothing would evict from it. */
+    /** The near cache of the key's partition. Null while its feed is silent, since nothing would evict from it. */
     public NearCache.@Nullable Section near(Slot slot, long now) {
         NearCache.Section partition = partitions.get(slot.hash().partition());
         return partition.isLive(now) ? partition : null;
     }
 
-    /** Whether a daemon is writing to all partitions. */
+    /** True if a daemon has lately been heard for every partition. */
     public boolean isLive() {
         long now = timers.nanos();
         return partitions.stream().allMatch(partition -> partition.isLive(now));
@@ -115,7 +118,7 @@ public final class Feed {
             recentChanges.note(List.of(invalidated.key()), RecentChanges.Kind.INVALIDATED, timers.nanos());
             partitions.get(invalidated.key().partition()).evict(List.of(invalidated.key()));
         } else if (message instanceof Message.Forget) {
-            // Invalidations are not numbered, so one that was missed would leave no gap.
+            // A cache was cleared, or the subscription is new and may have missed an invalidation, which leaves no gap.
             partitions.forEach(NearCache.Section::drop);
         } else if (message instanceof Message.Answer answer) {
             fence.onAnswer(answer);
@@ -169,9 +172,8 @@ public final class Feed {
     }
 
     /**
-     * Checks that the step's daemon writes to this process's Redis database. Channels span all numbered databases, so
-     * it may be another deployment's, with a filter of the same name. Each of its steps would look like a gap, and have
-     * the mirror fetched again.
+     * Ignores the step's daemon unless it writes to this process's Redis database. Channels span all numbered
+     * databases, so it may be another deployment's. Each of its steps would look like a gap, and empty the mirror.
      */
     private void checkOrigin(Step step) {
         long epoch = step.stamp().epoch();

@@ -3,8 +3,8 @@ package io.bloomgate.sdk.internal.feed;
 import java.time.Duration;
 
 /**
- * How long a daemon may be silent before it is taken for dead: twice the longest silence after which it has lately been
- * heard. So the wait grows with the distance to Redis and with a busy machine, and shrinks again afterwards.
+ * How long a daemon may be silent before a fence is given up: twice the longest recent silence that ended in a message.
+ * So the timeout grows with the distance to Redis and with a busy machine, and shrinks again afterwards.
  */
 final class FenceTimeout {
     private static final long MOST_NANOS = Duration.ofSeconds(1).toNanos();

@@ -18,11 +18,11 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A filter's bits in this process, for as many partitions as the budget allows.
+ * A copy of a filter's bits in this process, for as many partitions as {@code mirrorBytes} allows.
  *
- * <p>A partition's copy begins empty at some step of the feed, and takes the keys of every later one. Its segments are
- * fetched meanwhile and merged in, if they are of the same epoch and no older than the start of that step. A complete
- * copy has a stamp like a reading from Redis, and needs a fence as that does, so a stale one does no harm.
+ * <p>A partition's copy begins empty at some step of the feed, and adds the keys of every later step. Its segments are
+ * fetched meanwhile and merged in, if they are of the same epoch and no older than the start of that first step. A
+ * complete copy has a stamp, which must cover a fence just as Redis's must. So a stale copy does no harm.
  */
 public final class Mirror {
     private final Layout filter;
@@ -116,7 +116,7 @@ public final class Mirror {
         return copy.has(slot.hash()) ? null : before;
     }
 
-    /** Whether it has the key's bits. */
+    /** True if the mirror has a complete copy of the key's partition, and all the key's bits are set. */
     boolean hasBits(Slot slot) {
         Copy copy = completeCopy(slot);
         return copy != null && copy.has(slot.hash());
@@ -127,7 +127,7 @@ public final class Mirror {
         return copy != null && copy.complete && copy.encoding.equals(slot.encoding()) ? copy : null;
     }
 
-    /** Follow with {@link #fetchNext}. {@code continues}: no step of this partition has been missed since the last. */
+    /** Call {@link #fetchNext} afterwards. {@code continues} is false if a step of this partition has been missed. */
     synchronized void apply(Step step, String encoding, boolean continues) {
         Copy copy = copies.get(step.partition());
         Shape shape = step.shape();
@@ -176,7 +176,7 @@ public final class Mirror {
                 });
     }
 
-    /** After a failure, the partition's next step asks again. */
+    /** If the fetch failed or does not fit the copy, the partition's next step starts another. */
     private synchronized void onFetched(Copy copy, @Nullable Reply reply) {
         boolean fits = reply != null
                 && reply.outcome().equals("ok")

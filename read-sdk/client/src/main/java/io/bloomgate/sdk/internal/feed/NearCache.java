@@ -16,8 +16,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values that were hits in Redis, kept in the process as bytes, so that no two callers share an object that can be
- * changed. Each partition of each filter has a {@link Section} of it, which the feed evicts from.
+ * Values that were hits in Redis, kept in this process as bytes. All filters share one Caffeine cache.
+ *
+ * <p>Each partition of each filter has a {@link Section}, which the feed evicts from. An eviction can arrive while a
+ * value is on its way from Redis, so a section counts evictions, and refuses a value if the count has moved. To drop
+ * all its values at once it counts {@code drops} up, since each value is valid only for the count that it came with.
  */
 public final class NearCache {
     private static final int MAX_FIELDS_PER_ROW = 64;
@@ -31,7 +34,7 @@ public final class NearCache {
             this(section, hash.first(), hash.second());
         }
 
-        // By hand, since this is on the path of every hit.
+        // Written out, since every near hit calls these and a record's own are slower.
         @Override
         public boolean equals(@Nullable Object other) {
             return other instanceof Row row
@@ -46,7 +49,7 @@ public final class NearCache {
         }
     }
 
-    /** A row's entries are a list, the latest first. */
+    /** A linked list of all caches' values for one key, the latest first. */
     private record Entry(
             String cache,
             String valueForm,
@@ -98,16 +101,16 @@ public final class NearCache {
                 .build();
     }
 
-    /** One partition's share. Its counters are written under its lock, and read without. */
+    /** One partition's values. Its fields are written under its lock, and read without. */
     public final class Section {
         private volatile long drops;
         private volatile long evictions;
         private volatile long liveUntil;
 
-        /** Its entries have had every eviction up to here. It is written after those. */
+        /** The stamp of the feed's last step. It is written after that step's evictions have been made. */
         private volatile Stamp followed = Stamp.NONE;
 
-        /** What was read from Redis at a lower stamp may lack one of those evictions, as after a rollback. */
+        /** The stamp of the last eviction. A value read at a lower one may be stale, as after a rollback of Redis. */
         @GuardedBy("this")
         private Stamp lastWrite = Stamp.NONE;
 
@@ -139,16 +142,16 @@ public final class NearCache {
             return drops;
         }
 
-        /** To be read before Redis is, and given to {@link #put}. */
+        /** Take this count before reading Redis, and pass it to {@link #put}. */
         public long evictions() {
             return evictions;
         }
 
         /**
-         * Does nothing if an eviction has overtaken the value on its way here.
+         * Keeps a hit, unless this section has had an eviction since Redis was asked.
          *
          * @param askedAt when Redis was asked, from which the value's remaining life counts
-         * @param ifInexact how long it is kept at most, if a rollback of Redis may have brought it back
+         * @param ifInexact the longest that a hit is kept whose stamp was not read together with it
          */
         public synchronized void put(
                 Slot slot, KeyState.Hit hit, long evictionsBefore, long askedAt, Duration ifInexact) {
@@ -177,7 +180,7 @@ public final class NearCache {
                                             : others.without(slot)));
         }
 
-        /** {@code hasNoGap}: no step has been missed since the last. */
+        /** Applies the feed's next step. After a gap or a silence, all values are dropped. */
         synchronized void follow(Step step, boolean hasNoGap, long now) {
             boolean continues = hasNoGap && isLive(now);
             if (!continues || step.voids()) {
@@ -185,7 +188,7 @@ public final class NearCache {
             }
             evict(step.added());
             evict(step.evicted());
-            // A step that evicts nothing may stand for no write, so Redis need not have come to its stamp.
+            // A step that evicts nothing may be only a heartbeat, whose stamp is ahead of Redis's.
             boolean evicts =
                     step.voids() || !step.added().isEmpty() || !step.evicted().isEmpty();
             if (evicts || !continues) {
@@ -203,11 +206,10 @@ public final class NearCache {
             }
         }
 
-        /** The dropped entries are never served again, and make room as others come. */
+        /** Voids all values. They stay in Caffeine until others need the room, but are never served again. */
         @SuppressWarnings("NonAtomicVolatileUpdate")
         synchronized void drop() {
-            // A read takes evictions first and drops second. With this order, one that sees the new evictions sees the
-            // drop.
+            // A reader takes evictions first and drops second. So if it sees the new evictions, it sees the drop.
             drops++;
             evictions++;
         }

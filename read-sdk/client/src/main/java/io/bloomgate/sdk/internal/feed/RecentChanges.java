@@ -5,7 +5,7 @@ import io.bloomgate.format.KeyHash;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The keys of one filter that the feed has named lately. It has a fixed size, and forgets a key that meets another. */
+/** The last change of each key that the feed has named lately. It is a fixed hash table, and forgets on collision. */
 public final class RecentChanges {
     private static final int PLACES = 4096;
 
@@ -16,10 +16,9 @@ public final class RecentChanges {
         INVALIDATED
     }
 
-    /** {@code at}: in the nanoseconds of {@code Timers}. */
     public record Change(KeyHash key, Kind kind, long at) {}
 
-    /** Made when it is first needed, since most filters of a process may never change. */
+    /** Allocated at the first change, since most filters of a process may never change. */
     @GuardedBy("this")
     private @Nullable Change[] places = new Change[0];
 

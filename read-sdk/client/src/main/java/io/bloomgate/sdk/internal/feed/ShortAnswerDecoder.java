@@ -8,12 +8,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The stamps of the last answer that a fence has heard, which a {@link ShortAnswer} builds on. It runs under the
- * fence's lock.
- */
+/** Keeps the last answer's stamps, which a {@link ShortAnswer} is a difference from. The fence's lock guards it. */
 final class ShortAnswerDecoder {
-    /** Another deployment may share the channel, and then most short answers would have to be asked for again. */
+    /** How long whole answers are asked for after a miss. If deployments share a channel, most short ones miss. */
     private static final long WHOLE_AFTER_A_MISS_NANOS = Duration.ofSeconds(10).toNanos();
 
     private @Nullable List<Stamp> last;
@@ -31,7 +28,7 @@ final class ShortAnswerDecoder {
         last = answer.stamps();
     }
 
-    /** Empty if an answer has been missed. */
+    /** Gives the whole answer, or empty if the answer before it was missed. */
     Optional<Message.Answer> expand(ShortAnswer answer, long now) {
         Optional<Message.Answer> whole = last == null ? Optional.empty() : answer.after(last);
         if (whole.isEmpty() && last != null) {

@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
-/** Tells one filter's daemon what this process's caches on it have done, in one small message every few seconds. */
+/** Sends one filter's daemon the counts of this process's caches on it, in one small message every few seconds. */
 public final class StatsReporter {
     private static final String VERSION =
             Objects.requireNonNullElse(StatsReporter.class.getPackage().getImplementationVersion(), "unknown");
@@ -52,7 +52,7 @@ public final class StatsReporter {
         });
     }
 
-    /** While no daemon is heard, the counts wait for the next one, which should know of the refusals meanwhile. */
+    /** Sends what is new since the last report. While no daemon is heard, the counts are kept for the next one. */
     public synchronized void report(boolean isLast) {
         long epoch = feed.isLive() ? feed.fence().epoch() : 0;
         if (epoch != 0) {

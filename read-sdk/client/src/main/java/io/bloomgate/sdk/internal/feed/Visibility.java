@@ -16,18 +16,19 @@ import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The daemon's last word on which changes are visible, on the primary and on the replicas. The script that gives a
- * lease holds it against the date of the key's last change. An old word is safe, since it only calls fewer keys
- * settled.
+ * What the daemon has reported of which changes a {@code SELECT} can see, on the primary and on the replicas.
+ *
+ * <p>A report is a time on the daemon's clock, before which every change has settled. The script that gives a lease
+ * compares it with the time of the key's last change. An old report is safe, since it calls fewer keys settled.
  */
 public final class Visibility {
-    /** The daemon speaks each second. */
+    /** The daemon reports at least once a second. */
     private static final long SILENCE_NANOS = Duration.ofMillis(2500).toNanos();
 
-    /** For how long its word may have been on the way. */
+    /** An allowance for the time that a report spent on its way here. */
     private static final long DELAY_MILLIS = 1000;
 
-    /** A value that was loaded while its change was hidden lives this long from the start of its load. */
+    /** A value that was loaded before its key's change had settled is kept this long from the start of its load. */
     private static final Duration UNSETTLED_LIFE = Duration.ofMillis(250);
 
     private record Heard(Message.@Nullable Settled settled, long at) {}
@@ -35,7 +36,7 @@ public final class Visibility {
     private final Timers timers;
     private volatile Heard last;
 
-    /** The oldest first, as far back as a snapshot may have begun. */
+    /** The reports, the oldest first, as far back as a caller's database snapshot may have begun. */
     @GuardedBy("this")
     private final Deque<Heard> history = new ArrayDeque<>();
 
@@ -52,7 +53,7 @@ public final class Visibility {
         }
     }
 
-    /** Says which changes a snapshot that began then is sure to show. Null if that is not known. */
+    /** The last report before that time, whose changes a snapshot that began then is sure to show; or null. */
     public synchronized Message.@Nullable Settled heardBefore(long time) {
         for (Iterator<Heard> latestFirst = history.descendingIterator(); latestFirst.hasNext(); ) {
             Heard heard = latestFirst.next();
@@ -63,18 +64,18 @@ public final class Visibility {
         return null;
     }
 
-    /** While no daemon is heard, keys stay unsettled, and a short life would leave them uncached. */
+    /** How long to keep an unsettled value. With no daemon no key settles, and a short life would cache nothing. */
     public Duration unsettledLife(Duration maxStaleness) {
         return isRecent(last) ? Comparators.min(maxStaleness, UNSETTLED_LIFE) : maxStaleness;
     }
 
-    /** Whether the daemon has said that its settings list no replica. */
+    /** True if the daemon has said that its settings list no replica. */
     public boolean knowsOfNoReplicas() {
         Message.Settled settled = last.settled();
         return settled != null && !settled.listsReplicas();
     }
 
-    /** Whether the daemon has lately known how far all replicas have come. */
+    /** True if the daemon has lately reported how far all replicas have come. */
     public boolean knowsReplicas() {
         return knowsReplicas(last);
     }
@@ -87,7 +88,7 @@ public final class Visibility {
         return timers.nanos() - heard.at() < SILENCE_NANOS;
     }
 
-    /** Appends the last arguments of {@code acquire.lua}. */
+    /** Appends the last report to a call of {@code acquire.lua}. */
     public void addTo(ScriptCall acquire, @Nullable Stamp replicaFence) {
         Heard heard = last;
         Message.Settled settled = heard.settled();

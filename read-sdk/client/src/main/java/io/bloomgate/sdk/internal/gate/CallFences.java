@@ -10,10 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What one call demands, and its fences, each asked for when it is first needed. The keys of a {@code getAll} share
- * one, from any thread.
- */
+/** One call's {@link Freshness}, and its fences, each asked for once. The keys of a {@code getAll} share one. */
 public final class CallFences {
 
     private final @Nullable Fence fence;
@@ -25,7 +22,7 @@ public final class CallFences {
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forKeys = new AtomicReference<>();
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forValues = new AtomicReference<>();
 
-    /** @param toleratedLag how recent an earlier fence must be to confirm "absent"; null if none will do */
+    /** A fence from before the call confirms "absent" only if it meets {@code toleratedLag}, which may be null. */
     CallFences(@Nullable Fence fence, Duration limit, Freshness freshness, @Nullable Freshness toleratedLag) {
         this.fence = fence;
         this.limit = limit;
@@ -37,13 +34,13 @@ public final class CallFences {
         return freshness;
     }
 
-    /** For a call that would do nothing with a confirmed "absent". */
+    /** Never waits to confirm "absent", for a call that only wants a cached value. */
     public CallFences withoutKeyFence() {
         confirmsAbsence = false;
         return this;
     }
 
-    /** For a call whose demand dates from before it began. Its "absent" still needs a fence of its own time. */
+    /** Lets a hit use an ask that was sent before the call, if it is late enough. "Absent" still needs a new one. */
     CallFences sharingEarlierAsks() {
         sharesEarlierAsks = true;
         return this;
@@ -53,7 +50,7 @@ public final class CallFences {
         return confirmsAbsence;
     }
 
-    /** @param epoch that the caller read, which names the daemon to ask */
+    /** The stamp that an "absent" must cover, or {@link Stamp#NONE}. The epoch tells which daemon to ask. */
     CompletableFuture<Stamp> keyFence(int partition, long epoch) {
         if (!confirmsAbsence) {
             return CompletableFuture.completedFuture(Stamp.NONE);
@@ -79,7 +76,7 @@ public final class CallFences {
                 : valueFence(epoch);
     }
 
-    /** Like {@link #valueFence(long)}, of the daemon that was last heard. */
+    /** Like {@link #valueFence(long)}, asking the daemon that was last heard. */
     CompletableFuture<?> valueFence() {
         return valueFence(requireNonNull(fence).epoch());
     }

@@ -8,24 +8,25 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How current one call's value must be. Times are in the nanoseconds of {@code Timers}.
+ * How current one call's value must be.
  *
- * <p>A value is current as of some time on either of two grounds: a fence that was asked for then has been passed with
- * no eviction of it, or its load read the primary from then on.
+ * <p>A value is current as of a time in two cases: a fence that was asked for at that time has passed without evicting
+ * it, or its load read the primary at that time or later. The {@code isMet} methods say whether a value can be given
+ * without a load. The {@code allows} methods say whether it can be given if that load fails.
  *
- * @param wanted an older value is loaded again
- * @param isStrict whether there is a time {@code needed}, as for a fresh read or after a sync
- * @param needed an older value is never given
+ * @param wanted a value that is not current as of this time is loaded again
+ * @param isStrict whether {@code needed} applies, as for a fresh read or after a sync
+ * @param needed a value that is not current as of this time is never given
  */
 public record Freshness(long wanted, boolean isStrict, long needed) {
-    /** A load is dated by Redis's clock, which may be another server's after a failover. */
+    /** A load is timed by Redis's clock, which after a failover is another server's and may differ by this much. */
     private static final long CLOCK_MARGIN_NANOS = Duration.ofSeconds(1).toNanos();
 
     boolean isFresh() {
         return isStrict && needed == wanted;
     }
 
-    /** Whether a fence that was asked for then, or a load that this process began then, is late enough. */
+    /** True if a fence that was asked for at this time, or a load that this process began then, is late enough. */
     public boolean isMetAt(long time) {
         return time - wanted >= 0 && allows(time);
     }
@@ -39,9 +40,7 @@ public record Freshness(long wanted, boolean isStrict, long needed) {
         return !isStrict || time - needed >= 0;
     }
 
-    /**
-     * The same, for a hit whose stamp covers that fence. A value that was loaded while unsettled may be the old row.
-     */
+    /** For a hit whose stamp covers that fence. A strict call refuses one that was loaded before its change settled. */
     boolean isMetAt(long fenceAskedAt, KeyState.Hit hit) {
         return fenceAskedAt - wanted >= 0 && allows(fenceAskedAt, hit);
     }

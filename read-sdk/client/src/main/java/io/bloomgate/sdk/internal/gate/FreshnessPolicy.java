@@ -6,7 +6,7 @@ import io.bloomgate.sdk.internal.runtime.Timers;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one cache's {@link CallFences}s. */
+/** Works out each call's {@link Freshness}, from its cache's settings and the {@link KnownWrites}. */
 public final class FreshnessPolicy {
     private final Timers timers;
     private final KnownWrites knownWrites;
@@ -32,7 +32,7 @@ public final class FreshnessPolicy {
                 : new CallFences(fence, fenceLimit, ordinary(now), toleratedLag(now));
     }
 
-    /** Shows every commit from before that time, and what a sync demands. The cache must have a filter. */
+    /** For a call that must show every commit before that time, and every known write. The cache must have a filter. */
     public CallFences currentAsOf(long time) {
         Freshness synced = knownWrites.freshness(timers.nanos(), 0, true);
         long asOf = synced.isStrict() ? Timers.later(time, synced.needed()) : time;
@@ -40,8 +40,8 @@ public final class FreshnessPolicy {
     }
 
     /**
-     * With no filter, no fence could ever show that a value has outlived a sync. While fences keep failing, each
-     * announced write would empty the cache, so only {@code maxStaleness} holds then.
+     * The freshness of a plain read. Syncs do not apply without a filter, which has no fence to satisfy them. Announced
+     * writes do not apply while fences keep failing, since each would then empty the cache.
      */
     public Freshness ordinary(long now) {
         return fence == null
@@ -49,7 +49,7 @@ public final class FreshnessPolicy {
                 : knownWrites.freshness(now, maxStalenessNanos, !fence.valuesKeepFailing(now));
     }
 
-    /** Null if the cache tolerates none. */
+    /** How recent a fence must be to confirm "absent" under {@code tolerateLag}; null if the cache tolerates no lag. */
     public @Nullable Freshness toleratedLag(long now) {
         return toleratedLagNanos == 0 ? null : knownWrites.freshness(now, toleratedLagNanos, false);
     }

@@ -29,52 +29,50 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>If the mirror denies the key, the {@link KeyCheck} waits for the fence. If the denial is older than that, it
  *       asks the mirror again. A denial that has caught up with the fence is {@link Absent}.
- *   <li>Otherwise Redis is read. A key that may exist is {@link MustLoad}. A value is {@link Found} if
- *       {@link ValueFinder} calls it current enough, if need be after a fence and a second look, and is otherwise
- *       {@link Stale}.
- *   <li>A denial or a not-found marker from Redis waits for the fence. If it is older than the fence, the look is made
+ *   <li>Otherwise Redis is read. A key that may exist is {@link MustLoad}. A value is {@link Found} if it is current
+ *       enough, if need be after a fence and a second read, and is otherwise {@link Stale}.
+ *   <li>A denial or a not-found marker from Redis waits for the fence. If it is older than the fence, the key is read
  *       once more. If that too is older, or no fence comes, the key is {@link Unconfirmed}.
  * </ol>
  *
- * <p><b>Threads.</b> The gate has no state of its own, and never blocks. An inquiry belongs to one call and needs no
- * lock: its stages run one after another, first on the caller's thread, and then on the one that brings Redis's reply,
- * the fence's answer or a timeout.
+ * <p>The gate never blocks. A {@link KeyCheck} belongs to one call and needs no lock: its stages run one after another,
+ * first on the caller's thread, and then on the one that brings Redis's reply, the fence's answer or a timeout.
  */
 public record Gate(
         Timers timers,
         EntryStore entries,
         ValueFinder finder,
         @Nullable Feed feed) {
-    /** The answer to a {@link KeyCheck#decide}. */
+    /** What the gate has decided about a key. */
     public sealed interface Verdict {}
 
     public record Found(Value value, boolean isNear) implements Verdict {}
 
-    /** The value must be loaded again. {@code mayFallBack}: it may be given if that fails. */
+    /** The value must be loaded again. If {@code mayFallBack}, it may be given when that load fails. */
     public record Stale(Value value, boolean mayFallBack) implements Verdict {}
 
-    /** Confirmed. {@code denied}: by the filter, and not only by a marker. */
+    /** A fence has confirmed that the filter ({@code denied}) or a marker (not {@code denied}) calls the key absent. */
     public record Absent(boolean denied, Mode mode) implements Verdict {}
 
-    /** Called absent, with no fence to confirm it. */
+    /** The filter or a marker calls the key absent, but no fence confirms it. */
     public record Unconfirmed(boolean denied, Mode mode) implements Verdict {}
 
-    /** Only a load can tell. {@code passed}: the filter has the key's bits, and is not merely out of reach. */
+    /** Only a load can tell. {@code passed} is true if the filter has the key, and false if it could not be asked. */
     public record MustLoad(boolean passed) implements Verdict {}
 
-    /** A value in this process that is current enough. */
+    /** The near cache's value if it is current enough, or null. */
     public @Nullable Value heldNear(Slot slot, Freshness freshness, long now) {
         Fence.Confirmation fence = finder.latestFence(slot);
         KeyState.Hit held = finder.near(slot, now);
         return held != null && finder.meets(freshness, held, fence, now) ? held.value() : null;
     }
 
-    /** Not confirmed by any fence. Null if the mirror has the key's bits, or cannot tell. */
+    /** The mirror's denial, which no fence has confirmed yet. Null if it has the key's bits, or cannot tell. */
     KeyState.@Nullable Negative mirrorDenial(Slot slot) {
         return feed == null ? null : feed.denial(slot);
     }
 
-    /** Whether the mirror denies the key, and has caught up with a fence that is recent enough. */
+    /** True if the mirror denies the key, and has caught up with a fence that is recent enough. */
     public boolean isDeniedByRecentFence(Slot slot, Freshness freshness) {
         KeyState.Negative denial = mirrorDenial(slot);
         return denial != null
@@ -84,12 +82,12 @@ public record Gate(
                                 .latest(Fence.Strength.KEYS, slot.hash().partition())));
     }
 
-    /** @param skipLabel the label of a cached value to treat as a miss, or {@link Value#UNLABELLED} */
+    /** Begins a check, which treats a cached value with {@code skipLabel} as a miss. */
     public KeyCheck check(Slot slot, CallFences fences, String skipLabel) {
         return new KeyCheck(slot, fences, skipLabel);
     }
 
-    /** One call's question about one key. */
+    /** One call's check of one key. It can be repeated, and then reuses the fences that it has waited for. */
     public final class KeyCheck {
         private final CallFences fences;
         private final String skipLabel;
@@ -118,7 +116,7 @@ public record Gate(
             return fences.freshness();
         }
 
-        /** Whether a value that a flight has come upon is current enough. */
+        /** True if a value that another process stored meanwhile is current enough for this call. */
         public boolean accepts(KeyState.Hit hit) {
             return finder.meets(freshness(), hit, finder.latestFence(slot), timers.nanos());
         }
@@ -133,12 +131,12 @@ public record Gate(
             return fences.valueFence();
         }
 
-        /** Changes if a look learns of another key encoding. */
+        /** The key's slot, which changes if Redis names another key encoding. */
         public Slot slot() {
             return slot;
         }
 
-        /** Fails only with a {@link KeyTypeException}. Its fence, once answered, also serves later looks. */
+        /** Gives the verdict, and fails only with a {@link KeyTypeException}. */
         public CompletableFuture<Verdict> decide() {
             CompletableFuture<Verdict> next = new CompletableFuture<>();
             verdict = next;
@@ -147,7 +145,7 @@ public record Gate(
         }
 
         private void askAll() {
-            // Any other read has had its look in the near cache. A hit there costs less than the mirror's probes.
+            // A fresh read tries the near cache first, which is cheaper than the mirror. Other reads have tried it.
             if (!isFresh() || !askNear()) {
                 askMirror();
             }
@@ -174,7 +172,7 @@ public record Gate(
             }
         }
 
-        /** False if the near cache is of no use. */
+        /** False if the near cache cannot answer, even after a fence. */
         private boolean askNear() {
             long now = timers.nanos();
             Fence.Confirmation fence = finder.latestFence(slot);
@@ -182,7 +180,7 @@ public record Gate(
             if (held != null && finder.meets(freshness(), held, fence, now)) {
                 verdict.complete(new Found(held.value(), true));
             } else if (held != null && !awaitedValueFence && finder.isWorthAFence(freshness(), held)) {
-                // The stamp cannot tell: an invalidation that came before the fence's answer has moved none.
+                // Read again after the fence. The stamp would not show an invalidation that came in meanwhile.
                 awaitValueFence(held, this::askAll);
             } else {
                 return false;
@@ -206,12 +204,10 @@ public record Gate(
                     verdict.completeExceptionally(misfit);
                 } else if (failure != null
                         && Layout.unknownVersionIn(failure.toString()).isPresent()) {
-                    // The daemon writes a layout that this SDK cannot read. The mirror gets no updates, and would deny
-                    // new keys.
+                    // The daemon writes a layout that this SDK cannot read, so the mirror lacks new keys.
                     verdict.complete(new MustLoad(false));
                 } else if (mirrorDenies && !(state instanceof KeyState.Miss)) {
-                    // Redis has failed or lost the filter. The mirror's denial keeps the load to the denied keys' share
-                    // of the cap.
+                    // Redis has failed or lost the filter. The load must keep to the denied keys' share of the cap.
                     verdict.complete(new Unconfirmed(true, Mode.ENFORCE));
                 } else {
                     verdict.complete(new MustLoad(state instanceof KeyState.Miss));
@@ -226,7 +222,7 @@ public record Gate(
                 verdict.complete(new Stale(hit.value(), finder.mayFallBackOn(freshness(), hit, fence)));
             } else {
                 awaitValueFence(hit, () -> {
-                    // A reading from before the fence may simply be older than it.
+                    // If the hit is older than the new fence, Redis may have caught up since, so it is read again.
                     Fence.Confirmation later = finder.latestFence(slot);
                     if (Objects.equals(later, fence) || finder.meets(freshness(), hit, later, timers.nanos())) {
                         judge(hit, later);
@@ -249,7 +245,7 @@ public record Gate(
                 verdict.complete(new Unconfirmed(negative.denied(), negative.mode()));
             } else {
                 awaitFence(negative, () -> {
-                    // A reading from before the fence may simply be older than it.
+                    // If the answer is older than the fence, Redis may have caught up since, so it is read again.
                     if (isConfirmed(negative) || fencedStamp(negative).equals(Stamp.NONE)) {
                         judge(negative);
                     } else {
@@ -275,9 +271,7 @@ public record Gate(
             }
         }
 
-        /**
-         * A marker can also be outdated by a change to a joined table, whose evictions the daemon must first look up.
-         */
+        /** A change to a joined table can outdate a marker, and only a fence for values waits for such evictions. */
         private boolean needsValueFence(KeyState.Negative negative) {
             return !negative.denied() && freshness().isStrict() && fences.confirmsAbsence();
         }

@@ -15,13 +15,11 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds a cache's values, in this process or in Redis, and is the only place that decides whether one is current enough
- * for a {@link Freshness}.
+ * Finds a cache's values, in this process or in Redis, and alone decides whether one meets a {@link Freshness}.
  *
- * <p>A fresh read needs a fence of its own time. An ordinary one makes do with a fence from within
- * {@code maxStaleness}, and while there are reads such a fence is kept at hand, so that no hit waits. That one rule
- * bounds what a dead daemon, a stalled stream, a silent feed or a rollback of Redis can make stale. A cache with no
- * filter takes any value.
+ * <p>A fresh read needs a fence that was asked for after it began. A plain read needs one from within
+ * {@code maxStaleness}. Hits renew that fence in the background, so that none has to wait. This one rule bounds what a
+ * dead daemon, a silent feed or a rollback of Redis can make stale. A cache with no filter takes any value.
  */
 public record ValueFinder(
         Timers timers,
@@ -31,7 +29,7 @@ public record ValueFinder(
         Duration maxStaleness) {
     private static final int FENCES_PER_MAX_STALENESS = 3;
 
-    /** To be taken before the value is read, or a later fence could overtake the reading. */
+    /** Take this before reading the value. A fence that came afterwards could be ahead of the value's stamp. */
     Fence.@Nullable Confirmation latestFence(Slot slot) {
         return feed == null
                 ? null
@@ -43,7 +41,7 @@ public record ValueFinder(
         return near == null ? null : near.get(slot, now);
     }
 
-    /** Reads Redis, and keeps a hit in this process. */
+    /** Reads the key from Redis, and puts a hit in the near cache. */
     CompletableFuture<KeyState> read(
             Slot slot, String skipLabel, Freshness freshness, Fence.@Nullable Confirmation fence) {
         long askedAt = timers.nanos();
@@ -76,13 +74,13 @@ public record ValueFinder(
         return meets;
     }
 
-    /** Whether a value that does not meet the demand may still be given, should its load fail. */
+    /** True if a value that is not current enough may still be given, should its load fail. */
     boolean mayFallBackOn(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
         return freshness.allowsByAge(hit.value())
                 || (fence != null && hit.stamp().covers(fence.stamp()) && freshness.allows(fence.askedAt(), hit));
     }
 
-    /** Whether a new fence could make it meet the demand. */
+    /** True if a new fence could show that the hit is current enough. */
     boolean isWorthAFence(Freshness freshness, KeyState.Hit hit) {
         return !hit.stamp().equals(Stamp.NONE) && freshness.isMetAt(timers.nanos(), hit);
     }

@@ -13,8 +13,8 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /**
- * Tells a load that could not get the database's answer from a loader that has answered by throwing, as with a 404 or a
- * 403. Only the first may be covered with an old value.
+ * Tells a failure of the database from a loader that answers by throwing, as with a 404 or a 403. An old value may be
+ * given only for the first.
  */
 public final class DatabaseFailures {
     private static final List<Class<?>> NO_ANSWER = List.of(

@@ -7,8 +7,8 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * Spaces out the loads of a key that keeps being evicted, failing or missing. A second's worth may come at once; after
- * that a flight waits, and the calls that come meanwhile share it. Keys share a fixed number of clocks.
+ * Limits how often each key is loaded, when it keeps being evicted, failing or missing. A second's worth of loads may
+ * come at once. After that a load waits, and the calls that come meanwhile share it. Keys are hashed to fixed buckets.
  */
 public final class KeyRateLimiter {
     private static final int CLOCKS = 16_384;
@@ -17,7 +17,7 @@ public final class KeyRateLimiter {
     private final long interval;
     private final Timers timers;
 
-    /** When each key's loads so far would have ended, had they been evenly spaced. */
+    /** For each bucket, when its loads so far would have ended, had they been evenly spaced. */
     @GuardedBy("this")
     private final long[] paidUntil = new long[CLOCKS];
 
@@ -40,7 +40,7 @@ public final class KeyRateLimiter {
         return Math.floorMod(slot.hashCode(), CLOCKS);
     }
 
-    /** Takes back a charge for a load that no other call could share, so that waiting for the next gains nothing. */
+    /** Undoes a {@link #charge} for a load that no other call could share, since delaying such loads saves none. */
     synchronized void refund(Slot slot) {
         paidUntil[clock(slot)] -= interval;
     }

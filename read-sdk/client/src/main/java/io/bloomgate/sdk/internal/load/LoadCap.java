@@ -14,13 +14,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Limits the loads of a process, and gives each kind that must not crowd the others out only a share. */
+/**
+ * Limits how many loads a process runs at once. It is a semaphore that never blocks, with a queue for each {@link Kind}
+ * of load. Kinds that could crowd the others out get only a share of the permits.
+ */
 public final class LoadCap {
     static final int MAX_WAITING = 4096;
     private static final int DENIED_SHARE_DIVISOR = 8;
     private static final int RELOAD_SHARE_DIVISOR = 4;
 
-    /** In the order in which they are served. The first two are narrow, so that starves nobody. */
+    /** The order in which queues are served. The first two have small shares, so they starve no other. */
     private static final ImmutableList<Kind> COUNTED =
             ImmutableList.of(Kind.DENIED, Kind.RELOAD, Kind.ORDINARY, Kind.REPLICA);
 
@@ -52,7 +55,7 @@ public final class LoadCap {
         return unconfirmedLoads.tryTake(isLikelyRow);
     }
 
-    /** A place in line for one load. {@code onGranted} runs when it may begin, and {@link Permit#end} must follow. */
+    /** Makes a permit, not yet requested. Once {@code onGranted} has run, {@link Permit#end} must follow. */
     public Permit permit(Runnable onGranted) {
         return new Permit(onGranted);
     }
@@ -71,16 +74,16 @@ public final class LoadCap {
         return requireNonNull(lanes.get(kind));
     }
 
-    /** Each kind of load has a line of its own. */
+    /** Each kind has its own queue, and its own share of the cap. */
     public enum Kind {
         ORDINARY,
-        /** Of a key that the filter denies. */
+        /** A load of a key that the filter denies gets an eighth. */
         DENIED,
-        /** Of a value that is too old, and can still be given. */
+        /** A reload of a value that can still be given gets a quarter. */
         RELOAD,
-        /** It leaves room for loads from the primary, should a replica hang. */
+        /** Loads from replicas leave a quarter to the primary, should a replica hang. */
         REPLICA,
-        /** Of a key of a batch, which has one place for all its keys. The turn comes at once, and does not count. */
+        /** A key of a batch is granted at once and not counted, since the batch has one permit for all its keys. */
         FREE
     }
 
@@ -96,7 +99,7 @@ public final class LoadCap {
         }
     }
 
-    /** One load's claim on the cap. */
+    /** One load's right to run. */
     public final class Permit {
         private final Runnable onGranted;
 
@@ -110,7 +113,7 @@ public final class LoadCap {
             this.onGranted = onGranted;
         }
 
-        /** Gets in line, or returns false if the line is full. */
+        /** Is granted at once or joins the queue. False if the queue is full. */
         public boolean request(Kind wanted) {
             synchronized (LoadCap.this) {
                 kind = wanted;
@@ -125,8 +128,8 @@ public final class LoadCap {
         }
 
         /**
-         * A running loader is blocked on this load, so it starts although the cap is full, which would otherwise
-         * deadlock. It counts all the same, since it may outlast that loader.
+         * Grants the permit even if the cap is full, since a running loader is blocked on this load and would deadlock.
+         * The load still counts, because it may outlast that loader.
          */
         public void bypassCap() {
             boolean wasWaiting;
@@ -142,7 +145,7 @@ public final class LoadCap {
             }
         }
 
-        /** Leaves the line, or returns false if the turn has already come. */
+        /** Leaves the queue. False if the permit has been granted already. */
         public boolean withdraw() {
             synchronized (LoadCap.this) {
                 return lane(kind).waiting.remove(this);
@@ -163,7 +166,7 @@ public final class LoadCap {
                     }
                 }
             }
-            // Not on this stack: a line of loads that fail at once would overflow it.
+            // The timer starts them, since a queue of loads that each fail at once would overflow this stack.
             next.forEach(permit -> timers.after(Duration.ZERO, permit.onGranted));
         }
     }

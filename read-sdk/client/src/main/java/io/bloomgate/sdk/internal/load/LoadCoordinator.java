@@ -12,13 +12,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One cache's loads under way in this process: at most one {@link SharedLoad} for each key. */
+/** Keeps at most one {@link SharedLoad} for each of a cache's keys in this process, which later calls join. */
 public final class LoadCoordinator {
-    /** Why a key is loaded although Redis has an answer. */
+    /** Why a call needs a load. */
     public enum Reason {
         /** Redis has no answer. */
         NONE,
-        /** The same, but a replica has failed this call, or has answered what it cannot use. */
+        /** Redis has no answer, and a replica has failed this call or given a row that is too old for it. */
         NOT_FROM_REPLICA,
         /** Redis has a value, but it may be older than the call allows. */
         OUTDATED,
@@ -31,7 +31,7 @@ public final class LoadCoordinator {
         SPOT_CHECK,
         /** Redis has a value, but it is about to expire. */
         REFRESH,
-        /** The key has proved a rejection wrong, or its loader seems to lag, and it is tried again. */
+        /** A self-check loads the key again, to test a wrong rejection or a loader that seems to lag. */
         RETRY;
 
         private LoadCap.Kind lane() {
@@ -69,7 +69,7 @@ public final class LoadCoordinator {
         return sequence.get();
     }
 
-    /** Joins the key's flight, or starts one if the cap allows it. */
+    /** Joins the key's load, or starts one. That fails if the key is unconfirmed and over the limit for such loads. */
     public CompletableFuture<SharedLoad.Outcome> join(Slot slot, LoadTask load, Reason reason, String skipLabel) {
         SharedLoad sharedLoad = bySlot.get(slot);
         boolean first = false;
@@ -99,7 +99,7 @@ public final class LoadCoordinator {
         return outcome;
     }
 
-    /** A flight that no other call can join, and that stores nothing. */
+    /** Starts a load that no other call can join, and that stores nothing. */
     public CompletableFuture<SharedLoad.Outcome> alone(Slot slot, LoadTask load, Reason reason) {
         SharedLoad sharedLoad = new SharedLoad(parts, slot, load, reason.lane());
         CompletableFuture<SharedLoad.Outcome> outcome = sharedLoad.join(load, false, Value.UNLABELLED, true);
@@ -113,12 +113,12 @@ public final class LoadCoordinator {
         return admits;
     }
 
-    /** The key has a row, which tells where new rows are to be expected. */
+    /** Notes that the key has a row, which helps to guess the keys of new rows. */
     public void sawRow(Slot slot) {
         newRows.sawRow(slot.key());
     }
 
-    /** A value that is read in the last tenth of its life is loaded again, while callers go on getting it. */
+    /** True if the value is in the last tenth of its life, and no load is replacing it yet. */
     public boolean isDueForRefresh(Slot slot, Value value) {
         return value.life().compareTo(Duration.ZERO) <= 0 && !bySlot.containsKey(slot);
     }

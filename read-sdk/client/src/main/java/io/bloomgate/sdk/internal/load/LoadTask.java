@@ -6,9 +6,9 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
-/** One call's way to read its row from the database. No method blocks. */
+/** How one call reads its row from the database, should it have to. No method blocks. */
 public interface LoadTask {
-    /** How a load that {@linkplain #isSpent is spent} fails. */
+    /** The failure of a task that was started after it {@linkplain #isSpent was spent}. */
     final class Spent extends Exception {
         private static final long serialVersionUID = 1L;
 
@@ -17,10 +17,10 @@ public interface LoadTask {
         }
     }
 
-    /** Completes when the loader has returned, with the encoded row if there is one. */
+    /** Runs the loader, and gives the encoded row if there is one. */
     CompletableFuture<Optional<Value>> start(Route route);
 
-    /** Whether it can take the route to a replica. */
+    /** True if it may be started with {@link Route#REPLICA}. */
     default boolean readsReplicas() {
         return false;
     }
@@ -30,47 +30,47 @@ public interface LoadTask {
         return false;
     }
 
-    /** Whether it runs on its caller's thread, and so at most once, and only while that caller waits. */
+    /** True if it runs on its caller's thread, and so at most once, and only while that caller waits. */
     default boolean runsOnCaller() {
         return false;
     }
 
-    /** Whether it can no longer be started. */
+    /** True if it can no longer be started, because it has run or its caller has left. */
     default boolean isSpent() {
         return false;
     }
 
-    /** If it reads a snapshot that is open already: when that began, in the nanoseconds of {@code Timers}. */
+    /** If the loader reads in a transaction that is already open, the time at which that began. */
     default OptionalLong snapshotAt() {
         return OptionalLong.empty();
     }
 
-    /** Asked once it has ended: whether its result or failure may be stored, and given to other calls. */
+    /** After the load: true if its result or failure may be stored, and given to other calls. */
     default boolean isShareable() {
         return true;
     }
 
-    /** Runs the absent callback. */
+    /** Runs the user's {@code onAbsent} callback. */
     default CompletableFuture<?> reportAbsent() {
         return CompletableFuture.completedFuture(null);
     }
 
-    /** Whether another loader is blocked on this one, and so lends it its place under the cap. */
+    /** True if another loader is blocked on this task, which must then not wait for the cap. */
     default boolean isNested() {
         return false;
     }
 
-    /** Another loader is blocked on this one. A batch passes that on to its own place in line. */
+    /** Tells a batch that another loader is blocked on one of its keys, so that it must not wait for the cap. */
     default void bypassCap() {}
 
-    /** A batch whose keys are all of one kind keeps to that kind's share of the cap. */
+    /** Tells a batch this key's kind. If all its keys are of one kind, it keeps to that kind's share of the cap. */
     default void mark(LoadCap.Kind kind) {}
 
-    /** Whether it is part of a batch, which takes one place under the cap for all its keys. */
+    /** True if it is part of a batch, which takes one permit for all its keys. */
     default boolean isBatched() {
         return false;
     }
 
-    /** This key needs no load for now, or waits for another's. Its batch may run without it. */
+    /** Tells a batch not to wait for this key, which needs no load for now or is being loaded by another call. */
     default void unblockBatch() {}
 }

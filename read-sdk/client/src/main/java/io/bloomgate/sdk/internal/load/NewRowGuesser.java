@@ -11,12 +11,8 @@ import java.util.List;
 
 /**
  * Guesses which of a cache's denied keys are new rows, while no fence can tell. The guess decides only which keys are
- * loaded first, and never an answer. Two signs are cheap:
- *
- * <ul>
- *   <li>The key is close to the highest that has a row, as with auto-increment, Snowflake ids and UUIDv7.
- *   <li>It was refused a moment ago, and its caller has tried again. Most floods do not.
- * </ul>
+ * loaded first, and never an answer. A key is likely if it is close to the highest that has a row, as with
+ * auto-increment, Snowflake ids and UUIDv7. So is one that was just refused and comes again, which a flood's seldom do.
  */
 final class NewRowGuesser {
     /** At 5,000 refusals a second, a key is remembered for about three seconds. */
@@ -25,21 +21,21 @@ final class NewRowGuesser {
     private static final long LEAST_REACH = 1024;
     private static final int STEPS_IN_REACH = 64;
 
-    /** The low bit of a remembered key: a load has found no row for it, so asking again is no sign. */
+    /** The low bit of a remembered key. It is set once the key has been loaded, after which a retry is no sign. */
     private static final int WAS_LOADED = 1;
 
     private final boolean isInteger;
 
-    /** Its first column is seldom the one that counts up. */
+    /** The highest key of several columns tells nothing, since the first column is seldom the one that counts up. */
     private final boolean isTuple;
 
     @GuardedBy("this")
     private int[] remembered = {};
 
-    /** Read without the lock on each hit. */
+    /** The {@link #rank} of the highest key that has a row. Each hit reads it without the lock. */
     private volatile long highest = Long.MIN_VALUE;
 
-    /** By how much the highest key has lately gone up at a time. */
+    /** A moving average of how much the highest key goes up at a time. */
     @GuardedBy("this")
     private long step;
 
@@ -70,11 +66,11 @@ final class NewRowGuesser {
         }
         long reach = Math.max(LEAST_REACH, LongMath.saturatedMultiply(step, STEPS_IN_REACH));
         long above = LongMath.saturatedSubtract(rank(slot.key()), highest);
-        // Rows are not read in the order in which they were inserted.
+        // Keys a little below the highest count too, since rows are not read in the order of their inserts.
         return highest != Long.MIN_VALUE && above >= -reach / STEPS_IN_REACH && above <= reach;
     }
 
-    /** {@code isLoaded}: if not, it was refused. */
+    /** Remembers a denied key that was either loaded or refused. */
     synchronized void remember(Slot slot, boolean isLoaded) {
         if (remembered.length == 0) {
             remembered = new int[REMEMBERED_KEYS];
@@ -93,7 +89,7 @@ final class NewRowGuesser {
         return Long.hashCode(slot.hash().first()) & ~WAS_LOADED;
     }
 
-    /** Orders keys as their first eight bytes do, and numbers by their size. */
+    /** Maps a key to a number that sorts as the key does: integers by size, and others by their first eight bytes. */
     private long rank(Key key) {
         byte[] value = key.value();
         if (isInteger && value.length == Long.BYTES) {

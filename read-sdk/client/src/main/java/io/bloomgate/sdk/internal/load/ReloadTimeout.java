@@ -5,8 +5,9 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Decides how long one cache's calls wait for an old value to be loaded again. A database that hangs would otherwise
- * cost each hit that wait. So once a reload has been slow, none is waited for until another has been quick.
+ * Decides how long one cache's calls wait while a value past {@code maxStaleness} is loaded again. They wait for half
+ * the deadline. Once a reload has taken longer, none waits until another has been quick, or a hung database would cost
+ * every hit that wait.
  */
 public final class ReloadTimeout {
     private final Timers timers;
@@ -23,7 +24,7 @@ public final class ReloadTimeout {
     /**
      * Runs {@code giveOldValue} when the call should wait no longer.
      *
-     * @param needsCaller whether the reload runs only if its caller stays, as one then must from time to time
+     * @param needsCaller true if the reload runs on its caller's thread; one such caller a second then always waits
      */
     public void await(CompletableFuture<SharedLoad.Outcome> reload, boolean needsCaller, Runnable giveOldValue) {
         long began = timers.nanos();

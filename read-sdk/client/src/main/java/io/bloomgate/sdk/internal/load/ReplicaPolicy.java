@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Whether one cache's loads may go to a replica now. Redis then decides for each key, as it gives the lease. */
+/** Says whether one cache's loads may go to a replica now. Redis then decides for each key, as it gives the lease. */
 public final class ReplicaPolicy {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaPolicy.class);
 
-    /** The daemon may reach a replica that this process cannot. */
+    /** How long replicas are avoided after a timeout. The daemon may reach one that this process cannot. */
     private static final long PAUSE_NANOS = Duration.ofSeconds(10).toNanos();
 
     private final Timers timers;
@@ -50,7 +50,7 @@ public final class ReplicaPolicy {
         return feed.visibility().knowsReplicas() && timers.nanos() - pausedUntil >= 0;
     }
 
-    /** The fence as of which a replica's answer would be current. Null if the primary must be read. */
+    /** The fence that a replica must have caught up with for this load. Null if the primary must be read. */
     Fence.@Nullable Confirmation confirmationFor(Slot slot, LoadTask load) {
         Fence.Confirmation fence = isOpenTo(load)
                 ? requireNonNull(feed)
@@ -64,7 +64,7 @@ public final class ReplicaPolicy {
                 : null;
     }
 
-    /** The partition's stamp in a fence that is asked for from now on, or {@link Stamp#NONE}. */
+    /** Asks for a new fence for values, and gives its stamp for the key's partition, or {@link Stamp#NONE}. */
     CompletableFuture<Stamp> newFence(Slot slot) {
         return requireNonNull(feed)
                 .fence()
@@ -72,7 +72,7 @@ public final class ReplicaPolicy {
                 .thenApply(stamps -> stamps.get(slot.hash().partition()));
     }
 
-    /** A load from a replica has taken too long. */
+    /** Sends loads to the primary for a while, after one from a replica has taken too long. */
     void pause() {
         if (timers.nanos() - pausedUntil >= 0) {
             LOG.warn(

@@ -21,75 +21,66 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A process's one attempt to fill a slot, shared by all its calls for that key. It belongs to no caller, so one that
- * gives up disturbs no other.
+ * One attempt to load a key, shared by all of a process's calls for it. It belongs to no caller, so one that gives up
+ * disturbs no other.
  *
  * <ol>
- *   <li>It waits if {@link KeyRateLimiter} says that the key has been loaded too often.
- *   <li>It asks Redis for the {@link LoadLease}. The same script looks at the entry again, and if another process has
- *       filled it, the flight ends. While another process holds the lease, the flight polls. Without Redis it goes on
- *       unleased.
- *   <li>It waits for a turn under the {@link LoadCap}.
- *   <li>It runs the loader, and writes the result back unless an eviction has voided the lease. It reads a replica if
- *       the script allowed that. If the replica fails or is slow, the flight ends, and its calls turn to the primary.
+ *   <li>It waits if the {@link KeyRateLimiter} says that the key has been loaded too often.
+ *   <li>It asks Redis for the {@link LoadLease}. The same script reads the entry again, and if another process has
+ *       filled it, the attempt ends. While another process holds the lease, it polls. Without Redis it goes on with
+ *       none.
+ *   <li>It waits for a permit from the {@link LoadCap}.
+ *   <li>It runs the loader, and stores the result unless an eviction has voided the lease. It reads a replica if the
+ *       script allowed that. If the replica fails or is slow, the attempt ends, and its calls turn to the primary.
  * </ol>
  *
- * <p>A load from a snapshot may be stored only if its key has not changed since that began. If it has, or a result is
- * not to be shared, each call goes on to a flight {@linkplain #startAlone of its own}, which is only the last two
- * stages.
+ * <p>A load in an open transaction may be stored only if its key has not changed since that began. If it has, or a
+ * result must not be shared, each call {@linkplain #startAlone loads alone}, which is only the last two stages.
  *
- * <p>A call may join at any point, so the flight may have learned its result before that call began. Each look, load
+ * <p>A call may join at any point, so the result may have been learned before that call began. Each read of Redis, load
  * and write-back therefore takes a sequence number as it begins, and the outcome carries it as {@code asOf}. A call
  * compares that with the number at its own start, which needs no clock.
  *
- * <p><b>Threads.</b> A flight never blocks and has no lock. Its stages run one after another, each on the thread that
- * ended the one before: a caller's, Redis's, a timer's or a loader's. Calls {@link #join} from any thread, and write
- * only volatile fields. A timeout can race with a stage to end the flight, and {@link #leave} lets only the first do
- * so.
+ * <p>It never blocks and has no lock. Its stages run one after another, each on the thread that ended the one before.
+ * Calls {@link #join} from any thread, and write only volatile fields. A timeout can race with a stage to end the
+ * attempt, and {@link #leave} lets only the first do so.
  */
 public final class SharedLoad {
     private static final Duration FIRST_POLL = Duration.ofMillis(2);
     private static final Duration LONGEST_POLL = Duration.ofMillis(50);
     private static final int DEADLINES_PER_LOAD = 6;
 
-    /** How a flight ends, unless it fails. */
+    /** How the attempt ends, unless it fails. */
     public sealed interface Outcome {
         default boolean isFromReplica() {
             return this instanceof ReplicaFailed || (this instanceof Loaded loaded && loaded.route() == Route.REPLICA);
         }
     }
 
-    /** Another process has stored the row. {@code asOf} is the sequence number of the look that found it. */
+    /** Another process has stored the row. {@code asOf} is the sequence number of the read that found it. */
     public record Cached(KeyState.Hit hit, long asOf) implements Outcome {}
 
     /**
-     * The loader ran. {@code asOf} is the sequence number of the last action at which its result was known to be
-     * current: the load, or a row's write-back if Redis found that nothing had evicted the key meanwhile.
-     * {@code currentAt} is the time before which no commit can have escaped it.
+     * The loader ran, and its result shows every commit before {@code currentAt}. {@code asOf} is the sequence number
+     * of the load, or of a row's write-back if Redis found then that nothing had evicted the key.
      */
     public record Loaded(LoadTask load, Optional<Value> row, long asOf, long currentAt, Route route, boolean wasSettled)
             implements Outcome {}
 
-    /** The replica failed, was slow, or had no row and no fence confirmed that. */
+    /** The replica failed, was slow, or gave a "not found" that no fence confirmed. */
     record ReplicaFailed() implements Outcome {}
 
-    /** The result or failure of {@code load}, which is for its own call alone. */
+    /** The result or failure of {@code load}, which only its own call may use. */
     public record Unshared(
             LoadTask load, Optional<Value> row, @Nullable Throwable failure) implements Outcome {}
 
-    /** The load did not run, since its snapshot may be older than a change of the key. */
+    /** The loader did not run, since its transaction may be older than a change of the key. */
     public record SnapshotTooOld() implements Outcome {}
 
-    /** Nothing was learned that a caller may believe without a look of its own. */
+    /** The attempt learned nothing that a call may believe, so each must ask the gate again. */
     record CheckAgain() implements Outcome {}
 
-    /**
-     * What all flights of a cache are given.
-     *
-     * @param deadline how long a call waits
-     * @param sequence gives the next sequence number
-     * @param onEnd is told of a flight's end before its callers are
-     */
+    /** What all loads of a cache share. {@code onEnd} is told of a load's end before its callers are. */
     record Parts(
             LoadLease.Issuer leases,
             Duration deadline,
@@ -118,7 +109,7 @@ public final class SharedLoad {
     private volatile long leasedAt;
     private volatile Timers.Timer replicaTimer = () -> {};
 
-    /** Null unless the load reads a replica. */
+    /** The fence that the replica has caught up with. Null unless the load reads a replica. */
     private volatile Fence.@Nullable Confirmation replicaFence;
 
     private volatile String skipLabel = Value.UNLABELLED;
@@ -134,7 +125,7 @@ public final class SharedLoad {
         this.kind = kind;
     }
 
-    /** Adds a call, with what it cannot use: a marker that no fence confirmed, or a value that does not decode. */
+    /** Adds a call. The load skips the entry that this call could not use: a marker, or the value of that label. */
     CompletableFuture<Outcome> join(LoadTask own, boolean distrustsMarker, String refusedLabel, boolean callerWaits) {
         wantedUntil = timers.nanos() + parts.deadline().toNanos();
         if (distrustsMarker) {
@@ -150,7 +141,7 @@ public final class SharedLoad {
         return outcome;
     }
 
-    /** Has no effect once the load has begun. */
+    /** Keeps the load off the replicas, unless it has begun. */
     void requirePrimary() {
         needsPrimary = true;
     }
@@ -182,12 +173,11 @@ public final class SharedLoad {
         lease.acquire(skipLabel, skipMarker, fence == null ? null : fence.stamp())
                 .whenComplete((reply, failure) -> {
                     isWithoutRedis = failure != null;
-                    // Without Redis there is no lease, and this flight alone keeps the process to one load.
+                    // Without Redis there is no lease, and sharing this object alone keeps the process to one load.
                     switch (failure == null ? reply.outcome() : "unavailable") {
                         case "value" -> end(new Cached(EntryStore.hit(reply, askedAt), checkedAt));
                         case "marker" -> end(new CheckAgain());
-                        // The slot has an outdated key encoding. Nothing stored there would be evicted, so it is not
-                        // leased.
+                        // The slot has an outdated key encoding. Nothing would evict a value there, so none is stored.
                         case "rekeyed" -> checkSnapshot();
                         case "busy" -> pollAfter(pause);
                         case "leased" -> {
@@ -231,7 +221,7 @@ public final class SharedLoad {
         LoadCap.Kind lane = readsReplica ? LoadCap.Kind.REPLICA : kind;
         load.mark(lane);
         if (readsReplica) {
-            // The other half is for the primary.
+            // The replica gets half the deadline, which leaves the other half for the primary.
             replicaTimer = timers.after(parts.deadline().dividedBy(2), this::giveReplicaUp);
             cancelAtEnd(replicaTimer);
         }
@@ -252,7 +242,7 @@ public final class SharedLoad {
     }
 
     private void giveReplicaUp() {
-        // If it is still waiting for its turn, the replica is not to blame.
+        // If the load is still waiting for its permit, the replica is not to blame.
         if (!permit.withdraw() && load.interrupt(Route.REPLICA)) {
             parts.replicas().pause();
         }
@@ -273,7 +263,7 @@ public final class SharedLoad {
         }
         Fence.Confirmation fence = replicaFence;
         Route route = fence == null ? Route.PRIMARY : Route.REPLICA;
-        // A loader that hangs must not keep its key from every process for ever. It keeps its turn until it returns.
+        // A loader that hangs must not keep the lease for ever. It keeps its permit until it returns.
         Duration limit = parts.deadline().multipliedBy(DEADLINES_PER_LOAD);
         Timers.Timer hung = timers.after(limit, () -> {
             lease.release();
@@ -300,7 +290,7 @@ public final class SharedLoad {
             if (failure != null && !(failure instanceof LoadTask.Spent)) {
                 parts.stats().record(Event.LOAD_FAILURE);
                 if (kind == LoadCap.Kind.RELOAD && !DatabaseFailures.include(failure)) {
-                    // The loader has disowned the old value, which no later outage may bring back.
+                    // The loader has answered by throwing, as for a deleted row. No outage may serve the old value.
                     lease.dropEntry();
                 }
             }
@@ -322,7 +312,7 @@ public final class SharedLoad {
                 confirmAbsence();
             } else {
                 long storedAt = parts.sequence().getAsLong();
-                // The eviction of an insert may still be on its way, so a lease does not keep a "not found" current.
+                // A lease that held proves a row current, but not a "not found": an insert may be on its way.
                 lease.writeBack(row, route)
                         .thenAccept(held -> finish(new Loaded(
                                 load,
@@ -336,8 +326,8 @@ public final class SharedLoad {
     }
 
     /**
-     * A replica may lack an insert that is still to be streamed, or show a delete before the primary does. Either would
-     * void the lease by the next fence, so its "not found" counts if the lease outlasts that.
+     * Confirms a replica's "not found". The replica may lack a new insert, or show a delete before the primary does.
+     * Either would void the lease by the next fence, so the answer counts if the lease outlasts that fence.
      */
     private void confirmAbsence() {
         long asOf = parts.sequence().getAsLong();
@@ -361,7 +351,7 @@ public final class SharedLoad {
         if (loaded.row().isPresent()) {
             end(loaded);
         } else if (leave()) {
-            // The flight has left first, so the callback may itself get this key.
+            // The callback runs after this load has left, so that it may itself get this key.
             load.reportAbsent().whenComplete((done, failure) -> outcome.complete(loaded));
         }
     }
@@ -379,7 +369,7 @@ public final class SharedLoad {
         }
     }
 
-    /** Makes way for the key's next flight, before any caller hears of this one's end. True only the first time. */
+    /** Makes way for the key's next load, before any caller hears of this one's end. True only the first time. */
     private boolean leave() {
         parts.onEnd().accept(slot, this);
         return ended.compareAndSet(false, true);

@@ -23,7 +23,7 @@ final class TokenBucket {
         this.filledAt = timers.nanos();
     }
 
-    /** {@code isUrgent}: if not, the event leaves a quarter of the savings to those that are. */
+    /** Takes a token if there is one. The last quarter of the bucket is kept for events that are urgent. */
     synchronized boolean tryTake(boolean isUrgent) {
         long now = timers.nanos();
         tokens = Math.min(perSecond, tokens + (now - filledAt) / 1e9 * perSecond);

@@ -20,10 +20,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/**
- * One process's way to a {@link MemoryStore}. It also plays the daemon's part: it answers fences, and keeps the feed
- * alive.
- */
+/** Connects one process to a {@link MemoryStore}, and plays its daemon: it answers fences and sends heartbeats. */
 public final class MemoryBackend implements Backend, MemoryStore.Subscriber {
     private static final Duration HEARTBEAT = Duration.ofSeconds(1);
     private static final List<Stamp> STAMPS = Collections.nCopies(Layout.PARTITIONS, MemoryStore.STAMP);
@@ -80,7 +77,7 @@ public final class MemoryBackend implements Backend, MemoryStore.Subscriber {
         timers.after(HEARTBEAT, this::keepBeating);
     }
 
-    /** The steps have no shape, so there is no mirror, and every negative answer comes from the store. */
+    /** These steps have no shape, so the reader builds no mirror, and every "absent" comes from the store. */
     @Override
     public synchronized void beat() {
         Stamp stamp = new Stamp(MemoryStore.STAMP.epoch(), ++beats);

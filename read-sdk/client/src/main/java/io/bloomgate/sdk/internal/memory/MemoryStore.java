@@ -28,9 +28,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reader's Lua scripts in Java, for {@code InMemoryBloomgate}; each script's head describes its arguments. Nothing
- * lags or is lost here, so every partition always has the same stamp, and every fence confirms it. Bytes are kept as
- * strings of a char each.
+ * The reader's Lua scripts in Java; the head of each script describes its arguments. Nothing lags or is lost here, so
+ * every partition always has the same stamp, and every fence confirms it. Bytes are kept as ISO 8859-1 strings.
  */
 public final class MemoryStore {
     static final Stamp STAMP = new Stamp(1, 1);
@@ -58,7 +57,7 @@ public final class MemoryStore {
     interface Subscriber {
         void deliver(String channel, Message message);
 
-        /** Shows the process that the daemon is alive, for each filter that is kept. */
+        /** Sends the process a heartbeat for each filter. */
         void beat();
     }
 
@@ -76,7 +75,7 @@ public final class MemoryStore {
             return arguments.get(0);
         }
 
-        /** Numbered as in Lua. */
+        /** The argument of this number, counted from 1 as in Lua. */
         String argv(int number) {
             return arguments.get(number - 1);
         }

@@ -10,10 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the read path knows of a cache; {@code CacheBuilder} explains each.
+ * One cache's settings, which {@code CacheBuilder} explains.
  *
- * @param valueForm keeps its entries apart from those that the same cache stores in a form that it cannot read. Or two
- *     processes would keep replacing each other's.
+ * @param valueForm is part of each entry's name, so that processes whose codecs differ do not replace each other's
  */
 public record CacheSettings(
         String keyPrefix,

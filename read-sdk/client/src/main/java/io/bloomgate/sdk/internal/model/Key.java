@@ -13,7 +13,7 @@ public final class Key {
     private static final int LONGEST_PLAIN_SPELLING = 128;
 
     private final byte[] value;
-    /** Null if the value says all, as it mostly does. */
+    /** Null if the spelling is the value's own bytes, as it is for all but long keys, mapped keys and variants. */
     private final @Nullable String ownSpelling;
 
     private Key(byte[] value, @Nullable String ownSpelling) {
@@ -25,12 +25,12 @@ public final class Key {
         return new Key(key, key.length <= LONGEST_PLAIN_SPELLING ? null : digest(key));
     }
 
-    /** A key that is mapped to keep it out of the database stays out of Redis too. */
+    /** The caller's key is hashed, since one that is mapped to keep it out of the database must stay out of Redis. */
     public static Key mapped(byte[] key, byte[] mappedValue) {
         return new Key(mappedValue, digest(key));
     }
 
-    /** Another entry under the same key. The length keeps the two parts apart. */
+    /** The key of another entry that is evicted with this one. The length in front keeps the two parts apart. */
     public Key variant(String name) {
         String spelling = spelling();
         return new Key(
@@ -41,12 +41,12 @@ public final class Key {
         return "#" + Hashing.sha256().hashBytes(key);
     }
 
-    /** What the loader compares the column with. */
+    /** The bytes that the loader compares the column with. */
     public byte[] value() {
         return value;
     }
 
-    /** Tells this key from every other, also from those that the column calls equal. A char for each byte. */
+    /** Names this key's entry. Keys that the column calls equal, as "a" and "A" may be, differ in it. */
     public String spelling() {
         return ownSpelling == null ? "=" + new String(value, ISO_8859_1) : ownSpelling;
     }

@@ -13,14 +13,14 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a key into bytes. It is of one {@link KeyPartType}, or a record or list with a part for each column. */
+/** Turns a key into bytes. A key is of one {@link KeyPartType}, or is a record or list with one for each column. */
 public final class KeyEncoder {
     /** Far longer than any index, since a key that is too long for its column can still match a row. */
     private static final int MAX_KEY_BYTES = 1 << 20;
 
     private final List<KeyPartType> types;
 
-    /** Null if a key is its own one part. */
+    /** Splits a key into its parts. Null if the key is a single value. */
     private final @Nullable Function<Object, List<?>> parts;
 
     private KeyEncoder(List<KeyPartType> types, @Nullable Function<Object, List<?>> parts) {
@@ -28,7 +28,7 @@ public final class KeyEncoder {
         this.parts = parts;
     }
 
-    /** Of keys that are lists. */
+    /** For keys that are lists, with a part of each of these types. */
     public static KeyEncoder of(List<? extends Class<?>> partTypes) {
         checkArgument(partTypes.size() <= Tuple.MAX_PARTS, "A key has at most %s parts.", Tuple.MAX_PARTS);
         return new KeyEncoder(partTypes.stream().map(KeyEncoder::typeOf).toList(), key -> {

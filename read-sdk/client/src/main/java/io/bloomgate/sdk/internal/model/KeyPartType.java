@@ -62,7 +62,7 @@ enum KeyPartType {
         };
     }
 
-    /** Some drivers round the rest and others cut it off, so it is not known which row such a key would find. */
+    /** Refuses nanoseconds. Some drivers round them and others cut them off, so the key's row would be unknown. */
     private static byte[] inMicroseconds(LocalDateTime time) {
         checkArgument(
                 time.equals(time.truncatedTo(ChronoUnit.MICROS)),

@@ -6,14 +6,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What Redis, or the mirror, says of a key. */
 public sealed interface KeyState {
-    /** The partition's stamp and era and Redis's clock, as a script saw them. */
+    /** The partition's stamp and era, and Redis's clock, as a script saw them. An entry of another era is void. */
     record PartitionState(Stamp stamp, String era, long millis) {}
 
     /**
-     * The cache has the row, as of the stamp.
-     *
-     * @param isExact false if the stamp was not read together with the value, so that a rollback of Redis may lie
-     *     between
+     * The cache has a value, as of the stamp. {@code isExact} is false if the stamp was read earlier than the value, so
+     * that a rollback of Redis may lie between them.
      */
     record Hit(
             Value value,
@@ -21,10 +19,10 @@ public sealed interface KeyState {
             boolean isExact,
             @Nullable PartitionState at) implements KeyState {}
 
-    /** As of the stamp, the filter denies the key, or else a marker says that a load found no row. */
+    /** As of the stamp, the filter denies the key or, if not {@code denied}, a marker says that it has no row. */
     record Negative(Stamp stamp, boolean denied, Mode mode) implements KeyState {}
 
-    /** The slot was named under an old key encoding. The right one has now been learned. */
+    /** The slot was hashed with an old key encoding. The right one is known now, so the key must be read again. */
     record Rekeyed() implements KeyState {}
 
     /** There is no entry, and the filter, if there is one, has the key's bits. */

@@ -3,11 +3,10 @@ package io.bloomgate.sdk.internal.model;
 import io.bloomgate.format.KeyHash;
 
 /**
- * Where one cache keeps one key.
+ * Where one cache keeps one key in Redis.
  *
- * @param valueForm as in {@link CacheSettings}
  * @param encoding the id of the key encoding that gave the hash
- * @param hash names the Redis hash that all caches of a filter share for all spellings of the key, and are evicted with
+ * @param hash names the Redis hash that holds all caches' entries for the key, so that they are evicted together
  */
 public record Slot(String cache, String valueForm, Key key, String encoding, KeyHash hash) {
     public static String fieldPrefix(String cache) {

@@ -6,15 +6,15 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** An encoded row. */
+/** A row in bytes, which has either just been loaded or was found in the cache. */
 public final class Value {
-    /** The label of a value that came from a loader. */
+    /** The label of a value that came from a loader. As the label to skip, this skips none. */
     public static final String UNLABELLED = "";
 
     /** As the label to skip, this skips every cached value, so that the filter is asked. */
     public static final String ANY_LABEL = "*";
 
-    /** A longer one is not kept decoded too. */
+    /** An immutable value up to this many bytes is also kept decoded, and shared by its callers. */
     public static final int LONGEST_SHARED = 4096;
 
     private record Decoded(Codec<?> codec, Optional<?> row) {}
@@ -26,7 +26,7 @@ public final class Value {
     private final boolean isEmptyResult;
     private final boolean wasSettled;
 
-    /** Its fields are final, so a race only costs a second decoding. */
+    /** It needs no lock: the record's fields are final, and a race costs only a second decoding. */
     private @Nullable Decoded decoded;
 
     private Value(byte[] bytes, String label, Duration life, long loadedAt, boolean isEmptyResult, boolean wasSettled) {
@@ -50,8 +50,8 @@ public final class Value {
         return bytes;
     }
 
-    /** What that codec made of it, if that can be shared. Otherwise empty. */
-    @SuppressWarnings({"unchecked", "ReferenceEquality"}) // The codec is the one that gave it.
+    /** The object that this codec has decoded already, if callers can share it. Otherwise empty. */
+    @SuppressWarnings({"unchecked", "ReferenceEquality"}) // The same codec gave it.
     public <V> Optional<V> sharedBy(Codec<V> codec) {
         Decoded known = decoded;
         return known != null && known.codec() == codec ? (Optional<V>) known.row() : Optional.empty();
@@ -63,32 +63,27 @@ public final class Value {
         }
     }
 
-    /** Tells this cached value from the one that replaces it. */
+    /** The text that Redis keeps beside a cached value. It tells this value from the one that replaces it. */
     public String label() {
         return label;
     }
 
-    /** Of a loaded value, its TTL. Of a cached one, the time until it is due to be refreshed. */
+    /** A loaded value's TTL; or the time until a cached one is due to be refreshed. */
     public Duration life() {
         return life;
     }
 
-    /** Whether the load of a cached value could see every change that Redis had been told of. */
+    /** True if the load of this cached value could see every change of its key that Redis had been told of. */
     public boolean wasSettled() {
         return wasSettled;
     }
 
-    /**
-     * In the nanoseconds of {@code Timers}. Of a loaded value, from when its TTL counts. Of a cached one, the earliest
-     * that the primary can have been read.
-     */
+    /** When a loaded value's TTL starts; or the earliest time at which a cached one can have been loaded. */
     public long loadedAt() {
         return loadedAt;
     }
 
-    /**
-     * Whether a loaded value shows that a row has its key. "No comments" is also true of a post that does not exist.
-     */
+    /** False for an empty collection, zero and false, which a loader may also give for a key that has no row. */
     public boolean provesRow() {
         return !isEmptyResult;
     }

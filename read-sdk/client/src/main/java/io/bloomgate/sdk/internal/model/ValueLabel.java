@@ -5,17 +5,17 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.time.Duration;
 
 /**
- * Reads a cached value's label: {@code value ERA EXPIRES DUE STANDING LEASED}, with the times in milliseconds of
- * Redis's clock. The last two parts may be missing, and then nothing is known of the load.
+ * Parses a cached value's label: {@code value ERA EXPIRES DUE STATUS LEASED}, with the times in milliseconds of Redis's
+ * clock. The last two parts may be missing, and then nothing is known of the load.
  */
 public final class ValueLabel {
-    /** The value came from a replica, so the time of its load says nothing of its age. */
+    /** The status of a value from a replica, which may be older than the time of its load. */
     public static final String FROM_REPLICA = "replica";
 
-    /** Its key had changed, and the change may not have been visible to the load. */
+    /** The status of a value whose key had changed, when the load may not have seen that change yet. */
     public static final String UNSETTLED = "unsettled";
 
-    /** Older than any limit that a builder takes. */
+    /** Older than any {@code maxStaleness} that a builder takes. */
     private static final long UNKNOWN_AGE_MILLIS = Duration.ofDays(20 * 365).toMillis();
 
     private static final int PARTS_BEFORE_DUE = 3;
@@ -40,10 +40,7 @@ public final class ValueLabel {
         return Long.parseLong(text, dueStart, dueEnd, 10);
     }
 
-    /**
-     * @param redisNow the latest that Redis's clock can have been
-     * @param at by this process's clock, in the nanoseconds of {@code Timers}
-     */
+    /** Converts its times to the local clock, given that Redis's showed at most {@code redisNow} at {@code at}. */
     public Value value(byte[] bytes, long redisNow, long at) {
         boolean isDescribed = dueEnd < text.length();
         long age = UNKNOWN_AGE_MILLIS;

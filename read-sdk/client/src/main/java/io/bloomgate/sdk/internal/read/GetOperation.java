@@ -31,20 +31,17 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code get} that the near cache could not answer. On a filter it says "absent" on two grounds only:
+ * One {@code get} that the near cache could not answer. It asks the {@link Gate}, joins a {@link SharedLoad} if the
+ * verdict calls for one, and asks again if that load's outcome is too old for it. Its stages run one after another,
+ * each on the thread that ended the one before.
  *
- * <ol>
- *   <li>a load that began after this call did found no row; or a load from a replica did, and a later fence confirmed
- *       it;
- *   <li>its {@link Gate} has confirmed it, and the cache is not in {@link CacheDoubt}.
- * </ol>
- *
- * <p>Its stages run one after another, each on the thread that ended the one before.
+ * <p>On a filter it says "absent" in two cases only. A load that began after this call did found no row, on the primary
+ * or, confirmed by a fence, on a replica. Or the gate has confirmed it, and the cache is not in doubt.
  */
 public final class GetOperation {
     private static final Duration NEEDLESS_LOAD_WAIT = Duration.ofSeconds(1);
 
-    /** What all calls of a cache are given. A cache with no filter has none of the last three. */
+    /** What all operations of a cache share. The last three are null if it has no filter. */
     record Parts(
             Timers timers,
             CacheSettings settings,
@@ -78,13 +75,13 @@ public final class GetOperation {
     private boolean hasOldSnapshot;
     private Reason lastReason = Reason.NONE;
 
-    /** Of the last value that this call could not use, which its next flight passes over. */
+    /** The label of the last cached value that this call could not use, which its next load must replace. */
     private String refusedLabel;
 
-    /** A value that is too old, to give if its load is refused or slow, or the database fails. */
+    /** A value past {@code maxStaleness}, to give if its load is refused or slow, or the database fails. */
     private volatile @Nullable Value oldValue;
 
-    /** The answer to give if a spot check, a refresh or an audit is slow or fails. */
+    /** The answer to give if a spot check, a refresh or a {@link RejectionCheck} is slow or fails. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     private volatile @Nullable Optional<Value> answerSoFar;
 
@@ -160,7 +157,7 @@ public final class GetOperation {
             } else if (verdict instanceof Gate.Stale stale) {
                 onStale(stale);
             } else if (verdict instanceof Gate.Found && check.isFresh() && parts.isDoubted()) {
-                // Its loader may read tables whose changes evict nothing. Redis may hold a later value than was found.
+                // A doubted cache's loader may read tables whose changes evict nothing, so no cached value is fresh.
                 refusedLabel = Value.ANY_LABEL;
                 joinLoad(Reason.OUTDATED);
             } else if (verdict instanceof Gate.Found found) {
@@ -193,7 +190,7 @@ public final class GetOperation {
                 giveAnswerSoFarIfSlow();
                 return;
             }
-            // First, because completing runs the caller's code, which may read the key again.
+            // The refresh starts first, since completing the result runs the caller's code, which may read again.
             parts.loads().join(check.slot(), load, Reason.REFRESH, value.label());
         }
         result.complete(Optional.of(value));
@@ -232,7 +229,7 @@ public final class GetOperation {
         } else if (quota().firstLoads().isDone()) {
             reject();
         } else {
-            // A batch must not wait for this key, since those loads may be its own.
+            // The rejection waits for the first spot checks. Those may be in this key's batch, which must not wait.
             load.unblockBatch();
             quota().firstLoads().thenRun(this::reject);
         }
@@ -302,7 +299,7 @@ public final class GetOperation {
             if (failure == null) {
                 onOutcome(outcome);
             } else if (failure instanceof EncodingException && deniedAfterFence) {
-                // There is a row, though it cannot be given.
+                // The codec refused the row, but it is a row, so the filter's denial must be checked.
                 answerSoFar = null;
                 requireNonNull(parts.rejectionCheck())
                         .run(check.slot().key(), load)
@@ -356,13 +353,13 @@ public final class GetOperation {
         }
     }
 
-    /** A caller that has read the primary itself has the answer that it would have had with no cache. */
+    /** A load counts if it is current enough, or if this caller ran it on the primary, as it would with no cache. */
     private boolean accepts(SharedLoad.Loaded loaded) {
         return (load.isSpent() && loaded.route() == Route.PRIMARY)
                 || (isAfterCallBegan(loaded.asOf()) && check.freshness().isMetAt(loaded.currentAt()));
     }
 
-    /** What a flight learned before this call began may predate an insert, or the caller's own invalidation. */
+    /** What a load learned before this call began may predate an insert, or the caller's own invalidation. */
     private boolean isAfterCallBegan(long asOf) {
         return asOf > sequenceAtStart;
     }
@@ -393,7 +390,7 @@ public final class GetOperation {
         result.complete(row);
     }
 
-    /** Under a tolerated lag, a row that is only new may have been there before the call, and counts too. */
+    /** Under {@code tolerateLag} even a row that is merely new would have been called absent, so that counts too. */
     private void countIfWrongInShadow(boolean provedWrong) {
         if (rejectedInShadow && (provedWrong || !parts.settings().toleratedLag().isZero())) {
             parts.stats().record(Event.SHADOW_WRONG);
@@ -406,7 +403,7 @@ public final class GetOperation {
         }
     }
 
-    /** False if there is none, or it is an "absent" that has come into doubt meanwhile. */
+    /** False if there is no answer yet, or if it is "absent" and the cache has come into doubt meanwhile. */
     private boolean giveAnswerSoFar() {
         Optional<Value> answer = answerSoFar;
         if (answer == null || (answer.isEmpty() && parts.isDoubted())) {

@@ -2,7 +2,7 @@ package io.bloomgate.sdk.internal.read;
 
 import java.time.Duration;
 
-/** The settings of a process; {@code Bloomgate.Builder} explains each. */
+/** The settings that all caches of a process share, which {@code Bloomgate.Builder} explains. */
 public record ProcessSettings(
         String keyPrefix,
         int maxConcurrentLoads,

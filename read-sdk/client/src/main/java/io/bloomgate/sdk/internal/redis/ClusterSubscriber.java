@@ -30,7 +30,7 @@ final class ClusterSubscriber implements Subscriber {
 
     private record Node(String id, StatefulRedisPubSubConnection<byte[], byte[]> connection) {}
 
-    /** By channel. A node that was left may go on sending, and is not listened to. */
+    /** The node that each channel is read from. An earlier one may go on sending, and is ignored. */
     private final Map<String, Node> nodes = new ConcurrentHashMap<>();
 
     ClusterSubscriber(
@@ -55,7 +55,7 @@ final class ClusterSubscriber implements Subscriber {
         });
     }
 
-    /** {@code node}: null if it has left the Cluster. */
+    /** Lettuce gives null for a node that has left the Cluster. */
     private boolean isChosen(@Nullable RedisClusterNode node, byte[] channel) {
         Node chosen = nodes.get(new String(channel, UTF_8));
         return node != null && chosen != null && chosen.id().equals(node.getNodeId());

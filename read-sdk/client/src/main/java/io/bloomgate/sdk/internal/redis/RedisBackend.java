@@ -32,8 +32,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a {@link RedisSession} alive. One that has closed, gone silent or become a replica is replaced, which also
- * finds the new primary after a failover. While there is none, commands fail at once.
+ * Keeps a {@link RedisSession} alive. A maintenance thread replaces one that has closed, gone silent or become a
+ * replica, which also finds the new primary after a failover. While there is none, commands fail at once.
  */
 public final class RedisBackend implements Backend {
     private static final Logger LOG = LoggerFactory.getLogger(RedisBackend.class);
@@ -58,7 +58,7 @@ public final class RedisBackend implements Backend {
     @GuardedBy("this")
     private long warnedAt = System.nanoTime() - WARNING_INTERVAL_NANOS;
 
-    /** Only the upkeep thread uses it. */
+    /** True while the connection is lost. Only the maintenance thread uses it. */
     private boolean lost;
 
     public RedisBackend(RedisConnector connector, String keyPrefix, Timers timers, Duration timeout) {
@@ -104,7 +104,7 @@ public final class RedisBackend implements Backend {
     private void onFailure(RedisSession failed, Throwable cause) {
         warn(cause);
         commandFailed.set(true);
-        // A timeout among replies means a busy Redis or one bad shard, which a new session would not mend.
+        // If other commands get replies, Redis is only busy or one shard is bad, and a new session would not help.
         boolean silent =
                 cause instanceof RedisCommandTimeoutException && System.nanoTime() - lastReplyAt >= timeout.toNanos();
         if (silent || Demotion.isShownBy(String.valueOf(cause.getMessage()))) {
@@ -226,7 +226,7 @@ public final class RedisBackend implements Backend {
             session = null;
         }
         if (last != null) {
-            // Or the client's shutdown would close them again, and warn of it.
+            // Otherwise the client's shutdown would close these connections again, and log a warning.
             awaitBriefly(last.close());
         }
         connector.close();

@@ -39,12 +39,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens connections with Lettuce, to one Redis, a Sentinel's primary, or a Cluster. A client that it was lent keeps its
- * options and is never shut down.
+ * Opens connections with Lettuce, to one Redis, a Sentinel's primary, or a Cluster. An application's own client keeps
+ * its options and is never shut down.
  */
 public final class RedisConnector {
     private static final Duration TOPOLOGY_REFRESH = Duration.ofSeconds(5);
-    /** Beyond the timeout: a first connection also loads classes, and may ask several servers in turn. */
+    /** Added to the timeout when connecting, which also loads classes and may try several servers in turn. */
     private static final Duration CONNECT_ALLOWANCE = Duration.ofSeconds(10);
 
     private static final Pattern CLUSTER_ERROR = Pattern.compile("(CROSSSLOT|CLUSTERDOWN|MOVED) ");
@@ -63,7 +63,7 @@ public final class RedisConnector {
     private final @Nullable RedisClient client;
     private final Deque<Supplier<Future<?>>> shutdowns = new ConcurrentLinkedDeque<>();
     private volatile @Nullable RedisClusterClient cluster;
-    /** Only the link's upkeep thread uses it. */
+    /** Only the backend's maintenance thread uses it. */
     private int attempts;
 
     private RedisConnector(@Nullable RedisClient client, List<RedisURI> uris, Duration timeout) {
@@ -101,7 +101,7 @@ public final class RedisConnector {
         return connector;
     }
 
-    /** Blocks. Each call starts from the next URL. */
+    /** Blocks until it has connected. Each call tries the next URL. */
     Connections connect(String keyPrefix, Subscriber.Listener listener) {
         RedisClusterClient known = cluster;
         return known == null
@@ -155,12 +155,12 @@ public final class RedisConnector {
                         new ClusterSubscriber(open(known.connectPubSubAsync(BYTES)), timeout, listener)));
     }
 
-    /** Known once it has connected. */
+    /** Valid once it has connected. */
     boolean isCluster() {
         return cluster != null;
     }
 
-    /** A lent client may have been told never to look for a shard's new primary. */
+    /** Looks for a shard's new primary, which an application's own client may be set never to do. */
     void refreshTopology() {
         RedisClusterClient known = cluster;
         if (known != null) {
@@ -201,7 +201,7 @@ public final class RedisConnector {
         return created;
     }
 
-    /** Commands that come at about the same time leave in one system call. */
+    /** Lets commands that are sent at about the same time leave in one system call. */
     private static final class SharedWrites implements NettyCustomizer {
         /** Few enough that Redis works on some while the next are written. */
         private static final int MOST_COMMANDS = 32;
@@ -216,7 +216,7 @@ public final class RedisConnector {
         shutDown(shutdowns, SHUTDOWN_STEP);
     }
 
-    /** A client's shutdown never ends if one of its threads is stuck, which must not keep a service from stopping. */
+    /** Gives each step a time limit, since a client with a stuck thread never ends its shutdown. */
     static void shutDown(Deque<Supplier<Future<?>>> steps, Duration limit) {
         for (var step = steps.poll(); step != null; step = steps.poll()) {
             try {

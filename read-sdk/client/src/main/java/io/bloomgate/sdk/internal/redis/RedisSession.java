@@ -28,9 +28,7 @@ import java.util.function.Supplier;
  * itself, since an application's own client may be set to wait and queue without end.
  */
 final class RedisSession {
-    /**
-     * Room for three of the largest {@code getAll}. When a socket fails, Lettuce clears its queue in quadratic time.
-     */
+    /** Enough for three of the largest {@code getAll}. Lettuce clears its queue in quadratic time on a failure. */
     private static final int MAX_COMMANDS_UNDER_WAY = 32_768;
 
     private static final int KEYS_PER_SCAN = 2000;
@@ -72,8 +70,8 @@ final class RedisSession {
     }
 
     /**
-     * On a Cluster, Lettuce goes through all nodes, and blocks while it connects to the next. On one of its own threads
-     * it could wait for itself, so each scan is sent from {@code mayBlock}.
+     * Each scan is sent from {@code mayBlock}. On a Cluster, Lettuce blocks while it connects to the next node, and on
+     * one of its own threads it could deadlock.
      */
     CompletableFuture<Void> deleteMatching(String pattern, Executor mayBlock) {
         CompletableFuture<Void> done = new CompletableFuture<>();

@@ -6,9 +6,9 @@ import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.regex.Pattern;
 
-/** Makes the addresses that are dialled, without showing a password or changing a caller's object. */
+/** Parses and copies Redis URIs, without showing a password or changing a caller's object. */
 public final class RedisUris {
-    /** With a bare delimiter in the password, Lettuce takes a part of it for the host, looks that up and logs it. */
+    /** Finds an unescaped delimiter in a password. Lettuce would take the rest for the host, and log it. */
     private static final Pattern PASSWORD_PAST_THE_HOST = Pattern.compile("://.*[/?#@].*@");
 
     private RedisUris() {}
@@ -24,7 +24,7 @@ public final class RedisUris {
         }
     }
 
-    /** Not {@code RedisURI.builder(source)}, which leaves the Sentinels out. */
+    /** Copies by hand, since {@code RedisURI.builder(source)} leaves the Sentinels out. */
     static RedisURI withTimeout(RedisURI source, Duration timeout) {
         RedisURI copy = new RedisURI();
         copy.setHost(source.getHost());

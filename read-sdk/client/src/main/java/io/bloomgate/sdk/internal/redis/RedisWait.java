@@ -5,7 +5,7 @@ import io.lettuce.core.RedisException;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 
-/** For the few steps with Redis that block. */
+/** Blocks for a reply, while connecting and subscribing. */
 final class RedisWait {
     private RedisWait() {}
 

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** A session's subscriptions. */
 interface Subscriber {
-    /** Hears each message, and a {@link Message.Forget} whenever a subscription begins. */
+    /** Receives each message. When a subscription begins it gets a {@link Message.Forget}, as some may be lost. */
     interface Listener {
         void hear(byte[] channel, byte[] message);
 
@@ -15,9 +15,7 @@ interface Subscriber {
         }
     }
 
-    /**
-     * Subscribes to new channels, and throws unless all are heard. Blocks, and is for the link's upkeep thread alone.
-     */
+    /** Subscribes to new channels, and throws unless all work. It blocks, and only the maintenance thread calls it. */
     void check(Set<String> channels);
 
     CompletableFuture<?> close();

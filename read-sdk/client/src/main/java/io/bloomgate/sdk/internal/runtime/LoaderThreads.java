@@ -19,7 +19,7 @@ public final class LoaderThreads {
     /** A loader may call another on its own thread. */
     private final Multiset<Thread> threads = ConcurrentHashMultiset.create();
 
-    @SuppressWarnings("PreferJavaTimeOverload") // An application may bring a Guava that lacks it.
+    @SuppressWarnings("PreferJavaTimeOverload") // An application's Guava may lack that overload.
     private final Supplier<Boolean> lastPoll = Suppliers.memoizeWithExpiration(
             () -> threads.elementSet().stream().anyMatch(LoaderThreads::awaitsConnection),
             POLL_INTERVAL.toMillis(),
@@ -37,7 +37,7 @@ public final class LoaderThreads {
         return lastPoll.get();
     }
 
-    /** Pools share no way to name their waiters, but each is entered through {@code DataSource.getConnection}. */
+    /** Connection pools have no common way to list their waiters, but each is entered through this method name. */
     private static boolean awaitsConnection(Thread thread) {
         return thread.getState() != Thread.State.RUNNABLE
                 && Stream.of(thread.getStackTrace())

@@ -160,12 +160,12 @@ public final class Threads implements Timers {
         }
     }
 
-    /** Waits for a future that has a time limit of its own, however it ends. */
+    /** Blocks until a future has ended, in any way. It must have a timeout of its own. */
     public void awaitEnd(CompletableFuture<?> future) {
         awaitEnd(future, NO_LIMIT);
     }
 
-    /** False if the time has run out. A close also ends the wait, and so does an interrupt, whose flag stays set. */
+    /** False if the limit has passed. A close also ends the wait, and so does an interrupt, whose flag stays set. */
     public boolean awaitEnd(CompletableFuture<?> future, Duration limit) {
         if (future.isDone()) {
             return true;
@@ -184,7 +184,7 @@ public final class Threads implements Timers {
         return true;
     }
 
-    /** The same result, handed over on a callback thread unless it is there already. It fails at {@link #close}. */
+    /** Gives the result on a callback thread, unless it is there already. It fails at {@link #close}. */
     public <T> CompletableFuture<T> handOver(CompletableFuture<T> source) {
         if (source.isDone() && !closed) {
             return source;

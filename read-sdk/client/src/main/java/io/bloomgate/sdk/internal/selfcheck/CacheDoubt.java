@@ -13,21 +13,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Whether one cache's rejections can be believed, in this process.
+ * Knows whether one cache is in doubt, and so must reject nothing.
  *
- * <p>They cannot once a loader has found a row whose key the filter goes on denying. This process then keeps that key
- * as a {@link Counterexample}, tries it again each second, and objects to the daemon for as long as it holds. The
- * daemon tells every process. The doubt ends when no witness is left here, and the daemon has stopped naming the cache.
+ * <p>The doubt begins when a loader finds a row whose key the filter goes on denying. This process keeps that key as a
+ * {@link Counterexample}, tests it again each second, and reports it to the daemon for as long as it holds. The daemon
+ * tells every process. The doubt ends when no counterexample is left here, and the daemon has stopped naming the cache.
  */
 public final class CacheDoubt {
     private static final Logger LOG = LoggerFactory.getLogger(CacheDoubt.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final byte[] NO_KEY = {};
 
-    /** Several, since the wrong table may gain one of the keys by chance. */
+    /** Several are kept, since a filter of the wrong table may gain one of the keys by chance. */
     private static final int MAX_COUNTEREXAMPLES = 8;
 
-    /** Long enough for a new daemon to have heard the objections again. */
+    /** How long the daemon must not have named the cache. It is enough for a new one to hear the reports again. */
     private static final int QUIET_TICKS = 3;
 
     /** A key whose row the loader finds, and the filter denies. */
@@ -36,7 +36,7 @@ public final class CacheDoubt {
 
         byte[] columnValue();
 
-        /** Asks the loader and the filter again. Never fails; false only if they have shown that they now agree. */
+        /** Asks the loader and the filter again. It never fails, and is false only if they now agree. */
         CompletableFuture<Boolean> stillHolds();
     }
 
@@ -60,7 +60,7 @@ public final class CacheDoubt {
 
     private volatile boolean holds;
 
-    /** @param reader tells this process's objections from those of others */
+    /** {@code reader} is an id by which the daemon tells this process's reports from those of others. */
     public CacheDoubt(String cache, Feed feed, Timers timers, long reader) {
         this.cache = cache;
         this.feed = feed;
@@ -76,7 +76,6 @@ public final class CacheDoubt {
         return holds;
     }
 
-    /** For the log and the health report. */
     public String reason() {
         return "Its loader has found a row whose key the filter '"
                 + feed.filter().filter()
@@ -106,7 +105,7 @@ public final class CacheDoubt {
         }
     }
 
-    /** A call has loaded this key and found nothing. For a witness that cannot be loaded again, that is the way out. */
+    /** Drops the key's counterexample. One whose loader runs on a caller cannot be retried, so it ends here. */
     public synchronized void foundNoRow(Slot slot) {
         counterexamples.removeIf(counterexample -> counterexample.slot().equals(slot));
     }
@@ -135,7 +134,7 @@ public final class CacheDoubt {
         if (quietTicks <= QUIET_TICKS) {
             return false;
         }
-        // The witnesses may have gone although the cause has not.
+        // The counterexamples may have gone although their cause has not, so the first spot checks are made again.
         quota.restart();
         hasObjected = false;
         holds = false;
@@ -163,7 +162,7 @@ public final class CacheDoubt {
                 key.length > Message.Drift.MAX_KEY_BYTES ? NO_KEY : key));
     }
 
-    /** One witness that holds is enough, so the others cost no load until it has gone. */
+    /** Tests the first counterexample. One that holds is enough, so the others cost no load until it has gone. */
     private void retry() {
         Counterexample first;
         synchronized (this) {

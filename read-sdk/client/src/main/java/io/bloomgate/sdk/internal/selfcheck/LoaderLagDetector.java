@@ -26,10 +26,10 @@ import org.slf4j.LoggerFactory;
 /**
  * Notices a loader that reads a lagging replica, although it is taken to read the primary.
  *
- * <p>A load is suspect if the stream has just brought a change of its key, and the load does not show it: it finds no
- * row after an insert, or what it found before. That can be innocent, so one suspect key at a time is loaded again a
- * few times. If the result changes while the stream brings nothing more, the loader lagged. For a while then, what it
- * finds for a key that has lately changed is treated as unsettled.
+ * <p>A load is suspect if the feed has just brought a change of its key, and the load does not show it: it finds no row
+ * after an insert, or the same row as before. That can be innocent, so one suspect key at a time is loaded again a few
+ * times. If the result changes while the feed brings nothing more, the loader lagged. For the next ten minutes, what it
+ * loads for a key that has lately changed is stored as unsettled, and so only briefly.
  */
 public final class LoaderLagDetector {
     private static final Logger LOG = LoggerFactory.getLogger(LoaderLagDetector.class);
@@ -50,7 +50,7 @@ public final class LoaderLagDetector {
 
     private final EntryStore entries;
 
-    /** The last load of a settled key, of those that fall on each place. */
+    /** A digest of each key's last load, in a fixed hash table that forgets on collision. */
     private final AtomicReferenceArray<@Nullable Result> lastResults = new AtomicReferenceArray<>(PLACES);
 
     private final AtomicBoolean isTrying = new AtomicBoolean();
@@ -80,7 +80,7 @@ public final class LoaderLagDetector {
         return change != null && timers.nanos() - change.at() < LONGEST_LAG_NANOS ? change : null;
     }
 
-    /** A call has taken this load's result. */
+    /** Looks at a load whose result a call has taken, and starts to retry it if it is suspect. */
     public void note(Slot slot, SharedLoad.Loaded loaded, Supplier<CompletableFuture<SharedLoad.Outcome>> loadAgain) {
         if (!loaded.wasSettled() || loaded.route() != Route.PRIMARY) {
             return;

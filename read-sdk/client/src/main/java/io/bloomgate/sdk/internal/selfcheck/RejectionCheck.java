@@ -17,7 +17,7 @@ import io.bloomgate.sdk.internal.store.EntryStore;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Follows up a load that has found a row for a key which the filter denied. The row may only have come after the
+ * Follows up a load that has found a row for a key which the filter denied. The row may have been inserted after the
  * denial, and then the filter has its key by the next fence. If the filter still denies it, the rejection was wrong.
  */
 public record RejectionCheck(
@@ -28,10 +28,10 @@ public record RejectionCheck(
         CacheDoubt doubt,
         EventCounts stats,
         Feed feed) {
-    /** How often a witness's loader may fail while the cache's other loads succeed. */
+    /** A counterexample is dropped once its loader has failed this often while the cache's other loads succeeded. */
     private static final int MAX_OWN_FAILURES = 5;
 
-    /** Never fails. True if the rejection is proved wrong, by when the cache is doubted. */
+    /** Gives true if the rejection is proved wrong, and the cache is in doubt by then. It never fails. */
     public CompletableFuture<Boolean> run(Key key, LoadTask load) {
         return askFilter(key).handle((verdict, failure) -> {
             if (verdict instanceof Gate.Absent absent && absent.denied()) {
@@ -56,7 +56,7 @@ public record RejectionCheck(
         }
     }
 
-    /** The filter's tables may lack this row, and then no change to them would evict its value. */
+    /** Invalidates the key. The filter's tables may lack its row, and then no change to them would evict its value. */
     private void forgetValue(Key key) {
         entries.invalidate(key);
     }
@@ -101,7 +101,7 @@ public record RejectionCheck(
                     .exceptionally(this::survives);
         }
 
-        /** A call's own loader may stop working once its request is over. If others work, the next proof must do. */
+        /** False once this loader keeps failing while others work, as a call's own may when its request is over. */
         @SuppressWarnings("NonAtomicVolatileUpdate")
         private boolean survives(Throwable failure) {
             long succeeded = stats.count(Event.LOAD) - stats.count(Event.LOAD_FAILURE);

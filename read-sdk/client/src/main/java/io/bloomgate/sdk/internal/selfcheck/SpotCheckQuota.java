@@ -4,8 +4,8 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The spot checks that one cache has left to make in this process. It begins with a few, so that a mistake in the
- * set-up shows at once, and rejects nothing while those are under way.
+ * The spot checks that one cache has left in this process. It begins with a few, so that a mistake in the set-up shows
+ * at once. The cache's rejections wait while those first ones are under way.
  */
 public final class SpotCheckQuota {
     static final int FIRST_LOADS = 8;
@@ -31,7 +31,7 @@ public final class SpotCheckQuota {
         loadsLeft = Math.max(1, loadsLeft);
     }
 
-    /** @param call ends when the load has shown what it can, or has been waited for long enough */
+    /** Uses up a spot check if there is one. {@code call} ends when that check has ended or timed out. */
     synchronized boolean takeLoad(CompletableFuture<?> call) {
         if (loadsLeft == 0) {
             return false;
@@ -44,7 +44,7 @@ public final class SpotCheckQuota {
         return true;
     }
 
-    /** Completes when those of the first loads that have begun have ended. */
+    /** Completes when all first spot checks that have begun have ended. */
     public CompletableFuture<?> firstLoads() {
         return firstLoads;
     }

@@ -18,7 +18,7 @@ public final class SpotCheckScheduler {
     private final Timers timers;
     private final boolean enabled;
 
-    /** The caches that have used their last one, the longest ago first. */
+    /** The caches that have no spot check left, the one that has waited longest first. */
     @GuardedBy("this")
     private final Set<SpotCheckQuota> waiting = new LinkedHashSet<>();
 
@@ -30,7 +30,7 @@ public final class SpotCheckScheduler {
         this.nextDue = timers.nanos() + INTERVAL_NANOS;
     }
 
-    /** Whether {@link #take} might succeed now. */
+    /** True if {@link #take} might succeed now. */
     public boolean isDue(SpotCheckQuota cache, long now) {
         return enabled && (now - nextDue >= 0 || cache.hasLoadLeft());
     }
@@ -51,7 +51,7 @@ public final class SpotCheckScheduler {
         }
     }
 
-    /** Seconds in which no cache was waiting are not saved up. */
+    /** Gives a waiting cache one spot check for each second that has passed. Unused seconds are not saved up. */
     @GuardedBy("this")
     private void handOut(long now) {
         long due = nextDue;

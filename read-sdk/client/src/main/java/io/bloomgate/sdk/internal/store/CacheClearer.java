@@ -15,11 +15,11 @@ import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Drops all of one cache's entries, and voids the loads that are under way. */
+/** Drops all of one cache's entries and leases. On a filter it starts a new era; with none it deletes the keys. */
 public record CacheClearer(
         Backend redis, CacheSettings settings, @Nullable Feed feed, LongSupplier ids) {
 
-    /** Notes an invalidation in a cache with no filter, for longer than any snapshot's load may be stored. */
+    /** Records the time of an invalidation in a cache with no filter, so that older transactions store nothing. */
     static ScriptCall note(CacheSettings settings, int partition) {
         return new ScriptCall(Script.OUTDATE)
                 .key(Layout.plainState(settings.keyPrefix(), settings.name(), partition))
@@ -33,7 +33,7 @@ public record CacheClearer(
                     .thenCompose(noted ->
                             redis.deleteMatching(Layout.plainRowsPattern(settings.keyPrefix(), settings.name())));
         }
-        // Partition 0 comes last and tells the near caches, which could otherwise be filled again from another.
+        // Partition 0 comes last and tells the near caches, which could otherwise refill from one not yet cleared.
         Message forget = new Message.Forget();
         return inPartitions(1, partition -> newEra(filter, partition))
                 .thenCompose(

@@ -17,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A cache's idea of its filter's key encoding. Every script checks it, and names the right one when it is wrong. */
+/** Tracks the key encoding of a cache's filter. Each script checks it, and replies with the right one if it differs. */
 final class EncodingTracker {
     private final RedisPort redis;
     private final CacheSettings settings;
@@ -39,7 +39,7 @@ final class EncodingTracker {
         return current;
     }
 
-    /** All calls that were told the same id share one fetch of its weights. */
+    /** Switches to this encoding. All calls that were told the same id share one fetch of its collation weights. */
     CompletableFuture<Void> learn(String id) {
         CompletableFuture<KeyEncoding> named = new CompletableFuture<>();
         KeyEncoding parsed = KeyEncoding.named(id);

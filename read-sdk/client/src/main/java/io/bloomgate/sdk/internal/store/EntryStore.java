@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One cache's entries in Redis, read together with its filter's bits. */
+/** Reads, puts and invalidates one cache's entries in Redis. A read tests the filter's bits in the same script. */
 public final class EntryStore {
-    /** While a column changes, partitions may name different encodings, and send a call back and forth. */
+    /** How often a call may switch its key encoding. While a column changes, partitions may name different ones. */
     public static final int MAX_REKEYS = 3;
 
     static final int MAX_VALUE_BYTES = 16 << 20;
@@ -52,7 +52,7 @@ public final class EntryStore {
     private final EncodingTracker encoding;
     private final CacheSettings settings;
     private final @Nullable Layout filter;
-    // Partitions switch to a new shape one by one. One that has not been read yet is taken to be like the last.
+    // Partitions switch to a new shape one by one. One that has not been read yet is assumed to have the last seen.
     private final AtomicReferenceArray<@Nullable Shape> shapes = new AtomicReferenceArray<>(Layout.PARTITIONS);
     private volatile @Nullable Shape lastLearned;
 
@@ -66,7 +66,7 @@ public final class EntryStore {
         this.encoding = new EncodingTracker(redis, settings);
     }
 
-    /** Under the key encoding as it is known now. */
+    /** Hashes the key with the key encoding as it is known now. */
     public Slot slot(Key key) {
         KeyEncoding known = encoding.current();
         KeyHash hash = known.hash(known.columnValue(settings.keyForms(), key.value()));
@@ -79,7 +79,7 @@ public final class EntryStore {
                 : filter.row(slot.hash());
     }
 
-    /** The cache's name and the key's exact spelling, so that no two keys share a value. */
+    /** The entry's name within its row: the cache's name and the key's exact spelling, so that no two keys share it. */
     byte[] field(Slot slot) {
         return (Slot.fieldPrefix(settings.name())
                         + settings.valueForm()
@@ -91,7 +91,7 @@ public final class EntryStore {
         return encoding.current().columnValue(settings.keyForms(), key.value());
     }
 
-    /** One round trip, and more when the filter's shape or key encoding is new to this process. */
+    /** Takes one round trip, and more if the filter's shape or key encoding is new to this process. */
     public CompletableFuture<KeyState> read(Slot slot, String skipLabel) {
         int partition = slot.hash().partition();
         ScriptCall call = onSlotAndState(Script.READ, slot).arg(slot.encoding()).arg(skipLabel);
@@ -155,14 +155,14 @@ public final class EntryStore {
         return Stamp.parse(reply.text(at), reply.text(at + 1));
     }
 
-    /** @param askedAt when the script was sent */
+    /** Parses the {@code value} reply of a script that was sent at {@code askedAt}. */
     public static KeyState.Hit hit(Reply reply, long askedAt) {
         ValueLabel label = new ValueLabel(reply.text(1));
         Value value = label.value(reply.bytes(2), label.due() - Long.parseLong(reply.text(3)), askedAt);
         return new KeyState.Hit(value, stamp(reply, 4), true, moment(reply, 4));
     }
 
-    /** Gives the value that kept this one out, if there is one. */
+    /** Stores a value in a cache with no filter. If an existing value keeps it out, gives that one. */
     public CompletableFuture<Optional<Value>> put(Slot slot, Value value, boolean onlyIfAbsent) {
         checkState(filter == null, "Cache '%s' has a filter, so only its loader can fill it.", settings.name());
         int length = value.bytes().length;
@@ -172,7 +172,7 @@ public final class EntryStore {
                 .arg(value.bytes())
                 .arg(onlyIfAbsent);
         long askedAt = timers.nanos();
-        // The two go out together. A load that comes between them finds the value, and takes no lease.
+        // The two commands go out together. A load that comes between them has its lease voided by the put.
         return noteInvalidation(slot)
                 .thenCombine(
                         redis.run(call),
@@ -181,9 +181,7 @@ public final class EntryStore {
                                 : Optional.empty());
     }
 
-    /**
-     * A snapshot's load takes its lease and then reads the note, so the note must be there before a lease is voided.
-     */
+    /** A load in a transaction reads this record after taking its lease, so it must be written before any is voided. */
     private CompletableFuture<?> noteInvalidation(Slot slot) {
         return filter == null
                 ? redis.run(CacheClearer.note(settings, slot.hash().partition()))

@@ -17,12 +17,12 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads entries with a plain {@code HMGET}, which costs Redis a fraction of a script. It finds hits and misses only:
- * all else, and so every "absent", is left to the script.
+ * Reads entries with a plain {@code HMGET}, which costs Redis a fraction of a script. It finds only hits and misses,
+ * and leaves all else to the script, including every "absent".
  *
- * <p>A value is valid only if it was stored in its partition's current era, and has not expired by Redis's clock. A
- * plain read shows neither, so both are taken from a script of the last second. Whatever begins a new era also makes
- * the feed drop the partition's near cache, and after such a drop the next read is a script again.
+ * <p>A value is valid only if it was stored in its partition's current era, and has not expired by Redis's clock.
+ * {@code HMGET} shows neither, so both are taken from a script that ran within the last second. Whatever begins a new
+ * era also makes the feed drop the partition's near cache, and after such a drop the next read is a script again.
  */
 public final class ScriptlessReader {
     private static final long LIFE_NANOS = Duration.ofSeconds(1).toNanos();

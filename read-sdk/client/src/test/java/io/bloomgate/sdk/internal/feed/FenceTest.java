@@ -22,7 +22,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-/** How long a reader waits for a fence. */
 class FenceTest implements RedisPort {
     private static final long EPOCH = 7L << 32;
     private static final List<Stamp> STAMPS = Collections.nCopies(Layout.PARTITIONS, new Stamp(EPOCH, 1));

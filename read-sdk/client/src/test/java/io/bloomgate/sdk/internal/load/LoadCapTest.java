@@ -47,7 +47,7 @@ class LoadCapTest {
     }
 
     @Test
-    void aLentTurnStartsAtOnceAndFreesNoPlace() {
+    void aBypassingPermitStartsAtOnceAndFreesNoPlace() {
         LoadCap cap = new LoadCap(1, 0, timers);
         LoadCap.Permit outer = request(cap, "outer", false);
         request(cap, "other", false);
@@ -62,7 +62,7 @@ class LoadCapTest {
     }
 
     @Test
-    void aLentTurnThatOutlastsItsLenderKeepsAPlace() {
+    void aBypassingPermitThatOutlastsTheOuterLoadKeepsAPlace() {
         LoadCap cap = new LoadCap(1, 0, timers);
         LoadCap.Permit outer = request(cap, "outer", false);
         request(cap, "other", false);
@@ -76,7 +76,7 @@ class LoadCapTest {
     }
 
     @Test
-    void onlyATurnThatStillWaitsCanBeWithdrawn() {
+    void onlyAPermitThatStillWaitsCanBeWithdrawn() {
         LoadCap cap = new LoadCap(1, 0, timers);
         LoadCap.Permit running = request(cap, "a", false);
         LoadCap.Permit waiting = request(cap, "b", false);
@@ -89,7 +89,7 @@ class LoadCapTest {
     }
 
     @Test
-    void theLineIsBounded() {
+    void theQueueIsBounded() {
         LoadCap cap = new LoadCap(1, 0, timers);
         IntStream.rangeClosed(0, LoadCap.MAX_WAITING).forEach(nth -> request(cap, "a", false));
 
@@ -97,7 +97,7 @@ class LoadCapTest {
     }
 
     @Test
-    void deniedKeysCannotFillTheLine() {
+    void deniedKeysCannotFillTheQueue() {
         LoadCap cap = new LoadCap(1, 0, timers);
         IntStream.rangeClosed(0, LoadCap.MAX_WAITING)
                 .forEach(nth -> cap.permit(() -> {}).request(LoadCap.Kind.DENIED));

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What a call may take from a flight that was under way before it began. */
+/** What a call may take from a load that was under way before it began. */
 class SharedLoadTest {
     private static final long ID = 42;
 

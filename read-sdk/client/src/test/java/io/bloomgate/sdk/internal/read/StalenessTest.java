@@ -41,7 +41,7 @@ class StalenessTest {
     }
 
     @Test
-    void whileADaemonVouchesAValueIsNotLoadedAgainAndNoHitWaits() {
+    void whileADaemonAnswersAValueIsNotLoadedAgainAndNoHitWaits() {
         for (int second = 0; second < 60; second++) {
             assertThat(reader.get(cache, ID, loading("new"))).isCompletedWithValue(Optional.of("old"));
             reader.timers.pass(Duration.ofSeconds(1));

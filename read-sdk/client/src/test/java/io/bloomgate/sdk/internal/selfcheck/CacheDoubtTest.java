@@ -205,7 +205,7 @@ class CacheDoubtTest {
 
         assertThat(reader.core.doubtedCaches()).isEmpty();
         assertThat(lastObjection().stands()).isFalse();
-        assertThat(loadsOfAFlood(pages)).as("a new trial").isEqualTo(SpotCheckQuota.FIRST_LOADS);
+        assertThat(loadsOfAFlood(pages)).as("the first spot checks, again").isEqualTo(SpotCheckQuota.FIRST_LOADS);
     }
 
     private Message.Objection lastObjection() {
