@@ -95,9 +95,4 @@ public final class DatabaseUrl {
         options.initializeProperties(host.exposeAsProperties());
         return options;
     }
-
-    /** A driver option of the URL, or the fallback. */
-    public String option(String name, String fallback) {
-        return host.getHostProperties().getOrDefault(name, fallback);
-    }
 }

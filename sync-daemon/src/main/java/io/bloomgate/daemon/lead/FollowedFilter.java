@@ -46,7 +46,7 @@ public final class FollowedFilter {
     /** A server is asked each second what is visible, so one that is silent for this long has trouble. */
     private static final long LONGEST_SILENCE = ChangeClock.micros(Duration.ofSeconds(2));
 
-    /** What a daemon does besides, while it leads. */
+    /** The work that only a leader does when the filter changes. A standby has {@link #NONE}. */
     interface Leader {
         Leader NONE = new Leader() {};
 
@@ -63,7 +63,10 @@ public final class FollowedFilter {
         default void settle(Horizon horizon) {}
     }
 
-    /** Where a stream left off. Other bits come with another checkpoint, which may lie beyond DDL. */
+    /**
+     * The inspection and the generation with which a stream ended. The inspection may be reused only with that
+     * generation, since another has its own checkpoint, which may lie beyond DDL.
+     */
     private record LeftOff(InspectionResult tables, Generation bits) {}
 
     private final FilterSpec spec;
@@ -106,7 +109,7 @@ public final class FollowedFilter {
         leader = next;
     }
 
-    /** Empty while the streams do not cover the tables. */
+    /** The filter's tables on every server, for a scan. Empty while any server's stream lacks a current inspection. */
     Optional<Shards> shards() {
         return Optional.of(known()).filter(shards -> shards.all().size() == servers.size() && shards.tables() > 0);
     }
@@ -116,7 +119,7 @@ public final class FollowedFilter {
                 servers.stream().flatMap(server -> server.shard().stream()).toList());
     }
 
-    /** Until the next streams have inspected them, which keeps a scan from beginning before those have started. */
+    /** Keeps any scan from beginning until the next streams have fixed their start and inspected the tables. */
     void forgetInspections() {
         servers.forEach(OnServer::forgetInspection);
     }
@@ -129,7 +132,10 @@ public final class FollowedFilter {
                 .findFirst();
     }
 
-    /** While one server is silent nothing settles, and readers must notice that by the silence. */
+    /**
+     * Tells readers what is visible on all servers. While one server does not answer, nothing is sent, which is how
+     * readers notice.
+     */
     private synchronized void settle() {
         List<Horizon> each = servers.stream().map(server -> server.horizon).toList();
         Horizon all = Horizon.ofAll(each);
@@ -150,10 +156,16 @@ public final class FollowedFilter {
         private final FilterState.Source source;
         private final Set<TableName> seenTables = ConcurrentHashMap.newKeySet();
 
-        /** Null while the stream does not cover the tables. */
+        /**
+         * The inspection that fits the stream's position. Null after DDL until the next one, and while the tables are
+         * refused.
+         */
         private volatile @Nullable InspectionResult inspected;
 
-        /** The last inspection whose keys compare like the other servers', also before the stream has taken it. */
+        /**
+         * The latest inspection, even if the stream has not adopted it yet. It is kept to check that all servers
+         * compare keys alike, and is null if that check failed.
+         */
         private volatile @Nullable FilterSchema lastFound;
 
         private volatile @Nullable String refusal;
@@ -277,7 +289,10 @@ public final class FollowedFilter {
         }
     }
 
-    /** What one binlog connection brings. */
+    /**
+     * Applies one binlog connection's changes to the filter. Once that session has ended, its input is closed and they
+     * have no effect.
+     */
     private final class StreamedChanges implements ChangeListener {
         private final OnServer server;
         private final FilterState.Input input;
@@ -285,11 +300,6 @@ public final class FollowedFilter {
         StreamedChanges(OnServer server, FilterState.Input input) {
             this.server = server;
             this.input = input;
-        }
-
-        @Override
-        public boolean isLive() {
-            return input.isLive();
         }
 
         @Override

@@ -32,7 +32,7 @@ public final class Following implements AutoCloseable {
                 databases,
                 server -> filters.stream().map(filter -> filter.on(server)).toList(),
                 settings,
-                DebeziumStream::new);
+                DebeziumStream::open);
     }
 
     public List<FollowedFilter> filters() {

@@ -299,7 +299,7 @@ public final class LedFilter implements Rebuildable {
         return shared.captures().catchUp();
     }
 
-    /** Hears from the stream's thread. */
+    /** Is called by the thread that applies the stream's changes. */
     private final class Leading implements FollowedFilter.Leader {
         @Override
         public void inspected() {

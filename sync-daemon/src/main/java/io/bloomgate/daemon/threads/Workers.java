@@ -64,6 +64,8 @@ public final class Workers {
     private void run(Task task) {
         try {
             if (enter()) {
+                // A pooled thread has the class loader of whichever thread made it, and Debezium loads classes by name.
+                Thread.currentThread().setContextClassLoader(Workers.class.getClassLoader());
                 task.run();
             }
         } catch (InterruptedException stopped) {

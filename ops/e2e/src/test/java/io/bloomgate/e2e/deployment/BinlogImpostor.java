@@ -25,21 +25,19 @@ import org.jspecify.annotations.Nullable;
  * asking for the password. It lets the others through, so only a check by that client can notice.
  */
 final class BinlogImpostor implements AutoCloseable {
-    /** In a client's first packet. Both JDBC drivers state a limit there, and the binlog client writes 0. */
+    /** In a client's first packet. The JDBC driver states a limit there, and the binlog client writes 0. */
     private static final int MAX_PACKET_SIZE_AT = HEADER_BYTES + 4;
 
     /** Those that log in to MariaDB. */
     enum Client {
         BINLOG,
-        OWN_JDBC,
-        DEBEZIUMS_JDBC;
+        JDBC;
 
         boolean hasSent(byte[] firstPacket) {
             String text = new String(firstPacket, ISO_8859_1);
             return switch (this) {
                 case BINLOG -> ByteBuffer.wrap(firstPacket).getInt(MAX_PACKET_SIZE_AT) == 0;
-                case OWN_JDBC -> text.contains("MySQL Connector/J");
-                case DEBEZIUMS_JDBC -> text.contains("MariaDB Connector/J");
+                case JDBC -> text.contains("MySQL Connector/J");
             };
         }
     }

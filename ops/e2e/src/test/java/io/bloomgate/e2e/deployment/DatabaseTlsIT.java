@@ -46,8 +46,8 @@ class DatabaseTlsIT {
             return Stream.of(
                     arguments(Client.BINLOG, new String[] {CLEAR}, "in clear (mysql_clear_password)"),
                     arguments(Client.BINLOG, WHOLE_SHA2, "allowPublicKeyRetrieval=true"),
-                    arguments(Client.OWN_JDBC, new String[] {CLEAR}, "in clear (mysql_clear_password)"),
-                    arguments(Client.DEBEZIUMS_JDBC, new String[] {DIALOG}, "logs in by dialog"));
+                    arguments(Client.JDBC, new String[] {CLEAR}, "in clear (mysql_clear_password)"),
+                    arguments(Client.JDBC, new String[] {DIALOG}, "logs in by dialog"));
         }
 
         @ParameterizedTest(name = "{0}: {2}")

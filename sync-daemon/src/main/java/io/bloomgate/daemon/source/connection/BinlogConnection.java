@@ -4,17 +4,22 @@ import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.dispatch.EventDispatcher;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
-import java.sql.SQLException;
 
-/** Gives a {@link EventDispatcher} the binlog's events, on a thread of its own. */
-public interface BinlogConnection extends AutoCloseable {
-    /** Returns at once. The dispatcher hears whether the connection could be made. */
-    interface Opener {
-        BinlogConnection open(
-                DatabaseUrl url, PrimaryConnection primary, BinlogPosition start, EventDispatcher dispatcher)
-                throws SQLException;
+/**
+ * What is needed to stream one server's binlog from {@code start}, until the dispatcher ends.
+ *
+ * @param primary lent to the opener: nothing else uses it until the dispatcher has started or ended
+ * @param dispatcher is given each event, and told if the connection fails
+ * @param changes where the dispatcher puts what the events mean for the filters
+ */
+public record BinlogConnection(
+        DatabaseUrl url,
+        PrimaryConnection primary,
+        BinlogPosition start,
+        EventDispatcher dispatcher,
+        ChangeQueue changes) {
+    /** Starts the threads that feed the dispatcher and apply its changes, and returns at once. */
+    public interface Opener {
+        void open(BinlogConnection connection);
     }
-
-    @Override
-    void close();
 }

@@ -42,13 +42,13 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Follows one server's binlog through one {@link StreamSession} after another, whether the daemon leads or not. Each
- * starts at the earliest of the filters' checkpoints. A filter whose checkpoint the binlog does not go on from loses
- * its trust, and follows it from its end.
+ * starts at the earliest of the filters' checkpoints. If the binlog cannot be replayed from a filter's checkpoint, that
+ * filter loses its trust, and follows the binlog from its end.
  */
 public final class ServerStream {
-    /** How the daemon stands with the database. */
+    /** The state of the daemon's connection to the server. */
     public enum Contact {
-        /** Or catching up. */
+        /** The stream is connecting, or has yet to catch up with the binlog's end. */
         CONNECTING,
         STREAMING,
         CUT_OFF
@@ -67,12 +67,12 @@ public final class ServerStream {
     private final Pace pace = new Pace();
     private final BinlogConnection.Opener opener;
 
-    // Only the thread that follows uses these three, and the one that has paused it.
+    // These three belong to the thread that runs follow(), or while that is paused, to the thread that paused it.
     private boolean gapReported;
     private int fruitlessSessions;
     private boolean wasCutShort;
 
-    /** Written under this object's lock. It begins paused. */
+    /** Written under this object's lock. No session opens before the first {@link #resume}. */
     private volatile boolean paused = true;
 
     @GuardedBy("this")
@@ -97,12 +97,12 @@ public final class ServerStream {
         this.clock = clock;
     }
 
-    /** Of the requests for the server's status. */
+    /** Limits how often the server is asked for its status. */
     Pace pace() {
         return pace;
     }
 
-    /** Each listed replica. */
+    /** How far each replica that the settings list has got. */
     List<ReplicaVisibility.Standing> replicas() {
         StreamSession current = session;
         return current != null
@@ -172,7 +172,7 @@ public final class ServerStream {
         notifyAll();
     }
 
-    /** While it is paused: the binlog files that the server has now, if it can be asked. */
+    /** The binlog files that the server has now, or empty if it cannot be asked. Call this only while paused. */
     Optional<BinlogFiles> binlogs() {
         try (PrimaryConnection primary = database.connect()) {
             return Optional.of(checkCheckpoints(primary));
@@ -243,20 +243,23 @@ public final class ServerStream {
                 .flatMap(subscriber -> subscriber.checkpoint().stream())
                 .min(Comparator.comparing(Checkpoint::position))
                 .orElse(end);
+        ChangeQueue changes = new ChangeQueue();
         EventDispatcher dispatcher = new EventDispatcher(
                 primary.server(),
                 database.isOnlyServer(),
                 start,
                 end.position(),
                 new PrimaryVisibility(clock, settleWindow),
-                unrelated);
+                unrelated,
+                changes);
+        dispatcher.ended().whenComplete((cutShort, failure) -> changes.close());
         Map<Subscription, Subscriber> subscriptions = new LinkedHashMap<>();
         for (Subscriber subscriber : subscribers) {
             subscriptions.put(subscription(subscriber, dispatcher, primary, end), subscriber);
         }
         StreamSession opening = new StreamSession(database, primary, dispatcher, subscriptions, pace);
-        BinlogConnection binlog = opener.open(database.url(), primary, start.position(), dispatcher);
         try (opening) {
+            opener.open(new BinlogConnection(database.url(), primary, start.position(), dispatcher, changes));
             opening.awaitStart();
             session = opening;
             if (problem != null) {
@@ -270,7 +273,6 @@ public final class ServerStream {
             session = null;
             opening.end();
             subscribers.forEach(Subscriber::unsubscribe);
-            binlog.close();
             wasCutShort = paused;
             if (dispatcher.started().isDone()) {
                 fruitlessSessions = dispatcher.gotAnywhere() || wasCutShort ? 0 : fruitlessSessions + 1;
@@ -287,7 +289,8 @@ public final class ServerStream {
                 subscriber.spec(), changes, subscriber.checkpoint().orElse(end));
         SchemaTracker schemaTracker = subscription.schemaTracker();
         try {
-            // After a failure the tables may have changed unlogged. A takeover must be quick.
+            // A takeover must be quick, so it reuses the last inspection. After a failure that would be unsafe,
+            // since the tables may have changed without a trace in the binlog.
             schemaTracker.adopt(
                     wasCutShort && last.isPresent() ? last.get() : InspectionResult.of(subscriber, primary));
         } catch (TableLockedException locked) {

@@ -15,7 +15,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
 /**
- * Tries the stream's own way in. The binlog client knows fewer login methods than JDBC, and a proxy may not pass it.
+ * Tests that the binlog client can log in and get the binlog. A JDBC login does not show that: the client knows fewer
+ * login methods, and a proxy may not let it through.
  */
 public final class BinlogLogin {
     private static final long TIMEOUT_MILLIS = 10_000;
@@ -55,7 +56,7 @@ public final class BinlogLogin {
         client.registerEventListener(event -> {
             firstEvent.complete(null);
             try {
-                // On the client's thread, or it might go on to read a row too large for the heap.
+                // Disconnects on the client's own thread, before it can read a row that is too large for the heap.
                 client.disconnect();
             } catch (IOException closedAnyway) {
                 // The login has worked.

@@ -17,9 +17,7 @@ import java.net.URL;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
@@ -30,33 +28,25 @@ import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds Debezium's connections to the TLS options of the JDBC URL.
+ * Makes the binlog client follow the TLS options of the JDBC URL, and guards its password where there is no TLS.
  *
- * <p>The binlog client gets its TLS sockets from here. Left alone, it would compare the certificate with whatever name
- * reverse DNS gives to an address, and would ignore a certificate's IP addresses.
+ * <p>The client gets its sockets from here. Left alone, it would compare the certificate with whatever name reverse DNS
+ * gives to an address, and would ignore a certificate's IP addresses.
  */
 final class BinlogTls {
     private static final String TRUST_STORE = "trustCertificateKeyStore";
     private static final String KEY_STORE = "clientCertificateKeyStore";
     private static final String VERSIONS = "tlsVersions";
     private static final String CIPHERS = "tlsCiphersuites";
-    /** MariaDB's driver knows these by the same names. */
-    private static final List<String> SHARED_OPTIONS = List.of(
-            TRUST_STORE + "Url",
-            TRUST_STORE + "Password",
-            TRUST_STORE + "Type",
-            KEY_STORE + "Url",
-            KEY_STORE + "Password",
-            KEY_STORE + "Type",
-            "fallbackToSystemTrustStore",
-            "fallbackToSystemKeyStore");
 
     private final DatabaseUrl url;
     private final PropertySet options;
     private final SslMode mode;
     private final boolean mayFetchPublicKey;
 
-    /** @param encrypted whether JDBC got TLS, which makes a binlog connection without it a downgrade */
+    /**
+     * @param encrypted whether the daemon's JDBC connection has TLS. Under PREFERRED, the client must then have it too.
+     */
     BinlogTls(DatabaseUrl url, boolean encrypted) {
         this.url = url;
         options = url.options();
@@ -66,47 +56,19 @@ final class BinlogTls {
                 options.getBooleanProperty(PropertyKey.allowPublicKeyRetrieval).getValue();
     }
 
-    /** For the JDBC connections that Debezium opens itself. */
-    Map<String, String> engineSettings(boolean mariaDb) {
-        Map<String, String> settings = new HashMap<>();
-        // Not as it was written, since MariaDB's driver knows neither yes nor no.
-        settings.put("driver.allowPublicKeyRetrieval", String.valueOf(mayFetchPublicKey));
-        settings.put(
-                "database.ssl.mode",
-                switch (mode) {
-                    case DISABLED -> mariaDb ? "disable" : "disabled";
-                    case PREFERRED, REQUIRED -> mariaDb ? "trust" : "required";
-                    case VERIFY_CA -> mariaDb ? "verify-ca" : "verify_ca";
-                    case VERIFY_IDENTITY -> mariaDb ? "verify-full" : "verify_identity";
-                });
-        if (mode != SslMode.DISABLED) {
-            SHARED_OPTIONS.forEach(name -> settings.put("driver." + name, url.option(name, "")));
-            // MySQL's driver takes a bare space in a file's URL, but MariaDB's does not.
-            settings.replaceAll((key, value) -> key.endsWith("Url") ? value.replace(" ", "%20") : value);
-            settings.put("driver." + (mariaDb ? "enabledSslProtocols" : VERSIONS), option(VERSIONS));
-            settings.put("driver." + (mariaDb ? "enabledSslCipherSuites" : CIPHERS), option(CIPHERS));
-            settings.values().removeIf(String::isEmpty);
-        } else if (mariaDb) {
-            // MariaDB's driver would answer the dialog plugin with the password, in clear.
-            settings.put("driver.restrictedAuth", String.join(",", PlainLoginGuard.SAFE_METHODS));
-        }
-        return settings;
-    }
-
-    /** Debezium sets the client's TLS just before it connects, so this steps in later, when it asks for a socket. */
+    /** Call this before the client connects. It replaces any TLS settings that the client has. */
     void govern(BinaryLogClient client, Duration readTimeout) {
+        // The sockets from secure() verify the certificate, so the client is asked only to insist on TLS.
+        client.setSSLMode(mode == SslMode.DISABLED ? SSLMode.DISABLED : SSLMode.REQUIRED);
+        client.setSslSocketFactory(this::secure);
         client.setSocketFactory(() -> {
-            if (mode != SslMode.DISABLED) {
-                client.setSSLMode(SSLMode.REQUIRED);
-                client.setSslSocketFactory(this::secure);
-            }
             Socket socket = mode == SslMode.DISABLED ? guardedSocket() : new Socket();
             socket.setSoTimeout((int) readTimeout.toMillis());
             return socket;
         });
     }
 
-    /** The client asks a socket for its input once. */
+    /** A socket without TLS. One guard sees all its input, since the client asks for the stream only once. */
     private Socket guardedSocket() {
         return new Socket() {
             @Override
@@ -157,7 +119,7 @@ final class BinlogTls {
         return factory.getKeyManagers();
     }
 
-    /** Null if the URL names none. For a trust store, that stands for the JVM's. */
+    /** Null if the URL names no such store. A null trust store stands for the JVM's default one. */
     private @Nullable KeyStore store(String name) throws GeneralSecurityException, IOException {
         if (option(name + "Url").isEmpty()) {
             return null;

@@ -12,13 +12,13 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * What a server sends to the binlog client without TLS. That client gives its password to whoever asks: in clear, or
- * under a public key that the asker provides. It has no setting against either. So each packet of the login is checked
- * here before the client sees it, by the JDBC driver's rules.
+ * Filters what a server sends to the binlog client on a connection without TLS. That client gives its password to
+ * whoever asks: in clear, or under a public key that the asker provides. It has no setting against either. So each
+ * packet of the login is checked here before the client sees it, by the JDBC driver's rules.
  */
 final class PlainLoginGuard extends InputStream {
     /** The login methods that prove the password and do not send it. */
-    static final List<String> SAFE_METHODS = List.of("mysql_native_password", "caching_sha2_password");
+    private static final List<String> SAFE_METHODS = List.of("mysql_native_password", "caching_sha2_password");
 
     private static final int HEADER_BYTES = 4;
     private static final byte OK = 0;
@@ -72,7 +72,7 @@ final class PlainLoginGuard extends InputStream {
         return checked.available() > 0 ? checked : wire;
     }
 
-    /** The messages are the drivers' own, so that each cause is explained in one place. */
+    /** The messages match those of the client and the JDBC driver, which {@code PermanentErrors} explains. */
     private void check(byte[] packet) throws IOException {
         byte kind = packet.length == 0 ? ERROR : packet[0];
         if (kind == OK) {

@@ -5,30 +5,36 @@ import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.format.KeyHash;
 import org.jspecify.annotations.Nullable;
 
-/** What one binlog connection tells a filter. Each call returns before any fence passes the event that caused it. */
+/**
+ * What one server's stream tells a filter. It names no kind of database and no event, only keys, trust and positions.
+ *
+ * <p>The calls come one at a time and in the binlog's order, and each returns before any fence passes the event that
+ * caused it. Only {@link #evicts} and {@link #tableSeen} may come from any thread, at any time.
+ */
 public interface ChangeListener {
-    /** False until the stream has come to the filter's checkpoint. What it brings before that is no news. */
-    boolean isLive();
-
     /** Whether this daemon evicts entries, as only a leader does. */
     boolean evicts();
 
     /** A row with this key was written or deleted. May block while Redis catches up. */
     void touched(KeyHash key, boolean mayBeNew) throws InterruptedException;
 
-    /** A row has gained this key, as the table stores it; null if it is one of several. It is touched next. */
+    /**
+     * A row has gained a key, for which {@link #touched} is called next.
+     *
+     * @param stored the key as the table stores it; null if DDL has left it unclear which cell holds the key
+     */
     void inserted(TableName table, byte @Nullable [] stored);
 
-    /** Every change up to here has been told of, and a later stream could resume here. */
+    /** The filter has been given every change up to this checkpoint, and a later stream could resume there. */
     void reached(Checkpoint checkpoint);
 
     /** Rows were changed or deleted, and which is not known. None gained a key. */
     void rowsChanged(String reason);
 
-    /** Keys may have been added that the stream cannot name. */
+    /** Rows may have gained keys that the stream cannot name, so the filter's bits cannot be trusted. */
     void missed(String reason);
 
-    /** The server was shut down cleanly here, and started again. */
+    /** The server was shut down cleanly at this place in the binlog, and started again. */
     void restarted();
 
     /** The same as {@link #missed}, and no scan may begin until the tables have been {@link #inspected}. */
@@ -42,9 +48,9 @@ public interface ChangeListener {
 
     void certain();
 
-    /** The tables are like this from here on. */
+    /** This inspection describes the filter's tables from this place in the binlog on. */
     void inspected(InspectionResult tables);
 
-    /** The binlog names a table that belongs to the filter but was not inspected. */
+    /** The binlog names a table that the filter's settings match. The next inspection must look for it. */
     void tableSeen(TableName table);
 }

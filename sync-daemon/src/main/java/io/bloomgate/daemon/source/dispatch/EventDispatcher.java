@@ -32,8 +32,11 @@ import org.jspecify.annotations.Nullable;
  * the filters that it can reach; only then does the position that fences wait for move.
  *
  * <p>{@link #onEvent} runs on the binlog client's thread, and never asks the database. Other threads take its
- * questions, and bring each {@link #answer} back between two events. This object's lock guards all
- * {@link Subscription}es.
+ * questions, and bring each {@link #answer} back between two events. This object's lock guards every
+ * {@link Subscription}.
+ *
+ * <p>It changes no filter itself. What it has for the filters goes into one {@link ChangeSink}, and so does each move
+ * of the position, behind the changes that lead up to it.
  */
 public final class EventDispatcher implements BinlogReader.Sink {
     /** The rows that have lately gained a parent may take this much, and the changes that wait for look-ups as much. */
@@ -44,6 +47,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
     private final Progress progress;
     private final PrimaryVisibility visibility;
     private final CommitPositions commitPositions;
+    private final ChangeSink sink;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
@@ -74,19 +78,25 @@ public final class EventDispatcher implements BinlogReader.Sink {
     @GuardedBy("this")
     private boolean fileEndedCleanly;
 
-    /** False from a table map to the end of its rows, which need it, and from a rotation to the next file's start. */
+    /**
+     * Whether a stream could resume after the last event. It could not between a table map and the end of the rows that
+     * need it, nor between a rotation and the next file's first event.
+     */
     @GuardedBy("this")
     private boolean mayResume;
 
-    /** Null until the server has shown that it sends the binlog that was asked for. */
+    /**
+     * The last checkpoint that the events have passed. Null until the server has shown that it sends the binlog that
+     * was asked for.
+     */
     @GuardedBy("this")
     private @Nullable Checkpoint passed;
 
     private volatile boolean gotAnywhere;
 
     /**
-     * @param end of the binlog when the connection was prepared
-     * @param unrelated the tables whose statement-form writes reach no filter, by the operator's word
+     * @param end where the binlog ended when the connection was prepared
+     * @param unrelated the tables whose statement-form writes, the operator says, cannot reach a filter's tables
      */
     public EventDispatcher(
             ServerInfo server,
@@ -94,7 +104,9 @@ public final class EventDispatcher implements BinlogReader.Sink {
             Checkpoint start,
             BinlogPosition end,
             PrimaryVisibility visibility,
-            List<TablePattern> unrelated) {
+            List<TablePattern> unrelated,
+            ChangeSink sink) {
+        this.sink = sink;
         this.visibility = visibility;
         this.server = server;
         this.start = start;
@@ -105,6 +117,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
                 server,
                 isOnlyServer,
                 end,
+                // An XA commit is noted at once, not through the sink: the rows that it shows are dated from here on.
                 new XaTransactions(this::onForgottenXa, visibility::noteXaCommit),
                 new RecentRows.Budget(visibility.clock(), LINKED_ROWS_BYTES),
                 new DependentsQueue.Budget(LINKED_ROWS_BYTES));
@@ -113,13 +126,17 @@ public final class EventDispatcher implements BinlogReader.Sink {
         ended.whenComplete((restart, failure) -> progress.end());
     }
 
-    /** Before the first event. Its schemaTracker must be given an inspection next, or be told to await one. */
+    /**
+     * Adds a filter that needs the changes after {@code from}. Call this before the first event, and then give the
+     * subscription's {@link SchemaTracker} an inspection, or tell it to await one.
+     */
     public synchronized Subscription subscription(FilterSpec spec, ChangeListener changes, Checkpoint from) {
-        Subscription subscription = new Subscription(spec, changes, from, shared);
+        Subscription subscription = new Subscription(spec, new QueuedListener(changes, from, sink), from, shared);
         subscriptions.add(subscription);
         return subscription;
     }
 
+    /** How far the filters have been given every change. What waits for it must not take this object's lock. */
     public Progress progress() {
         return progress;
     }
@@ -139,13 +156,20 @@ public final class EventDispatcher implements BinlogReader.Sink {
         return ended.isDone();
     }
 
-    /** Whether the stream got past its start, or showed that there was nothing more. */
+    /** Whether the filters got past the stream's start, or a heartbeat showed that the binlog had nothing more. */
     public boolean gotAnywhere() {
         return gotAnywhere;
     }
 
+    /** Ends the session at once. */
     public void fail(Throwable cause) {
         ended.completeExceptionally(cause);
+    }
+
+    /** No more events will come. The session ends once the filters have the changes of those that did. */
+    public void onStreamFailed(Throwable cause) {
+        sink.add(() -> fail(cause));
+        sink.flush();
     }
 
     /**
@@ -186,6 +210,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
         if (!hasEnded()) {
             step.run();
             subscription.report();
+            sink.flush();
             collectQuestions(subscription);
         }
     }
@@ -212,31 +237,21 @@ public final class EventDispatcher implements BinlogReader.Sink {
     }
 
     @Override
-    public void onEvent(Event event, long nextOffset) throws IOException, InterruptedException {
-        Checkpoint reached;
-        synchronized (this) {
-            if (hasEnded()) {
-                return;
-            }
-            BinlogPosition end = new BinlogPosition(file, nextOffset);
-            if (!handle(event, end)) {
-                return;
-            }
+    public synchronized void onEvent(Event event, long nextOffset) throws IOException, InterruptedException {
+        if (hasEnded()) {
+            return;
+        }
+        BinlogPosition end = new BinlogPosition(file, nextOffset);
+        if (handle(event, end)) {
             mayResume = true;
             if (passed != null && passed.position().isBefore(end)) {
-                gotAnywhere = true;
                 pass(end);
             }
-            reached = passed;
         }
-        // After the filters, so that no fence passes a place that they have not heard of.
-        if (reached != null) {
-            progress.reach(reached);
-            started.complete(null);
-        }
+        sink.flush();
     }
 
-    /** Returns whether a stream could resume after this event. The binlog's end always follows such a one. */
+    /** Returns whether a stream could resume after this event. The binlog always ends with such an event. */
     @GuardedBy("this")
     private boolean handle(Event event, BinlogPosition end) throws IOException, InterruptedException {
         if (event instanceof RowEvent changed) {
@@ -272,7 +287,10 @@ public final class EventDispatcher implements BinlogReader.Sink {
         return passed == null ? start.position() : passed.position();
     }
 
-    /** An event within a compressed transaction has no place of its own, but lies beyond the last that was passed. */
+    /**
+     * Where an event ends. One within a compressed transaction has no offset, so it counts as just beyond the last
+     * checkpoint.
+     */
     @GuardedBy("this")
     private BinlogPosition placeOf(BinlogPosition end) {
         BinlogPosition last = lastPassed();
@@ -283,7 +301,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
     private boolean handle(Event.Mark mark, BinlogPosition end) {
         switch (mark) {
             case STOP -> fileEndedCleanly = true;
-            case HEARTBEAT -> gotAnywhere = true;
+            case HEARTBEAT -> sink.add(() -> gotAnywhere = true);
             case TRANSACTION_START -> {
                 shared.xa().beginTransaction();
                 rows.forgetTables();
@@ -343,6 +361,14 @@ public final class EventDispatcher implements BinlogReader.Sink {
             subscription.pass(checkpoint);
             collectQuestions(subscription);
         }
+        // Last, so that no fence passes a position before every filter has the changes up to it.
+        sink.add(() -> {
+            if (start.isBefore(checkpoint)) {
+                gotAnywhere = true;
+            }
+            progress.reach(checkpoint);
+            started.complete(null);
+        });
     }
 
     @GuardedBy("this")

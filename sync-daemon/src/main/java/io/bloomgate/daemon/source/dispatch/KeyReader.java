@@ -21,8 +21,9 @@ final class KeyReader implements RowEvent.Reader {
     private final boolean isInPlace;
 
     /**
-     * {@code places}: of the key's columns; or, unless those are known to be in place, each choice of cells that could
-     * be.
+     * @param places each element has one cell index for every column of the key
+     * @param isInPlace true if the columns are where the inspection found them, so that {@code places} has one element.
+     *     After DDL has moved them, it has every choice of cells that could be the key.
      */
     KeyReader(
             Subscription subscription,
@@ -41,7 +42,7 @@ final class KeyReader implements RowEvent.Reader {
         return isInPlace && !table.ignored().isEmpty();
     }
 
-    /** Marks each place that it reads. */
+    /** Sets the bit of each cell that this reads, so that the decoder keeps it even if it is large. */
     void markPlaces(BitSet read) {
         places.forEach(choice -> IntStream.of(choice).forEach(read::set));
     }

@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class RowDispatcher {
     private static final int MAX_REMEMBERED_TABLES = 100_000;
 
-    /** A table has at most this many columns, so any of them can be taken for a key of one. */
+    /**
+     * How many choices of cells are tried as the key after DDL has moved columns. That is enough for a key of one
+     * column in any InnoDB table.
+     */
     private static final int MAX_GUESSES = 1024;
 
     private final List<Subscription> subscriptions;
@@ -36,7 +39,7 @@ final class RowDispatcher {
     private final Cache<TableName, List<Subscription>> named =
             CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
 
-    /** The same for their joins. */
+    /** By table, the filters whose joins name it. */
     private final Cache<TableName, List<Subscription>> joined =
             CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
 
@@ -45,7 +48,7 @@ final class RowDispatcher {
         this.server = server;
     }
 
-    /** Each statement maps its tables anew. */
+    /** Called as a transaction begins. Each statement in it sends its table maps again. */
     void forgetTables() {
         mapped.clear();
     }
@@ -72,7 +75,10 @@ final class RowDispatcher {
         }
     }
 
-    /** A piece of a row event, which is not read. It is of one of the tables that its transaction has mapped. */
+    /**
+     * MariaDB has split a row event, and the pieces cannot be decoded. The row may be of any table that the transaction
+     * has mapped, so the filters of all those have missed it.
+     */
     void onFragment() {
         if (mapped.isEmpty()) {
             throw new BinlogGapException("A row event names no table.");
@@ -87,7 +93,10 @@ final class RowDispatcher {
         }
     }
 
-    /** The filters that must be given this table's changed rows. The others note what they need to. */
+    /**
+     * The filters that must be given this table's changed rows. Besides, {@code note} is called for each schema refresh
+     * under way, and a filter that skips rows which may concern it remembers that for an XA commit.
+     */
     private List<Subscription> subscribersOf(TableName name, Consumer<SchemaRefresh> note) {
         List<Subscription> naming = naming(name);
         List<Subscription> joining = joining(name);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Subscription {
     private final FilterSpec spec;
-    private final ChangeListener changes;
+    private final QueuedListener changes;
     private final XaTransactions xa;
     private final SchemaTracker schemaTracker;
     private final DependentsQueue dependents;
@@ -32,7 +32,7 @@ public final class Subscription {
     private boolean mayBeUncertain = true;
 
     /** {@code start}: the filter's own checkpoint. */
-    Subscription(FilterSpec spec, ChangeListener changes, Checkpoint start, Shared shared) {
+    Subscription(FilterSpec spec, QueuedListener changes, Checkpoint start, Shared shared) {
         this.spec = spec;
         this.changes = changes;
         this.xa = shared.xa();
@@ -55,7 +55,7 @@ public final class Subscription {
         return spec;
     }
 
-    public ChangeListener changes() {
+    public QueuedListener changes() {
         return changes;
     }
 

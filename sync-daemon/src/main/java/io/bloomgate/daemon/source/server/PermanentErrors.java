@@ -16,10 +16,9 @@ public final class PermanentErrors {
     private static final String CLEAR_PLUGIN = "mysql_clear_password";
     private static final String USE_TLS =
             "Give the server a certificate, and set sslMode=REQUIRED or stricter in quarkus.datasource.jdbc.url.";
-    /** In the words of the two JDBC drivers and of the binlog client. None gives an error code of its own. */
-    private static final Pattern REFUSED_PLUGIN = Pattern.compile(
-            "(?:Unable to load authentication plugin '"
-                    + "|SSL connection required for plugin \"|permit requested plugin \\('|unsupported authentication method: )(\\w+)");
+    /** In the words of the JDBC driver and of the binlog client. Neither gives an error code of its own. */
+    private static final Pattern REFUSED_PLUGIN = Pattern.compile("(?:Unable to load authentication plugin '"
+            + "|SSL connection required for plugin \"|unsupported authentication method: )(\\w+)");
 
     private final String address;
     private final String account;
@@ -48,8 +47,7 @@ public final class PermanentErrors {
         if (plugin.find()) {
             return Optional.of(plugin.group(1).equals(CLEAR_PLUGIN) ? asksInClear() : unsupported(plugin.group(1)));
         }
-        if (words.contains("Public Key Retrieval is not allowed")
-                || words.contains("RSA public key is not available")) {
+        if (words.contains("Public Key Retrieval is not allowed")) {
             return Optional.of(needsTls() + " On a network that you trust, allowPublicKeyRetrieval=true will do.");
         }
         return Optional.empty();

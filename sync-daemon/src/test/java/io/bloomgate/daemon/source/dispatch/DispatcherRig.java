@@ -49,9 +49,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A dispatcher with one filter, on {@code blog.posts}, its shards and {@code 目录_*}. It notes what the filter is told.
  */
-final class DispatcherRig implements ChangeListener {
+final class DispatcherRig implements ChangeListener, ChangeSink {
     static final ServerInfo SERVER = new ServerInfo("a", 1, false, false);
     static final BinlogPosition START = new BinlogPosition("binlog.1", 100);
+    private static final int BYTES_TO_LATE_CHECKPOINT = 10_000;
 
     final EventDispatcher dispatcher;
     final Wire wire;
@@ -61,7 +62,12 @@ final class DispatcherRig implements ChangeListener {
     final List<String> voids = new ArrayList<>();
     final List<KeyHash> added = new ArrayList<>();
     final List<KeyHash> evicted = new ArrayList<>();
-    boolean isLive = true;
+    final List<TableName> seenTables = new ArrayList<>();
+
+    /** The changes that the filter has yet to be given. They gather only while it lags. */
+    final Queue<FilterStep> waiting = new ArrayDeque<>();
+
+    boolean lags;
     boolean evicts = true;
     boolean isCertain;
     int restarts;
@@ -69,10 +75,10 @@ final class DispatcherRig implements ChangeListener {
 
     /** {@code inspectedAt}: beyond the start for a replay. */
     DispatcherRig(FilterSchema first, BinlogPosition inspectedAt) {
-        this(first, inspectedAt, List.of());
+        this(first, inspectedAt, List.of(), START);
     }
 
-    private DispatcherRig(FilterSchema first, BinlogPosition inspectedAt, List<JoinSpec> joins) {
+    private DispatcherRig(FilterSchema first, BinlogPosition inspectedAt, List<JoinSpec> joins, BinlogPosition from) {
         Checkpoint start = new Checkpoint("a", START, 0);
         dispatcher = new EventDispatcher(
                 SERVER,
@@ -80,7 +86,8 @@ final class DispatcherRig implements ChangeListener {
                 start,
                 START,
                 new PrimaryVisibility(new ChangeClock(Ticker.systemTicker()), Duration.ofSeconds(10)),
-                List.of(pattern("ops", "*")));
+                List.of(pattern("ops", "*")),
+                this);
         dispatcher.askQuestionsOf(toInspect::add, () -> {});
         wire = new Wire(dispatcher, START.offset());
         List<TablePattern> tables =
@@ -89,7 +96,7 @@ final class DispatcherRig implements ChangeListener {
                 new FilterSpec(
                         "bloomgate", "posts", tables, List.of(), List.of("id"), joins, List.of(), List.of(), true),
                 this,
-                start);
+                new Checkpoint("a", from, 0));
         subscription.schemaTracker().adopt(new InspectionResult(inspectedAt, inspectedAt, first, null));
         wire.rotate(START.file(), START.offset(), 0);
         wire.startFile();
@@ -101,16 +108,29 @@ final class DispatcherRig implements ChangeListener {
 
     /** Only the filter's settings have the join. */
     static DispatcherRig joinedTo(String table, FilterSchema first) {
+        return joinedTo(table, first, START);
+    }
+
+    /** The same, but the stream starts before the filter's checkpoint, and gets there by {@link #passCheckpoint}. */
+    static DispatcherRig beforeCheckpoint(String joinedTable, FilterSchema first) {
+        return joinedTo(joinedTable, first, new BinlogPosition(START.file(), BYTES_TO_LATE_CHECKPOINT));
+    }
+
+    void passCheckpoint() {
+        run("SAVEPOINT " + "a".repeat(BYTES_TO_LATE_CHECKPOINT));
+    }
+
+    private static DispatcherRig joinedTo(String table, FilterSchema first, BinlogPosition from) {
         JoinSpec join =
                 new JoinSpec(pattern("blog", table), List.of("post"), pattern("blog", "posts"), List.of("id"), null);
-        return new DispatcherRig(first, START, List.of(join));
+        return new DispatcherRig(first, START, List.of(join), from);
     }
 
     /** Posts whose second column, {@code parent}, is joined to the first of an author's two, {@code id}. */
     static DispatcherRig joinedToAuthors() {
         JoinSpec join = new JoinSpec(
                 pattern("blog", "authors"), List.of("id"), pattern("blog", "posts"), List.of("parent"), null);
-        return new DispatcherRig(postsWithAuthors(), START, List.of(join));
+        return new DispatcherRig(postsWithAuthors(), START, List.of(join), START);
     }
 
     static FilterSchema postsWithAuthors() {
@@ -233,8 +253,28 @@ final class DispatcherRig implements ChangeListener {
     }
 
     @Override
-    public boolean isLive() {
-        return isLive;
+    public void add(FilterStep change, int keyBytes) {
+        waiting.add(change);
+        if (!lags) {
+            applyAll();
+        }
+    }
+
+    @Override
+    public void flush() {}
+
+    void applyAll() {
+        while (!waiting.isEmpty()) {
+            applyOne();
+        }
+    }
+
+    void applyOne() {
+        try {
+            waiting.remove().run();
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     @Override
@@ -292,5 +332,7 @@ final class DispatcherRig implements ChangeListener {
     public void inspected(InspectionResult tables) {}
 
     @Override
-    public void tableSeen(TableName table) {}
+    public void tableSeen(TableName table) {
+        seenTables.add(table);
+    }
 }

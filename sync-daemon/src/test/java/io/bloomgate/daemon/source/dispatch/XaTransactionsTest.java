@@ -24,7 +24,7 @@ class XaTransactionsTest {
     private static final FilterSchema TABLES =
             inspection(List.of(cascade("posts", "authors")), table("posts", "id", "parent"));
 
-    private final DispatcherRig rig = DispatcherRig.joinedTo("likes", TABLES);
+    private DispatcherRig rig = DispatcherRig.joinedTo("likes", TABLES);
 
     @Test
     void aFilterThatFollowedThePrepareEvictsOnlyItsKeys() {
@@ -39,9 +39,9 @@ class XaTransactionsTest {
     @CsvSource({"INSERT, posts, 1", "DELETE, posts, 1", "DELETE, authors, 1", "INSERT, likes, 1", "DELETE, other, 0"})
     void aFilterWhoseCheckpointIsAfterThePrepareIsVoidedIfItWasReached(
             RowEvent.Change change, String table, int voids) {
-        rig.isLive = false;
+        rig = DispatcherRig.beforeCheckpoint("likes", TABLES);
         prepare(() -> write(change, table));
-        rig.isLive = true;
+        rig.passCheckpoint();
         commit();
 
         assertThat(rig.voids).hasSize(voids);
@@ -50,10 +50,10 @@ class XaTransactionsTest {
 
     @Test
     void soIsOneWhoseCheckpointIsAmidTheRows() {
-        rig.isLive = false;
+        rig = DispatcherRig.beforeCheckpoint("likes", TABLES);
         prepare(() -> {
             write(INSERT, "posts");
-            rig.isLive = true;
+            rig.passCheckpoint();
             write(INSERT, "other");
         });
         commit();
@@ -65,9 +65,9 @@ class XaTransactionsTest {
     void aStatementOrAnUnknownEventBeforeTheCheckpointMayHaveReachedIt() {
         for (Runnable unreadable :
                 List.<Runnable>of(() -> rig.run("UPDATE posts SET parent = 2"), () -> rig.wire.send(200, 0))) {
-            rig.isLive = false;
+            rig = DispatcherRig.beforeCheckpoint("likes", TABLES);
             prepare(unreadable);
-            rig.isLive = true;
+            rig.passCheckpoint();
             commit();
 
             assertThat(rig.voids).hasSize(1);
@@ -108,9 +108,9 @@ class XaTransactionsTest {
 
     @Test
     void aRollbackVoidsNothing() {
-        rig.isLive = false;
+        rig = DispatcherRig.beforeCheckpoint("likes", TABLES);
         prepare(() -> write(DELETE, "posts"));
-        rig.isLive = true;
+        rig.passCheckpoint();
         rig.wire.send(Wire.GTID, 0);
         rig.run("XA ROLLBACK " + XID);
 

@@ -1,0 +1,21 @@
+package io.bloomgate.daemon.source.dispatch;
+
+/**
+ * Takes the changes that an {@link EventDispatcher} has for the filters, and has them applied one by one in the order
+ * in which they were added. That may be much later, and on another thread.
+ */
+public interface ChangeSink {
+    /**
+     * Blocks while too many changes wait. The caller may hold the dispatcher's lock, so applying must never need it.
+     *
+     * @param keyBytes the size of a stored key that the change keeps in memory
+     */
+    void add(FilterStep change, int keyBytes);
+
+    default void add(FilterStep change) {
+        add(change, 0);
+    }
+
+    /** No more changes follow for now, so those that wait are due. */
+    void flush();
+}
