@@ -3,19 +3,25 @@ package io.bloomgate.e2e.binlog;
 import static io.bloomgate.e2e.binlog.Outcome.ALL_REBUILT;
 import static io.bloomgate.e2e.binlog.Outcome.NO_REBUILD;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
-import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Patient;
+import io.bloomgate.testkit.Programs;
+import io.bloomgate.testkit.Scratch;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /** Faults of the server, of its binlog and of the way to it. */
 final class ServerScenarios {
@@ -30,6 +36,10 @@ final class ServerScenarios {
                         .whenRowsChange(),
                 scenario("the status connection is killed", NO_REBUILD)
                         .when(ServerScenarios::killAllButTheStream)
+                        .whenRowsChange(),
+                scenario("the stream is killed, and its engine leaves no thread behind", NO_REBUILD)
+                        .alsoOnMySql()
+                        .when(ServerScenarios::killTheStream)
                         .whenRowsChange(),
                 scenario("the daemon starts while a table is locked", NO_REBUILD)
                         .when(ServerScenarios::startBesideALock)
@@ -109,6 +119,33 @@ final class ServerScenarios {
         context.awaitShield();
         assertThat(context.primary().queryString(daemons + "= 'Binlog Dump' ORDER BY id DESC"))
                 .isEqualTo(stream);
+    }
+
+    private static void killTheStream(ScenarioContext context) {
+        List<String> old = threadsOfDebezium(context);
+        assertThat(old).isNotEmpty();
+        context.execute("KILL "
+                + context.primary()
+                        .queryString("SELECT MAX(id) FROM information_schema.PROCESSLIST WHERE user = '" + Database.USER
+                                + "' AND command = 'Binlog Dump'"));
+        Patient.await("the old engine's threads have ended")
+                .until(() -> Collections.disjoint(old, threadsOfDebezium(context)));
+    }
+
+    /** Each with its number. Debezium leaves some of its threads with Java's default names. */
+    private static List<String> threadsOfDebezium(ScenarioContext context) {
+        String jcmd = Path.of(Programs.java()).resolveSibling("jcmd").toString();
+        try (Scratch files = Scratch.create("threads")) {
+            String dump = ChildProcess.start(
+                            List.of(jcmd, String.valueOf(context.daemon.process().pid()), "Thread.print"),
+                            files.resolve("dump"))
+                    .awaitSuccess();
+            return Pattern.compile("\"(Thread-|pool-|blc-).*\" #\\d+")
+                    .matcher(dump)
+                    .results()
+                    .map(MatchResult::group)
+                    .toList();
+        }
     }
 
     private static void startBesideALock(ScenarioContext context) {

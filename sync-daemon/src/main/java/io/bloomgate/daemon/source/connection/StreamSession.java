@@ -120,8 +120,7 @@ final class StreamSession implements AutoCloseable {
     CompletableFuture<BinlogPosition> catchUp() {
         CompletableFuture<?> sameServer = failoverGuard.coverNow();
         return ask(this::readEnd)
-                .map(end -> CompletableFuture.allOf(
-                                sameServer, dispatcher.progress().passing(end.position()))
+                .map(end -> CompletableFuture.allOf(sameServer, dispatcher.passing(end.position()))
                         .thenApply(passed -> end.position()))
                 .orElseGet(
                         () -> CompletableFuture.failedFuture(new IllegalStateException("The server cannot be asked.")));

@@ -51,6 +51,7 @@ final class BinlogSource extends MySqlStreamingChangeEventSource {
             MySqlConnectorConfig config,
             MySqlTaskContext task,
             MySqlDatabaseSchema schema,
+            MySqlStreamingChangeEventSourceMetrics metrics,
             BinaryLogClient client,
             BinlogConnection connection) {
         super(
@@ -66,8 +67,7 @@ final class BinlogSource extends MySqlStreamingChangeEventSource {
                 Clock.system(),
                 task,
                 schema,
-                new MySqlStreamingChangeEventSourceMetrics(
-                        task, null, new BinlogEventMetadataProvider(), Set::of, client),
+                metrics,
                 null,
                 client);
         dispatcher = connection.dispatcher();
@@ -95,10 +95,12 @@ final class BinlogSource extends MySqlStreamingChangeEventSource {
         DatabaseUrl url = connection.url();
         BinaryLogClient client = new BinaryLogClient(url.host(), url.port(), url.user(), url.password());
         MySqlTaskContext task = new MySqlTaskContext(config.getConfig(), config);
+        MySqlStreamingChangeEventSourceMetrics metrics = new MySqlStreamingChangeEventSourceMetrics(
+                task, null, new BinlogEventMetadataProvider(), Set::of, client);
         // Debezium's source requires a schema. It stays empty, since the dispatcher follows DDL.
         try (MySqlDatabaseSchema schema =
                 new MySqlDatabaseSchema(config, null, null, config.schemaNameAdjuster(), false, null, task)) {
-            BinlogSource source = new BinlogSource(config, task, schema, client, connection);
+            BinlogSource source = new BinlogSource(config, task, schema, metrics, client, connection);
             // After the constructor, which applies Debezium's own TLS settings, and before any login.
             new BinlogTls(url, connection.primary().isEncrypted()).govern(client, SILENCE_LIMIT);
             MySqlOffsetContext offset = MySqlOffsetContext.initial(config);
@@ -106,6 +108,9 @@ final class BinlogSource extends MySqlStreamingChangeEventSource {
                     connection.start().file(), connection.start().offset());
             source.init(offset);
             source.execute(source.new UntilEnded(), new MySqlPartition(config.getLogicalName(), null), offset);
+        } finally {
+            // Their constructor has started a thread.
+            metrics.unregister();
         }
     }
 

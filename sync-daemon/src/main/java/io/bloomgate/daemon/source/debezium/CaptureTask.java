@@ -51,7 +51,7 @@ public final class CaptureTask extends SourceTask {
         new Workers().start(() -> BinlogSource.run(settings, connection));
     }
 
-    /** Returns as soon as there is a change. Debezium's own queue would sleep to fill a batch, and fences with it. */
+    /** Debezium's own queue is not used, since a fence could not wake it while it sleeps to fill a batch. */
     @Override
     public List<SourceRecord> poll() throws InterruptedException {
         Object value = changes == null ? this : changes.take();

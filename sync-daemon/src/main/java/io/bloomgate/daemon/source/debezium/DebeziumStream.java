@@ -79,6 +79,8 @@ public final class DebeziumStream implements DebeziumEngine.ChangeConsumer<Chang
         // Two clients with one id would push each other off the server.
         settings.put("database.server.id", String.valueOf(new SecureRandom().nextInt(1 << 30, Integer.MAX_VALUE)));
         settings.put("connect.timeout.ms", "10000");
+        // The lent connection has a limit of its own, and this one would start a timer thread.
+        settings.put("database.query.timeout.ms", "0");
 
         // The client's own reconnection can skip rows. The interval still sets the server's heartbeat, at 80 % of it.
         settings.put("connect.keep.alive", "false");

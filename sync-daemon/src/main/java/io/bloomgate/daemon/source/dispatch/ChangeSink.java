@@ -16,6 +16,9 @@ public interface ChangeSink {
         add(change, 0);
     }
 
-    /** No more changes follow for now, so those that wait are due. */
+    /** A transaction is complete. Its changes are due, but under load they may wait a moment for further ones. */
     void flush();
+
+    /** Someone waits for the changes so far, so they are due at once. */
+    void hurry();
 }

@@ -45,6 +45,10 @@ public final class EventDispatcher implements BinlogReader.Sink {
     private final ServerInfo server;
     private final Checkpoint start;
     private final Progress progress;
+
+    /** How far the sink has been given every change, which is ahead of {@link #progress}. */
+    private final Progress dispatched;
+
     private final PrimaryVisibility visibility;
     private final CommitPositions commitPositions;
     private final ChangeSink sink;
@@ -111,6 +115,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
         this.server = server;
         this.start = start;
         progress = new Progress(start);
+        dispatched = new Progress(start);
         commitPositions =
                 new CommitPositions(start.position(), () -> progress.reached().position());
         shared = new Subscription.Shared(
@@ -141,6 +146,15 @@ public final class EventDispatcher implements BinlogReader.Sink {
         return progress;
     }
 
+    /** For a fence: completes when {@link #progress} passes the position, and lets no change before it linger. */
+    public CompletableFuture<Void> passing(BinlogPosition position) {
+        CompletableFuture<Void> applied = progress.passing(position);
+        if (!applied.isDone()) {
+            dispatched.passing(position).thenRun(sink::hurry);
+        }
+        return applied;
+    }
+
     /** Completes once the server has shown that it sends the binlog that was asked for. */
     public CompletableFuture<Void> started() {
         return started;
@@ -169,7 +183,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
     /** No more events will come. The session ends once the filters have the changes of those that did. */
     public void onStreamFailed(Throwable cause) {
         sink.add(() -> fail(cause));
-        sink.flush();
+        sink.hurry();
     }
 
     /**
@@ -210,7 +224,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
         if (!hasEnded()) {
             step.run();
             subscription.report();
-            sink.flush();
+            sink.hurry();
             collectQuestions(subscription);
         }
     }
@@ -248,7 +262,6 @@ public final class EventDispatcher implements BinlogReader.Sink {
                 pass(end);
             }
         }
-        sink.flush();
     }
 
     /** Returns whether a stream could resume after this event. The binlog always ends with such an event. */
@@ -369,6 +382,8 @@ public final class EventDispatcher implements BinlogReader.Sink {
             progress.reach(checkpoint);
             started.complete(null);
         });
+        sink.flush();
+        dispatched.reach(checkpoint);
     }
 
     @GuardedBy("this")

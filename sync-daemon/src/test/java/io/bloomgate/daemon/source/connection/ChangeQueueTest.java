@@ -2,13 +2,16 @@ package io.bloomgate.daemon.source.connection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,11 +19,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class ChangeQueueTest {
+    private static final Set<Thread.State> WAITS = Set.of(Thread.State.WAITING, Thread.State.TIMED_WAITING);
     private static final int MANY = 50_000;
 
-    private final ChangeQueue queue = new ChangeQueue();
+    private static final Duration NEVER = Duration.ofDays(1);
+
+    private ChangeQueue queue;
     private final List<Integer> applied = new ArrayList<>();
     private final AtomicInteger added = new AtomicInteger();
+
+    @BeforeEach
+    void open() throws InterruptedException {
+        open(NEVER, NEVER);
+    }
+
+    /** Takes the first batch, which is due at once. */
+    private void open(Duration shortest, Duration longest) throws InterruptedException {
+        queue = new ChangeQueue(shortest, longest);
+        queue.take();
+    }
 
     @AfterEach
     void close() {
@@ -40,7 +57,8 @@ class ChangeQueueTest {
     }
 
     @Test
-    void aLoneChangeGoesAtItsFlush() throws Exception {
+    void aLoneTransactionGoesAtItsFlush() throws Exception {
+        open(Duration.ZERO, NEVER);
         FutureTask<ChangeQueue.Batch> taking = runUntilItWaits(queue::take);
         queue.add(() -> applied.add(1));
         queue.flush();
@@ -50,10 +68,32 @@ class ChangeQueueTest {
     }
 
     @Test
+    void closeOnesGatherUntilAFenceWaits() throws Exception {
+        queue.add(() -> applied.add(1));
+        queue.flush();
+        FutureTask<ChangeQueue.Batch> taking = runUntilItWaits(queue::take);
+        queue.add(() -> applied.add(2));
+        queue.hurry();
+
+        taking.get().apply();
+        assertThat(applied).containsExactly(1, 2);
+    }
+
+    @Test
+    void aChangeAmidALongTransactionGoesWithoutAFlush() throws InterruptedException {
+        open(Duration.ZERO, Duration.ofMillis(1));
+        queue.add(() -> applied.add(1));
+
+        queue.take().apply();
+        assertThat(applied).containsExactly(1);
+    }
+
+    @Test
     void nothingIsAppliedOnceTheSessionHasEnded() throws InterruptedException {
         queue.add(() -> applied.add(1));
         queue.add(queue::close);
         queue.add(() -> applied.add(2));
+        queue.hurry();
         queue.take().apply();
         queue.add(() -> applied.add(3));
         queue.take().apply();
@@ -82,7 +122,7 @@ class ChangeQueueTest {
             queue.add(() -> applied.add(nth), keyBytes);
             added.incrementAndGet();
         });
-        queue.flush();
+        queue.hurry();
         return added.get();
     }
 
@@ -90,7 +130,7 @@ class ChangeQueueTest {
         FutureTask<T> task = new FutureTask<>(work);
         Thread thread = new Thread(task);
         thread.start();
-        while (thread.isAlive() && thread.getState() != Thread.State.WAITING) {
+        while (thread.isAlive() && !WAITS.contains(thread.getState())) {
             thread.join(1);
         }
         return task;

@@ -68,6 +68,7 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
     final Queue<FilterStep> waiting = new ArrayDeque<>();
 
     boolean lags;
+    int hurries;
     boolean evicts = true;
     boolean isCertain;
     int restarts;
@@ -262,6 +263,11 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
 
     @Override
     public void flush() {}
+
+    @Override
+    public void hurry() {
+        hurries++;
+    }
 
     void applyAll() {
         while (!waiting.isEmpty()) {

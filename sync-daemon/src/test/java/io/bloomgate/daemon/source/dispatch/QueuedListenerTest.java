@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.daemon.filter.BinlogPosition;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -39,6 +40,23 @@ class QueuedListenerTest {
 
         applyUntilFencesPass(rig.here());
         assertThat(rig.distrust).isNotEmpty();
+    }
+
+    @Test
+    void aFenceHurriesTheSinkOnceThatHasItsPosition() {
+        rig.insert("posts", 1);
+        assertThat(rig.hurries).isZero();
+        CompletableFuture<Void> behind = rig.dispatcher.passing(rig.here());
+        CompletableFuture<Void> ahead = rig.dispatcher.passing(
+                new BinlogPosition(rig.here().file(), rig.here().offset() + 1));
+        assertThat(rig.hurries).isOne();
+
+        rig.insert("posts", 2);
+        assertThat(rig.hurries).isEqualTo(2);
+        assertThat(behind).isNotDone();
+
+        rig.applyAll();
+        assertThat(ahead).isCompleted();
     }
 
     @Test
