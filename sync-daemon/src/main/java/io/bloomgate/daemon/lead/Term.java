@@ -56,12 +56,11 @@ public final class Term implements Role {
                     redis.eventLoop());
             filters.add(new LedFilter(followed, publisher, shared));
         }
+        fences.serve(workers, captures().paces());
         reading = takeOver();
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), filter::onMessage);
         }
-        workers.start(() -> fences.serve(captures().paces()));
-        workers.start(fences::announceDelays);
     }
 
     private CompletableFuture<?> takeOver() {

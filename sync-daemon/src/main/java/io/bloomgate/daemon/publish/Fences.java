@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.publish;
 
+import io.bloomgate.daemon.threads.Workers;
+import io.bloomgate.daemon.threads.Job;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -40,6 +42,9 @@ public final class Fences {
     @GuardedBy("this")
     private final Map<Publisher, Backlog> backlogs = new HashMap<>();
 
+    @GuardedBy("this")
+    private List<Job> jobs = List.of();
+
     private static final class Backlog {
         long heard;
         long answered;
@@ -62,14 +67,18 @@ public final class Fences {
                 waiting.add(ask);
                 backlogs.computeIfAbsent(publisher, unused -> new Backlog()).heard++;
             }
-            notifyAll();
+            jobs.forEach(Job::wake);
         }
     }
 
-    /** Serves asks until the thread is interrupted. */
-    public void serve(List<Pace> paces) throws InterruptedException {
-        while (true) {
-            awaitAsk();
+    /** Answers asks from now on, until the workers are stopped. */
+    public synchronized void serve(Workers workers, List<Pace> paces) {
+        jobs = List.of(
+                workers.job(Duration.ZERO, () -> answerInTurn(paces)), workers.job(BUSY_INTERVAL, this::announceDelays));
+    }
+
+    private void answerInTurn(List<Pace> paces) throws InterruptedException {
+        if (hasAsks()) {
             for (Pace pace : paces) {
                 pace.awaitTurn();
             }
@@ -78,20 +87,17 @@ public final class Fences {
     }
 
     /**
-     * Runs until the thread is interrupted. It lets readers tell a slow fence, as behind a large transaction or a
-     * distant database, from a dead daemon. They wait for the first, and not for the second.
+     * Lets readers tell a slow fence, as behind a large transaction or a distant database, from a dead daemon. They
+     * wait for the first, and not for the second.
      */
-    public void announceDelays() throws InterruptedException {
-        while (true) {
-            takeDelayed().forEach(Publisher::announceBusy);
-            Thread.sleep(BUSY_INTERVAL.toMillis());
-        }
+    private void announceDelays() {
+        takeDelayed().forEach(Publisher::announceBusy);
     }
 
-    /** The filters with an ask that was waiting at the last look already. Blocks while none waits. */
-    private synchronized List<Publisher> takeDelayed() throws InterruptedException {
-        while (backlogs.isEmpty()) {
-            wait();
+    /** Returns the filters with an ask that was already waiting at the last call, and sees to a next call. */
+    private synchronized List<Publisher> takeDelayed() {
+        if (!backlogs.isEmpty()) {
+            jobs.forEach(Job::wake);
         }
         List<Publisher> delayed = new ArrayList<>();
         backlogs.forEach((publisher, backlog) -> {
@@ -110,10 +116,8 @@ public final class Fences {
         });
     }
 
-    private synchronized void awaitAsk() throws InterruptedException {
-        while (asks.isEmpty()) {
-            wait();
-        }
+    private synchronized boolean hasAsks() {
+        return !asks.isEmpty();
     }
 
     /** The asks are collected first: an end that was read before an ask arrived says nothing about it. */
