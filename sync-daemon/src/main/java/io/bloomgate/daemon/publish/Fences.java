@@ -1,13 +1,13 @@
 package io.bloomgate.daemon.publish;
 
-import io.bloomgate.daemon.threads.Workers;
-import io.bloomgate.daemon.threads.Job;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.threads.Job;
 import io.bloomgate.daemon.threads.Pace;
+import io.bloomgate.daemon.threads.Workers;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Stamp;
 import java.time.Duration;
@@ -74,7 +74,8 @@ public final class Fences {
     /** Answers asks from now on, until the workers are stopped. */
     public synchronized void serve(Workers workers, List<Pace> paces) {
         jobs = List.of(
-                workers.job(Duration.ZERO, () -> answerInTurn(paces)), workers.job(BUSY_INTERVAL, this::announceDelays));
+                workers.job(Duration.ZERO, () -> answerInTurn(paces)),
+                workers.job(BUSY_INTERVAL, this::announceDelays));
     }
 
     private void answerInTurn(List<Pace> paces) throws InterruptedException {

@@ -86,7 +86,7 @@ class QueuedListenerTest {
     void anInspectionKnowsOfTheTableThatItIsFor() {
         rig.run("RENAME TABLE staged TO posts_2");
 
-        assertThat(rig.dispatcher.toInspect()).isNotEmpty();
+        assertThat(rig.toInspect).isNotEmpty();
         assertThat(rig.seenTables).containsExactly(name("posts_2"));
     }
 
