@@ -3,6 +3,7 @@ package io.bloomgate.e2e.binlog;
 import static io.bloomgate.e2e.binlog.Outcome.ALL_REBUILT;
 import static io.bloomgate.e2e.binlog.Outcome.NO_REBUILD;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
+import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.sdk.Bloomgate;
@@ -137,7 +138,10 @@ final class ServerScenarios {
         String jcmd = Path.of(Programs.java()).resolveSibling("jcmd").toString();
         try (Scratch files = Scratch.create("threads")) {
             String dump = ChildProcess.start(
-                            List.of(jcmd, String.valueOf(context.daemon.process().pid()), "Thread.print"),
+                            List.of(
+                                    jcmd,
+                                    String.valueOf(context.daemon.process().pid()),
+                                    "Thread.print"),
                             files.resolve("dump"))
                     .awaitSuccess();
             return Pattern.compile("\"(Thread-|pool-|blc-).*\" #\\d+")

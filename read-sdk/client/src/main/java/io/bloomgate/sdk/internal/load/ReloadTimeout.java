@@ -6,8 +6,8 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Decides how long one cache's calls wait while a value past {@code maxStaleness} is loaded again. They wait for half
- * the deadline. Once a reload has taken longer, none waits until another has been quick, or a hung database would cost
- * every hit that wait.
+ * the time that they have left, since a late fence may have used up half their deadline. Once a reload has taken
+ * longer, none waits until another has been quick, or a hung database would cost every hit that wait.
  */
 public final class ReloadTimeout {
     private final Timers timers;
@@ -26,7 +26,11 @@ public final class ReloadTimeout {
      *
      * @param needsCaller true if the reload runs on its caller's thread; one such caller a second then always waits
      */
-    public void await(CompletableFuture<SharedLoad.Outcome> reload, boolean needsCaller, Runnable giveOldValue) {
+    public void await(
+            CompletableFuture<SharedLoad.Outcome> reload,
+            boolean needsCaller,
+            Duration timeLeft,
+            Runnable giveOldValue) {
         long began = timers.nanos();
         reload.thenAccept(outcome -> {
             if (!(outcome instanceof SharedLoad.CheckAgain) && timers.nanos() - began < limit.toNanos()) {
@@ -40,7 +44,7 @@ public final class ReloadTimeout {
             giveOldValue.run();
             return;
         }
-        Timers.Timer timer = timers.after(limit, () -> {
+        Timers.Timer timer = timers.after(timeLeft.dividedBy(2), () -> {
             areSlow = true;
             giveOldValue.run();
         });

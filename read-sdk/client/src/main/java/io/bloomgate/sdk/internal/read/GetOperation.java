@@ -283,7 +283,7 @@ public final class GetOperation {
         CompletableFuture<SharedLoad.Outcome> sharedLoad = parts.loads().join(check.slot(), load, reason, refusedLabel);
         follow(sharedLoad);
         if (reason == Reason.RELOAD) {
-            parts.reloads().await(sharedLoad, load.runsOnCaller(), this::giveOldValue);
+            parts.reloads().await(sharedLoad, load.runsOnCaller(), timeLeft(), this::giveOldValue);
         }
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Script;
 import io.bloomgate.sdk.CacheStats.Event;
@@ -93,6 +94,26 @@ class StalenessTest {
         assertThat(hung).hasSize(8);
         reader.addToFilter(1000);
         assertThat(reader.get(cache, 1000, loading("a miss"))).isCompletedWithValue(Optional.of("a miss"));
+    }
+
+    /** A locked table does both: it holds the daemon's look-ups up, and with them the fence, and it hangs the load. */
+    @Test
+    void aLateFenceAndThenAHungLoadStillGiveTheOldValueInTime() {
+        loseDaemon();
+        long deadline = reader.timers.nanos() + ManualReader.DEADLINE.toNanos();
+        CompletableFuture<Optional<String>> call = reader.get(cache, ID, route -> new CompletableFuture<>());
+        while (!call.isDone()) {
+            if (Iterables.getLast(reader.published, null) instanceof Message.Ask ask) {
+                // Only for this message, so that no ask is answered.
+                reader.daemonIsUp = true;
+                reader.hear(new Message.Busy(ask.epoch()));
+                reader.daemonIsUp = false;
+            }
+            reader.timers.pass(Duration.ofMillis(25));
+        }
+
+        assertThat(call).isCompletedWithValue(Optional.of("old"));
+        assertThat(reader.timers.nanos()).isLessThan(deadline);
     }
 
     @Test
