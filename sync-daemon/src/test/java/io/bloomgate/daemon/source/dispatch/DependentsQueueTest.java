@@ -89,7 +89,12 @@ class DependentsQueueTest {
         if (isLocked) {
             block(joined);
         }
-        LongStream.rangeClosed(1, DependentSearch.MAX_ROWS).forEach(id -> joined.delete("authors", id, 0));
+        joined.wire.change(
+                RowEvent.Change.DELETE,
+                "authors",
+                LongStream.rangeClosed(1, DependentSearch.MAX_ROWS)
+                        .mapToObj(id -> new long[] {id, 0})
+                        .toArray(long[][]::new));
         if (isLocked) {
             assertThat(joined.voids).isEmpty();
             assertThat(joined.checkpoint).isEqualTo(DispatcherRig.START);
