@@ -8,10 +8,11 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an inspection has found, and where the binlog stood. It shows all DDL up to {@code began}, and none beyond
- * {@code ended}.
+ * The outcome of an inspection, with the binlog's end before and after it. It reflects all DDL up to {@code began},
+ * none beyond {@code ended}, and perhaps some in between.
  *
  * @param inspection null if the tables were refused
+ * @param refusal why they were refused; otherwise null
  */
 public record InspectionResult(
         BinlogPosition began,

@@ -21,14 +21,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The time from DDL on a filter's tables until a new inspection fits the stream, usually some milliseconds. It notes
- * what the stream brings meanwhile, and then tells from the two inspections whether anything was missed.
+ * Covers the time from DDL on a filter's tables until a new inspection matches the stream, usually some milliseconds.
+ *
+ * <p>The stream does not wait for the inspection, which runs on another thread. Meanwhile this object records the DDL
+ * and the kinds of row changes that go by. An inspection matches once the stream has passed its end, provided that no
+ * relevant DDL came after it began. Otherwise another is requested.
+ *
+ * <p>{@link #judge} then compares the old and the new inspection with what was recorded. It looks for a column whose
+ * new type changed its values, a new table with another type of key, and a cascade that fired before its foreign key
+ * was known.
  */
 public final class SchemaRefresh {
-    /** Of the other tables that it remembers. Past this, any table is taken to have changed. */
+    /** The most tables that are recorded by name. Beyond this, every table is assumed to have changed. */
     private static final int MAX_TABLES = 10_000;
 
-    private record Restated(TableName table, String column) {}
+    private record RedefinedColumn(TableName table, String column) {}
 
     private final Checkpoint heldAt;
 
@@ -40,14 +47,17 @@ public final class SchemaRefresh {
     private final Set<TableName> dropped = new HashSet<>();
     private final Set<TableName> updated = new HashSet<>();
     private final Set<TableName> deletedFrom = new HashSet<>();
-    private final Set<TableName> unknown = new HashSet<>();
+    private final Set<TableName> changedInUnknownWays = new HashSet<>();
     private final Set<TableName> newlyLinked = new HashSet<>();
 
-    /** Of parents whose columns have moved, the places that updates have changed and a foreign key may refer to. */
-    private final Map<TableName, BitSet> changedPlaces = new HashMap<>();
+    /**
+     * For each parent whose columns have moved: the indexes of the cells that updates have changed, and that a foreign
+     * key may refer to.
+     */
+    private final Map<TableName, BitSet> changedCells = new HashMap<>();
 
-    /** With whether a change of its values could change keys. */
-    private final Map<Restated, Boolean> restated = new HashMap<>();
+    /** For each column that DDL has redefined: true if a change to its values could change a key. */
+    private final Map<RedefinedColumn, Boolean> redefined = new HashMap<>();
 
     private @Nullable BinlogPosition ddlOnAnyTable;
     private boolean anyTableChanged;
@@ -64,7 +74,7 @@ public final class SchemaRefresh {
         return heldAt;
     }
 
-    /** True once for each inspection that must be {@linkplain #offer offered}. */
+    /** Returns true once for each inspection that must be run and {@linkplain #offer offered}. */
     boolean takeNeedOfInspection() {
         boolean needed = needsInspection;
         needsInspection = false;
@@ -76,9 +86,10 @@ public final class SchemaRefresh {
     }
 
     /**
-     * The offered inspection, once the stream has passed it. If DDL came after it began, another is needed.
+     * Returns the offered inspection if it matches the stream, and otherwise null. If relevant DDL came after it began,
+     * another is requested.
      *
-     * @param isOwn whether the filter's settings name a table, as its own or in a join
+     * @param isOwn tests whether the filter's settings name a table, as its own or in a join
      */
     @Nullable
     InspectionResult takeIfFitting(BinlogPosition passed, Predicate<TableName> isOwn) {
@@ -88,7 +99,7 @@ public final class SchemaRefresh {
         }
         offered = null;
         FilterSchema next = found.inspection();
-        // A refusal does not say which parents it has looked at.
+        // A refusal does not say which parents were inspected, so DDL on any table may have outdated it.
         Predicate<TableName> matters =
                 next == null ? any -> true : isOwn.or(next.foreignKeys().parents()::contains);
         needsInspection = (ddlOnAnyTable != null && found.began().isBefore(ddlOnAnyTable))
@@ -97,7 +108,7 @@ public final class SchemaRefresh {
         return needsInspection ? null : found;
     }
 
-    /** {@code table}: null if it may have been any. */
+    /** @param table null if the DDL may have been on any table */
     void noteDdl(@Nullable TableName table, BinlogPosition end) {
         if (table == null || (ddl.size() >= MAX_TABLES && !ddl.containsKey(table))) {
             ddlOnAnyTable = end;
@@ -106,7 +117,7 @@ public final class SchemaRefresh {
         }
     }
 
-    /** Of any table, since the inspection may show it to be a parent. */
+    /** Records changed rows of any table, since the new inspection may show that table to be a parent. */
     void noteRows(TableName table, RowEvent.Change change) {
         if (change != RowEvent.Change.INSERT && !anyTableChanged) {
             (change == RowEvent.Change.UPDATE ? updated : deletedFrom).add(table);
@@ -114,11 +125,11 @@ public final class SchemaRefresh {
         }
     }
 
-    /** Any of its rows may have changed, or it may have lost a foreign key. */
+    /** Records that any row of the table may have changed, or that it may have lost a foreign key. */
     void noteUnknownChange(TableName table) {
-        anyTableChanged |= unknown.size() >= MAX_TABLES;
+        anyTableChanged |= changedInUnknownWays.size() >= MAX_TABLES;
         if (!anyTableChanged) {
-            unknown.add(table);
+            changedInUnknownWays.add(table);
         }
     }
 
@@ -126,19 +137,24 @@ public final class SchemaRefresh {
         anyTableChanged = true;
     }
 
-    /** Returns whether places that were noted before can no longer be told. */
+    /**
+     * Records that columns have moved. Returns true if indexes were recorded before, which can then no longer be
+     * matched to columns.
+     */
     boolean noteMoved(TableName table) {
         moved.add(table);
-        return changedPlaces.remove(table) != null;
+        return changedCells.remove(table) != null;
     }
 
-    /** Whether the table's rows from now on have the layout that the next inspection shows, unless it moves again. */
+    /**
+     * Returns true if the table's rows now have the layout that the next inspection will show, unless more DDL follows.
+     */
     boolean willTellPlacesIn(TableName table) {
         return moved.contains(table) && !isRelinking;
     }
 
-    void noteChangedPlace(TableName table, int place) {
-        changedPlaces.computeIfAbsent(table, unused -> new BitSet()).set(place);
+    void noteChangedPlace(TableName table, int index) {
+        changedCells.computeIfAbsent(table, unused -> new BitSet()).set(index);
     }
 
     void noteRelinking() {
@@ -157,9 +173,9 @@ public final class SchemaRefresh {
         dropped.add(table);
     }
 
-    /** False if the column has been restated before. */
+    /** Records that DDL has redefined a column. Returns false if it had already been redefined during this refresh. */
     boolean noteRestated(TableName table, String column, boolean touchesKeys) {
-        return restated.put(new Restated(table, column.toLowerCase(Locale.ROOT)), touchesKeys) == null;
+        return redefined.put(new RedefinedColumn(table, column.toLowerCase(Locale.ROOT)), touchesKeys) == null;
     }
 
     void noteNewLinks(TableName child) {
@@ -194,16 +210,20 @@ public final class SchemaRefresh {
         return newlyLinked.contains(child);
     }
 
-    /** Whether keys may have been missed, so that no fence passes until the refresh has ended. */
+    /** Returns true if keys may have been missed, so that no fence may pass until the refresh has ended. */
     boolean isUncertain() {
         return isUncertain;
     }
 
-    /** Tells the subscription what was missed. {@code before}: null if the stream began with no inspection. */
+    /**
+     * Tells the subscription what it has missed during the refresh.
+     *
+     * @param before null if the stream began with no inspection
+     */
     void judge(@Nullable FilterSchema before, FilterSchema after, Subscription subscription) {
         if (before != null) {
-            judgeNewTables(before, after, subscription);
-            restated.forEach((column, touchesKeys) -> {
+            checkNewTables(before, after, subscription);
+            redefined.forEach((column, touchesKeys) -> {
                 // A column that has only just been added is in no cached value.
                 boolean isNew = !touchesKeys && columnIn(before, column).isEmpty();
                 if (!isNew && !keepsValues(column, before, after)) {
@@ -218,7 +238,7 @@ public final class SchemaRefresh {
                 .flatMap(inspection -> inspection.foreignKeys().all().stream())
                 .toList());
         if (before != null) {
-            changedPlaces.forEach((parent, places) -> judgeUpdates(parent, places, before, after, subscription));
+            changedCells.forEach((parent, cells) -> checkUpdates(parent, cells, before, after, subscription));
         }
         for (TableName parent : after.foreignKeys().missingParents()) {
             if ((before == null || !newlyLinked.isEmpty()) && (mayBeUpdated(parent) || mayBeDeletedFrom(parent))) {
@@ -228,12 +248,12 @@ public final class SchemaRefresh {
         Set<List<?>> known = before == null ? Set.of() : before.foreignKeys().identities();
         for (CascadingForeignKey cascade : after.foreignKeys().all()) {
             if (!known.contains(cascade.identity())) {
-                judgeNewCascade(cascade, after.foreignKeys().changesKeys(cascade), subscription);
+                checkNewCascade(cascade, after.foreignKeys().changesKeys(cascade), subscription);
             }
         }
     }
 
-    private void judgeNewTables(FilterSchema before, FilterSchema after, Subscription subscription) {
+    private void checkNewTables(FilterSchema before, FilterSchema after, Subscription subscription) {
         // On a server that had none of the tables, no row has been read by an assumed key.
         List<?> assumed =
                 before.tables().isEmpty() ? null : before.tables().get(0).key().reading();
@@ -248,24 +268,27 @@ public final class SchemaRefresh {
         });
     }
 
-    private static boolean keepsValues(Restated restated, FilterSchema before, FilterSchema after) {
-        Optional<Column> was = columnIn(before, restated);
-        Optional<Column> is = columnIn(after, restated);
+    private static boolean keepsValues(RedefinedColumn redefined, FilterSchema before, FilterSchema after) {
+        Optional<Column> was = columnIn(before, redefined);
+        Optional<Column> is = columnIn(after, redefined);
         return was.isPresent() && is.isPresent() && was.get().keepsValuesAs(is.get());
     }
 
-    private static Optional<Column> columnIn(FilterSchema inspection, Restated restated) {
-        return inspection.table(restated.table()).flatMap(table -> table.column(restated.column()));
+    private static Optional<Column> columnIn(FilterSchema inspection, RedefinedColumn redefined) {
+        return inspection.table(redefined.table()).flatMap(table -> table.column(redefined.column()));
     }
 
-    /** By the foreign keys that the parent had then. One that has gone since leaves no trace of its columns. */
-    private static void judgeUpdates(
-            TableName parent, BitSet places, FilterSchema before, FilterSchema after, Subscription subscription) {
+    /**
+     * Checks whether updates of a parent cascaded through its old foreign keys. One that has since been dropped is
+     * assumed to have fired.
+     */
+    private static void checkUpdates(
+            TableName parent, BitSet cells, FilterSchema before, FilterSchema after, Subscription subscription) {
         for (CascadingForeignKey was : before.foreignKeys().from(parent)) {
             boolean mayHaveCascaded = after.foreignKeys().from(parent).stream()
                     .filter(is -> is.identity().equals(was.identity()))
                     .findFirst()
-                    .map(is -> is.referenced().stream().anyMatch(column -> places.get(column.index())))
+                    .map(is -> is.referenced().stream().anyMatch(column -> cells.get(column.index())))
                     .orElse(true);
             if (was.onUpdate() != Action.NONE && mayHaveCascaded) {
                 subscription.dependents().recentRows().forget();
@@ -277,7 +300,7 @@ public final class SchemaRefresh {
         }
     }
 
-    /** A table that a cascade has changed has no row event, and may be a parent itself. */
+    /** Adds the tables that cascades may have changed. They have no row events, and may be parents themselves. */
     private void followCascades(List<CascadingForeignKey> cascades) {
         for (boolean grew = true; grew; ) {
             grew = false;
@@ -292,7 +315,7 @@ public final class SchemaRefresh {
         }
     }
 
-    private void judgeNewCascade(CascadingForeignKey cascade, boolean changesKeys, Subscription subscription) {
+    private void checkNewCascade(CascadingForeignKey cascade, boolean changesKeys, Subscription subscription) {
         if (firesOnUpdate(cascade) || firesOnDelete(cascade)) {
             report(
                     subscription,
@@ -321,11 +344,11 @@ public final class SchemaRefresh {
     }
 
     private boolean isUnknown(TableName table) {
-        return anyTableChanged || ddlOnAnyTable != null || unknown.contains(table);
+        return anyTableChanged || ddlOnAnyTable != null || changedInUnknownWays.contains(table);
     }
 
-    private static void report(Subscription subscription, boolean keysToo, String reason) {
-        if (keysToo) {
+    private static void report(Subscription subscription, boolean mayChangeKeys, String reason) {
+        if (mayChangeKeys) {
             subscription.miss(reason);
         } else {
             subscription.voidEntries(reason);

@@ -15,23 +15,28 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the stream knows of one filter's tables at the place that it has come to. Table names are
+ * Tracks the definitions of one filter's tables at the stream's current position. Table names are
  * {@linkplain ServerInfo#fold folded}.
  *
- * <p>A row event names no column, so it is read by an inspection. But an inspection shows the tables as they are now,
- * and the stream may be elsewhere:
+ * <p>A row event does not name its columns, so it is decoded with the help of an inspection. But an inspection shows
+ * the tables as they are when it runs, and the stream may be at another position:
  *
  * <ul>
- *   <li><b>Ahead of it,</b> after DDL. A {@link SchemaRefresh} then runs until a new inspection fits the stream. Rows
- *       are read meanwhile. If columns may have moved, each cell that could be the key is taken for one, which costs
- *       only a few needless bits and evictions.
- *   <li><b>Behind it,</b> in a replay. Rows are read as if no DDL had come since. If some then does, and the definition
- *       before it mattered, the worst is assumed.
+ *   <li><b>The stream is ahead,</b> because it has met DDL. A {@link SchemaRefresh} then lasts until a new inspection
+ *       matches the stream. Rows are still decoded meanwhile. If columns may have moved, every cell that could be the
+ *       key is treated as one, which costs only a few needless bits and evictions.
+ *   <li><b>The stream is behind,</b> because it replays from a checkpoint. Rows are decoded as if no DDL had come
+ *       since. If such DDL then appears, and it could have changed how they read, the worst is assumed.
  * </ul>
+ *
+ * <p>Each kind of DDL gets the mildest response that is safe. From mild to severe, these are: inspect again; hold
+ * fences until that is done ({@link #beUncertain}); void the cached entries; report that keys were missed, which costs
+ * a rebuild; and discard the inspection too ({@link #loseTrack}). A <i>link</i> is a foreign key or a join.
  */
 public final class SchemaTracker {
-    /** How a row event's columns stand to the inspected ones. */
+    /** How a row event's columns compare with the inspected ones. */
     enum Fit {
+        /** They are where the inspection found them. */
         IN_PLACE,
         /** DDL may have moved them. */
         MOVED,
@@ -42,19 +47,24 @@ public final class SchemaTracker {
     private final Subscription subscription;
     private final ServerInfo server;
 
-    /** The tables whose rows a replay has read by a later definition. */
-    private final Set<TableName> readEarly = new HashSet<>();
+    /** The tables whose rows were decoded during a replay, with an inspection that is newer than those rows. */
+    private final Set<TableName> replayedTables = new HashSet<>();
 
-    /** Before the first of those rows. A stream that resumed beyond it would not know that they may be misread. */
-    private @Nullable Checkpoint beforeReadEarly;
+    /**
+     * The position before the first such row. The checkpoint stays here, or a stream that resumed later would not know
+     * that they may have been misread.
+     */
+    private @Nullable Checkpoint beforeReplayedRows;
 
-    /** Null until there is one, while the tables are refused, and once one of them has been replaced. */
+    /** Null before the first inspection, while the tables are refused, and after DDL has replaced one of them. */
     private @Nullable FilterSchema inspection;
 
     private @Nullable BinlogPosition inspectedAt;
     private @Nullable SchemaRefresh refresh;
 
-    /** Whether a spell with no inspection has cost the filter its trust, and may have hidden cascades. */
+    /**
+     * True if the filter has been without an inspection, so that it has lost its trust and may have missed cascades.
+     */
     private boolean lostTrack;
 
     SchemaTracker(Subscription subscription, ServerInfo server) {
@@ -62,13 +72,16 @@ public final class SchemaTracker {
         this.server = server;
     }
 
-    /** Takes this as it is. Within a connection, only a {@link SchemaRefresh} can tell when that is safe. */
+    /**
+     * Starts using an inspection, without checks. Once events are flowing, only a {@link SchemaRefresh} can tell when
+     * that is safe.
+     */
     public void adopt(InspectionResult tables) {
         inspection = tables.inspection();
         inspectedAt = tables.ended();
         lostTrack = inspection == null;
-        readEarly.clear();
-        beforeReadEarly = null;
+        replayedTables.clear();
+        beforeReplayedRows = null;
         refresh = null;
         subscription.changes().inspected(tables);
         subscription.dependents().use(inspection);
@@ -84,7 +97,7 @@ public final class SchemaTracker {
         return refresh;
     }
 
-    /** And no inspection is under way. */
+    /** Returns true if this filter cannot read its tables' rows, and no inspection is running that could mend that. */
     boolean isRefused() {
         return lostTrack && refresh == null;
     }
@@ -93,12 +106,14 @@ public final class SchemaTracker {
         return refresh != null && refresh.isUncertain();
     }
 
+    /** Returns the position that the checkpoint must not pass yet, or null if there is none. */
     @Nullable
     Checkpoint heldAt() {
-        return Subscription.earlier(refresh == null ? null : refresh.heldAt(), isReplaying() ? beforeReadEarly : null);
+        return Subscription.earlier(
+                refresh == null ? null : refresh.heldAt(), isReplaying() ? beforeReplayedRows : null);
     }
 
-    /** Has the tables inspected again, unless that is under way. */
+    /** Starts a refresh unless one is running, and returns it. */
     public SchemaRefresh startRefresh() {
         if (refresh == null) {
             refresh = new SchemaRefresh(subscription.passed());
@@ -106,7 +121,9 @@ public final class SchemaTracker {
         return refresh;
     }
 
-    /** A refusal may have been mended by a grant or a setting, which no event shows. */
+    /**
+     * Inspects refused tables again. A new grant or setting may have removed the cause, and no event would show that.
+     */
     void retryIfRefused() {
         if (isRefused() && subscription.changes().isLive()) {
             startRefresh();
@@ -131,7 +148,7 @@ public final class SchemaTracker {
         adopt(found);
     }
 
-    /** Whether the filter's settings name it, whether or not it has the key column. */
+    /** Returns true if the filter's settings name the table, whether or not it has the key's columns. */
     boolean holdsKeysOrMay(TableName name) {
         return subscription.spec().covers(name, server.foldsNames());
     }
@@ -150,7 +167,7 @@ public final class SchemaTracker {
         return inspection == null || (refresh != null && refresh.hasAnyNewLinks());
     }
 
-    /** Whether a change to the table can reach the filter's rows, at once or by a cascade, or its values by a join. */
+    /** Returns true if a change to the table can affect the filter: directly, by a cascade, or by a join. */
     boolean dependsOn(TableName name) {
         return holdsKeysOrMay(name) || isParent(name) || isJoined(name);
     }
@@ -163,7 +180,10 @@ public final class SchemaTracker {
         return inspection != null && inspection.foreignKeys().parents().stream().anyMatch(test);
     }
 
-    /** A table that was created since the inspection is taken to be like the others, until the refresh shows that. */
+    /**
+     * Returns the table's definition. One that was created since the inspection is assumed to be like the others until
+     * the refresh ends.
+     */
     Optional<TableSchema> tableLike(TableName name) {
         if (inspection != null && refresh != null && refresh.isNew(name)) {
             return inspection.tables().stream().findFirst();
@@ -171,6 +191,7 @@ public final class SchemaTracker {
         return inspection == null ? Optional.empty() : inspection.table(name);
     }
 
+    /** Compares a row event's width with the inspection. A mismatch that no DDL explains starts a refresh. */
     Fit fit(TableName name, int loggedColumns, int inspectedColumns) {
         if (refresh != null && refresh.mayHaveMovedColumnsOf(name)) {
             return Fit.MOVED;
@@ -179,8 +200,8 @@ public final class SchemaTracker {
             if (loggedColumns != inspectedColumns) {
                 return Fit.MOVED;
             }
-            readEarly.add(name);
-            beforeReadEarly = beforeReadEarly == null ? subscription.passed() : beforeReadEarly;
+            replayedTables.add(name);
+            beforeReplayedRows = beforeReplayedRows == null ? subscription.passed() : beforeReplayedRows;
         }
         if (loggedColumns == inspectedColumns || (refresh != null && refresh.hasSeenDdlOn(name))) {
             return Fit.IN_PLACE;
@@ -189,19 +210,25 @@ public final class SchemaTracker {
         return Fit.MISFIT;
     }
 
-    /** The same for a table's links. Guessing at those helps nobody, so a replay takes them to be in place. */
+    /**
+     * Like {@link #fit}, for the columns of links. Guessing at those would not help, so a replay assumes that a
+     * parent's have not moved.
+     */
     Fit fitOfLinks(TableName name, int loggedColumns, int inspectedColumns) {
         return fit(name, isReplaying() && isParent(name) ? inspectedColumns : loggedColumns, inspectedColumns);
     }
 
-    /** Whether the inspected names of linked tables and columns may stand for others by now. */
+    /** Returns true if DDL may have changed which tables or columns the names in the inspected links refer to. */
     boolean isRelinking() {
         return refresh != null && refresh.isRelinking();
     }
 
-    /** An update of a parent has changed this place, and only the next inspection can tell which column that is. */
-    void onChangeAmidMove(TableName parent, int place, boolean mayChangeKeys) {
-        startRefresh().noteChangedPlace(parent, place);
+    /**
+     * Records that an update changed a parent's cell at this index after DDL moved its columns. The next inspection
+     * will tell which column that is.
+     */
+    void onChangeAmidMove(TableName parent, int index, boolean mayChangeKeys) {
+        startRefresh().noteChangedPlace(parent, index);
         subscription.voidEntriesAtXaCommit("an XA transaction updated " + parent + " amid DDL");
         if (mayChangeKeys && !isUncertain()) {
             beUncertain(parent + " is being inspected after DDL");
@@ -209,7 +236,7 @@ public final class SchemaTracker {
     }
 
     private void onMove(TableName name) {
-        if (startRefresh().noteMoved(name) || (isReplaying() && readEarly.contains(name))) {
+        if (startRefresh().noteMoved(name) || (isReplaying() && replayedTables.contains(name))) {
             onMisread(name);
         }
     }
@@ -229,7 +256,10 @@ public final class SchemaTracker {
         return inspectedAt != null && subscription.passed().position().isBefore(inspectedAt);
     }
 
-    /** Its rows cannot be read until the refresh ends, and any of them may have come or gone. */
+    /**
+     * A joined table that was created, dropped or replaced may have any rows, and they cannot be decoded until the
+     * refresh ends.
+     */
     private void onJoinedTableReplaced(TableName name) {
         if (isJoined(name)) {
             subscription.voidEntries("DDL changed the joined table " + name);
@@ -245,7 +275,7 @@ public final class SchemaTracker {
             onReplace(name);
         } else if (holdsKeys(name)
                 && (inspection == null || inspection.table(name).isEmpty())) {
-            // It is empty, and its rows will come as events, so it joins with no scan.
+            // A new table is empty, and its rows will arrive as events, so it needs no scan.
             subscription.changes().tableSeen(name);
             startRefresh().noteNew(name);
             startRefresh().noteNewLinks(name);
@@ -259,7 +289,7 @@ public final class SchemaTracker {
         }
     }
 
-    /** A shard that a pattern matches takes its keys with it, and adds none. */
+    /** Dropping a table adds no key, so its entries are voided but the filter stays trusted. */
     void onDrop(TableName name) {
         onJoinedTableReplaced(name);
         if (holdsKeysOrMay(name)) {
@@ -270,11 +300,11 @@ public final class SchemaTracker {
         }
         if (isParent(name)) {
             onRelinked(name);
-            onLostLinks(name);
+            onDroppedForeignKey(name);
         }
     }
 
-    /** Any rows and columns may now stand under this name. */
+    /** Handles DDL after which the name may stand for a table with any rows and columns. */
     void onReplace(TableName name) {
         onJoinedTableReplaced(name);
         if (holdsKeysOrMay(name)) {
@@ -283,11 +313,12 @@ public final class SchemaTracker {
         } else if (isParent(name)) {
             onMove(name);
             onRelinked(name);
-            onLostLinks(name);
+            onDroppedForeignKey(name);
             onNewLinks(name, changesKeys());
         }
     }
 
+    /** Discards the inspection and withdraws trust in the filter, until it has been inspected and rebuilt. */
     void loseTrack(String reason) {
         inspection = null;
         lostTrack = true;
@@ -301,7 +332,7 @@ public final class SchemaTracker {
         if (!dependsOn(name)) {
             return;
         }
-        SchemaRefresh open = startRefresh();
+        SchemaRefresh running = startRefresh();
         if (alteration.movesColumns()) {
             onMove(name);
         }
@@ -309,7 +340,7 @@ public final class SchemaTracker {
             onRelinked(name);
         }
         if (alteration.dropsConstraint()) {
-            onLostLinks(name);
+            onDroppedForeignKey(name);
         }
         if (alteration.addsCascade()) {
             onNewLinks(name, alteration.cascadesUpdates());
@@ -322,11 +353,11 @@ public final class SchemaTracker {
             onRelinked(name);
         }
         if (holdsKeysOrMay(name)) {
-            alterOwn(name, alteration, open);
+            onAlterOfOwnTable(name, alteration, running);
         }
     }
 
-    private void alterOwn(TableName name, Alteration alteration, SchemaRefresh open) {
+    private void onAlterOfOwnTable(TableName name, Alteration alteration, SchemaRefresh running) {
         Predicate<String> isKey = subscription.spec()::isKey;
         if (alteration.namesNewOrGone(isKey) || (inspection == null && alteration.mayChangeValues())) {
             loseTrack("DDL changed " + name);
@@ -345,8 +376,8 @@ public final class SchemaTracker {
         }
         for (String column : alteration.restatedColumns()) {
             boolean touchesKeys = isKey.test(column) || isKeyGenerated;
-            // The schemaTracker before and after can be compared only if this is the one change between them.
-            if (isReplaying() || open.isNew(name) || !open.noteRestated(name, column, touchesKeys)) {
+            // The definitions before and after can be compared only if this is the one change between them.
+            if (isReplaying() || running.isNew(name) || !running.noteRestated(name, column, touchesKeys)) {
                 onValuesChanged(name, touchesKeys);
             } else if (touchesKeys) {
                 beUncertain("the key column of " + name + " is being inspected after DDL");
@@ -354,8 +385,8 @@ public final class SchemaTracker {
         }
     }
 
-    private void onValuesChanged(TableName name, boolean keysToo) {
-        if (keysToo) {
+    private void onValuesChanged(TableName name, boolean mayChangeKeys) {
+        if (mayChangeKeys) {
             loseTrack("DDL may have changed the keys of " + name);
         } else {
             subscription.voidEntries("DDL may have changed values in " + name);
@@ -371,16 +402,18 @@ public final class SchemaTracker {
         }
     }
 
-    /** No inspection shows a foreign key that has gone, though it may have cascaded until now. */
-    private void onLostLinks(TableName name) {
-        SchemaRefresh open = startRefresh();
+    /**
+     * Handles DDL that may have dropped a foreign key. If no inspection ever saw that key, its cascades went unnoticed.
+     */
+    private void onDroppedForeignKey(TableName name) {
+        SchemaRefresh running = startRefresh();
         String reason = "DDL on " + name + " may have dropped a foreign key before it had been inspected";
         if (!holdsKeysOrMay(name) && !isParent(name)) {
             // Only a join leads to it, so no key can have changed.
             subscription.voidEntries(reason);
-        } else if (isReplaying() || inspection == null || (open.hasNewLinks(name) && open.isUncertain())) {
+        } else if (isReplaying() || inspection == null || (running.hasNewLinks(name) && running.isUncertain())) {
             subscription.miss(reason);
-        } else if (open.hasNewLinks(name)) {
+        } else if (running.hasNewLinks(name)) {
             subscription.voidEntries(reason);
         }
     }
@@ -396,7 +429,7 @@ public final class SchemaTracker {
         return inspection != null && inspection.foreignKeys().mayChangeKeys();
     }
 
-    /** No fence passes until a refresh has ended. */
+    /** Holds back all fences until a refresh has ended. */
     public void beUncertain(String reason) {
         startRefresh().noteUncertain();
         subscription.beUncertain(reason);

@@ -8,32 +8,36 @@ import io.bloomgate.daemon.source.server.PrimaryConnection;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** A filter, as the stream sees it between events. */
+/** A filter, as the code that opens and closes binlog connections sees it. Events go to its {@link ChangeListener}. */
 public interface Subscriber {
     FilterSpec spec();
 
-    /** From where it needs the binlog. Empty if the stream may start anywhere. */
+    /** Returns the position from which the filter needs the binlog. It is empty if the stream may start anywhere. */
     Optional<Checkpoint> checkpoint();
 
-    /** The binlog does not go on from its checkpoint, or may not hold every change. */
+    /** Tells the filter that the binlog does not continue from its checkpoint, or may lack changes. */
     void loseCheckpoint(String reason);
 
     /**
-     * Gives a way in to a stream whose start has been fixed, so that a scan from now on leaves no gap.
+     * Returns the listener for a new stream. The stream's start is already fixed, so a scan that begins now leaves no
+     * gap.
      *
-     * @param end of the binlog, from which a filter that has no checkpoint follows it
+     * @param end the binlog's current end, where a filter with no checkpoint starts
      */
     ChangeListener subscribe(Checkpoint end);
 
-    /** That stream has ended. */
+    /** Tells the filter that the stream has ended. */
     void unsubscribe();
 
-    /** What the last stream knew of the tables, if the next one can go on with that. */
+    /** Returns the last stream's inspection, if the next stream can go on using it. */
     Optional<InspectionResult> lastInspected();
 
-    /** Changes nothing, and may be called from any thread. Throws a refusal if the tables cannot be followed. */
+    /**
+     * Inspects the filter's tables, and throws a refusal if they cannot be followed. It has no side effects, and any
+     * thread may call it.
+     */
     FilterSchema inspect(PrimaryConnection primary) throws SQLException;
 
-    /** The server has said anew what is visible. */
+    /** Tells the filter up to which time changes are now visible. */
     void settle(Horizon horizon);
 }

@@ -9,22 +9,28 @@ import io.bloomgate.daemon.source.keys.TableKey;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A row event, with what its table map has said. */
+/** A row event, with the name and column formats from its table map. */
 record TableRows(TableName name, List<CellFormat> formats, RowEvent event) {
-    /** Where in a row the column may be: in its inspected place, or in any that is logged like it. */
+    /**
+     * Returns the indexes that the column may have: the inspected one or, if DDL may have moved it, any of a fitting
+     * format.
+     */
     int[] placesOf(KeyColumn column, SchemaTracker.Fit fit) {
         return (fit == SchemaTracker.Fit.IN_PLACE ? IntStream.of(column.index()) : IntStream.range(0, formats.size()))
-                .filter(place -> place < formats.size() && column.mayBeLoggedAs(formats.get(place)))
+                .filter(index -> index < formats.size() && column.mayBeLoggedAs(formats.get(index)))
                 .toArray();
     }
 
-    /** Each choice of a place for every column of the key, up to one more than the limit. */
+    /**
+     * Returns each combination of possible indexes for the key's columns. It stops at {@code limit + 1}, so the caller
+     * can tell that there are too many.
+     */
     List<int[]> placesOf(TableKey key, SchemaTracker.Fit fit, int limit) {
         List<int[]> choices = List.of(new int[0]);
         for (KeyColumn column : key.columns()) {
-            int[] places = placesOf(column, fit);
+            int[] indexes = placesOf(column, fit);
             choices = choices.stream()
-                    .flatMap(chosen -> IntStream.of(places).mapToObj(place -> Ints.concat(chosen, new int[] {place})))
+                    .flatMap(chosen -> IntStream.of(indexes).mapToObj(index -> Ints.concat(chosen, new int[] {index})))
                     .limit(limit + 1L)
                     .toList();
         }

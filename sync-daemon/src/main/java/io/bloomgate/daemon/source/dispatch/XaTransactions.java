@@ -11,8 +11,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * An XA transaction's rows are logged when it prepares, and become visible when it commits, however much later. This
- * remembers its evictions, to repeat them then.
+ * Repeats an XA transaction's evictions when it commits.
+ *
+ * <p>Its rows are logged when it is prepared, but become visible only at its commit, which may be much later. A value
+ * that was loaded in between is stale. So the evictions of each transaction are collected, kept under its id at
+ * {@code XA END}, and run again at {@code XA COMMIT}. If they were too many to keep, or were never seen, a fallback
+ * runs instead.
  */
 final class XaTransactions {
     private static final int MAX_STEPS_PER_TRANSACTION = 10_000;
@@ -28,10 +32,10 @@ final class XaTransactions {
             .weigher((String xid, List<FilterStep> steps) -> 1 + steps.size())
             .build();
 
-    // Which transactions are XA shows only at their end, so each one's steps are collected.
+    // Only a transaction's end shows whether it is XA, so the steps of every transaction are collected.
     private final List<FilterStep> current = new ArrayList<>();
     private final Set<Subscription> voided = new HashSet<>();
-    private boolean complete;
+    private boolean hasAllSteps;
 
     /**
      * @param ifForgotten runs at the commit of a transaction that was too large, or was prepared before the stream
@@ -45,17 +49,17 @@ final class XaTransactions {
     void beginTransaction() {
         current.clear();
         voided.clear();
-        complete = true;
+        hasAllSteps = true;
     }
 
     void repeatAtCommit(FilterStep step) {
-        complete &= current.size() < MAX_STEPS_PER_TRANSACTION;
-        if (complete) {
+        hasAllSteps &= current.size() < MAX_STEPS_PER_TRANSACTION;
+        if (hasAllSteps) {
             current.add(step);
         }
     }
 
-    /** Counts once for each filter, however many of the transaction's events ask for it. */
+    /** Voids the filter's entries if this transaction commits as XA. Further calls for the same filter add nothing. */
     void voidAtCommit(Subscription subscription, String reason) {
         if (voided.add(subscription)) {
             repeatAtCommit(() -> subscription.onUnknownRowsShown(reason));
@@ -69,7 +73,7 @@ final class XaTransactions {
         }
         String xid = xa.group(2).toLowerCase(Locale.ROOT);
         List<FilterStep> steps = prepared.asMap().remove(xid);
-        if (xa.group(1).equals("END") && complete) {
+        if (xa.group(1).equals("END") && hasAllSteps) {
             prepared.put(xid, List.copyOf(current));
         } else if (xa.group(1).equals("COMMIT") && (steps == null || !steps.isEmpty())) {
             beforeCommit.run();

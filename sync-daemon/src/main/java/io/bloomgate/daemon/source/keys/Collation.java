@@ -8,10 +8,11 @@ import java.nio.charset.Charset;
 import java.util.Map;
 
 /**
- * A text column's character set and collation, as the server has shown them to work.
+ * A text column's character set and collation, as {@link CollationProbe} has learned them from the server.
  *
- * @param characters for a character set that is no form of Unicode, the code point of each {@link #code}. Java's
- *     decoders disagree with the server on some.
+ * @param padded true if comparisons ignore trailing spaces
+ * @param characters for a character set that is not Unicode, the code point of each {@link #code}. Java's own decoders
+ *     disagree with the server on some characters.
  */
 public record Collation(String name, String charset, Weights weights, boolean padded, Map<Long, Integer> characters) {
     private static final int LONGEST_CODE = 4;
@@ -22,7 +23,7 @@ public record Collation(String name, String charset, Weights weights, boolean pa
         return charset.startsWith("utf8") || WIDE_UNICODE.containsKey(charset);
     }
 
-    /** One character's bytes as a number. The leading one tells its length. */
+    /** Packs one character's bytes into a number. A leading 1 keeps sequences of different lengths apart. */
     static long code(byte[] bytes, int from, int length) {
         long code = 1;
         for (int at = from; at < from + length; at++) {
@@ -31,7 +32,9 @@ public record Collation(String name, String charset, Weights weights, boolean pa
         return code;
     }
 
-    /** A code that no character converts to matches no reader's key, so any stand-in will do for it. */
+    /**
+     * Converts stored text. Bytes that stand for no character become {@code ?}, since no reader's key can match them.
+     */
     byte[] toUtf8(byte[] stored) {
         if (isUnicode(charset)) {
             String wide = WIDE_UNICODE.get(charset);

@@ -21,9 +21,11 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Learns a collation's weights from the server: those of each character, and of the sequences that weigh as a unit. It
- * then has the server confirm them on words that it has not seen, and refuses a collation whose words weigh other than
- * their parts.
+ * Learns from the server how a collation compares text, so that readers can hash all equal keys alike.
+ *
+ * <p>A collation gives each character a weight, and two texts are equal if their weights are. The probe asks for the
+ * weight of every character. It then searches for contractions, which are sequences that have a weight of their own,
+ * such as Czech "ch". Last, it checks the result against the server on sample words. A collation that fails is refused.
  */
 public final class CollationProbe {
     private static final int CHARACTERS_PER_QUERY = 4096;
@@ -35,14 +37,14 @@ public final class CollationProbe {
             .mapToObj(n -> "SELECT " + n + " n")
             .collect(Collectors.joining(" UNION ALL ", "(", ")"));
 
-    /** A probe takes about a second, and a table is inspected again at each reconnection. */
-    private static final Map<String, Collation> KNOWN = new ConcurrentHashMap<>();
+    /** Results are cached, since a probe takes about a second and tables are inspected again at each reconnection. */
+    private static final Map<String, Collation> LEARNED = new ConcurrentHashMap<>();
 
     private static final Map<String, String> REFUSED = new ConcurrentHashMap<>();
 
     private final Connection connection;
     private final String name;
-    private final WeightQueries scales;
+    private final WeightQueries queries;
     private final List<List<byte[]>> characters = new ArrayList<>();
     private final SortedMap<String, List<byte[]>> contractions = new TreeMap<>();
     private final Map<Long, Integer> codes = new HashMap<>();
@@ -50,7 +52,7 @@ public final class CollationProbe {
     private CollationProbe(Connection connection, String name) throws SQLException {
         this.connection = connection;
         this.name = name;
-        this.scales = new WeightQueries(connection, name);
+        this.queries = new WeightQueries(connection, name);
     }
 
     /** Throws an {@link UnusableKeyException} with the cause, if the server does not confirm the weights. */
@@ -60,28 +62,29 @@ public final class CollationProbe {
         if (refusal != null) {
             throw new UnusableKeyException(refusal);
         }
-        Collation collation = KNOWN.get(key);
+        Collation collation = LEARNED.get(key);
         try {
             collation = collation == null ? new CollationProbe(connection, name).probe() : collation;
         } catch (UnusableKeyException e) {
             REFUSED.put(key, String.valueOf(e.getMessage()));
             throw e;
         }
-        KNOWN.put(key, collation);
+        LEARNED.put(key, collation);
         return collation;
     }
 
     private Collation probe() throws SQLException {
-        List<byte[]> beyondFirstPlane = scales.stored(List.of(Character.toString(0x20000), "?"));
+        List<byte[]> beyondFirstPlane = queries.stored(List.of(Character.toString(0x20000), "?"));
         boolean hasOtherPlanes = !Arrays.equals(beyondFirstPlane.get(0), beyondFirstPlane.get(1));
         while (characters.size() < Weights.CHARACTERS) {
             probeCharacters(hasOtherPlanes);
         }
-        Set<Integer> held = Set.copyOf(codes.values());
-        List<List<String>> alphabets = Contractions.alphabets(letter -> held.isEmpty() || held.contains(letter));
+        Set<Integer> inCharset = Set.copyOf(codes.values());
+        List<List<String>> alphabets =
+                Contractions.alphabets(letter -> inCharset.isEmpty() || inCharset.contains(letter));
         Weights weights = findContractions(alphabets);
-        boolean padded = !scales.equalAmong(List.of(List.of("a", "a "))).isEmpty();
-        Collation collation = new Collation(name, scales.charset(), weights, padded, Map.copyOf(codes));
+        boolean padded = !queries.equalAmong(List.of(List.of("a", "a "))).isEmpty();
+        Collation collation = new Collation(name, queries.charset(), weights, padded, Map.copyOf(codes));
         confirm(collation, SampleWords.of(alphabets, contractions.keySet()));
         return collation;
     }
@@ -90,21 +93,21 @@ public final class CollationProbe {
         int first = Weights.codePoint(characters.size());
         int count = Math.min(CHARACTERS_PER_QUERY, Weights.CHARACTERS - characters.size());
         if (first > Character.MAX_VALUE && !hasOtherPlanes) {
-            // Each converts to a question mark.
+            // The character set lacks these characters, so each converts to a question mark.
             characters.addAll(Collections.nCopies(count, characters.get('?')));
             return;
         }
-        // A surrogate is no character. A driver sends a question mark for it.
+        // A lone surrogate is not a character, and a driver sends a question mark for it.
         String character = "CHAR(IF(n BETWEEN 0xD800 AND 0xDFFF, 63, n) USING utf32)";
-        boolean needsCodes = !Collation.isUnicode(scales.charset());
-        String sql = "SELECT n, " + (needsCodes ? "CAST(" + scales.inCollation(character) + " AS BINARY), " : "0, ")
-                + scales.weightsOf(character) + " FROM (SELECT " + first
+        boolean needsCodes = !Collation.isUnicode(queries.charset());
+        String sql = "SELECT n, " + (needsCodes ? "CAST(" + queries.inCollation(character) + " AS BINARY), " : "0, ")
+                + queries.weightsOf(character) + " FROM (SELECT " + first
                 + " + 64 * a.n + b.n n FROM " + UP_TO_63 + " a, " + UP_TO_63 + " b) c LIMIT " + CHARACTERS_PER_QUERY;
         SortedMap<Integer, List<byte[]>> found = new TreeMap<>();
         Sql.forEach(connection, sql, row -> {
-            found.put(row.getInt(1), scales.weightsIn(row, 3));
+            found.put(row.getInt(1), queries.weightsIn(row, 3));
             if (needsCodes) {
-                // Many characters convert to a question mark, and the least of them is the question mark itself.
+                // Many characters convert to a question mark, of which the lowest is the question mark itself.
                 byte[] code = row.getBytes(2);
                 codes.merge(Collation.code(code, 0, code.length), row.getInt(1), Math::min);
             }
@@ -114,22 +117,22 @@ public final class CollationProbe {
 
     private Weights findContractions(List<List<String>> alphabets) throws SQLException {
         Weights weights = Weights.of(characters, contractions);
-        if (Collation.isUnicode(scales.charset())) {
+        if (Collation.isUnicode(queries.charset())) {
             weights = learn(Contractions.likely(), weights);
             weights = learn(Contractions.pairsLike(contractions.keySet()), weights);
             weights = learn(Contractions.overlapping(contractions.keySet()), weights);
         }
-        // A language may add any pair of its letters. One long text tries all pairs that a letter is in.
+        // A language may make any pair of its letters a contraction. One long text tests all pairs with one letter.
         Set<String> suspects =
-                scales.misweighed(Contractions.allPairs(alphabets), weights).keySet();
+                queries.misweighed(Contractions.allPairs(alphabets), weights).keySet();
         weights = learn(Contractions.pairsIn(suspects), weights);
         weights = learn(Contractions.longer(contractions.keySet()), weights);
         return learn(Contractions.longer(contractions.keySet()), weights);
     }
 
-    /** Keeps the sequences that weigh other than is known so far. */
+    /** Adds as contractions the sequences whose weights differ from what is known so far. */
     private Weights learn(Collection<String> sequences, Weights known) throws SQLException {
-        Map<String, List<byte[]>> found = sequences.size() > MAX_TRIED ? null : scales.misweighed(sequences, known);
+        Map<String, List<byte[]>> found = sequences.size() > MAX_TRIED ? null : queries.misweighed(sequences, known);
         if (found == null || contractions.size() + found.size() > MAX_CONTRACTIONS) {
             throw new UnusableKeyException("the weight of a letter depends on its neighbours");
         }
@@ -144,12 +147,12 @@ public final class CollationProbe {
 
     private void confirm(Collation collation, List<String> words) throws SQLException {
         Weights weights = collation.weights();
-        Set<String> misweighed = scales.misweighed(words, weights).keySet();
+        Set<String> misweighed = queries.misweighed(words, weights).keySet();
         if (!misweighed.isEmpty()) {
             throw new UnusableKeyException(
                     "the server weighs " + shown(misweighed.iterator().next()) + " other than its parts");
         }
-        List<byte[]> stored = scales.stored(words);
+        List<byte[]> stored = queries.stored(words);
         for (int nth = 0; nth < words.size(); nth++) {
             String decoded = new String(collation.toUtf8(stored.get(nth)), UTF_8);
             if (!Arrays.equals(weights.weigh(decoded, false), weights.weigh(words.get(nth), false))) {
@@ -157,7 +160,7 @@ public final class CollationProbe {
                         "the bytes in which the server stores " + shown(words.get(nth)) + " cannot be read back");
             }
         }
-        for (List<String> pair : scales.equalAmong(SampleWords.withOtherSpellings(words))) {
+        for (List<String> pair : queries.equalAmong(SampleWords.withOtherSpellings(words))) {
             if (!Arrays.equals(
                     weights.weigh(pair.get(0), collation.padded()), weights.weigh(pair.get(1), collation.padded()))) {
                 throw new UnusableKeyException("the server calls " + shown(pair.get(0)) + " and " + shown(pair.get(1))

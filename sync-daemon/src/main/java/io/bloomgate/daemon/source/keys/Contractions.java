@@ -11,9 +11,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Where to look for sequences that a collation weighs as a unit, since no server lists them. In Unicode's default table
- * they are letters spelled in parts, and vowels that are written before the consonant that they follow. A language may
- * add any pair of its letters.
+ * Proposes candidates for contractions: sequences of characters that a collation weighs as one. No server lists them,
+ * and there are too many sequences to try all.
+ *
+ * <p>In Unicode's default table, contractions are letters written as a base and accents, and vowels that are written
+ * before the consonant that they follow in speech. A language may add any pair of its letters.
  */
 final class Contractions {
     private static final int SCRIPTS_END = 0x12000;
@@ -34,12 +36,13 @@ final class Contractions {
 
     private Contractions() {}
 
+    /** Returns the candidates for the contractions of Unicode's default table. */
     static Set<String> likely() {
         Set<String> sequences = new TreeSet<>(Set.of(of('l', GREEK_MIDDLE_DOT), of('L', GREEK_MIDDLE_DOT)));
         letters()
-                .mapToObj(Contractions::parts)
-                .filter(parts ->
-                        parts.codePoints().count() == 2 || parts.codePoints().count() == 3)
+                .mapToObj(Contractions::decomposed)
+                .filter(decomposed -> decomposed.codePoints().count() == 2
+                        || decomposed.codePoints().count() == 3)
                 .forEach(sequences::add);
         for (int vowel : LEADING_VOWELS) {
             int block = vowel / BLOCK * BLOCK;
@@ -48,7 +51,10 @@ final class Contractions {
         return sequences;
     }
 
-    /** Pairs of the marks in the given contractions, and of the letters that those spell, after any such character. */
+    /**
+     * Pairs each combining mark that is involved in the found contractions with each involved character of a nearby
+     * code point.
+     */
     static Set<String> pairsLike(Set<String> found) {
         Set<Integer> involved = involvedIn(found);
         Set<String> pairs = new TreeSet<>();
@@ -60,7 +66,10 @@ final class Contractions {
         return pairs;
     }
 
-    /** A pair that begins with a mark can lose that mark to the character before it. */
+    /**
+     * Puts a character before each pair that begins with a combining mark, since the mark may then bind to that
+     * character.
+     */
     static Set<String> overlapping(Set<String> found) {
         Set<String> triples = new TreeSet<>();
         Set<Integer> involved = involvedIn(found);
@@ -74,8 +83,8 @@ final class Contractions {
         return triples;
     }
 
-    /** The letters and marks of each alphabet that has any, Latin first. */
-    static List<List<String>> alphabets(IntPredicate isHeld) {
+    /** Returns the letters and combining marks of each alphabet that the character set has, Latin first. */
+    static List<List<String>> alphabets(IntPredicate isInCharset) {
         Stream<IntStream> latin = Stream.of(
                 IntStream.concat(IntStream.range(0, LATIN_END), IntStream.range(FIRST_ACCENT, COMMON_ACCENTS_END)));
         Stream<IntStream> others = IntStream.concat(
@@ -84,14 +93,17 @@ final class Contractions {
                 .mapToObj(block -> IntStream.range(block * BLOCK, (block + 1) * BLOCK));
         return Stream.concat(latin, others)
                 .map(block -> block.filter(letter -> Character.isLetter(letter) || isMark(letter))
-                        .filter(isHeld)
+                        .filter(isInCharset)
                         .mapToObj(Character::toString)
                         .toList())
                 .filter(letters -> !letters.isEmpty())
                 .toList();
     }
 
-    /** For each letter, a text in which it stands before and after each letter of its alphabet from itself on. */
+    /**
+     * Returns for each letter one text, in which it comes before and after itself and each later letter of its
+     * alphabet.
+     */
     static List<String> allPairs(List<List<String>> alphabets) {
         return alphabets.stream()
                 .flatMap(letters -> IntStream.range(0, letters.size())
@@ -108,7 +120,7 @@ final class Contractions {
         return pairs;
     }
 
-    /** Each contraction of Latin letters with one more letter at either end, as Hungarian has "dzs" and "ccs". */
+    /** Extends each contraction of Latin letters by one letter at either end, as Hungarian has "dzs" and "ccs". */
     static Set<String> longer(Set<String> found) {
         Set<String> longer = new TreeSet<>();
         for (String sequence : found) {
@@ -126,17 +138,17 @@ final class Contractions {
         Set<Integer> involved =
                 found.stream().flatMapToInt(String::codePoints).boxed().collect(Collectors.toCollection(HashSet::new));
         if (!found.isEmpty()) {
-            letters().filter(letter -> found.contains(parts(letter))).forEach(involved::add);
+            letters().filter(letter -> found.contains(decomposed(letter))).forEach(involved::add);
         }
         return involved;
     }
 
-    /** Hangul syllables are many, and weigh just what their parts do. */
+    /** Leaves out Hangul syllables, which are many and always weigh the same as their parts. */
     private static IntStream letters() {
         return IntStream.range(0, SCRIPTS_END).filter(letter -> letter < 0xAC00 || letter > 0xDFFF);
     }
 
-    private static String parts(int letter) {
+    private static String decomposed(int letter) {
         return Normalizer.normalize(of(letter), Normalizer.Form.NFKD);
     }
 

@@ -14,62 +14,77 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * One column of a filter's key, in one table. Scan and stream both get a cell's stored bytes here, and turn them into
- * the column value of {@link io.bloomgate.format.KeyEncoding} in the same way, so they cannot disagree.
+ * One column of a filter's key, in one table.
+ *
+ * <p>A key has two forms. Its <i>stored</i> form is what {@link #fromScan} and {@link #fromStream} both return for the
+ * same cell. {@link #columnValue} turns that into the <i>value</i> that {@link io.bloomgate.format.KeyEncoding} hashes,
+ * and that readers also compute. Scan and stream share that step, so they cannot disagree.
  */
 public sealed interface KeyColumn {
     String name();
 
-    /** Its place in a row, from zero. */
+    /** The column's index in a row, from zero. */
     int index();
 
-    /** What a scan selects. */
+    /** Returns the SQL expression that a scan selects. */
     default String selected() {
         return "CAST(" + TableName.quote(name()) + " AS BINARY)";
     }
 
-    /** From this column of a result, counted from one, which is not {@code NULL}. */
+    /** Reads the stored form from a result column, counted from one. The cell must not be {@code NULL}. */
     default byte[] fromScan(ResultSet row, int column) throws SQLException {
         return row.getBytes(column);
     }
 
-    /** Whether a column that is logged this way could be this one. */
+    /** Returns true if a column with this format in the binlog could be this column. */
     default boolean mayBeLoggedAs(CellFormat format) {
         return format.kind() == CellFormat.Kind.STRING;
     }
 
-    /** From a cell that is logged as it may be, and is not {@code NULL}. */
+    /**
+     * Reads the stored form from a cell whose format passes {@link #mayBeLoggedAs}. The cell must not be {@code NULL}.
+     */
     default byte[] fromStream(Row row, int column) {
         return row.bytes(column);
     }
 
-    /** Equal for two columns if a logged cell is the same key in both. */
+    /** Returns a value that is equal for two columns if they turn the same logged cell into the same key. */
     List<?> reading();
 
     default byte[] columnValue(byte[] stored) {
         return stored;
     }
 
-    /** SQL for a cell that was read. It is digits or hex, so no key can be taken for code. */
+    /** Returns an SQL literal for a stored form. It uses only digits or hex, so no key can inject SQL. */
     default String storedLiteral(byte[] stored) {
         return valueLiteral(stored);
     }
 
-    /** The same for a reader's column value. */
+    /** Like {@link #storedLiteral}, but for a value that a reader has sent. */
     default String valueLiteral(byte[] value) {
         return hex(value);
     }
 
-    /** Whether ranges of an index on it agree with the server's comparisons, so that a scan can go range by range. */
+    /**
+     * Returns true if an index on the column is ordered as the server compares, so that a scan can read it in ranges.
+     */
     default boolean hasReliableOrder() {
         return true;
+    }
+
+    private static String textLiteral(byte[] utf8) {
+        return "_utf8mb4 " + hex(utf8);
     }
 
     private static String hex(byte[] bytes) {
         return "x'" + HexFormat.of().formatHex(bytes) + "'";
     }
 
-    /** {@code beyondLong}: it can hold numbers that a {@code long} cannot. */
+    /**
+     * An integer or a {@code DECIMAL(n,0)}.
+     *
+     * @param beyondLong true if it can hold numbers that a {@code long} cannot
+     */
     record Whole(String name, int index, CellFormat.Kind kind, boolean isUnsigned, boolean beyondLong)
             implements KeyColumn {
         @Override
@@ -109,11 +124,12 @@ public sealed interface KeyColumn {
     }
 
     /**
-     * {@code BINARY} or {@code UUID}, which a table pads with zeros to {@code fixedLength}; or {@code VARBINARY}, with
-     * 0.
+     * A {@code BINARY}, {@code UUID} or {@code VARBINARY}.
+     *
+     * @param fixedLength the length to which the table pads it with zeros; 0 for {@code VARBINARY}
      */
     record Binary(String name, int index, int fixedLength) implements KeyColumn {
-        /** The binlog leaves the padding out, and without it the key would not match its cell. */
+        /** Restores the padding, which the binlog leaves out. */
         @Override
         public byte[] fromStream(Row row, int column) {
             byte[] logged = row.bytes(column);
@@ -126,7 +142,11 @@ public sealed interface KeyColumn {
         }
     }
 
-    /** {@code fixedLength}: it is {@code CHAR}, which an index pads with spaces even where its collation does not. */
+    /**
+     * A {@code CHAR} or {@code VARCHAR}.
+     *
+     * @param fixedLength true for {@code CHAR}, which an index pads with spaces even if the collation does not
+     */
     record Text(String name, int index, Collation collation, boolean fixedLength) implements KeyColumn {
         @Override
         public byte[] columnValue(byte[] stored) {
@@ -145,7 +165,7 @@ public sealed interface KeyColumn {
 
         @Override
         public String valueLiteral(byte[] value) {
-            return "_utf8mb4 " + hex(value);
+            return textLiteral(value);
         }
 
         @Override
@@ -154,7 +174,7 @@ public sealed interface KeyColumn {
         }
     }
 
-    /** A {@code TEXT} or {@code BLOB}, which is read as the short column of its kind is. */
+    /** A {@code TEXT} or {@code BLOB}, which is read like the {@code VARCHAR} or {@code VARBINARY} that it wraps. */
     record Large(KeyColumn asShort) implements KeyColumn {
         @Override
         public String name() {
@@ -224,14 +244,14 @@ public sealed interface KeyColumn {
 
         @Override
         public String valueLiteral(byte[] value) {
-            return "_utf8mb4 " + hex(value);
+            return textLiteral(value);
         }
     }
 
     /**
      * A {@code YEAR} or an {@code ENUM}, which is stored as a small number.
      *
-     * @param members of an {@code ENUM}, whose value is its member's text
+     * @param members an {@code ENUM}'s members, in order. Its value is the member's text.
      */
     record Numbered(String name, int index, CellFormat.Kind kind, List<String> members) implements KeyColumn {
         private static final int YEAR_ZERO = 1900;
@@ -262,7 +282,9 @@ public sealed interface KeyColumn {
             return List.of(kind, members);
         }
 
-        /** Number zero is the empty text that a server stores for what is no member. */
+        /**
+         * For an {@code ENUM}, zero stands for the empty text, which the server stores in place of an invalid value.
+         */
         @Override
         public byte[] columnValue(byte[] stored) {
             if (kind == CellFormat.Kind.YEAR) {
@@ -282,10 +304,10 @@ public sealed interface KeyColumn {
 
         @Override
         public String valueLiteral(byte[] value) {
-            return kind == CellFormat.Kind.YEAR ? storedLiteral(value) : "_utf8mb4 " + hex(value);
+            return kind == CellFormat.Kind.YEAR ? storedLiteral(value) : textLiteral(value);
         }
 
-        /** No index serves a range of an {@code ENUM}. */
+        /** An index cannot serve a range of an {@code ENUM}. */
         @Override
         public boolean hasReliableOrder() {
             return kind == CellFormat.Kind.YEAR;

@@ -14,7 +14,7 @@ final class SampleWords {
     private static final int WORDS = 1500;
     private static final int LONGEST = 6;
 
-    /** Signs, spaces, controls, and characters of other scripts and planes. The empty planes share one weight here. */
+    /** Punctuation, spaces, control characters, and characters of other scripts and planes. */
     private static final List<String> ODD = " ,-.'_\t\0\u00a0\u00ad\u200b\u4e2d\u56fd\ud55c\ud83d\ude00\ud840\udc00"
             .codePoints()
             .mapToObj(Character::toString)
@@ -22,7 +22,7 @@ final class SampleWords {
 
     private SampleWords() {}
 
-    /** Most are of the first alphabet, since most languages change that one. */
+    /** Draws most words from the first alphabet, Latin, since most collations for a language change that one. */
     static List<String> of(List<List<String>> alphabets, Set<String> contractions) {
         Random random = new Random(1);
         List<String> units = List.copyOf(contractions);
@@ -40,7 +40,7 @@ final class SampleWords {
         return words;
     }
 
-    /** Each word beside a spelling that a collation may call equal. */
+    /** Pairs each word with another spelling that a collation may consider equal. */
     static List<List<String>> withOtherSpellings(List<String> words) {
         List<UnaryOperator<String>> spellings = List.of(
                 word -> word.toUpperCase(Locale.ROOT),

@@ -14,15 +14,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A filter's key in one table: its columns, of which there are none if any change evicts every entry. Its stored form
- * and its value are each a {@link Tuple} of the columns'.
+ * A filter's key in one table. It has no columns if any change evicts every entry. Its stored form and its value, which
+ * {@link KeyColumn} explains, are each a {@link Tuple} of those of its columns.
  */
 public record TableKey(List<KeyColumn> columns) {
     public List<String> names() {
         return columns.stream().map(KeyColumn::name).toList();
     }
 
-    /** Equal for two tables if logged cells are the same key in both. */
+    /** Returns a value that is equal for two tables if they turn the same logged cells into the same key. */
     public List<?> reading() {
         return columns.stream().map(KeyColumn::reading).toList();
     }
@@ -31,7 +31,7 @@ public record TableKey(List<KeyColumn> columns) {
         return columns.stream().allMatch(KeyColumn::hasReliableOrder);
     }
 
-    /** From a result of {@link #selected}, in which no cell is {@code NULL}. */
+    /** Reads the stored form from a row of {@link #selected}, in which no cell is {@code NULL}. */
     public byte[] fromScan(ResultSet row) throws SQLException {
         if (columns.size() == 1) {
             return columns.get(0).fromScan(row, 1);
@@ -43,14 +43,17 @@ public record TableKey(List<KeyColumn> columns) {
         return Tuple.join(cells);
     }
 
-    /** From the cells in these places. Null if one is {@code NULL}, which makes the tuple no key. */
-    public byte @Nullable [] fromStream(Row row, int[] places) {
-        List<byte[]> cells = new ArrayList<>(places.length);
-        for (int nth = 0; nth < places.length; nth++) {
-            if (row.isNull(places[nth])) {
+    /**
+     * Reads the stored form from the cells at these indexes. Returns null if one is {@code NULL}, since such a row has
+     * no key.
+     */
+    public byte @Nullable [] fromStream(Row row, int[] indexes) {
+        List<byte[]> cells = new ArrayList<>(indexes.length);
+        for (int nth = 0; nth < indexes.length; nth++) {
+            if (row.isNull(indexes[nth])) {
                 return null;
             }
-            cells.add(columns.get(nth).fromStream(row, places[nth]));
+            cells.add(columns.get(nth).fromStream(row, indexes[nth]));
         }
         return Tuple.join(cells);
     }
@@ -75,21 +78,21 @@ public record TableKey(List<KeyColumn> columns) {
                 .collect(Collectors.joining(" AND "));
     }
 
-    /** A condition for a reader's key. */
+    /** Returns an SQL condition that matches a value that a reader has sent. */
     public String hasValue(byte[] value) {
         return String.join(
                 " AND ",
                 each(value, (column, part) -> TableName.quote(column.name()) + " = " + column.valueLiteral(part)));
     }
 
-    /** A condition for keys that were read. */
+    /** Returns an SQL condition that matches any of these stored forms. */
     public String isAmong(List<byte[]> stored) {
         return stored.stream()
                 .map(key -> "(" + String.join(", ", each(key, KeyColumn::storedLiteral)) + ")")
                 .collect(Collectors.joining(", ", "(" + quoted() + ") IN (", ")"));
     }
 
-    /** {@code order}: the columns' names, as an index has them. */
+    /** Returns an SQL condition for the keys after this one. {@code order} names the columns in the index's order. */
     public String isAfter(byte[] stored, List<String> order) {
         return compared(stored, order, ">", ">");
     }
@@ -98,7 +101,7 @@ public record TableKey(List<KeyColumn> columns) {
         return compared(stored, order, "<", "<=");
     }
 
-    /** Column by column, since no server uses an index for a comparison of whole tuples. */
+    /** Compares column by column, since no server uses an index for a comparison of whole tuples. */
     private String compared(byte[] stored, List<String> order, String operator, String ofLastColumn) {
         List<String> literals = each(stored, KeyColumn::storedLiteral);
         List<String> cases = new ArrayList<>();

@@ -2,7 +2,10 @@ package io.bloomgate.daemon.source.keys;
 
 import io.bloomgate.daemon.config.Refusal;
 
-/** A column's values cannot be told apart as the server does. A filter with no gate does without its key then. */
+/**
+ * The daemon cannot compare a column's values as the server does. A filter with {@code gate=false} then works without a
+ * key.
+ */
 public final class UnusableKeyException extends Refusal {
     private static final long serialVersionUID = 1L;
 

@@ -20,13 +20,14 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Has the server weigh and compare texts in one collation, with {@code WEIGHT_STRING} and no table. */
+/** Asks the server for the weights of texts in one collation, and to compare texts. The queries read no table. */
 final class WeightQueries {
     private static final int CHARACTERS_PER_QUERY = 20_000;
     private static final int TEXTS_PER_QUERY = 300;
 
     /**
-     * Which levels a collation of MariaDB may have: the letters, then perhaps their accents, then perhaps their case.
+     * The combinations of levels that a MariaDB collation may compare. Level 1 is the letters, 2 their accents, and 3
+     * their case.
      */
     private static final List<List<String>> LEVELS = List.of(
             List.of(" LEVEL 1", " LEVEL 2"),
@@ -37,10 +38,10 @@ final class WeightQueries {
     private final String name;
     private final String charset;
 
-    /** MySQL gives all levels at once, in 16-bit weights with a zero between them. */
-    private final boolean marksLevels;
+    /** True if the server returns all levels at once, as 16-bit weights with a zero between levels, as MySQL does. */
+    private final boolean separatesLevels;
 
-    /** MariaDB marks none, so each is asked for by itself. */
+    /** The clauses that ask for each level. MariaDB does not separate levels, so each needs its own column. */
     private List<String> levels = List.of("");
 
     WeightQueries(Connection connection, String name) throws SQLException {
@@ -51,7 +52,7 @@ final class WeightQueries {
         this.name = name;
         this.charset = name.substring(0, name.indexOf('_'));
         boolean mariaDb = connection.getMetaData().getDatabaseProductVersion().contains("MariaDB");
-        this.marksLevels = !mariaDb && name.contains("_0900_") && !name.endsWith("_bin");
+        this.separatesLevels = !mariaDb && name.contains("_0900_") && !name.endsWith("_bin");
         if (mariaDb) {
             findLevels();
         }
@@ -75,7 +76,7 @@ final class WeightQueries {
         return charset;
     }
 
-    /** SQL for the weights of a text, in as many columns as {@link #weightsIn} reads. */
+    /** Returns the SQL for the weights of a text, in as many columns as {@link #weightsIn} reads. */
     String weightsOf(String text) {
         return weightsOf(text, levels);
     }
@@ -86,7 +87,7 @@ final class WeightQueries {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Level by level, from that column on. */
+    /** Reads the weights of one text, level by level, starting at this column. */
     List<byte[]> weightsIn(ResultSet row, int column) throws SQLException {
         List<byte[]> found = new ArrayList<>();
         for (int level = 0; level < levels.size(); level++) {
@@ -96,7 +97,7 @@ final class WeightQueries {
             }
             found.add(weights);
         }
-        return marksLevels ? splitAtZeros(found.get(0)) : found;
+        return separatesLevels ? splitAtZeros(found.get(0)) : found;
     }
 
     private static List<byte[]> splitAtZeros(byte[] weights) {
@@ -112,7 +113,7 @@ final class WeightQueries {
         return split;
     }
 
-    /** The texts that the server weighs otherwise than {@code known} does, each with the server's weights. */
+    /** Returns the texts whose weights on the server differ from the known ones, each with the server's weights. */
     Map<String, List<byte[]>> misweighed(Collection<String> texts, Weights known) throws SQLException {
         Map<String, List<byte[]>> found = new LinkedHashMap<>();
         for (List<String> batch : batches(texts)) {
@@ -129,7 +130,7 @@ final class WeightQueries {
         return found;
     }
 
-    /** Each text as a column would store it. */
+    /** Returns the bytes in which a column would store each text. */
     List<byte[]> stored(List<String> texts) throws SQLException {
         List<byte[]> found = new ArrayList<>();
         for (List<String> batch : batches(texts)) {
@@ -142,7 +143,7 @@ final class WeightQueries {
         return found;
     }
 
-    /** Those of the pairs that the server calls equal. */
+    /** Returns the pairs that the server considers equal. */
     List<List<String>> equalAmong(List<List<String>> pairs) throws SQLException {
         List<List<String>> equal = new ArrayList<>();
         for (List<List<String>> batch : Lists.partition(pairs, TEXTS_PER_QUERY)) {

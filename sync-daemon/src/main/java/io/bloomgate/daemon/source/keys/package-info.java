@@ -1,4 +1,4 @@
-/** Turns a key column's stored bytes into one value for all keys that the server calls equal, under any collation. */
+/** Reads key columns, and maps all keys that the server considers equal to one value, under any collation. */
 @NullMarked
 package io.bloomgate.daemon.source.keys;
 

@@ -5,12 +5,13 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A foreign key through which a change to one table changes another's rows, with no row event for them.
+ * A foreign key through which a change to a parent table changes a child table's rows. The binlog has no row events for
+ * those child rows.
  *
- * @param columns of the child
- * @param referenced of the parent, in the same order
- * @param layout of the parent's row events
- * @param isIndexed false if queries may not use the child's index on the columns
+ * @param columns the child's columns
+ * @param referenced the parent's columns, in the same order
+ * @param layout the layout of the parent's row events
+ * @param isIndexed false if queries may not use the child's index on its columns
  */
 public record CascadingForeignKey(
         TableName child,
@@ -21,14 +22,14 @@ public record CascadingForeignKey(
         Action onDelete,
         Action onUpdate,
         boolean isIndexed) {
-    /** What happens to the children. */
+    /** What happens to the child rows. */
     public enum Action {
         NONE,
         CASCADE,
         SET_NULL
     }
 
-    /** Equal for as long as the foreign key is, wherever DDL moves its columns. */
+    /** Returns a value that identifies the foreign key across inspections, even if DDL has moved its columns. */
     public List<?> identity() {
         return List.of(child, names(columns), parent, names(referenced), onDelete, onUpdate);
     }

@@ -33,7 +33,7 @@ final class Catalogue {
     private final boolean isOnlyServer;
     private final Set<TablePattern> unmatched = new LinkedHashSet<>();
 
-    /** {@code isOnlyServer}: if not, a table that this server lacks may be on another. */
+    /** @param isOnlyServer false if there are other servers, which may have a table that this one lacks */
     Catalogue(PrimaryConnection primary, LoggedSchemas logged, FilterSpec spec, boolean isOnlyServer) {
         this.primary = primary;
         this.connection = primary.connection();
@@ -55,7 +55,11 @@ final class Catalogue {
         return Set.copyOf(unmatched);
     }
 
-    /** Those that exist. {@code setting}: in which the pattern was written. */
+    /**
+     * Returns the existing tables that match a name or pattern.
+     *
+     * @param setting the setting that contains the pattern, for error messages
+     */
     List<TableName> tables(TablePattern pattern, String setting) throws SQLException {
         List<TableName> found = pattern.isWild() ? matching(pattern, setting) : named(pattern, setting);
         if (found.isEmpty() && isOnlyServer) {
@@ -87,7 +91,7 @@ final class Catalogue {
             if (exists(name, setting)) {
                 found.add(name);
             } else if (listed(pattern).contains(name)) {
-                // Otherwise it has just been dropped.
+                // A table that is no longer listed has just been dropped, which is no error.
                 throw new Refusal("The server lists the table " + name + ", but does not find it by that name."
                         + " If the JDBC URL sets characterEncoding or characterSetResults, remove that.");
             }
@@ -110,7 +114,9 @@ final class Catalogue {
         }
     }
 
-    /** Unlike {@code information_schema}, this waits for DDL that is in the binlog but has not finished. */
+    /**
+     * Queries the table itself. Unlike {@code information_schema}, that waits for DDL that is logged but not finished.
+     */
     boolean exists(TableName name, String setting) throws SQLException {
         try {
             TableLockedException.rowsOf(connection, "SELECT * FROM " + name.quoted() + " LIMIT 0", name);
@@ -179,7 +185,7 @@ final class Catalogue {
             throw new Refusal(name + " is of the type " + found.get(0) + ", which is not supported. Set "
                     + spec.setting(setting) + " to ordinary tables only.");
         }
-        // No other engine shows a scan the rows that are logged but not yet visible.
+        // Only InnoDB lets a scan read rows that are logged but not yet visible.
         if (!found.get(1).equals("InnoDB")) {
             throw new Refusal(
                     name + " uses the " + found.get(1) + " engine, which is not supported. Convert it to InnoDB.");

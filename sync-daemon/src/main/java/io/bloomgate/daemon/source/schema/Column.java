@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
 /**
  * A column, as {@code information_schema} describes it.
  *
- * @param index its place in a row, from zero, which counts the columns before it that the account is not shown
- * @param expression that generates it, if one does
+ * @param index its index in a row, from zero, counting columns that the account cannot see
+ * @param expression the expression of a generated column; otherwise empty
  */
 public record Column(
         String name,
@@ -28,7 +28,7 @@ public record Column(
         String extra,
         String expression,
         boolean isNullable) {
-    /** Each type holds all values of those before it. */
+    /** In each list, a type can hold all values of the types before it. */
     private static final List<List<String>> WIDENING = List.of(
             KeyTypes.INTEGERS,
             List.of("tinytext", "text", "mediumtext", "longtext"),
@@ -37,10 +37,10 @@ public record Column(
     private static final Pattern MEMBER = Pattern.compile("(?s)'((?:[^'\\\\]++|''|\\\\.)*+)'");
     private static final Pattern ESCAPE = Pattern.compile("(?s)''|\\\\.");
 
-    /** Thousands of shards have the same columns. */
-    private static final Interner<List<Column>> SHARED = Interners.newWeakInterner();
+    /** Saves memory where thousands of shards have the same columns. */
+    private static final Interner<List<Column>> INTERNER = Interners.newWeakInterner();
 
-    /** Refuses a table whose row events could not be read. */
+    /** Reads a table's columns, and refuses a table whose row events could not be decoded. */
     static List<Column> of(Connection connection, TableName table) throws SQLException {
         List<List<String>> rows = Sql.rows(
                 connection,
@@ -66,7 +66,7 @@ public record Column(
                         + " With mysql56_temporal_format=ON, run ALTER TABLE " + table.quoted() + " FORCE.");
             }
         }
-        return SHARED.intern(List.copyOf(columns));
+        return INTERNER.intern(List.copyOf(columns));
     }
 
     /** Column names ignore letter case on every server. */
@@ -76,7 +76,7 @@ public record Column(
                 .findFirst();
     }
 
-    /** Whether it holds the time at which a system-versioned row was deleted or superseded. */
+    /** Returns true if the column holds the time at which a system-versioned row was deleted or superseded. */
     boolean isRowEnd() {
         return expression.equals("ROW END");
     }
@@ -85,7 +85,7 @@ public record Column(
         return !expression.isEmpty();
     }
 
-    /** Of an {@code ENUM}, in their order. */
+    /** Returns an {@code ENUM}'s members, in order. */
     List<String> members() {
         return MEMBER.matcher(fullType)
                 .results()
@@ -116,13 +116,13 @@ public record Column(
         return fullType.contains("unsigned");
     }
 
-    /** Whether every value stays as it is when DDL turns this definition into that one. */
+    /** Returns true if no stored value changes when DDL turns this definition into the next. */
     public boolean keepsValuesAs(Column next) {
         return (fullType.equals(next.fullType) || widensTo(next))
                 && collation.equals(next.collation)
                 && expression.equals(next.expression)
                 && (next.isNullable || !isNullable)
-                // Zeros would be given numbers.
+                // Adding AUTO_INCREMENT renumbers the rows that hold zero.
                 && (extra.contains("auto_increment") || !next.extra.contains("auto_increment"));
     }
 
@@ -138,7 +138,7 @@ public record Column(
                         .anyMatch(types -> types.contains(type) && types.indexOf(type) <= types.indexOf(next.type));
     }
 
-    /** Of a type that is written with one. */
+    /** Returns the length in a type such as {@code varchar(20)}. */
     int length() {
         return Integer.parseInt(fullType.replaceAll("\\D", ""));
     }

@@ -26,7 +26,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a filter's tables and key on one server, and all else that can change its rows or its values. */
+/**
+ * Inspects one filter on one server: its tables and key, the tables that it joins, and the foreign keys that cascade
+ * into any of them.
+ */
 public final class FilterInspector {
     private final PrimaryConnection primary;
     private final FilterSpec spec;
@@ -50,10 +53,11 @@ public final class FilterInspector {
     }
 
     /**
-     * Throws a {@link Refusal} if the daemon could not follow every change.
+     * Inspects the tables as they are now.
      *
-     * @param isOnlyServer if not, this one may have none of the tables
+     * @param isOnlyServer false if there are other servers, so that this one may have none of the tables
      * @param seenTables tables that the binlog has named, which the account may be unable to list
+     * @throws Refusal if the daemon could not follow every change
      */
     public static FilterSchema inspect(
             PrimaryConnection primary, FilterSpec spec, boolean isOnlyServer, Collection<TableName> seenTables)
@@ -82,7 +86,8 @@ public final class FilterInspector {
         inspectOwnTables();
         JoinedTables joins = JoinInspector.inspect(catalogue, spec, tables);
         ForeignKeyGraph foreignKeys = ForeignKeyInspector.reaching(primary, logged, tables, joins);
-        // MariaDB's catalogue shows DDL a moment before its binlog does, and this waits that moment out.
+        // MariaDB's information_schema shows DDL a moment before its binlog does. These queries wait until it is
+        // logged.
         for (TableSchema table : Iterables.concat(tables, joins.tables().values())) {
             catalogue.exists(table.name(), "table");
         }
@@ -100,7 +105,7 @@ public final class FilterInspector {
     }
 
     private void inspectOwnTables() throws SQLException {
-        // With whether it is named in full, and so must have the key.
+        // For each table: true if the settings name it without a pattern, so that it must have the key.
         Map<TableName, Boolean> matched = new LinkedHashMap<>();
         for (TablePattern pattern : spec.tables()) {
             for (TableName name : catalogue.tables(pattern, "table")) {
@@ -118,7 +123,7 @@ public final class FilterInspector {
         }
     }
 
-    /** {@code isNoneLeft}: the exclusions have left no table to look at. */
+    /** @param isNoneLeft true if the exclusions removed every table, and false if the tables lack the key */
     static Refusal noTable(FilterSpec spec, boolean isNoneLeft) {
         return new Refusal(
                 isNoneLeft

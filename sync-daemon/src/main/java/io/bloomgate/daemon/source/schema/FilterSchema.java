@@ -12,12 +12,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All tables of a filter, as one server defined them when they were inspected. Their names are
- * {@linkplain ServerInfo#fold folded} here.
+ * The result of an inspection: all tables of a filter, as one server defined them at that time. Table names are
+ * {@linkplain ServerInfo#fold folded}.
  *
- * @param keyless the tables that a pattern matches but that lack the column, and so hold no key
- * @param unmatched the settings' names and patterns for which this server, one of several, has no table
- * @param whyNoKey why a filter with no gate does without the key that its settings name, if it does
+ * @param keyless the tables that match a pattern but lack the key's columns, and are therefore ignored
+ * @param unmatched the names and patterns for which this server, one of several, has no table
+ * @param whyNoKey why a filter with {@code gate=false} cannot use the key that its settings name; null if it can
  */
 public record FilterSchema(
         ServerInfo server,
@@ -40,7 +40,7 @@ public record FilterSchema(
         return Optional.ofNullable(byName.get(name));
     }
 
-    /** One of its own tables, or a joined one. */
+    /** Finds one of the filter's own tables, or a joined one. */
     public Optional<TableSchema> anyTable(TableName name) {
         return table(name).or(() -> Optional.ofNullable(joins.tables().get(name)));
     }

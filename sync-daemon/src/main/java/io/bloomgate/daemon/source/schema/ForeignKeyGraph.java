@@ -15,8 +15,8 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * The cascades that reach one filter's tables, through any number of parents. All names are {@linkplain ServerInfo#fold
- * folded}.
+ * The cascading foreign keys that lead into one filter's tables, directly or through any number of parents. Table names
+ * are {@linkplain ServerInfo#fold folded}.
  */
 public final class ForeignKeyGraph {
     private final List<CascadingForeignKey> all;
@@ -27,7 +27,11 @@ public final class ForeignKeyGraph {
     private final Set<CascadingForeignKey> changingKeys = new HashSet<>();
     private final Map<TableName, List<LinkColumn>> linked = new HashMap<>();
 
-    /** {@code missingParents}: tables that a foreign key names but that do not exist, as in the middle of a dump. */
+    /**
+     * Builds the graph.
+     *
+     * @param missingParents tables that a foreign key refers to but that do not exist, as while a dump is being loaded
+     */
     public ForeignKeyGraph(
             ServerInfo server,
             List<TableSchema> tables,
@@ -79,7 +83,7 @@ public final class ForeignKeyGraph {
     private void markChangingKeys(CascadingForeignKey cascade, String childColumn) {
         int nth = CascadingForeignKey.names(cascade.columns()).indexOf(childColumn);
         if (nth >= 0 && cascade.onUpdate() == Action.CASCADE && changingKeys.add(cascade)) {
-            // Every referenced column counts, so that one visit of each foreign key is enough.
+            // All referenced columns are followed, so each foreign key needs only one visit.
             for (CascadingForeignKey above : into(cascade.parent())) {
                 CascadingForeignKey.names(cascade.referenced()).forEach(column -> markChangingKeys(above, column));
             }
@@ -102,12 +106,17 @@ public final class ForeignKeyGraph {
         return byChild.get(child);
     }
 
-    /** Whether an update that cascades through it can give a row of the filter another key. */
+    /**
+     * Returns true if an update that cascades through this foreign key can change the key of one of the filter's rows.
+     */
     public boolean changesKeys(CascadingForeignKey cascade) {
         return changingKeys.contains(cascade);
     }
 
-    /** The foreign key to a missing parent is not known, and so may. */
+    /**
+     * Returns true if any cascade can change a key. A foreign key to a missing parent is not known, so it counts as one
+     * that can.
+     */
     public boolean mayChangeKeys() {
         return !changingKeys.isEmpty() || !missingParents.isEmpty();
     }
@@ -117,14 +126,13 @@ public final class ForeignKeyGraph {
     }
 
     /**
-     * The table's columns that a foreign key or a join has or refers to, and the filter's key; in the order of their
-     * names.
+     * Returns the table's columns that take part in a foreign key or a join, and if there are any, those of the
+     * filter's key. They are sorted by name.
      */
     public List<LinkColumn> linkedColumns(TableName table) {
         return linked.getOrDefault(table, List.of());
     }
 
-    /** The {@linkplain CascadingForeignKey#identity identities} of all. */
     public Set<List<?>> identities() {
         return all.stream().map(CascadingForeignKey::identity).collect(Collectors.toSet());
     }

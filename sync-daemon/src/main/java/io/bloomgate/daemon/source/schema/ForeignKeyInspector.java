@@ -19,10 +19,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Finds the cascades that reach a filter's tables or those of its joins, through any number of parents. It reads
- * {@code SHOW CREATE TABLE}, because MariaDB hides {@code REFERENTIAL_CONSTRAINTS} from an account that has only
- * {@code SELECT}. That statement also fails unless a grant is on the whole table, so no column is hidden from an
- * account that can run it.
+ * Finds the cascading foreign keys that lead into a filter's own or joined tables, by walking from each child to its
+ * parents.
+ *
+ * <p>It parses {@code SHOW CREATE TABLE}, because MariaDB hides {@code REFERENTIAL_CONSTRAINTS} from an account that
+ * has only {@code SELECT}. That statement also needs a grant on the whole table, which proves that no column is hidden.
  */
 final class ForeignKeyInspector {
     private static final String NAME = "`(?:[^`]|``)++`";
@@ -69,7 +70,7 @@ final class ForeignKeyInspector {
                     .fold(new TableName(
                             key.group("schema") == null ? child.schema() : unquote(key.group("schema")),
                             unquote(key.group("table"))));
-            if ((onDelete != Action.NONE || onUpdate != Action.NONE) && canWatch(parent, child)) {
+            if ((onDelete != Action.NONE || onUpdate != Action.NONE) && checkParent(parent, child)) {
                 List<LinkColumn> own = links(child, key.group("own"), child);
                 found.add(new CascadingForeignKey(
                         child,
@@ -92,14 +93,15 @@ final class ForeignKeyInspector {
         return actions.contains("ON " + event + " SET") ? Action.SET_NULL : Action.NONE;
     }
 
-    /** False if the parent does not exist. */
-    private boolean canWatch(TableName parent, TableName child) throws SQLException {
+    /** Returns false if the parent does not exist, and refuses one that is not logged or cannot be read. */
+    private boolean checkParent(TableName parent, TableName child) throws SQLException {
         if (!logged.include(parent.schema())) {
-            throw new Refusal(mustWatch(parent, child) + " the server keeps the schema '" + parent.schema()
+            throw new Refusal(whyParentMatters(parent, child) + " the server keeps the schema '" + parent.schema()
                     + "' out of its binlog. Change its binlog_do_db or binlog_ignore_db option.");
         }
         try {
-            // Before the catalogue is read, since this waits for DDL that is logged but has not finished.
+            // This comes before any query of information_schema, since it waits for DDL that is logged but not
+            // finished.
             showCreate(parent);
             return true;
         } catch (SQLSyntaxErrorException e) {
@@ -153,11 +155,11 @@ final class ForeignKeyInspector {
     }
 
     private static Refusal unreadable(TableName parent, TableName child) {
-        return new Refusal(mustWatch(parent, child) + " it cannot be read. GRANT SELECT ON " + parent.quoted()
+        return new Refusal(whyParentMatters(parent, child) + " it cannot be read. GRANT SELECT ON " + parent.quoted()
                 + " to the daemon's account: a grant on its columns is not enough.");
     }
 
-    private static String mustWatch(TableName parent, TableName child) {
+    private static String whyParentMatters(TableName parent, TableName child) {
         return "Changes to " + parent + " cascade into " + child + ", so the daemon must watch it, but";
     }
 

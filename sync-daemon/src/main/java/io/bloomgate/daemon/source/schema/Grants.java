@@ -39,17 +39,20 @@ final class Grants {
         return revoked;
     }
 
-    /** Whether a single grant is on every name that the wildcard could match, of schemas that exist or not. */
+    /**
+     * Returns true if one grant covers every schema that the wildcard could match, including those that do not exist
+     * yet.
+     */
     boolean cover(TablePattern.Name schemas) {
         return granted.stream().anyMatch(like -> covers(fold(like), fold(schemas.text())));
     }
 
-    /** The schema's name in the narrowest grant that covers the wildcard. */
+    /** Returns the LIKE pattern of the narrowest grant that covers the wildcard. */
     static String narrowest(TablePattern.Name schemas) {
         return schemas.text().replaceAll("[\\\\_%]", "\\\\$0").replace('*', '%');
     }
 
-    /** Matches the wildcard's own text against the grant, where nothing but {@code %} can stand for a star. */
+    /** Matches the wildcard's text against the grant's LIKE pattern. Only {@code %} may match a star. */
     private static boolean covers(String like, String wildcard) {
         StringBuilder regex = new StringBuilder("(?s)");
         Matcher part = LIKE_PART.matcher(like);

@@ -13,17 +13,24 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * The indexes of one table that can serve a range or a look-up.
+ * The B-tree indexes of one table, which can serve a range or a look-up.
  *
- * @param hidden those that could, but that queries may not use: MariaDB's ignored ones, and MySQL's invisible ones
+ * @param all the indexes that queries may use
+ * @param hidden the indexes that they may not: MariaDB's ignored ones, and MySQL's invisible ones
  */
 public record Indexes(List<Index> all, List<Index> hidden) {
     /** A server runs at most one of the comments. MariaDB 10.5 can hide no index. */
     private static final String IS_HIDDEN = "FALSE /*M!100600 OR `IGNORED` = 'YES' */ /*!80000 OR IS_VISIBLE = 'NO' */";
 
-    /** {@code columns}: in lower case, as far as each is indexed whole. */
+    /**
+     * One index.
+     *
+     * @param first the name of its first column
+     * @param columns its leading columns in lower case, up to the first of which only a prefix is indexed
+     * @param allColumns how many columns it has in all
+     */
     record Index(String name, String first, List<String> columns, int allColumns, boolean isUnique) {
-        /** Or with a prefix of one, which narrows a look-up down. */
+        /** An index on only a prefix of the column counts too, since it still narrows a look-up. */
         boolean beginsWithOneOf(List<String> wanted) {
             return wanted.stream().anyMatch(first::equalsIgnoreCase);
         }
@@ -59,7 +66,7 @@ public record Indexes(List<Index> all, List<Index> hidden) {
                 first.get(3).equals("0"));
     }
 
-    /** The columns in the order of an index that begins with all of them, if one does. */
+    /** If an index begins with exactly these columns, returns them in its order. */
     public Optional<List<String>> orderOf(List<String> columns) {
         Set<String> wanted = Set.copyOf(lowerCase(columns));
         return all.stream()
@@ -73,7 +80,7 @@ public record Indexes(List<Index> all, List<Index> hidden) {
         return all.stream().anyMatch(index -> index.beginsWithOneOf(columns));
     }
 
-    /** The name of a hidden index that begins with one of them. */
+    /** Returns the name of a hidden index that begins with one of these columns. */
     Optional<String> hiddenOn(List<String> columns) {
         return hidden.stream()
                 .filter(index -> index.beginsWithOneOf(columns))
@@ -81,7 +88,7 @@ public record Indexes(List<Index> all, List<Index> hidden) {
                 .findFirst();
     }
 
-    /** Whether no two rows can agree in all these columns. */
+    /** Returns true if a unique index ensures that no two rows agree in all these columns. */
     public boolean areUnique(List<String> columns) {
         return all.stream()
                 .anyMatch(index -> index.isUnique()

@@ -60,7 +60,10 @@ final class JoinInspector {
         joins.put(written, new JoinStep(links(from, written.columns()), links(to, written.toColumns()), onward, keyAt));
     }
 
-    /** A pattern may also match tables that lack the columns, such as a copy. Those are passed over. */
+    /**
+     * Returns the tables that a join starts from. A pattern may also match tables that lack its columns, which are
+     * skipped.
+     */
     private List<TableSchema> tablesOf(JoinSpec written) throws SQLException {
         List<TableSchema> matched = new ArrayList<>();
         for (TableName name : catalogue.tables(written.table(), "joins")) {
@@ -76,15 +79,18 @@ final class JoinInspector {
         return fitting.isEmpty() ? matched : fitting;
     }
 
-    /** With no key column, any change evicts every entry, however far away its table is. */
+    /**
+     * Computes {@link JoinStep#keyAt}. If the filter has no key columns, any change evicts every entry, so the list is
+     * empty.
+     */
     private @Nullable List<Integer> keyAt(JoinSpec written, boolean leadsToOwn) {
         if (own.isEmpty()) {
             return null;
         }
-        List<Integer> places = own.get(0).key().names().stream()
+        List<Integer> indexes = own.get(0).key().names().stream()
                 .map(key -> Iterables.indexOf(written.toColumns(), key::equalsIgnoreCase))
                 .toList();
-        return places.isEmpty() || (leadsToOwn && !places.contains(-1)) ? places : null;
+        return indexes.isEmpty() || (leadsToOwn && !indexes.contains(-1)) ? indexes : null;
     }
 
     private Map<TableName, List<LinkColumn>> links(List<TableSchema> tables, List<String> names) {
@@ -103,7 +109,7 @@ final class JoinInspector {
         return catalogue.column(table.name(), table.columns(), name, "joins");
     }
 
-    /** A cell is looked up as it is stored, so both sides must store a value alike. */
+    /** A look-up uses the stored bytes of a cell, so both sides of a join must store a value in the same way. */
     private void checkComparable(JoinSpec written, List<TableSchema> from, List<TableSchema> to) {
         for (int nth = 0; nth < written.columns().size(); nth++) {
             Map<String, String> examples = new LinkedHashMap<>();

@@ -7,20 +7,21 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way from changed rows of a joined table to the rows that they are joined to, as one server has the tables. All
- * names are {@linkplain ServerInfo#fold folded}.
+ * One join, as a step from the changed rows of a joined table towards the filter's keys. Table names are
+ * {@linkplain ServerInfo#fold folded}.
  *
- * @param from the joined tables, each with its columns
- * @param to the tables on the other side, with theirs in the same order
- * @param onward the join that leads on from those; null if they are the filter's own
- * @param keyAt if the columns hold the whole key, so that nothing need be looked up: where each of its columns is
+ * @param from the joined tables on this server, each with its columns in the join
+ * @param to the tables on the other side, with their columns in the same order
+ * @param onward the next step from those tables; null if they are the filter's own
+ * @param keyAt for each column of the key, its index among the join's columns; null if the join's columns do not
+ *     contain the whole key, so that it must be looked up
  */
 public record JoinStep(
         Map<TableName, List<LinkColumn>> from,
         Map<TableName, List<LinkColumn>> to,
         @Nullable JoinStep onward,
         @Nullable List<Integer> keyAt) {
-    /** How many look-ups, one after another, it can take to come to a key. */
+    /** Returns how many successive look-ups it can take to reach a key. */
     public int lookUps() {
         return keyAt != null ? 0 : 1 + (onward == null ? 0 : onward.lookUps());
     }

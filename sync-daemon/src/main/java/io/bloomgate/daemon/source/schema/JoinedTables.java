@@ -8,7 +8,7 @@ import java.util.Map;
 /**
  * The other tables that a filter's values are made from. Their names are {@linkplain ServerInfo#fold folded}.
  *
- * @param tables they have no key
+ * @param tables their definitions, each with an empty key
  */
 public record JoinedTables(List<JoinStep> all, Map<TableName, TableSchema> tables) {
     public static final JoinedTables NONE = new JoinedTables(List.of(), Map.of());

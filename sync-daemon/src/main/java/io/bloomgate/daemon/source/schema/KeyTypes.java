@@ -13,16 +13,21 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Accepts one column of a filter's key, table by table, and finds the one encoding that suits them all. */
+/**
+ * Checks one column of a filter's key in each of its tables, and finds the one encoding that suits them all. It refuses
+ * a type that cannot be a key, and tables that would compare keys differently.
+ */
 final class KeyTypes {
-    /** The narrowest first. */
+    /** The integer types, narrowest first. */
     static final List<String> INTEGERS = List.of("tinyint", "smallint", "mediumint", "int", "bigint");
 
     private static final int UUID_BYTES = 16;
 
     private final PrimaryConnection primary;
-    private @Nullable String first;
-    private KeyEncoding plain = KeyEncoding.EXACT;
+    private @Nullable String firstColumn;
+    /** What all tables must agree on. Unlike {@link #encoding}, it leaves out padding and whether text holds UUIDs. */
+    private KeyEncoding baseEncoding = KeyEncoding.EXACT;
+
     private @Nullable Collation collation;
     private boolean padded;
     private boolean holdsUuids = true;
@@ -37,14 +42,14 @@ final class KeyTypes {
             throw new UnusableKeyException(
                     table + "." + column.name() + " is a virtual column, which the binlog may lack. Make it STORED.");
         }
-        KeyEncoding before = plain;
+        KeyEncoding before = baseEncoding;
         KeyColumn key = keyColumn(column, described);
-        if (first != null && !plain.equals(before)) {
+        if (firstColumn != null && !baseEncoding.equals(before)) {
             throw new UnusableKeyException(
-                    first + ", but " + described + ". The tables of a filter must compare keys alike: give"
+                    firstColumn + ", but " + described + ". The tables of a filter must compare keys alike: give"
                             + " the columns one type and collation.");
         }
-        first = first == null ? described : first;
+        firstColumn = firstColumn == null ? described : firstColumn;
         return key;
     }
 
@@ -57,7 +62,7 @@ final class KeyTypes {
         if (column.type().matches(".*(char|text)|enum")) {
             return text(column, described);
         }
-        plain = switch (column.type()) {
+        baseEncoding = switch (column.type()) {
             case "varbinary", "tinyblob", "blob", "mediumblob", "longblob" -> KeyEncoding.VARBINARY;
             case "date" -> KeyEncoding.DATE;
             case "datetime" -> KeyEncoding.DATE_TIME;
@@ -69,7 +74,10 @@ final class KeyTypes {
         return stored;
     }
 
-    /** Reads the column's cells, and takes text for bytes. Empty for a type that cannot be a key. */
+    /**
+     * Returns a reader of the column's stored bytes, which ignores collations. It is empty for a type that cannot be a
+     * key.
+     */
     static Optional<KeyColumn> asStored(Column column) {
         boolean isDecimal = column.fullType().matches("decimal\\(\\d+,0\\).*");
         if (isDecimal || INTEGERS.contains(column.type())) {
@@ -119,9 +127,9 @@ final class KeyTypes {
         collation = learned;
         padded |= learned.padded() || fixedLength;
         holdsUuids &= column.fullType().endsWith("(36)");
-        plain = KeyEncoding.text(learned.weights(), false, false);
+        baseEncoding = KeyEncoding.text(learned.weights(), false, false);
         if (column.type().equals("enum")) {
-            // The catalogue shows a character beyond the first plane as a question mark.
+            // information_schema shows a character beyond the Basic Multilingual Plane as a question mark.
             if (column.fullType().contains("?")) {
                 throw new UnusableKeyException(
                         described
@@ -134,6 +142,6 @@ final class KeyTypes {
     }
 
     KeyEncoding encoding() {
-        return collation == null ? plain : KeyEncoding.text(collation.weights(), padded, holdsUuids);
+        return collation == null ? baseEncoding : KeyEncoding.text(collation.weights(), padded, holdsUuids);
     }
 }

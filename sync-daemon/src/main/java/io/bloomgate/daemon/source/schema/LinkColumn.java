@@ -4,11 +4,11 @@ import io.bloomgate.daemon.source.keys.KeyColumn;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A column by which a cascade's rows are found.
+ * A column of a foreign key or a join, by which related rows are looked up.
  *
- * @param index its place in a row, from zero
- * @param reader null if the column is of a type that cannot be looked up, such as a date
- * @param isText whether different bytes can be equal
+ * @param index its index in a row, from zero
+ * @param reader null if its type cannot be looked up, such as {@code FLOAT}
+ * @param isText true if it has a collation, so that different bytes can be equal
  */
 public record LinkColumn(String name, int index, @Nullable KeyColumn reader, boolean isText) {
     static LinkColumn of(Column column) {

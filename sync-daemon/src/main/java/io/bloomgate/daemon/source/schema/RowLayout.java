@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.OptionalInt;
 
 /**
- * What a table's row events hold. After the columns that the catalogue lists, MariaDB logs some that it never shows:
- * the two times of system versioning, unless the table declares them, and then a hash for each long unique index.
+ * The columns in a table's row events. After those that {@code information_schema} lists, MariaDB logs hidden ones: the
+ * two times of system versioning, unless the table declares them, and then a hash for each long unique index.
  *
- * @param columns how many there are in a row event
- * @param rowEnd in a system-versioned table, the place from zero of the column that a delete updates
+ * @param columns how many columns a row event has
+ * @param rowEnd in a system-versioned table, the index of the column that a delete sets
  */
 public record RowLayout(int columns, OptionalInt rowEnd) {
     static RowLayout of(PrimaryConnection primary, TableName table, List<Column> listed) throws SQLException {
@@ -32,9 +32,8 @@ public record RowLayout(int columns, OptionalInt rowEnd) {
 
     private static int count(PrimaryConnection primary, TableName table, String what, String view, String condition)
             throws SQLException {
-        String sql = "SELECT COUNT(" + what + ") FROM information_schema." + view + Sql.OF_TABLE + " AND " + condition;
-        return Integer.parseInt(Sql.rows(primary.connection(), sql, table.schema(), table.table())
-                .get(0)
+        String count = "COUNT(" + what + ") FROM information_schema." + view + Sql.OF_TABLE + " AND " + condition;
+        return Integer.parseInt(Sql.selectOne(primary.connection(), count, table.schema(), table.table())
                 .get(0));
     }
 }

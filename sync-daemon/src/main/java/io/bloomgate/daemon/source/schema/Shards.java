@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** A filter's tables on every server, in the order of the settings. */
 public record Shards(List<Shard> all) {
-    /** What one server has of them, which may be none. */
+    /** The filter's tables on one server, which may have none. */
     public record Shard(Database database, FilterSchema inspection) {}
 
     private Stream<FilterSchema> withTables() {
@@ -31,7 +31,7 @@ public record Shards(List<Shard> all) {
         return withTables().findFirst().orElseThrow().encoding();
     }
 
-    /** Why the servers' keys do not compare alike, if they do not. */
+    /** Returns an error message if the servers would compare keys differently. */
     public Optional<String> clash() {
         if (withTables().map(FilterSchema::encoding).distinct().count() <= 1) {
             return Optional.empty();
@@ -46,7 +46,7 @@ public record Shards(List<Shard> all) {
                         ". Give the columns one type and collation.")));
     }
 
-    /** Refuses what no one server could tell is wrong. */
+    /** Refuses the mistakes that no single server's inspection can show. */
     public void check(FilterSpec spec) {
         Map<String, String> addresses = new HashMap<>();
         for (Shard shard : all) {

@@ -7,7 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Another session's lock has kept a table from being inspected. The connection is sound. */
+/** A table could not be inspected, because another session has locked it. The connection still works. */
 public final class TableLockedException extends SQLException {
     private static final long serialVersionUID = 1L;
 

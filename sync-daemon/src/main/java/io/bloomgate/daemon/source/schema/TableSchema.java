@@ -7,17 +7,17 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * One of a filter's tables.
+ * The definition of one of a filter's own or joined tables.
  *
- * @param width how many columns its row events have, with those that the server hides
- * @param ignored the places in a row, from zero, of the columns whose changes evict nothing
+ * @param width how many columns its row events have, including hidden ones
+ * @param ignored the indexes of the columns whose changes evict nothing
  */
 public record TableSchema(TableName name, List<Column> columns, int width, TableKey key, List<Integer> ignored) {
     public Optional<Column> column(String name) {
         return Column.named(columns, name);
     }
 
-    /** Whether a change to any column may change the key. */
+    /** Returns true if the key has a generated column, so that a change to any column may change the key. */
     public boolean isKeyGenerated() {
         return key.names().stream().anyMatch(name -> column(name).orElseThrow().isGenerated());
     }

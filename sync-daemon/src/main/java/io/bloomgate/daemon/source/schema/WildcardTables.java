@@ -19,12 +19,12 @@ import java.util.Set;
 record WildcardTables(PrimaryConnection primary, LoggedSchemas logged, TablePattern pattern) {
     private static final Set<String> SYSTEM_SCHEMAS =
             Set.of("mysql", "sys", "information_schema", "performance_schema");
-    /** A name that no grant on a single table is for. */
+    /** A table name that nobody uses, so that only a grant on the whole schema can cover it. */
     private static final String UNUSED_NAME = "bloomgate probe";
 
     List<TableName> tables() throws SQLException {
         checkLogged();
-        // Both before and after, since a grant may come or go meanwhile.
+        // Grants are checked before and after listing, since a grant may come or go meanwhile.
         checkGrants();
         List<TableName> tables = new ArrayList<>();
         for (String schema : schemas()) {
@@ -50,7 +50,7 @@ record WildcardTables(PrimaryConnection primary, LoggedSchemas logged, TablePatt
                 .toList();
     }
 
-    /** A table that is made later in an unlogged schema would never be heard of. */
+    /** Refuses a pattern that could match a schema that is not logged, since the daemon would miss new tables there. */
     private void checkLogged() {
         if (!pattern.schema().wild()) {
             return;
@@ -70,13 +70,13 @@ record WildcardTables(PrimaryConnection primary, LoggedSchemas logged, TablePatt
             return;
         }
         Grants grants = new Grants(column("SHOW GRANTS"), primary.server().foldsNames());
-        // The server has the last word: a grant that it shows may not be in force.
+        // A grant that the server shows may not be in force, so it is also tried.
         if (!grants.cover(pattern.schema())
                 || !mayReadWhole(pattern.schema().text().replace('*', '~'))) {
             throw lacking(hasLiteralGrants() ? "*" : TableName.quote(Grants.narrowest(pattern.schema())));
         }
         requireWhole(matching(grants.revoked()));
-        // A narrower grant of other privileges takes the place of the wide one.
+        // For a schema that has a narrower grant of other privileges, the server ignores the wide grant.
         requireWhole(schemas());
     }
 
@@ -94,7 +94,9 @@ record WildcardTables(PrimaryConnection primary, LoggedSchemas logged, TablePatt
         }
     }
 
-    /** A server says that a table does not exist only to an account that could have read it. */
+    /**
+     * Queries a table that does not exist. The server admits that only to an account that may read the whole schema.
+     */
     private boolean mayReadWhole(String schema) throws SQLException {
         try {
             column("SELECT 1 FROM " + new TableName(schema, UNUSED_NAME).quoted() + " LIMIT 0");

@@ -1,6 +1,6 @@
 /**
- * Reads the definitions of a filter's tables, foreign keys and joins from the server, and refuses what cannot be
- * followed.
+ * Inspects a filter's tables: reads their columns, foreign keys and joins from the server, and refuses those whose
+ * changes the daemon could not follow. {@code FilterInspector} is the entry point, and {@code FilterSchema} the result.
  */
 @NullMarked
 package io.bloomgate.daemon.source.schema;

@@ -7,13 +7,16 @@ import java.util.List;
 /**
  * The binlog files that one server had at one moment.
  *
- * @param ends each file with its size, the oldest first
+ * @param server the server's {@linkplain ServerInfo#identity identity}
+ * @param ends each file's name and size, oldest first
  */
 public record BinlogFiles(String server, List<BinlogPosition> ends) {
-    /** Beyond this, a scan is quicker than a replay, and no fence passes until a replay ends. */
+    /** Beyond this size, scanning the tables is quicker than replaying the binlog, during which no fence passes. */
     private static final long MAX_REPLAY_BYTES = 512L << 20;
 
-    /** Whether the binlog from there on is this server's, still there, and short enough. */
+    /**
+     * Returns true if the checkpoint is of this server, its file still exists, and not too much has been logged since.
+     */
     public boolean canReplayFrom(Checkpoint checkpoint) {
         long backlog = -1;
         for (BinlogPosition end : ends) {

@@ -6,21 +6,20 @@ import io.bloomgate.daemon.config.Refusal;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
 /**
- * A server's part in a cluster whose other members may take writes, and so commit rows that its binlog lacks so far.
+ * A server's membership of a cluster in which other members may commit rows that its own binlog does not have yet.
  *
- * <p>A Galera node is fenced across its cluster. Under {@code wsrep_sync_wait}, a {@code SELECT} waits until the node
- * has committed, and so logged, all that the cluster had when it began. It fails on a node that is cut off. A
- * multi-primary group of MySQL's Group Replication is refused.
+ * <p>On a Galera node, a fence can cover the whole cluster. Under {@code wsrep_sync_wait}, a {@code SELECT} waits until
+ * the node has committed, and so logged, everything that the cluster had when the statement began. It fails on a node
+ * that is cut off. MySQL's Group Replication is refused unless it has a single primary.
  *
- * @param membership a Galera node's id, and empty for other servers. It is new each time the node joins, when a state
- *     transfer may have changed its tables behind the binlog's back.
- * @param condition SQL that is true for as long as a fence on this connection covers every writer
+ * @param membership a Galera node's id, and empty for other servers. The id is new each time the node joins, when a
+ *     state transfer may have changed its tables without logging anything.
+ * @param condition an SQL expression that is true for as long as a fence on this connection covers every writer
  */
 record ClusterMembership(String membership, String condition) {
     private static final String SINGLE_PRIMARY = "group_replication_single_primary_mode";
@@ -89,7 +88,7 @@ record ClusterMembership(String membership, String condition) {
         return "ON".equals(values.get(name));
     }
 
-    /** Says what a statement that timed out was waiting for. */
+    /** Replaces a timeout on a Galera node with an error that says what the node was waiting for. */
     SQLException explained(SQLException failure) {
         boolean waited = failure.getErrorCode() == MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT
                 || Throwables.getRootCause(failure) instanceof SocketTimeoutException;
@@ -106,9 +105,7 @@ record ClusterMembership(String membership, String condition) {
     /** Makes each {@code SELECT} on the connection wait for the commits of the other nodes. */
     void awaitOtherWriters(Connection connection) throws SQLException {
         if (isGalera()) {
-            try (Statement session = connection.createStatement()) {
-                session.execute("SET SESSION wsrep_sync_wait = 1, wsrep_dirty_reads = OFF");
-            }
+            Sql.execute(connection, "SET SESSION wsrep_sync_wait = 1, wsrep_dirty_reads = OFF");
         }
     }
 }

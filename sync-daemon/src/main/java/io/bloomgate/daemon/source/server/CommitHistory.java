@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a database had committed at some moment. A server that has committed all of that is the same database: a
- * promoted replica, or the same data under another host name.
+ * What a database had committed at some moment. Any server that has committed all of it counts as the same database,
+ * such as a promoted replica, or the same server under another host name.
  *
- * @param origin the server that it was read from: its UUID, or on MariaDB its id
- * @param gtids empty where they are off
+ * @param origin the server that this was read from: its UUID, or on MariaDB its server id
+ * @param gtids the GTIDs that it had executed; empty if GTIDs are off
  */
 record CommitHistory(String origin, String gtids, BinlogPosition position) {
     static CommitHistory of(PrimaryConnection primary) throws SQLException {
@@ -39,7 +39,7 @@ record CommitHistory(String origin, String gtids, BinlogPosition position) {
         CommitHistory now = of(primary);
         boolean sameOrigin = now.origin.equals(origin);
         if (primary.server().mariaDb()) {
-            // Unrelated servers often share an id, and so their GTIDs. They would not also share a binlog offset.
+            // Unrelated servers often have the same id, and so the same GTIDs, but hardly at the same binlog offset.
             return sameOrigin
                     ? covers(first(primary, "BINLOG_GTID_POS(?, ?)", position.file(), position.offset()), gtids)
                     : !gtids.contains("-" + now.origin + "-")
@@ -48,14 +48,14 @@ record CommitHistory(String origin, String gtids, BinlogPosition position) {
         if (gtids.isEmpty()) {
             return sameOrigin && !now.position.isBefore(position);
         }
-        // Only MySQL's GTIDs have a colon, and it refuses to read others.
+        // MySQL would fail on MariaDB's GTIDs, which have no colon.
         return gtids.contains(":")
                 && first(primary, "GTID_SUBSET(?, @@global.gtid_executed)", gtids)
                         .get(0)
                         .equals("1");
     }
 
-    /** Whether lists of MariaDB's GTIDs, each {@code domain-server-sequence}, have reached all the wanted ones. */
+    /** Returns true if the held GTIDs of MariaDB include all the wanted ones, of which there must be some. */
     static boolean covers(List<String> held, String wanted) {
         Gtids needed = Gtids.parse(wanted);
         return !needed.isEmpty() && Gtids.parse(held.toArray(String[]::new)).holds(needed);
@@ -64,8 +64,7 @@ record CommitHistory(String origin, String gtids, BinlogPosition position) {
     private static List<String> first(PrimaryConnection primary, String columns, Object... parameters)
             throws SQLException {
         synchronized (primary) {
-            return Sql.rows(primary.connection(), "SELECT " + columns + " LIMIT 1", parameters)
-                    .get(0);
+            return Sql.selectOne(primary.connection(), columns, parameters);
         }
     }
 }

@@ -12,7 +12,7 @@ import java.sql.SQLException;
 import java.util.List;
 import javax.sql.DataSource;
 
-/** A primary's address, which may lead to another server after a failover. */
+/** Opens connections to a primary's address. After a failover, the address may lead to another server. */
 public final class Database {
     private interface Connector {
         Connection open() throws SQLException;
@@ -23,7 +23,7 @@ public final class Database {
     private final List<DatabaseUrl> replicas;
     private final boolean primaryReplicates;
     private final boolean isOnlyServer;
-    private final DatabaseIdentity address = new DatabaseIdentity(this);
+    private final DatabaseIdentity identity = new DatabaseIdentity(this);
 
     private Database(Connector connector, ServerSpec server, Settings settings) {
         this.connector = connector;
@@ -33,7 +33,7 @@ public final class Database {
         this.isOnlyServer = settings.servers().isEmpty();
     }
 
-    /** The data source's server first, and then those of {@code bloomgate.servers}. */
+    /** Returns the data source's server, and then those of {@code bloomgate.servers}. */
     public static List<Database> all(DataSource dataSource, DatabaseUrl url, Settings settings) {
         return ServerSpec.all(settings, url).stream()
                 .map(server -> new Database(
@@ -58,10 +58,12 @@ public final class Database {
     }
 
     public DatabaseIdentity address() {
-        return address;
+        return identity;
     }
 
-    /** Whether a new connection reaches the same server as that one did. It costs a login and one statement. */
+    /**
+     * Returns true if a new connection reaches the same server as the given one. This costs a login and one statement.
+     */
     public boolean leadsTo(PrimaryConnection primary) throws SQLException {
         try (Connection connection = open()) {
             return SameServerCheck.ask(connection).equals(primary.pin());
@@ -69,9 +71,9 @@ public final class Database {
     }
 
     /**
-     * A new connection, to a server that has been checked.
+     * Opens a connection, and checks that its server is a writable primary that logs whole rows.
      *
-     * @throws Refusal if the account or the server's settings will not do
+     * @throws Refusal if the account or the server's settings are unsuitable
      */
     public PrimaryConnection connect() throws SQLException {
         Connection connection = open();
@@ -83,7 +85,7 @@ public final class Database {
         }
     }
 
-    /** The same, if the address still leads to that server. */
+    /** Like {@link #connect}, but fails if the address no longer leads to the given server. */
     public PrimaryConnection connectTo(ServerInfo server) throws SQLException {
         PrimaryConnection primary = connect();
         if (!primary.server().equals(server)) {
@@ -111,12 +113,12 @@ public final class Database {
         }
     }
 
-    /** Says which server a message is about, if there are several. */
+    /** Adds this server's address to a message, if the daemon has several servers. */
     public String about(String message) {
         return isOnlyServer || message.contains(url.address()) ? message : "At " + url.address() + ": " + message;
     }
 
-    /** One line for the log on why the database cannot be used. */
+    /** Returns one line for the log that says why the database cannot be used. */
     public String explain(Throwable failure) {
         return failure instanceof SQLException
                 ? "The database at " + url.address() + " failed (" + RootCause.of(failure) + ")."

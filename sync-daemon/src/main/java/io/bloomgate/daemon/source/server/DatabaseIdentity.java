@@ -6,13 +6,15 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /**
- * How daemons that share a Redis tell their databases apart. An address does that, unless it is on loopback: there it
- * may be one machine's own server, or a sidecar that leads to the same database from every machine. So such an address
- * carries the machine's name, and other machines recognise the database by its {@link CommitHistory}.
+ * Lets daemons that share a Redis tell whether they follow the same database.
+ *
+ * <p>The address is usually enough. But a loopback address may be one machine's own server, or a sidecar that leads to
+ * the same database from every machine. Such an address is therefore stored with the machine's name, and a daemon on
+ * another machine recognises the database by its {@link CommitHistory}.
  */
 public final class DatabaseIdentity {
     private final Database database;
-    private volatile String lineage = "";
+    private volatile String history = "";
 
     DatabaseIdentity(Database database) {
         this.database = database;
@@ -28,21 +30,27 @@ public final class DatabaseIdentity {
                 : database.url().address();
     }
 
-    /** What {@link #noteLineage} last found, for a later daemon's {@link #continues}. Empty if there is none. */
+    /**
+     * Returns the commit history that was last read, for a later daemon to pass to {@link #continues}. It is empty if
+     * none was read.
+     */
     public String lineage() {
-        return lineage;
+        return history;
     }
 
     public void noteLineage(PrimaryConnection primary) throws SQLException {
         if (isLoopback()) {
-            lineage = prefix() + CommitHistory.of(primary).text();
+            history = prefix() + CommitHistory.of(primary).text();
         }
     }
 
-    /** Whether the daemon that noted this was given the same address, and the server has all that it had seen. */
-    public boolean continues(String noted) {
-        Optional<CommitHistory> earlier =
-                noted.startsWith(prefix()) ? CommitHistory.parse(noted.substring(prefix().length())) : Optional.empty();
+    /**
+     * Returns true if the daemon that stored this history had the same address, and the server has all of its commits.
+     */
+    public boolean continues(String stored) {
+        Optional<CommitHistory> earlier = stored.startsWith(prefix())
+                ? CommitHistory.parse(stored.substring(prefix().length()))
+                : Optional.empty();
         if (earlier.isEmpty()) {
             return false;
         }

@@ -5,7 +5,7 @@ import io.bloomgate.daemon.config.ServerVersion;
 
 /** The status statements that one kind and version of server understands. */
 public record Dialect(boolean mariaDb, String binlogEnd, String replicaStatus, String replicas) {
-    /** The oldest that the tests run. */
+    /** The oldest version that is tested. */
     private static final ServerVersion LEAST_MYSQL = new ServerVersion(8, 0, 19);
 
     private static final ServerVersion LEAST_MARIADB = new ServerVersion(10, 5, 0);

@@ -13,17 +13,19 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A set of transactions, as either kind of server lists them: for each origin, the numbers of its transactions. */
+/** A set of GTIDs, in MySQL's or MariaDB's notation. For each server of origin, it holds the transactions' numbers. */
 public record Gtids(Map<String, RangeSet<BigInteger>> byOrigin) {
     public static final Gtids NONE = new Gtids(Map.of());
 
-    /** {@code domain-server-sequence}, which stands for that server's transactions up to there. */
+    /**
+     * MariaDB's {@code domain-server-sequence}, which stands for all of that server's transactions up to that number.
+     */
     private static final Pattern MARIADB = Pattern.compile("(\\d+-\\d+)-(\\d+)");
 
-    /** What follows a UUID or a tag on MySQL. {@code gtid_owned} adds a thread. */
+    /** An interval after a UUID or a tag on MySQL. {@code gtid_owned} appends the id of a thread. */
     private static final Pattern INTERVAL = Pattern.compile("(\\d+)(?:-(\\d+))?(?:#\\d+)?");
 
-    /** All that any of these lists names. */
+    /** Returns the union of these lists. */
     public static Gtids parse(String... lists) {
         Map<String, RangeSet<BigInteger>> all = new HashMap<>();
         for (String item : Splitter.on(',').split(CharMatcher.whitespace().removeFrom(String.join(",", lists)))) {

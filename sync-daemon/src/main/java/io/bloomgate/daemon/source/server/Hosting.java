@@ -5,8 +5,8 @@ import java.sql.SQLException;
 import java.util.Map;
 
 /**
- * Who runs the server, which decides how an operator changes its settings. It only words advice, so a service that is
- * not recognised still works.
+ * Who runs the server, which decides how an operator changes its settings. This only affects the advice in error
+ * messages, so a service that is not recognised still works.
  */
 public enum Hosting {
     SELF_MANAGED,
@@ -23,7 +23,7 @@ public enum Hosting {
     }
 
     static Hosting of(Map<String, String> variables) {
-        // Aurora is asked for first, since it has the directory of RDS too.
+        // Aurora comes first, because it has the same base directory as RDS.
         if (variables.containsKey("aurora_version")) {
             return AMAZON_AURORA;
         }
@@ -49,7 +49,9 @@ public enum Hosting {
         };
     }
 
-    /** One or two sentences. No managed service allows {@code SET GLOBAL} for these variables. */
+    /**
+     * Returns advice on how to change a variable. No managed service allows {@code SET GLOBAL} for those that matter.
+     */
     public String howToSet(String variable, String value) {
         String setting = variable + " to '" + value + "'";
         return switch (this) {

@@ -6,11 +6,11 @@ import java.util.List;
 /**
  * The schemas whose changes reach the binlog.
  *
- * @param only those of {@code binlog_do_db}; if there are any, no other is logged
- * @param ignored those of {@code binlog_ignore_db}, which need not exist yet
+ * @param only the schemas of {@code binlog_do_db}; if there are any, no other is logged
+ * @param ignored the schemas of {@code binlog_ignore_db}, which need not exist yet
  */
 public record LoggedSchemas(List<String> only, List<String> ignored) {
-    /** From the row that gives the binlog's end. */
+    /** Reads the row of {@code SHOW BINARY LOG STATUS}. */
     static LoggedSchemas of(List<String> status) {
         Splitter names = Splitter.on(',').omitEmptyStrings();
         return new LoggedSchemas(names.splitToList(status.get(2)), names.splitToList(status.get(3)));

@@ -2,7 +2,7 @@ package io.bloomgate.daemon.source.server;
 
 import java.sql.SQLException;
 
-/** A statement ran on another server than the first one of its connection did. */
+/** Two statements on one connection ran on different servers. */
 public final class OtherServerException extends SQLException {
     private static final long serialVersionUID = 1L;
 

@@ -10,13 +10,13 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Tells the database's errors that no retry will mend from those that may pass, and words their fixes. */
+/** Recognises the database errors that no retry will mend, and says how the operator can fix each. */
 public final class PermanentErrors {
     private static final int MARIADB_ACCOUNT_LOCKED = 4151;
     private static final String CLEAR_PLUGIN = "mysql_clear_password";
     private static final String USE_TLS =
             "Give the server a certificate, and set sslMode=REQUIRED or stricter in quarkus.datasource.jdbc.url.";
-    /** In the words of the JDBC driver and of the binlog client. Neither gives an error code of its own. */
+    /** The messages of the JDBC driver and of the binlog client, neither of which gives this an error code. */
     private static final Pattern REFUSED_PLUGIN = Pattern.compile("(?:Unable to load authentication plugin '"
             + "|SSL connection required for plugin \"|unsupported authentication method: )(\\w+)");
 
@@ -33,21 +33,21 @@ public final class PermanentErrors {
         this.account = "'" + user.replace("'", "''") + "'@'%'";
     }
 
-    /** Empty if the failure may pass by itself. */
+    /** Returns a refusal that names the fix, or nothing if the failure may pass by itself. */
     public Optional<Refusal> refusalFor(Throwable failure) {
         return Throwables.getCausalChain(failure).stream()
-                .flatMap(cause -> byWords(cause).or(() -> byCode(cause)).stream())
+                .flatMap(cause -> byMessage(cause).or(() -> byCode(cause)).stream())
                 .findFirst()
                 .map(Refusal::new);
     }
 
-    private Optional<String> byWords(Throwable failure) {
-        String words = String.valueOf(failure.getMessage());
-        Matcher plugin = REFUSED_PLUGIN.matcher(words);
+    private Optional<String> byMessage(Throwable failure) {
+        String message = String.valueOf(failure.getMessage());
+        Matcher plugin = REFUSED_PLUGIN.matcher(message);
         if (plugin.find()) {
             return Optional.of(plugin.group(1).equals(CLEAR_PLUGIN) ? asksInClear() : unsupported(plugin.group(1)));
         }
-        if (words.contains("Public Key Retrieval is not allowed")) {
+        if (message.contains("Public Key Retrieval is not allowed")) {
             return Optional.of(needsTls() + " On a network that you trust, allowPublicKeyRetrieval=true will do.");
         }
         return Optional.empty();

@@ -8,14 +8,18 @@ import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** A connection to a writable server that logs whole rows. Its methods refuse once that no longer holds. */
+/**
+ * A connection to a writable primary that logs whole rows.
+ *
+ * <p>The server is checked when the connection is made, and again each time the binlog's end is read, since its role or
+ * settings can change at any moment. A failed check throws a {@link Refusal} that says how to fix the cause.
+ */
 public final class PrimaryConnection implements AutoCloseable {
     private static final Set<String> OFF = Set.of("0", "OFF", "");
     private static final String GRANT = "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ";
@@ -25,7 +29,7 @@ public final class PrimaryConnection implements AutoCloseable {
     private final boolean mayReplicate;
     private final boolean mariaDb;
     private final Dialect dialect;
-    private final SameServerCheck pin;
+    private final SameServerCheck sameServer;
     private final ClusterMembership cluster;
     private final String settingsQuery;
     private final ServerInfo server;
@@ -34,11 +38,11 @@ public final class PrimaryConnection implements AutoCloseable {
         this.connection = connection;
         this.address = address;
         this.mayReplicate = mayReplicate;
-        dialect = Dialect.of(first("SELECT VERSION() LIMIT 1").get(0));
+        dialect = Dialect.of(Sql.selectOne(connection, "VERSION()").get(0));
         mariaDb = dialect.mariaDb();
         SessionSettings.apply(connection, mariaDb);
-        pin = SameServerCheck.ask(connection);
-        pin.attachTo(connection);
+        sameServer = SameServerCheck.ask(connection);
+        sameServer.attachTo(connection);
         if (mariaDb) {
             checkBinlogIsInFiles();
         }
@@ -64,22 +68,24 @@ public final class PrimaryConnection implements AutoCloseable {
     }
 
     public SameServerCheck pin() {
-        return pin;
+        return sameServer;
     }
 
     public ServerInfo server() {
         return server;
     }
 
-    /** For one thread at a time, beside none of the other methods. */
+    /** Returns the JDBC connection. Only one thread may use it at a time, and not while another calls this object. */
     public Connection connection() {
         return connection;
     }
 
     /**
-     * The binlog's end, in the two statements that a fence costs. They go as one request, so the first shows where the
-     * second ran. The server is checked first: had it been demoted and promoted again in between, its end must be read
-     * after the promotion. On Galera, the first also waits for the other nodes' commits.
+     * Checks the server and reads the binlog's end. These are the two statements that a fence costs.
+     *
+     * <p>They are sent as one request, so the check also proves where the second statement ran. The check comes first:
+     * if the server was demoted and promoted again, its end must be read after the promotion. On Galera, the check also
+     * waits for the other nodes' commits.
      */
     public synchronized BinlogPosition end() throws SQLException {
         List<List<String>> results = firstRows(settingsQuery + "; " + dialect.binlogEnd());
@@ -99,7 +105,7 @@ public final class PrimaryConnection implements AutoCloseable {
     }
 
     private ServerInfo checkedServer(List<String> identityAndSettings) throws SQLException {
-        List<String> row = pin.checked(identityAndSettings);
+        List<String> row = sameServer.checked(identityAndSettings);
         if (OFF.contains(row.get(0))) {
             throw new Refusal("The binlog is off. " + Hosting.of(connection).howToTurnOnBinlog());
         }
@@ -109,7 +115,7 @@ public final class PrimaryConnection implements AutoCloseable {
         if (!wrong.isEmpty()) {
             throw new Refusal(String.join(" ", wrong));
         }
-        // An Aurora reader shows only by the second.
+        // An Aurora reader sets only innodb_read_only.
         if (!OFF.contains(row.get(3)) || !OFF.contains(row.get(6))) {
             throw new NotPrimaryException(
                     "The server at " + address + " is read-only. Point the daemon at the writable primary.");
@@ -119,21 +125,24 @@ public final class PrimaryConnection implements AutoCloseable {
             throw clusterChanged();
         }
         return new ServerInfo(
-                pin.identity() + cluster.membership() + unloggedHistory(row.get(7)),
+                sameServer.identity() + cluster.membership() + unloggedHistory(row.get(7)),
                 Long.parseLong(identityAndSettings.get(0)),
                 mariaDb,
                 !OFF.contains(row.get(4)));
     }
 
     /**
-     * By default MariaDB keeps what it applies as a replica out of its own binlog. After a spell as a replica it
-     * therefore counts as another server, from whose earlier checkpoints no stream resumes.
+     * By default, MariaDB does not log what it applies as a replica. So its identity includes what it has applied, and
+     * a stream does not resume from a checkpoint that was made before the server spent time as a replica.
      */
     private static String unloggedHistory(String replicated) {
         return replicated.isEmpty() ? "" : "+" + Hashing.farmHashFingerprint64().hashString(replicated, UTF_8);
     }
 
-    /** A fence sees the settings of a cluster that the server was in at first. This also sees it join one. */
+    /**
+     * Checks that the cluster settings are unchanged. Unlike {@link #end}, this also notices a server joining a
+     * cluster.
+     */
     public synchronized void checkCluster() throws SQLException {
         if (!ClusterMembership.of(connection, mariaDb, address).equals(cluster)) {
             throw clusterChanged();
@@ -151,13 +160,14 @@ public final class PrimaryConnection implements AutoCloseable {
         }
     }
 
-    /** A replica that was left writable shows only by its replication threads. */
+    /** Refuses a replica that was left writable, which only its replication threads give away. */
     public synchronized void checkNotReplica() throws SQLException {
         if (mayReplicate) {
             return;
         }
         boolean replicating = mariaDb
-                ? !OFF.contains(status("Slaves_running").getOrDefault("slaves_running", "0"))
+                ? !OFF.contains(Sql.named(connection, "SHOW GLOBAL STATUS LIKE 'Slaves_running'")
+                        .getOrDefault("slaves_running", "0"))
                 : privileged(dialect.replicaStatus()).stream()
                         .anyMatch(
                                 row -> !row.get(10).equals("No") || !row.get(11).equals("No"));
@@ -180,22 +190,21 @@ public final class PrimaryConnection implements AutoCloseable {
                 connection,
                 "SHOW GLOBAL STATUS WHERE Variable_name IN ('Aborted_connects', 'Connection_errors_max_connections',"
                         + " 'Threads_connected')");
-        long limit =
-                Long.parseLong(first("SELECT @@global.max_connections LIMIT 1").get(0));
-        // Which of the two counts a refusal depends on the kind of server, and on how far the login got.
+        long limit = Long.parseLong(
+                Sql.selectOne(connection, "@@global.max_connections").get(0));
+        // Which counter has a refused connection depends on the kind of server, and on how far the login got.
         return new RefusedConnections(
                 sum(status, "aborted_connects|connection_errors_max_connections"),
                 sum(status, "threads_connected") >= limit);
     }
 
-    /** Has the server end this connection's queries after that long. */
+    /** Makes the server abort any query on this connection that runs for longer than the limit. */
     public synchronized void limitStatements(Duration limit) throws SQLException {
-        try (Statement session = connection.createStatement()) {
-            session.execute(
-                    mariaDb
-                            ? "SET SESSION max_statement_time = " + limit.toSeconds()
-                            : "SET SESSION max_execution_time = " + limit.toMillis());
-        }
+        Sql.execute(
+                connection,
+                mariaDb
+                        ? "SET SESSION max_statement_time = " + limit.toSeconds()
+                        : "SET SESSION max_execution_time = " + limit.toMillis());
     }
 
     public synchronized boolean isEncrypted() throws SQLException {
@@ -214,7 +223,7 @@ public final class PrimaryConnection implements AutoCloseable {
         return LoggedSchemas.of(privileged(dialect.binlogEnd()).get(0));
     }
 
-    /** Tries both replication grants without opening a binlog connection. */
+    /** Checks both replication grants without opening a binlog connection. */
     public synchronized void checkGrants() throws SQLException {
         privileged(dialect.binlogEnd());
         boolean mayStream = Sql.rows(connection, "SHOW GRANTS").stream()
@@ -245,10 +254,6 @@ public final class PrimaryConnection implements AutoCloseable {
         return new Refusal("The account lacks " + grant + ". Run " + GRANT + account);
     }
 
-    private Map<String, String> status(String pattern) throws SQLException {
-        return Sql.named(connection, "SHOW GLOBAL STATUS LIKE '" + pattern + "'");
-    }
-
     private List<String> first(String sql) throws SQLException {
         return Sql.rows(connection, sql).get(0);
     }
@@ -258,12 +263,12 @@ public final class PrimaryConnection implements AutoCloseable {
         connection.close();
     }
 
-    /** For a connection that may have failed. */
+    /** Closes a connection that may have failed already. */
     public void closeQuietly() {
         try {
             close();
         } catch (SQLException alreadyGone) {
-            // It is of no use either way.
+            // The connection is unusable either way.
         }
     }
 }

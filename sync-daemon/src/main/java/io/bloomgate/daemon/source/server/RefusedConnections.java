@@ -4,12 +4,13 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import java.sql.SQLException;
 
 /**
- * A server's own account of the connections that it has turned away.
+ * A server's count of the connections that it has refused. Two readings show whether a failed login reached this
+ * server.
  *
- * @param full whether it is at {@code max_connections}
+ * @param full true if the server is at {@code max_connections}
  */
 public record RefusedConnections(long turnedAway, boolean full) {
-    /** Whether a login failed on the server's limit of connections, or on the account's. */
+    /** Returns true if a login failed on the server's limit of connections, or on the account's. */
     public static boolean isOverLimit(SQLException failure) {
         return switch (failure.getErrorCode()) {
             case MysqlErrorNumbers.ER_CON_COUNT_ERROR,
@@ -19,7 +20,7 @@ public record RefusedConnections(long turnedAway, boolean full) {
         };
     }
 
-    /** Whether the failure of a login that was tried between the two readings can have come from this server. */
+    /** Returns true if this server can have refused a login that was tried between the earlier reading and this one. */
     public boolean explains(SQLException failure, RefusedConnections before) {
         return isOverLimit(failure)
                 && turnedAway > before.turnedAway

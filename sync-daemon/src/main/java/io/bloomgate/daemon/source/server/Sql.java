@@ -14,35 +14,48 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 
 /**
- * Runs queries. On a {@link PrimaryConnection}'s connection, each throws {@link OtherServerException} unless it ran on
- * that server.
+ * Runs queries. If a connection has a {@link SameServerCheck}, a query that ran on another server throws
+ * {@link OtherServerException}.
  */
 public final class Sql {
     /** Narrows a view of {@code information_schema} to the schema and table given as parameters. */
     public static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
 
-    /** The driver's sign to stream rows. It then also reads a request's results one at a time. */
+    /** The fetch size that makes the driver stream rows. It then also reads a request's results one at a time. */
     private static final int STREAM = Integer.MIN_VALUE;
 
-    /** Is given a result that stands on its next row. */
+    /** Receives a result set that is positioned on the next row. */
     public interface RowReader {
         void read(ResultSet row) throws SQLException;
     }
 
     private Sql() {}
 
-    /** A small result, as text. A {@code NULL} is returned as the empty string. */
+    /** Returns a small result as text, with the empty string for {@code NULL}. */
     public static List<List<String>> rows(Connection connection, String sql, Object... parameters) throws SQLException {
         List<List<String>> rows = new ArrayList<>();
         forEach(connection, sql, row -> rows.add(text(row)), parameters);
         return rows;
     }
 
+    /** Returns the values of these expressions. The explicit limit overrides a session's {@code sql_select_limit}. */
+    public static List<String> selectOne(Connection connection, String columns, Object... parameters)
+            throws SQLException {
+        return rows(connection, "SELECT " + columns + " LIMIT 1", parameters).get(0);
+    }
+
+    /** Runs a statement that has no result. */
+    static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
     /** Streams a result of any size. */
     public static void forEach(Connection connection, String sql, RowReader reader, Object... parameters)
             throws SQLException {
-        SameServerCheck pin = SameServerCheck.on(connection);
-        String request = pin == null ? sql : SameServerCheck.QUERY + "; " + sql;
+        SameServerCheck sameServer = SameServerCheck.on(connection);
+        String request = sameServer == null ? sql : SameServerCheck.QUERY + "; " + sql;
         try (Statement statement =
                 parameters.length == 0 ? connection.createStatement() : connection.prepareStatement(request)) {
             statement.setFetchSize(STREAM);
@@ -50,10 +63,10 @@ public final class Sql {
                 statement.setEscapeProcessing(false);
                 statement.execute(request);
             } else {
-                execute((PreparedStatement) statement, parameters);
+                bindAndExecute((PreparedStatement) statement, parameters);
             }
-            if (pin != null) {
-                skipProof(statement, pin);
+            if (sameServer != null) {
+                checkServer(statement, sameServer);
             }
             try (ResultSet result = statement.getResultSet()) {
                 while (result.next()) {
@@ -63,33 +76,33 @@ public final class Sql {
         }
     }
 
-    private static void execute(PreparedStatement statement, Object... parameters) throws SQLException {
+    private static void bindAndExecute(PreparedStatement statement, Object... parameters) throws SQLException {
         for (int i = 0; i < parameters.length; i++) {
             statement.setObject(i + 1, parameters[i]);
         }
         statement.execute();
     }
 
-    /** Checks the first result, and moves on to the second. */
-    private static void skipProof(Statement statement, SameServerCheck pin) throws SQLException {
-        ResultSet proof = statement.getResultSet();
-        proof.next();
-        List<String> server = text(proof);
+    /** Checks the identity in the first result, and moves on to the second result. */
+    private static void checkServer(Statement statement, SameServerCheck sameServer) throws SQLException {
+        ResultSet identity = statement.getResultSet();
+        identity.next();
+        List<String> server = text(identity);
         try {
             statement.getMoreResults();
         } catch (SQLException failed) {
-            // "No such table" from another server says nothing of ours.
-            pin.check(server);
+            // "No such table" from another server says nothing about the expected one.
+            sameServer.check(server);
             throw failed;
         }
-        if (!pin.equals(SameServerCheck.of(server))) {
-            // The connection is of no use while a result is unread.
+        if (!sameServer.equals(SameServerCheck.of(server))) {
+            // The connection cannot be used while a result is unread.
             statement.getResultSet().close();
             throw new OtherServerException();
         }
     }
 
-    /** Each statement's small result. The caller checks the {@link SameServerCheck}. */
+    /** Runs several statements as one request, and returns their small results. The caller must check the server. */
     public static List<List<List<String>>> results(Connection connection, String statements) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             List<List<List<String>>> results = new ArrayList<>();
@@ -104,16 +117,20 @@ public final class Sql {
         }
     }
 
-    /** The first row of each of those, or an empty list for none. */
+    /** Like {@link #results}, but returns only the first row of each result, or an empty list if it has none. */
     static List<List<String>> firstRows(Connection connection, String statements) throws SQLException {
         return results(connection, statements).stream()
                 .map(rows -> rows.isEmpty() ? List.<String>of() : rows.get(0))
                 .toList();
     }
 
-    /** The result of {@code SHOW STATUS} or {@code SHOW VARIABLES}, with the names in lower case. */
+    /** Runs {@code SHOW STATUS} or {@code SHOW VARIABLES}, and returns the values by their names in lower case. */
     public static Map<String, String> named(Connection connection, String show) throws SQLException {
-        return rows(connection, show).stream()
+        return byName(rows(connection, show));
+    }
+
+    public static Map<String, String> byName(List<List<String>> namesAndValues) {
+        return namesAndValues.stream()
                 .collect(Collectors.toMap(row -> row.get(0).toLowerCase(Locale.ROOT), row -> row.get(1)));
     }
 

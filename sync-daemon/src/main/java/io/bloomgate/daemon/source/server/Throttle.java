@@ -11,20 +11,20 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Keeps one scan or look-up gentle: under the cap on rows a second, and out of a busy server's way. It is also how a
- * scan is stopped.
+ * Paces one scan or look-up: it holds it to the limit on rows a second, and pauses it while the server is busy. It is
+ * also how a scan is cancelled.
  */
 public final class Throttle {
     private static final int MAX_ROWS_PER_STEP = 50_000;
     private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
 
-    /** A server that stays busy slows a scan down, and never stops it. */
+    /** Pauses stop growing here, so a server that stays busy slows a scan down but never stops it. */
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
 
-    private static final Duration LOOK_INTERVAL = Duration.ofMillis(100);
-    private static final Duration CAP_POLL = Duration.ofMillis(100);
+    private static final Duration LOAD_CHECK_INTERVAL = Duration.ofMillis(100);
+    private static final Duration RATE_POLL = Duration.ofMillis(100);
 
-    /** What all scans of a daemon share. */
+    /** The limits that all scans of a daemon share. */
     public record Limits(RateLimiter rows, int busyThreads) {
         public static Limits of(Settings settings) {
             return new Limits(
@@ -37,36 +37,38 @@ public final class Throttle {
     private final boolean urgent;
     private final CountDownLatch stopped = new CountDownLatch(1);
     private volatile Duration pause = Duration.ZERO;
-    private long lookedAt = System.nanoTime() - LOOK_INTERVAL.toNanos();
+    private long loadCheckedAt = System.nanoTime() - LOAD_CHECK_INTERVAL.toNanos();
 
     /**
-     * {@code urgent}: the filter is down until the scan ends, which may be why the server is busy. Its pauses do not
-     * grow.
+     * Creates the throttle of one scan.
+     *
+     * @param urgent true if the filter is out of service until the scan ends. That may be why the server is busy, so
+     *     the pauses do not grow.
      */
     public Throttle(Limits limits, boolean urgent) {
         this.limits = limits;
         this.urgent = urgent;
     }
 
-    /** How many rows to read between two calls of {@link #admit}: at most a tenth of a second's worth. */
+    /** Returns how many rows to read between two calls of {@link #admit}: at most a tenth of a second's worth. */
     public int rowsPerStep() {
         return (int) Math.max(1, Math.min(MAX_ROWS_PER_STEP, limits.rows().getRate() / 10));
     }
 
-    /** Waits until the cap allows this many rows. */
+    /** Waits until the rate limit allows this many rows. */
     public void admit(int rows) {
         checkNotStopped();
-        while (rows > 0 && !limits.rows().tryAcquire(rows, CAP_POLL)) {
-            sleep(CAP_POLL);
+        while (rows > 0 && !limits.rows().tryAcquire(rows, RATE_POLL)) {
+            sleep(RATE_POLL);
         }
     }
 
-    /** Between two statements, so that no snapshot is held meanwhile. */
+    /** Pauses if the server is busy. Call it between statements, so that no snapshot is held during the pause. */
     public void giveWay(Connection connection) throws SQLException {
-        if (pause.isZero() && System.nanoTime() - lookedAt < LOOK_INTERVAL.toNanos()) {
+        if (pause.isZero() && System.nanoTime() - loadCheckedAt < LOAD_CHECK_INTERVAL.toNanos()) {
             return;
         }
-        lookedAt = System.nanoTime();
+        loadCheckedAt = System.nanoTime();
         if (runningThreads(connection) <= limits.busyThreads()) {
             pause = Duration.ZERO;
         } else {
@@ -85,7 +87,7 @@ public final class Throttle {
         return !pause.isZero();
     }
 
-    /** The scan's present or next wait throws a {@link CancellationException}. */
+    /** Cancels the scan: its current or next wait throws a {@link CancellationException}. */
     public void stop() {
         stopped.countDown();
     }
@@ -99,7 +101,7 @@ public final class Throttle {
             if (!stopped.await(time.toMillis(), TimeUnit.MILLISECONDS)) {
                 return;
             }
-        } catch (InterruptedException termEnded) {
+        } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         }
         throw new CancellationException();

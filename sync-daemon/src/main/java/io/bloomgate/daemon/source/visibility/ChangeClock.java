@@ -8,8 +8,10 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 
 /**
- * Dates changes and looks at the server, in microseconds from 1. A change is dated after it was streamed, so a look at
- * the binlog's end that begins later finds that end beyond the change.
+ * The clock that orders changes and polls of the server. It counts microseconds from 1.
+ *
+ * <p>A change is given its time after it has been streamed. So a poll that begins at a later time finds the binlog's
+ * end beyond that change.
  */
 public final class ChangeClock {
     private final Ticker ticker;
@@ -31,14 +33,14 @@ public final class ChangeClock {
         return 1 + NANOSECONDS.toMicros(ticker.read() - origin);
     }
 
-    /** The time, for a change whose settling readers wait for. */
+    /** Returns the time for a change, and wakes the poller so that it finds out when the change is visible. */
     public synchronized long dateChange() {
         lastChange = now();
         notifyAll();
         return lastChange;
     }
 
-    /** Returns once a change has been dated at that time or later, or after the longest wait. */
+    /** Waits until a change has been given this time or a later one, or until the longest wait has passed. */
     synchronized void awaitChangeSince(long time, Duration longest) throws InterruptedException {
         long until = now() + micros(longest);
         while (lastChange < time && now() < until) {

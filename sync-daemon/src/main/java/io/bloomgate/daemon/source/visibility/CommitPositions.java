@@ -11,10 +11,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the server's word on its {@link CommitStatus} into a place in the binlog, with what the stream has seen there.
+ * Turns a {@link CommitStatus} into the binlog position up to which all commits are visible.
+ *
+ * <p>MySQL reports only how many commits are unfinished. They are the last ones in the binlog, so this class remembers
+ * where recent transactions began, and counts back. MariaDB reports a position, which is sometimes too far ahead. It is
+ * confirmed against the events that the stream has seen there.
  */
 public final class CommitPositions {
-    /** The most transactions that can be committing at once and still be told apart. */
+    /** If more commits than this are unfinished at once, no position is known to be visible. */
     private static final int MAX_TRANSACTIONS = 16_384;
 
     private static final int MAX_FILE_NOTES = 64;
@@ -29,9 +33,9 @@ public final class CommitPositions {
     private final Queue<BinlogPosition> fileNotes = EvictingQueue.create(MAX_FILE_NOTES);
 
     @GuardedBy("this")
-    private @Nullable BinlogPosition lastNamed;
+    private @Nullable BinlogPosition lastReported;
 
-    /** A place that MariaDB named before the stream had come to it. */
+    /** A position that MariaDB reported before the stream had reached it. It is checked once the stream has. */
     @GuardedBy("this")
     private @Nullable BinlogPosition unreached;
 
@@ -47,19 +51,24 @@ public final class CommitPositions {
         transactionStarts.add(itsStart);
     }
 
-    /** An event that belongs to the file, and to no transaction, ends here. */
+    /** Records the end of an event that belongs to no transaction. */
     public synchronized void noteFileNote(BinlogPosition itsEnd) {
         fileNotes.add(itsEnd);
     }
 
-    /** Null if nothing can be said. {@code end} must have been read before the commits. */
+    /** Returns the position, or null if it is not known. The binlog's end must have been read before the status. */
     @Nullable
     BinlogPosition visibleUpTo(CommitStatus commits, BinlogPosition end) {
-        BinlogPosition named = commits.snapshotPosition();
-        return named == null ? beforeLast(commits.underWay(), end) : checked(named, commits.underWay(), streamed.get());
+        BinlogPosition reported = commits.snapshotPosition();
+        return reported == null
+                ? beforeLast(commits.underWay(), end)
+                : confirmed(reported, commits.underWay(), streamed.get());
     }
 
-    /** Commits finish in the binlog's order, so those under way are the last. A stream that lags only errs early. */
+    /**
+     * Returns where the last so many transactions before the end begin. If the stream lags, the result is too early,
+     * which is safe.
+     */
     private synchronized @Nullable BinlogPosition beforeLast(long transactions, BinlogPosition end) {
         BinlogPosition before = end;
         Iterator<BinlogPosition> newestFirst = transactionStarts.descendingIterator();
@@ -73,26 +82,28 @@ public final class CommitPositions {
     }
 
     /**
-     * When MariaDB begins a file, or notes a checkpoint in it, its snapshot position leaps over commits that have yet
-     * to finish. Such a place is believed only if it is named twice, and no commit waits for a replica.
+     * When MariaDB starts a binlog file, or writes a checkpoint to it, its snapshot position jumps over unfinished
+     * commits. So a position is believed only if a transaction ends there, or if it is reported twice while no commit
+     * waits for a replica.
      */
-    private synchronized @Nullable BinlogPosition checked(BinlogPosition named, long waiting, BinlogPosition reached) {
-        boolean isSteady = named.equals(lastNamed) && waiting == 0;
-        lastNamed = named;
-        if (isSteady || endsTransaction(named, reached)) {
+    private synchronized @Nullable BinlogPosition confirmed(
+            BinlogPosition reported, long waiting, BinlogPosition reached) {
+        boolean isSteady = reported.equals(lastReported) && waiting == 0;
+        lastReported = reported;
+        if (isSteady || endsTransaction(reported, reached)) {
             unreached = null;
-            return named;
+            return reported;
         }
         BinlogPosition earlier = unreached;
         if (earlier != null && reached.isBefore(earlier)) {
             return null;
         }
-        unreached = named;
+        unreached = reported;
         return earlier != null && endsTransaction(earlier, reached) ? earlier : null;
     }
 
     @GuardedBy("this")
-    private boolean endsTransaction(BinlogPosition place, BinlogPosition reached) {
-        return start.isBefore(place) && !reached.isBefore(place) && !fileNotes.contains(place);
+    private boolean endsTransaction(BinlogPosition position, BinlogPosition reached) {
+        return start.isBefore(position) && !reached.isBefore(position) && !fileNotes.contains(position);
     }
 }

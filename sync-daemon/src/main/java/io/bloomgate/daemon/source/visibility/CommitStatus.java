@@ -8,23 +8,21 @@ import io.bloomgate.daemon.source.server.SameServerCheck;
 import io.bloomgate.daemon.source.server.Sql;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The primary's own word on which of its logged commits have finished.
+ * What the primary reports about which of its logged commits have finished.
  *
- * <p>MariaDB names the place in the binlog that a new snapshot would see. MySQL lists each transaction from before it
- * is logged until it is visible: under its GTID, or in a count if it has none.
+ * <p>MariaDB reports the binlog position that a new snapshot would see. MySQL lists each transaction from before it is
+ * logged until it is visible: by its GTID, or in a count if it has none.
  *
- * @param snapshotPosition null on MySQL
- * @param underWay how many commits have yet to finish; on MariaDB, only those that wait for a replica
- * @param inOrder whether they finish in the order of the binlog
- * @param uuid the server's, on MySQL
- * @param finished their GTIDs; null if not every transaction has one
- * @param logged GTIDs that are in the binlog besides
+ * @param snapshotPosition MariaDB's position; null on MySQL
+ * @param underWay how many commits are unfinished; on MariaDB, only those that wait for a replica
+ * @param inOrder true if commits finish in the order of the binlog
+ * @param uuid MySQL's server UUID; empty on MariaDB
+ * @param finished the GTIDs of the finished commits; null if not every transaction has one
+ * @param logged further GTIDs that are in the binlog
  */
 public record CommitStatus(
         @Nullable BinlogPosition snapshotPosition,
@@ -42,7 +40,7 @@ public record CommitStatus(
             + ", @@global.gtid_owned, @@global.gtid_executed, @@global.gtid_mode, @@global.binlog_order_commits,"
             + " @@server_uuid LIMIT 1; SHOW SESSION STATUS LIKE 'Ongoing\\_anonymous\\_transaction\\_count'";
 
-    /** Two statements, in one request. A server that leaves the answer out counts as one that cannot be sure. */
+    /** Reads the status in one request. If the server omits a value, its commits count as not being in order. */
     public static CommitStatus of(PrimaryConnection primary) throws SQLException {
         boolean mariaDb = primary.server().mariaDb();
         List<List<List<String>>> results;
@@ -50,19 +48,18 @@ public record CommitStatus(
             results = Sql.results(primary.connection(), mariaDb ? ON_MARIADB : ON_MYSQL);
         }
         List<String> row = primary.pin().checked(results.get(0).get(0));
-        Map<String, String> status = results.get(1).stream()
-                .collect(Collectors.toMap(pair -> pair.get(0).toLowerCase(Locale.ROOT), pair -> pair.get(1)));
+        Map<String, String> status = Sql.byName(results.get(1));
         return mariaDb ? ofMariaDb(row, status) : ofMySql(row, status);
     }
 
     private static CommitStatus ofMariaDb(List<String> row, Map<String, String> status) {
         String file = status.getOrDefault("binlog_snapshot_file", "");
-        BinlogPosition place = file.isEmpty()
+        BinlogPosition position = file.isEmpty()
                 ? null
                 : new BinlogPosition(file, Long.parseLong(status.getOrDefault("binlog_snapshot_position", "0")));
         long waiting = Long.parseLong(status.getOrDefault("rpl_semi_sync_master_wait_sessions", "0"));
         return new CommitStatus(
-                place, waiting, place != null, "", row.get(0) + "," + row.get(1), row.get(2) + "," + row.get(3));
+                position, waiting, position != null, "", row.get(0) + "," + row.get(1), row.get(2) + "," + row.get(3));
     }
 
     private static CommitStatus ofMySql(List<String> row, Map<String, String> status) {
@@ -73,7 +70,7 @@ public record CommitStatus(
                 null, underWay, inOrder, row.get(4), row.get(2).equals("ON") ? row.get(1) : null, row.get(0));
     }
 
-    /** {@code end}: of the binlog, read before this. */
+    /** Returns what the primary had written. The binlog's end must have been read before this status. */
     public PrimaryProgress written(BinlogPosition end) {
         return finished == null
                 ? new PrimaryProgress(uuid, end, null, Gtids.NONE)

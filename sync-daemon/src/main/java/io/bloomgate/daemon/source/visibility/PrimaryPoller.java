@@ -7,16 +7,17 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Asks the primary what is visible: at once after a change, then twenty times a second, and once a second when idle.
+ * Polls the primary for which commits are visible, and tells a listener. It polls at once after a change, twenty times
+ * a second until that change is visible, and once a second when idle.
  */
 public final class PrimaryPoller {
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(45);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
 
-    /** An end that a fence has read this lately spares a request. */
+    /** If a fence has read the binlog's end this recently, the poll uses that and saves a request. */
     private static final long RECENT_END = ChangeClock.micros(Duration.ofMillis(10));
 
-    /** The primary. Each answer is empty if it cannot be had now. */
+    /** The queries that a poll needs. Each result is empty if the primary cannot be asked now. */
     public interface Server {
         Optional<PrimaryVisibility.End> lastEnd();
 
@@ -31,7 +32,7 @@ public final class PrimaryPoller {
     private final ReplicaVisibility replicas;
     private final Consumer<Horizon> listener;
 
-    /** No change that is dated earlier needs another look. */
+    /** No change before this time needs another poll. */
     private long answeredUpTo;
 
     public PrimaryPoller(
@@ -65,13 +66,14 @@ public final class PrimaryPoller {
         }
     }
 
-    /** {@code commits} must have been read after the end. */
+    /** Processes one poll. The status must have been read after the end. */
     public void note(PrimaryVisibility.End end, CommitStatus commits) {
-        // MySQL may have listed its GTIDs a moment before it counted the commits under way.
+        // MySQL may list its GTIDs a moment before it counts unfinished commits. So those GTIDs are only known to
+        // include what was visible before this poll.
         long visibleBefore = visibility.visible();
-        long shownBefore = visibility.shown();
+        long finishedBefore = visibility.finished();
         visibility.noteLook(end, commitPositions.visibleUpTo(commits, end.position()), commits.inOrder());
-        answeredUpTo = replicas.areListed() ? shownBefore : visibility.shown();
+        answeredUpTo = replicas.areListed() ? finishedBefore : visibility.finished();
         if (replicas.areListed()) {
             replicas.notePrimary(commits.written(end.position()), end.readAt(), visibleBefore);
         }

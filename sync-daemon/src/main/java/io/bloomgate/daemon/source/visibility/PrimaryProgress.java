@@ -5,10 +5,10 @@ import io.bloomgate.daemon.source.server.Gtids;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the primary had written at some moment, in terms that a replica can be held against.
+ * What the primary had written at some moment, in a form that can be compared with a {@link ReplicaProgress}.
  *
- * @param finished every commit that was visible; null if not each has a GTID, so that the position must do
- * @param logged those, and the commits that were under way
+ * @param finished the GTIDs of all visible commits; null if some have none, so that {@code end} is compared instead
+ * @param logged the same GTIDs, and those of the unfinished commits
  */
 public record PrimaryProgress(
         String uuid, BinlogPosition end, @Nullable Gtids finished, Gtids logged) {}

@@ -9,34 +9,41 @@ import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out up to which time of the {@link ChangeClock} all changes are visible on the primary, for one binlog
- * connection.
+ * Computes the {@link ChangeClock} time before which all changes are visible on the primary, for one binlog connection.
  *
- * <p>Each change that was dated before a look at the binlog's end lies before that end. So once the server shows that
- * end as visible, so are those changes. Twice the server's word comes a moment too early: for the commit of an XA
- * transaction, and where commits are not made in the binlog's order. Then the settle window is added to it.
+ * <p>Each poll reads the binlog's end, and then asks up to which position commits have finished. Every change that was
+ * recorded before the poll began lies before that end. So the ends are queued, and once the server reports one as
+ * finished, all changes before its poll are visible.
+ *
+ * <p>In two cases the server reports a commit as finished a moment before it is visible: for an XA transaction, and
+ * when commits do not finish in the binlog's order. Such changes count as visible only after the settle window has
+ * passed too.
  */
 public final class PrimaryVisibility {
-    private static final int MAX_HIDDEN_ENDS = 1024;
+    private static final int MAX_UNFINISHED_ENDS = 1024;
     private static final int XA_GRAINS_PER_WINDOW = 1000;
 
-    /** A look at the binlog's end, and when it began. */
+    /** The binlog's end, and the time at which the query for it began. */
     public record End(long readAt, BinlogPosition position) {}
 
-    private record Shown(long readAt, long shownAt) {}
+    /** An end that was read at one time, and reported as finished at the other. */
+    private record Finished(long readAt, long reportedAt) {}
 
     private final ChangeClock clock;
     private final long window;
     private final long xaGrain;
 
     @GuardedBy("this")
-    private final Deque<End> hidden = new ArrayDeque<>();
+    private final Deque<End> unfinished = new ArrayDeque<>();
 
-    /** The ends that were shown within the window. */
+    /** The ends that were reported as finished less than a settle window ago. */
     @GuardedBy("this")
-    private final Deque<Shown> lately = new ArrayDeque<>();
+    private final Deque<Finished> withinWindow = new ArrayDeque<>();
 
-    /** When XA commits were streamed; of those that come close together, only the first. */
+    /**
+     * The times at which XA commits were streamed. Of those within {@link #xaGrain} of each other, only the first is
+     * kept.
+     */
     @GuardedBy("this")
     private final Deque<Long> xaCommits = new ArrayDeque<>();
 
@@ -44,7 +51,7 @@ public final class PrimaryVisibility {
     private long lastXaCommit;
 
     @GuardedBy("this")
-    private long shown = Horizon.UNKNOWN;
+    private long finished = Horizon.UNKNOWN;
 
     @GuardedBy("this")
     private long visible = Horizon.UNKNOWN;
@@ -59,7 +66,7 @@ public final class PrimaryVisibility {
         return clock;
     }
 
-    /** Before its changes are dated. */
+    /** Records an XA commit. This must be called before its changes are given their times. */
     public synchronized void noteXaCommit() {
         lastXaCommit = clock.now();
         if (xaCommits.isEmpty() || lastXaCommit - xaCommits.getLast() > xaGrain) {
@@ -68,45 +75,48 @@ public final class PrimaryVisibility {
     }
 
     /**
-     * Notes a look at the server.
+     * Processes one poll.
      *
-     * @param upTo what the server showed as visible after that end was read; null if nothing is known
-     * @param isExact false if a commit before that place may yet take a moment
+     * @param upTo the position up to which commits had finished after the end was read; null if that is not known
+     * @param isExact false if a commit before that position may need another moment to become visible
      */
     public synchronized void noteLook(End end, @Nullable BinlogPosition upTo, boolean isExact) {
-        if (hidden.size() == MAX_HIDDEN_ENDS
-                || (!hidden.isEmpty() && hidden.getLast().position().equals(end.position()))) {
-            hidden.removeLast();
+        if (unfinished.size() == MAX_UNFINISHED_ENDS
+                || (!unfinished.isEmpty() && unfinished.getLast().position().equals(end.position()))) {
+            unfinished.removeLast();
         }
-        hidden.add(end);
+        unfinished.add(end);
         long now = clock.now();
-        long before = shown;
+        long before = finished;
         while (upTo != null
-                && !hidden.isEmpty()
-                && !upTo.isBefore(hidden.element().position())) {
-            shown = hidden.remove().readAt();
+                && !unfinished.isEmpty()
+                && !upTo.isBefore(unfinished.element().position())) {
+            finished = unfinished.remove().readAt();
         }
-        if (shown != before) {
-            lately.add(new Shown(shown, now));
+        if (finished != before) {
+            withinWindow.add(new Finished(finished, now));
         }
-        while (!lately.isEmpty() && lately.element().shownAt() + window <= now) {
-            visible = Math.max(visible, lately.remove().readAt());
+        while (!withinWindow.isEmpty() && withinWindow.element().reportedAt() + window <= now) {
+            visible = Math.max(visible, withinWindow.remove().readAt());
         }
         while (!xaCommits.isEmpty() && Math.min(xaCommits.element() + xaGrain, lastXaCommit) < visible) {
             xaCommits.remove();
         }
-        if (isExact && shown != before) {
-            visible = Math.max(visible, xaCommits.isEmpty() ? shown : Math.min(shown, xaCommits.element()));
+        if (isExact && finished != before) {
+            visible = Math.max(visible, xaCommits.isEmpty() ? finished : Math.min(finished, xaCommits.element()));
         }
     }
 
-    /** Every change that is dated earlier is visible. */
+    /** Every change recorded before this time is visible to a new {@code SELECT}. */
     public synchronized long visible() {
         return visible;
     }
 
-    /** The server has given its word on every change that is dated earlier. Only time can settle the rest of those. */
-    synchronized long shown() {
-        return shown;
+    /**
+     * The server has reported every change before this time as finished. Those that are not visible yet wait only for
+     * the settle window, so polling faster would not help.
+     */
+    synchronized long finished() {
+        return finished;
     }
 }

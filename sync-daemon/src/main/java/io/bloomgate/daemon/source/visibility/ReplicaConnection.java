@@ -15,7 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A connection to a server that loaders read in place of the primary. */
+/** A connection to a replica that loaders may read instead of the primary. */
 public final class ReplicaConnection implements AutoCloseable {
     // Columns of SHOW REPLICA STATUS, whose names differ between versions.
     private static final int APPLIED_FILE = 9;
@@ -28,15 +28,14 @@ public final class ReplicaConnection implements AutoCloseable {
 
     private ReplicaConnection(Connection connection, PrimaryConnection primary) throws SQLException {
         this.connection = connection;
-        dialect = Dialect.of(
-                Sql.rows(connection, "SELECT VERSION() LIMIT 1").get(0).get(0));
+        dialect = Dialect.of(Sql.selectOne(connection, "VERSION()").get(0));
         SessionSettings.apply(connection, dialect.mariaDb());
-        SameServerCheck pin = SameServerCheck.ask(connection);
-        pin.attachTo(connection);
-        isPrimary = pin.equals(primary.pin());
+        SameServerCheck sameServer = SameServerCheck.ask(connection);
+        sameServer.attachTo(connection);
+        isPrimary = sameServer.equals(primary.pin());
     }
 
-    /** The primary's connection is not used, and may be closed. */
+    /** The primary's connection only supplies its identity, and may be closed. */
     public static ReplicaConnection connect(DatabaseUrl url, PrimaryConnection primary) throws SQLException {
         Connection connection = ConnectionImpl.getInstance(url.hostInfo());
         try {
@@ -49,12 +48,13 @@ public final class ReplicaConnection implements AutoCloseable {
 
     public ReplicaProgress applied() throws SQLException {
         if (dialect.mariaDb()) {
-            // The second has what it wrote while it was the primary.
-            List<String> row = first("@@global.gtid_slave_pos, @@global.gtid_current_pos, @@global.gtid_binlog_state");
+            // gtid_current_pos includes what this server wrote while it was the primary.
+            List<String> row = Sql.selectOne(
+                    connection, "@@global.gtid_slave_pos, @@global.gtid_current_pos, @@global.gtid_binlog_state");
             return new ReplicaProgress(
                     isPrimary, Gtids.parse(row.get(0), row.get(1)), Gtids.parse(row.toArray(String[]::new)), Map.of());
         }
-        List<String> row = first("@@global.gtid_executed, @@global.gtid_mode");
+        List<String> row = Sql.selectOne(connection, "@@global.gtid_executed, @@global.gtid_mode");
         Map<String, BinlogPosition> positions = new HashMap<>();
         if (!row.get(1).equals("ON")) {
             for (List<String> channel : Sql.rows(connection, dialect.replicaStatus())) {
@@ -65,10 +65,6 @@ public final class ReplicaConnection implements AutoCloseable {
         }
         Gtids executed = Gtids.parse(row.get(0));
         return new ReplicaProgress(isPrimary, executed, executed, positions);
-    }
-
-    private List<String> first(String columns) throws SQLException {
-        return Sql.rows(connection, "SELECT " + columns + " LIMIT 1").get(0);
     }
 
     @Override

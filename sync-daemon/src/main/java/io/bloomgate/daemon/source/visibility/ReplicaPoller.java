@@ -9,7 +9,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks one replica what it has applied, on a thread of its own, so that one which hangs holds nothing else up. */
+/** Polls one replica for what it has applied. Each replica has its own thread, so one that hangs delays no other. */
 public final class ReplicaPoller {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaPoller.class);
     private static final Duration INTERVAL = Duration.ofMillis(250);

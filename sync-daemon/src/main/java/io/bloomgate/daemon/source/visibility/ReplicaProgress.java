@@ -6,11 +6,12 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a listed replica has applied, and so shows to a {@code SELECT}.
+ * What a replica has applied, and so shows to a {@code SELECT}.
  *
- * @param isPrimary whether its address leads to the primary itself, as after a promotion
- * @param logged those, and whatever else its own binlog has
- * @param positions on MySQL, how far it has come in the binlog of each of its sources, by their UUIDs
+ * @param isPrimary true if its address leads to the primary itself, as after a promotion
+ * @param gtids the transactions that it has applied
+ * @param logged the same transactions, and any others in its own binlog
+ * @param positions on MySQL, how far it has applied the binlog of each of its sources, by their UUIDs
  */
 public record ReplicaProgress(boolean isPrimary, Gtids gtids, Gtids logged, Map<String, BinlogPosition> positions) {
     public boolean holds(PrimaryProgress written) {
@@ -23,7 +24,10 @@ public record ReplicaProgress(boolean isPrimary, Gtids gtids, Gtids logged, Map<
                 : gtids.holds(written.finished());
     }
 
-    /** Why it is no copy of the primary, if it is none. {@code later} must have been read after this. */
+    /**
+     * Returns the reason if this server is not a copy of the primary. The primary must have been polled after the
+     * replica.
+     */
     public Optional<String> misfit(PrimaryProgress later) {
         if (isPrimary) {
             return Optional.empty();

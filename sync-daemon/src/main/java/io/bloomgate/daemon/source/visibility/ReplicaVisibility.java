@@ -12,37 +12,40 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out up to which time of the {@link ChangeClock} every listed replica has all changes, for one binlog
- * connection. It notes what the primary had written at each look, and holds each replica's latest word against those
- * notes.
+ * Computes the {@link ChangeClock} time before which every configured replica has all changes, for one binlog
+ * connection.
+ *
+ * <p>Each poll of the primary adds a sample: what the primary had written, and the time before which that includes
+ * every change. The result is the time of the newest sample that all replicas have applied. A replica's report counts
+ * only once a later poll of the primary has shown that the replica has no transactions of its own.
  */
 public final class ReplicaVisibility {
     /** A replica that has been silent for longer may have been restarted, and have lost what it had applied. */
     private static final long LONGEST_SILENCE = ChangeClock.micros(Duration.ofMillis(1500));
 
-    private static final int MAX_MARKS = 1024;
+    private static final int MAX_SAMPLES = 1024;
 
     /**
-     * How one replica stands.
+     * The state of one replica, for the status report.
      *
-     * @param lagMillis how long ago the primary wrote what it lacks first, as far as this daemon has seen
-     * @param problem why no load may read a replica, if this one is the cause
+     * @param lagMillis how long ago this daemon first saw the oldest write that the replica lacks; null if not known
+     * @param problem why this replica keeps all loads on the primary; null if it does not
      */
     public record Standing(
             String address,
             @Nullable Long lagMillis,
             @Nullable String problem) {}
 
-    /** A replica that holds {@code written} has every change that is dated before {@code covers}. */
-    private record Mark(PrimaryProgress written, long firstSeen, long covers) {}
+    /** A replica that has applied {@code written} has every change before the time {@code covers}. */
+    private record Sample(PrimaryProgress written, long firstSeen, long covers) {}
 
-    private static final class Listed {
+    private static final class Replica {
         @Nullable
-        ReplicaProgress heard;
+        ReplicaProgress report;
 
-        long heardAt;
+        long reportedAt;
 
-        /** The latest word that has been held against a later look at the primary. */
+        /** The latest report that has been checked against a later poll of the primary. */
         @Nullable
         ReplicaProgress checked;
 
@@ -52,64 +55,65 @@ public final class ReplicaVisibility {
     private final ChangeClock clock;
 
     @GuardedBy("this")
-    private final Map<String, Listed> listed = new LinkedHashMap<>();
+    private final Map<String, Replica> replicas = new LinkedHashMap<>();
 
     @GuardedBy("this")
-    private List<Mark> marks = new ArrayList<>();
+    private List<Sample> samples = new ArrayList<>();
 
     public ReplicaVisibility(ChangeClock clock, List<String> addresses) {
         this.clock = clock;
-        addresses.forEach(address -> listed.put(address, new Listed()));
+        addresses.forEach(address -> replicas.put(address, new Replica()));
     }
 
     public synchronized boolean areListed() {
-        return !listed.isEmpty();
+        return !replicas.isEmpty();
     }
 
     public synchronized void heard(String address, ReplicaProgress applied) {
-        listed.computeIfPresent(address, (same, replica) -> {
-            replica.heard = applied;
-            replica.heardAt = clock.now();
+        replicas.computeIfPresent(address, (same, replica) -> {
+            replica.report = applied;
+            replica.reportedAt = clock.now();
             return replica;
         });
     }
 
     public synchronized void failed(String address, String problem) {
-        Listed unknown = new Listed();
+        Replica unknown = new Replica();
         unknown.problem = problem;
-        listed.replace(address, unknown);
+        replicas.replace(address, unknown);
     }
 
     /**
-     * Notes a look at the primary.
+     * Records one poll of the primary.
      *
-     * @param readAt when the look that found it began
-     * @param covers every change that is dated earlier is among what was written
+     * @param readAt when the poll began
+     * @param covers every change before this time is included in {@code written}
      */
     public synchronized void notePrimary(PrimaryProgress written, long readAt, long covers) {
-        Mark last = marks.isEmpty() ? null : marks.get(marks.size() - 1);
+        Sample last = samples.isEmpty() ? null : samples.get(samples.size() - 1);
         if (last != null && last.written().equals(written)) {
-            marks.set(marks.size() - 1, new Mark(written, last.firstSeen(), covers));
+            samples.set(samples.size() - 1, new Sample(written, last.firstSeen(), covers));
         } else {
-            marks.add(new Mark(written, readAt, covers));
+            samples.add(new Sample(written, readAt, covers));
         }
-        for (Listed replica : listed.values()) {
-            ReplicaProgress heard = replica.heard;
-            if (heard != null && replica.heardAt <= readAt) {
-                replica.problem = heard.misfit(written).orElse("");
-                replica.checked = replica.problem.isEmpty() ? heard : null;
+        for (Replica replica : replicas.values()) {
+            ReplicaProgress report = replica.report;
+            if (report != null && replica.reportedAt <= readAt) {
+                replica.problem = report.misfit(written).orElse("");
+                replica.checked = replica.problem.isEmpty() ? report : null;
             }
         }
-        dropOldMarks();
+        dropOldSamples();
     }
 
     @GuardedBy("this")
-    private void dropOldMarks() {
-        marks.subList(0, Math.max(0, lastHeldByAll())).clear();
-        if (marks.size() > MAX_MARKS) {
-            // The first stays, since it tells how long a stopped replica has lagged.
-            List<Mark> all = marks;
-            marks = new ArrayList<>(IntStream.range(0, all.size())
+    private void dropOldSamples() {
+        samples.subList(0, Math.max(0, lastAppliedByAll())).clear();
+        if (samples.size() > MAX_SAMPLES) {
+            // Every other sample is dropped. The oldest two stay, since they tell how long a stopped replica has
+            // lagged.
+            List<Sample> all = samples;
+            samples = new ArrayList<>(IntStream.range(0, all.size())
                     .filter(index -> index < 2 || index % 2 == 0)
                     .mapToObj(all::get)
                     .toList());
@@ -117,53 +121,54 @@ public final class ReplicaVisibility {
     }
 
     @GuardedBy("this")
-    private int lastHeldByAll() {
-        int least = marks.size() - 1;
-        for (Listed replica : listed.values()) {
-            least = Math.min(least, lastHeld(replica));
+    private int lastAppliedByAll() {
+        int least = samples.size() - 1;
+        for (Replica replica : replicas.values()) {
+            least = Math.min(least, lastApplied(replica));
         }
         return least;
     }
 
-    /** The index of the latest mark that it is known to hold, or -1. */
+    /** Returns the index of the newest sample that the replica is known to have applied, or -1. */
     @GuardedBy("this")
-    private int lastHeld(Listed replica) {
+    private int lastApplied(Replica replica) {
         ReplicaProgress applied = replica.checked;
-        if (applied == null || clock.now() - replica.heardAt > LONGEST_SILENCE) {
+        if (applied == null || clock.now() - replica.reportedAt > LONGEST_SILENCE) {
             return -1;
         }
-        int index = marks.size() - 1;
-        while (index >= 0 && !applied.holds(marks.get(index).written())) {
+        int index = samples.size() - 1;
+        while (index >= 0 && !applied.holds(samples.get(index).written())) {
             index--;
         }
         return index;
     }
 
-    /** Every replica has every change that is dated earlier. */
+    /** Every replica has every change that was recorded before this time. */
     public synchronized long replicated() {
-        int heldByAll = lastHeldByAll();
-        return heldByAll < 0 ? Horizon.UNKNOWN : marks.get(heldByAll).covers();
+        int appliedByAll = lastAppliedByAll();
+        return appliedByAll < 0 ? Horizon.UNKNOWN : samples.get(appliedByAll).covers();
     }
 
     public synchronized List<Standing> standings() {
         List<Standing> all = new ArrayList<>();
-        for (Map.Entry<String, Listed> replica : listed.entrySet()) {
+        for (Map.Entry<String, Replica> replica : replicas.entrySet()) {
             all.add(standing(replica.getKey(), replica.getValue()));
         }
         return all;
     }
 
     @GuardedBy("this")
-    private Standing standing(String address, Listed replica) {
+    private Standing standing(String address, Replica replica) {
         if (replica.checked == null) {
             return new Standing(address, null, replica.problem);
         }
-        if (clock.now() - replica.heardAt > LONGEST_SILENCE) {
+        if (clock.now() - replica.reportedAt > LONGEST_SILENCE) {
             return new Standing(address, null, "It has stopped answering.");
         }
-        int lacked = lastHeld(replica) + 1;
-        long lag =
-                lacked == marks.size() ? 0 : replica.heardAt - marks.get(lacked).firstSeen();
+        int lacked = lastApplied(replica) + 1;
+        long lag = lacked == samples.size()
+                ? 0
+                : replica.reportedAt - samples.get(lacked).firstSeen();
         return new Standing(address, TimeUnit.MICROSECONDS.toMillis(Math.max(0, lag)), null);
     }
 }

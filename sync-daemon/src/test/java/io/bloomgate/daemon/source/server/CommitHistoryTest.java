@@ -28,8 +28,8 @@ class CommitHistoryTest {
 
     @Test
     void itsTextKeepsEmptyGtidsAndASpaceInAFileName() {
-        CommitHistory lineage = new CommitHistory("1", "", new BinlogPosition("my log.000002", 325));
-        assertThat(CommitHistory.parse(lineage.text())).contains(lineage);
+        CommitHistory history = new CommitHistory("1", "", new BinlogPosition("my log.000002", 325));
+        assertThat(CommitHistory.parse(history.text())).contains(history);
         assertThat(CommitHistory.parse("something else")).isEmpty();
     }
 }

@@ -31,26 +31,26 @@ class PrimaryPollerTest {
     private final CommitPositions commitPositions = new CommitPositions(at(100), () -> at(streamed));
     private final ReplicaVisibility replicas = new ReplicaVisibility(clock, List.of("one", "two"));
     private Horizon horizon = Horizon.NONE;
-    private final PrimaryPoller settling =
+    private final PrimaryPoller poller =
             new PrimaryPoller(visibility, commitPositions, replicas, next -> horizon = next);
 
     @Test
     void onMySqlAllButTheCommitsUnderWayAreVisible() {
         long first = commit();
-        look(mySql(1));
+        poll(mySql(1));
         long second = commit();
-        look(mySql(2));
+        poll(mySql(2));
         assertThat(horizon.visible()).isLessThanOrEqualTo(first);
 
-        look(mySql(1));
+        poll(mySql(1));
         assertThat(horizon.visible()).isGreaterThan(first).isLessThanOrEqualTo(second);
-        look(mySql(0));
+        poll(mySql(0));
         assertThat(horizon.visible()).isGreaterThan(second);
     }
 
     @Test
     void aCommitUnderWayFromBeforeTheStreamHidesEverything() {
-        look(mySql(1));
+        poll(mySql(1));
 
         assertThat(horizon.visible()).isEqualTo(Horizon.UNKNOWN);
     }
@@ -58,55 +58,55 @@ class PrimaryPollerTest {
     @Test
     void commitsThatFinishOutOfOrderTakeTheWindow() {
         long first = commit();
-        look(unordered());
+        poll(unordered());
         commit();
-        look(unordered());
+        poll(unordered());
         assertThat(horizon.visible()).isLessThanOrEqualTo(first);
 
         pass(WINDOW);
-        look(unordered());
+        poll(unordered());
         assertThat(horizon.visible()).isGreaterThan(first);
     }
 
     @Test
-    void anXaCommitTakesTheWindowFromTheServersWord() {
+    void anXaCommitIsVisibleAWindowAfterItIsReportedFinished() {
         long before = commit();
         pass(Duration.ofMillis(1));
         visibility.noteXaCommit();
         long xa = commit();
-        look(mySql(1));
+        poll(mySql(1));
         pass(WINDOW);
-        look(mySql(0));
+        poll(mySql(0));
         assertThat(horizon.visible()).isGreaterThan(before).isLessThanOrEqualTo(xa);
 
         pass(WINDOW);
         long later = commit();
-        look(mySql(0));
+        poll(mySql(0));
         assertThat(horizon.visible()).isGreaterThan(later);
     }
 
     @Test
     void onMariaDbTheSnapshotPositionTells() {
         long change = commit();
-        look(mariaDb(100, 1));
+        poll(mariaDb(100, 1));
         assertThat(horizon.visible()).isLessThanOrEqualTo(change);
 
-        look(mariaDb(logged, 1));
+        poll(mariaDb(logged, 1));
         assertThat(horizon.visible()).isGreaterThan(change);
     }
 
     @Test
-    void butNotWhenItLeapsOverAHeldCommitToANewFile() {
+    void aSnapshotPositionThatJumpsToANewFileIsNotBelieved() {
         long change = commit();
         logged += 10;
-        look(mariaDb(logged, 1));
+        poll(mariaDb(logged, 1));
         streamed = logged;
         commitPositions.noteFileNote(at(logged));
-        look(mariaDb(logged, 1));
-        look(mariaDb(logged, 1));
+        poll(mariaDb(logged, 1));
+        poll(mariaDb(logged, 1));
         assertThat(horizon.visible()).isLessThanOrEqualTo(change);
 
-        look(mariaDb(logged, 0));
+        poll(mariaDb(logged, 0));
         assertThat(horizon.visible()).isGreaterThan(change);
     }
 
@@ -116,7 +116,7 @@ class PrimaryPollerTest {
         for (int nth = 0; nth < 3; nth++) {
             streamed = logged;
             logged += 10;
-            look(mariaDb(logged, 0));
+            poll(mariaDb(logged, 0));
         }
 
         assertThat(horizon.visible()).isGreaterThan(change);
@@ -124,39 +124,39 @@ class PrimaryPollerTest {
 
     @Test
     void theSlowestReplicaCountsAndShowsItsLag() {
-        lookWithReplicasAt(100, 100);
+        pollWithReplicasAt(100, 100);
         long change = commit();
-        lookWithReplicasAt(logged, 100);
+        pollWithReplicasAt(logged, 100);
         pass(Duration.ofSeconds(13));
-        lookWithReplicasAt(logged, 100);
+        pollWithReplicasAt(logged, 100);
         assertThat(horizon.replicated()).isPositive().isLessThanOrEqualTo(change);
         assertThat(replicas.standings())
                 .extracting(replica -> replica.lagMillis() / 1000)
                 .containsExactly(0L, 13L);
 
-        lookWithReplicasAt(logged, logged);
+        pollWithReplicasAt(logged, logged);
         assertThat(horizon.replicated()).isGreaterThan(change);
     }
 
     @Test
     void aReplicaThatIsSilentOrAheadOfThePrimaryStopsAllUseOfThem() {
-        lookWithReplicasAt(100, 100);
+        pollWithReplicasAt(100, 100);
         pass(Duration.ofSeconds(2));
-        look(mySql(0));
+        poll(mySql(0));
         assertThat(horizon.replicated()).isEqualTo(Horizon.UNKNOWN);
 
-        lookWithReplicasAt(100, 500);
+        pollWithReplicasAt(100, 500);
         assertThat(horizon.replicated()).isEqualTo(Horizon.UNKNOWN);
         assertThat(replicas.standings().get(1).problem()).contains("the primary lacks");
     }
 
     @Test
     void aReplicaThatHasBeenStoppedForLongIsStillKnown() {
-        lookWithReplicasAt(100, 100);
+        pollWithReplicasAt(100, 100);
         long change = commit();
         for (int nth = 0; nth < 3000; nth++) {
             commit();
-            lookWithReplicasAt(logged, 100);
+            pollWithReplicasAt(logged, 100);
         }
 
         assertThat(horizon.replicated()).isPositive().isLessThanOrEqualTo(change);
@@ -195,17 +195,17 @@ class PrimaryPollerTest {
         return clock.dateChange();
     }
 
-    private void look(CommitStatus commits) {
+    private void poll(CommitStatus commits) {
         pass(Duration.ofMillis(1));
-        settling.note(new PrimaryVisibility.End(clock.now(), at(logged)), commits);
+        poller.note(new PrimaryVisibility.End(clock.now(), at(logged)), commits);
     }
 
-    /** Twice, since the primary's first answer speaks only for what was visible before it. */
-    private void lookWithReplicasAt(long one, long two) {
+    /** Polls twice, since a poll's GTIDs are only known to include what was visible before it. */
+    private void pollWithReplicasAt(long one, long two) {
         replicas.heard("one", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(one))));
         replicas.heard("two", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(two))));
-        look(mySql(0));
-        look(mySql(0));
+        poll(mySql(0));
+        poll(mySql(0));
     }
 
     private void pass(Duration time) {
