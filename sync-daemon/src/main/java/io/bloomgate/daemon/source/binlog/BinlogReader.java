@@ -15,8 +15,14 @@ import java.nio.ByteBuffer;
 import java.util.zip.CRC32;
 
 /**
- * Turns a binlog connection into {@link Event}s. The binlog client would first gather each event in memory, and a row
- * or a compressed transaction may be 1 GiB. Here each is read through one small buffer.
+ * Decodes a binlog connection into {@link Event}s.
+ *
+ * <p>A row or a compressed transaction may be 1 GiB, so no event is gathered in memory. The reader decodes an event's
+ * header and first fields, and passes it to the sink while the rest is still on the connection. The sink may then read
+ * a {@link RowEvent}'s rows one at a time. Whatever it leaves is skipped.
+ *
+ * <p>An event whose content cannot be decoded is passed on as {@link Event.Unknown}, and reading goes on. Only a failed
+ * connection, or a header from which the next event cannot be found, ends it with an {@link IOException}.
  */
 public final class BinlogReader {
     private static final int HEADER_BYTES = 19;
@@ -32,9 +38,11 @@ public final class BinlogReader {
     private static final int COMPRESSION_FIELD = 2;
     private static final int ZSTD = 0;
 
-    /** Is given each event. */
+    /** Receives the events, in order. */
     public interface Sink {
-        /** {@code nextOffset}: where the event ends in its file, or zero if it has no place of its own there. */
+        /**
+         * Handles one event. {@code nextOffset} is where it ends in its file, or zero if it has no position of its own.
+         */
         void onEvent(Event event, long nextOffset) throws IOException, InterruptedException;
 
         boolean hasEnded();
@@ -73,18 +81,22 @@ public final class BinlogReader {
         this.sink = sink;
     }
 
-    /** Reads until the sink has ended. {@code wire} stands at the first byte of the connection's first event. */
+    /** Reads until the sink has ended. The stream must be at the first byte of the connection's first event. */
     public void read(InputStream wire) throws IOException, InterruptedException {
         Packets packets = new Packets(wire);
-        EventInput input = new EventInput(packets);
+        EventInput input = new EventInput(packets, null, Long.MAX_VALUE);
         while (!sink.hasEnded()) {
             input.begin(HEADER_BYTES);
             Header header = header(input.bytes(HEADER_BYTES));
-            boolean findsOwnEnd = header.type() == ROTATION || header.type() == FILE_START;
-            int checksum = hasChecksums && !findsOwnEnd ? CHECKSUM_BYTES : 0;
+            // These two come before it is known whether events have checksums, so they are read with theirs.
+            boolean keepsChecksum = header.type() == ROTATION || header.type() == FILE_START;
+            int checksum = hasChecksums && !keepsChecksum ? CHECKSUM_BYTES : 0;
+            if (header.bodyBytes() < checksum) {
+                throw new IOException("The binlog has an event that is shorter than its header.");
+            }
             input.begin(header.bodyBytes() - checksum);
             if (header.type() == COMPRESSED_TRANSACTION) {
-                unpack(input);
+                unpackOrUnknown(input);
                 sink.onEvent(Mark.BOUNDARY, header.nextOffset());
             } else {
                 sink.onEvent(decodeOrUnknown(header, input), header.nextOffset());
@@ -99,7 +111,15 @@ public final class BinlogReader {
         return new Header(ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN));
     }
 
-    /** The events within have no checksum, and no place in the file. */
+    private void unpackOrUnknown(EventInput body) throws IOException, InterruptedException {
+        try {
+            unpack(body);
+        } catch (UnreadableEventException e) {
+            sink.onEvent(new Event.Unknown(COMPRESSED_TRANSACTION), 0);
+        }
+    }
+
+    /** Passes on the events inside a compressed transaction. They have no checksum, and no position in the file. */
     private void unpack(EventInput body) throws IOException, InterruptedException {
         boolean isZstd = false;
         for (long field; (field = body.packedNumber()) != END_OF_FIELDS; ) {
@@ -107,14 +127,11 @@ public final class BinlogReader {
             isZstd |= field == COMPRESSION_FIELD && value.packedNumber() == ZSTD;
         }
         try (InputStream events = isZstd ? new ZstdInputStream(body) : body) {
-            EventInput input = new EventInput(events);
-            for (byte[] bytes = events.readNBytes(HEADER_BYTES);
-                    bytes.length > 0;
-                    bytes = events.readNBytes(HEADER_BYTES)) {
-                Header header = header(bytes);
+            EventInput input = new EventInput(events, body, Long.MAX_VALUE);
+            while (input.tryBegin(HEADER_BYTES)) {
+                Header header = header(input.bytes(HEADER_BYTES));
                 input.begin(header.bodyBytes());
                 sink.onEvent(decodeOrUnknown(header, input), 0);
-                input.discard(input.remaining());
             }
         }
     }
@@ -154,13 +171,16 @@ public final class BinlogReader {
             case 16, 38 -> Mark.BOUNDARY; // commit, XA PREPARE
             case 35, 161, 163 -> Mark.FILE_NOTE; // earlier GTIDs; MariaDB's checkpoint
             case 5, 13, 14, 9, 11, 17 -> Mark.PREAMBLE; // a statement's variables; the file of a LOAD DATA
-            case 29, 160, 36, 37 -> Mark.PREAMBLE; // the statement behind rows; Group Replication's notes
+            case 29, 160, 36, 37 -> Mark.PREAMBLE; // the text that caused row events; Group Replication's events
             default -> header.isIgnorable() ? Mark.IGNORABLE : new Event.Unknown(header.type());
         };
     }
 
-    /** A rotation comes before the event that says whether there are checksums, so it must show that by itself. */
+    /** A rotation has a checksum if its last four bytes are the checksum of the rest. */
     private static Event rotation(Header header, byte[] body) {
+        if (body.length < Long.BYTES + CHECKSUM_BYTES) {
+            throw new UnreadableEventException("the rotation names no file");
+        }
         ByteBuffer fields = ByteBuffer.wrap(body).order(LITTLE_ENDIAN);
         int beforeChecksum = body.length - CHECKSUM_BYTES;
         CRC32 checksum = new CRC32();
@@ -173,7 +193,7 @@ public final class BinlogReader {
                 new BinlogPosition(file, fields.getLong(0)), header.serverId(), header.timestamp() != 0);
     }
 
-    /** It ends with the file's kind of checksum, and with room for one. */
+    /** A format description ends with the file's checksum algorithm, and four bytes for its own checksum. */
     private Event fileStart(Header header, EventInput body) throws IOException {
         body.discard(body.remaining() - 1 - CHECKSUM_BYTES);
         hasChecksums = body.nextByte() != 0;

@@ -3,18 +3,20 @@ package io.bloomgate.daemon.source.binlog;
 import java.io.IOException;
 
 /**
- * How one column's values are logged.
+ * How one column's values are laid out in a row event.
  *
- * @param bytes of each value, or of the length that comes before it
- * @param precision of a {@link Kind#WHOLE_DECIMAL}
+ * @param bytes the size of each value or, for values of varying size, of the length that precedes it
+ * @param precision the number of digits of a {@link Kind#WHOLE_DECIMAL}
  */
 public record CellFormat(Kind kind, int bytes, int precision) {
     private static final int DIGITS_PER_WORD = 9;
+    private static final int MAX_PRECISION = 65;
+    private static final int MAX_FRACTION_DIGITS = 6;
     private static final int ENUM = 247;
     private static final int SET = 248;
     private static final int LENGTH_BITS_IN_TYPE = 0x30;
 
-    /** All but {@code FIXED} and {@code JSON} can be keys. */
+    /** The layouts that the daemon tells apart. All but {@code FIXED} and {@code JSON} can be keys. */
     public enum Kind {
         INTEGER,
         WHOLE_DECIMAL,
@@ -24,13 +26,14 @@ public record CellFormat(Kind kind, int bytes, int precision) {
         DATE,
         DATE_TIME,
         ENUM,
+        /** Any other type of a fixed size. */
         FIXED,
-        /** Of any length. */
+        /** Text or bytes of any length. */
         LARGE,
         JSON
     }
 
-    /** Takes what the type needs from a table map's metadata. */
+    /** Reads one column's part of a table map's metadata, and rejects sizes that the type cannot have. */
     static CellFormat read(int type, EventInput metadata) throws IOException {
         return switch (type) {
             case 1, 2 -> of(Kind.INTEGER, type); // TINYINT, SMALLINT
@@ -50,8 +53,9 @@ public record CellFormat(Kind kind, int bytes, int precision) {
             case 17 -> time(Kind.FIXED, 4, metadata.nextByte()); // TIMESTAMP
             case 18 -> time(Kind.DATE_TIME, 5, metadata.nextByte());
             case 16 -> of(Kind.FIXED, Integer.signum(metadata.nextByte()) + metadata.nextByte()); // BIT
-            case 245 -> of(Kind.JSON, metadata.nextByte());
-            case 140, 242, 252, 255 -> of(Kind.LARGE, metadata.nextByte()); // BLOB and its kin, VECTOR, GEOMETRY
+            case 245 -> of(Kind.JSON, within(1, Integer.BYTES, metadata.nextByte()));
+            case 140, 242, 252, 255 ->
+                of(Kind.LARGE, within(1, Integer.BYTES, metadata.nextByte())); // BLOB, TEXT, VECTOR, GEOMETRY
             case 141 -> of(Kind.LARGE, string(metadata.number(2)).bytes); // MariaDB's compressed VARCHAR
             default -> throw new UnreadableEventException("a column has the unknown type " + type);
         };
@@ -61,18 +65,27 @@ public record CellFormat(Kind kind, int bytes, int precision) {
         return new CellFormat(kind, bytes, 0);
     }
 
+    private static int within(int least, int most, int size) {
+        if (size < least || size > most) {
+            throw new UnreadableEventException("a column has a size that its type does not allow");
+        }
+        return size;
+    }
+
     private static CellFormat time(Kind kind, int wholeBytes, int fractionDigits) {
-        return of(kind, wholeBytes + (fractionDigits + 1) / 2);
+        return of(kind, wholeBytes + (within(0, MAX_FRACTION_DIGITS, fractionDigits) + 1) / 2);
     }
 
     private static CellFormat string(long maxBytes) {
         return of(Kind.STRING, maxBytes > 0xFF ? 2 : 1);
     }
 
-    /** {@code CHAR} and {@code BINARY} hide the top bits of their length in the type. */
+    /**
+     * {@code CHAR} and {@code BINARY} keep the two top bits of their length, inverted, in the byte for the real type.
+     */
     private static CellFormat fixedString(int realType, int lowLength) {
         if (realType == ENUM || realType == SET) {
-            return of(realType == ENUM ? Kind.ENUM : Kind.FIXED, lowLength);
+            return realType == ENUM ? of(Kind.ENUM, within(1, Short.BYTES, lowLength)) : of(Kind.FIXED, lowLength);
         }
         return string((~realType & LENGTH_BITS_IN_TYPE) << 4 | lowLength);
     }
@@ -80,8 +93,8 @@ public record CellFormat(Kind kind, int bytes, int precision) {
     private static CellFormat decimal(int precision, int scale) {
         return new CellFormat(
                 scale == 0 ? Kind.WHOLE_DECIMAL : Kind.FIXED,
-                bytesOfDigits(precision - scale) + bytesOfDigits(scale),
-                precision);
+                bytesOfDigits(precision - within(0, precision, scale)) + bytesOfDigits(scale),
+                within(1, MAX_PRECISION, precision));
     }
 
     private static int bytesOfDigits(int digits) {

@@ -5,31 +5,35 @@ import io.bloomgate.daemon.filter.BinlogPosition;
 /** One event of the binlog, with only what the daemon needs of it. */
 public sealed interface Event
         permits Event.Mark, Event.Rotation, Event.FileStart, Event.Unknown, Query, TableMap, RowEvent {
-    /** An event whose content does not matter. */
+    /** An event of which only the kind matters. */
     enum Mark implements Event {
         HEARTBEAT,
         /** The server was shut down cleanly. */
         STOP,
         TRANSACTION_START,
-        /** Ends a transaction. */
+        /** The end of a transaction. */
         BOUNDARY,
-        /** Stands between two transactions, as what the head of a file lists does. */
+        /** An event that belongs to no transaction, such as the list of earlier GTIDs at the head of a file. */
         FILE_NOTE,
-        /** Leads up to a statement or to rows. */
+        /** Context for the statement or the rows that follow, such as a user variable. */
         PREAMBLE,
-        /** A piece of a row event that MariaDB has found too large for one. */
+        /** A piece of a row event that MariaDB has split because of its size. */
         ROW_FRAGMENT,
-        /** The server says that it changes no data. */
+        /** An event that the server has marked as safe to ignore. */
         IGNORABLE,
-        /** The server says that it could not log a change. */
+        /** The server could not log some change. */
         INCIDENT
     }
 
-    /** {@code writtenToFile} is false if the server has made it up, as at the start of a connection. */
+    /**
+     * The binlog continues in another file.
+     *
+     * @param writtenToFile false if the server made the event up for this connection, as it does at the start
+     */
     record Rotation(BinlogPosition to, long serverId, boolean writtenToFile) implements Event {}
 
     record FileStart(long createdAtMillis) implements Event {}
 
-    /** Of a type that is not known, or not laid out as its type says. It may have changed anything. */
+    /** An event of an unknown type, or one that cannot be decoded. It may have changed anything. */
     record Unknown(int type) implements Event {}
 }

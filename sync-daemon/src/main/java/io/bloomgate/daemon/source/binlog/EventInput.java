@@ -9,37 +9,59 @@ import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one stretch of a stream after another, and never beyond the present one. */
+/**
+ * Reads a stream in sections of known length, such as an event's header or body, through one small buffer.
+ *
+ * <p>It never reads beyond the current section, and it tells two kinds of failure apart. Content that is wrong, such as
+ * a length that exceeds the section or data that cannot be decompressed, throws {@link UnreadableEventException}, and
+ * the next section can still be read. Only a failure of the connection throws {@link IOException}.
+ */
 final class EventInput extends InputStream {
     private static final int MAX_BUFFER_BYTES = 64 << 10;
 
+    /** The most that is read into one array. The longest field that is needed is the start of a statement. */
+    private static final int MAX_FIELD_BYTES = Query.MAX_BYTES;
+
     private final InputStream source;
+
+    /** The input that {@link #source} decompresses, or null if it is not a decompressor. */
+    private final @Nullable EventInput compressed;
+
     private final byte[] buffer;
     private int at;
     private int end;
+
+    /** How many bytes of the current section are still in the source. */
     private long unbuffered;
 
-    /** For stretches that are begun later. */
-    EventInput(InputStream source) {
+    private boolean hasLostConnection;
+
+    /** Starts with an empty section. The buffer is no larger than the longest section needs. */
+    EventInput(InputStream source, @Nullable EventInput compressed, long longestSection) {
         this.source = source;
-        this.buffer = new byte[MAX_BUFFER_BYTES];
+        this.compressed = compressed;
+        this.buffer = new byte[(int) Math.min(MAX_BUFFER_BYTES, longestSection)];
     }
 
-    /** For a single stretch. */
-    EventInput(InputStream source, long length) {
-        this.source = source;
-        this.buffer = new byte[(int) Math.min(MAX_BUFFER_BYTES, length)];
-        this.unbuffered = length;
+    static EventInput of(byte[] bytes) throws IOException {
+        EventInput input = new EventInput(new ByteArrayInputStream(bytes), null, bytes.length);
+        input.begin(bytes.length);
+        return input;
     }
 
-    static EventInput of(byte[] bytes) {
-        return new EventInput(new ByteArrayInputStream(bytes), bytes.length);
-    }
-
-    /** Passes over what is left of the last stretch. */
+    /** Skips the rest of the current section, and starts one of this length. */
     void begin(long length) throws IOException {
         discard(remaining());
+        if (length < 0) {
+            throw new UnreadableEventException("the event is shorter than its header");
+        }
         unbuffered = length;
+    }
+
+    /** Like {@link #begin}, but returns false if the source has ended before the new section. */
+    boolean tryBegin(long length) throws IOException {
+        begin(length);
+        return tryRefill();
     }
 
     long remaining() {
@@ -53,7 +75,7 @@ final class EventInput extends InputStream {
         return buffer[at++] & 0xFF;
     }
 
-    /** Unsigned and little-endian. */
+    /** Reads an unsigned little-endian number. */
     long number(int bytes) throws IOException {
         long number = 0;
         for (int nth = 0; nth < bytes; nth++) {
@@ -62,7 +84,7 @@ final class EventInput extends InputStream {
         return number;
     }
 
-    /** A number whose first byte says how long it is. */
+    /** Reads a length-encoded integer, whose first byte says how long it is. */
     long packedNumber() throws IOException {
         int first = nextByte();
         return switch (first) {
@@ -75,6 +97,9 @@ final class EventInput extends InputStream {
 
     byte[] bytes(long length) throws IOException {
         require(length);
+        if (length > MAX_FIELD_BYTES) {
+            throw new UnreadableEventException("a part of the event is longer than any server writes it");
+        }
         return readNBytes((int) length);
     }
 
@@ -128,13 +153,29 @@ final class EventInput extends InputStream {
 
     private void refill() throws IOException {
         require(1);
-        int read = source.read(buffer, 0, (int) Math.min(buffer.length, unbuffered));
-        if (read <= 0) {
-            throw new EOFException("The binlog connection has ended within an event.");
+        if (!tryRefill()) {
+            throw lostConnection(new EOFException("The binlog connection has ended within an event."));
+        }
+    }
+
+    private boolean tryRefill() throws IOException {
+        try {
+            end = Math.max(0, source.read(buffer, 0, (int) Math.min(buffer.length, unbuffered)));
+        } catch (IOException e) {
+            throw lostConnection(e);
         }
         at = 0;
-        end = read;
-        unbuffered -= read;
+        unbuffered -= end;
+        return end > 0;
+    }
+
+    /** A decompressor throws the same exceptions for bad data as for a lost connection, so its input is asked. */
+    private IOException lostConnection(IOException failure) {
+        if (compressed != null && !compressed.hasLostConnection) {
+            throw new UnreadableEventException("its compressed data is damaged");
+        }
+        hasLostConnection = true;
+        return failure;
     }
 
     private void require(long length) {

@@ -7,7 +7,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** The events of a binlog connection, without the packets that the server cuts them into. */
+/** Removes the protocol's packet headers from a binlog connection, which leaves the bytes of its events. */
 final class Packets extends InputStream {
     /** A packet of this size is followed by another of the same event. */
     private static final int FULL = 0xFFFFFF;
@@ -20,12 +20,15 @@ final class Packets extends InputStream {
     private int left = Integer.MAX_VALUE;
     private boolean isFull;
 
-    /** {@code wire} stands at the first byte of an event that fits one packet. */
+    /** The stream must be at the first byte of an event that fits in one packet. */
     Packets(InputStream wire) {
         this.wire = wire;
     }
 
-    /** Once an event has been read to its end. Throws the error that the server may send in place of the next. */
+    /**
+     * Moves on once an event has been read to its end. If the server sends an error instead of the next, this throws
+     * it.
+     */
     void nextEvent() throws IOException {
         if (isFull) {
             // The event ended exactly with a packet, so an empty one follows.

@@ -15,30 +15,35 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * One image of a row. It is filled again for each row of an event. A server limits all of a row's cells to 64 KiB, but
- * for the large ones, and of those a digest is kept at most, unless they are part of a key.
+ * One image of a row, before or after a change. The same object is filled again for each row of an event.
+ *
+ * <p>Small cells are copied, since a server limits their sum to 64 KiB. A large cell, such as a blob, may be 1 GiB. It
+ * is skipped or reduced to a digest, unless it is part of a key. {@link LargeCells} chooses which.
  */
 public final class Row {
-    /** Of a large cell that is part of a key, this much counts. No reader's key is longer. */
+    /** How many bytes are kept of a large cell that is part of a key. No reader may ask for a longer key. */
     public static final int MAX_KEY_BYTES = 1 << 20;
 
     /**
      * What is kept of the large cells.
      *
-     * @param digests whether {@link #isSameIn} will be asked of them, which costs a digest of each
-     * @param whole the places of those whose {@link #bytes} will be asked for
+     * @param digests true if {@link #isSameIn} must be able to compare them, which costs a digest of each
+     * @param whole the columns whose {@link #bytes} will be asked for
      */
     public record LargeCells(boolean digests, BitSet whole) {}
 
-    /** Keyed, so that nobody can write a value that passes for the one before it. */
+    /** The digest has a random key, so that nobody can craft a new value that passes for the old one. */
     private static final HashFunction DIGEST =
             Hashing.sipHash24(new SecureRandom().nextLong(), new SecureRandom().nextLong());
+
+    /** A row of which more would be kept is unreadable. Only a row with several huge key cells comes near this. */
+    private static final int MAX_KEPT_BYTES = 8 * MAX_KEY_BYTES;
 
     private final List<CellFormat> formats;
     private final LargeCells large;
     private final byte[] nulls;
 
-    /** Where each column's bytes begin, and where the last one's end. */
+    /** The offset in {@link #cells} of each column, and then that of the last column's end. */
     private final int[] starts;
 
     private byte[] cells = new byte[256];
@@ -91,8 +96,11 @@ public final class Row {
     }
 
     private void makeRoom(int bytes) {
+        if (bytes > MAX_KEPT_BYTES) {
+            throw new UnreadableEventException("the cells that may hold its key are too large");
+        }
         if (bytes > cells.length) {
-            cells = Arrays.copyOf(cells, 2 * bytes);
+            cells = Arrays.copyOf(cells, Math.min(2 * bytes, MAX_KEPT_BYTES));
         }
     }
 
@@ -108,7 +116,10 @@ public final class Row {
         return Arrays.copyOfRange(cells, starts[column], Math.min(starts[column + 1], starts[column] + MAX_KEY_BYTES));
     }
 
-    /** A {@code Long}, or else a {@code BigInteger}. The binlog does not say whether a column is unsigned. */
+    /**
+     * Returns a {@code Long} or a {@code BigInteger}. The binlog does not say whether a column is unsigned, so the
+     * caller must.
+     */
     public Number wholeNumber(int column, boolean isUnsigned) {
         CellFormat format = formats.get(column);
         if (format.kind() == CellFormat.Kind.WHOLE_DECIMAL) {
@@ -125,7 +136,7 @@ public final class Row {
         return number;
     }
 
-    /** Of a {@code DATE} or {@code DATETIME}, as the server writes it, and the second with six digits of a second. */
+    /** Formats a {@code DATE} or {@code DATETIME} as the server does. The seconds always have six decimal places. */
     public String dateText(int column) {
         if (formats.get(column).kind() == CellFormat.Kind.DATE) {
             long date = wholeNumber(column, true).longValue();
@@ -151,7 +162,7 @@ public final class Row {
                 micros);
     }
 
-    /** Large cells are told apart only if their digests were asked for. */
+    /** Compares one cell of two rows. Large cells always count as equal unless their digests or bytes were kept. */
     public boolean isSameIn(int column, Row other) {
         return isNull(column) == other.isNull(column)
                 && Arrays.equals(
@@ -163,9 +174,9 @@ public final class Row {
                         other.starts[column + 1]);
     }
 
-    public boolean differsOnlyIn(List<Integer> places, Row other) {
+    public boolean differsOnlyIn(List<Integer> ignoredColumns, Row other) {
         for (int column = 0; column < columns(); column++) {
-            if (!isSameIn(column, other) && !places.contains(column)) {
+            if (!isSameIn(column, other) && !ignoredColumns.contains(column)) {
                 return false;
             }
         }

@@ -5,28 +5,31 @@ import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Changed rows of one table. They are still on the wire, and are passed over unless {@link #forEach} reads them. */
+/**
+ * Changed rows of one table. The rows are still on the connection, and are skipped unless {@link #forEach} reads them.
+ */
 public final class RowEvent implements Event {
     private static final int PARTIAL_JSON = 1;
 
-    /** What happened to the rows. */
     public enum Change {
         INSERT,
         UPDATE,
         DELETE
     }
 
-    /** How a type of event differs from the plainest. */
+    /** The layouts of a row event. */
     enum Variant {
         PLAIN,
-        /** MySQL's, with a header of any length. */
+        /** MySQL's version 2, which has an extra header of varying length. */
         EXTENDED,
-        /** Extended, and a JSON cell may hold only what has changed. */
+        /** Like {@link #EXTENDED}, but a JSON cell may hold only the part that has changed. */
         PARTIAL_JSON,
         COMPRESSED
     }
 
-    /** Is given each row. A side is null for an insert or a delete, and neither outlasts the call. */
+    /**
+     * Receives each row. An insert has no image before, and a delete none after. Both are reused once the call returns.
+     */
     public interface Reader {
         void read(@Nullable Row before, @Nullable Row after) throws InterruptedException;
     }
@@ -46,7 +49,7 @@ public final class RowEvent implements Event {
         if (variant == Variant.EXTENDED || variant == Variant.PARTIAL_JSON) {
             body.discard(body.number(Short.BYTES) - Short.BYTES);
         }
-        int columns = (int) body.packedNumber();
+        int columns = TableMap.columnCount(body);
         boolean firstIsWhole = hasAll(columns);
         boolean secondIsWhole = change != Change.UPDATE || hasAll(columns);
         hasAllColumns = firstIsWhole && secondIsWhole;
@@ -68,11 +71,15 @@ public final class RowEvent implements Event {
         return change;
     }
 
-    /** False if the session logs partial rows, which cannot be read. */
+    /**
+     * Returns false if the session logged only some columns, as under {@code binlog_row_image=MINIMAL}. Such rows
+     * cannot be read.
+     */
     public boolean hasAllColumns() {
         return hasAllColumns;
     }
 
+    /** Reads the rows. This can be called once, before the sink returns from this event. */
     public void forEach(List<CellFormat> formats, Row.LargeCells large, Reader reader)
             throws IOException, InterruptedException {
         Row before = change == Change.INSERT ? null : new Row(formats, large);
@@ -84,7 +91,8 @@ public final class RowEvent implements Event {
                     before.read(rows);
                 }
                 if (variant == Variant.PARTIAL_JSON && (rows.packedNumber() & PARTIAL_JSON) != 0) {
-                    // These bits say which JSON cells are partial. Either kind begins with its length.
+                    // These bits say which JSON cells are partial. They are not needed: every cell begins with its
+                    // length.
                     rows.discard(bytesOfBits(countJson(formats)));
                 }
                 if (after != null) {

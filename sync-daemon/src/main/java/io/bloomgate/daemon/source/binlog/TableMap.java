@@ -5,9 +5,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Names the table of the row events that follow, and says how its columns are logged. It names no column. */
+/** Names the table of the row events that follow, and gives its columns' types. It does not give their names. */
 public final class TableMap implements Event {
     static final int ID_BYTES = 6;
+
+    /** Twice the limit of both servers, which leaves room for hidden columns. */
+    private static final int MAX_COLUMNS = 8192;
 
     private final long id;
     private final TableName name;
@@ -18,8 +21,17 @@ public final class TableMap implements Event {
         id = body.number(ID_BYTES);
         body.discard(Short.BYTES);
         name = new TableName(nameFrom(body), nameFrom(body));
-        types = body.bytes(body.packedNumber());
+        types = body.bytes(columnCount(body));
         metadata = body.bytes(body.packedNumber());
+    }
+
+    /** A row of no columns would take no bytes, so reading such rows would never end. */
+    static int columnCount(EventInput body) throws IOException {
+        long columns = body.packedNumber();
+        if (columns < 1 || columns > MAX_COLUMNS) {
+            throw new UnreadableEventException("a table has " + columns + " columns");
+        }
+        return (int) columns;
     }
 
     private static String nameFrom(EventInput body) throws IOException {
@@ -36,7 +48,7 @@ public final class TableMap implements Event {
         return name;
     }
 
-    /** Read only on demand, so that a column of an unknown type troubles only the filters on its table. */
+    /** Decodes the types. This is done on demand, so that an unknown type troubles only the filters on this table. */
     public List<CellFormat> formats() throws IOException {
         EventInput details = EventInput.of(metadata);
         List<CellFormat> formats = new ArrayList<>(types.length);

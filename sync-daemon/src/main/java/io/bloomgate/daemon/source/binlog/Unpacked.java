@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.zip.InflaterInputStream;
 
-/** The rest of an event, which MariaDB compresses under {@code log_bin_compress}. */
+/** The rest of an event, decompressed if MariaDB has compressed it under {@code log_bin_compress}. */
 final class Unpacked implements Closeable {
     private static final int LENGTH_BYTES_MASK = 0x07;
 
@@ -23,14 +23,15 @@ final class Unpacked implements Closeable {
             length = length << Byte.SIZE | body.nextByte();
         }
         source = new InflaterInputStream(body);
-        input = new EventInput(source, length);
+        input = new EventInput(source, body, length);
+        input.begin(length);
     }
 
     EventInput input() {
         return input;
     }
 
-    /** The event's own input stays open. */
+    /** Frees the decompressor's native memory. The event's own input can still be read. */
     @Override
     public void close() throws IOException {
         source.close();

@@ -1,4 +1,4 @@
-/** Reads the binlog's format as it comes off the wire, in memory that does not grow with an event's size. */
+/** Decodes binlog events as they arrive, in memory that does not grow with an event's size. */
 @NullMarked
 package io.bloomgate.daemon.source.binlog;
 

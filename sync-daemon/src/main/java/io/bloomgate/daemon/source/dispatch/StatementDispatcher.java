@@ -14,7 +14,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Tells filters what the binlog's statements mean for them. No message repeats a statement, which may hold secrets. */
+/**
+ * Classifies each statement in the binlog, and tells each filter what it may have done to that filter's tables. No
+ * message quotes a statement, since it may contain secrets.
+ */
 final class StatementDispatcher {
     private static final String STATEMENT_FORM = " under binlog_format=STATEMENT or MIXED";
 
@@ -28,22 +31,22 @@ final class StatementDispatcher {
         this.unrelated = unrelated;
     }
 
-    /** {@code end}: of the statement's event. */
+    /** @param end the position at which the statement's event ends */
     void onStatement(Query query, BinlogPosition end) {
         for (StatementEffect statement :
-                StatementEffect.readings(query.sql(), query.defaultSchema(), query.isWhole())) {
+                StatementEffect.readings(query.texts(), query.defaultSchema(), query.isWhole())) {
             if (!(statement instanceof StatementEffect.Harmless)) {
-                tellAll(subscription -> new Reading(subscription, query, end).apply(statement));
+                forEachLive(subscription -> new FilterImpact(subscription, query, end).apply(statement));
             }
         }
     }
 
     void missAll(String reason) {
-        tellAll(subscription -> subscription.miss(reason));
+        forEachLive(subscription -> subscription.miss(reason));
     }
 
     void loseTrackOfAll(String reason, BinlogPosition end) {
-        tellAll(subscription -> loseTrack(subscription, reason, end));
+        forEachLive(subscription -> loseTrack(subscription, reason, end));
     }
 
     private static void loseTrack(Subscription subscription, String reason, BinlogPosition end) {
@@ -51,24 +54,24 @@ final class StatementDispatcher {
         subscription.schemaTracker().startRefresh().noteDdl(null, end);
     }
 
-    private void tellAll(Consumer<Subscription> news) {
+    private void forEachLive(Consumer<Subscription> action) {
         for (Subscription subscription : subscriptions) {
             if (subscription.changes().isLive()) {
-                news.accept(subscription);
+                action.accept(subscription);
             } else {
                 subscription.passOver();
             }
         }
     }
 
-    /** What one statement means for one filter. */
-    private final class Reading {
+    /** Applies one statement to one filter. */
+    private final class FilterImpact {
         private final Subscription subscription;
         private final SchemaTracker schemaTracker;
         private final Query query;
         private final BinlogPosition end;
 
-        Reading(Subscription subscription, Query query, BinlogPosition end) {
+        FilterImpact(Subscription subscription, Query query, BinlogPosition end) {
             this.subscription = subscription;
             this.schemaTracker = subscription.schemaTracker();
             this.query = query;
@@ -79,8 +82,9 @@ final class StatementDispatcher {
             if (statement instanceof StatementEffect.Writes write) {
                 onWrite(
                         write.targets(),
-                        !write.targets().isEmpty() && related(write.targets()).isEmpty());
-            } else if (statement instanceof StatementEffect.KeepsBooks write) {
+                        !write.targets().isEmpty()
+                                && firstRelated(write.targets()).isEmpty());
+            } else if (statement instanceof StatementEffect.WritesOnly write) {
                 onWrite(Set.of(write.table()), true);
             } else if (statement instanceof StatementEffect.Creates create) {
                 onDdl(create.table(), false, schemaTracker::onCreate);
@@ -92,7 +96,7 @@ final class StatementDispatcher {
                 onAlter(alter.table(), alter.alteration());
             } else if (statement instanceof StatementEffect.DropsSchema drop) {
                 onDropOfSchema(drop.schema());
-            } else if (statement instanceof StatementEffect.TooLong && mayReachASchema()) {
+            } else if (statement instanceof StatementEffect.TooLong && mayWriteRelevantSchema()) {
                 loseTrack(subscription, "the binlog has DDL that is too long to be read", end);
             }
         }
@@ -108,8 +112,8 @@ final class StatementDispatcher {
             }
         }
 
-        private void onDdl(TableName logged, boolean mayDropLinks, Consumer<TableName> action) {
-            if (mayBeGarbledNameOfOurs(logged)) {
+        private void onDdl(TableName logged, boolean mayDropForeignKeys, Consumer<TableName> action) {
+            if (mayBeGarbledDependency(logged)) {
                 loseTrack(subscription, "DDL changed " + logged, end);
                 return;
             }
@@ -119,7 +123,7 @@ final class StatementDispatcher {
             if (refresh != null) {
                 boolean isKnown = schemaTracker.dependsOn(name);
                 refresh.noteDdl(name, end);
-                if (mayDropLinks && !isKnown) {
+                if (mayDropForeignKeys && !isKnown) {
                     refresh.noteUnknownChange(name);
                 }
             }
@@ -131,15 +135,15 @@ final class StatementDispatcher {
             }
         }
 
-        /** {@code reachesNoOthers}: nothing that the daemon cannot see carries the write to other tables. */
+        /** @param reachesNoOthers true if no trigger, view or function can have carried the write to other tables */
         private void onWrite(Set<TableName> targets, boolean reachesNoOthers) {
             Optional<TableName> own = targets.stream().filter(this::dependsOn).findFirst();
             if (own.isPresent()) {
                 // CREATE TABLE ... SELECT also makes the table.
-                targets.forEach(this::onDdlIfNew);
+                targets.forEach(this::replaceIfNew);
                 subscription.miss("a session wrote to " + own.get() + STATEMENT_FORM);
-            } else if (!reachesNoOthers && mayReachASchema()) {
-                subscription.miss(related(targets)
+            } else if (!reachesNoOthers && mayWriteRelevantSchema()) {
+                subscription.miss(firstRelated(targets)
                         .map(table -> "a session wrote to " + table + STATEMENT_FORM + ", and a trigger, view or"
                                 + " function may have carried that to any table. If none can, add it to"
                                 + " bloomgate.unrelated-tables")
@@ -153,31 +157,31 @@ final class StatementDispatcher {
             }
         }
 
-        private void onDdlIfNew(TableName logged) {
+        private void replaceIfNew(TableName logged) {
             TableName name = server.fold(logged);
-            if (mayBeGarbledNameOfOurs(logged)
+            if (mayBeGarbledDependency(logged)
                     || (schemaTracker.holdsKeys(name)
                             && schemaTracker.tableLike(name).isEmpty())) {
                 onDdl(logged, false, schemaTracker::onReplace);
             }
         }
 
-        /** The first that the operator has not called unrelated. */
-        private Optional<TableName> related(Set<TableName> targets) {
+        /** Returns the first target that is not listed in {@code bloomgate.unrelated-tables}. */
+        private Optional<TableName> firstRelated(Set<TableName> targets) {
             return targets.stream()
                     .filter(table ->
                             unrelated.stream().noneMatch(pattern -> pattern.matches(table, server.foldsNames())))
                     .findFirst();
         }
 
-        private boolean mayReachASchema() {
+        private boolean mayWriteRelevantSchema() {
             Set<String> written = query.writtenSchemas();
             return written == null || written.stream().anyMatch(this::dependsOnSchema);
         }
 
         private boolean dependsOn(TableName logged) {
             TableName name = server.fold(logged);
-            return schemaTracker.dependsOn(name) || mayBeGarbledNameOfOurs(logged);
+            return schemaTracker.dependsOn(name) || mayBeGarbledDependency(logged);
         }
 
         private boolean dependsOnSchema(String logged) {
@@ -185,8 +189,11 @@ final class StatementDispatcher {
                     || subscription.spec().allTables().anyMatch(pattern -> mayMatch(pattern.schema(), logged));
         }
 
-        /** A statement is logged in its session's character set. */
-        private boolean mayBeGarbledNameOfOurs(TableName logged) {
+        /**
+         * Returns true if the name may be that of a table that the filter depends on, in another character set. The
+         * daemon may decode such a name differently from the server, so any two names beyond ASCII may be the same.
+         */
+        private boolean mayBeGarbledDependency(TableName logged) {
             if (query.isUtf8() || CharMatcher.ascii().matchesAllOf(logged.toString())) {
                 return false;
             }

@@ -7,22 +7,25 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * Reads the clauses of an ALTER TABLE, in MySQL's and MariaDB's grammars. Its patterns match a clause's
- * {@linkplain SqlTokens#outline outline}. One clause that it does not know makes the whole statement unknown.
+ * Reads the clauses of an ALTER TABLE, in MySQL's and MariaDB's grammars.
+ *
+ * <p>The statement is split at its commas, and the {@linkplain SqlTokens#outline outline} of each clause is matched
+ * against the forms that are known. If one clause matches none, the whole statement counts as not understood, and the
+ * caller assumes the worst.
  */
 final class AlterClauses {
     private static final String OPTION = "(COMMENT|AUTO_INCREMENT|ROW_FORMAT|KEY_BLOCK_SIZE|STATS_\\w+|ALGORITHM|LOCK"
             + "|COMPRESSION|ENCRYPTION|ENCRYPTED|PAGE_COMPRESSED|(DEFAULT )?(CHARSET|CHARACTER SET|COLLATE))( =)? \\S+"
             + "|ENGINE( =)? INNODB";
 
-    /** It follows the last clause with no comma, and moves rows only within the table. */
+    /** Partitioning follows the last clause with no comma. It only moves rows within the table. */
     private static final String PARTITIONING = "(PARTITION BY .*|REMOVE PARTITIONING)";
 
     private static final String CONSTRAINT = "(CONSTRAINT (IF NOT EXISTS )?(\\S+ )?)?";
 
-    private static final Pattern CHANGES_NO_VALUE = Pattern.compile(String.join(
+    private static final Pattern CHANGES_NO_VALUE = pattern(String.join(
             "|",
-            "((" + OPTION + ")( (" + OPTION + "))*|FORCE|(ENABLE|DISABLE) KEYS|WITH(OUT)? VALIDATION)( " + PARTITIONING
+            "((" + OPTION + ")( (" + OPTION + "))*+|FORCE|(ENABLE|DISABLE) KEYS|WITH(OUT)? VALIDATION)( " + PARTITIONING
                     + ")?",
             PARTITIONING,
             "ADD " + CONSTRAINT + "(INDEX|KEY|UNIQUE|FULLTEXT|SPATIAL|CHECK|FOREIGN) .*",
@@ -31,17 +34,17 @@ final class AlterClauses {
             // A column's default or visibility, or an index's.
             "ALTER .*"));
 
-    // These take the rest of the statement, commas and all.
+    // A command on partitions takes the rest of the statement, with its commas.
     private static final Pattern KEEPS_ROWS =
-            Pattern.compile("(ADD|COALESCE|REORGANIZE|REBUILD|ANALYZE|OPTIMIZE|CHECK) PARTITION( .*)?");
-    private static final Pattern DROPS_ROWS = Pattern.compile("(DROP|TRUNCATE) PARTITION .*");
+            pattern("(ADD|COALESCE|REORGANIZE|REBUILD|ANALYZE|OPTIMIZE|CHECK) PARTITION( .*)?");
+    private static final Pattern DROPS_ROWS = pattern("(DROP|TRUNCATE) PARTITION .*");
 
-    private static final Pattern ADDS_PRIMARY_KEY = Pattern.compile("ADD " + CONSTRAINT + "PRIMARY KEY .*");
-    private static final Pattern DROPS_CONSTRAINT = Pattern.compile("DROP (FOREIGN KEY|CONSTRAINT) .*");
+    private static final Pattern ADDS_PRIMARY_KEY = pattern("ADD " + CONSTRAINT + "PRIMARY KEY .*");
+    private static final Pattern DROPS_CONSTRAINT = pattern("DROP (FOREIGN KEY|CONSTRAINT) .*");
 
-    /** Versioning, periods, and a column that is named with its table. */
-    private static final Pattern NOT_A_PLAIN_COLUMN = Pattern.compile(
-            ".*SYSTEM VERSIONING.*|\\S+ PERIOD (IF (NOT )?EXISTS )?FOR .*|(?!.* REFERENCES ).* \\. \\D.*");
+    /** These clauses begin as if they added or dropped a column, but do more. */
+    private static final Pattern VERSIONING_OR_PERIOD =
+            pattern(".*SYSTEM VERSIONING.*|\\S+ PERIOD (IF (NOT )?EXISTS )?FOR .*");
 
     private static final Set<String> BEFORE_COLUMN = Set.of("COLUMN", "IF", "NOT", "EXISTS");
 
@@ -53,18 +56,28 @@ final class AlterClauses {
     private boolean deletesRows;
     private boolean dropsConstraint;
 
+    /** MariaDB lets a column be named with its table, which this class does not follow. */
+    private boolean hasQualifiedColumn;
+
     private AlterClauses(SqlTokens tokens) {
         this.tokens = tokens;
     }
 
+    /** Without DOTALL, a dot would not match the line separators that Unicode has, which a name may contain. */
+    private static Pattern pattern(String regex) {
+        return Pattern.compile(regex, Pattern.DOTALL);
+    }
+
     /**
-     * Of the clauses that begin here. {@code ignores}: it is an ALTER IGNORE, which deletes the rows that do not fit.
+     * Reads the clauses that begin at {@code from}. The result is empty if one of them is not understood.
+     *
+     * @param ignores true for ALTER IGNORE, which deletes the rows that do not fit the new definition
      */
     static Optional<Alteration> read(SqlTokens tokens, int from, boolean ignores) {
         AlterClauses clauses = new AlterClauses(tokens);
         int waitWords =
                 tokens.keyword(from).equals("WAIT") ? 2 : tokens.keyword(from).equals("NOWAIT") ? 1 : 0;
-        if (!clauses.readAll(from + waitWords)) {
+        if (!clauses.readAll(from + waitWords) || clauses.hasQualifiedColumn) {
             return Optional.empty();
         }
         String words = tokens.words(from);
@@ -85,7 +98,7 @@ final class AlterClauses {
             String outline = tokens.outline(start, end);
             if (KEEPS_ROWS.matcher(outline).matches()
                     || DROPS_ROWS.matcher(outline).matches()) {
-                // A row that is in no list any more is lost.
+                // Reorganising LIST partitions drops the rows whose values are no longer listed.
                 deletesRows = DROPS_ROWS.matcher(outline).matches()
                         || (outline.startsWith("REORGANIZE")
                                 && tokens.words(start).contains("VALUES IN"));
@@ -103,14 +116,14 @@ final class AlterClauses {
         if (DROPS_CONSTRAINT.matcher(outline).matches()) {
             dropsConstraint = true;
         } else if (ADDS_PRIMARY_KEY.matcher(outline).matches()) {
-            // Its columns become NOT NULL, and a hidden key may go.
+            // The key's columns become NOT NULL, and a hidden primary key may be dropped.
             restated.addAll(firstNamesIn(tokens.find(start, Set.of("("))));
             movesColumns = true;
         } else if (outline.startsWith("DROP PRIMARY KEY")) {
             movesColumns = true;
         } else if (!CHANGES_NO_VALUE.matcher(outline).matches()) {
-            movesColumns |= tokens.find(start, Set.of("FIRST", "AFTER")) < end;
-            return !NOT_A_PLAIN_COLUMN.matcher(outline).matches() && readColumnClause(start);
+            movesColumns |= tokens.findOutsideParentheses(start, end, Set.of("FIRST", "AFTER")) < end;
+            return !VERSIONING_OR_PERIOD.matcher(outline).matches() && readColumnClause(start);
         }
         return true;
     }
@@ -119,31 +132,36 @@ final class AlterClauses {
         int name = tokens.skip(start + 1, BEFORE_COLUMN);
         String verb = tokens.keyword(start);
         if (verb.equals("ADD")) {
-            added.addAll(tokens.keyword(name).equals("(") ? firstNamesIn(name) : List.of(tokens.text(name)));
+            added.addAll(tokens.keyword(name).equals("(") ? firstNamesIn(name) : List.of(column(name)));
         } else if (verb.equals("DROP")) {
-            removed.add(tokens.text(name));
+            removed.add(column(name));
             movesColumns = true;
         } else if (verb.equals("MODIFY")) {
-            restated.add(tokens.text(name));
-        } else if (verb.equals("CHANGE") && tokens.text(name).equalsIgnoreCase(tokens.text(name + 1))) {
-            restated.add(tokens.text(name));
+            restated.add(column(name));
+        } else if (verb.equals("CHANGE") && column(name).equalsIgnoreCase(column(name + 1))) {
+            restated.add(column(name));
         } else if (verb.equals("CHANGE")
                 || (verb.equals("RENAME") && tokens.keyword(start + 1).equals("COLUMN"))) {
-            removed.add(tokens.text(name));
-            added.add(tokens.text(name + (verb.equals("CHANGE") ? 1 : 2)));
+            removed.add(column(name));
+            added.add(column(name + (verb.equals("CHANGE") ? 1 : 2)));
         } else {
             return false;
         }
         return true;
     }
 
-    /** The first word of each item of the list that opens here. */
+    /** Returns the first word of each item in the parenthesised list that opens at this index. */
     private List<String> firstNamesIn(int open) {
         List<String> names = new ArrayList<>();
         int close = tokens.afterGroup(open) - 1;
         for (int item = open + 1; item < close; item = tokens.endOfClause(item, close) + 1) {
-            names.add(tokens.text(item));
+            names.add(column(item));
         }
         return names;
+    }
+
+    private String column(int at) {
+        hasQualifiedColumn |= tokens.afterTable(at) > at + 1;
+        return tokens.text(at);
     }
 }

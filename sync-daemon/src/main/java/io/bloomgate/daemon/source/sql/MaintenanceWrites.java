@@ -6,18 +6,18 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Knows the statement-form writes that reach only the table that they name. They go to the {@code mysql} schema, where
- * a server allows no trigger and managed services keep a heartbeat, or are those of pt-table-checksum, whose results
- * table is taken to have none.
+ * Recognises the statement-form writes that reach only the table that they name. There are two kinds: writes to the
+ * {@code mysql} schema, where managed services keep a heartbeat and no trigger is allowed, and those of
+ * pt-table-checksum, whose results table is assumed to have no trigger.
  */
 final class MaintenanceWrites {
     private static final String CHUNK = "WHERE DB = ' AND TBL = '( AND CHUNK (=|> =|>) \\S+)?";
     private static final String RESULT = "(CHUNK_TIME|(MASTER|SOURCE)_(CRC|CNT)) = [^,]+";
-    /** The words that follow the table's name, with {@code '} for a string. */
+    /** What follows the table's name in pt-table-checksum's statements, as {@link SqlTokens#words} shows it. */
     private static final Pattern CHECKSUM_TOOL = Pattern.compile(String.join(
             "|",
             "\\( DB , TBL , CHUNK , (CHUNK_INDEX , LOWER_BOUNDARY , UPPER_BOUNDARY , )?THIS_CNT , THIS_CRC \\) SELECT .*",
-            "SET " + RESULT + "( , " + RESULT + ")* " + CHUNK,
+            "SET " + RESULT + "( , " + RESULT + "){0,2} " + CHUNK,
             CHUNK));
 
     /** Any other word before a parenthesis may be a stored function, which can write to any table. */
@@ -29,9 +29,9 @@ final class MaintenanceWrites {
 
     private MaintenanceWrites() {}
 
-    /** The one table that this INSERT, REPLACE, UPDATE or DELETE has written, if it is such a write. */
+    /** Returns the one table that this INSERT, REPLACE, UPDATE or DELETE wrote, if it is of either kind. */
     static Optional<TableName> target(SqlTokens tokens) {
-        int name = tokens.skip(1, WriteTargets.MODIFIERS);
+        int name = tokens.skip(WriteTargets.start(tokens) + 1, WriteTargets.MODIFIERS);
         int rest = tokens.afterTable(name);
         boolean oneTarget =
                 switch (tokens.keyword(0)) {

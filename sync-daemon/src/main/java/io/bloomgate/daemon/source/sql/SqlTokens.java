@@ -1,104 +1,51 @@
 package io.bloomgate.daemon.source.sql;
 
 import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.source.sql.SqlLexer.Token;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** A statement's words, names and punctuation, without its comments or the text of its strings. */
+/**
+ * The tokens of one statement, with methods to search them. Tokens are addressed by index, and an index beyond the end
+ * reads as an empty token, so a caller can look ahead without checking the size.
+ */
 final class SqlTokens {
-    /** Keeps a statement of one-letter words from filling the heap. */
-    private static final int MAX_TOKENS = 100_000;
-
-    private static final String LETTER = "[\\w$\\x{80}-\\x{10FFFF}]";
-
-    /** A backslash escapes in both kinds of quotes, only in single ones (ANSI_QUOTES), or in neither. */
-    private static final List<Pattern> LEXERS = List.of(lexer(true, true), lexer(true, false), lexer(false, false));
-
-    /** After these a name begins, so a dot that follows is MariaDB's {@code .table}, and qualifies nothing. */
-    private static final Set<String> BEFORE_NAME =
-            Set.of("TABLE", "TABLES", "TRUNCATE", "SEQUENCE", "EXISTS", "RENAME", "TO", "AS", "ON", "=", ",");
-
-    /** {@code keyword} is empty for what can only be a name, and {@code '} for a string. */
-    private record Token(String text, String keyword) {}
-
-    private final List<Token> tokens = new ArrayList<>();
+    private final List<Token> tokens;
     private final String defaultSchema;
     private final boolean isWhole;
-    private boolean hasOpenQuote;
 
     /**
-     * Each way in which the server may have read the text. That depends on the session's mode and character set, and on
-     * the server: what is code to MariaDB in one of its own comments is none to MySQL.
+     * Returns each way in which the server may have read the statement. The ways differ by the session's character set
+     * and SQL mode, and by the kind of server.
      */
-    static List<SqlTokens> readings(String sql, String defaultSchema, boolean isWhole) {
-        List<SqlTokens> all = new ArrayList<>();
-        for (String text : sql.contains("/*M!") ? List.of(sql, sql.replace("/*M!", "/* ")) : List.of(sql)) {
-            for (Pattern lexer : sql.contains("\\") ? LEXERS : LEXERS.subList(0, 1)) {
-                all.add(new SqlTokens(lexer.matcher(text), defaultSchema, isWhole));
-            }
-        }
-        // The server ran the statement, so it found every quote closed.
-        List<SqlTokens> valid =
-                all.stream().filter(reading -> !reading.hasOpenQuote).toList();
-        return valid.isEmpty() || !isWhole ? all : valid;
+    static List<SqlTokens> readings(List<String> texts, String defaultSchema, boolean isWhole) {
+        List<SqlLexer.Result> all = texts.stream()
+                .flatMap(sql -> SqlLexer.allFor(sql).stream().map(lexer -> lexer.read(sql, isWhole)))
+                .toList();
+        // The server ran the statement, so it found every quote and comment closed.
+        boolean hasValid = isWhole && !all.stream().allMatch(SqlLexer.Result::isUnclosed);
+        return all.stream()
+                .filter(reading -> !hasValid || !reading.isUnclosed())
+                .map(reading -> new SqlTokens(reading, defaultSchema))
+                .toList();
     }
 
-    /** The inside of a version comment is code: a server logs one that it has skipped as a plain comment. */
-    private static Pattern lexer(boolean escapesInSingle, boolean escapesInDouble) {
-        return Pattern.compile(
-                "/\\*M?!\\d*+|\\*/(?!\\*)|/\\*.*?\\*/|(?:--(?![^\\x00-\\x20])|#)[^\\n]*+"
-                        + "|(?<string>" + quoted("'", escapesInSingle) + ")"
-                        + "|(?<quoted>" + quoted("`", false) + "|" + quoted("\"", escapesInDouble) + "|\\[[^\\]]*+\\])"
-                        + "|(?<qualifier>" + LETTER + "++(?=\\." + LETTER + "))"
-                        + "|(?<word>" + LETTER + "++|\\S)",
-                Pattern.DOTALL);
-    }
-
-    /** Possessive loops keep a long literal from overflowing the stack. */
-    private static String quoted(String quote, boolean escapes) {
-        return (escapes ? "Q(?:[^Q\\\\]++|\\\\.|QQ)*+Q" : "Q(?:[^Q]++|QQ)*+Q").replace("Q", quote);
-    }
-
-    private SqlTokens(Matcher token, String defaultSchema, boolean isWhole) {
+    private SqlTokens(SqlLexer.Result reading, String defaultSchema) {
         this.defaultSchema = defaultSchema;
-        boolean afterDot = false;
-        // Where the text was cut off within a string, the rest is not code.
-        while ((isWhole || !hasOpenQuote) && size() < MAX_TOKENS && token.find()) {
-            String text = token.group();
-            if (token.start("string") >= 0) {
-                tokens.add(new Token("", "'"));
-            } else if (token.start("quoted") >= 0) {
-                String quote = text.substring(0, 1);
-                tokens.add(new Token(text.substring(1, text.length() - 1).replace(quote + quote, quote), ""));
-            } else if (token.start("qualifier") >= 0) {
-                tokens.add(new Token(text, ""));
-            } else if (token.start("word") < 0) {
-                continue;
-            } else if (!text.equals(".") || !BEFORE_NAME.contains(keyword(tokens.size() - 1))) {
-                hasOpenQuote |= text.length() == 1 && "'\"`".contains(text);
-                boolean isName = afterDot && Character.isLetter(text.charAt(0));
-                tokens.add(new Token(text, isName ? "" : text.toUpperCase(Locale.ROOT)));
-            }
-            afterDot = text.equals(".");
-        }
-        this.isWhole = isWhole && size() < MAX_TOKENS;
+        isWhole = reading.isWhole();
+        tokens = new ArrayList<>(reading.tokens());
         while (keyword(size() - 1).equals(";")) {
             tokens.remove(size() - 1);
         }
-        // MariaDB's SET STATEMENT variable = value FOR statement.
-        while (keyword(0).equals("SET") && keyword(1).equals("STATEMENT")) {
-            int at = 0;
-            while (at < size() && !keyword(at).equals("FOR")) {
-                at = afterGroup(at);
-            }
-            tokens.subList(0, Math.min(at + 1, size())).clear();
+        // MariaDB's prefix SET STATEMENT variable = value FOR does not change what the statement does.
+        int start = 0;
+        while (keyword(start).equals("SET") && keyword(start + 1).equals("STATEMENT")) {
+            start = findOutsideParentheses(start, size(), Set.of("FOR")) + 1;
         }
+        tokens.subList(0, Math.min(start, size())).clear();
     }
 
     /** False if these are only the statement's first tokens. */
@@ -110,7 +57,7 @@ final class SqlTokens {
         return tokens.size();
     }
 
-    /** In upper case; empty for a quoted or qualified name, and beyond either end. */
+    /** Returns the token in upper case, or the empty string if it is quoted or part of a qualified name. */
     String keyword(int at) {
         return at >= 0 && at < size() ? tokens.get(at).keyword() : "";
     }
@@ -119,7 +66,7 @@ final class SqlTokens {
         return at < size() ? tokens.get(at).text() : "";
     }
 
-    /** The first place from here that holds one of these keywords, or else the end. */
+    /** Returns the index of the first of these keywords at or after {@code from}, or else the size. */
     int find(int from, Set<String> keywords) {
         int at = from;
         while (at < size() && !keywords.contains(keyword(at))) {
@@ -128,7 +75,7 @@ final class SqlTokens {
         return at;
     }
 
-    /** The first place from here that holds none of these keywords. */
+    /** Returns the index of the first token at or after {@code from} that is none of these keywords. */
     int skip(int from, Set<String> keywords) {
         int at = from;
         while (keywords.contains(keyword(at))) {
@@ -137,12 +84,12 @@ final class SqlTokens {
         return at;
     }
 
-    /** The keywords from here on, between spaces, with {@code ?} for a name that is none. */
+    /** Joins the tokens with spaces, for a pattern to match. A quoted or qualified name shows as {@code ?}. */
     String words(int from) {
         return tokens.stream().skip(from).map(SqlTokens::word).collect(Collectors.joining(" "));
     }
 
-    /** The same, with {@code ()} for each pair of parentheses and all within it. */
+    /** Like {@link #words}, but each pair of parentheses and its content shows as {@code ()}. */
     String outline(int from, int to) {
         StringJoiner outline = new StringJoiner(" ");
         for (int at = from; at < to; at = afterGroup(at)) {
@@ -155,7 +102,7 @@ final class SqlTokens {
         return token.keyword().isEmpty() ? "?" : token.keyword();
     }
 
-    /** The place after this token, or after the parenthesis that closes it. */
+    /** Returns the index after this token or, if it opens a parenthesis, after the one that closes it. */
     int afterGroup(int from) {
         int at = from;
         int depth = 0;
@@ -166,22 +113,26 @@ final class SqlTokens {
         return at;
     }
 
-    /** The next comma outside parentheses, or else {@code limit}. */
-    int endOfClause(int from, int limit) {
+    /** Like {@link #find}, but skips what is in parentheses, and gives up at {@code limit}. */
+    int findOutsideParentheses(int from, int limit, Set<String> keywords) {
         int at = from;
-        while (at < limit && !keyword(at).equals(",")) {
+        while (at < limit && !keywords.contains(keyword(at))) {
             at = afterGroup(at);
         }
         return at;
     }
 
-    /** Reads {@code table} or {@code schema.table}. */
+    int endOfClause(int from, int limit) {
+        return findOutsideParentheses(from, limit, Set.of(","));
+    }
+
+    /** Reads {@code table}, {@code schema.table}, or MariaDB's {@code .table}, which is in the default schema. */
     TableName table(int at) {
-        return isQualified(at) ? new TableName(text(at), text(at + 2)) : new TableName(defaultSchema, text(at));
+        return new TableName(isQualified(at) ? text(at) : defaultSchema, text(afterTable(at) - 1));
     }
 
     int afterTable(int at) {
-        return at + (isQualified(at) ? 3 : 1);
+        return at + (keyword(at).equals(".") ? 2 : isQualified(at) ? 3 : 1);
     }
 
     private boolean isQualified(int at) {

@@ -1,4 +1,4 @@
-/** Tells what a statement in the binlog may have done to tables. It does no I/O. */
+/** Classifies the statements in the binlog by what they may have done to tables. This package does no I/O. */
 @NullMarked
 package io.bloomgate.daemon.source.sql;
 

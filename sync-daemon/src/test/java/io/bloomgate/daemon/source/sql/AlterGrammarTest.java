@@ -86,7 +86,7 @@ class AlterGrammarTest {
         for (int i = 0; i < STATEMENTS; i++) {
             changes = false;
             String sql = respell(alter());
-            assertThat(StatementEffect.readings(sql, "blog", true))
+            assertThat(StatementEffect.readings(List.of(sql), "blog", true))
                     .as(sql)
                     .singleElement()
                     .satisfies(reading -> {

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.config.TableName;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StatementEffectTest {
@@ -50,6 +52,8 @@ class StatementEffectTest {
                 "CREATE OR REPLACE SEQUENCE posts",
                 "ALTER TABLE posts DROP posts.id",
                 "ALTER TABLE posts DROP .id",
+                "ALTER TABLE posts DROP posts.1d",
+                "ALTER TABLE posts ADD (posts.id INT)",
                 "REPAIR TABLE posts"
             })
     void mayGivePostsAnyRows(String sql) {
@@ -105,6 +109,8 @@ class StatementEffectTest {
                 "SET STATEMENT max_statement_time=60 FOR ALTER TABLE posts DROP id",
                 "ALTER TABLE [posts] DROP COLUMN IF EXISTS `id`",
                 "ALTER TABLE posts CHANGE a id INT",
+                "ALTER TABLE posts ADD CHECK (/*! a */* 2), DROP id /* a star after a version comment */",
+                "ALTER TABLE posts --\177 ADD KEY\n DROP id",
                 "ALTER TABLE posts RENAME COLUMN a TO id",
                 "ALTER TABLE posts ADD (a INT DEFAULT 1.5, id INT)",
                 "ALTER TABLE posts ADD CONSTRAINT PRIMARY KEY (a(9), id)"
@@ -172,13 +178,13 @@ class StatementEffectTest {
                 "DELETE FROM percona.checksums WHERE db = 'blog' AND tbl = 'posts'"
             })
     void checksumToolWritesOnlyItsOwnTable(String sql) {
-        assertThat(classify(sql)).isEqualTo(new StatementEffect.KeepsBooks(new TableName("percona", "checksums")));
+        assertThat(classify(sql)).isEqualTo(new StatementEffect.WritesOnly(new TableName("percona", "checksums")));
     }
 
     @Test
     void aManagedServicesHeartbeatWritesOnlyItsOwnTable() {
         assertThat(classify("INSERT INTO mysql.heartbeat(id, at) values (1, NOW()) ON DUPLICATE KEY UPDATE at = 2"))
-                .isEqualTo(new StatementEffect.KeepsBooks(new TableName("mysql", "heartbeat")));
+                .isEqualTo(new StatementEffect.WritesOnly(new TableName("mysql", "heartbeat")));
     }
 
     @Test
@@ -216,8 +222,47 @@ class StatementEffectTest {
                 .contains("id");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"ADD \u0131ndex INT FIRST", "ADD a DOUBLE DEFAULT 1.5FIRST", "ADD a INT DEFAULT \\NFIRST"})
+    void movesColumns(String clause) {
+        assertThat(alterationBy("ALTER TABLE posts " + clause).movesColumns()).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            sequence.`posts` | sequence | posts
+            /*!2024_posts*/  | blog     | 2024_posts
+            [po]]sts]        | blog     | po]sts
+            """)
+    void readsAName(String written, String schema, String table) {
+        assertThat(classify("DROP TABLE " + written))
+                .isEqualTo(new StatementEffect.Drops(Set.of(new TableName(schema, table))));
+    }
+
+    @Test
+    void aTableThatIsReplacedFromAQueryAlsoHasNewColumns() {
+        assertThat(StatementEffect.readings(List.of("CREATE OR REPLACE TABLE posts SELECT 1 a, 2 id"), "blog", true))
+                .containsExactlyInAnyOrder(
+                        new StatementEffect.Writes(Set.of(POSTS)), new StatementEffect.Replaces(Set.of(POSTS)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ALTER /* USER ", "SET STATEM", "/* a long comment */ ALT", "CREATE OR REPLACE "})
+    void aStartThatMayBeDdlIsNotBelieved(String start) {
+        assertThat(StatementEffect.readings(List.of(start), "blog", false))
+                .containsExactly(new StatementEffect.TooLong());
+    }
+
+    @Test
+    void aStartNamesItsTargetsOnlyIfTheyHaveEnded() {
+        assertThat(StatementEffect.readings(List.of("UPDATE logs /* , posts"), "blog", false))
+                .containsExactly(new StatementEffect.Writes(Set.of()));
+        assertThat(StatementEffect.readings(List.of("INSERT INTO posts VALUES ('a"), "blog", false))
+                .containsExactly(new StatementEffect.Writes(Set.of(POSTS)));
+    }
+
     private static Stream<String> columnsInAnyReading(String sql) {
-        return StatementEffect.readings(sql, "blog", true).stream()
+        return StatementEffect.readings(List.of(sql), "blog", true).stream()
                 .flatMap(reading -> reading instanceof StatementEffect.Alters alters
                         ? alters.alteration().namedColumns()
                         : Stream.empty());
@@ -230,6 +275,6 @@ class StatementEffectTest {
     }
 
     private static StatementEffect classify(String sql) {
-        return Iterables.getOnlyElement(StatementEffect.readings(sql, "blog", true));
+        return Iterables.getOnlyElement(StatementEffect.readings(List.of(sql), "blog", true));
     }
 }
