@@ -209,4 +209,28 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- To replay the fuzzer's inputs needs no instrumentation, which takes seconds to install. -->
+    <profile>
+      <id>fuzz-replay</id>
+      <activation>
+        <property>
+          <name>!env.JAZZER_FUZZ</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <jazzer.hooks>false</jazzer.hooks>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

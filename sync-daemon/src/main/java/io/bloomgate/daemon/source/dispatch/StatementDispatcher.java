@@ -33,11 +33,12 @@ final class StatementDispatcher {
 
     /** @param end the position at which the statement's event ends */
     void onStatement(Query query, BinlogPosition end) {
-        for (StatementEffect statement :
-                StatementEffect.readings(query.texts(), query.defaultSchema(), query.isWhole())) {
-            if (!(statement instanceof StatementEffect.Harmless)) {
-                forEachLive(subscription -> new FilterImpact(subscription, query, end).apply(statement));
-            }
+        List<StatementEffect> effects =
+                StatementEffect.readings(query.texts(), query.defaultSchema(), query.isWhole()).stream()
+                        .filter(effect -> !(effect instanceof StatementEffect.Harmless))
+                        .toList();
+        if (!effects.isEmpty()) {
+            forEachLive(subscription -> effects.forEach(new FilterImpact(subscription, query, end)::apply));
         }
     }
 
@@ -70,6 +71,7 @@ final class StatementDispatcher {
         private final SchemaTracker schemaTracker;
         private final Query query;
         private final BinlogPosition end;
+        private boolean hasReportedGarbledName;
 
         FilterImpact(Subscription subscription, Query query, BinlogPosition end) {
             this.subscription = subscription;
@@ -114,7 +116,11 @@ final class StatementDispatcher {
 
         private void onDdl(TableName logged, boolean mayDropForeignKeys, Consumer<TableName> action) {
             if (mayBeGarbledDependency(logged)) {
-                loseTrack(subscription, "DDL changed " + logged, end);
+                // Each character set gives another spelling of the same name.
+                if (!hasReportedGarbledName) {
+                    loseTrack(subscription, "DDL changed " + logged, end);
+                }
+                hasReportedGarbledName = true;
                 return;
             }
             TableName name = server.fold(logged);
