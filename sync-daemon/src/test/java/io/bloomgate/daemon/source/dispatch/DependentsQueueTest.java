@@ -89,12 +89,7 @@ class DependentsQueueTest {
         if (isLocked) {
             block(joined);
         }
-        joined.wire.change(
-                RowEvent.Change.DELETE,
-                "authors",
-                LongStream.rangeClosed(1, DependentSearch.MAX_ROWS)
-                        .mapToObj(id -> new long[] {id, 0})
-                        .toArray(long[][]::new));
+        LongStream.rangeClosed(1, DependentSearch.MAX_ROWS).forEach(id -> joined.delete("authors", id, 0));
         if (isLocked) {
             assertThat(joined.voids).isEmpty();
             assertThat(joined.checkpoint).isEqualTo(DispatcherRig.START);
