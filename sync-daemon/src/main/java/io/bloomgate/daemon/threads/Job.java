@@ -43,6 +43,10 @@ public final class Job {
         }
     }
 
+    public boolean isStopped() {
+        return workers.isStopped();
+    }
+
     private void run() throws InterruptedException {
         synchronized (this) {
             isWanted = false;

@@ -105,7 +105,7 @@ final class StreamSession implements AutoCloseable {
                 dispatcher.commitPositions(),
                 replicas,
                 horizon -> subscribers.forEach(subscriber -> subscriber.settle(horizon)));
-        workers.start(() -> settling.serve(new StatusOfPrimary(), pace));
+        settling.start(workers, new StatusOfPrimary(), pace);
         replicaPollers.forEach(poller -> workers.start(poller::serve));
     }
 

@@ -1,5 +1,8 @@
 package io.bloomgate.daemon.source.visibility;
 
+import java.util.ArrayList;
+import io.bloomgate.daemon.threads.Job;
+import java.util.List;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -16,6 +19,9 @@ import java.time.Duration;
 public final class ChangeClock {
     private final Ticker ticker;
     private final long origin;
+
+    @GuardedBy("this")
+    private final List<Job> pollers = new ArrayList<>();
 
     @GuardedBy("this")
     private long lastChange;
@@ -36,15 +42,17 @@ public final class ChangeClock {
     /** Returns the time for a change, and wakes the poller so that it finds out when the change is visible. */
     public synchronized long dateChange() {
         lastChange = now();
-        notifyAll();
+        pollers.forEach(Job::wake);
         return lastChange;
     }
 
-    /** Waits until a change has been given this time or a later one, or until the longest wait has passed. */
-    synchronized void awaitChangeSince(long time, Duration longest) throws InterruptedException {
-        long until = now() + micros(longest);
-        while (lastChange < time && now() < until) {
-            MICROSECONDS.timedWait(this, until - now());
-        }
+    /** Has each later change wake this job, until it is stopped. */
+    synchronized void wakeAtChanges(Job poller) {
+        pollers.removeIf(Job::isStopped);
+        pollers.add(poller);
+    }
+
+    synchronized boolean hasChangedSince(long time) {
+        return lastChange >= time;
     }
 }

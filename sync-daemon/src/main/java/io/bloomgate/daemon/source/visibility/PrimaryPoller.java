@@ -1,5 +1,9 @@
 package io.bloomgate.daemon.source.visibility;
 
+import io.bloomgate.daemon.threads.Job;
+import org.jspecify.annotations.Nullable;
+import io.bloomgate.daemon.threads.Workers;
+import static java.util.Objects.requireNonNull;
 import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.threads.Pace;
 import java.time.Duration;
@@ -35,6 +39,8 @@ public final class PrimaryPoller {
     /** No change before this time needs another poll. */
     private long answeredUpTo;
 
+    private @Nullable Job job;
+
     public PrimaryPoller(
             PrimaryVisibility visibility,
             CommitPositions commitPositions,
@@ -47,22 +53,26 @@ public final class PrimaryPoller {
         this.listener = listener;
     }
 
-    /** Runs until the thread is interrupted. */
-    public void serve(Server server, Pace pace) throws InterruptedException {
-        while (true) {
-            Optional<PrimaryVisibility.End> end =
-                    server.lastEnd().filter(last -> clock.now() - last.readAt() < RECENT_END);
-            if (end.isEmpty()) {
-                pace.awaitTurn();
-                end = server.readEnd();
-            }
-            if (end.isPresent()) {
-                pace.awaitTurn();
-                PrimaryVisibility.End read = end.get();
-                server.readCommits().ifPresent(commits -> note(read, commits));
-            }
-            Thread.sleep(SHORTEST_PAUSE.toMillis());
-            clock.awaitChangeSince(answeredUpTo, LONGEST_PAUSE.minus(SHORTEST_PAUSE));
+    /** Polls from now on, until the workers are stopped. */
+    public void start(Workers workers, Server server, Pace pace) {
+        job = workers.job(SHORTEST_PAUSE, () -> poll(server, pace));
+        clock.wakeAtChanges(job);
+        job.wakeEvery(LONGEST_PAUSE);
+    }
+
+    private void poll(Server server, Pace pace) throws InterruptedException {
+        Optional<PrimaryVisibility.End> end = server.lastEnd().filter(last -> clock.now() - last.readAt() < RECENT_END);
+        if (end.isEmpty()) {
+            pace.awaitTurn();
+            end = server.readEnd();
+        }
+        if (end.isPresent()) {
+            pace.awaitTurn();
+            PrimaryVisibility.End read = end.get();
+            server.readCommits().ifPresent(commits -> note(read, commits));
+        }
+        if (clock.hasChangedSince(answeredUpTo)) {
+            requireNonNull(job).wake();
         }
     }
 
