@@ -30,7 +30,6 @@ import java.util.concurrent.CompletableFuture;
 /** The cache that users hold. It reads single keys through a {@link DefaultLookup}, and runs {@code getAll} itself. */
 public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
     private static final int MAX_KEYS_PER_CALL = 10_000;
-
     private static final Duration LONGEST_CLEARING = Duration.ofMinutes(10);
 
     private record BatchedKey(Slot slot, LoadTask load, String skipLabel) {}

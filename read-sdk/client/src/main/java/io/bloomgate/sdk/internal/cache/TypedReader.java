@@ -16,6 +16,7 @@ import io.bloomgate.sdk.internal.read.GetOperation;
 import io.bloomgate.sdk.internal.read.ReadPath;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Threads;
+import io.bloomgate.sdk.internal.runtime.Timers;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -113,14 +114,14 @@ public record TypedReader<K, V>(
         }
 
         Optional<V> await(String skipLabel) {
-            CompletableFuture<Optional<Value>> result = begin(skipLabel).result();
+            GetOperation call = begin(skipLabel);
             try {
                 return TypedReader.this
-                        .await(result, deadline)
+                        .await(call.result(), deadline)
                         .flatMap(value -> userCode.decode(value).or(() -> await(value.label())));
             } finally {
-                // This thread keeps the deadline, so the operation has no timer to end it.
-                result.cancel(false);
+                // This thread has kept the deadline. If it leaves with no answer, a timer must take over.
+                call.resultByDeadline();
             }
         }
 
@@ -131,10 +132,16 @@ public record TypedReader<K, V>(
             GetOperation call = begin(skipLabel);
             decodeLater(call.result(), answer);
             if (!answer.isDone()) {
-                threads.unlessAnswered(answer, deadline, () -> {
+                Timers.Timer timeout = threads.watch(answer, deadline, () -> {
                     call.expire();
                     // The deadline must hold even if other callers' continuations block every callback thread.
-                    threads.unlessAnswered(answer, deadline + BACKSTOP_DELAY.toNanos(), () -> failLate(answer));
+                    threads.watch(answer, deadline + BACKSTOP_DELAY.toNanos(), () -> failLate(answer));
+                });
+                answer.whenComplete((row, failure) -> {
+                    // If the caller has cancelled, the operation is still under way and needs its deadline.
+                    if (call.result().isDone()) {
+                        timeout.cancel();
+                    }
                 });
             }
             return answer;
@@ -142,6 +149,9 @@ public record TypedReader<K, V>(
 
         /** Fails the answer on a loader thread, since that runs the caller's code; or here if there is none. */
         private void failLate(CompletableFuture<Optional<V>> answer) {
+            if (answer.isDone()) {
+                return;
+            }
             Runnable failing = () -> fail(answer, settings.deadlinePassed());
             try {
                 threads.loaders().execute(failing);

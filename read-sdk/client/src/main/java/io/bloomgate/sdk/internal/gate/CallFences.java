@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One call's {@link Freshness}, and its fences, each asked for once. The keys of a {@code getAll} share one. */
 public final class CallFences {
-
     private final @Nullable Fence fence;
     private final Duration limit;
     private final Freshness freshness;
@@ -55,7 +54,6 @@ public final class CallFences {
         if (!confirmsAbsence) {
             return CompletableFuture.completedFuture(Stamp.NONE);
         }
-
         Stamp recent = toleratedLag == null
                 ? Stamp.NONE
                 : toleratedLag.stampIfMet(requireNonNull(fence).latest(Fence.Strength.KEYS, partition));

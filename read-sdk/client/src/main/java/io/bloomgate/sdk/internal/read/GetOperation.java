@@ -107,7 +107,7 @@ public final class GetOperation {
         return this;
     }
 
-    /** The result, with no timer. Whoever waits for it must cancel it or call {@link #expire} at the deadline. */
+    /** The result, with no timer. Whoever waits for it must keep the deadline, as by calling {@link #expire}. */
     public CompletableFuture<Optional<Value>> result() {
         return result;
     }

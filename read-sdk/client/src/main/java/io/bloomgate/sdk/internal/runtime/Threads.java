@@ -104,15 +104,13 @@ public final class Threads implements Timers {
         return () -> scheduled.cancel(false);
     }
 
-    /** Like {@link #unlessDone}, for a future that a caller holds. It fails at {@link #close}, when all timers stop. */
-    public void unlessAnswered(CompletableFuture<?> future, long deadline, Runnable task) {
-        Timer timeout = watch(future, deadline - nanos(), task);
-        future.whenComplete((value, failure) -> timeout.cancel());
-    }
-
-    private Timer watch(CompletableFuture<?> future, long delayNanos, Runnable task) {
+    /**
+     * Runs the task at the deadline, unless the timer is cancelled. The future is one that a caller holds, so it fails
+     * at {@link #close}, when all timers stop.
+     */
+    public Timer watch(CompletableFuture<?> future, long deadline, Runnable task) {
         CallerTimeout caller = new CallerTimeout(future, task);
-        Timer timeout = onWheel(caller, delayNanos);
+        Timer timeout = onWheel(caller, deadline - nanos());
         if (closed) {
             caller.failAsClosed();
         }
@@ -152,7 +150,7 @@ public final class Threads implements Timers {
     public <T> T await(CompletableFuture<T> own, long deadline)
             throws InterruptedException, ExecutionException, TimeoutException {
         checkOpen();
-        Timer untilClose = watch(own, NO_LIMIT.toNanos(), () -> {});
+        Timer untilClose = watch(own, deadline + NO_LIMIT.toNanos(), () -> {});
         try {
             return own.get(deadline - nanos(), NANOSECONDS);
         } finally {
@@ -205,7 +203,8 @@ public final class Threads implements Timers {
     }
 
     private void failAtClose(CompletableFuture<?> future) {
-        unlessAnswered(future, nanos() + NO_LIMIT.toNanos(), () -> {});
+        Timer untilClose = watch(future, nanos() + NO_LIMIT.toNanos(), () -> {});
+        future.whenComplete((value, failure) -> untilClose.cancel());
     }
 
     public void close() {

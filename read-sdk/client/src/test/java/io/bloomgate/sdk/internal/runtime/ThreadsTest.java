@@ -40,9 +40,9 @@ class ThreadsTest {
                 .limit(10_000)
                 .toList();
         threads.unlessDone(command, deadline, () -> {});
-        CompletableFuture<?> racing = CompletableFuture.runAsync(
-                () -> callers.forEach(caller -> threads.unlessAnswered(caller, deadline, () -> {})));
-        threads.unlessAnswered(callers.get(callers.size() - 1), deadline, () -> {});
+        CompletableFuture<?> racing =
+                CompletableFuture.runAsync(() -> callers.forEach(caller -> threads.watch(caller, deadline, () -> {})));
+        threads.watch(callers.get(callers.size() - 1), deadline, () -> {});
         threads.close();
         racing.join();
 
