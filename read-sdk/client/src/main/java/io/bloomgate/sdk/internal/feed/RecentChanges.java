@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecentChanges {
     private static final int PLACES = 4096;
 
+    /** What happened to a key. */
     public enum Kind {
         INSERTED,
         /** Updated or deleted. */
@@ -16,6 +17,7 @@ public final class RecentChanges {
         INVALIDATED
     }
 
+    /** A change, with the time at which this process heard of it. */
     public record Change(KeyHash key, Kind kind, long at) {}
 
     /** Allocated at the first change, since most filters of a process may never change. */

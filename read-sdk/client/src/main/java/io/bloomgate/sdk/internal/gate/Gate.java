@@ -46,6 +46,7 @@ public record Gate(
     /** What the gate has decided about a key. */
     public sealed interface Verdict {}
 
+    /** The cached value is current enough. {@code isNear} is true if it came from the near cache. */
     public record Found(Value value, boolean isNear) implements Verdict {}
 
     /** The value must be loaded again. If {@code mayFallBack}, it may be given when that load fails. */
