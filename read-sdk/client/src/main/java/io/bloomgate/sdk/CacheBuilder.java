@@ -10,6 +10,7 @@ import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.model.KeyEncoder;
 import io.bloomgate.sdk.internal.runtime.Durations;
+import io.bloomgate.sdk.internal.value.DefaultCodec;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
@@ -250,8 +251,8 @@ public final class CacheBuilder<K, V> {
 
     private Codec<V> defaultCodec() {
         try {
-            return new DefaultCodec<>(valueType);
-        } catch (CodecRefusal e) {
+            return new DefaultCodec<>(valueType, null);
+        } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
                     "Cache '" + name + "' needs another value type, or a codec: " + e.getMessage(), e);
         }

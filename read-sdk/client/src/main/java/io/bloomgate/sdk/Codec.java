@@ -1,5 +1,6 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.sdk.internal.value.DefaultCodec;
 import java.util.Objects;
 
 /** Turns values into the bytes kept in Redis, and back. It must be thread-safe. */
@@ -11,7 +12,7 @@ public interface Codec<V> {
      * @throws IllegalArgumentException if the type already shows such a field
      */
     static <V> Codec<V> defaultFor(ValueType<V> type) {
-        return new DefaultCodec<>(type.type());
+        return new DefaultCodec<>(type.type(), null);
     }
 
     /** Like {@link #defaultFor(ValueType)}, for values that hold an ORM's lazy associations. */

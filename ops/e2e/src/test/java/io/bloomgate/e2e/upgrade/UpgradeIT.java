@@ -143,6 +143,27 @@ class UpgradeIT {
         }
     }
 
+    /** As in a rolling deploy. Each reader is new, so it has only Redis to go by. */
+    @Test
+    @Order(5)
+    void eachSdkTakesTheOthersObjectForAMissAndItsOwnForAHit() {
+        run(Version.TODAY);
+        long id = insert();
+        try (Reader reader = reader(Version.TODAY, "posts")) {
+            cacheForLong(reader, id);
+        }
+        for (Version sdk : List.of(Version.RELEASE, Version.TODAY, Version.RELEASE)) {
+            // No change evicts the entry, so the title shows whose load it is from.
+            String title = "by " + sdk;
+            Optional<String> post = Optional.of(SdkReader.postOf(title));
+            try (Reader writer = reader(sdk, "posts", key -> () -> Optional.of(title));
+                    Reader other = reader(sdk, "posts", key -> () -> Optional.of("loaded again"))) {
+                assertThat(writer.post(id)).isEqualTo(post);
+                assertThat(other.post(id)).isEqualTo(post);
+            }
+        }
+    }
+
     @Test
     void aReleaseThatTheHistoryLacksIsExplained() {
         assertThatIllegalStateException()
@@ -214,8 +235,10 @@ class UpgradeIT {
     }
 
     private Reader reader(Version sdk, String table) {
-        LongFunction<Callable<Optional<String>>> query =
-                id -> () -> rig.<Long>titles(table).load(id);
+        return reader(sdk, table, id -> () -> rig.<Long>titles(table).load(id));
+    }
+
+    private Reader reader(Version sdk, String table, LongFunction<Callable<Optional<String>>> query) {
         return sdk == Version.RELEASE
                 ? releasedSdk.connect(rig.redis().url(), "titles", table, query)
                 : new SdkReader(rig.redis().url(), "titles", table, query);

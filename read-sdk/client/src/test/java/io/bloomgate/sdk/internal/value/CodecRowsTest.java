@@ -1,14 +1,16 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
-import static io.bloomgate.sdk.CodecChecks.assertRefusedAtLoad;
-import static io.bloomgate.sdk.CodecChecks.codec;
-import static io.bloomgate.sdk.CodecChecks.elsewhere;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertRefusedAtLoad;
+import static io.bloomgate.sdk.internal.value.CodecChecks.codec;
+import static io.bloomgate.sdk.internal.value.CodecChecks.elsewhere;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSortedSet;
+import com.google.common.reflect.TypeToken;
+import io.bloomgate.sdk.Codec;
 import java.io.File;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
@@ -69,7 +71,7 @@ import org.junit.jupiter.api.Test;
 /** The JDK's values and containers, as in a row that JDBC returns, through the default codec. */
 @SuppressWarnings({"JavaUtilDate", "JdkObsolete", "UnnecessaryStringBuilder"})
 class CodecRowsTest {
-    private static final Type ROW = new ValueType<Map<String, Object>>() {}.type();
+    private static final Type ROW = new TypeToken<Map<String, Object>>() {}.getType();
 
     record Pair(Object left, Object right) {}
 

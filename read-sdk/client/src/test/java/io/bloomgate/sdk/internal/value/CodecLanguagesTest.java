@@ -1,11 +1,11 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
-import static io.bloomgate.sdk.CodecChecks.CLASS_PATH;
-import static io.bloomgate.sdk.CodecChecks.assertRefusedAtLoad;
-import static io.bloomgate.sdk.CodecChecks.call;
-import static io.bloomgate.sdk.CodecChecks.codec;
-import static io.bloomgate.sdk.CodecChecks.elsewhere;
-import static io.bloomgate.sdk.CodecChecks.here;
+import static io.bloomgate.sdk.internal.value.CodecChecks.CLASS_PATH;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertRefusedAtLoad;
+import static io.bloomgate.sdk.internal.value.CodecChecks.call;
+import static io.bloomgate.sdk.internal.value.CodecChecks.codec;
+import static io.bloomgate.sdk.internal.value.CodecChecks.elsewhere;
+import static io.bloomgate.sdk.internal.value.CodecChecks.here;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -1,9 +1,10 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
-import static io.bloomgate.sdk.CodecChecks.assertMiss;
-import static io.bloomgate.sdk.CodecChecks.assertRefusedAtLoad;
-import static io.bloomgate.sdk.CodecChecks.codec;
-import static io.bloomgate.sdk.CodecChecks.elsewhere;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertMiss;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertRefusedAtLoad;
+import static io.bloomgate.sdk.internal.value.CodecChecks.codec;
+import static io.bloomgate.sdk.internal.value.CodecChecks.elsewhere;
+import static io.bloomgate.sdk.internal.value.CodecChecks.here;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,7 +19,6 @@ import java.io.Serializable;
 import java.net.InetSocketAddress;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -137,6 +137,40 @@ class CodecTransientsTest {
         }
     }
 
+    static class ByProxy implements Serializable {
+        transient String state;
+        transient String password;
+
+        private record Stored(String state) implements Serializable {}
+
+        static class Proxy implements Serializable {
+            Stored stored;
+
+            private Object readResolve() {
+                ByProxy copy = new ByProxy();
+                copy.state = stored.state();
+                return copy;
+            }
+        }
+
+        private Object writeReplace() {
+            Proxy proxy = new Proxy();
+            proxy.stored = new Stored(state);
+            return proxy;
+        }
+    }
+
+    @Test
+    void aClassThatReplacesItselfKeepsOnlyWhatItsReplacementHolds() throws Exception {
+        ByProxy value = new ByProxy();
+        value.state = "state";
+        value.password = SECRET;
+
+        ByProxy copy = here(ByProxy.class, value);
+        assertThat(copy.state).isEqualTo("state");
+        assertThat(copy.password).isNull();
+    }
+
     static class ByPutFields implements Serializable {
         transient String state;
 
@@ -151,7 +185,7 @@ class CodecTransientsTest {
     void stateThatIsWrittenInAWayThatTheCodecCannotFollowIsRefused() {
         Replaced replaced = new Replaced();
         replaced.state = "state";
-        assertRefusedAtLoad(Replaced.class, replaced, "Replaced.state", "writeReplace");
+        assertRefusedAtLoad(Replaced.class, replaced, "Replaced has transient fields", "writeReplace");
         assertRefusedAtLoad(ByPutFields.class, new ByPutFields(), "ByPutFields.writeObject()");
     }
 
@@ -307,7 +341,5 @@ class CodecTransientsTest {
     @Test
     void anEntryWithOtherFieldsLeftOutIsAMiss() throws Exception {
         assertMiss(Swapped.class, codec(Pair.class).encode(new Pair()));
-        // As release 3 stored it, with both fields.
-        assertMiss(Pair.class, HexFormat.of().parseHex("ff424701024b1dd978f9facad600400261400262"));
     }
 }

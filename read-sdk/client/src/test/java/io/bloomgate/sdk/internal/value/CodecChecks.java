@@ -1,27 +1,31 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.bloomgate.sdk.Codec;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.zip.CRC32C;
 import javax.tools.ToolProvider;
 
 /** What the tests of the default codec share. Each codec that is made here knows what a new process would. */
 final class CodecChecks {
     static final String CLASS_PATH = System.getProperty("java.class.path");
+    static final int BODY_START = 8;
 
     private CodecChecks() {}
 
     static <V> Codec<V> codec(Type type) {
-        return new DefaultCodec<>(type);
+        return new DefaultCodec<>(type, null);
     }
 
     /** As another process reads it. */
@@ -47,6 +51,15 @@ final class CodecChecks {
     static void assertMiss(Type type, byte[] bytes) {
         Codec<Object> codec = codec(type);
         assertThatThrownBy(() -> codec.decode(bytes)).isInstanceOf(Exception.class);
+    }
+
+    /** Corrects the checksum, as somebody would who forges a value. */
+    static byte[] sealed(byte[] bytes) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes, BODY_START, bytes.length - BODY_START);
+        return ByteBuffer.wrap(bytes.clone())
+                .putInt(Integer.BYTES, (int) crc.getValue())
+                .array();
     }
 
     /** Compiles sources, given by file name, into a new folder of the scratch folder. */

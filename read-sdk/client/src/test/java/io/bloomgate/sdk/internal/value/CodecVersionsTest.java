@@ -1,14 +1,21 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
-import static io.bloomgate.sdk.CodecChecks.assertMiss;
-import static io.bloomgate.sdk.CodecChecks.codec;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertMiss;
+import static io.bloomgate.sdk.internal.value.CodecChecks.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
+import com.google.common.hash.Hashing;
+import com.google.common.reflect.TypeToken;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.InMemoryBloomgate;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
 import java.time.DayOfWeek;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +24,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Bytes that another build of the application, or of the SDK, has stored. */
 class CodecVersionsTest {
@@ -59,9 +67,10 @@ class CodecVersionsTest {
                 .forEach(changed -> assertMiss(changed, stored));
 
         byte[] nested =
-                codec(new ValueType<Holder<List<Before>>>() {}.type()).encode(new Holder<>(List.of(new Before())));
-        assertMiss(new ValueType<Holder<List<Gained>>>() {}.type(), nested);
-        assertMiss(new ValueType<List<Integer>>() {}.type(), codec(List.class).encode(List.of(1L)));
+                codec(new TypeToken<Holder<List<Before>>>() {}.getType()).encode(new Holder<>(List.of(new Before())));
+        assertMiss(new TypeToken<Holder<List<Gained>>>() {}.getType(), nested);
+        assertMiss(
+                new TypeToken<List<Integer>>() {}.getType(), codec(List.class).encode(List.of(1L)));
     }
 
     @Test
@@ -134,15 +143,47 @@ class CodecVersionsTest {
                 .forEach((type, json) -> assertMiss(type, json.getBytes(UTF_8)));
     }
 
+    /** The second release wrote these bytes for a list of the number 1. */
     @Test
-    void bytesThatAreCutShortOrRunOnAreAMiss() throws Exception {
-        byte[] stored = codec(List.class).encode(List.of("text", Map.of(1L, new byte[3]), 2.0));
-        for (int length = 0; length < stored.length; length++) {
-            assertMiss(List.class, Arrays.copyOf(stored, length));
+    void theFormerBinaryFormatIsAMiss() {
+        byte[] stored = HexFormat.of().parseHex("ff4247018500020d02");
+        Stream.of(List.class, Object.class, String.class).forEach(type -> assertMiss(type, stored));
+    }
+
+    /** The starter tells cache keys apart by these bytes. */
+    @Test
+    void equalValuesGiveEqualBytesWhetherOrNotTheyShareTheirParts() throws Exception {
+        Holder<List<String>> shared = new Holder<>(List.of("text"));
+        assertThat(codec(List.class).encode(List.of(shared, shared)))
+                .isEqualTo(codec(List.class)
+                        .encode(List.of(shared, new Holder<>(List.of(new StringBuilder("text").toString())))));
+    }
+
+    /** Spring's devtools load the application's classes anew at each restart. */
+    @Test
+    void aClassInANewClassLoaderIsAHitOfThatLoader(@TempDir Path scratch) throws Exception {
+        Path classes =
+                CodecChecks.javac(scratch, Map.of("Post.java", "public class Post { long id = 7; }"), "-proc:none");
+        try (URLClassLoader first = CodecChecks.loaderOf(classes);
+                URLClassLoader restarted = CodecChecks.loaderOf(classes)) {
+            Object post = first.loadClass("Post").getConstructor().newInstance();
+            assertThat(codec(restarted.loadClass("Post"))
+                            .decode(codec(post.getClass()).encode(post)))
+                    .isInstanceOf(restarted.loadClass("Post"))
+                    .hasFieldOrPropertyWithValue("id", 7L);
         }
-        assertMiss(List.class, Arrays.copyOf(stored, stored.length + 1));
-        // A list that claims two billion elements.
-        assertMiss(List.class, HexFormat.of().parseHex("ff4247018500feffffff0f"));
+    }
+
+    /** A class's tag is its place in a list, so one that is added anywhere but at the end changes the others'. */
+    @Test
+    void theTagsOfTheJdksClassesAreFixed() {
+        String classes = Stream.concat(
+                        JdkSerializers.all().stream()
+                                .map(each -> each.tag() + each.type().getName()),
+                        ContainerKind.ALL.stream()
+                                .map(each -> each.tag() + each.rebuilt().getName()))
+                .collect(joining());
+        assertThat(Hashing.murmur3_32_fixed().hashString(classes, UTF_8)).hasToString("854482eb");
     }
 
     /** If this fails, entries in Redis have changed their meaning, and the version in the header must be raised. */
@@ -150,6 +191,6 @@ class CodecVersionsTest {
     void theFormatIsFixedAndHoldsNoClassName() throws Exception {
         assertThat(HexFormat.of()
                         .formatHex(codec(Holder.class).encode(new Holder<>(List.of(1L, "a", DayOfWeek.MONDAY)))))
-                .isEqualTo("ff42470102eda7c5dfe4a62e3f8500060d02400261025b6e82fc685f28480c4d4f4e444159");
+                .isEqualTo("ff424702769cdd00a7c0ad87f798e9e0bf5f000307022e008261bfc7d5ebcdb4fcf8fa4d4f4e4441d9");
     }
 }

@@ -1,77 +1,69 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
-import static java.util.Objects.requireNonNull;
-
-import java.io.Externalizable;
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code readObject} and {@code writeObject} by which one class restores its transient fields. Only they know which
- * of those fields are state and which are secrets, so they are run, on streams that are lists of values. The codec
- * stores such a list as it would any other, and Java's deserialization never sees a byte from Redis.
+ * of those fields are state and which are secrets, so they are run, on streams that are lists of values. Such a list is
+ * stored as any other, and Java's deserialization never sees a byte from Redis.
  */
-record CodecHooks(Method reader, @Nullable Method writer) {
+record StreamHooks(Method reader, @Nullable Method writer) {
     /** Those of the class and its superclasses, in the order in which Java's serialization runs them. */
-    static List<CodecHooks> of(Class<?> type) {
-        return serializableLineage(type)
-                .flatMap(each -> CodecClasses.hook(each, "readObject", ObjectInputStream.class).stream())
-                .map(reader -> new CodecHooks(
+    static List<StreamHooks> of(Class<?> type) {
+        return Lists.reverse(Classes.lineage(type)
+                        .filter(Serializable.class::isAssignableFrom)
+                        .toList())
+                .stream()
+                .flatMap(each -> Classes.method(each, "readObject", ObjectInputStream.class).stream())
+                .distinct()
+                .map(reader -> new StreamHooks(
                         reader,
-                        CodecClasses.hook(reader.getDeclaringClass(), "writeObject", ObjectOutputStream.class)
+                        Classes.method(reader.getDeclaringClass(), "writeObject", ObjectOutputStream.class)
                                 .orElse(null)))
                 .toList();
     }
 
-    /** The method, if any, by which the class writes itself in some way that the codec does not follow. */
-    static Optional<String> unsupported(Class<?> type) {
-        return Externalizable.class.isAssignableFrom(type)
-                ? Optional.of("writeExternal")
-                : serializableLineage(type)
-                        .flatMap(each -> CodecClasses.hook(each, "writeReplace").stream())
-                        .map(Method::getName)
-                        .findAny();
-    }
-
-    private static Stream<Class<?>> serializableLineage(Class<?> type) {
-        return CodecClasses.isOfJdk(type) || !Serializable.class.isAssignableFrom(type)
-                ? Stream.empty()
-                : Stream.concat(serializableLineage(type.getSuperclass()), Stream.of(type));
-    }
-
-    void write(Object value, CodecTypes types, CodecOutput out) throws IOException, ReflectiveOperationException {
+    List<@Nullable Object> written(Object value) throws IOException, IllegalAccessException {
         Writing stream = new Writing();
-        if (writer != null) {
-            try {
+        try {
+            if (writer != null) {
                 writer.invoke(value, stream);
-            } catch (InvocationTargetException e) {
-                throw new CodecRefusal(
-                                "has failed. It may write only objects, ints, longs, floats, doubles, booleans and UTF: "
-                                        + e.getCause())
-                        .within(".writeObject()");
+            }
+            return stream.values;
+        } catch (InvocationTargetException e) {
+            throw new Refusal("has failed. It may write only objects, ints, longs, floats, doubles, booleans and UTF: "
+                            + e.getCause())
+                    .within(".writeObject()");
+        }
+    }
+
+    /** A hook may rebuild the fields of a superclass that is not serializable, so their stored values are put back. */
+    void restore(Object copy, List<?> written, List<Property> fields) throws IOException, ReflectiveOperationException {
+        Map<Field, @Nullable Object> stored = new HashMap<>();
+        for (Property each : fields) {
+            if (!Serializable.class.isAssignableFrom(each.field().getDeclaringClass())) {
+                stored.put(each.field(), each.field().get(copy));
             }
         }
-        try {
-            types.of(List.class).write(stream.values, out);
-        } catch (CodecRefusal e) {
-            throw e.within(".writeObject()");
+        Iterator<?> values = written.iterator();
+        reader.invoke(copy, new Reading(values));
+        Refusal.unless(!values.hasNext(), "has a readObject that reads less than was written");
+        for (Map.Entry<Field, @Nullable Object> each : stored.entrySet()) {
+            each.getKey().set(copy, each.getValue());
         }
-    }
-
-    void read(Object value, CodecTypes types, CodecInput in) throws IOException, ReflectiveOperationException {
-        Iterator<?> values = ((List<?>) requireNonNull(types.of(List.class).read(in))).iterator();
-        reader.invoke(value, new Reading(values));
-        CodecInput.require(!values.hasNext());
     }
 
     private static final class Writing extends ObjectOutputStream {

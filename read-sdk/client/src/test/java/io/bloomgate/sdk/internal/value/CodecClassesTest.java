@@ -1,11 +1,12 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
-import static io.bloomgate.sdk.CodecChecks.assertMiss;
-import static io.bloomgate.sdk.CodecChecks.assertRefusedAtLoad;
-import static io.bloomgate.sdk.CodecChecks.codec;
-import static io.bloomgate.sdk.CodecChecks.elsewhere;
-import static io.bloomgate.sdk.CodecChecks.here;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertMiss;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertRefusedAtLoad;
+import static io.bloomgate.sdk.internal.value.CodecChecks.codec;
+import static io.bloomgate.sdk.internal.value.CodecChecks.elsewhere;
+import static io.bloomgate.sdk.internal.value.CodecChecks.here;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -22,6 +23,13 @@ import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
 import com.fasterxml.jackson.databind.annotation.JsonSerialize;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import com.google.common.collect.Range;
+import com.google.common.reflect.TypeToken;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.BloomgateException;
+import io.bloomgate.sdk.CacheBuilder;
+import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.InMemoryBloomgate;
 import java.io.InputStream;
 import java.io.Serializable;
 import java.net.InetSocketAddress;
@@ -34,6 +42,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** An application's own classes, through the default codec. */
@@ -390,8 +399,24 @@ class CodecClassesTest {
     }
 
     @Test
+    void threadsThatShareACodecGetTheirOwnValuesAlsoAfterARefusal() {
+        Codec<Object> codec = codec(Object.class);
+        IntStream.range(0, 4_000).parallel().forEach(nth -> {
+            Person person = new Person("number " + nth);
+            person.friends.add(person);
+            if (nth % 50 == 0) {
+                assertThatThrownBy(() -> codec.encode(List.of(person, new ReentrantLock())))
+                        .hasMessageContaining("Object[1]");
+            }
+            assertThatCode(() -> assertThat(((Person) codec.decode(codec.encode(person))).friends)
+                            .containsExactly(person))
+                    .doesNotThrowAnyException();
+        });
+    }
+
+    @Test
     void aTypeThatExpandsWithoutEndIsStillBuilt() throws Exception {
         Nest<Long> nest = new Nest<>(1L, new Nest<>(List.of(2L), null));
-        assertThat(elsewhere(new ValueType<Nest<Long>>() {}.type(), nest)).isEqualTo(nest);
+        assertThat(elsewhere(new TypeToken<Nest<Long>>() {}.getType(), nest)).isEqualTo(nest);
     }
 }

@@ -1,0 +1,283 @@
+package io.bloomgate.sdk.internal.value;
+
+import static java.util.Objects.requireNonNull;
+
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
+import com.google.common.collect.Iterables;
+import com.google.common.primitives.Primitives;
+import java.io.Externalizable;
+import java.io.Serializable;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stores an ordinary class's fields, so that no getter or annotation has a say. A transient field is left out, unless
+ * the class's own {@code writeObject} or {@code writeReplace} keeps it.
+ *
+ * <p>Kryo's {@code FieldSerializer} would not do. It sets a field to whatever class the bytes claim, without a check,
+ * and fails on a superclass from the JDK.
+ */
+@SuppressWarnings("JavaUtilDate") // Applications extend it.
+final class ObjectSerializer extends CompositeSerializer {
+    private static final int FIELDS = 0;
+    private static final int CONSTANT = 1;
+    private static final int REPLACED = 2;
+
+    private final Class<?> type;
+    private final DeclaredType anything;
+    private final List<Property> fields;
+    private final List<Property> transients;
+    /** For a class that extends one of the JDK's collections, whose own fields are closed. */
+    private final @Nullable ContainerSerializer elements;
+
+    private final Constructor<?> constructor;
+    private final List<Field> constants;
+    private final List<StreamHooks> hooks;
+    private final @Nullable Method writeReplace;
+    private final @Nullable Method readResolve;
+
+    private ObjectSerializer(
+            DeclaredType owner, List<Property> fields, List<Property> transients, @Nullable ContainerKind inherited)
+            throws ReflectiveOperationException {
+        this.type = owner.raw();
+        this.anything = owner.other(Object.class);
+        this.fields = fields;
+        this.transients = transients;
+        this.elements = inherited == null ? null : new ContainerSerializer(inherited, owner);
+        Class<?> base = Classes.nearestOfJdk(type);
+        this.constructor =
+                Classes.blankConstructor(type, inherited != null || base == Date.class ? base : Object.class);
+        // A copy of a singleton, such as a Kotlin object, would not equal it.
+        boolean byIdentity = !Classes.definesEquals(type) || (fields.isEmpty() && inherited == null);
+        this.constants = byIdentity ? Classes.constants(type) : List.of();
+        this.hooks = transients.isEmpty() ? List.of() : StreamHooks.of(type);
+        this.writeReplace = Serializable.class.isAssignableFrom(type)
+                ? Classes.method(type, "writeReplace").orElse(null)
+                : null;
+        this.readResolve = Classes.method(type, "readResolve").orElse(null);
+    }
+
+    /** Null if the module system hides the class's fields. Refuses a class whose state is not all in its own fields. */
+    static @Nullable CompositeSerializer ifOpen(DeclaredType owner) {
+        Class<?> type = owner.raw();
+        if (Classes.isGenerated(type)) {
+            throw Refusal.ofClass(type, "a lambda or a proxy, which is code and not data");
+        }
+        if (Classes.isOfJdk(type)) {
+            throw Classes.closed(type);
+        }
+        if (Classes.fields(type).stream()
+                .anyMatch(field -> field.isSynthetic() && field.getName().matches("(this|val)\\$.*"))) {
+            throw Refusal.ofClass(
+                    type, "which holds on to the code around it. Make it a static class, or give the cache a codec");
+        }
+        Class<?> base = Classes.nearestOfJdk(type);
+        ContainerKind inherited = ContainerKind.inheritedBy(type).orElse(null);
+        // AbstractList and AbstractMap have only transient fields, for views and counts.
+        if (inherited == null
+                && base != Date.class
+                && Stream.<Class<?>>iterate(base, Objects::nonNull, Class::getSuperclass)
+                        .flatMap(Classes::ownFields)
+                        .anyMatch(field ->
+                                !(Classes.isAbstract(field.getDeclaringClass()) && Classes.isTransient(field)))) {
+            throw Refusal.ofClass(type, "which inherits closed fields from " + base.getName());
+        }
+        List<Property> fields = Property.of(owner, /* transients= */ false);
+        List<Property> transients = Property.of(owner, /* transients= */ true);
+        if (!Stream.concat(fields.stream(), transients.stream()).allMatch(each -> Classes.open(each.field()))) {
+            return null;
+        }
+        try {
+            return type.isRecord()
+                    ? new RecordSerializer(type, fields)
+                    : new ObjectSerializer(owner, fields, transients, inherited);
+        } catch (ReflectiveOperationException withoutJdkUnsupported) {
+            return null;
+        }
+    }
+
+    @Override
+    boolean keepsIdentity() {
+        return true;
+    }
+
+    @Override
+    Map<String, DeclaredType> parts() {
+        Map<String, DeclaredType> parts = Property.byStep(fields);
+        parts.putAll(elements == null ? Map.of() : elements.parts());
+        return parts;
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    void writeParts(Traversal kryo, Output out, Object value) throws Exception {
+        for (Field constant : constants) {
+            if (constant.get(null) == value) {
+                out.writeByte(CONSTANT);
+                out.writeString(constant.getName());
+                return;
+            }
+        }
+        Object replacement = writeReplace != null && hasTransientState(value) ? writeReplace.invoke(value) : value;
+        if (replacement != value) {
+            out.writeByte(REPLACED);
+            anything.write(kryo, out, replacement, ".writeReplace()");
+            return;
+        }
+        if (type.isAnonymousClass()) {
+            throw Refusal.ofClass(type, "which another build may give another name. Use a named class");
+        }
+        out.writeByte(FIELDS);
+        if (value instanceof Date date) {
+            out.writeLong(date.getTime());
+        }
+        for (Property each : fields) {
+            each.write(kryo, out, value);
+        }
+        if (elements != null) {
+            elements.writeItems(kryo, out, value);
+        }
+        for (StreamHooks each : hooks) {
+            anything.write(kryo, out, each.written(value), ".writeObject()");
+        }
+    }
+
+    private boolean hasTransientState(Object value) throws IllegalAccessException {
+        for (Property each : transients) {
+            if (each.field().get(value) != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    Object readParts(Traversal kryo, Input in) throws Exception {
+        Object original = kryo.original();
+        int stored = in.readByte();
+        if (stored == CONSTANT) {
+            return constant(in.readString(), original);
+        }
+        if (stored == REPLACED) {
+            Object copy = requireNonNull(anything.read(kryo, in, ".writeReplace()"));
+            if (original != null) {
+                kryo.whenComplete(() -> Refusal.unless(
+                        original.equals(copy) || (type.isInstance(copy) && anything.same(original, copy)),
+                        "has transient fields, and would not come back equal from its writeReplace"));
+            }
+            return copy;
+        }
+        Object copy = constructor.newInstance();
+        kryo.reference(copy);
+        fill(kryo, in, copy);
+        Object resolved = readResolve == null ? copy : readResolve.invoke(copy);
+        if (original != null && type.isInstance(resolved)) {
+            kryo.whenComplete(() -> compare(original, resolved));
+        }
+        return resolved;
+    }
+
+    /** A superclass may have a constant of the same name. */
+    @SuppressWarnings("ReferenceEquality")
+    private Object constant(String name, @Nullable Object original) throws IllegalAccessException {
+        for (Field each : constants) {
+            if (each.getName().equals(name) && type.isInstance(each.get(null))) {
+                Refusal.unless(original == null || original == each.get(null), "is a constant whose name is hidden");
+                return each.get(null);
+            }
+        }
+        throw new Refusal("is a constant that its class no longer has");
+    }
+
+    private void fill(Traversal kryo, Input in, Object copy) throws Exception {
+        if (copy instanceof Date date) {
+            date.setTime(in.readLong());
+        }
+        if (elements != null) {
+            (copy instanceof Map<?, ?> map ? map.keySet() : (Collection<?>) copy).clear();
+        }
+        for (Property each : fields) {
+            each.field().set(copy, each.type().read(kryo, in, each.step()));
+        }
+        if (elements != null) {
+            elements.readItems(kryo, in, copy);
+        } else if (copy instanceof Set || copy instanceof Map) {
+            // A hash table that was copied field by field is wrong in a process whose keys have other hash codes.
+            kryo.whenComplete(() -> {
+                Set<?> keys = ContainerSerializer.keysOf(copy);
+                Refusal.unless(keys.containsAll(new ArrayList<>(keys)), "would not find its keys");
+            });
+        }
+        for (StreamHooks each : hooks) {
+            each.restore(copy, (List<?>) requireNonNull(anything.read(kryo, in, ".readObject()")), fields);
+        }
+    }
+
+    /** Refuses a copy that differs from its original because the class's own code has run, or has not. */
+    private void compare(Object original, Object copy) throws ReflectiveOperationException {
+        if (elements != null) {
+            Refusal.unless(
+                    Objects.equals(ContainerKind.ordering(original), ContainerKind.ordering(copy)),
+                    "has another comparator than it has when new");
+            for (Property each : fields) {
+                each.refuseUnless(
+                        each.type()
+                                .same(each.field().get(original), each.field().get(copy)),
+                        "changes as the elements are put back");
+            }
+        }
+        Refusal.unless(
+                !(original instanceof Date date) || date.getTime() == ((Date) copy).getTime(),
+                "would come back as another time");
+        for (Property each : transients) {
+            Object had = each.field().get(original);
+            Object has = each.field().get(copy);
+            if (had != null) {
+                each.refuseUnless(
+                        !(copy instanceof Externalizable) || had.equals(has),
+                        "is transient, and may be state that only writeExternal would keep");
+                each.refuseUnless(
+                        has != null
+                                || !Modifier.isFinal(each.field().getModifiers())
+                                || mayBeNull(each.type().raw()),
+                        "is transient and final, and would be null. Set it in a constructor with no arguments");
+                each.refuseUnless(
+                        (!hooks.isEmpty() && original.equals(copy)) || !changesEquality(each.field(), had, copy),
+                        "is transient, but the copy would not be equal without it");
+            }
+        }
+    }
+
+    /** True for text, a number and the like, which code expects to be null at times. False for a lock or a list. */
+    private static boolean mayBeNull(Class<?> type) {
+        return type.isArray()
+                || type.isEnum()
+                || (type != Object.class && JdkSerializers.of(type).isPresent());
+    }
+
+    /** Compares the copy with a twin that shares all its other fields, so that only this one can make a difference. */
+    private boolean changesEquality(Field field, Object value, Object copy) throws ReflectiveOperationException {
+        if (elements != null || !Classes.definesEquals(type)) {
+            return false;
+        }
+        Object twin = copy instanceof Date date ? date.clone() : constructor.newInstance();
+        for (Property each : Iterables.concat(fields, transients)) {
+            each.field().set(twin, each.field().get(copy));
+        }
+        field.set(twin, value);
+        return !copy.equals(twin)
+                || (Primitives.unwrap(field.getType()).isPrimitive() && copy.hashCode() != twin.hashCode());
+    }
+}
