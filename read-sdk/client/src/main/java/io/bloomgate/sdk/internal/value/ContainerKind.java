@@ -5,7 +5,6 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.ImmutableSortedMap;
 import com.google.common.collect.ImmutableSortedSet;
-import com.google.common.collect.Iterables;
 import java.lang.reflect.Array;
 import java.util.AbstractMap.SimpleEntry;
 import java.util.AbstractMap.SimpleImmutableEntry;
@@ -194,6 +193,6 @@ record ContainerKind(
     }
 
     private static Map.Entry onlyEntry(Object map) {
-        return Iterables.getOnlyElement(((Map<?, ?>) map).entrySet());
+        return ((Map<?, ?>) map).entrySet().iterator().next();
     }
 }

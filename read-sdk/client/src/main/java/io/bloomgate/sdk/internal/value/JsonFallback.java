@@ -122,7 +122,7 @@ final class JsonFallback extends CompositeSerializer {
         for (Map.Entry<Property, SubstituteSerializer.Conversion> each : fields.entrySet()) {
             DeclaredType type = each.getKey().type();
             // A field that cannot be compared, such as a formatter, is left to its owner's equals.
-            boolean same = type.isRefused() && hasEquals
+            boolean same = (type.isRefused() && hasEquals)
                     ? value.equals(copy)
                     : type.same(each.getValue().apply(value), each.getValue().apply(copy));
             each.getKey()

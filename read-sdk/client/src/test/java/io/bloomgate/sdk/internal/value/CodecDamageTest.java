@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Bytes in Redis that are damaged, or forged. */
-@SuppressWarnings("UnusedVariable") // The fields are read by reflection.
+@SuppressWarnings({"UnusedVariable", "UnnecessaryStringBuilder"}) // The fields are read by reflection.
 class CodecDamageTest {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final byte[] HUGE_LENGTH = HexFormat.of().parseHex("ffffffff03");

@@ -156,7 +156,7 @@ class CodecVersionsTest {
         Holder<List<String>> shared = new Holder<>(List.of("text"));
         assertThat(codec(List.class).encode(List.of(shared, shared)))
                 .isEqualTo(codec(List.class)
-                        .encode(List.of(shared, new Holder<>(List.of(new StringBuilder("text").toString())))));
+                        .encode(List.of(shared, new Holder<>(List.of(String.join("", "te", "xt"))))));
     }
 
     /** Spring's devtools load the application's classes anew at each restart. */
