@@ -94,7 +94,7 @@ class StructureTest {
     void theTopPackageHoldsOnlyPublicTypes() {
         assertThat(SDK)
                 .filteredOn(type -> !isInternal(type) && type.isTopLevelClass())
-                .filteredOn(type -> !type.getSimpleName().matches("package-info|Codec[A-Z].*"))
+                .filteredOn(type -> !type.getSimpleName().equals("package-info"))
                 .isNotEmpty()
                 .allMatch(type -> type.getModifiers().contains(JavaModifier.PUBLIC));
     }
