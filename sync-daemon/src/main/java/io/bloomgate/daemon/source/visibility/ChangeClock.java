@@ -1,14 +1,14 @@
 package io.bloomgate.daemon.source.visibility;
 
-import java.util.ArrayList;
-import io.bloomgate.daemon.threads.Job;
-import java.util.List;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.base.Ticker;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.threads.Job;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * The clock that orders changes and polls of the server. It counts microseconds from 1.

@@ -1,14 +1,15 @@
 package io.bloomgate.daemon.source.visibility;
 
-import io.bloomgate.daemon.threads.Job;
-import org.jspecify.annotations.Nullable;
-import io.bloomgate.daemon.threads.Workers;
 import static java.util.Objects.requireNonNull;
+
 import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.threads.Job;
 import io.bloomgate.daemon.threads.Pace;
+import io.bloomgate.daemon.threads.Workers;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Polls the primary for which commits are visible, and tells a listener. It polls at once after a change, twenty times
