@@ -131,7 +131,11 @@ final class Schedule {
             case UNREACHABLE_REPLICA -> {
                 world.struck(fault);
                 database.replica.isReachable = false;
-                lasting(world.between(100, 1500), () -> database.replica.isReachable = true);
+                if (world.hasReplica && world.allowed.contains(Fault.LAGGING_REPLICA)) {
+                    forgetAChangeThatTheReplicaMayLack();
+                } else {
+                    lasting(world.between(100, 1500), () -> database.replica.isReachable = true);
+                }
             }
             case READER_CRASH -> {
                 world.struck(fault);
@@ -144,6 +148,18 @@ final class Schedule {
                 }
             }
         }
+    }
+
+    /** While the replica cannot be asked, writes to a key's neighbour push the key off its partition's list. */
+    private void forgetAChangeThatTheReplicaMayLack() {
+        int index = world.random.nextInt(World.KEYS.size());
+        long key = World.KEYS.get(index);
+        long neighbour = World.KEYS.get(index ^ 1);
+        database.write(key, () -> {});
+        lasting(400, () -> database.write(neighbour, () -> {}));
+        lasting(650, () -> database.write(neighbour, () -> {}));
+        lasting(750, () -> database.replica.isReachable = true);
+        lasting(950, () -> read(key));
     }
 
     /** Every daemon dies, so the next leader has only what Redis holds. */
