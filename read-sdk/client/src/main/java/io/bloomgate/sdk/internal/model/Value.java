@@ -1,7 +1,7 @@
 package io.bloomgate.sdk.internal.model;
 
 import io.bloomgate.sdk.Codec;
-import io.bloomgate.sdk.Immutables;
+import io.bloomgate.sdk.internal.value.Immutables;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

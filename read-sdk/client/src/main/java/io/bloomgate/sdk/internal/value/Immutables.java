@@ -1,4 +1,4 @@
-package io.bloomgate.sdk;
+package io.bloomgate.sdk.internal.value;
 
 import com.google.common.primitives.Primitives;
 import java.math.BigDecimal;
