@@ -133,7 +133,7 @@ public class Daemon {
         try {
             if (!leadership.contend(following.captures().contact())) {
                 standBy(following);
-            } else if (!(role instanceof Term term && term.isAlive())) {
+            } else if (!(role instanceof Term leader && leader.isAlive())) {
                 endRole();
                 LOG.info("Leading for {}.", specs);
                 role = new Term(deployment.settings, following, redis, leases);
@@ -143,13 +143,13 @@ public class Daemon {
             if (role == null) {
                 throw foreign;
             }
-            // The leader may only have seen a failover that this daemon's stream has yet to meet.
+            // Stand by and retry: the leader may only have seen a failover that this daemon's stream has yet to meet.
             leadership.standDown();
             standBy(following);
             setProblem(foreign.getMessage());
             pause(TICK);
         } catch (CompletionException e) {
-            // A leader keeps its term, and repairs Redis from memory when it is back.
+            // A leader stays one, and repairs Redis from memory when it is back.
             String cause = RootCause.of(e);
             if (role == null) {
                 refuseIfMisconfigured(cause);
@@ -201,8 +201,8 @@ public class Daemon {
     }
 
     private void rebuildAll() {
-        if (role instanceof Term term) {
-            term.filters().stream().filter(filter -> filter.spec().gate()).forEach(filter -> {
+        if (role instanceof Term leader) {
+            leader.filters().stream().filter(filter -> filter.spec().gate()).forEach(filter -> {
                 filter.state().forgetMendable();
                 filter.rebuilder().request("schedule");
             });
@@ -212,8 +212,8 @@ public class Daemon {
     /** Throws a {@link Refusal} unless this daemon leads. */
     public Term leading() {
         Role current = role;
-        if (current instanceof Term term) {
-            return term;
+        if (current instanceof Term leader) {
+            return leader;
         }
         throw new Refusal(
                 current == null

@@ -44,7 +44,7 @@ public class Deployment {
         return new RedisLink(vertx, redisOptions.options(), settings.keyPrefix());
     }
 
-    /** With no user or password. */
+    /** Redis's hosts and ports, with no user or password. */
     public String redisAddress() {
         return redisAddress.get();
     }

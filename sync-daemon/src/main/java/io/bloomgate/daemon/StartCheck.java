@@ -19,9 +19,7 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Refuses a start for what no retry would mend. Of the further servers it checks those that answer, and waits for none.
- */
+/** Refuses to start on a fault that no retry would fix. It waits for the first server, and for no other. */
 final class StartCheck {
     private static final Logger LOG = LoggerFactory.getLogger(StartCheck.class);
 
@@ -41,7 +39,7 @@ final class StartCheck {
         this.specs = specs;
     }
 
-    /** Gives the first server, which names the deployment's database. Throws a {@link Refusal} for a lasting fault. */
+    /** Returns the first server, which identifies the database. Throws a {@link Refusal} for a permanent fault. */
     static ServerInfo run(List<Database> databases, List<FilterSpec> specs) throws NotYet {
         StartCheck check = new StartCheck(specs);
         ServerInfo first = check.check(databases.get(0));

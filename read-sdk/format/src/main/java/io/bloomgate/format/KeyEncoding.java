@@ -15,11 +15,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes keys that a column calls equal hash alike. Scan, stream and SDK all use it. Its id stands in each partition's
- * state, where readers learn it.
+ * Gives the same hash to all keys that a column treats as equal. The scan, the stream and the SDK all use it. Its id is
+ * stored in each partition's state, where readers find it.
  */
 public final class KeyEncoding {
-    /** Of a cache with no filter, and of a filter whose column is not known. */
+    /** For a cache with no filter, and for a filter whose column is not known yet. */
     public static final KeyEncoding EXACT = new KeyEncoding("", null);
 
     public static final KeyEncoding INTEGER = new KeyEncoding("integer", null);
@@ -32,7 +32,7 @@ public final class KeyEncoding {
     public static final KeyEncoding DATE_TIME = new KeyEncoding("datetime", null);
     public static final KeyEncoding YEAR = new KeyEncoding("year", null);
 
-    /** Of a filter with no column, where any change evicts every entry. All keys are in one partition for that. */
+    /** For a filter with no column. Any change evicts every entry, so all keys are put in one partition. */
     public static final KeyEncoding WHOLE_TABLE = new KeyEncoding("table", null);
 
     private static final String TUPLE = "tuple:";
@@ -47,7 +47,7 @@ public final class KeyEncoding {
     private final String kind;
     private final @Nullable Weights weights;
 
-    /** Of a tuple's columns; empty for any other encoding. */
+    /** The encodings of a tuple's columns; empty for any other encoding. */
     private final List<KeyEncoding> members;
 
     private KeyEncoding(String id, @Nullable Weights weights) {
@@ -62,7 +62,6 @@ public final class KeyEncoding {
         this.members = members;
     }
 
-    /** Of a key with these columns. */
     public static KeyEncoding of(List<KeyEncoding> columns) {
         if (columns.size() <= 1) {
             return columns.isEmpty() ? WHOLE_TABLE : columns.get(0);
@@ -79,7 +78,7 @@ public final class KeyEncoding {
                 weights);
     }
 
-    /** If it {@link #neededWeights needs weights}, it hashes nothing until it is given them. */
+    /** The encoding with this id. One with text columns cannot hash until it is given its {@link #neededWeights}. */
     public static KeyEncoding named(String id) {
         if (!id.startsWith(TUPLE)) {
             return new KeyEncoding(id, null);
@@ -90,7 +89,6 @@ public final class KeyEncoding {
                 .toList());
     }
 
-    /** The encoding of each column. */
     public List<KeyEncoding> columns() {
         return members.isEmpty() ? List.of(this) : members;
     }
@@ -133,7 +131,7 @@ public final class KeyEncoding {
         return kind;
     }
 
-    /** Whether there is just one way in which the server could compare such a key with the column. */
+    /** True if the server has only one way to compare a key of these forms with the columns. */
     public boolean accepts(List<KeyForm> forms) {
         if (equals(EXACT) || equals(WHOLE_TABLE)) {
             return true;
@@ -204,7 +202,7 @@ public final class KeyEncoding {
         };
     }
 
-    /** A server takes 1 to 99 for the years from 1970 to 2069. */
+    /** The server reads 1 to 99 as the years from 1970 to 2069. */
     private static byte[] withItsCentury(byte[] value) {
         long year = value.length == Long.BYTES ? IntegerKey.decode(value).longValue() : 0;
         return year < 1 || year > 99
@@ -221,7 +219,7 @@ public final class KeyEncoding {
         return Arrays.copyOf(value, end);
     }
 
-    /** Nothing tells whether {@code UUID_TO_BIN} was given its swap flag, so both orders get the least of all swaps. */
+    /** The column may or may not use {@code UUID_TO_BIN}'s swap flag, so both byte orders map to the same bytes. */
     private static byte[] inEitherUuidOrder(byte[] value) {
         byte[] order = Arrays.copyOf(value, Math.max(UUID_BYTES, value.length));
         byte[] least = order;

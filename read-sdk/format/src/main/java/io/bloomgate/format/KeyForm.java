@@ -1,6 +1,6 @@
 package io.bloomgate.format;
 
-/** What a reader's key is, and so how its bytes are to be read. */
+/** The type of a reader's key, which says how to read its bytes. */
 public enum KeyForm {
     /** As {@link IntegerKey} writes it. */
     INTEGER,

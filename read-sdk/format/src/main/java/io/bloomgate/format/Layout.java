@@ -13,14 +13,14 @@ import java.util.regex.Pattern;
  * @param prefix the first part of every name, which tells deployments apart
  */
 public record Layout(String prefix, String filter) {
-    /** Kept in each partition's state, where {@code common.lua} checks it. */
+    /** The layout's version. Each partition's state holds it, and {@code common.lua} checks it. */
     public static final int VERSION = 1;
 
     public static final int PARTITIONS = 64;
 
     public static final String DEFAULT_PREFIX = "bloomgate";
 
-    /** How long Redis remembers a change after it has settled, so that a load from an older snapshot is noticed. */
+    /** How long Redis remembers a change after it became visible, so that a load from an older snapshot is noticed. */
     public static final Duration CHANGES_REMEMBERED = Duration.ofSeconds(10);
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
@@ -39,7 +39,7 @@ public record Layout(String prefix, String filter) {
         this(DEFAULT_PREFIX, filter);
     }
 
-    /** Returns it without the colon that it may end in. It holds no brace, which would change a key's hash tag. */
+    /** Returns the prefix without any final colon. Braces are refused, since they would change a key's hash tag. */
     public static String checkPrefix(String prefix) {
         checkArgument(
                 PREFIX.matcher(prefix).matches(),
@@ -48,7 +48,7 @@ public record Layout(String prefix, String filter) {
         return prefix.endsWith(":") ? prefix.substring(0, prefix.length() - 1) : prefix;
     }
 
-    /** The words with which {@code common.lua} refuses another layout, if this error of Redis holds them. */
+    /** The message with which {@code common.lua} refuses another layout, if this Redis error contains it. */
     public static Optional<String> unknownVersionIn(String error) {
         return UNKNOWN_VERSION.matcher(error).results().findFirst().map(MatchResult::group);
     }
@@ -63,7 +63,7 @@ public record Layout(String prefix, String filter) {
         return name;
     }
 
-    /** The entry of a cache that has no filter. */
+    /** The Redis key of a row, in a cache that has no filter. */
     public static String plainRow(String prefix, String cache, KeyHash key) {
         return prefix + ":cache:" + cache + ":" + key.hex();
     }
@@ -74,12 +74,12 @@ public record Layout(String prefix, String filter) {
                 + "[0-9a-f]".repeat(new KeyHash(0, 0).hex().length());
     }
 
-    /** When a cache that has no filter last invalidated a key of the partition. */
+    /** Holds the time at which a cache with no filter last invalidated a key of the partition. */
     public static String plainState(String prefix, String cache, int partition) {
         return prefix + ":cache:" + cache + ":state:" + partition;
     }
 
-    /** Names the last write that a reader announced. No cache has an empty name. */
+    /** Changes at each {@code announceWrite} of a reader. No cache has an empty name, so none clashes with it. */
     public static String writes(String prefix) {
         return prefix + ":cache::writes";
     }
@@ -109,7 +109,7 @@ public record Layout(String prefix, String filter) {
         return prefix + ":{" + filter + ":" + key.partition() + "}:row:" + key.hex();
     }
 
-    /** The name of a row that no key has. */
+    /** A row name in this partition that no real key has. */
     public String unusedRow(int partition) {
         return inPartition(partition, "row:");
     }
@@ -122,7 +122,7 @@ public record Layout(String prefix, String filter) {
         return ofFilter("owner");
     }
 
-    /** Of the key's {@code nth} collation, from zero. */
+    /** Holds the weights of the key's {@code nth} collation, counted from zero. */
     public String weights(int nth) {
         return ofFilter(nth == 0 ? "weights" : "weights:" + nth);
     }
@@ -137,7 +137,7 @@ public record Layout(String prefix, String filter) {
         return ofFilter("feed");
     }
 
-    /** Matches every key of this filter, and no other. Neither prefix nor name can hold a pattern's signs. */
+    /** Matches every key of this filter, and no other. Neither prefix nor name can contain a wildcard. */
     public String keysPattern() {
         return prefix + ":{" + filter + "[:}]*";
     }

@@ -15,7 +15,7 @@ import java.util.Optional;
 public interface Message {
     byte[] encode();
 
-    /** Empty for what this version does not understand, which a receiver ignores. */
+    /** Empty for a message that this version does not understand. Receivers ignore those. */
     static Optional<Message> decode(byte[] bytes) {
         ByteBuffer in = ByteBuffer.wrap(bytes);
         try {
@@ -49,7 +49,7 @@ public interface Message {
     }
 
     /**
-     * A reader asks for a fence. Channels span Redis's numbered databases, so the epoch says which daemon is meant.
+     * A reader's request for a fence. Channels span Redis's numbered databases, so the epoch names the daemon.
      *
      * @param forValues whether it also waits for evictions that the daemon must first look up, as after a cascade
      * @param takesShortAnswer whether the reader has the stamps of the last answer
@@ -77,12 +77,12 @@ public interface Message {
     }
 
     /**
-     * Which changes a {@code SELECT} can see. The times are those of the daemon's own clock, which also dates each key
-     * in a partition's unsettled set.
+     * Says which changes a {@code SELECT} can see. The times are on the daemon's clock, as are those in a partition's
+     * set of recent changes, {@code unsettled}.
      *
-     * @param visible every change that is dated earlier is visible on the primary
+     * @param visible every change before this time is visible on the primary
      * @param replicated the same on every replica; zero if that is not known
-     * @param replicatedAgoMillis how long ago that time was
+     * @param replicatedAgoMillis how long ago {@code replicated} was
      */
     record Settled(long epoch, long visible, long replicated, long replicatedAgoMillis, boolean listsReplicas)
             implements Message {
@@ -100,7 +100,7 @@ public interface Message {
         }
     }
 
-    /** Each row committed before these asks were sent is in its partition at the given stamp. */
+    /** A fence's answer: every row committed before these requests were sent is in its partition at the given stamp. */
     record Answer(List<Stamp> stamps, List<Long> nonces) implements Message {
         private static final byte KIND = 'F';
 
@@ -125,7 +125,7 @@ public interface Message {
         }
     }
 
-    /** The daemon has asks that it has yet to answer. It says so many times a second, and readers go on waiting. */
+    /** The daemon is alive, and has fence requests still to answer. Readers that hear this go on waiting. */
     record Busy(long epoch) implements Message {
         private static final byte KIND = 'B';
 
@@ -145,7 +145,7 @@ public interface Message {
         }
     }
 
-    /** Writes that Redis has acknowledged, of keys in the given encoding, and the filter's mode. */
+    /** Writes that Redis has acknowledged, with the encoding of their keys and the filter's mode. */
     record Changes(String encoding, Mode mode, List<Step> steps) implements Message {
         private static final byte KIND = 'C';
 
@@ -172,7 +172,6 @@ public interface Message {
         }
     }
 
-    /** A reader has invalidated a key. */
     record Invalidated(KeyHash key) implements Message {
         private static final byte KIND = 'I';
 
@@ -196,11 +195,11 @@ public interface Message {
     }
 
     /**
-     * A reader has proof that one of its caches and the filter disagree: the loader finds a row whose key the filter
-     * denies. It says so each second, and withdraws the objection when the proof no longer holds.
+     * A reader's proof of a wrong rejection: a cache's loader finds a row whose key is not in the filter. The reader
+     * repeats it each second, and withdraws it when it is no longer true.
      *
      * @param epoch names the daemon that is meant, as in an {@link Ask}
-     * @param key that row's column value; empty if it is longer than {@link Drift#MAX_KEY_BYTES}, or if it is withdrawn
+     * @param key that row's column value; empty if it is longer than {@link Drift#MAX_KEY_BYTES}, or on withdrawal
      */
     @SuppressWarnings("ArrayRecordComponent") // Messages are never compared.
     record Objection(long epoch, long reader, boolean stands, String cache, byte[] key) implements Message {
@@ -249,7 +248,7 @@ public interface Message {
         }
     }
 
-    /** A loader found a row whose key the filter denied, and no fence could tell the reader whether it was just new. */
+    /** A loader found a row whose key is not in the filter, and the reader had no fence to tell if it was just new. */
     final class Drift implements Message {
         public static final int MAX_KEY_BYTES = 4096;
 

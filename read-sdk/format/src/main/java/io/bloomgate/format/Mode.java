@@ -8,14 +8,14 @@ public enum Mode {
     OFF,
     /** Load, and count whether the gate would have been right. */
     SHADOW,
-    /** Believe it once a fence confirms it. */
+    /** Reject the key, once a fence has confirmed it. */
     ENFORCE;
 
     public static Mode parse(String text) {
         return valueOf(text.toUpperCase(Locale.ROOT));
     }
 
-    /** A partition's {@code mode} is the one in effect, a space, and the configured one that it overrides. */
+    /** Parses a partition's {@code mode} field: the mode in effect, a space, and the configured one. */
     public static Mode inEffect(String field) {
         return field.isEmpty() ? ENFORCE : parse(field.substring(0, field.indexOf(' ')));
     }

@@ -62,7 +62,7 @@ public record Report(
         checkArgument(counts.size() <= MAX_CACHES);
     }
 
-    /** These names go into logs, terminals and pages. */
+    /** Makes a name safe for logs, terminals and pages. */
     private static String plain(String text) {
         return Ascii.truncate(text.replaceAll("[^\\w.:@-]", "_"), MAX_NAME_CHARS, "");
     }

@@ -12,11 +12,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * An {@link Message.Answer} that names only the stamps which differ from the answer before it. Every reader hears every
- * answer, up to 200 a second, and most stamps do not change between two. It cuts what Redis sends during a flood to
- * under a third.
+ * An {@link Message.Answer} with only the stamps that differ from the previous answer. Every reader hears every answer,
+ * up to 200 a second, and most stamps do not change between two. This cuts what Redis sends during a flood to under a
+ * third.
  *
- * @param digest of all its stamps, by which a reader notices that it has missed an answer
+ * @param digest of all 64 stamps, by which a reader notices that it has missed an answer
  */
 public record ShortAnswer(Map<Integer, Stamp> changed, long digest, List<Long> nonces) implements Message {
     static final byte KIND = 'f';
@@ -31,7 +31,7 @@ public record ShortAnswer(Map<Integer, Stamp> changed, long digest, List<Long> n
         return new ShortAnswer(changed, digestOf(answer.stamps()), answer.nonces());
     }
 
-    /** Empty if those are not the stamps of the answer before. */
+    /** The full answer, given the stamps of the previous one. Empty if those are the wrong stamps. */
     public Optional<Answer> after(List<Stamp> before) {
         List<Stamp> stamps = new ArrayList<>(before);
         changed.forEach(stamps::set);

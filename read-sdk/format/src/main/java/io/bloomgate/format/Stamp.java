@@ -4,10 +4,10 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Names one state of a partition. Within an epoch, a state knows all that the states with lower counters knew.
+ * The version of a partition. Within an epoch, a higher counter includes all changes of the lower ones.
  *
- * @param epoch new whenever a daemon takes or repairs the partition; its high half is new whenever a daemon becomes the
- *     leader
+ * @param epoch new whenever a daemon claims or repairs the partition; its high half is new whenever a daemon becomes
+ *     the leader
  * @param counter goes up with each of the daemon's writes
  */
 public record Stamp(long epoch, long counter) {
@@ -21,12 +21,12 @@ public record Stamp(long epoch, long counter) {
         return epoch.isEmpty() ? NONE : new Stamp(Long.parseUnsignedLong(epoch, 16), Long.parseLong(counter));
     }
 
-    /** Whether what was read at this stamp reflects every change that a fence with the given stamp stands for. */
+    /** True if data read at this stamp includes every change up to the fence's stamp. */
     public boolean covers(Stamp fence) {
         return fence.epoch != 0 && epoch == fence.epoch && counter >= fence.counter;
     }
 
-    /** The hex digits that all epochs of this one's leader begin with, in a partition's state. */
+    /** The epoch's high half in hex. All epochs of one leader begin with these digits. */
     public static String leaderText(long epoch) {
         return epoch >>> 32 == 0 ? "" : Long.toHexString(epoch >>> 32);
     }

@@ -7,12 +7,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A write that Redis has acknowledged. It takes a partition from any counter since {@code from} to {@code stamp}.
+ * One write that Redis has acknowledged. It takes a partition from any counter since {@code from} to {@code stamp}.
  *
- * @param shape null if no bits were set, because the partition has none that the daemon wrote
- * @param voids whether all entries were voided
+ * @param shape null if no bits were set, because this daemon has uploaded none to the partition
+ * @param voids whether all entries were cleared
  * @param added the keys whose bits were set and whose entries were evicted
- * @param evicted the keys whose entries alone were
+ * @param evicted the keys whose entries were evicted, with no bit set
  */
 public record Step(
         int partition,
@@ -24,7 +24,7 @@ public record Step(
         List<KeyHash> evicted) {
     private static final int FIXED_BYTES = 2 + 3 * Long.BYTES + 5 * Integer.BYTES;
 
-    /** As encoded. */
+    /** The size of this step in a message. */
     public int bytes() {
         return FIXED_BYTES + 2 * Long.BYTES * (added.size() + evicted.size());
     }

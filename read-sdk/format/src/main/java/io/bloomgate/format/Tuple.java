@@ -12,7 +12,7 @@ public final class Tuple {
 
     private Tuple() {}
 
-    /** A single part stands for itself. */
+    /** A single part is returned as it is, with no length. */
     public static byte[] join(List<byte[]> parts) {
         if (parts.size() == 1) {
             return parts.get(0);

@@ -19,8 +19,8 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
 /**
- * A collation, as the weights that the server gave each character. Texts that the server calls equal have equal
- * weights. A few that it tells apart have too, which costs a false positive at most.
+ * A collation, as the weights that the server gave each character. Texts that the server treats as equal have equal
+ * weights. So do a few that it tells apart, which costs a false positive at most.
  */
 public final class Weights {
     /** Planes 0 to 3, the start of plane 14, and one entry for all other code points, none of which is a letter. */
@@ -90,10 +90,10 @@ public final class Weights {
     }
 
     /**
-     * Packs what the server has said.
+     * Packs the weights that the server has reported.
      *
      * @param characters the weights, by level, of each {@link #codePoint} in turn
-     * @param contractions those of the sequences that weigh other than their characters do
+     * @param contractions the weights of sequences that sort as one letter, such as Czech's "ch"
      */
     public static Weights of(List<List<byte[]>> characters, SortedMap<String, List<byte[]>> contractions) {
         List<List<byte[]>> entries = new ArrayList<>(characters);
@@ -130,7 +130,7 @@ public final class Weights {
         return result;
     }
 
-    /** The code point that an entry, from zero to {@link #CHARACTERS}, has the weights of. */
+    /** The code point of an entry, which is from zero to {@link #CHARACTERS}. */
     public static int codePoint(int entry) {
         return entry < LETTER_PLANES_END ? entry : entry - LETTER_PLANES_END + TAGS;
     }

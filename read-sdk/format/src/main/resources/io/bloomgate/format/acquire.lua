@@ -1,9 +1,9 @@
--- Takes the lease on a slot, unless a second look finds an entry.
+-- Takes the lease on a slot, unless an entry has been stored by now.
 -- KEYS: row; with a filter also state, unsettled.
--- ARGV: slot, key encoding, label of a value to pass over ('*' for any), whether to pass over a marker, token,
---       lease in ms, the key's hash, a daemon's term, the time on its clock before which changes are visible;
---       if a replica may be read: the time before which they are replicated, how many ms ago that is at most, and the
---       epoch and counter of a fence.
+-- ARGV: slot, key encoding, label of a value to pass over ('*' for any), whether to pass over a "not found", token,
+--       lease in ms, the key's hash, the high half of a leader's epochs, the time on its clock before which changes
+--       are visible; if a replica may be read: the time before which they are replicated, how many ms ago that is at
+--       most, and the epoch and counter of a fence.
 -- Returns: value, label, payload, ms until a refresh is due, epoch, counter | marker | busy
 --          | leased, time in ms, 'unsettled', 'settled', or 'replica' if one may be read | rekeyed, key encoding.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
@@ -13,7 +13,7 @@ if rekeyed(state, ARGV[2]) then
   return {'rekeyed', state.keys}
 end
 
--- Most rows that miss do not exist, which saves three looks.
+-- Most rows that miss do not exist, which saves three reads.
 local fields = redis.call('HLEN', row)
 local kind, label, due_in, holder, ends
 if fields > 0 then
@@ -30,7 +30,7 @@ if holder and holder ~= token and tonumber(ends) > now() then
   return {'busy'}
 end
 
--- Until a daemon comes, values are cached in an era of the readers' own, which that daemon ends.
+-- Until a daemon comes, readers cache values under an era of their own. The daemon's claim replaces it.
 if KEYS[2] and state.epoch == '' then
   if not state.era then
     state.era = token
@@ -39,7 +39,7 @@ if KEYS[2] and state.epoch == '' then
   redis.call('PEXPIRE', KEYS[2], ORPHAN_STATE_MILLIS)
 end
 
--- Whether the replicas have every change of the key up to the fence, and whatever an invalidation was about.
+-- Whether the replicas have every change of the key up to the fence, and have had time for the last invalidation.
 local function is_replicated(changed)
   local f = redis.call('HMGET', KEYS[2], 'trimmed', 'invalidated')
   local replicated = tonumber(ARGV[10])
@@ -48,7 +48,7 @@ local function is_replicated(changed)
     and (not f[2] or now() - f[2] > tonumber(ARGV[11]))
 end
 
--- For a reader that has yet to hear the daemon. It is of use only on the clock of this epoch.
+-- The visible time that the last write stored, for a reader that has heard none. It holds only within its epoch.
 local function visible_at_last_write()
   local epoch, visible = string.match(redis.call('HGET', KEYS[2], 'visible') or '', '(%S+) (%S+)')
   return epoch == state.epoch and tonumber(visible) or 0

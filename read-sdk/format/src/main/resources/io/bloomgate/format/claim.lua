@@ -1,9 +1,9 @@
--- Starts a new epoch in a partition that is still as the daemon saw it. Its bits stay as a hint, if their keys
--- were encoded alike. They stay whole if they are the daemon's generation, and it replays from their checkpoint.
+-- Starts a new epoch in a partition that is still as the daemon saw it. Its bits are kept if their key encoding
+-- is the same. They still count as complete if they are the daemon's generation, and it replays from their checkpoint.
 -- KEYS: state, unsettled.
--- ARGV: the stamp seen, new epoch, the checkpoint at which entries may stay (or ''), settle window in ms, settle clock,
---       key encoding, mode, the daemon's generation (or '').
--- Returns: ok, shape, whether the bits stay whole | moved, stamp.
+-- ARGV: the stamp seen, new epoch, the checkpoint at which entries may stay (or ''), settle-window in ms,
+--       the daemon's time, key encoding, mode, the daemon's generation (or '').
+-- Returns: ok, shape, whether the bits are still complete | moved, stamp.
 local state = state_of(KEYS[1])
 if stamp_of(state) ~= ARGV[1] then
   return {'moved', stamp_of(state)}
@@ -11,7 +11,7 @@ end
 local replayed = ARGV[3] ~= '' and ARGV[3] == state.checkpoint and state.keys == ARGV[6]
 local whole = replayed and state.generation == ARGV[8] and build_if_whole(KEYS[1], state) ~= ''
 write_even_if_full(KEYS[2])
--- Which keys were unsettled is no longer known, so all are. The member 'present' keeps the set from vanishing.
+-- The recent changes are no longer known, so '*' lists all keys. The member 'present' keeps the set from vanishing.
 redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', '+inf')
 redis.call('ZADD', KEYS[2], '+inf', 'present', ARGV[5], '*')
 redis.call('HSET', KEYS[1], 'layout', LAYOUT, 'epoch', ARGV[2], 'counter', '0', 'settle', ARGV[4], 'mode', ARGV[7],

@@ -11,8 +11,8 @@ local function now()
   return clock
 end
 
--- A partition's state. A cache with no filter has none, and its entries are never voided.
--- Given a slot, the eras are those of the slot's cache, which has its own once it has been cleared.
+-- A partition's state. A cache with no filter has none, and its era never changes. The era is the entries'
+-- version: a new one clears them all. Given a slot, it is that cache's, which has its own once it has been cleared.
 local function state_of(key, slot)
   if not key then
     return {epoch = '', counter = '', keys = '', mode = '', era = '-', marker_era = '-'}
@@ -27,12 +27,12 @@ local function state_of(key, slot)
   return {
     epoch = f[2] or '', counter = f[3] or '', era = era, shape = f[5], generation = f[6], settle = f[7],
     checkpoint = f[8] or '', keys = f[9] or '', mode = f[10] or '',
-    -- A wrong marker is a false absent, so a marker outlives no takeover, repair or rebuild.
+    -- A marker is a cached "not found". A wrong one hides a row, so none outlives a takeover, repair or rebuild.
     marker_era = f[2] and era .. '/' .. f[2] .. '/' .. (f[6] or ''),
   }
 end
 
--- Whether a reader has named its row under another key encoding than the daemon evicts by.
+-- Whether a reader has hashed its key with another encoding than the daemon's, so that evictions would miss it.
 local function rekeyed(state, encoding)
   return state.keys ~= '' and state.keys ~= encoding
 end
@@ -41,8 +41,8 @@ local function stamp_of(state)
   return state.epoch .. ':' .. state.counter
 end
 
--- Says how the bits were built, if they hold every key up to the checkpoint; and else ''. That is vouched for only in
--- the epoch that said so, since Redis may hold the mark beside bits that release 2 has changed since.
+-- The build's statistics if the bits are complete, that is, hold every key up to the checkpoint; else ''. The field
+-- 'whole' counts only in the epoch that wrote it, since release 2 changes the bits without updating it.
 local function build_if_whole(key, state)
   local f = redis.call('HMGET', key, 'whole', 'build')
   return f[1] == state.epoch and state.shape and f[2] or ''
@@ -55,7 +55,7 @@ local function in_order(state, epoch, acknowledged, counter)
 end
 
 -- A slot's live entry: 'value' or 'marker', its label, and the ms until it is due to be refreshed. Nothing if it has
--- expired or been voided.
+-- expired, or is of an earlier era.
 local function entry_of(row, slot, state)
   local label = redis.call('HGET', row, 'e:' .. slot)
   if not label then
@@ -75,7 +75,7 @@ end
 
 -- When a key last changed, on the daemon's clock; or -1 if that is too long ago to be listed.
 local function changed_at(unsettled, hash)
-  -- A set that is whole has the member 'present'.
+  -- The set always has the member 'present', so an empty one has been lost.
   local members = redis.call('ZCARD', unsettled)
   if members <= 1 then
     return members == 0 and math.huge or -1

@@ -1,4 +1,4 @@
--- Drops one cache's entries for a key, under every spelling, and voids their leases.
+-- Drops one cache's entries for a key, under every spelling, and their leases.
 -- KEYS: row; with a filter also state.
 -- ARGV: what the cache's slots begin with, key encoding; with a filter also the feed, the message for near caches.
 -- Returns: ok | rekeyed, key encoding.

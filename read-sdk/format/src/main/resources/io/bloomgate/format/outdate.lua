@@ -1,5 +1,5 @@
--- Notes the time of an invalidation in a partition, for loads from older snapshots. Given a cache, it also voids all of
--- that cache's entries and leases there.
+-- Notes the time of an invalidation in a partition, for loads from older snapshots. Given a cache, it also clears all
+-- of that cache's entries and leases there.
 -- KEYS: for a cache with no filter, its state; or a filter's state, and a row of its partition.
 -- ARGV: with no filter, for how many ms to keep the note; with a filter the cache, its new era, and perhaps the feed
 --       and the message for near caches.

@@ -1,4 +1,4 @@
--- Reads a key's entry and its bits at one stamp.
+-- Reads a key's entry and its bits at one stamp. 'marker' is a cached "not found"; 'denied' is not in the filter.
 -- KEYS: row; with a filter also state, segment.
 -- ARGV: slot, key encoding, label of a value to pass over ('*' for any), the shape that the offsets are for, the offsets.
 -- Returns: value, label, payload, ms until a refresh is due, epoch, counter, era, time in ms

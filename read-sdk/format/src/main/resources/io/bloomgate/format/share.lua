@@ -1,4 +1,4 @@
--- Keeps a collation's weights where readers fetch them. With no weights given, it only looks whether they are there.
+-- Keeps a collation's weights where readers fetch them. With no weights given, it only checks that they are there.
 -- KEYS: weights.
 -- ARGV: their digest, the weights.
 -- Returns: ok | missing.

@@ -1,4 +1,4 @@
--- Reads a segment for a reader's mirror, or for a daemon that takes the bits over.
+-- Reads a segment for a reader's copy of the filter, or for a daemon that takes the bits over.
 -- KEYS: state, segment.
 -- Returns: ok, epoch, counter, shape, bits, checkpoint, generation, build (or '' if the bits may lack a key) | missing.
 local state = state_of(KEYS[1])

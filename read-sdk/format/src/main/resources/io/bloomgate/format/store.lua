@@ -1,9 +1,9 @@
 -- Gives up a lease and, if it still held, writes back what was loaded under it.
 -- KEYS: row; with a filter also state.
 -- ARGV: slot, token, 'value', 'marker', 'nothing' or 'failed', TTL in ms,
---       and for a value: for how many ms from the lease it may live if it is unsettled, payload, the time in ms at which
---       it was loaded, its standing if that is not the lease's (or ''), and the time in ms at which its snapshot began
---       (or any later one).
+--       and for a value: for how many ms from the lease it may live if it may predate a change, payload, the time in
+--       ms at which it was loaded, its status (such as 'unsettled') if that is not the lease's (or ''), and the time
+--       in ms at which its snapshot began (or any later one).
 -- Returns: ok, epoch, counter | lost.
 local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
 local holder, _, terms = lease_of(row, slot)

@@ -1,7 +1,8 @@
 -- Says whether a key may have changed since a snapshot of the database began. It is asked under the key's lease, which
--- any later change voids.
+-- any later change deletes.
 -- KEYS: state; with a filter also unsettled.
--- ARGV: with a filter, the key's hash, a daemon's term, and the time on its clock before which the snapshot shows all.
+-- ARGV: with a filter, the key's hash, the high half of a leader's epochs, and the time on its clock before which
+--       the snapshot shows every change.
 -- Returns: changed | unchanged, ms since the last invalidation in the partition (or '').
 local f = redis.call('HMGET', KEYS[1], 'epoch', 'trimmed', 'invalidated')
 if KEYS[2] then

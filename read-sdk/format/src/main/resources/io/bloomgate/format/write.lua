@@ -1,8 +1,8 @@
--- Applies changes to a partition and counts its stamp up. With no rows it only checks that the partition is whole.
+-- Applies changes to a partition and counts its stamp up. With no rows it only checks that Redis still has all of it.
 -- KEYS: state, unsettled, the segments, the changed rows.
--- ARGV: epoch, acknowledged counter, new counter, whether to void all entries, checkpoint (or ''), the settle clock,
---       its time before which changes need not be listed, number of segments, bits for each key, mode,
---       whether the segments follow whole, the build if the bits hold every key up to the checkpoint ('' if they may
+-- ARGV: epoch, acknowledged counter, new counter, whether to clear all entries, checkpoint (or ''), the daemon's time,
+--       the time before which changes need not be listed, number of segments, bits for each key, mode,
+--       whether whole segments follow, the build if the bits hold every key up to the checkpoint ('' if they may
 --       not, '=' to leave that as it is), the time before which changes are visible; then those segments;
 --       or else, for each new key, its segment's number and its offsets.
 -- Returns: ok | moved, stamp.

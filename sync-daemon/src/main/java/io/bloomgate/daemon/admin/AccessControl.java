@@ -22,7 +22,7 @@ import java.util.regex.Pattern;
  * which the response headers forbid.
  */
 final class AccessControl implements Handler<RoutingContext> {
-    /** Our page sends it. Another origin could only after a preflight, which is refused. */
+    /** Our page sends this header. Another origin could do so only after a preflight, which is refused. */
     private static final String PAGE_HEADER = "X-Bloomgate-Page";
 
     private static final String BEARER = "Bearer ";
@@ -110,7 +110,7 @@ final class AccessControl implements Handler<RoutingContext> {
         String given = Objects.requireNonNullElse(headers.get("Authorization"), "");
         return token.isPresent()
                 && given.regionMatches(true, 0, BEARER, 0, BEARER.length())
-                // Its time depends only on the length of the first argument.
+                // The comparison's time depends only on the length of its first argument, so it leaks nothing.
                 && MessageDigest.isEqual(
                         given.substring(BEARER.length()).getBytes(UTF_8),
                         token.get().getBytes(UTF_8));

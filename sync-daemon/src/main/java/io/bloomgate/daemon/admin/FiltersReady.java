@@ -9,7 +9,7 @@ import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 import org.eclipse.microprofile.health.Readiness;
 
-/** Up while the daemon vouches for all its filters, or stands by. */
+/** Up while fences confirm all of the daemon's filters, or it stands by. */
 @Readiness
 @Singleton
 class FiltersReady implements HealthCheck {

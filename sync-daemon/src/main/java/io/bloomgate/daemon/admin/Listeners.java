@@ -27,8 +27,8 @@ import org.eclipse.microprofile.config.Config;
  */
 @Singleton
 class Listeners {
-    /** Ahead of Quarkus's own filters, of which CORS is the first. */
-    private static final int DOOR_PRIORITY = 10_000;
+    /** Runs ahead of Quarkus's own filters, of which CORS is the first. */
+    private static final int ACCESS_CONTROL_PRIORITY = 10_000;
 
     private final Settings settings;
     private final Config config;
@@ -40,7 +40,7 @@ class Listeners {
 
     void guard(@Observes Filters filters) {
         boolean exposed = HttpAddress.isExposed(config) && settings.adminToken().isPresent();
-        filters.register(new AccessControl(settings.adminToken(), exposed), DOOR_PRIORITY);
+        filters.register(new AccessControl(settings.adminToken(), exposed), ACCESS_CONTROL_PRIORITY);
     }
 
     void open(
@@ -48,7 +48,7 @@ class Listeners {
             Vertx vertx,
             SmallRyeHealthReporter health,
             PrometheusMeterRegistry metrics) {
-        // Quarkus reads more places than the file and the environment, which are all that was checked before.
+        // Check again, since Quarkus has more sources of settings than the file and the environment.
         HttpAddress.checkLocked(config, settings);
         settings.monitoringAddress()
                 .map(HttpAddress::parseMonitoring)

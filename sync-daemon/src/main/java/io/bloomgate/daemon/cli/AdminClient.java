@@ -47,7 +47,7 @@ final class AdminClient {
         Config config = file.config();
         address = new HttpAddress(config).forClients();
         token = config.getOptionalValue(TOKEN, String.class);
-        // The client would refuse it too, in a message that repeats it.
+        // The HTTP client would refuse such a token too, but would print it in its message.
         if (!token.stream().allMatch(CharMatcher.inRange('!', '~')::matchesAllOf)) {
             throw new Refusal(TOKEN + " must be visible ASCII characters, with no space.");
         }
@@ -61,7 +61,7 @@ final class AdminClient {
         return status(Status.class);
     }
 
-    /** The one that was named, or all that the daemon has. */
+    /** The named filter, or else all of the daemon's. */
     List<String> filters(@Nullable String named) {
         return named != null
                 ? List.of(named)

@@ -6,6 +6,6 @@ import io.bloomgate.daemon.operate.check.Check;
 import jakarta.inject.Provider;
 import jakarta.inject.Singleton;
 
-/** What a command can have of Quarkus. Nothing is made until it is asked for. */
+/** The Quarkus beans that a command can use. None is made until it is asked for. */
 @Singleton
 record Beans(Provider<Daemon> daemon, Provider<Check> check, Provider<Deployment> deployment) {}

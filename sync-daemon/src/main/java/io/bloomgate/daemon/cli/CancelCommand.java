@@ -14,7 +14,6 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.TypeConversionException;
 
-/** {@code bloomgate cancel}. */
 @Command(name = "cancel", description = "Ends the running and the waiting rebuild. The old generation serves on.")
 final class CancelCommand implements Callable<Integer> {
     @ParentCommand

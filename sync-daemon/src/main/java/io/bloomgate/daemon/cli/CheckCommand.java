@@ -4,7 +4,6 @@ import io.bloomgate.daemon.operate.check.Check;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code bloomgate check}. */
 @Command(
         name = "check",
         description = "Tests the configuration, the database and Redis, and says what memory and load to expect."

@@ -7,7 +7,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code bloomgate explain}. */
 @Command(
         name = "explain",
         description = "Shows what the table, the filter and the caches say about one key. Fails if the row exists and"

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs a command once Quarkus has made the clients that the daemon uses, and ends the process with its exit code. */
 @Singleton
 class InQuarkus implements QuarkusApplication {
-    /** Quarkus takes a class to run, and no instance. */
+    /** Static, because Quarkus takes a class to run and not an instance. */
     private static volatile @Nullable Pending pending;
 
     private final Beans beans;
@@ -30,7 +30,7 @@ class InQuarkus implements QuarkusApplication {
         Quarkus.run(InQuarkus.class);
     }
 
-    /** For a command that may run beside the daemon, which has the port. */
+    /** Opens no HTTP port, since a running daemon may have it. */
     static void runBeside(Output output, Work work) {
         System.setProperty("quarkus.http.host-enabled", "false");
         System.setProperty("quarkus.log.console.stderr", "true");

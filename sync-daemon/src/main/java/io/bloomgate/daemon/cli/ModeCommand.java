@@ -6,7 +6,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code bloomgate mode}. */
 @Command(name = "mode", description = "Switches what all readers do with a filter's \"absent\", at once.")
 final class ModeCommand implements Runnable {
     @ParentCommand

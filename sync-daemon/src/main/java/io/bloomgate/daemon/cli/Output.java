@@ -29,7 +29,7 @@ record Output(boolean json, boolean detailedExitCodes) {
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
             // The daemon may be newer than the command.
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-            // Whatever the locale's charset.
+            // ASCII is safe under any locale's charset.
             .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
             .build();
 
@@ -42,12 +42,12 @@ record Output(boolean json, boolean detailedExitCodes) {
         return TIME.format(time);
     }
 
-    /** The daemon writes a time in its messages in ISO form. */
+    /** Puts the ISO times in a daemon's message into the local time zone. */
     static String withLocalTimes(String text) {
         return ISO_TIME.matcher(text).replaceAll(found -> time(Instant.parse(found.group())));
     }
 
-    /** For a person only. */
+    /** Prints a line, except under {@code --json}. */
     @FormatMethod
     void line(String format, Object... arguments) {
         if (!json) {
@@ -55,7 +55,7 @@ record Output(boolean json, boolean detailedExitCodes) {
         }
     }
 
-    /** For a program only. */
+    /** Prints the result, only under {@code --json}. */
     void result(Object result) {
         if (json) {
             System.out.println(asJson(result));

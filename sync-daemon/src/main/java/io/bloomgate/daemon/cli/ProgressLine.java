@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
 
-/** Shows how long work is getting on: as a bar that is redrawn on a terminal, and otherwise as a line a second. */
+/** Shows the progress of long work: as a bar that is redrawn on a terminal, and otherwise as a line a second. */
 final class ProgressLine {
     private static final Duration REDRAW = Duration.ofMillis(250);
     private static final Duration NEXT_LINE = Duration.ofSeconds(1);
@@ -49,7 +49,7 @@ final class ProgressLine {
         CountDownLatch ended = new CountDownLatch(1);
         work.whenComplete((result, failure) -> ended.countDown());
         try {
-            // Also with nothing to show: asking is what notices a daemon that hangs.
+            // Poll even if nothing is shown, since that is how a hung daemon is noticed.
             while (!Uninterruptibles.awaitUninterruptibly(ended, bar ? REDRAW : NEXT_LINE)) {
                 State state = progress.get();
                 if (work.isDone()) {
@@ -85,7 +85,7 @@ final class ProgressLine {
                 (100 * done.getAsDouble()));
     }
 
-    /** Java 22 to 24 have a console for a pipe too, and a method that tells. */
+    /** On Java 22 to 24 a pipe has a console too, and only {@code isTerminal} tells them apart. */
     @SuppressWarnings("SystemConsoleNull")
     private static boolean isTerminal() {
         Console console = System.console();

@@ -13,7 +13,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code bloomgate purge}. */
 @Command(
         name = "purge",
         description =
@@ -39,7 +38,7 @@ final class PurgeCommand implements Runnable {
             main.configFile().checkAndUseWithAnyFilters();
             InQuarkus.runBeside(main.output(), beans -> {
                 Deployment deployment = beans.deployment().get();
-                // Its daemon may only be restarting, and would lose its owner and a switched mode with the rest.
+                // Its daemon may only be restarting, and would lose the filter's owner record and switched mode.
                 if (deployment.specs.stream().anyMatch(source -> source.filter().equals(filter))) {
                     throw new Refusal(
                             "The configuration names the filter '" + filter

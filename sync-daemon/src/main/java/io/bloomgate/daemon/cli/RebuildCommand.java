@@ -10,7 +10,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code force-rebuild}. */
 @Command(
         name = "rebuild",
         aliases = "force-rebuild",

@@ -4,7 +4,6 @@ import io.bloomgate.daemon.config.HttpAddress;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code bloomgate run}. */
 @Command(name = "run", description = "Becomes the daemon, in the foreground.")
 final class RunCommand implements Runnable {
     @ParentCommand

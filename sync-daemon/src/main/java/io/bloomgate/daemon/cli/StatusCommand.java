@@ -16,7 +16,6 @@ import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code bloomgate status}. */
 @Command(
         name = "status",
         description = "Shows whether the database is shielded, and each filter's state, readers and rebuilds.")

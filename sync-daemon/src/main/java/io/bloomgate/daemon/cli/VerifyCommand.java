@@ -8,7 +8,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code bloomgate verify}. */
 @Command(
         name = "verify",
         description = "Compares the table with the bits in Redis, and fails on a missing key. Changes nothing.")

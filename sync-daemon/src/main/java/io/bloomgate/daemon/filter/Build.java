@@ -8,9 +8,9 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * What a generation's bits do not tell. It is stored with them, for the next leader.
+ * A generation's statistics. They are stored with its bits, for the next leader.
  *
- * @param keys how many it holds by now
+ * @param keys how many keys it holds by now
  * @param millis how long its scan took
  */
 public record Build(long capacity, long keys, Instant finishedAt, long millis) {

@@ -24,12 +24,12 @@ public record Checkpoint(String server, BinlogPosition position, long fileCreate
         return server + " " + fileCreated + " " + position.offset() + " " + position.file();
     }
 
-    /** Both must be of one server. */
+    /** Both checkpoints must be of the same server. */
     public boolean isBefore(Checkpoint other) {
         return position.isBefore(other.position);
     }
 
-    /** If not, it could be mistaken for a place in a binlog that has been reset, so it is not stored. */
+    /** Without its file's creation time, a checkpoint could match a binlog that was reset, so it is not stored. */
     boolean namesItsFile() {
         return fileCreated != 0;
     }

@@ -27,7 +27,7 @@ public record Checkpoints(List<Checkpoint> byServer) {
         return byServer.stream().map(Checkpoint::text).collect(Collectors.joining("\n"));
     }
 
-    /** Who answered at each address. Only checkpoints that agree in this compare. */
+    /** The identity of the server at each address. Only checkpoints with the same servers can be compared. */
     public List<String> servers() {
         return byServer.stream().map(Checkpoint::server).toList();
     }

@@ -16,37 +16,37 @@ import org.jspecify.annotations.Nullable;
  * daemon, whether that leads or stands by. The stream feeds it, a rebuild or a copy from Redis replaces its generation,
  * and a leader attaches a {@link Listener} that writes it to Redis.
  *
- * <p>It keeps one rule: the generation that serves holds the key of every row that was committed up to the checkpoint.
+ * <p>It keeps one rule: the serving generation holds the key of every row that was committed up to the checkpoint.
  * Whatever could break that withdraws trust, which leaves no generation serving.
  *
- * <p>Each database server is a {@link Source}, with a checkpoint of its own. If only some of them may have added keys
- * unseen, the bits are kept and fed all the same, so that a scan of those servers alone can mend them.
+ * <p>Each database server is a {@link Source}, with a checkpoint of its own. If keys may have been missed on only some
+ * servers, the bits are kept and updated, so that a partial rebuild can scan just those servers.
  */
 public final class FilterState {
     /**
      * What Redis should hold.
      *
-     * @param trust counts the withdrawals of trust. Bits that were built before the last one are only a hint.
+     * @param trust how often trust has been withdrawn. Bits uploaded under an earlier count may lack keys.
      */
     public record Bits(@Nullable Generation serving, long trust, KeyEncoding encoding) {}
 
-    /** Hears of each change, in order and under this object's lock. It must not block, or call back. */
+    /** Is told of each change, in order and under the filter's lock. It must not block, or call back. */
     public interface Listener {
         void bitsChanged(Bits bits);
 
-        /** Nothing serves any more. Whatever added keys unseen may have changed cached rows too. */
+        /** No generation serves any more. Whatever made the filter miss keys may have changed cached rows too. */
         void trustWithdrawn(Bits bits);
 
-        /** A row with this key has changed. If the key may be new, the generation that serves has it already. */
+        /** A row with this key has changed. If the key may be new, it has already been added to the bits. */
         void touched(KeyHash key, boolean mayBeNew);
 
-        /** Rows have changed, and which is not known. */
+        /** Unknown rows have changed, so all cached entries must go. */
         void voidEntries();
 
         /** While the filter is uncertain, its bits may lack keys from beyond the checkpoint, and no fence may pass. */
         void certaintyChanged(boolean isCertain);
 
-        /** It has heard of every change up to here; null while there is no such place. */
+        /** The listener has been told of every change up to these checkpoints; null while a server has none. */
         void reached(@Nullable Checkpoints checkpoints);
     }
 
@@ -62,22 +62,20 @@ public final class FilterState {
     @GuardedBy("this")
     private KeyEncoding encoding = KeyEncoding.EXACT;
 
-    /** Of the generations. A copy from Redis brings its own, before the tables have been inspected. */
+    /** The encoding that the bits were hashed with. For a copy from Redis, it is known before any inspection. */
     @GuardedBy("this")
     private String encodingId = encoding.id();
 
-    /** Bits that lack keys only of the sources that are marked so. They do not serve. */
+    /** Untrusted bits, kept for a partial rebuild. They lack keys only of the sources that are marked as lacking. */
     @GuardedBy("this")
-    private @Nullable Generation mendable;
+    private @Nullable Generation partial;
 
     @GuardedBy("this")
     private @Nullable Listener listener;
 
     private final List<Source> sources;
 
-    /**
-     * A generation that is being built on the bits of an earlier one, and the servers whose tables it must be given.
-     */
+    /** A generation that reuses earlier bits, and the servers that must be scanned to complete it. */
     public record Mending(Generation generation, List<Integer> servers) {}
 
     public FilterState(int servers) {
@@ -102,8 +100,8 @@ public final class FilterState {
     public synchronized void attach(Listener next) {
         listener = next;
         next.certaintyChanged(uncertainty().isEmpty());
-        tellOfBits();
-        tellOfCheckpoint();
+        notifyOfBits();
+        notifyOfCheckpoint();
     }
 
     /** Also gives up a rebuild, which only a leader runs. */
@@ -112,23 +110,23 @@ public final class FilterState {
         building = null;
     }
 
-    /** Keys may have been added unseen. Nothing serves until a rebuild that begins after this, or a copy from Redis. */
+    /** Keys may have been missed. Nothing serves until a rebuild that begins after this, or a copy from Redis. */
     public synchronized void withdrawTrust() {
         building = null;
         distrustServing();
     }
 
-    /** The generation that serves lacks keys. The one that is being built may yet replace it. */
+    /** Stops trusting the serving generation, but lets a running rebuild go on. */
     public synchronized void distrustServing() {
         distrust(sources);
     }
 
     @GuardedBy("this")
     private void distrust(List<Source> causes) {
-        mendable = serving == null ? mendable : serving;
+        partial = serving == null ? partial : serving;
         causes.forEach(Source::markAsLacking);
         if (sources.stream().allMatch(source -> source.isLacking)) {
-            mendable = null;
+            partial = null;
         }
         trust++;
         serving = null;
@@ -137,17 +135,17 @@ public final class FilterState {
         }
     }
 
-    /** Has the next rebuild scan every server. */
+    /** Makes the next rebuild scan every server. */
     public synchronized void forgetMendable() {
-        mendable = null;
+        partial = null;
     }
 
-    /** Like {@link #beginBuilding}, if there are bits that a scan of some servers can mend. */
+    /** Like {@link #beginBuilding}, but reuses the old bits. Empty if every server must be scanned. */
     public synchronized Optional<Mending> beginMending(long id) {
-        if (mendable == null) {
+        if (partial == null) {
             return Optional.empty();
         }
-        building = mendable.successor(id);
+        building = partial.successor(id);
         return Optional.of(new Mending(
                 building,
                 IntStream.range(0, sources.size())
@@ -177,7 +175,7 @@ public final class FilterState {
             return false;
         }
         serve(generation);
-        tellOfBits();
+        notifyOfBits();
         return true;
     }
 
@@ -185,11 +183,11 @@ public final class FilterState {
     private void serve(Generation generation) {
         serving = generation;
         building = null;
-        mendable = null;
+        partial = null;
         sources.forEach(source -> source.isLacking = false);
     }
 
-    /** Serves a generation that holds every key up to those checkpoints. The streams must be opened anew. */
+    /** Serves a copy from Redis, which holds every key up to these checkpoints. The streams must be reopened. */
     public synchronized void adopt(Generation copy, String copyEncodingId, Checkpoints at) {
         serve(copy);
         encodingId = copyEncodingId;
@@ -202,13 +200,13 @@ public final class FilterState {
     }
 
     /**
-     * Has the next streams repeat all changes since those checkpoints, for a listener that has yet to hear of them.
+     * Makes the next streams repeat all changes since these checkpoints, for a listener that has not seen them.
      *
      * @param from null if no change need be repeated
      */
     public synchronized void replayFrom(@Nullable Checkpoints from) {
         building = null;
-        mendable = null;
+        partial = null;
         for (int server = 0; server < sources.size(); server++) {
             Source source = sources.get(server);
             Checkpoint own = source.checkpoint;
@@ -233,8 +231,8 @@ public final class FilterState {
         if (mayBeNew && serving != null) {
             serving.add(key);
         }
-        if (mayBeNew && mendable != null) {
-            mendable.add(key);
+        if (mayBeNew && partial != null) {
+            partial.add(key);
         }
         if (mayBeNew && building != null) {
             building.add(key);
@@ -245,14 +243,14 @@ public final class FilterState {
     }
 
     @GuardedBy("this")
-    private void tellOfBits() {
+    private void notifyOfBits() {
         if (listener != null) {
             listener.bitsChanged(new Bits(serving, trust, encoding));
         }
     }
 
     @GuardedBy("this")
-    private void tellOfCheckpoint() {
+    private void notifyOfCheckpoint() {
         if (listener == null) {
             return;
         }
@@ -265,20 +263,20 @@ public final class FilterState {
         listener.reached(each.size() == sources.size() ? new Checkpoints(each) : null);
     }
 
-    /** One database server's part. The filter's lock guards its fields. */
+    /** The filter's state on one database server. The filter's lock guards its fields. */
     public final class Source {
         private @Nullable Checkpoint checkpoint;
 
-        /** Whether a copy has been adopted, and no stream opened since. */
+        /** True if a copy from Redis has been adopted, and no stream opened since. */
         private boolean awaitsFirstInput;
 
-        /** The binlog's end when a copy was adopted. Up to there, no daemon need have seen the server's settings. */
-        private @Nullable Checkpoint unwatchedUntil;
+        /** The binlog's end when a copy was adopted. Before it, the server may have run with no daemon watching. */
+        private @Nullable Checkpoint endAtAdoption;
 
-        /** While the tables are refused, changes go unheeded. No later leader may keep the entries by a checkpoint. */
+        /** True while the tables cannot be followed. Changes are ignored then, so no checkpoint may be stored. */
         private boolean isRefused;
 
-        /** Whether it may have added keys unseen since a generation last served. */
+        /** True if keys of this server may have been missed since a generation last served. */
         private boolean isLacking;
 
         /** Why the stream cannot say yet whether it has missed keys. The checkpoint stays behind meanwhile. */
@@ -288,7 +286,7 @@ public final class FilterState {
 
         private Source() {}
 
-        /** From where the stream must go on. Empty if it may begin anywhere, since nothing is trusted. */
+        /** Where the stream must resume. Empty if it may begin anywhere, since nothing is trusted. */
         public Optional<Checkpoint> checkpoint() {
             synchronized (FilterState.this) {
                 return Optional.ofNullable(checkpoint);
@@ -296,7 +294,7 @@ public final class FilterState {
         }
 
         /**
-         * The tables can be followed. Returns false, having withdrawn trust, if the bits were hashed another way.
+         * Marks the tables as usable. Returns false, and withdraws trust, if the bits were hashed another way.
          *
          * @param next how keys are hashed from now on; null if this server has none of the tables
          */
@@ -304,7 +302,7 @@ public final class FilterState {
             synchronized (FilterState.this) {
                 boolean fits = next == null
                         || next.id().equals(encodingId)
-                        || (serving == null && building == null && mendable == null);
+                        || (serving == null && building == null && partial == null);
                 if (next != null) {
                     encoding = next;
                     encodingId = next.id();
@@ -313,9 +311,9 @@ public final class FilterState {
                     listener.voidEntries();
                 }
                 isRefused = false;
-                tellOfCheckpoint();
+                notifyOfCheckpoint();
                 if (fits) {
-                    tellOfBits();
+                    notifyOfBits();
                 } else {
                     FilterState.this.withdrawTrust();
                 }
@@ -323,7 +321,7 @@ public final class FilterState {
             }
         }
 
-        /** This server may have added keys unseen. Nothing serves until a rebuild that begins after this. */
+        /** Keys of this server may have been missed. Nothing serves until a rebuild that begins after this. */
         public void withdrawTrust() {
             synchronized (FilterState.this) {
                 building = null;
@@ -334,33 +332,33 @@ public final class FilterState {
         private void markAsLacking() {
             isLacking = true;
             awaitsFirstInput = false;
-            unwatchedUntil = null;
+            endAtAdoption = null;
         }
 
-        /** The tables cannot be followed, until they are {@linkplain #accept accepted}. */
+        /** Marks the tables as unusable, until they are {@linkplain #accept accepted}. */
         public void refuse() {
             synchronized (FilterState.this) {
                 isRefused = true;
-                tellOfCheckpoint();
+                notifyOfCheckpoint();
                 withdrawTrust();
             }
         }
 
-        /** The binlog does not go on from the checkpoint. */
+        /** Withdraws trust, because the binlog cannot be replayed from the checkpoint. */
         public void loseCheckpoint() {
             synchronized (FilterState.this) {
                 input = null;
                 checkpoint = null;
-                tellOfCheckpoint();
+                notifyOfCheckpoint();
                 withdrawTrust();
             }
         }
 
         /**
-         * Gives one binlog connection its way in, and shuts out the last one. The stream must start at the checkpoint
-         * or before.
+         * Opens the input for a new binlog connection, and closes the previous one. The stream must start at or before
+         * the checkpoint.
          *
-         * @param end of the binlog, read before this call. It becomes the checkpoint if there is none.
+         * @param end the binlog's end, read before this call. It becomes the checkpoint if there is none.
          */
         public Input openInput(Checkpoint end) {
             synchronized (FilterState.this) {
@@ -369,14 +367,14 @@ public final class FilterState {
                 }
                 if (awaitsFirstInput) {
                     awaitsFirstInput = false;
-                    unwatchedUntil = end;
+                    endAtAdoption = end;
                 }
                 input = new Input(this, checkpoint);
                 return input;
             }
         }
 
-        /** What a connection that has ended still delivers is dropped, and the next one repeats it. */
+        /** Later changes from the closed connection are dropped. The next connection repeats them. */
         public void closeInput() {
             synchronized (FilterState.this) {
                 input = null;
@@ -385,11 +383,11 @@ public final class FilterState {
     }
 
     /**
-     * One binlog connection's changes. Filters share a stream, which starts at the earliest of their checkpoints. So
-     * changes are passed over until the stream has come to this filter's.
+     * Takes one binlog connection's changes. Filters share a stream, which starts at the earliest of their checkpoints,
+     * so changes are skipped until the stream has reached this filter's.
      */
     public final class Input {
-        /** Null once the stream has come to it. */
+        /** This filter's checkpoint; null once the stream has reached it. */
         @GuardedBy("FilterState.this")
         private @Nullable Checkpoint awaited;
 
@@ -418,26 +416,26 @@ public final class FilterState {
             }
         }
 
-        /** Whether what the stream brings now is news to this filter. */
+        /** True if this input is open, and the stream has reached this filter's checkpoint. */
         public boolean isLive() {
             synchronized (FilterState.this) {
                 return equals(source.input) && awaited == null;
             }
         }
 
-        /** Whether the stream replays a time from before this daemon had the bits that serve. */
+        /** True while the stream replays changes from before this daemon copied the bits from Redis. */
         public boolean isCatchingUpACopy() {
             synchronized (FilterState.this) {
                 return isLive()
                         && source.checkpoint != null
-                        && source.unwatchedUntil != null
-                        && source.checkpoint.isBefore(source.unwatchedUntil);
+                        && source.endAtAdoption != null
+                        && source.checkpoint.isBefore(source.endAtAdoption);
             }
         }
 
         /**
-         * Before the key is {@linkplain #touch touched}, so that a generation which misses that finds it here. Null if
-         * it is not known.
+         * Records a new key, or null for an unknown one. Call it before {@link #touch}, so that a rebuild which begins
+         * between the two calls finds the key in this list.
          */
         public void noteKeySinceScan(KeysSinceScan.@Nullable Row row) {
             synchronized (FilterState.this) {
@@ -458,7 +456,7 @@ public final class FilterState {
             }
         }
 
-        /** Rows have changed, and which is not known. No key is new. */
+        /** Unknown rows have changed, but no key is new. */
         public void voidEntries() {
             synchronized (FilterState.this) {
                 if (isLive() && listener != null) {
@@ -468,8 +466,8 @@ public final class FilterState {
         }
 
         /**
-         * Every change up to here has been handed over. Returns false, having withdrawn trust, if the stream has gone
-         * past this filter's checkpoint without meeting it: that was of a binlog which has since been reset.
+         * Moves the checkpoint, once every change before it has been delivered. Returns false, and withdraws trust, if
+         * the stream has passed this filter's checkpoint without meeting it, which means that the binlog was reset.
          */
         public boolean reach(Checkpoint next) {
             synchronized (FilterState.this) {
@@ -482,7 +480,7 @@ public final class FilterState {
                 }
                 awaited = null;
                 source.checkpoint = next;
-                tellOfCheckpoint();
+                notifyOfCheckpoint();
                 return continues;
             }
         }

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
  * lock.
  */
 public final class Generation {
-    private static final int NEWCOMERS_SHARE_DIVISOR = 8;
+    private static final int KEYS_SINCE_SCAN_SHARE_DIVISOR = 8;
 
     private final long id;
     private final long capacity;
@@ -41,10 +41,10 @@ public final class Generation {
         this.shape = shape;
         this.segments = segments;
         this.keys = keys;
-        keysSinceScan = new KeysSinceScan(shape.totalBytes() / NEWCOMERS_SHARE_DIVISOR);
+        keysSinceScan = new KeysSinceScan(shape.totalBytes() / KEYS_SINCE_SCAN_SHARE_DIVISOR);
     }
 
-    /** One that another daemon has built. Its segments must be {@linkplain #load loaded} next. */
+    /** A generation that another daemon has built. Its segments must be {@linkplain #load loaded} next. */
     public static Generation inherited(long id, Build build, Shape shape) {
         Generation copy = new Generation(id, build.capacity(), shape);
         copy.keys.add(build.keys());
@@ -53,7 +53,7 @@ public final class Generation {
         return copy;
     }
 
-    /** One that lets every key pass. Readers then go by entries and markers alone, with no case of their own. */
+    /** A generation with every bit set, for {@code gate=false}. Readers then need no special case for it. */
     public static Generation open(long id) {
         Generation open = new Generation(id, Sizing.OPEN.capacity(), Sizing.OPEN.shape());
         for (long[] words : open.segments) {
@@ -64,14 +64,14 @@ public final class Generation {
         return open;
     }
 
-    /** The next generation, on the very same bits, for a scan that only adds to them. */
+    /** A new generation that shares this one's bits, for a partial rebuild. */
     Generation successor(long nextId) {
         Generation next = new Generation(nextId, capacity, shape, segments, keys);
         next.keysSinceScan.forget();
         return next;
     }
 
-    /** Takes a segment as Redis keeps it. */
+    /** Replaces a segment with its bytes from Redis. */
     public void load(int partition, int segment, byte[] bytes) {
         long[] words = segments[partition * shape.segments() + segment];
         synchronized (words) {
@@ -105,18 +105,18 @@ public final class Generation {
         }
     }
 
-    /** Passes on those of the keys, given as for {@link #addAll}, that it lacks. They may be of any segment. */
+    /** Reports each key that this generation lacks. Keys are given as for {@link #addAll}, but of any segment. */
     public void findLacking(long[] halves, int length, Consumer<KeyHash> lacking) {
         for (int at = 0; at < length; at += 2) {
             KeyHash key = new KeyHash(halves[at], halves[at + 1]);
-            // Bits are only ever set, so a look without the lock can err in one direction only.
+            // Bits are never unset, so a read without the lock can only miss one. A miss is checked under the lock.
             if (!has(segments[segmentOf(key)], key) && !mightContain(key)) {
                 lacking.accept(key);
             }
         }
     }
 
-    /** A segment as Redis keeps it. It has every key whose {@link #add} has returned. */
+    /** A segment's bytes for Redis. They include every key whose {@link #add} has returned. */
     public byte[] bytes(int partition, int segment) {
         long[] words = segments[partition * shape.segments() + segment];
         ByteBuffer bytes = ByteBuffer.allocate(words.length * Long.BYTES);
@@ -126,7 +126,7 @@ public final class Generation {
         return bytes.array();
     }
 
-    /** Counted through all partitions. */
+    /** The index of the key's segment, counted across all partitions. */
     public int segmentOf(KeyHash key) {
         return key.partition() * shape.segments() + shape.segment(key);
     }
@@ -143,7 +143,7 @@ public final class Generation {
         return capacity;
     }
 
-    /** The distinct keys added, deleted ones too, short of the few that were false positives. */
+    /** The number of distinct keys added, deleted ones too. A key that was a false positive is not counted. */
     public long keys() {
         return keys.sum();
     }

@@ -3,10 +3,10 @@ package io.bloomgate.daemon.filter;
 import java.util.List;
 
 /**
- * Which changes a {@code SELECT} can see. The times are microseconds of the daemon's settle clock, which also dates
- * each change once it has been streamed.
+ * Says which changes a {@code SELECT} can see. The times are microseconds on the daemon's change clock, which also
+ * gives each streamed change its time.
  *
- * @param visible every change that is dated earlier is visible on the primary
+ * @param visible every change before this time is visible on the primary
  * @param replicated the same on every listed replica; {@link #UNKNOWN} if there is none, or one cannot tell
  */
 public record Horizon(long now, long visible, long replicated, boolean listsReplicas) {
@@ -15,7 +15,7 @@ public record Horizon(long now, long visible, long replicated, boolean listsRepl
 
     public static final Horizon NONE = new Horizon(UNKNOWN, UNKNOWN, UNKNOWN, false);
 
-    /** Of all servers together. One that lists no replica holds no replica back. */
+    /** Combines all servers. For one with no listed replica, a visible change counts as replicated. */
     public static Horizon ofAll(List<Horizon> each) {
         boolean listsReplicas = each.stream().anyMatch(Horizon::listsReplicas);
         return new Horizon(
@@ -30,7 +30,7 @@ public record Horizon(long now, long visible, long replicated, boolean listsRepl
                 listsReplicas);
     }
 
-    /** No reader needs to know of a change from before this. */
+    /** Every change before this time is visible wherever a loader may read. */
     public long everywhere() {
         return replicated == UNKNOWN ? visible : replicated;
     }

@@ -8,8 +8,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys of a generation that no committed read has seen yet: those that the stream has brought since its scan began,
- * and those that the scan found only uncommitted. No other row can be logged and still hidden from the next scan.
+ * A generation's keys that no committed read has seen yet: those streamed since its scan began, and those that the scan
+ * found only uncommitted. Only these rows can be in the binlog and still invisible to the next scan.
  */
 public final class KeysSinceScan {
     private static final int OVERHEAD_BYTES = 48;
@@ -28,7 +28,7 @@ public final class KeysSinceScan {
         room = maxBytes;
     }
 
-    /** Null for a key that is not known. */
+    /** A null row stands for an unknown key, which makes the whole list unknown. */
     public synchronized void add(@Nullable Row row) {
         if (row == null) {
             forget();
@@ -39,13 +39,13 @@ public final class KeysSinceScan {
         }
     }
 
-    /** Any key may be one. */
+    /** Makes the list unknown, so that the next scan treats any key as possibly invisible. */
     synchronized void forget() {
         room = -1;
         rows = List.of();
     }
 
-    /** Empty if they are not known, as when there have been more than can be kept. */
+    /** Empty if the list is unknown, as when it has outgrown its memory. */
     public synchronized Optional<List<Row>> all() {
         return room < 0 ? Optional.empty() : Optional.of(List.copyOf(rows));
     }

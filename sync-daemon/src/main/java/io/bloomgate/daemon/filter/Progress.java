@@ -7,7 +7,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** How far into one server's binlog something has got, and who is waiting for it to get further. */
+/** A position that advances through one server's binlog, with futures that complete when it passes theirs. */
 public final class Progress {
     private static final int MAX_WAITERS = 1024;
 

@@ -7,7 +7,7 @@ import io.bloomgate.format.Shape;
 public record Sizing(long capacity, Shape shape) {
     private static final double HEADROOM = 1.5;
 
-    /** Of a filter with no gate: one word in each partition, with every bit set. */
+    /** For {@code gate=false}: 64 bits in each partition, all of them set. */
     public static final Sizing OPEN = new Sizing(1, new Shape(1, Long.SIZE, 1));
 
     public static Sizing of(long rows, Settings.FilterSettings settings) {

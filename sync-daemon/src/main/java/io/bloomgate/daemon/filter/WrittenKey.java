@@ -28,13 +28,14 @@ public final class WrittenKey {
 
     private WrittenKey() {}
 
-    /** The values that the column may hold for it. They all have one hash. */
+    /** The column values that the typed key may stand for. They all have the same hash. */
     public static List<byte[]> columnValues(String key, KeyEncoding encoding) {
         return switch (encoding.kind()) {
             case "tuple" -> tuples(WrittenTuple.parts(key, encoding.columns().size()), encoding.columns());
             case "table" -> throw new Refusal("This filter has no key column, so no key can be looked up.");
-            case "date" -> List.of(day(key.strip(), DATE, "2026-12-31"));
-            case "datetime" -> List.of(day(key.strip().replace('T', ' '), DATE_TIME, "2026-12-31 23:59:00.000000"));
+            case "date" -> List.of(dateOrTime(key.strip(), DATE, "2026-12-31"));
+            case "datetime" ->
+                List.of(dateOrTime(key.strip().replace('T', ' '), DATE_TIME, "2026-12-31 23:59:00.000000"));
             case "integer", "year" -> List.of(integer(key.strip()));
             case "text" -> List.of(key.getBytes(UTF_8));
             case "uuid" -> List.of(uuid(key.strip()));
@@ -68,8 +69,8 @@ public final class WrittenKey {
         return Lists.cartesianProduct(values).stream().map(Tuple::join).toList();
     }
 
-    /** Seconds and their fraction that are left out are the example's, which are zero. */
-    private static byte[] day(String key, Pattern form, String example) {
+    /** Missing seconds and fractions are filled in with the example's zeros. */
+    private static byte[] dateOrTime(String key, Pattern form, String example) {
         if (!form.matcher(key).matches()) {
             throw new Refusal("Write this filter's dates like this: " + example);
         }

@@ -8,12 +8,12 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 
-/** Counts and times the fences of all filters together, since they share each look at the binlog's end. */
+/** Counts and times the fences of all filters together, since they share each read of the binlog's end. */
 final class FenceMeters implements Fences.Listener {
     private final Counter asks = Counter.builder("bloomgate.fence.asks")
             .description("Readers' asks that a fence has answered")
             .register(Metrics.globalRegistry);
-    private final Counter vouched = fences("vouched");
+    private final Counter confirmed = fences("vouched");
     private final Counter declined = fences("declined");
     private final Timer latency = Timer.builder("bloomgate.fence.duration")
             .description("From collecting a fence's asks to sending its answer")
@@ -30,9 +30,9 @@ final class FenceMeters implements Fences.Listener {
     }
 
     @Override
-    public void answered(int askCount, boolean vouchedForAll, long nanos) {
+    public void answered(int askCount, boolean confirmedAll, long nanos) {
         asks.increment(askCount);
-        (vouchedForAll ? vouched : declined).increment();
+        (confirmedAll ? confirmed : declined).increment();
         latency.record(nanos, TimeUnit.NANOSECONDS);
     }
 }

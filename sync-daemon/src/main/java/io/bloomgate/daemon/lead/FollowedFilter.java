@@ -43,7 +43,7 @@ public final class FollowedFilter {
     private static final Logger LOG = LoggerFactory.getLogger(FollowedFilter.class);
     private static final int MAX_SEEN_TABLES = 1024;
 
-    /** A server is asked each second what is visible, so one that is silent for this long has trouble. */
+    /** Each server is polled once a second for what is visible, so a silence this long means trouble. */
     private static final long LONGEST_SILENCE = ChangeClock.micros(Duration.ofSeconds(2));
 
     /** The work that only a leader does when the filter changes. A standby has {@link #NONE}. */
@@ -53,7 +53,7 @@ public final class FollowedFilter {
         /** The tables have been inspected or refused. */
         default void inspected() {}
 
-        /** Before a key is touched. May block while Redis catches up. */
+        /** Is called before each changed key. May block while Redis catches up. */
         default void beforeChange(KeyHash key) throws InterruptedException {}
 
         default void trustWithdrawn(String reason, boolean wasServing) {}
@@ -124,7 +124,6 @@ public final class FollowedFilter {
         servers.forEach(OnServer::forgetInspection);
     }
 
-    /** Why the tables cannot be followed, if they cannot. */
     public Optional<String> refusal() {
         return servers.stream()
                 .map(server -> server.refusal)
@@ -132,11 +131,8 @@ public final class FollowedFilter {
                 .findFirst();
     }
 
-    /**
-     * Tells readers what is visible on all servers. While one server does not answer, nothing is sent, which is how
-     * readers notice.
-     */
-    private synchronized void settle() {
+    /** Tells readers what is visible on all servers. Sends nothing while one is silent, so that readers notice. */
+    private synchronized void reportVisibility() {
         List<Horizon> each = servers.stream().map(server -> server.horizon).toList();
         Horizon all = Horizon.ofAll(each);
         if (each.stream().allMatch(one -> all.now() - one.now() < LONGEST_SILENCE)) {
@@ -211,7 +207,7 @@ public final class FollowedFilter {
             return new StreamedChanges(this, source.openInput(end));
         }
 
-        /** The lock keeps an inspection that is just ending from being taken for the next stream's. */
+        /** The lock keeps an inspection that finishes just now from being used for the next stream. */
         @Override
         public void unsubscribe() {
             synchronized (FollowedFilter.this) {
@@ -285,7 +281,7 @@ public final class FollowedFilter {
         @Override
         public void settle(Horizon next) {
             horizon = next;
-            FollowedFilter.this.settle();
+            reportVisibility();
         }
     }
 

@@ -15,12 +15,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** All filters, and the streams that feed them. They outlive each {@link Term}. */
+/** All filters, and the streams that feed them. They live as long as the daemon, whether it leads or not. */
 public final class Following implements AutoCloseable {
     private final List<FollowedFilter> filters;
     private final ChangeCapture captures;
 
-    /** The size of the copy that each filter has last read from Redis, and may not have taken yet. */
+    /** The size of each filter's latest copy from Redis, which may not be serving yet. */
     @GuardedBy("this")
     private final Map<FollowedFilter, Long> copyBytes = new HashMap<>();
 
@@ -55,7 +55,7 @@ public final class Following implements AutoCloseable {
                 .toList());
     }
 
-    /** What does not fit is left to a rebuild, which refuses it and names the heap to set. */
+    /** Bits that do not fit are not copied. The rebuild that follows then fails, and names the heap to set. */
     private synchronized boolean fitsHeap(FollowedFilter filter, Shape shape) {
         copyBytes.put(filter, shape.totalBytes());
         Map<FollowedFilter, Long> sizes = new HashMap<>(copyBytes);

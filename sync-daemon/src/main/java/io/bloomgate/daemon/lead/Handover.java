@@ -13,13 +13,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a daemon comes by a filter with no scan. A standby, a standby that takes the lead, and a daemon that has just
+ * Takes a filter over from Redis, with no scan. A standby, a standby that takes the lead, and a daemon that has just
  * started all do the same:
  *
  * <ol>
  *   <li>{@link #read} what the leader has left in Redis, with its bits unless this daemon has them already;
- *   <li>between two binlog connections, take that into the filter's state;
- *   <li>have the stream repeat all that came after Redis's checkpoints.
+ *   <li>between two binlog connections, put that into the filter's state;
+ *   <li>have the stream repeat all changes since Redis's checkpoints.
  * </ol>
  *
  * <p>It neither blocks nor reads a clock, so a simulation can drive it.
@@ -71,7 +71,7 @@ public final class Handover {
         return copy != null;
     }
 
-    /** For a standby. {@code canReplay}: whether the binlog goes on from a checkpoint. */
+    /** Takes the bits for a standby. {@code canReplay}: whether the binlog can be replayed from a checkpoint. */
     public void takeBits(Predicate<Checkpoints> canReplay) {
         dropIfContradicted(state, stored);
         if (copy != null && state.serving().isEmpty() && canReplay.test(copy.checkpoint())) {
@@ -79,7 +79,7 @@ public final class Handover {
         }
     }
 
-    /** For a leader. The publisher hears of every change that Redis lacks, and must be started next. */
+    /** Takes the bits for a leader, and replays what Redis lacks to the publisher, which must be started next. */
     public void takeLead(Predicate<Checkpoints> canReplay, Publisher publisher, Mode configured) {
         takeBits(canReplay);
         state.replayFrom(stored.earliestCheckpoint(canReplay).orElse(null));
@@ -87,7 +87,7 @@ public final class Handover {
         state.attach(publisher);
     }
 
-    /** If no bits were taken: why not. Empty if Redis had none. */
+    /** Why no bits were taken from Redis. Empty if Redis had none. */
     public Optional<String> whyNoBits() {
         return stored.hasNoBits() ? Optional.empty() : Optional.of(whyNotTaken);
     }

@@ -12,13 +12,13 @@ public final class Leadership {
     static final Duration RENEWAL_INTERVAL = Leases.LENGTH.dividedBy(4);
     static final Duration STANDBY_INTERVAL = Duration.ofMillis(50);
 
-    /** A flush also ends a lease. A standby waits this long, so that a living leader can renew it. */
+    /** A flush of Redis also ends a lease. A standby waits this long, so that a living leader can renew it. */
     static final Duration GRACE = Duration.ofMillis(500);
 
     /** After Redis has failed, the leader may take longer than this daemon to connect again. */
     static final Duration GRACE_AFTER_OUTAGE = Duration.ofMillis(2500);
 
-    /** A leader that is cut off from the database for less than this is only reconnecting. */
+    /** A leader that is cut off from the database keeps the lead for this long, in case it reconnects. */
     static final Duration PATIENCE = Duration.ofSeconds(2);
 
     private final Leases leases;
@@ -35,7 +35,7 @@ public final class Leadership {
         this.lastInContactAt = ticker.read();
     }
 
-    /** Says whether this daemon leads. Throws what the leases throw, and a leader then goes on leading. */
+    /** Takes or renews the leases, and returns true if this daemon leads. If that throws, a leader stays one. */
     public boolean contend(Contact contact) {
         if (contact != Contact.CUT_OFF) {
             lastInContactAt = ticker.read();
@@ -60,7 +60,7 @@ public final class Leadership {
         return leads;
     }
 
-    /** For a leader that has been told that its filters belong to another database. */
+    /** Gives up the lead, because the filters have turned out to belong to another database. */
     public void standDown() {
         leads = false;
     }

@@ -8,18 +8,18 @@ public interface Leases {
     /** Short, since a takeover is cheap and epochs make it safe. */
     Duration LENGTH = Duration.ofMillis(1200);
 
-    /** How an attempt to take them has ended. */
+    /** The result of an attempt to take the leases. */
     enum Outcome {
         MINE,
-        /** By another daemon. */
+        /** Another daemon holds them. */
         HELD,
-        /** Nobody holds them, and this daemon was not to take them yet. */
+        /** Nobody holds them, but this daemon must first give the last leader time to renew them. */
         LAPSED
     }
 
     /** Takes leases that have been given up, or whose holder is cut off while this daemon streams. Blocks. */
     Outcome take(boolean alsoIfLapsed, ServerStream.Contact contact);
 
-    /** False once another daemon has taken one. It does not wait for Redis, and so tells of earlier renewals. */
+    /** Does not wait for Redis. Returns false if an earlier renewal found that another daemon has taken a lease. */
     boolean renew(ServerStream.Contact contact);
 }

@@ -46,14 +46,14 @@ import org.slf4j.LoggerFactory;
 public final class LedFilter implements Rebuildable {
     private static final Logger LOG = LoggerFactory.getLogger(LedFilter.class);
 
-    /** For how many seconds in a row readers must have given up, since a single pause is no news. */
+    /** Fences count as late once readers have given up for this many seconds in a row. */
     private static final int LATE_TICKS = 3;
 
     private static final String LATE_FENCES = "Its fences come too late for a reader. Check the stream's lag, the way"
             + " from that reader to Redis, and that its caches' deadlines are at least twice a fence's time.";
-    private static final int MAX_VOID_REASONS = 64;
+    private static final int MAX_CLEAR_REASONS = 64;
 
-    /** What all filters of a term share. */
+    /** What all filters of a leader share. */
     record Shared(
             Settings settings,
             ChangeCapture captures,
@@ -66,19 +66,19 @@ public final class LedFilter implements Rebuildable {
 
     private final FollowedFilter followed;
     private final Publisher publisher;
-    private final Shared shared;
+    private final Shared services;
     private final Rebuilder rebuilder;
     private final DriftCheck driftCheck;
     private final ReaderCounts readerCounts;
     private final LongAdder changes = new LongAdder();
     private final AtomicBoolean aReaderGaveUp = new AtomicBoolean();
-    private final Cache<String, String> voidReasonsLogged = CacheBuilder.newBuilder()
+    private final Cache<String, String> clearReasonsLogged = CacheBuilder.newBuilder()
             .expireAfterWrite(Duration.ofMinutes(1))
-            .maximumSize(MAX_VOID_REASONS)
+            .maximumSize(MAX_CLEAR_REASONS)
             .build();
     private volatile int lateTicks;
     private volatile boolean handedOver;
-    private volatile String distrust = "start";
+    private volatile String whyUntrusted = "start";
 
     @GuardedBy("this")
     private boolean closed;
@@ -87,19 +87,19 @@ public final class LedFilter implements Rebuildable {
     private long repairsLogged;
     private final Set<String> failuresLogged = new HashSet<>();
 
-    LedFilter(FollowedFilter followed, Publisher publisher, Shared shared) {
+    LedFilter(FollowedFilter followed, Publisher publisher, Shared services) {
         this.followed = followed;
         this.publisher = publisher;
-        this.shared = shared;
-        this.rebuilder = new Rebuilder(followed.spec().filter(), this, shared.scans(), shared.completions());
-        this.driftCheck = new DriftCheck(followed.spec().filter(), this, shared.driftChecks());
+        this.services = services;
+        this.rebuilder = new Rebuilder(followed.spec().filter(), this, services.scans(), services.completions());
+        this.driftCheck = new DriftCheck(followed.spec().filter(), this, services.driftChecks());
         this.readerCounts = new ReaderCounts(
                 Ticker.systemTicker(),
                 Instant.now(),
                 new ReaderMeters(followed.spec().filter()));
     }
 
-    /** Between two binlog connections. */
+    /** Call this between two binlog connections. */
     synchronized void takeLead(Handover handover, Predicate<Checkpoints> canReplay) {
         if (closed) {
             return;
@@ -110,11 +110,11 @@ public final class LedFilter implements Rebuildable {
         handedOver = true;
         state().serving().ifPresentOrElse(this::inherit, () -> {
             handover.whyNoBits().ifPresent(reason -> LOG.info("Filter '{}' needs a scan: {}.", name(), reason));
-            rebuilder.request(distrust);
+            rebuilder.request(whyUntrusted);
         });
     }
 
-    /** The bits serve meanwhile, since a rebuild for either cause only makes them better. */
+    /** Keeps the last leader's bits. They go on serving during any rebuild that this requests. */
     private void inherit(Generation bits) {
         rebuilder.inherited(bits.build());
         LOG.info("Filter '{}' was taken over with {} keys, and no scan.", name(), bits.keys());
@@ -125,7 +125,7 @@ public final class LedFilter implements Rebuildable {
         if (bits.capacity() < settings().capacity()
                 || !bits.shape().equals(Shape.sized(bits.capacity(), settings().falsePositiveRate()))) {
             rebuilder.request("its capacity or false-positive rate was changed");
-        } else if (new Schedule(shared.settings().rebuildCron()).wasDueSince(builtAt)) {
+        } else if (new Schedule(services.settings().rebuildCron()).wasDueSince(builtAt)) {
             rebuilder.request("schedule");
         }
     }
@@ -140,7 +140,7 @@ public final class LedFilter implements Rebuildable {
 
     void onMessage(Message message) {
         if (message instanceof Message.Ask ask) {
-            shared.fences().ask(publisher, ask);
+            services.fences().ask(publisher, ask);
         } else if (message instanceof Message.GaveUp late && publisher.issued(late.epoch())) {
             aReaderGaveUp.set(true);
         } else if (message instanceof Report report && publisher.issued(report.epoch())) {
@@ -154,7 +154,7 @@ public final class LedFilter implements Rebuildable {
         }
     }
 
-    /** Once a second. {@code checks}: how many of its quiet partitions are compared with Redis. */
+    /** Call this once a second. {@code checks}: how many quiet partitions to compare with Redis. */
     void tick(int checks) {
         publisher.check(checks);
         noteLateFences();
@@ -185,7 +185,7 @@ public final class LedFilter implements Rebuildable {
     }
 
     private void logRedisTrouble() {
-        // An outage of Redis is logged once for all filters. These two fail only a filter's own scripts.
+        // An outage of Redis is logged once for all filters. These two errors affect only this filter's scripts.
         Optional<String> lasting = publisher
                 .failure()
                 .filter(error -> RedisErrors.isRefusal(error)
@@ -226,14 +226,13 @@ public final class LedFilter implements Rebuildable {
         return changes.sum();
     }
 
-    /** Why the tables cannot be followed, if they cannot. */
     public Optional<String> refusal() {
         return followed.refusal();
     }
 
     /** Why the filter was last without a trusted generation. */
     public String distrust() {
-        return distrust;
+        return whyUntrusted;
     }
 
     @Override
@@ -252,11 +251,11 @@ public final class LedFilter implements Rebuildable {
     }
 
     private void noteDrift() {
-        distrust = "it lacks the keys of committed rows";
+        whyUntrusted = "it lacks the keys of committed rows";
         LOG.warn(
                 "Filter '{}' is not trusted until it has been rebuilt: {}. Does something write with sql_log_bin=0?",
                 name(),
-                distrust);
+                whyUntrusted);
     }
 
     @Override
@@ -266,17 +265,17 @@ public final class LedFilter implements Rebuildable {
 
     @Override
     public Settings.FilterSettings settings() {
-        return Objects.requireNonNull(shared.settings().filters().get(name()));
+        return Objects.requireNonNull(services.settings().filters().get(name()));
     }
 
     @Override
     public Throttle.Limits scanLimits() {
-        return shared.scanLimits();
+        return services.scanLimits();
     }
 
     @Override
     public MemoryAdmission memory() {
-        return shared.memory();
+        return services.memory();
     }
 
     @Override
@@ -296,10 +295,10 @@ public final class LedFilter implements Rebuildable {
 
     @Override
     public CompletableFuture<?> catchUp() {
-        return shared.captures().catchUp();
+        return services.captures().catchUp();
     }
 
-    /** Is called by the thread that applies the stream's changes. */
+    /** Its methods run on the thread that applies the stream's changes. */
     private final class Leading implements FollowedFilter.Leader {
         @Override
         public void inspected() {
@@ -315,7 +314,7 @@ public final class LedFilter implements Rebuildable {
 
         @Override
         public void trustWithdrawn(String reason, boolean wasServing) {
-            distrust = reason;
+            whyUntrusted = reason;
             if (wasServing) {
                 LOG.warn("Filter '{}' is not trusted until it has been rebuilt: {}.", name(), reason);
                 rebuilder.requestAfterLoss(reason);
@@ -326,7 +325,7 @@ public final class LedFilter implements Rebuildable {
 
         @Override
         public void entriesVoided(String reason) {
-            if (voidReasonsLogged.asMap().putIfAbsent(reason, reason) == null) {
+            if (clearReasonsLogged.asMap().putIfAbsent(reason, reason) == null) {
                 LOG.warn(
                         "All entries of filter '{}' were voided (logged once a minute for each cause): {}",
                         name(),

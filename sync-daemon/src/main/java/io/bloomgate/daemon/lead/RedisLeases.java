@@ -21,7 +21,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The {@link Leases} in Redis, where a filter also names the database that it belongs to. */
+/** The {@link Leases} in Redis. Beside each lease, Redis records which database owns the filter. */
 public final class RedisLeases implements Leases {
     private static final Duration LAPSE_POLL = Duration.ofMillis(250);
 
@@ -29,7 +29,7 @@ public final class RedisLeases implements Leases {
     private final List<FilterSpec> specs;
     private final DatabaseIdentity address;
     private final String id = UUID.randomUUID().toString();
-    /** By filter, the lineage that its last leader noted, where this daemon's server was found to continue it. */
+    /** For each filter, the commit history that its last leader stored, if this daemon's server includes it. */
     private final Map<String, String> continued = new ConcurrentHashMap<>();
 
     private volatile String server;
@@ -41,8 +41,8 @@ public final class RedisLeases implements Leases {
     private final Map<FilterSpec, CompletableFuture<Reply>> lastRenewals = new LinkedHashMap<>();
 
     /**
-     * {@code address} and {@code server} name the database; one of them must match a filter's owner, unless no daemon
-     * leads and the server {@linkplain DatabaseIdentity#continues continues} the owner's.
+     * {@code address} and {@code server} identify the database. One of them must match a filter's owner, unless no
+     * daemon leads and the server {@linkplain DatabaseIdentity#continues continues} the owner's commit history.
      */
     public RedisLeases(RedisPort redis, List<FilterSpec> specs, DatabaseIdentity address, String server) {
         this.redis = redis;
@@ -65,7 +65,7 @@ public final class RedisLeases implements Leases {
         contact = now;
         renewalsUnderWay.clear();
         lastRenewals.clear();
-        // Daemons that contend meet at the first filter, and its winner takes the rest.
+        // All daemons try the same filter first. Whichever gets it takes the rest.
         FilterSpec first = specs.get(0);
         Reply reply = lead(first, LENGTH, alsoIfLapsed).join();
         if (!isMine(first, reply)) {
@@ -79,7 +79,7 @@ public final class RedisLeases implements Leases {
         return all ? Outcome.MINE : Outcome.HELD;
     }
 
-    /** One shard that hangs must not keep the leases on the others from being renewed. */
+    /** Does not wait, so that a shard which hangs does not delay the renewals on the others. */
     @Override
     public boolean renew(ServerStream.Contact now) {
         contact = now;
@@ -121,8 +121,8 @@ public final class RedisLeases implements Leases {
     }
 
     /**
-     * Changes nothing. It runs before any lease is taken, so that a daemon that is refused one filter does not become
-     * the owner of another.
+     * Throws if any filter belongs to another database, and changes nothing. It runs before any lease is taken, so that
+     * a daemon that is refused one filter does not become the owner of another.
      */
     public void checkOwners() {
         for (FilterSpec spec : specs) {
@@ -132,7 +132,7 @@ public final class RedisLeases implements Leases {
     }
 
     private void checkOwner(FilterSpec spec) {
-        // The lease of a leader that was just killed must lapse first. One that is renewed is a living leader's.
+        // Wait for the lease of a leader that was just killed to lapse. If it does not, that leader is alive.
         long giveUpAt = System.nanoTime() + LENGTH.plusSeconds(1).toNanos();
         Reply reply = lead(spec, Duration.ZERO, false).join();
         while (reply.outcome().equals("foreign")) {

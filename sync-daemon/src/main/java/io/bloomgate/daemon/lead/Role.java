@@ -2,7 +2,7 @@ package io.bloomgate.daemon.lead;
 
 /** What a daemon does besides following the binlog. */
 public sealed interface Role extends AutoCloseable permits Term, Standby {
-    /** Once a second, on the daemon's main thread. */
+    /** Is called once a second, on the daemon's main thread. */
     void tick();
 
     @Override

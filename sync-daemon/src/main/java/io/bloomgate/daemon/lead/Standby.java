@@ -37,7 +37,7 @@ public final class Standby implements Role {
         return following;
     }
 
-    /** Whether it has once had all that the leader offered, and a stream that had caught up. */
+    /** True from when this standby has read Redis once, and its stream has caught up. */
     public boolean isWarm() {
         warm = warm || (hasReadOnce && following.captures().obstacle().isEmpty());
         return warm;
@@ -57,7 +57,7 @@ public final class Standby implements Role {
                 : copy(following.filters());
     }
 
-    /** One partition of each filter is enough to tell. */
+    /** Finds the filters whose bits in Redis differ from this daemon's. One partition of each is enough to tell. */
     private CompletableFuture<List<FollowedFilter>> findOutdated(int partition) {
         List<FollowedFilter> filters = following.filters().stream()
                 .filter(filter -> filter.refusal().isEmpty())
@@ -75,7 +75,7 @@ public final class Standby implements Role {
                         .toList());
     }
 
-    /** Completes with whether bits were read. Once closed, it leaves the stream and the bits to the new leader. */
+    /** Completes with true if bits were read. After {@link #close}, it changes neither the stream nor the bits. */
     private CompletableFuture<Boolean> copy(List<FollowedFilter> filters) {
         return following.read(closed ? List.of() : filters).thenCompose(handovers -> {
             boolean copied = handovers.stream().anyMatch(Handover::bringsBits);

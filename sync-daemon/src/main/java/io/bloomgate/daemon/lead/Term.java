@@ -16,11 +16,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A spell as leader. It attaches a publisher to each filter, answers fences, and runs the rebuilds. */
+/** This daemon's role while it leads. It attaches a publisher to each filter, answers fences, and runs the rebuilds. */
 public final class Term implements Role {
     private static final int DRIFT_THREADS = 2;
 
-    /** Of quiet partitions, for all filters together. That is all partitions of eight filters. */
+    /** How many quiet partitions are checked each second, over all filters. That covers eight filters. */
     private static final int CHECKS_PER_TICK = 512;
 
     private final Following following;

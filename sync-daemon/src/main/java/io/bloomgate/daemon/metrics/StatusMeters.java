@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** The {@link Status} as meters. They cost nothing between scrapes, and a figure that is not known is NaN. */
 @Singleton
 class StatusMeters {
-    /** So that a scrape's meters share one look. */
+    /** A status is reused for this long, so that all meters of a scrape share one. */
     private static final Duration SHARED_FOR = Duration.ofMillis(250);
 
     private final MeterRegistry registry;
@@ -136,7 +136,7 @@ class StatusMeters {
         }
 
         private void counter(String name, String description, ToDoubleFunction<FilterStatus> value) {
-            // Micrometer holds the object weakly, so it is one that a bean keeps.
+            // Micrometer holds the object weakly, so pass one that this bean keeps.
             FunctionCounter.builder("bloomgate." + name, status, kept -> value.applyAsDouble(filter.get()))
                     .description(description)
                     .tag("filter", filter.get().name())

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class Trend {
     static final int STEPS = 360;
 
-    /** A figure is null while the daemon has none. {@code at} is in epoch milliseconds. */
+    /** One step. A figure is null while the daemon has none. {@code at} is in epoch milliseconds. */
     record Point(
             long at,
             boolean untrusted,

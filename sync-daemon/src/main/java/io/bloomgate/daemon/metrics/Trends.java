@@ -31,7 +31,7 @@ public class Trends {
         this.statusReader = statusReader;
     }
 
-    /** Not by Quarkus's scheduler, which logs a stack trace for a task that falls due while the daemon stops. */
+    /** Quarkus's scheduler is not used, since it logs a stack trace for a task that falls due during shutdown. */
     void start(@Observes Daemon.Starting starting) {
         workers.job(Duration.ZERO, this::sample).wakeEvery(Duration.ofSeconds(SAMPLE_SECONDS));
     }

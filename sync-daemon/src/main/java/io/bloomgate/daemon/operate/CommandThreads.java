@@ -51,7 +51,7 @@ final class CommandThreads {
         return result;
     }
 
-    /** Before the answer, so that the caller's next command is not refused. */
+    /** Frees the permit before the answer is sent, so that the caller's next command is not refused. */
     private <T> T callAndMakeRoom(Callable<T> work) throws Exception {
         try {
             return work.call();

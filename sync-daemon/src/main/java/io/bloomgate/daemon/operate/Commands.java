@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 /** What an operator can have the leader do. Each throws, or fails with, a {@link Refusal} that says why not. */
 @Singleton
 public class Commands {
-    /** How long after a cancel the daemon begins no rebuild of its own accord. */
+    /** How long a cancel holds automatic rebuilds back. */
     public static final Duration DEFAULT_HOLD = Duration.ofMinutes(15);
 
     public static final Duration LONGEST_HOLD = Duration.ofDays(1);
@@ -65,9 +65,9 @@ public class Commands {
 
     /** Cancelling the result ends the scan. */
     public CompletableFuture<Verification.Result> verify(String name) {
-        Term term = daemon.leading();
-        LedFilter filter = followed(term, name);
-        Verification verification = new Verification(filter, term.redis());
+        Term leader = daemon.leading();
+        LedFilter filter = followed(leader, name);
+        Verification verification = new Verification(filter, leader.redis());
         CompletableFuture<Verification.Result> result = verifying.start(verification::run);
         verifications.put(name, verification);
         result.whenComplete((found, failure) -> {
@@ -92,9 +92,9 @@ public class Commands {
 
     /** Drops the cached entries, and leaves the bits. */
     public CompletableFuture<Purge.Result> purge(String name) {
-        Term term = daemon.leading();
-        LedFilter filter = filter(term, name);
-        Purge purge = new Purge(term.redis(), filter.spec().layout());
+        Term leader = daemon.leading();
+        LedFilter filter = filter(leader, name);
+        Purge purge = new Purge(leader.redis(), filter.spec().layout());
         CompletableFuture<Purge.Result> result = purging.start(() -> purge.entries(filter.publisher()));
         LOG.info("The cached entries of filter '{}' are purged.", name);
         purges.put(name, purge);
@@ -102,7 +102,6 @@ public class Commands {
         return result;
     }
 
-    /** How many keys a running purge has removed. */
     public long purgeProgress(String name) {
         Purge running = purges.get(name);
         return running == null ? 0 : running.removed();
@@ -129,19 +128,19 @@ public class Commands {
                 });
     }
 
-    private static LedFilter followed(Term term, String name) {
-        LedFilter filter = filter(term, name);
-        filter.refusal().or(term.captures()::problem).ifPresent(reason -> {
+    private static LedFilter followed(Term leader, String name) {
+        LedFilter filter = filter(leader, name);
+        filter.refusal().or(leader.captures()::problem).ifPresent(reason -> {
             throw new Refusal(reason);
         });
         return filter;
     }
 
-    private static LedFilter filter(Term term, String name) {
-        return term.filters().stream()
+    private static LedFilter filter(Term leader, String name) {
+        return leader.filters().stream()
                 .filter(filter -> filter.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new Refusal("There is no filter '" + name + "'. This daemon has: "
-                        + term.filters().stream().map(filter -> filter.name()).collect(Collectors.joining(", "))));
+                        + leader.filters().stream().map(filter -> filter.name()).collect(Collectors.joining(", "))));
     }
 }

@@ -10,9 +10,9 @@ import io.bloomgate.format.Shape;
 import java.util.Arrays;
 import java.util.List;
 
-/** Some partitions' bits, as Redis had them. One that was being repaired or switched is left out. */
+/** A copy of some partitions' bits from Redis. A partition that was being repaired or switched is left out. */
 final class CopiedBits {
-    /** The collector would round a whole segment up to its regions, which can double it. */
+    /** Segments are split into pages, since the garbage collector can round a large array up to twice its size. */
     private static final int PAGE_BYTES = 16 << 10;
 
     private final Shape shape;

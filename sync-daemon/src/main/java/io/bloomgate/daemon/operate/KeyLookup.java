@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyLookup {
     private static final int MAX_ENTRIES = 50;
-    private static final int MAX_LOOKS = 3;
+    private static final int MAX_ATTEMPTS = 3;
     private static final Set<Integer> CANNOT_COMPARE =
             Set.of(MysqlErrorNumbers.ER_CANT_AGGREGATE_2COLLATIONS, MysqlErrorNumbers.ER_IMPOSSIBLE_STRING_CONVERSION);
     private static final Duration STATEMENT_LIMIT = Duration.ofSeconds(5);
@@ -56,17 +56,17 @@ public final class KeyLookup {
         this.hash = shards.encoding().hash(values.get(0));
     }
 
-    /** The table is asked before the fence, so whatever logged a row that it has is in Redis when that is read. */
+    /** The table is read before the fence, so any logged row that it has is in Redis by the time that is read. */
     public Explanation explain() throws InterruptedException {
-        for (int look = 1; ; look++) {
+        for (int attempt = 1; ; attempt++) {
             Optional<Long> generation = installedGeneration();
             boolean exists = exists();
             OwnFence fence = OwnFence.pass(filter);
             StoredKey stored = stored();
             boolean confirmed = fence.confirms(hash, stored);
             Verdict verdict = verdict(exists, stored, confirmed);
-            // The row may have been deleted since, and then dropped by a rebuild or marked by a reader.
-            // Or it may have been inserted since, and cached.
+            // Confirm a finding. Meanwhile the row may have been deleted, and then dropped by a rebuild or cached as
+            // "not found". Or it may have been inserted, and cached.
             boolean isFinding = verdict == Verdict.MISSING || verdict == Verdict.STALE;
             if (!isFinding || (exists() == exists && installedGeneration().equals(generation))) {
                 if (verdict == Verdict.MISSING && stored.bits() == StoredKey.Bits.DENIED) {
@@ -74,7 +74,7 @@ public final class KeyLookup {
                 }
                 return describe(verdict, exists, stored, confirmed);
             }
-            if (look == MAX_LOOKS) {
+            if (attempt == MAX_ATTEMPTS) {
                 return describe(Verdict.UNKNOWN, exists, stored, confirmed);
             }
         }
@@ -153,7 +153,7 @@ public final class KeyLookup {
                 facts);
     }
 
-    /** For a key with no row, which may not be what was meant. */
+    /** For a key with no row, points out spaces that may be a typing mistake. */
     private String hint() {
         if (key.isBlank()) {
             return " The key is " + (key.isEmpty() ? "empty" : "only spaces") + ": give a value of " + filter.spec()

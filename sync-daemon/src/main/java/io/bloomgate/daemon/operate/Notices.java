@@ -21,7 +21,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Answers "is my database shielded, and what has that saved?" for the page and for {@code status}. */
+/** Words the notices for the page and for {@code status}: is the database protected, and what has that saved? */
 final class Notices {
     private static final String SHIELDED = "The database is shielded";
     private static final String NOT_SHIELDED = "The database is not shielded";
@@ -222,7 +222,7 @@ final class Notices {
         }
     }
 
-    /** For filters that all shield. It is green only if there is no other notice. */
+    /** The notice for when all filters reject. It is green only if there is no other notice. */
     private Notice savings() {
         boolean hasReaders = reads().anyMatch(reads -> !reads.readers().isEmpty());
         Tone tone = !notices.isEmpty() ? Tone.WARNING : hasReaders ? Tone.GOOD : Tone.IDLE;

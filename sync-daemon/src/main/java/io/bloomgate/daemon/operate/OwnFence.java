@@ -10,7 +10,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
-/** A fence that the daemon passes for itself, to believe of Redis no more than a reader would. */
+/** A fence for the daemon's own commands, so that they trust what Redis says no more than a reader would. */
 record OwnFence(List<Stamp> stamps) {
     private static final int WAIT_SECONDS = 10;
 

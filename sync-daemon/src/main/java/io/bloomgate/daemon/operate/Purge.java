@@ -42,7 +42,7 @@ public final class Purge {
         return removed.get();
     }
 
-    /** The entries are void, in near caches too, before the first is removed. The bits are not touched. */
+    /** Removes the cached entries, and leaves the bits. They stop being served first, in near caches too. */
     public Result entries(Publisher publisher) {
         publisher.voidEntries();
         publisher.acknowledged().join();
@@ -50,7 +50,7 @@ public final class Purge {
         return new Result(layout.filter(), "entries", removed.get());
     }
 
-    /** Refuses, or stops, if any daemon leads for the filter. */
+    /** Removes all of the filter's keys. Refuses, or stops, if any daemon leads the filter. */
     public Result everything() {
         sweep(layout.keysPattern(), this::awaitNoLeader);
         return new Result(layout.filter(), "all", removed.get());

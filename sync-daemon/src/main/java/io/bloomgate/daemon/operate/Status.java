@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What {@code GET /status} returns.
  *
- * @param notices whether the database is shielded, and what needs attention, the gravest first
+ * @param notices whether the database is protected, and what needs attention, the gravest first
  */
 public record Status(
         Role role,
@@ -30,7 +30,7 @@ public record Status(
         STANDBY
     }
 
-    /** Only a filter that is serving is vouched for. */
+    /** A filter's state. Only {@code SERVING} means that fences confirm all of it. */
     public enum State {
         @JsonProperty("serving")
         SERVING,

@@ -47,11 +47,11 @@ public class StatusReader {
     public Status read() {
         String problem = daemon.problem().orElse(null);
         var role = daemon.role().orElse(null);
-        if (role instanceof Term term) {
+        if (role instanceof Term leader) {
             Instant next = schedule.next().orElse(null);
-            ChangeCapture captures = term.captures();
+            ChangeCapture captures = leader.captures();
             Long lagMillis = captures.lag().map(Duration::toMillis).orElse(null);
-            List<FilterStatus> filters = term.filters().stream()
+            List<FilterStatus> filters = leader.filters().stream()
                     .map(filter -> of(filter, captures, next))
                     .toList();
             Notices.Outage redis = problem == null ? null : new Notices.Outage(deployment.redisAddress(), problem);

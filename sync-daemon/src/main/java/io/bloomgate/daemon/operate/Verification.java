@@ -36,9 +36,9 @@ import java.util.stream.IntStream;
  * Compares a filter's tables with the bits that are in Redis. A filter that lacks a key loses its trust.
  *
  * <p>The bits are copied, as many partitions as the heap can spare, and the keys are scanned against the copy. A key
- * that the copy lacks may only be newer, so Redis is asked again behind a fence. Within a generation bits are never
- * cleared, so a denial then proves the key missing. Across a switch it proves nothing, since the row may have been
- * deleted meanwhile; that partition is verified again.
+ * that the copy lacks may only be newer, so Redis is asked again after a fence. Within a generation bits are never
+ * unset, so a key that Redis still lacks is really missing. After a new generation that proves nothing, since the row
+ * may have been deleted meanwhile; that partition is verified again.
  */
 public final class Verification {
     private static final int MAX_MISSING = 100_000;
@@ -59,7 +59,7 @@ public final class Verification {
     /** Both count a row once for each pass over the table. */
     public record Progress(long scanned, long expected) {}
 
-    /** The generation that Redis has. It holds no bits, so that a switch frees them. */
+    /** Describes the generation that is in Redis, without keeping its bits on the heap. */
     private record Installed(long id, Shape shape, long keys) {}
 
     private final Rebuildable filter;
@@ -93,7 +93,7 @@ public final class Verification {
         return new Progress(scanned.get(), expected.get());
     }
 
-    /** From any thread. */
+    /** May be called from any thread. */
     public void stop() {
         throttle.stop();
     }
@@ -106,7 +106,7 @@ public final class Verification {
                 round();
             }
         } finally {
-            // Not sooner: without a fence, the other keys could not be counted.
+            // Trust is withdrawn only now, since the remaining keys could not be checked without fences.
             if (!missing.isEmpty()) {
                 filter.lacksKeys();
             }

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Tells readers of acknowledged writes, several to a message, and answers their asks. It runs under the
+ * Publishes acknowledged writes on the feed, several to a message, and fences' answers. It runs under the
  * {@link Publisher}'s lock.
  */
 final class FeedWriter {
@@ -44,11 +44,11 @@ final class FeedWriter {
     }
 
     void answer(List<Stamp> stamps, List<Message.Ask> asks) {
-        Message.Answer whole =
+        Message.Answer full =
                 new Message.Answer(stamps, asks.stream().map(Message.Ask::nonce).toList());
         redis.publish(
                 layout.feed(),
-                asks.stream().allMatch(Message.Ask::takesShortAnswer) ? ShortAnswer.of(whole, lastAnswered) : whole);
+                asks.stream().allMatch(Message.Ask::takesShortAnswer) ? ShortAnswer.of(full, lastAnswered) : full);
         lastAnswered = stamps;
     }
 

@@ -20,16 +20,16 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** The daemon's side of the fence. All waiting asks, of all readers and filters, share one look at the binlog's end. */
+/** The daemon's side of the fence. Waiting requests of all readers and filters share one read of the binlog's end. */
 public final class Fences {
-    /** An ask has an answer or a sign of life within twice this, which is half of a reader's shortest wait. */
+    /** A request gets an answer or a "busy" within twice this, which is half of a reader's shortest wait. */
     private static final Duration BUSY_INTERVAL = Duration.ofMillis(25);
 
     private static final int MAX_ASKS_PER_FILTER = 4096;
 
-    /** Hears of each answer once it is on its way. */
+    /** Is told of each answer after it has been sent. */
     public interface Listener {
-        void answered(int asks, boolean vouchedForAll, long nanos);
+        void answered(int asks, boolean confirmedAll, long nanos);
     }
 
     private final Supplier<CompletableFuture<List<BinlogPosition>>> catchUp;
@@ -38,7 +38,7 @@ public final class Fences {
     @GuardedBy("this")
     private Map<Publisher, List<Message.Ask>> asks = new LinkedHashMap<>();
 
-    /** For each filter that has any, the asks whose answers are still to be sent. */
+    /** Counts the requests of each filter that has unanswered ones. */
     @GuardedBy("this")
     private final Map<Publisher, Backlog> backlogs = new HashMap<>();
 
@@ -46,9 +46,9 @@ public final class Fences {
     private List<Job> jobs = List.of();
 
     private static final class Backlog {
-        long heard;
+        long received;
         long answered;
-        long heardAtLastLook;
+        long receivedAtLastCheck;
     }
 
     /**
@@ -65,17 +65,17 @@ public final class Fences {
             List<Message.Ask> waiting = asks.computeIfAbsent(publisher, unused -> new ArrayList<>());
             if (waiting.size() < MAX_ASKS_PER_FILTER) {
                 waiting.add(ask);
-                backlogs.computeIfAbsent(publisher, unused -> new Backlog()).heard++;
+                backlogs.computeIfAbsent(publisher, unused -> new Backlog()).received++;
             }
             jobs.forEach(Job::wake);
         }
     }
 
-    /** Answers asks from now on, until the workers are stopped. */
+    /** Answers requests from now on, until the workers are stopped. */
     public synchronized void serve(Workers workers, List<Pace> paces) {
         jobs = List.of(
                 workers.job(Duration.ZERO, () -> answerInTurn(paces)),
-                workers.job(BUSY_INTERVAL, this::announceDelays));
+                workers.job(BUSY_INTERVAL, this::sendBusyIfDelayed));
     }
 
     private void answerInTurn(List<Pace> paces) throws InterruptedException {
@@ -91,21 +91,21 @@ public final class Fences {
      * Lets readers tell a slow fence, as behind a large transaction or a distant database, from a dead daemon. They
      * wait for the first, and not for the second.
      */
-    private void announceDelays() {
+    private void sendBusyIfDelayed() {
         takeDelayed().forEach(Publisher::announceBusy);
     }
 
-    /** Returns the filters with an ask that was already waiting at the last call, and sees to a next call. */
+    /** Returns the filters with a request that was already waiting at the last call, and schedules the next call. */
     private synchronized List<Publisher> takeDelayed() {
         if (!backlogs.isEmpty()) {
             jobs.forEach(Job::wake);
         }
         List<Publisher> delayed = new ArrayList<>();
         backlogs.forEach((publisher, backlog) -> {
-            if (backlog.answered < backlog.heardAtLastLook) {
+            if (backlog.answered < backlog.receivedAtLastCheck) {
                 delayed.add(publisher);
             }
-            backlog.heardAtLastLook = backlog.heard;
+            backlog.receivedAtLastCheck = backlog.received;
         });
         return delayed;
     }
@@ -113,7 +113,7 @@ public final class Fences {
     private synchronized void countAnswered(Publisher publisher, int count) {
         backlogs.computeIfPresent(publisher, (same, backlog) -> {
             backlog.answered += count;
-            return backlog.answered == backlog.heard ? null : backlog;
+            return backlog.answered == backlog.received ? null : backlog;
         });
     }
 
@@ -121,7 +121,7 @@ public final class Fences {
         return !asks.isEmpty();
     }
 
-    /** The asks are collected first: an end that was read before an ask arrived says nothing about it. */
+    /** Requests are collected before the binlog's end is read, since an earlier end could miss a reader's commit. */
     public void answerWaitingAsks() {
         Map<Publisher, List<Message.Ask>> collected;
         synchronized (this) {

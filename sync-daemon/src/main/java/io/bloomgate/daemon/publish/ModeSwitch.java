@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A filter's mode. One that was switched live outlasts its leader, until the configured one changes. It runs under the
- * {@link Publisher}'s lock.
+ * A filter's mode. A mode that an operator has switched to survives a change of leader, until the configured mode
+ * changes. It runs under the {@link Publisher}'s lock.
  */
 final class ModeSwitch {
     private final Executor completions;
@@ -21,7 +21,7 @@ final class ModeSwitch {
         this.completions = completions;
     }
 
-    /** {@code fields}: what the last leader left in the partitions. */
+    /** {@code fields}: the {@code mode} field that the last leader left in each partition. */
     void inherit(Mode fromSettings, Stream<String> fields) {
         configured = fromSettings;
         if (!switched) {
@@ -49,7 +49,7 @@ final class ModeSwitch {
         return current;
     }
 
-    /** As a partition's state holds it. */
+    /** The value of a partition's {@code mode} field. */
     String field() {
         return current.overriding(configured);
     }
@@ -58,7 +58,7 @@ final class ModeSwitch {
         return written != null;
     }
 
-    /** Redis has the current mode, or a later switch has taken this one's place. */
+    /** Call this when Redis has the current mode, or a later switch has replaced this one. */
     void endSwitch() {
         Mode outcome = current;
         if (written != null) {

@@ -12,13 +12,13 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The caches whose readers have proved one filter's rejections wrong. A cache is doubted, in every process, for as long
- * as one reader's objection stands.
+ * The caches whose readers have reported a wrong rejection. Such a cache is in doubt: it rejects nothing, in any
+ * process, until every reader's report has been withdrawn or has expired.
  */
 public final class Objections {
     /**
-     * A reader repeats its objection each second, or withdraws it. One that has gone silent may be restarting with the
-     * same mistake, so its objection stands for this many seconds more.
+     * A reader repeats its report each second, or withdraws it. One that has gone silent may be restarting with the
+     * same mistake, so its report lasts this many seconds more.
      */
     static final int PATIENCE_TICKS = 60;
 
@@ -26,22 +26,22 @@ public final class Objections {
     static final int MAX_READERS_PER_CACHE = 1024;
 
     private static final class Cache {
-        /** For how many ticks each reader that objects has been silent. */
-        final Map<Long, Integer> silence = new HashMap<>();
+        /** For each reader that has reported, the ticks since its last report. */
+        final Map<Long, Integer> ticksSinceReport = new HashMap<>();
 
         @Nullable
-        String foreignKey;
+        String keyNotInTables;
     }
 
     @GuardedBy("this")
     private final SortedMap<String, Cache> caches = new TreeMap<>();
 
-    /** Returns whether the objection's key should be looked up in the tables, to tell the operator the cause. */
+    /** Returns true if the reported key should be looked up in the tables, to tell the operator the cause. */
     public synchronized boolean hear(Message.Objection objection) {
         if (!objection.stands()) {
             caches.computeIfPresent(objection.cache(), (name, cache) -> {
-                cache.silence.remove(objection.reader());
-                return cache.silence.isEmpty() ? null : cache;
+                cache.ticksSinceReport.remove(objection.reader());
+                return cache.ticksSinceReport.isEmpty() ? null : cache;
             });
             return false;
         }
@@ -49,39 +49,40 @@ public final class Objections {
             return false;
         }
         Cache cache = caches.computeIfAbsent(objection.cache(), name -> new Cache());
-        if (cache.silence.size() < MAX_READERS_PER_CACHE || cache.silence.containsKey(objection.reader())) {
-            cache.silence.put(objection.reader(), 0);
+        if (cache.ticksSinceReport.size() < MAX_READERS_PER_CACHE
+                || cache.ticksSinceReport.containsKey(objection.reader())) {
+            cache.ticksSinceReport.put(objection.reader(), 0);
         }
-        return cache.foreignKey == null && objection.key().length > 0;
+        return cache.keyNotInTables == null && objection.key().length > 0;
     }
 
-    /** The filter's tables lack this key, for which the cache's loader found a row. True if that is news. */
+    /** Records a key that the cache's loader finds and the filter's tables lack. Returns true for the first. */
     public synchronized boolean noteForeignKey(String name, String key) {
         Cache cache = caches.get(name);
-        if (cache == null || cache.foreignKey != null) {
+        if (cache == null || cache.keyNotInTables != null) {
             return false;
         }
-        cache.foreignKey = key;
+        cache.keyNotInTables = key;
         return true;
     }
 
-    /** Once a second. */
+    /** Call this once a second. */
     public synchronized void tick() {
         for (Cache cache : caches.values()) {
-            cache.silence.replaceAll((reader, ticks) -> ticks + 1);
-            cache.silence.values().removeIf(ticks -> ticks > PATIENCE_TICKS);
+            cache.ticksSinceReport.replaceAll((reader, ticks) -> ticks + 1);
+            cache.ticksSinceReport.values().removeIf(ticks -> ticks > PATIENCE_TICKS);
         }
-        caches.values().removeIf(cache -> cache.silence.isEmpty());
+        caches.values().removeIf(cache -> cache.ticksSinceReport.isEmpty());
     }
 
     public synchronized List<String> doubtedCaches() {
         return List.copyOf(caches.keySet());
     }
 
-    /** For each doubted cache, a key that its loader finds and the tables lack, once one has been looked up. */
+    /** For each cache in doubt, a key that its loader finds and the tables lack, once one has been looked up. */
     public synchronized Map<String, Optional<String>> foreignKeys() {
         Map<String, Optional<String>> keys = new LinkedHashMap<>();
-        caches.forEach((name, cache) -> keys.put(name, Optional.ofNullable(cache.foreignKey)));
+        caches.forEach((name, cache) -> keys.put(name, Optional.ofNullable(cache.keyNotInTables)));
         return keys;
     }
 }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * UNCLAIMED --claim--> CLAIMED --upload--> TRUSTED --trust is withdrawn--> DISTRUSTED --upload--> TRUSTED
- *     '------claim, of bits that are whole----^
+ *     '------claim, of complete bits----------^
  * </pre>
  *
  * <p>Each step names the stamp that it expects. If Redis has another, it was flushed, rolled back or taken by another
@@ -38,7 +38,7 @@ final class Partition {
     /** Keeps a script that sets each bit by itself to a few milliseconds. */
     private static final int MAX_BATCH = 256;
 
-    /** Taking a segment costs a script as much as evicting 3,000 rows. */
+    /** With whole segments a batch can be larger, since storing one costs Redis as much as evicting 3,000 rows. */
     private static final int MAX_BULK_BATCH = 4096;
 
     /** Setting one bit costs Redis and its replicas about as much as taking this many bytes of a segment. */
@@ -48,11 +48,11 @@ final class Partition {
     private enum State {
         /** Another daemon's epoch, or none. */
         UNCLAIMED,
-        /** This daemon's epoch, so evictions are written. Any bits are only a hint. */
+        /** This daemon's epoch, so evictions are written. No fence confirms any bits that are there. */
         CLAIMED,
-        /** Bits that this daemon keeps current, and vouches for. */
+        /** Bits that this daemon keeps current, and that fences confirm. */
         TRUSTED,
-        /** Bits that it keeps current as a hint, since they may lack a key. */
+        /** Bits that this daemon keeps current, but that no fence confirms, since they may lack a key. */
         DISTRUSTED
     }
 
@@ -65,7 +65,7 @@ final class Partition {
         PAUSED
     }
 
-    /** The filter that the partition belongs to. */
+    /** What a partition needs from its filter's {@link Publisher}. */
     interface Host {
         boolean isRunning();
 
@@ -87,14 +87,14 @@ final class Partition {
 
         void countRepair();
 
-        /** Runs the outcome under the lock, and then has the partition take its next step. */
+        /** Runs the outcome under the lock, and then starts the partition's next step. */
         void afterStep(Partition partition, Runnable outcome);
     }
 
     /** What a claim or a write puts in the partition's state, besides the stamp. */
     record Wanted(@Nullable Checkpoints checkpoint, Mode mode, String modeField) {}
 
-    /** The generation whose bits are in Redis. It does not hold on to them. */
+    /** Describes the generation that is in Redis, without keeping its bits on the heap. */
     private record Installed(long id, Shape shape, long trust) {}
 
     private final Host host;
@@ -103,7 +103,7 @@ final class Partition {
     private final int index;
     private final PendingChanges pending = new PendingChanges();
 
-    /** The keys of the latest upload, until it is installed. */
+    /** The Redis keys of the latest upload, until it is installed. */
     private final List<String> staged = new ArrayList<>();
 
     private String stampSeen = "";
@@ -119,7 +119,7 @@ final class Partition {
     private Activity activity = Activity.IDLE;
     private boolean checkDue;
 
-    /** From the end of a pause until Redis has answered. The step that failed may well fail again. */
+    /** True from the end of a pause until Redis has answered. */
     private boolean isRetrying;
 
     private boolean uploadFailed;
@@ -146,7 +146,7 @@ final class Partition {
         return index;
     }
 
-    /** Entries and bits stay if the partition is still at this checkpoint when it is claimed. */
+    /** Takes over from the last leader. The claim keeps entries and bits if Redis is still at this checkpoint. */
     void inherit(String stamp, @Nullable Checkpoints checkpoint) {
         stampSeen = stamp;
         replayedFrom = checkpoint;
@@ -154,7 +154,7 @@ final class Partition {
 
     void touch(KeyHash key, boolean mayBeNew) {
         if (pending.size() >= MAX_PENDING && !isBackedUp()) {
-            // Memory still has the bits, which are uploaded again.
+            // The bits are still in memory, and will be uploaded again.
             pending.dropKeys();
             installed = null;
             replayedFrom = null;
@@ -183,14 +183,12 @@ final class Partition {
         pending.voidEntriesLater();
     }
 
-    /** Another partition of the filter was found lost. One that is being written will show that by itself. */
+    /** Call this when another partition was found lost. A write that is under way is itself a check. */
     void suspect() {
         checkDue |= !isBusy();
     }
 
-    /**
-     * Readers take a partition's silence for a lost feed. This costs Redis no command, and leaves its stamp as it is.
-     */
+    /** Sends an empty step on the feed, since readers take silence for a lost feed. The stamp in Redis stays. */
     void announceIfQuiet() {
         if (host.isRunning() && activity == Activity.IDLE && state() != State.UNCLAIMED) {
             Shape shape = installed == null ? null : installed.shape();
@@ -200,7 +198,7 @@ final class Partition {
         }
     }
 
-    /** Tries again what has failed. {@code evenIfQuiet}: it is written although nothing has changed. */
+    /** Retries what has failed. {@code evenIfQuiet}: also write if nothing has changed, to test the stamp. */
     void check(boolean evenIfQuiet) {
         pending.release();
         checkDue |= evenIfQuiet || activity == Activity.PAUSED;
@@ -233,7 +231,7 @@ final class Partition {
         return state() == State.TRUSTED && activity != Activity.PAUSED;
     }
 
-    /** For the status, which must not look well for the length of each retry. */
+    /** False during a retry too, so that the status does not flicker while Redis keeps failing. */
     boolean isWell() {
         return isVouchedFor() && !isRetrying;
     }
@@ -260,7 +258,7 @@ final class Partition {
         FilterState.Bits bits = host.bits();
         if (state() != State.UNCLAIMED
                 && !claimedEncoding.equals(bits.encoding().id())) {
-            // A fence that vouched for the old bits must not cover a key that is hashed the new way.
+            // Claim a new epoch: a fence for the old bits must not confirm a key that is hashed the new way.
             startOver(Long.toHexString(epoch) + ":" + acknowledged);
         }
         Generation serving = bits.serving();
@@ -278,14 +276,14 @@ final class Partition {
         }
     }
 
-    /** Whether so many keys are new that the segments are cheaper to send whole. */
+    /** True if so many keys are new that sending whole segments is cheaper than setting single bits. */
     private boolean isBulk(Shape shape) {
         return pending.dueAndUnwritten() > MAX_BATCH
                 && (long) Math.min(pending.newKeys(), MAX_BULK_BATCH) * shape.hashes() * BYTES_PER_BIT
                         >= shape.totalBytes() / Layout.PARTITIONS;
     }
 
-    /** The lease is confirmed after the stamp was seen, so a deposed leader cannot claim what its successor wrote. */
+    /** The lease is checked after the stamp was read, so a deposed leader cannot claim what its successor wrote. */
     private void claim(FilterState.Bits bits) {
         long next = host.newId();
         Wanted wanted = host.wanted();
@@ -363,7 +361,7 @@ final class Partition {
                     staged.clear();
                     segmentsInRedis = segments;
                     installed = new Installed(generation.id(), generation.shape(), trust);
-                    // That write marks the bits as whole, and readers learn of the switch from the gap before it.
+                    // That write marks the bits as complete. Readers learn of the switch from the gap in the counter.
                     pending.requireWrite();
                 },
                 () -> {
@@ -382,20 +380,20 @@ final class Partition {
         PendingChanges.Batch batch = pending.next(bulk == null ? MAX_BATCH : MAX_BULK_BATCH);
         Wanted wanted = host.wanted();
         Shape shape = installed == null ? null : installed.shape();
-        Settlement settlement = host.settlement();
+        Settlement visibility = host.settlement();
         Checkpoints checkpoint = batch.isAll() ? wanted.checkpoint() : null;
         ScriptCall write = inOrder(Script.WRITE)
                 .key(layout.unsettled(index))
                 .arg(batch.voids())
                 .arg(checkpointField(wanted, checkpoint))
-                .arg(batch.voids() || !batch.changes().isEmpty() ? settlement.dateChange() : 0)
-                .arg(settlement.listedFrom())
+                .arg(batch.voids() || !batch.changes().isEmpty() ? visibility.dateChange() : 0)
+                .arg(visibility.listedFrom())
                 .arg(shape == null ? 0 : shape.segments())
                 .arg(shape == null ? 0 : shape.hashes())
                 .arg(wanted.modeField())
                 .arg(bulk != null)
-                .arg(buildIfWholeAt(checkpoint))
-                .arg(settlement.visible());
+                .arg(buildIfCompleteAt(checkpoint))
+                .arg(visibility.visible());
         addSegments(write, shape == null ? 0 : shape.segments());
         for (int segment = 0; bulk != null && segment < bulk.shape().segments(); segment++) {
             write.arg(bulk.bytes(index, segment));
@@ -425,7 +423,7 @@ final class Partition {
                 () -> activity = Activity.PAUSED);
     }
 
-    /** Empty leaves the stored one. A dash is none, so that the next leader voids the entries. */
+    /** An empty text keeps the stored checkpoint. A dash removes it, so that the next leader clears the entries. */
     private String checkpointField(Wanted wanted, @Nullable Checkpoints written) {
         if (written != null) {
             return storage.text(written);
@@ -434,7 +432,7 @@ final class Partition {
     }
 
     /** Tells the next leader whether it can take the bits over, as {@code write.lua} describes. */
-    private String buildIfWholeAt(@Nullable Checkpoints checkpoint) {
+    private String buildIfCompleteAt(@Nullable Checkpoints checkpoint) {
         if (state() != State.TRUSTED) {
             return "";
         }

@@ -6,17 +6,16 @@ import java.util.List;
 
 /**
  * The changes that one {@link Partition} has yet to write. They are numbered, so that a fence can wait for all up to
- * some point. It runs under the {@link Publisher}'s lock.
+ * some number. It runs under the {@link Publisher}'s lock.
  */
 final class PendingChanges {
-    /** A row with this key has changed. */
     record Change(KeyHash key, boolean mayBeNew, long number) {}
 
     /**
-     * What one write takes.
+     * The changes of one write.
      *
      * @param through the number of the last change that it covers
-     * @param voidAt the number of the change that voids all entries, or zero
+     * @param voidAt the number of the change that clears all entries, or zero
      */
     record Batch(List<Change> changes, boolean isAll, long through, long voidAt) {
         boolean voids() {
@@ -36,7 +35,7 @@ final class PendingChanges {
         newKeys += mayBeNew ? 1 : 0;
     }
 
-    /** The partition's own state has changed. That needs a write, and a fence waits for it as for a key. */
+    /** Adds a change with no key, for the partition's own state. A fence waits for it as for any other. */
     void requireWrite() {
         due = ++taken;
     }
@@ -46,19 +45,19 @@ final class PendingChanges {
         due = taken;
     }
 
-    /** With the next write, whatever causes that. */
+    /** Clears all entries at the next write, without causing one. */
     void voidEntriesLater() {
         voidAt = ++taken;
     }
 
-    /** Voiding every entry stands in for their evictions. Their bits must reach Redis some other way. */
+    /** Replaces the pending evictions by clearing all entries. The keys' bits must reach Redis some other way. */
     void dropKeys() {
         changes.clear();
         newKeys = 0;
         voidEntries();
     }
 
-    /** Changes are held until this, so that those of a large transaction travel together. False if none was held. */
+    /** Makes all held changes due, and returns false if there were none. Holding lets changes share a write. */
     boolean release() {
         boolean anyHeld = held() > 0;
         due = taken;
@@ -85,12 +84,12 @@ final class PendingChanges {
         return written >= number;
     }
 
-    /** How many of its keys may be new. */
+    /** How many of the pending keys may be new. */
     int newKeys() {
         return newKeys;
     }
 
-    /** They stay pending until they are {@linkplain #markWritten written}. */
+    /** The next batch. Its changes stay pending until they are {@linkplain #markWritten written}. */
     Batch next(int limit) {
         boolean isAll = changes.size() <= limit;
         return new Batch(

@@ -41,9 +41,9 @@ public final class Publisher implements FilterState.Listener {
     private static final int MAX_UPLOADS = 2;
 
     /**
-     * How many transactions are sent one by one between two calls of {@link #settle}, which come 20 times a second
-     * while rows change. Further ones wait for the next such call or a fence, and then share their scripts, which cost
-     * Redis more than their rows do.
+     * How many transactions are written one by one between two reports of visibility, which come 20 times a second
+     * while rows change. Further ones wait for the next report or a fence, and then share their scripts, since a script
+     * costs Redis more than its rows do.
      */
     private static final int PROMPT_TRANSACTIONS = 32;
 
@@ -53,16 +53,16 @@ public final class Publisher implements FilterState.Listener {
         STOPPED
     }
 
-    /** Waits until each partition has written that many changes. */
+    /** A fence that waits until each partition has written its number of changes. */
     @SuppressWarnings("ArrayRecordComponent") // Barriers are never compared.
     private record Barrier(long[] changes, CompletableFuture<List<Stamp>> stamps) {}
 
     private final Storage storage;
     private final Supplier<CompletableFuture<?>> confirmLease;
-    private final Settlement settlement;
+    private final Settlement visibility;
     private final Executor completions;
     private final Objections objections = new Objections();
-    private final long term;
+    private final long firstEpoch;
     private final AtomicLong lastId;
 
     @GuardedBy("this")
@@ -83,7 +83,7 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private @Nullable Checkpoints checkpoint;
 
-    /** Follows each server's checkpoint, which stays before an event until all that it evicts is known. */
+    /** For each server, how far all evictions are known. That is the checkpoint, which waits for look-ups. */
     @GuardedBy("this")
     private List<Progress> evicted = List.of();
 
@@ -103,7 +103,7 @@ public final class Publisher implements FilterState.Listener {
     private int promptTransactionsLeft = PROMPT_TRANSACTIONS;
 
     @GuardedBy("this")
-    private boolean settledSinceCheck;
+    private boolean visibilityReportedSinceCheck;
 
     @GuardedBy("this")
     private long repairs;
@@ -111,11 +111,11 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private boolean isCertain = true;
 
-    /** Counts the partitions that have had their turn to be checked. */
+    /** The first of the quiet partitions to be checked next. They take turns. */
     @GuardedBy("this")
-    private int turns;
+    private int nextToCheck;
 
-    /** Whether one partition was not as it had been left, which makes the others suspect. */
+    /** True if a partition was found lost or rolled back, so that the others must be checked too. */
     @GuardedBy("this")
     private boolean foundLoss;
 
@@ -123,24 +123,24 @@ public final class Publisher implements FilterState.Listener {
      * Writes nothing until it is started.
      *
      * @param confirmLease renews the leader's lease, and fails if another daemon holds it
-     * @param randomId from which this term's epochs count
+     * @param randomId the number from which this leader's epochs count
      * @param completions completes the futures that this returns, so that no caller's code runs under its lock
      */
     public Publisher(
             Storage storage,
             Supplier<CompletableFuture<?>> confirmLease,
-            Settlement settlement,
+            Settlement visibility,
             long randomId,
             Executor completions) {
         this.storage = storage;
         this.confirmLease = confirmLease;
-        this.settlement = settlement;
+        this.visibility = visibility;
         this.completions = completions;
         this.feed = new FeedWriter(storage.redis(), storage.layout());
         this.mode = new ModeSwitch(completions);
-        // Clearing one bit leaves 2^31 ids before a carry into the half that names the term.
-        this.term = randomId & ~(1L << 31);
-        this.lastId = new AtomicLong(term);
+        // Clearing one bit leaves 2^31 ids before a carry into the high half, which identifies the leader.
+        this.firstEpoch = randomId & ~(1L << 31);
+        this.lastId = new AtomicLong(firstEpoch);
         for (int index : storage.partitions()) {
             partitions.put(index, new Partition(new Host(), storage, index));
         }
@@ -154,9 +154,7 @@ public final class Publisher implements FilterState.Listener {
         return objections;
     }
 
-    /**
-     * Before the start. A partition keeps its entries, and its bits, if the stream repeats all since its checkpoint.
-     */
+    /** Call this before the start. A partition keeps its entries and bits if the stream replays from its checkpoint. */
     public synchronized void inherit(StoredFilter stored, Predicate<Checkpoints> isReplayed, Mode configured) {
         mode.inherit(configured, stored.partitions().stream().map(StoredPartition::mode));
         for (StoredPartition each : stored.partitions()) {
@@ -192,10 +190,10 @@ public final class Publisher implements FilterState.Listener {
         releaseBarriers();
     }
 
-    /** One write both voids the entries and tells the next leader not to take the bits. */
+    /** One write both clears the entries and tells the next leader not to take the bits over. */
     @Override
     public synchronized void trustWithdrawn(FilterState.Bits next) {
-        // Once nothing serves, the next check will do. Each event that is missed would cost 64 writes.
+        // If trust was already gone, this can wait for the next check. Each missed event would cost 64 writes.
         partitions.values().forEach(bits.serving() == null ? Partition::voidEntriesLater : Partition::voidEntries);
         bitsChanged(next);
     }
@@ -205,7 +203,7 @@ public final class Publisher implements FilterState.Listener {
         isCertain = now;
     }
 
-    /** It is sent when the transaction ends or soon after, or at the next check. */
+    /** The change is written when its transaction ends or soon after, or at the next check. */
     @Override
     public synchronized void touched(KeyHash key, boolean mayBeNew) {
         if (bits.encoding().equals(KeyEncoding.WHOLE_TABLE)) {
@@ -252,22 +250,22 @@ public final class Publisher implements FilterState.Listener {
         }
     }
 
-    /** Holds the stream back while Redis works off the key's partition. A step's time limit ends the wait. */
+    /** Blocks the stream while the key's partition has too many pending changes. Redis's time limit ends the wait. */
     public synchronized void awaitRoom(KeyHash key) throws InterruptedException {
         while (phase == Phase.RUNNING && partition(key.partition()).isBackedUp()) {
             wait();
         }
     }
 
-    /** Tells readers which changes have settled. */
+    /** Tells readers which changes are visible by now, and writes the transactions that waited for this. */
     public synchronized void settle(Horizon horizon) {
         if (promptTransactionsLeft == 0) {
             flush();
         }
         promptTransactionsLeft = PROMPT_TRANSACTIONS;
-        settledSinceCheck = true;
-        settlement
-                .advance(horizon, term)
+        visibilityReportedSinceCheck = true;
+        visibility
+                .advance(horizon, firstEpoch)
                 .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
     }
 
@@ -285,27 +283,27 @@ public final class Publisher implements FilterState.Listener {
         return mode.current();
     }
 
-    /** Checks that each partition is as it was left, also a quiet one, and tries again what has failed. */
+    /** Checks that Redis still has every partition as it was written, and retries what has failed. */
     public synchronized void check() {
         check(partitions.size());
     }
 
     /**
-     * The same, but of the quiet partitions only this many are checked, in turn. Readers are told that the others have
-     * not changed.
+     * Like {@link #check()}, but only this many of the quiet partitions are checked, in turn. For the others, readers
+     * get an empty step.
      */
     public synchronized void check(int quietOnes) {
-        if (!settledSinceCheck) {
-            // Nothing settles while a server is silent, and the others' evictions must not wait for that.
+        if (!visibilityReportedSinceCheck) {
+            // Visibility is not reported while a server is silent. Other servers' evictions must not wait for it.
             promptTransactionsLeft = Integer.MAX_VALUE;
         }
-        settledSinceCheck = false;
+        visibilityReportedSinceCheck = false;
         SharedWeights.check(storage, bits.encoding());
         int nth = 0;
         for (Partition partition : partitions.values()) {
-            partition.check(Math.floorMod(nth++ - turns, partitions.size()) < quietOnes);
+            partition.check(Math.floorMod(nth++ - nextToCheck, partitions.size()) < quietOnes);
         }
-        turns = (turns + quietOnes) % partitions.size();
+        nextToCheck = (nextToCheck + quietOnes) % partitions.size();
         advanceAll();
         partitions.values().forEach(Partition::announceIfQuiet);
         feed.flush();
@@ -324,14 +322,14 @@ public final class Publisher implements FilterState.Listener {
         partitions.values().forEach(partition -> changes[partition.index()] = partition.changesTaken());
         Barrier barrier = new Barrier(changes, new CompletableFuture<>());
         if (barriers.isEmpty() && isPassed(barrier)) {
-            return CompletableFuture.completedFuture(vouchedStamps());
+            return CompletableFuture.completedFuture(confirmedStamps());
         }
         barriers.add(barrier);
         return barrier.stamps();
     }
 
     /**
-     * Like {@link #acknowledged}, once every eviction that the binlog causes up to those places is known. The stream
+     * Like {@link #acknowledged}, but first waits until all evictions up to these positions are known. The stream
      * passes an event before it has looked up the rows that a cascade or DDL has changed.
      */
     synchronized CompletableFuture<List<Stamp>> acknowledgedWithEvictions(List<BinlogPosition> ends) {
@@ -347,32 +345,31 @@ public final class Publisher implements FilterState.Listener {
                                 passed ? acknowledged() : CompletableFuture.completedFuture(Stamp.NONE_AT_ALL));
     }
 
-    /** Answers readers' asks for a fence. */
     synchronized void answer(List<Stamp> stamps, List<Message.Ask> asks) {
-        // First, so that no reader rejects with this answer what it should not.
+        // This goes first, so that no cache in doubt uses the answer to reject a key.
         announceDoubts();
         feed.answer(stamps, asks);
     }
 
-    /** Tells readers that their asks have arrived, and that the answers are late. */
+    /** Tells readers that their fence requests have arrived, and that the answers are late. */
     void announceBusy() {
-        storage.redis().publish(storage.layout().feed(), new Message.Busy(term));
+        storage.redis().publish(storage.layout().feed(), new Message.Busy(firstEpoch));
     }
 
     /** Tells readers which caches must reject nothing, if any. */
     public void announceDoubts() {
         List<String> caches = objections.doubtedCaches();
         if (!caches.isEmpty()) {
-            storage.redis().publish(storage.layout().feed(), new Message.Doubted(term, caches));
+            storage.redis().publish(storage.layout().feed(), new Message.Doubted(firstEpoch, caches));
         }
     }
 
-    /** Whether the epoch is one of this publisher's. */
+    /** True if this publisher has issued the epoch. */
     public boolean issued(long epoch) {
-        return Stamp.sameLeader(term, epoch);
+        return Stamp.sameLeader(firstEpoch, epoch);
     }
 
-    /** For an epoch, a generation or an upload. */
+    /** A new id for an epoch, a generation or an upload. */
     public long newId() {
         return lastId.incrementAndGet();
     }
@@ -438,16 +435,16 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private void releaseBarriers() {
         while (!barriers.isEmpty() && isPassed(barriers.element())) {
-            List<Stamp> stamps = vouchedStamps();
+            List<Stamp> stamps = confirmedStamps();
             barriers.remove().stamps().completeAsync(() -> stamps, completions);
         }
     }
 
     @GuardedBy("this")
-    private List<Stamp> vouchedStamps() {
+    private List<Stamp> confirmedStamps() {
         List<Stamp> stamps = new ArrayList<>(Stamp.NONE_AT_ALL);
         partitions.forEach((index, partition) -> stamps.set(index, partition.vouchedStamp()));
-        // A mirror that has heard these steps before the answer needs no look at Redis.
+        // If readers hear the writes before the answer, their copies of the filter need no check in Redis.
         feed.flush();
         return stamps;
     }
@@ -463,7 +460,7 @@ public final class Publisher implements FilterState.Listener {
         return Objects.requireNonNull(partitions.get(index));
     }
 
-    /** A partition calls this with the publisher's lock held already, but for {@link #afterStep}. */
+    /** A partition holds the publisher's lock when it calls these methods, except for {@link #afterStep}. */
     private final class Host implements Partition.Host {
         @Override
         public Partition.Wanted wanted() {
@@ -474,7 +471,7 @@ public final class Publisher implements FilterState.Listener {
 
         @Override
         public Settlement settlement() {
-            return settlement;
+            return visibility;
         }
 
         @Override

@@ -8,25 +8,25 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
 /**
- * Dates one filter's changes, and knows which of them have settled. Readers hear that over the feed and hold it against
- * the dates in Redis, so settling costs no second write. It runs under the {@link Publisher}'s lock.
+ * Gives each of a filter's changes its time, and tells readers up to which time changes are visible. Readers compare
+ * that with the times in Redis, so visibility costs no second write. It runs under the {@link Publisher}'s lock.
  */
 public final class Settlement {
-    /** A little less than the pause between two looks at an idle server, so that readers hear of each. */
+    /** A little less than the pause between two polls of an idle server, so that readers hear of each poll. */
     private static final long REPEAT_MICROS = TimeUnit.MILLISECONDS.toMicros(750);
 
     private final Duration window;
     private final long rememberedMicros;
     private final LongSupplier clock;
     private Horizon horizon = Horizon.NONE;
-    private Horizon announced = Horizon.NONE;
+    private Horizon lastSent = Horizon.NONE;
     private long lastChange;
     private long listedFrom;
 
     /**
-     * @param window how long readers that cannot hear the horizon let an unsettled value live
-     * @param remembered how long a change stays listed after it has settled
-     * @param clock dates a change
+     * @param window the longest life of a value that was loaded before its key's change was known to be visible
+     * @param remembered how long Redis lists a change after it has become visible
+     * @param clock gives a change its time
      */
     public Settlement(Duration window, Duration remembered, LongSupplier clock) {
         this.rememberedMicros = TimeUnit.MICROSECONDS.convert(remembered);
@@ -48,23 +48,23 @@ public final class Settlement {
         return horizon.visible();
     }
 
-    /** Earlier changes are dropped from Redis's lists. */
+    /** Changes before this time are dropped from the partitions' sets of recent changes. */
     long listedFrom() {
         return listedFrom;
     }
 
     /** Gives the message for readers, unless they would learn nothing from it and have heard one lately. */
-    Optional<Message> advance(Horizon next, long term) {
+    Optional<Message> advance(Horizon next, long epoch) {
         horizon = next;
-        boolean isNews = lastChange >= announced.everywhere()
-                || (next.replicated() == Horizon.UNKNOWN) != (announced.replicated() == Horizon.UNKNOWN);
-        if (!isNews && next.now() - announced.now() < REPEAT_MICROS) {
+        boolean isNews = lastChange >= lastSent.everywhere()
+                || (next.replicated() == Horizon.UNKNOWN) != (lastSent.replicated() == Horizon.UNKNOWN);
+        if (!isNews && next.now() - lastSent.now() < REPEAT_MICROS) {
             return Optional.empty();
         }
-        announced = next;
+        lastSent = next;
         listedFrom = Math.max(listedFrom, next.everywhere() - rememberedMicros);
         long agoMillis = TimeUnit.MICROSECONDS.toMillis(next.now() - next.replicated());
         return Optional.of(
-                new Message.Settled(term, next.visible(), next.replicated(), agoMillis, next.listsReplicas()));
+                new Message.Settled(epoch, next.visible(), next.replicated(), agoMillis, next.listsReplicas()));
     }
 }

@@ -10,12 +10,12 @@ import java.util.List;
 final class SharedWeights {
     private SharedWeights() {}
 
-    /** A failure is left to the next check. */
+    /** Stores the weights again if Redis has lost them. After a failure, the next check retries. */
     static void check(Storage storage, KeyEncoding encoding) {
         List<Weights> all = encoding.weights();
         for (int nth = 0; nth < all.size(); nth++) {
-            ScriptCall put = look(storage, nth, all).arg(all.get(nth).packed());
-            storage.redis().run(look(storage, nth, all)).thenAccept(reply -> {
+            ScriptCall put = shareCall(storage, nth, all).arg(all.get(nth).packed());
+            storage.redis().run(shareCall(storage, nth, all)).thenAccept(reply -> {
                 if (reply.outcome().equals("missing")) {
                     storage.redis().run(put);
                 }
@@ -26,11 +26,11 @@ final class SharedWeights {
     static void put(Storage storage, KeyEncoding encoding) {
         List<Weights> all = encoding.weights();
         for (int nth = 0; nth < all.size(); nth++) {
-            storage.redis().run(look(storage, nth, all).arg(all.get(nth).packed()));
+            storage.redis().run(shareCall(storage, nth, all).arg(all.get(nth).packed()));
         }
     }
 
-    private static ScriptCall look(Storage storage, int nth, List<Weights> all) {
+    private static ScriptCall shareCall(Storage storage, int nth, List<Weights> all) {
         return new ScriptCall(Script.SHARE)
                 .key(storage.layout().weights(nth))
                 .arg(all.get(nth).digest());

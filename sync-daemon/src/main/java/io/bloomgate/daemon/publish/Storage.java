@@ -9,8 +9,8 @@ import java.util.Optional;
 /**
  * Where one filter is kept in Redis.
  *
- * @param settingsDigest of the tables and columns that it follows. A checkpoint says nothing of any others, so it is
- *     stored with this digest, and is not read under another.
+ * @param settingsDigest a digest of the filter's tables and columns. A checkpoint is valid only for those, so it is
+ *     stored with the digest, and ignored under another.
  * @param partitions all of them, except in a simulation
  */
 public record Storage(RedisPort redis, Layout layout, String settingsDigest, List<Integer> partitions) {

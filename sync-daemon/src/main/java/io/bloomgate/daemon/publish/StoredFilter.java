@@ -21,7 +21,7 @@ import java.util.function.Predicate;
  * What a leader has left in a filter's partitions, and the way to read its bits back.
  *
  * <p>A partition's bits and its checkpoint change in one script, and roll back together. So bits that are marked as
- * whole hold every key up to their checkpoint, and the binlog has the rest.
+ * complete hold every key up to their checkpoint, and the binlog has the rest.
  */
 public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
     /** A generation that holds every key up to the checkpoint. */
@@ -34,7 +34,7 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
         return Replies.all(each).thenApply(partitions -> new StoredFilter(storage, ofOneHistory(partitions)));
     }
 
-    /** A partition that was rolled back to before a failover has a checkpoint that does not compare with the others. */
+    /** Drops any checkpoint of other servers, as in a partition that was rolled back to before a failover. */
     private static List<StoredPartition> ofOneHistory(List<StoredPartition> partitions) {
         Optional<List<String>> servers = partitions.stream()
                 .map(StoredPartition::checkpoint)
@@ -75,7 +75,7 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
                 : Optional.of("the last leader did not vouch for the bits in Redis");
     }
 
-    /** Only if there is no {@link #flaw}. */
+    /** Call this only if the bits can be read back. */
     public Shape shape() {
         return Shape.parse(first().shape());
     }
@@ -90,12 +90,12 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
     }
 
     /**
-     * Only if there is no {@link #flaw}. Reads one segment at a time, so that fences do not queue behind it. Empty if a
-     * segment turns out to be missing, or its partition is no longer whole.
+     * Reads the bits back, which must be possible. It takes one segment at a time, so that fences do not queue behind
+     * it. Empty if a segment turns out to be missing, or its partition is no longer complete.
      */
     public CompletableFuture<Optional<Copy>> copy() {
         Build latest = partitions.stream()
-                .map(each -> Objects.requireNonNull(each.build()))
+                .map(each -> requireNonNull(each.build()))
                 .max(Comparator.comparingLong(Build::keys))
                 .orElseThrow();
         Generation bits = Generation.inherited(Long.parseUnsignedLong(first().generation(), 16), latest, shape());
@@ -119,7 +119,7 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
                         .key(storage.layout().state(partition))
                         .key(storage.layout().segment(partition, segment)))
                 .thenApply(reply -> {
-                    if (!isWholeSegmentOf(bits, reply)) {
+                    if (!isCompleteSegmentOf(bits, reply)) {
                         return Optional.empty();
                     }
                     bits.load(partition, segment, reply.bytes(4));
@@ -129,7 +129,7 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
                 });
     }
 
-    private boolean isWholeSegmentOf(Generation bits, Reply snapshot) {
+    private boolean isCompleteSegmentOf(Generation bits, Reply snapshot) {
         return snapshot.outcome().equals("ok")
                 && snapshot.bytes(4).length == bits.shape().bits() / Byte.SIZE
                 && snapshot.text(6).equals(first().generation())

@@ -52,8 +52,8 @@ public record StoredPartition(
     }
 
     /**
-     * Whether the leader has replaced this generation, or stopped trusting it. It may know what no stream shows, such
-     * as a key that was written unlogged. A partition that Redis has lost says nothing either way.
+     * True if the leader has replaced this generation, or stopped trusting it. The leader may know more than the binlog
+     * shows, such as an unlogged key. False for a partition that Redis has lost.
      */
     public boolean contradicts(Generation own) {
         return !generation.isEmpty() && !(isWhole() && generation.equals(Long.toHexString(own.id())));

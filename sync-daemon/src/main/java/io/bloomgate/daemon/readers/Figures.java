@@ -44,10 +44,7 @@ public record Figures(
                 events.applyAsLong("shadow_wrong"));
     }
 
-    /**
-     * Rounded down, so that it says 100 only if all were saved. A value that is read twice, since it did not decode,
-     * could take it beyond.
-     */
+    /** Rounded down, so that it says 100 only if all were saved. Capped, since an undecodable value is read twice. */
     public String savedPercent() {
         return String.format(Locale.ROOT, "%.1f %%", Math.min(100, Math.floor(1000.0 * saved / requests) / 10));
     }

@@ -24,14 +24,14 @@ public final class ReaderCounts {
     private static final long SILENT_AFTER_NANOS =
             Report.INTERVAL.multipliedBy(4).toNanos();
 
-    /** Hears of each count that is taken, also of zero. */
+    /** Is told of each reported count, zeros too. */
     public interface Listener {
         void counted(String cache, String event, long count);
     }
 
     private record Heard(Reads.Reader reader, long at) {}
 
-    /** By cache, and then by event. */
+    /** The counts of five seconds, by cache and then by event. */
     private record Step(long number, Map<String, Map<String, Long>> counts) {}
 
     private final Ticker ticker;

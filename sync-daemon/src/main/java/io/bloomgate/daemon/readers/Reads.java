@@ -14,6 +14,6 @@ public record Reads(Instant since, Spans all, Map<String, Spans> caches, List<Re
     /** The same figures over two spans of time. */
     public record Spans(Figures total, Figures lastMinute) {}
 
-    /** A process that has reported lately. Its name is its id and its host. */
+    /** A process that has reported lately. Its name is its process id and host. */
     public record Reader(String name, String version) {}
 }

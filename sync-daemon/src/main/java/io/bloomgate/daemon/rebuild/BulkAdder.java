@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class BulkAdder implements AutoCloseable {
     private static final int MAX_GATHERED_KEYS = 1 << 21;
 
-    /** So a batch sets a few dozen bits in each line that it brings into the cache. */
+    /** With this ratio, a batch sets a few dozen bits in each line of the processor's cache. */
     private static final int BITS_PER_GATHERED_KEY = 256;
 
     private static final int MAX_LACKING = 100_000;

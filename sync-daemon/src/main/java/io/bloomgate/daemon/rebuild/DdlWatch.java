@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
 final class DdlWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DdlWatch.class);
 
-    /** A statement that ends sooner costs no second connection. */
+    /** Only a statement that lasts longer than this is watched, so a short one costs no second connection. */
     private static final Duration INTERVAL = Duration.ofMillis(50);
 
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
@@ -40,7 +40,6 @@ final class DdlWatch implements AutoCloseable {
     private static final int STATE = 6;
     private static final int STATEMENT = 7;
 
-    /** Runs one statement. */
     interface Read {
         void run() throws SQLException;
     }
@@ -48,7 +47,7 @@ final class DdlWatch implements AutoCloseable {
     /**
      * A connection whose statements can be watched.
      *
-     * @param driver beneath any wrapper, since the data source's does not pass {@code abort} on
+     * @param driver the unwrapped connection, since the data source's wrapper does not pass {@code abort} on
      */
     record Watched(String id, Connection driver) {
         static Watched of(Connection connection) throws SQLException {
@@ -58,7 +57,7 @@ final class DdlWatch implements AutoCloseable {
         }
     }
 
-    /** Whichever thread sets {@code isOver} first decides the outcome, so a killed statement never counts as whole. */
+    /** Whichever thread sets {@code isOver} first decides the outcome, so a killed statement never counts as done. */
     private record Running(Watched connection, TableName table, Stopwatch time, AtomicBoolean isOver) {}
 
     private final Shards.Shard shard;
@@ -66,7 +65,7 @@ final class DdlWatch implements AutoCloseable {
     private final Job probes = workers.job(Duration.ZERO, this::check);
     private volatile @Nullable Running running;
 
-    // Only that job uses these.
+    // Only the probing job uses these.
     private @Nullable PrimaryConnection prober;
     private long pausedUntil = System.nanoTime();
     private boolean hasWarned;
@@ -132,7 +131,7 @@ final class DdlWatch implements AutoCloseable {
         return prober;
     }
 
-    /** It does not if it waits for the table itself, or if the rest of its rows are already in the socket. */
+    /** False if the scan itself is waiting for the table, or the server has already sent all its rows. */
     private static boolean holdsLock(PrimaryConnection asking, Watched connection, TableName table)
             throws SQLException {
         return Sql.rows(asking.connection(), "SHOW FULL PROCESSLIST").stream()
@@ -146,7 +145,7 @@ final class DdlWatch implements AutoCloseable {
             // KILL QUERY would not wake a statement that waits for room in its socket.
             execute(asking, "KILL CONNECTION " + Long.parseLong(connection.id()));
         } finally {
-            // Otherwise the scan would first work through the rows that it has received, at the cap's pace.
+            // Otherwise the scan would first work through the rows that it has received, at its throttled pace.
             connection.driver().abort(Runnable::run);
         }
     }

@@ -23,8 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks up the keys for which a reader's loader has found a row, although the filter denies them. If the tables have
- * one, it was written unseen and the filter is wrong. If they do not, that cache reads something else than they hold.
+ * Looks up keys that are not in the filter, although a reader's loader has found their rows. If the tables have such a
+ * key, its write bypassed the binlog and the filter is wrong. If not, that cache's loader reads other tables.
  */
 public final class DriftCheck {
     private static final Logger LOG = LoggerFactory.getLogger(DriftCheck.class);
@@ -51,7 +51,7 @@ public final class DriftCheck {
         this.filter = filter;
     }
 
-    /** Why a cache is doubted. The key is left out where it could reach a log or an open port. */
+    /** Says why a cache is in doubt. The key is left out, since this text reaches logs and the health endpoint. */
     public static String explainDoubt(String filter, String source, boolean tablesLackKey) {
         return "Its loader finds a row whose key the filter '" + filter + "' denies"
                 + (tablesLackKey
@@ -61,7 +61,7 @@ public final class DriftCheck {
                         : ".");
     }
 
-    /** Reports past the limit are dropped. A reader repeats an objection, and a rebuild finds all unlogged keys. */
+    /** Queues a key, or drops it if the queue is full. Readers repeat their proofs, and a rebuild finds any key. */
     public void report(byte[] key, @Nullable String cache) {
         if (key.length <= Message.Drift.MAX_KEY_BYTES && lacks(key)) {
             reports.offer(new Report(key, cache));
@@ -87,7 +87,7 @@ public final class DriftCheck {
                 Thread.sleep(PAUSE.toMillis());
                 check(report, shards.get());
             }
-        } catch (InterruptedException termEnded) {
+        } catch (InterruptedException leadLost) {
             return;
         } catch (ExecutionException | TimeoutException | RuntimeException e) {
             LOG.debug("Could not check a reader's report on filter '{}'.", name, e);
@@ -96,19 +96,19 @@ public final class DriftCheck {
         takeTurn();
     }
 
-    /** The row is looked up first: whatever logged it has then been streamed by the time of the second look. */
+    /** The row is looked up before the stream catches up, so a logged insert is in the filter by the last test. */
     private void check(Report report, Shards shards) throws InterruptedException, ExecutionException, TimeoutException {
         Optional<Generation> before = filter.state().serving();
         Throttle throttle = new Throttle(filter.scanLimits(), true);
         boolean exists = shards.all().stream()
                 .anyMatch(shard -> KeyScan.run(shard, throttle, scan -> scan.exists(report.key())));
         filter.catchUp().get(CATCH_UP_SECONDS, SECONDS);
-        // Across a switch a denial proves nothing, since the row may have been deleted meanwhile.
+        // After a new generation, a missing key proves nothing: the row may have been deleted meanwhile.
         if (!lacks(report.key()) || !filter.state().serving().equals(before)) {
             return;
         }
         if (exists) {
-            // So that this key passes the bits, which readers take as a hint while nothing vouches for them.
+            // Add the key, since readers limit the loads of keys that even untrusted bits lack.
             hash(report.key()).ifPresent(filter.state()::addUnlogged);
             confirmed.incrementAndGet();
             filter.lacksKeys();

@@ -8,14 +8,14 @@ import java.util.Locale;
 
 /** What a filter's bits take of Redis's memory. */
 public record Footprint(Layout layout, Shape shape) {
-    /** A partition's new bits stand beside its old ones until it is switched, and few are under way at a time. */
+    /** A partition's old and new bits are both in Redis until it is switched. This many are at a time, at most. */
     private static final int PARTITIONS_SIDE_BY_SIDE = 4;
-    /** Redis's allocator has four sizes of block to each doubling. */
+    /** Redis's allocator has four block sizes between one power of two and the next. */
     private static final int SIZES_PER_DOUBLING = 4;
 
     private static final int STRING_HEADER_BYTES = 10;
 
-    /** The most that these filters take of one shard, which is while they are switched. */
+    /** The most bytes that these filters take on one shard, which is during a switch of generations. */
     public static long peakOn(RedisShard shard, List<Footprint> filters) {
         long peak = 0;
         for (Footprint filter : filters) {

@@ -7,16 +7,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one filter's rebuilds have gone in this term.
+ * One filter's rebuilds since this daemon took the lead.
  *
- * @param attempts the last few, the latest first; the other figures cover the whole term
+ * @param attempts only the last few, the latest first
  */
 public record History(List<Attempt> attempts, @Nullable Finished lastBuilt, long built, long failed, long drift) {
     static final History EMPTY = new History(List.of(), null, 0, 0, 0);
 
     private static final int MAX_ATTEMPTS = 20;
 
-    /** A rebuild that has switched. */
+    /** A rebuild that has succeeded. */
     public record Finished(String cause, Instant finishedAt, long millis, long rows, long drift) {}
 
     /** How an attempt ended. */

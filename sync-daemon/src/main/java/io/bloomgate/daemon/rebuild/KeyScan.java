@@ -55,19 +55,19 @@ public final class KeyScan {
     private @Nullable PrimaryConnection primary;
     private DdlWatch.@Nullable Watched watched;
 
-    // What each new connection is set to. Zero is no limit.
+    // Each new connection gets these settings. Zero is no limit.
     private Duration serverLimit = Duration.ZERO;
-    private Duration writeWait = STATEMENT_LIMIT;
+    private Duration writeTimeout = STATEMENT_LIMIT;
 
-    /** Any method may throw to end the scan. */
+    /** Receives the scanned keys. Any method may throw to end the scan. */
     public interface Keys {
-        /** Once for each row that a committed read has seen. */
+        /** Is called once for each row that a committed read has seen. */
         void committed(TableSchema table, byte[] stored);
 
-        /** An uncommitted read has seen it, and the committed read that followed may not have. */
+        /** Is called for a row that an uncommitted read has seen, and the committed read may have missed. */
         void hidden(TableSchema table, byte[] stored);
 
-        /** The last so many committed rows must not be counted, since their statement begins again. */
+        /** Takes back the count of this many committed rows, since their statement will be repeated. */
         void uncount(long rows);
     }
 
@@ -76,7 +76,7 @@ public final class KeyScan {
         T with(KeyScan scan) throws SQLException;
     }
 
-    /** On a connection of its own. A failure of the server is thrown as a {@link Refusal} that names it. */
+    /** Runs the work on a new connection. A failure is thrown as a {@link Refusal} that names the server. */
     public static <T> T run(Shards.Shard shard, Throttle throttle, Work<T> work) {
         KeyScan scan = new KeyScan(shard, throttle);
         try {
@@ -111,21 +111,21 @@ public final class KeyScan {
         this.ddlWatch = new DdlWatch(shard);
     }
 
-    /** Connects at the first call, and after a statement has given way to DDL. */
+    /** Connects at the first call, and again after a statement was killed for DDL. */
     private Connection connection() throws SQLException {
         if (primary == null) {
             primary = shard.database().connectTo(shard.inspection().server());
             watched = DdlWatch.Watched.of(primary.connection());
             primary.connection().setNetworkTimeout(Runnable::run, (int) STATEMENT_LIMIT.toMillis());
             primary.limitStatements(serverLimit);
-            haveServerWait(writeWait);
+            setWriteTimeout(writeTimeout);
         }
         return primary.connection();
     }
 
-    /** For how long the server waits for room in the socket. */
-    private void haveServerWait(Duration limit) throws SQLException {
-        writeWait = limit;
+    /** Sets how long the server waits for this client to read its rows. */
+    private void setWriteTimeout(Duration limit) throws SQLException {
+        writeTimeout = limit;
         try (Statement session = connection().createStatement()) {
             session.execute("SET SESSION net_write_timeout = " + limit.toSeconds());
         }
@@ -152,7 +152,7 @@ public final class KeyScan {
         return rows;
     }
 
-    /** Without an index, looking for a key reads the whole table. */
+    /** Limits each statement's time, since a look-up with no index reads the whole table. */
     public KeyScan limitedTo(Duration limit) throws SQLException {
         serverLimit = limit;
         if (primary != null) {
@@ -182,8 +182,7 @@ public final class KeyScan {
             if (!table.key().hasReliableOrder() || order == null) {
                 scanWhole(table, keys);
             } else if (keysSinceScan == null || !indexes.areUnique(table.key().names())) {
-                // Where rows share a key, one that is visible says nothing of another that is hidden, and may outlive
-                // it.
+                // If rows share a key, a visible row may be deleted while an invisible one with that key stays.
                 scanTwice(table, order, keys);
             } else {
                 lookUp(table, order, byTable.getOrDefault(table.name(), List.of()), keys);
@@ -193,8 +192,8 @@ public final class KeyScan {
     }
 
     private void scanWhole(TableSchema table, Keys keys) throws SQLException {
-        // Under a low cap, the rows are taken very slowly.
-        haveServerWait(Duration.ofDays(1));
+        // Under a low rebuild-rows-per-second, the rows are read very slowly.
+        setWriteTimeout(Duration.ofDays(1));
         throttle.giveWay(connection());
         read(table, TRANSACTION_READ_UNCOMMITTED, NO_LIMIT, admitted(key -> keys.hidden(table, key)), rows -> {});
         throttle.giveWay(connection());
@@ -307,7 +306,7 @@ public final class KeyScan {
     /**
      * Repeats the statement until it has run to its end. The server queues each repeat behind the DDL.
      *
-     * @param beforeRepeat is told how many rows the reader was given by the attempt that gave way
+     * @param beforeRepeat is told how many rows the killed attempt had delivered
      */
     private void select(
             TableSchema table,

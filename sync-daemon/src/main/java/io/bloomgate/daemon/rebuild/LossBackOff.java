@@ -4,19 +4,19 @@ import com.google.common.base.Ticker;
 import com.google.common.collect.Comparators;
 import java.time.Duration;
 
-/** Keeps a filter that loses its trust again and again from keeping the database scanning. */
+/** Delays the rebuilds of a filter that keeps losing trust, so that the database is not scanned without end. */
 final class LossBackOff {
-    /** A migration may well swap a table twice. */
+    /** This many losses cause no delay, since a migration may well swap a table twice. */
     private static final int FREE_LOSSES = 2;
 
-    /** A rest is at least this many times as long as a scan, and trust that lasts that long ends the series. */
-    private static final int RESTS_PER_SCAN = 10;
+    /** A delay is at least this many times a scan's duration. Trust that lasts as long resets the back-off. */
+    private static final int DELAY_IN_SCANS = 10;
 
-    private static final Duration LONGEST_REST = Duration.ofMinutes(10);
+    private static final Duration LONGEST_DELAY = Duration.ofMinutes(10);
 
     // For a table so small that its scan takes no time.
     private static final Duration SHORTEST_STEADY_TRUST = Duration.ofSeconds(2);
-    private static final Duration FIRST_REST = Duration.ofMillis(250);
+    private static final Duration FIRST_DELAY = Duration.ofMillis(250);
     private static final int MAX_DOUBLINGS = 7;
 
     private final Ticker ticker;
@@ -34,22 +34,22 @@ final class LossBackOff {
         builtAt = ticker.read();
     }
 
-    /** Of the generation that was last built. */
+    /** Call this when the last generation loses trust. It resets the back-off if that trust had lasted. */
     void trustLost() {
-        Duration steady = Comparators.max(SHORTEST_STEADY_TRUST, lastScan.multipliedBy(RESTS_PER_SCAN));
+        Duration steady = Comparators.max(SHORTEST_STEADY_TRUST, lastScan.multipliedBy(DELAY_IN_SCANS));
         if (ticker.read() - builtAt > steady.toNanos()) {
             reset();
         }
     }
 
-    /** Counts a scan whose work was lost, at once or soon after it ended. {@code ranFor}: if it did not end. */
+    /** Counts a wasted scan, and returns the delay before the next. {@code ranFor}: zero unless it was cut short. */
     Duration restAfterLostScan(Duration ranFor) {
         if (++losses <= FREE_LOSSES) {
             return Duration.ZERO;
         }
-        Duration doubling = FIRST_REST.multipliedBy(1L << Math.min(losses - FREE_LOSSES - 1, MAX_DOUBLINGS));
-        Duration byCost = Comparators.max(ranFor, lastScan).multipliedBy(RESTS_PER_SCAN);
-        return Comparators.min(Comparators.max(doubling, byCost), LONGEST_REST);
+        Duration doubling = FIRST_DELAY.multipliedBy(1L << Math.min(losses - FREE_LOSSES - 1, MAX_DOUBLINGS));
+        Duration byCost = Comparators.max(ranFor, lastScan).multipliedBy(DELAY_IN_SCANS);
+        return Comparators.min(Comparators.max(doubling, byCost), LONGEST_DELAY);
     }
 
     void reset() {

@@ -26,7 +26,7 @@ public final class MemoryAdmission {
     private static final long MIB = 1 << 20;
     private static final double MAX_SHARE_OF_HEAP = 0.8;
     private static final long HEAP_BESIDES_BITS = 300 * MIB;
-    /** What a verification leaves to the rest of the daemon, and what a rebuild during one must leave. */
+    /** The heap that a verify's copy must leave free; and the least that a rebuild during a verify must. */
     private static final long KEPT_FROM_COPY = 200 * MIB;
 
     private static final long LEAST_FREE = 64 * MIB;
@@ -63,7 +63,7 @@ public final class MemoryAdmission {
         return sum(sizes) + largest(sizes, 1) <= heap * MAX_SHARE_OF_HEAP;
     }
 
-    /** For one filter, 2.5 times its size and 300 MiB. */
+    /** The heap to advise. For one filter, that is 2.5 times its size plus 300 MiB. */
     public static long advisedHeapMebibytes(List<Long> sizes) {
         return ((long) ((sum(sizes) + largest(sizes, MAX_SCANS)) / MAX_SHARE_OF_HEAP) + HEAP_BESIDES_BITS) / MIB;
     }
@@ -85,7 +85,7 @@ public final class MemoryAdmission {
         List<Long> afterwards = new ArrayList<>(List.of(size));
         others(filter).forEach(other -> afterwards.add(servingBytes(other)));
         long now = sum(servingSizes()) + size;
-        // What could be built once but never be rebuilt is refused too.
+        // A filter that fits now, but would leave no room to rebuild it, is refused too.
         if (Math.max(now, sum(afterwards) + size) > heap * MAX_SHARE_OF_HEAP) {
             throw new TooLarge(
                     next,
@@ -123,7 +123,7 @@ public final class MemoryAdmission {
         }
     }
 
-    /** How many partitions the one verification may copy at a time, leaving room for rebuilds meanwhile. */
+    /** Reserves heap for a verify's copy, leaving room for rebuilds. Returns how many partitions fit. */
     public synchronized int lendForCopy(Shape shape) {
         List<Long> sizes = servingSizes();
         long spare = Runtime.getRuntime().maxMemory()

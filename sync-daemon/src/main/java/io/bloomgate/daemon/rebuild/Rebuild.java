@@ -67,7 +67,6 @@ public final class Rebuild {
         return expected;
     }
 
-    /** Whether it is pausing because the server is busy. */
     public boolean isYielding() {
         return throttle.isGivingWay();
     }
@@ -83,7 +82,7 @@ public final class Rebuild {
      */
     Generation run() throws InterruptedException {
         try {
-            Generation next = filter.spec().gate() ? mendOrBuild() : open();
+            Generation next = filter.spec().gate() ? buildPartlyOrFully() : open();
             if (filter.spec().gate() && shards.tables() > 1) {
                 awaitStreams(next);
             }
@@ -104,12 +103,12 @@ public final class Rebuild {
         return next;
     }
 
-    private Generation mendOrBuild() throws InterruptedException {
-        FilterState.Mending mending =
+    private Generation buildPartlyOrFully() throws InterruptedException {
+        FilterState.Mending partial =
                 state.beginMending(filter.publisher().newId()).orElse(null);
-        if (mending != null) {
-            begin(mending.generation());
-            return scan(mending.generation(), Lists.transform(mending.servers(), shards.all()::get), null, null);
+        if (partial != null) {
+            begin(partial.generation());
+            return scan(partial.generation(), Lists.transform(partial.servers(), shards.all()::get), null, null);
         }
         Generation next = buildFromEstimate();
         if (next != null) {
@@ -122,8 +121,8 @@ public final class Rebuild {
     }
 
     /**
-     * A row that moves to a table which was scanned earlier escapes the scan. Its insert must have been streamed before
-     * the old bits go, or a call whose fence is from before the move would find it in neither generation.
+     * The scan misses a row that moves to a table which it has already read. So the stream must bring that insert
+     * before the switch, or a call whose fence is from before the move would find the key in neither generation.
      */
     private void awaitStreams(Generation next) throws InterruptedException {
         while (!hasCaughtUp() && state.isBuilding(next)) {
@@ -148,7 +147,7 @@ public final class Rebuild {
         }
     }
 
-    /** Saves counting the rows. Null if there is no estimate, or it turns out wrong, as after many deletes. */
+    /** Builds without counting the rows. Null if there is no estimate, or it proves wrong, as after many deletes. */
     private @Nullable Generation buildFromEstimate() throws InterruptedException {
         Optional<Long> estimate = state.serving()
                 .flatMap(old -> old.keysSinceScan().all().map(added -> old.scannedRows() + added.size()));
@@ -170,12 +169,12 @@ public final class Rebuild {
         scanned.set(0);
         Sizing sizing = Sizing.of(rows, filter.settings());
         filter.memory().reserve(filter, sizing);
-        // The term may have ended while the rows were counted.
+        // This daemon may have lost the lead while the rows were counted.
         throttle.checkNotStopped();
         Generation next = new Generation(filter.publisher().newId(), sizing.capacity(), sizing.shape());
         state.beginBuilding(next);
         begin(next);
-        // Read only now: each key that the stream brings later goes to the next generation too.
+        // Read the old list only now, since each key that is streamed from here on also goes to the next generation.
         Generation old = state.serving().orElse(null);
         List<KeysSinceScan.Row> keysSinceScan =
                 old == null ? null : old.keysSinceScan().all().orElse(null);
@@ -184,7 +183,7 @@ public final class Rebuild {
 
     private void begin(Generation next) {
         building = next;
-        // Had a table been redefined just before, nothing would cancel this rebuild.
+        // DDL just before the generation was registered would not have cancelled this rebuild.
         if (!filter.shards().equals(Optional.of(shards))) {
             throw new CancellationException();
         }
@@ -240,7 +239,7 @@ public final class Rebuild {
         }
     }
 
-    /** A key that the scan saw first is no drift if the stream brings it too. Without the stream, none is counted. */
+    /** Counts keys that bypassed the binlog. The stream must catch up first, since a key may only have been new. */
     private void checkForDrift(@Nullable Generation old, List<KeyHash> lacking) throws InterruptedException {
         if (old == null || lacking.isEmpty() || !hasCaughtUp()) {
             return;

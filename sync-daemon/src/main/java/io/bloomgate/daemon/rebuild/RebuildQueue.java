@@ -27,7 +27,7 @@ final class RebuildQueue {
     static final Duration LONGEST_PAUSE_UNTRUSTED = Duration.ofSeconds(30);
     static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
 
-    /** The causes that say nothing is wrong with the filter. Once cancelled, they are not made up for. */
+    /** Causes that do not mean a fault in the filter. A cancelled rebuild with such a cause is not repeated. */
     private static final Set<String> ROUTINE = Set.of("forced", "schedule");
 
     /** All calls that one attempt serves. */
@@ -62,7 +62,7 @@ final class RebuildQueue {
     private Duration pause = FIRST_PAUSE;
     private boolean stopped;
     private boolean awaitsBuild = true;
-    private @Nullable Duration rest;
+    private @Nullable Duration backOffDelay;
 
     /** @param completions completes the futures that this returns, so that no caller's code runs under the lock */
     RebuildQueue(String name, Ticker ticker, InstantSource clock, BooleanSupplier isServing, Executor completions) {
@@ -79,26 +79,26 @@ final class RebuildQueue {
         return stopped ? CompletableFuture.failedFuture(stoppedLeading()) : enqueue(cause).served;
     }
 
-    /** The same, with no pause, rest or hold. The operator may have mended their cause. */
+    /** Like {@link #request}, but skips any delay, since the operator may have fixed its cause. */
     CompletableFuture<Finished> requestNow(String cause) {
         backOff.reset();
-        restFor(Duration.ZERO);
+        backOffFor(Duration.ZERO);
         enqueue(cause).skipsPause = true;
         return request(cause);
     }
 
-    /** A pause or hold that was decided on while the filter served must not prolong an outage. */
+    /** Replaces any earlier delay by the back-off's, since a filter that is out of service must not wait longer. */
     void requestAfterLoss(String cause) {
         Request next = enqueue(cause);
         backOff.trustLost();
-        // A running scan is lost too, and counts when it ends.
-        restFor(running != null || next.skipsPause ? Duration.ZERO : backOff.restAfterLostScan(Duration.ZERO));
+        // A running scan is wasted too, but the back-off counts that when it ends.
+        backOffFor(running != null || next.skipsPause ? Duration.ZERO : backOff.restAfterLostScan(Duration.ZERO));
     }
 
-    private void restFor(Duration time) {
+    private void backOffFor(Duration time) {
         notBefore = ticker.read() + time.toNanos();
         heldUntil = null;
-        rest = time.isZero() ? null : time;
+        backOffDelay = time.isZero() ? null : time;
     }
 
     private Request enqueue(String cause) {
@@ -125,18 +125,18 @@ final class RebuildQueue {
                 : Optional.of(Duration.ofNanos(Math.max(0, notBefore - ticker.read())));
     }
 
-    /** Once it is due. */
+    /** Call this once the waiting request is due. */
     Request begin() {
         Request request = Optional.ofNullable(waiting).orElseThrow();
         waiting = null;
         heldUntil = null;
-        rest = null;
+        backOffDelay = null;
         running = request;
         awaitsBuild |= !isServing.getAsBoolean();
         return request;
     }
 
-    /** Drops the waiting request and marks the running one. If there was either, begins none by itself for a while. */
+    /** Cancels the waiting and the running request. If there was either, delays automatic rebuilds by the hold. */
     void cancel(Duration hold) {
         Request dropped = waiting;
         if (dropped == null && running == null) {
@@ -170,7 +170,7 @@ final class RebuildQueue {
         return finished;
     }
 
-    /** It was cancelled, or trust was withdrawn meanwhile, in which case the next attempt serves its callers. */
+    /** Ends an attempt that was cancelled or lost trust. In the second case, the next attempt serves its callers. */
     void interrupted(Request request, Duration took, long rows) {
         record(request, request.cancelled ? Outcome.CANCELLED : Outcome.RESTARTED, took, rows, null);
         if (request.cancelled) {
@@ -178,7 +178,7 @@ final class RebuildQueue {
             return;
         }
         if (waiting == null || !waiting.skipsPause) {
-            restFor(backOff.restAfterLostScan(took));
+            backOffFor(backOff.restAfterLostScan(took));
         }
         request(request.cause)
                 .whenComplete((finished, error) -> completions.execute(() -> {
@@ -191,9 +191,9 @@ final class RebuildQueue {
     }
 
     /**
-     * It is tried again after a pause. Returns whether the reason is a new one.
+     * Ends a failed attempt, and queues another after a pause. Returns true if the reason is a new one.
      *
-     * @param isLasting whether only the operator can mend it, so that trying often would be a load of its own
+     * @param isLasting true if only the operator can fix it, so that frequent retries would be wasted
      */
     boolean failed(Request request, Duration took, long rows, String reason, boolean isLasting) {
         record(request, Outcome.FAILED, took, rows, reason);
@@ -244,7 +244,6 @@ final class RebuildQueue {
         completions.execute(() -> request.served.completeExceptionally(reason));
     }
 
-    /** The generation that serves was built by an earlier leader. */
     void inherited(Finished finished) {
         history = history.withInherited(finished);
         awaitsBuild = false;
@@ -277,13 +276,13 @@ final class RebuildQueue {
     }
 
     Optional<String> restNotice() {
-        return waiting == null || rest == null
+        return waiting == null || backOffDelay == null
                 ? Optional.empty()
                 : Optional.of(String.format(
                         Locale.ROOT,
                         "It keeps losing its trust, so its next scan waits %.1f s. The cause: %s. Once that is mended,"
                                 + " force-rebuild starts the scan at once.",
-                        rest.toMillis() / 1000.0,
+                        backOffDelay.toMillis() / 1000.0,
                         waiting.cause));
     }
 

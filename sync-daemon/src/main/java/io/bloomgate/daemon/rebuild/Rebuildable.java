@@ -9,7 +9,7 @@ import io.bloomgate.daemon.source.server.Throttle;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** A filter that this daemon leads for, as a scan of its tables sees it. */
+/** What rebuilds and commands need of a filter that this daemon leads. */
 public interface Rebuildable {
     FilterSpec spec();
 
@@ -23,13 +23,13 @@ public interface Rebuildable {
 
     Publisher publisher();
 
-    /** Empty while the streams do not cover the tables, when a scan would leave a gap. */
+    /** The filter's tables. Empty while a stream does not follow them, since a scan would then leave a gap. */
     Optional<Shards> shards();
 
-    /** A committed row's key is not in the filter. Withdraws trust until a rebuild that begins after this. */
+    /** Reports that a committed row's key is not in the filter. Withdraws trust until a new rebuild has ended. */
     void lacksKeys();
 
-    /** The same, found by the running rebuild, which can go on. */
+    /** Like {@link #lacksKeys}, but the running rebuild found the key, and so can go on. */
     void scanFoundDrift();
 
     /** Completes when the streams have handed over all that is committed now. */

@@ -34,7 +34,7 @@ public final class Rebuilder {
      *
      * @param cancelled false if nothing ran or waited, or the switch had been made
      * @param serving whether the filter has a trusted generation
-     * @param heldUntil before when the daemon begins no rebuild of its own accord
+     * @param heldUntil no automatic rebuild begins before this
      * @param resumesAt when the daemon starts again, if the filter needs the rebuild
      */
     public record Cancellation(
@@ -66,11 +66,11 @@ public final class Rebuilder {
     @GuardedBy("this")
     private @Nullable Rebuild scanning;
 
-    /** The next look at the queue, until it has begun. */
+    /** The scheduled check of the queue; null once that has begun. */
     @GuardedBy("this")
     private @Nullable ScheduledFuture<?> planned;
 
-    /** Of the running attempt, with whether it was cancelled before its switch. */
+    /** Completes when the running attempt ends, with true if it was cancelled before its switch. */
     @GuardedBy("this")
     private CompletableFuture<Boolean> attemptEnded = CompletableFuture.completedFuture(false);
 
@@ -93,7 +93,7 @@ public final class Rebuilder {
         return served;
     }
 
-    /** The same, without waiting out any pause, rest or hold. */
+    /** Like {@link #request}, but skips any delay, and scans every server. */
     public synchronized CompletableFuture<Finished> requestNow(String cause) {
         filter.state().forgetMendable();
         CompletableFuture<Finished> served = queue.requestNow(cause);
@@ -101,37 +101,36 @@ public final class Rebuilder {
         return served;
     }
 
-    /** For a filter that served until now. It begins at once, unless trust keeps being lost. */
+    /** Requests a rebuild of a filter that has just lost trust. It begins at once, unless that keeps happening. */
     public synchronized void requestAfterLoss(String cause) {
         queue.requestAfterLoss(cause);
-        logRest();
+        logBackOff();
         wake();
     }
 
     @GuardedBy("this")
-    private void logRest() {
+    private void logBackOff() {
         queue.restNotice().ifPresent(notice -> LOG.warn("Filter '{}' is not trusted. {}", name, notice));
     }
 
-    /** Requests a rebuild unless one is waiting or running. */
     public synchronized void requestIfIdle(String cause) {
         if (!queue.isWaiting() && !queue.isRunning()) {
             request(cause);
         }
     }
 
-    /** The generation that serves was built by an earlier leader. */
+    /** Records the build of a generation that was taken over from an earlier leader. */
     public synchronized void inherited(Build build) {
         queue.inherited(new Finished("an earlier leader's", build.finishedAt(), build.millis(), build.keys(), 0));
     }
 
-    /** Looks at the queue when its request is due. The tables may have been inspected since the last look. */
+    /** Schedules a check of the queue for when its request is due. Call this after an inspection too. */
     public synchronized void wake() {
         Duration dueIn = queue.dueIn().orElse(null);
         if (dueIn == null || queue.isRunning()) {
             return;
         }
-        // A look that is due keeps its place in the line for a thread.
+        // A check that is already due keeps its place in the line for a thread.
         if (planned != null && planned.getDelay(NANOSECONDS) > dueIn.toNanos() && planned.cancel(false)) {
             planned = null;
         }
@@ -141,8 +140,8 @@ public final class Rebuilder {
     }
 
     /**
-     * Ends the running and the waiting rebuild, and begins none of its own accord for {@code hold}. One that the filter
-     * needs is begun again then. Completes when the scan has stopped.
+     * Ends the running and the waiting rebuild, and begins no automatic one for {@code hold}. One that the filter needs
+     * is begun again then. Completes when the scan has stopped.
      */
     public CompletableFuture<Cancellation> cancel(Duration hold) {
         boolean droppedOne;
@@ -179,7 +178,7 @@ public final class Rebuilder {
                 queue.heldUntil());
     }
 
-    /** Before the threads are interrupted. */
+    /** Call this before the scans' threads are interrupted. */
     public synchronized void stop() {
         queue.stop();
     }
@@ -193,7 +192,7 @@ public final class Rebuilder {
         try {
             ended.complete(attempt(request));
             wake();
-        } catch (InterruptedException termEnded) {
+        } catch (InterruptedException leadLost) {
             ended.completeExceptionally(RebuildQueue.stoppedLeading());
         }
     }
@@ -245,7 +244,7 @@ public final class Rebuilder {
         filter.memory().release(filter);
     }
 
-    /** Returns why Redis keeps failing, if it does. */
+    /** Waits until Redis has the generation. If Redis keeps failing, returns the reason instead. */
     private Optional<String> awaitInstalled(Generation generation) throws InterruptedException {
         Publisher publisher = filter.publisher();
         Stopwatch time = Stopwatch.createStarted();
@@ -279,7 +278,7 @@ public final class Rebuilder {
     private synchronized boolean notBuilt(Request request, Exception thrown, Duration took, long rows) {
         if (request.isCancelled() || thrown instanceof CancellationException) {
             queue.interrupted(request, took, rows);
-            logRest();
+            logBackOff();
             return request.isCancelled();
         }
         String reason = String.valueOf(thrown.getMessage());

@@ -38,7 +38,7 @@ final class ClusterRoute implements Route {
     private final Map<String, ServerRoute> nodes = new LinkedHashMap<>();
     private final Map<String, Consumer<Message>> listeners = new HashMap<>();
 
-    /** For each channel that is listened to, the node on which it is. */
+    /** The node on which each channel is subscribed. */
     private final Map<String, ServerRoute> listening = new HashMap<>();
 
     private SlotMap slots = SlotMap.EMPTY;
@@ -94,7 +94,7 @@ final class ClusterRoute implements Route {
         moveListener(channel);
     }
 
-    /** Asks the nodes in turn who holds which slot, and does so again later. */
+    /** Asks the next node which primary holds which slot, and schedules the next refresh. */
     private Future<?> refreshSlots() {
         if (closed) {
             return Future.succeededFuture();

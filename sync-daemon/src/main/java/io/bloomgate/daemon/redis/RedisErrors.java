@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 
 /** What an operator can do about an error from Redis. */
 public final class RedisErrors {
-    /** The oldest that the tests run. Valkey calls itself Redis 7.2. */
+    /** The oldest version that the tests run. Valkey calls itself Redis 7.2. */
     private static final ServerVersion LEAST_VERSION = new ServerVersion(6, 0, 0);
 
     private static final Pattern VERSION = Pattern.compile("(?m)^redis_version:(.*)");
@@ -16,7 +16,7 @@ public final class RedisErrors {
 
     private RedisErrors() {}
 
-    /** The error for a server that is too old, by what it says to {@code INFO}. */
+    /** An error message if the answer to {@code INFO} shows a server that is too old. */
     static Optional<String> ofVersion(String info) {
         return VERSION.matcher(info)
                 .results()

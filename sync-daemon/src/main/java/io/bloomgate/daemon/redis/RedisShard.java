@@ -15,20 +15,20 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** One primary: a shard of a Cluster, or the only one. It is asked what no key could route. */
+/** One Redis primary, or a Cluster's shard. It takes the commands that have no key to be routed by. */
 public final class RedisShard {
     private final String name;
     private final Predicate<byte[]> holds;
     private final Function<Request, CompletableFuture<Response>> server;
 
     /**
-     * In bytes.
+     * Memory figures in bytes.
      *
      * @param limit {@code maxmemory}, which is zero if there is none
      * @param empty what the server takes with no data
      */
     public record Memory(long limit, long used, long empty, String policy) {
-        /** With nothing else in it. */
+        /** True if that many bytes would fit in an otherwise empty server. */
         public boolean couldHold(long bytes) {
             return limit == 0 || empty + bytes <= limit;
         }
@@ -40,7 +40,7 @@ public final class RedisShard {
         this.server = server;
     }
 
-    /** As a message names it. */
+    /** The name for messages. */
     public String name() {
         return name;
     }
@@ -53,7 +53,7 @@ public final class RedisShard {
 
     /** From {@code INFO}, which managed services allow where they block {@code CONFIG}. */
     public CompletableFuture<Memory> memory() {
-        return send(Request.cmd(Command.INFO).arg("memory")).thenApply(info -> {
+        return server.apply(Request.cmd(Command.INFO).arg("memory")).thenApply(info -> {
             Map<String, String> fields = new HashMap<>();
             info.toString()
                     .lines()
@@ -68,11 +68,11 @@ public final class RedisShard {
         });
     }
 
-    /** Keys that a {@code SCAN} has found, and where it goes on: at 0 once it is through. */
+    /** One page of a {@code SCAN}. The cursor is 0 after the last page. */
     public record Page(String cursor, List<String> keys) {}
 
     public CompletableFuture<Page> scan(String cursor, String pattern, int count) {
-        return send(Request.cmd(Command.SCAN)
+        return server.apply(Request.cmd(Command.SCAN)
                         .arg(cursor)
                         .arg("MATCH")
                         .arg(pattern)
@@ -87,10 +87,6 @@ public final class RedisShard {
     public CompletableFuture<Long> unlink(List<String> keys) {
         Request unlink = Request.cmd(Command.UNLINK);
         keys.forEach(unlink::arg);
-        return send(unlink).thenApply(Response::toLong);
-    }
-
-    private CompletableFuture<Response> send(Request request) {
-        return server.apply(request);
+        return server.apply(unlink).thenApply(Response::toLong);
     }
 }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** The way to whichever Redis server holds a key. It mends itself, and belongs to one event loop. */
+/** Sends commands to whichever Redis server holds a key. It reconnects by itself, and belongs to one event loop. */
 interface Route {
     /** Completes when the first attempt to connect has succeeded or failed. */
     Future<?> open();

@@ -124,12 +124,12 @@ final class ServerRoute implements Route {
         if (++silentUpkeeps > MAX_SILENT_UPKEEPS) {
             drop(current, new IllegalStateException("the subscription has gone silent"));
         } else if (silentUpkeeps % UPKEEPS_PER_PULSE == 0) {
-            send(pulseBeat());
+            send(heartbeat());
         }
         keepUpLater();
     }
 
-    private Request pulseBeat() {
+    private Request heartbeat() {
         return Request.cmd(Command.PUBLISH).arg(pulse).arg("");
     }
 
@@ -138,8 +138,8 @@ final class ServerRoute implements Route {
         return client.connect()
                 .compose(commands -> client.connect().map(subscriber -> new Session(client, commands, subscriber)))
                 .compose(opened -> checkVersion(opened.commands()).map(opened))
-                // A user who may not use the channels would hear no ask, and is better refused at once.
-                .compose(opened -> opened.commands().send(pulseBeat()).map(opened))
+                // A user who may not use the channels would hear no fence request, so fail at once.
+                .compose(opened -> opened.commands().send(heartbeat()).map(opened))
                 .timeout(2 * TIMEOUT_MILLIS, MILLISECONDS)
                 .onSuccess(this::adopt)
                 .onFailure(failure -> {
@@ -152,7 +152,7 @@ final class ServerRoute implements Route {
                 });
     }
 
-    /** A server that will not answer {@code INFO} is given the benefit of the doubt. */
+    /** A server that does not answer {@code INFO} is assumed to be new enough. */
     private static Future<?> checkVersion(RedisConnection connection) {
         return connection
                 .send(Request.cmd(Command.INFO).arg("server"))

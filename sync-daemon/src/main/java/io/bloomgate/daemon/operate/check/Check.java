@@ -53,7 +53,7 @@ public class Check {
 
     private @Nullable ServerInfo server;
 
-    /** The one that is being checked. */
+    /** The server that is being checked. */
     private Database database;
 
     private interface Step {
@@ -98,7 +98,7 @@ public class Check {
                 findings.add(new RetentionAdvice(primary.connection(), Hosting.of(primary.connection())).finding());
                 findings.add(advice.replicas(settings.primaryReplicates()));
             });
-            // After the advice, which would count this login as a replica.
+            // This comes after the advice, which would count this login as a replica.
             require("grants", () -> {
                 primary.checkGrants();
                 findings.add(OK.about("grants", "the account may follow the binlog"));
@@ -186,7 +186,7 @@ public class Check {
         }
     }
 
-    /** The daemon does not ask these things, so a server that will not tell is no problem. */
+    /** Runs a step whose failure is only advice, since the daemon itself never runs those queries. */
     private void advise(String subject, Step step) {
         try {
             step.run();

@@ -5,7 +5,7 @@ import com.google.errorprone.annotations.FormatMethod;
 import com.google.errorprone.annotations.FormatString;
 import java.util.Locale;
 
-/** One thing that was tried, and how it stands. */
+/** The result of one check. */
 public record Finding(Level level, String subject, String text) {
     /** Only a problem fails the check. */
     public enum Level {

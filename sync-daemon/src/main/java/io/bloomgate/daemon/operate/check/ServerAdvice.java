@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** What a database server that the daemon accepts could still do better. */
+/** Advice on a database server that the daemon accepts. */
 final class ServerAdvice {
     private static final Pattern WRITING =
             Pattern.compile("GRANT (?:[A-Z_ ]+, )*(ALL PRIVILEGES|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|SUPER)\\b.*");

@@ -65,7 +65,7 @@ record TableAdvice(PrimaryConnection primary, FilterSchema inspection, String su
                         : " It passes over these, which lack the key: " + some(keyless, MAX_LISTED) + "."));
     }
 
-    /** InnoDB's estimate. */
+    /** InnoDB's estimate of the rows. */
     long rows() throws SQLException {
         long rows = 0;
         for (TableSchema table : inspection.tables()) {

@@ -35,7 +35,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The streams of all servers. Each goes on whatever befalls the others, and a fence covers them all. */
+/** The streams of all servers. Each runs independently of the others, and a fence covers them all. */
 public final class ChangeCapture implements AutoCloseable {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
@@ -45,13 +45,13 @@ public final class ChangeCapture implements AutoCloseable {
     }
 
     private final List<ServerStream> all;
-    private final List<Asker> askers = new ArrayList<>();
+    private final List<EndReader> endReaders = new ArrayList<>();
     private final ChangeClock clock = new ChangeClock(Ticker.systemTicker());
     private final BlockingQueue<WhilePaused> pausedTasks = new LinkedBlockingQueue<>();
     private final Workers workers = new Workers();
     private final Job restarts = workers.job(Duration.ZERO, this::runPausedTasks);
 
-    /** {@code subscribersOf}: gives each filter's part in a server, by its number. */
+    /** {@code subscribersOf}: gives the filters' subscribers for a server's index. */
     public ChangeCapture(
             List<Database> databases,
             IntFunction<List<Subscriber>> subscribersOf,
@@ -63,28 +63,28 @@ public final class ChangeCapture implements AutoCloseable {
                 .mapToObj(nth -> new ServerStream(
                         databases.get(nth), subscribersOf.apply(nth), settings, unrelated, clock, opener))
                 .toList();
-        for (ServerStream capture : all) {
-            workers.start(capture::follow);
-            askers.add(new Asker(capture, all.size() == 1 ? Runnable::run : workers.limitedTo(1)));
+        for (ServerStream stream : all) {
+            workers.start(stream::follow);
+            endReaders.add(new EndReader(stream, all.size() == 1 ? Runnable::run : workers.limitedTo(1)));
         }
     }
 
-    /** Reads one server's end on a thread of its own. Callers share a read that has yet to begin. */
-    private static final class Asker {
-        private final ServerStream capture;
+    /** Reads one server's binlog end on a thread of its own. Callers share a read that has yet to begin. */
+    private static final class EndReader {
+        private final ServerStream stream;
         private final Executor thread;
 
         @GuardedBy("this")
         private @Nullable CompletableFuture<BinlogPosition> next;
 
-        Asker(ServerStream capture, Executor thread) {
-            this.capture = capture;
+        EndReader(ServerStream stream, Executor thread) {
+            this.stream = stream;
             this.thread = thread;
         }
 
         CompletableFuture<BinlogPosition> catchUp() {
             CompletableFuture<Void> begun = new CompletableFuture<>();
-            CompletableFuture<BinlogPosition> own = begun.thenCompose(now -> capture.catchUp());
+            CompletableFuture<BinlogPosition> own = begun.thenCompose(now -> stream.catchUp());
             synchronized (this) {
                 if (next != null) {
                     return next;
@@ -101,16 +101,14 @@ public final class ChangeCapture implements AutoCloseable {
         }
     }
 
-    /**
-     * Reads each binlog's end, side by side, and completes when the filters have been handed all changes up to those.
-     */
+    /** Reads all binlogs' ends in parallel, and completes when the filters have been given all changes up to those. */
     public CompletableFuture<List<BinlogPosition>> catchUp() {
         List<CompletableFuture<BinlogPosition>> ends =
-                askers.stream().map(Asker::catchUp).toList();
+                endReaders.stream().map(EndReader::catchUp).toList();
         CompletableFuture<List<BinlogPosition>> together = CompletableFuture.allOf(
                         ends.toArray(CompletableFuture<?>[]::new))
                 .thenApply(passed -> ends.stream().map(CompletableFuture::join).toList());
-        // One server's failure is the answer, however long another takes.
+        // Fail as soon as one server fails, however long another takes.
         ends.forEach(end -> end.exceptionally(failure -> {
             together.completeExceptionally(failure);
             return null;
@@ -118,7 +116,7 @@ public final class ChangeCapture implements AutoCloseable {
         return together;
     }
 
-    /** Ends the sessions, and runs this before the next ones. The first sessions wait for such a call. */
+    /** Ends the sessions, and runs the task before the next ones open. No session opens before the first call. */
     public void restart(WhilePaused task) {
         pausedTasks.add(task);
         restarts.wake();
@@ -136,7 +134,7 @@ public final class ChangeCapture implements AutoCloseable {
         List<Optional<BinlogFiles>> binlogs = List.of();
         while (binlogs.stream().noneMatch(Optional::isPresent)) {
             Thread.sleep(binlogs.isEmpty() ? 0 : RETRY_PAUSE.toMillis());
-            // The files are listed second, so that each checkpoint that a task has read is within them.
+            // Take the tasks before listing the files, so that the list covers each checkpoint that a task has read.
             pausedTasks.drainTo(due);
             binlogs = all.stream().map(ServerStream::binlogs).toList();
         }
@@ -145,7 +143,7 @@ public final class ChangeCapture implements AutoCloseable {
         all.forEach(ServerStream::resume);
     }
 
-    /** A server that cannot be asked is taken to have its binlog. Its stream checks that before any fence passes. */
+    /** An unreachable server is assumed to have its binlog. Its stream checks that before any fence passes. */
     private static Predicate<Checkpoints> replayTest(List<Optional<BinlogFiles>> binlogs) {
         return from -> Streams.zip(
                         binlogs.stream(),
@@ -165,37 +163,37 @@ public final class ChangeCapture implements AutoCloseable {
 
     /** Why no fence would pass now, if none would. */
     public Optional<String> obstacle() {
-        return all.stream().flatMap(capture -> capture.obstacle().stream()).findFirst();
+        return all.stream().flatMap(stream -> stream.obstacle().stream()).findFirst();
     }
 
     /** Why a stream has failed, if one has. */
     public Optional<String> problem() {
-        return all.stream().flatMap(capture -> capture.problem().stream()).findFirst();
+        return all.stream().flatMap(stream -> stream.problem().stream()).findFirst();
     }
 
     /** The address of a server that cannot be followed at all, and why. */
     public Optional<Map.Entry<String, String>> outage() {
         return all.stream()
-                .filter(capture -> capture.contact() == ServerStream.Contact.CUT_OFF)
-                .flatMap(capture -> capture.obstacle().map(cause -> Map.entry(capture.address(), cause)).stream())
+                .filter(stream -> stream.contact() == ServerStream.Contact.CUT_OFF)
+                .flatMap(stream -> stream.obstacle().map(cause -> Map.entry(stream.address(), cause)).stream())
                 .findFirst();
     }
 
-    /** Of the slowest stream that is connected. */
+    /** The lag of the slowest stream that is connected. */
     public Optional<Duration> lag() {
-        return all.stream().flatMap(capture -> capture.lag().stream()).max(Comparator.naturalOrder());
+        return all.stream().flatMap(stream -> stream.lag().stream()).max(Comparator.naturalOrder());
     }
 
     public List<ReplicaVisibility.Standing> replicas() {
-        return all.stream().flatMap(capture -> capture.replicas().stream()).toList();
+        return all.stream().flatMap(stream -> stream.replicas().stream()).toList();
     }
 
-    /** Who answers at the JDBC URL's address, which names the deployment's database. */
+    /** The server at the JDBC URL's address, which identifies the deployment's database. */
     public Optional<ServerInfo> firstServer() {
         return all.get(0).server();
     }
 
-    /** With the server that stands worst. */
+    /** The worst state among the servers' connections. */
     public ServerStream.Contact contact() {
         Set<ServerStream.Contact> each = all.stream().map(ServerStream::contact).collect(Collectors.toSet());
         return Stream.of(ServerStream.Contact.CUT_OFF, ServerStream.Contact.CONNECTING)

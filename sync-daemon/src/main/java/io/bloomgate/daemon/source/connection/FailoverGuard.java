@@ -12,13 +12,13 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether the database's address is known to lead to the server that is streamed from. A fence passes only on a
- * probe that began at most {@link #VALIDITY} before the fence did. So that long after a failover no fence passes,
- * however slow or stuck the probes are. A fence that no probe covers yet waits for one.
+ * Decides whether the database's address still leads to the streamed server. A fence passes only if a successful probe
+ * began at most {@link #VALIDITY} before it. So from that long after a failover no fence passes, however slow or stuck
+ * the probes are. A fence that no probe covers yet waits for one.
  */
 final class FailoverGuard {
     static final Duration VALIDITY = Duration.ofSeconds(1);
-    /** A shorter spell without proof delays some fences, and leaves the daemon ready. */
+    /** A shorter time without a successful probe delays some fences, but leaves the daemon ready. */
     static final Duration PATIENCE = Duration.ofSeconds(2);
 
     private record Waiter(long askedAt, CompletableFuture<Void> covered) {}
@@ -37,7 +37,6 @@ final class FailoverGuard {
     @GuardedBy("this")
     private @Nullable String failure;
 
-    /** Nothing is proved at first. */
     FailoverGuard(LongSupplier nanoTime) {
         this.nanoTime = nanoTime;
         lastValidAt = nanoTime.getAsLong();
@@ -58,7 +57,7 @@ final class FailoverGuard {
         return waiter.covered();
     }
 
-    /** A probe that began then has shown the same server. Probes may end in any order. */
+    /** Records that a probe which began at this time reached the same server. Probes may end in any order. */
     void confirmed(long beganAt) {
         List<Waiter> covered = new ArrayList<>();
         synchronized (this) {
@@ -77,7 +76,7 @@ final class FailoverGuard {
         covered.forEach(waiter -> waiter.covered().complete(null));
     }
 
-    /** A probe has shown nothing. What earlier ones proved still holds. */
+    /** Records a failed probe. Earlier successful ones stay valid. */
     void failed(String reason) {
         List<Waiter> abandoned;
         synchronized (this) {

@@ -11,8 +11,8 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 
 /**
- * Asks again and again where the database's address leads, since a failover may move it and leave open connections on
- * the old primary. Each probe is a new connection with a whole login: a server blocks a host that breaks off too many.
+ * Keeps checking where the database's address leads, since a failover may move it and leave open connections on the old
+ * primary. Each probe logs in fully, because a server blocks a host that breaks off too many connections.
  */
 final class FailoverProbe implements AutoCloseable {
     /** Short enough that the next probe makes up for one that fails. */
@@ -23,7 +23,7 @@ final class FailoverProbe implements AutoCloseable {
     private final Database database;
     private final PrimaryConnection primary;
     private final StatusConnection status;
-    private final FailoverGuard proof;
+    private final FailoverGuard guard;
     private final Consumer<BinlogGapException> onFailover;
     private final Semaphore underWay = new Semaphore(MAX_UNDER_WAY);
     private final Workers workers = new Workers();
@@ -32,12 +32,12 @@ final class FailoverProbe implements AutoCloseable {
             Database database,
             PrimaryConnection primary,
             StatusConnection status,
-            FailoverGuard proof,
+            FailoverGuard guard,
             Consumer<BinlogGapException> onFailover) {
         this.database = database;
         this.primary = primary;
         this.status = status;
-        this.proof = proof;
+        this.guard = guard;
         this.onFailover = onFailover;
     }
 
@@ -60,7 +60,7 @@ final class FailoverProbe implements AutoCloseable {
         } catch (BinlogGapException failover) {
             onFailover.accept(failover);
         } catch (SQLException | RuntimeException e) {
-            proof.failed(database.explain(e));
+            guard.failed(database.explain(e));
         } finally {
             underWay.release();
         }
@@ -73,12 +73,12 @@ final class FailoverProbe implements AutoCloseable {
             if (!RefusedConnections.isOverLimit(e)) {
                 throw e;
             }
-            knockAgain();
+            probeFullServer();
         }
     }
 
-    /** A full server tells no newcomer who it is. But if ours counts the refusal, the address leads to ours. */
-    private void knockAgain() throws SQLException {
+    /** A full server refuses a login without naming itself. If ours counts that refusal, the address leads to ours. */
+    private void probeFullServer() throws SQLException {
         RefusedConnections before = status.ask(PrimaryConnection::admissions);
         long beganAt = System.nanoTime();
         try {
@@ -87,7 +87,7 @@ final class FailoverProbe implements AutoCloseable {
             if (!status.ask(PrimaryConnection::admissions).explains(e, before)) {
                 throw e;
             }
-            proof.confirmed(beganAt);
+            guard.confirmed(beganAt);
         }
     }
 
@@ -97,12 +97,12 @@ final class FailoverProbe implements AutoCloseable {
             throw new BinlogGapException(
                     "Another server now answers at " + database.url().address() + ".");
         }
-        proof.confirmed(beganAt);
+        guard.confirmed(beganAt);
     }
 
     @Override
     public void close() {
         workers.stop();
-        proof.failed("The stream has ended.");
+        guard.failed("The stream has ended.");
     }
 }

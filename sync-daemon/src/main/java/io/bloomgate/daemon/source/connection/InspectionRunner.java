@@ -29,7 +29,7 @@ final class InspectionRunner {
     private final Map<Subscription, Subscriber> subscribers;
     private final Executor firstTries;
 
-    /** Apart from the first tries, so that filters whose tables stay locked keep no other filter waiting. */
+    /** Retries have their own threads, so that filters whose tables stay locked keep no other filter waiting. */
     private final Executor retries;
 
     InspectionRunner(

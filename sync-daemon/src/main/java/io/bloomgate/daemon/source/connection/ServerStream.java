@@ -56,7 +56,7 @@ public final class ServerStream {
 
     private static final Logger LOG = LoggerFactory.getLogger(ServerStream.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
-    /** After this many sessions that connect and get nowhere, the event in their way is skipped by starting afresh. */
+    /** After this many sessions in a row with no progress, the filters lose trust and skip to the binlog's end. */
     private static final int MAX_FRUITLESS_SESSIONS = 3;
 
     private final Database database;
@@ -102,7 +102,6 @@ public final class ServerStream {
         return pace;
     }
 
-    /** How far each replica that the settings list has got. */
     List<ReplicaVisibility.Standing> replicas() {
         StreamSession current = session;
         return current != null
@@ -129,7 +128,6 @@ public final class ServerStream {
         return current.obstacle();
     }
 
-    /** Why the stream has failed, if it has. */
     Optional<String> problem() {
         return Optional.ofNullable(problem);
     }
@@ -184,10 +182,10 @@ public final class ServerStream {
 
     /** Runs until the thread is interrupted. */
     void follow() throws InterruptedException {
-        Duration rest = Duration.ZERO;
+        Duration delay = Duration.ZERO;
         while (!Thread.interrupted()) {
-            idle(rest);
-            rest = Duration.ZERO;
+            idle(delay);
+            delay = Duration.ZERO;
             try (PrimaryConnection primary = database.connect()) {
                 checkCheckpoints(primary);
                 gapReported = false;
@@ -195,7 +193,7 @@ public final class ServerStream {
                 stream(primary);
             } catch (SQLException | ExecutionException | TimeoutException | RuntimeException e) {
                 onFailure(e instanceof ExecutionException && e.getCause() != null ? e.getCause() : e);
-                rest = RETRY_PAUSE;
+                delay = RETRY_PAUSE;
             }
         }
     }
@@ -237,7 +235,7 @@ public final class ServerStream {
 
     private void stream(PrimaryConnection primary)
             throws SQLException, InterruptedException, ExecutionException, TimeoutException {
-        // The end is read first: a scan that began before it could miss the rows in between.
+        // Read the end before any scan can begin, or rows committed between the two would be missed.
         Checkpoint end = new Checkpoint(primary.server().identity(), primary.end(), 0);
         Checkpoint start = subscribers.stream()
                 .flatMap(subscriber -> subscriber.checkpoint().stream())

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 final class StatusConnection implements AutoCloseable {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(250);
 
-    /** Something to ask the server. */
     interface Question<T> {
         T askOf(PrimaryConnection primary) throws SQLException;
     }
@@ -39,8 +38,8 @@ final class StatusConnection implements AutoCloseable {
     }
 
     /**
-     * An {@link OtherServerException} or an unchecked exception is evidence against the server. Any other failure may
-     * pass.
+     * Retries once. An {@link OtherServerException} or an unchecked exception means that the server must no longer be
+     * followed. Any other failure may be temporary.
      */
     synchronized <T> T ask(Question<T> question) throws SQLException {
         try {

@@ -35,14 +35,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One binlog connection, and what asks the same server beside it. It lasts until that connection fails, or there is
- * evidence against the server: it is another one, or no longer a primary that logs every row.
+ * One binlog connection, and the background work on the same server. It lasts until that connection fails, or the
+ * server turns out to be another one, or no longer a primary that logs every row.
  */
 final class StreamSession implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(StreamSession.class);
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
     private static final Duration ROLE_CHECK_INTERVAL = Duration.ofSeconds(1);
-    private static final int ROLE_CHECKS_PER_MEND_CHECK = 5;
+    private static final int ROLE_CHECKS_PER_RETRY = 5;
 
     /** No reader waits longer for a fence. */
     private static final Duration LONGEST_USEFUL_LAG = Duration.ofSeconds(3);
@@ -62,7 +62,7 @@ final class StreamSession implements AutoCloseable {
     private volatile Sample sample = new Sample(System.nanoTime(), CompletableFuture.completedFuture(Duration.ZERO));
     private volatile boolean hasCaughtUp;
     private volatile PrimaryVisibility.@Nullable End lastEnd;
-    private boolean doubtLogged;
+    private boolean cutOffLogged;
 
     /** One measurement of the stream's lag. */
     private record Sample(long takenAt, CompletableFuture<Duration> lag) {
@@ -95,17 +95,17 @@ final class StreamSession implements AutoCloseable {
         failoverProbe = new FailoverProbe(database, primary, status, failoverGuard, dispatcher::fail);
     }
 
-    /** The binlog connection was opened between two others to one server, so it leads there too. */
+    /** Starts the background work. Its first probe shows that the address did not move while the stream connected. */
     void awaitStart() throws SQLException, InterruptedException, ExecutionException, TimeoutException {
         CompletableFuture.anyOf(dispatcher.started(), dispatcher.ended()).get(START_LIMIT.toMillis(), MILLISECONDS);
         failoverProbe.start();
         lookUps.wakeEvery(DependentsResolver.INTERVAL);
-        PrimaryPoller settling = new PrimaryPoller(
+        PrimaryPoller primaryPoller = new PrimaryPoller(
                 dispatcher.visibility(),
                 dispatcher.commitPositions(),
                 replicas,
                 horizon -> subscribers.forEach(subscriber -> subscriber.settle(horizon)));
-        settling.start(workers, new StatusOfPrimary(), pace);
+        primaryPoller.start(workers, new StatusOfPrimary(), pace);
         replicaPollers.forEach(poller -> workers.start(poller::serve));
     }
 
@@ -126,7 +126,7 @@ final class StreamSession implements AutoCloseable {
                         () -> CompletableFuture.failedFuture(new IllegalStateException("The server cannot be asked.")));
     }
 
-    /** Each look is a sample of the lag too, unless the stream has yet to pass the last one. */
+    /** Also starts a measurement of the lag, unless the last one is still running. */
     private PrimaryVisibility.End readEnd(PrimaryConnection primary) throws SQLException {
         long began = System.nanoTime();
         long readAt = dispatcher.visibility().clock().now();
@@ -146,41 +146,42 @@ final class StreamSession implements AutoCloseable {
         return read;
     }
 
-    /** Has {@link #monitor} return. */
+    /** Ends the session, so that {@link #monitor} returns. */
     void end() {
         dispatcher.ended().complete(null);
     }
 
     /** Whether the server cannot be asked, although the stream still works. */
     boolean isCutOff() {
-        return doubt().isPresent();
+        return whyCutOff().isPresent();
     }
 
-    private Optional<String> doubt() {
+    private Optional<String> whyCutOff() {
         return status.obstacle().or(failoverGuard::obstacle);
     }
 
     /** Why no fence would pass now, if none would. */
     Optional<String> obstacle() {
-        return doubt().or(() -> hasCaughtUp && lag().compareTo(LONGEST_USEFUL_LAG) < 0
-                ? Optional.empty()
-                : Optional.of("The stream is catching up."));
+        return whyCutOff()
+                .or(() -> hasCaughtUp && lag().compareTo(LONGEST_USEFUL_LAG) < 0
+                        ? Optional.empty()
+                        : Optional.of("The stream is catching up."));
     }
 
-    /** How long the stream took, or has taken so far, to reach an end that was read lately. */
+    /** How long the stream took, or has taken so far, to reach the binlog's end at the last measurement. */
     Duration lag() {
         Sample latest = sample;
         return latest.lag().getNow(latest.age());
     }
 
-    /** Returns when the session has been cut short, and throws when it has failed. */
+    /** Checks the server each second. Returns when the session is ended on purpose, and throws when it fails. */
     void monitor() throws InterruptedException, ExecutionException {
-        ask(this::noteLineage);
+        ask(this::readCommitHistory);
         for (long checks = 1; !endsWithin(ROLE_CHECK_INTERVAL); checks++) {
             checkState(workers.areAlive(), "A bug has ended one of the stream's threads.");
             ask(this::checkRole);
-            logDoubt();
-            if (checks % ROLE_CHECKS_PER_MEND_CHECK == 0) {
+            logCutOff();
+            if (checks % ROLE_CHECKS_PER_RETRY == 0) {
                 dispatcher.retryRefused();
             }
         }
@@ -190,8 +191,8 @@ final class StreamSession implements AutoCloseable {
     private <T> Optional<T> ask(StatusConnection.Question<T> question) {
         try {
             return dispatcher.hasEnded() ? Optional.empty() : Optional.of(status.ask(question));
-        } catch (OtherServerException | RuntimeException evidence) {
-            dispatcher.fail(evidence);
+        } catch (OtherServerException | RuntimeException unfitServer) {
+            dispatcher.fail(unfitServer);
             return Optional.empty();
         } catch (SQLException mayPass) {
             return Optional.empty();
@@ -201,10 +202,10 @@ final class StreamSession implements AutoCloseable {
     private boolean checkRole(PrimaryConnection primary) throws SQLException {
         primary.checkNotReplica();
         primary.checkCluster();
-        return noteLineage(primary);
+        return readCommitHistory(primary);
     }
 
-    private boolean noteLineage(PrimaryConnection primary) throws SQLException {
+    private boolean readCommitHistory(PrimaryConnection primary) throws SQLException {
         database.address().noteLineage(primary);
         return true;
     }
@@ -218,14 +219,14 @@ final class StreamSession implements AutoCloseable {
         }
     }
 
-    private void logDoubt() {
-        Optional<String> doubt = doubt();
-        if (doubt.isPresent() && !doubtLogged) {
-            LOG.warn("{} The stream goes on, but fences are held back.", doubt.get());
-        } else if (doubt.isEmpty() && doubtLogged) {
+    private void logCutOff() {
+        Optional<String> whyCutOff = whyCutOff();
+        if (whyCutOff.isPresent() && !cutOffLogged) {
+            LOG.warn("{} The stream goes on, but fences are held back.", whyCutOff.get());
+        } else if (whyCutOff.isEmpty() && cutOffLogged) {
             LOG.info("The same server answers again.");
         }
-        doubtLogged = doubt.isPresent();
+        cutOffLogged = whyCutOff.isPresent();
     }
 
     @Override
