@@ -90,6 +90,7 @@ final class RebuildQueue {
     /** Replaces any earlier delay by the back-off's, since a filter that is out of service must not wait longer. */
     void requestAfterLoss(String cause) {
         Request next = enqueue(cause);
+        awaitsBuild = true;
         backOff.trustLost();
         // A running scan is wasted too, but the back-off counts that when it ends.
         backOffFor(running != null || next.skipsPause ? Duration.ZERO : backOff.restAfterLostScan(Duration.ZERO));

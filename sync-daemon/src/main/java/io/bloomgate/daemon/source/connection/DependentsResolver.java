@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.source.connection;
 
+import java.util.Comparator;
 import com.google.common.base.Stopwatch;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.dependents.DependentSearch;
@@ -64,10 +65,16 @@ final class DependentsResolver implements AutoCloseable {
         if (maySearchSnapshots) {
             searchSnapshots(searches, visible);
         }
-        for (Map.Entry<Subscription, DependentSearch> search : searches.entrySet()) {
+        // A table may have been locked while the snapshot was searched.
+        present.forget();
+        // Those with nothing left to look up come first, so that they wait for no other filter's joins.
+        List<Map.Entry<Subscription, DependentSearch>> inOrder = searches.entrySet().stream()
+                .sorted(Comparator.comparing(search -> search.getValue().needs(Link.Kind.JOIN)))
+                .toList();
+        for (Map.Entry<Subscription, DependentSearch> search : inOrder) {
             searchPresent(search.getKey(), search.getValue());
         }
-        present.endRound();
+        present.forget();
         keepConnections(visible);
         dispatcher.dropRowsBefore(snapshots.allHaveUpTo().orElse(visible));
     }

@@ -199,7 +199,7 @@ public final class DependentSearch {
         return beforeDeletes != null;
     }
 
-    /** A snapshot from this place or earlier has the children that are still to be found. */
+    /** Returns the latest position from which a snapshot still shows the children that have yet to be found. */
     BinlogPosition beforeDeletes() {
         return requireNonNullElse(beforeDeletes, before).position();
     }

@@ -48,8 +48,8 @@ public final class PresentRows implements AutoCloseable {
         this.server = server;
     }
 
-    /** Forgets the answers that were shared, since they are too old for changes that have been streamed since. */
-    public void endRound() {
+    /** Forgets which rows it has read, and which tables it has found unlocked. */
+    public void forget() {
         shared = new SharedRows(this::read);
         unlockedThisRound.clear();
         end = null;
@@ -88,26 +88,39 @@ public final class PresentRows implements AutoCloseable {
         checkReadable(search.tablesToRead(Link.Kind.JOIN));
         try {
             search.run(Link.Kind.JOIN, shared);
+        } catch (BlockedException e) {
+            throw e;
         } catch (SQLException | RuntimeException e) {
-            if (e instanceof SQLException failure && mayPass(failure)) {
-                throw failure;
-            }
             search.abandon("those could not be looked up. " + database.explain(e));
         }
     }
 
-    /** True for a lock that came just after the check, and for a lost connection. */
-    private boolean mayPass(SQLException failure) throws SQLException {
-        dropIfBroken();
-        return primary == null || failure.getErrorCode() == MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT;
+    /** A look-up has met a lock that came just after the check, or has lost its connection. */
+    private static final class BlockedException extends SQLException {
+        private static final long serialVersionUID = 1L;
+
+        BlockedException(SQLException cause) {
+            super(cause);
+        }
+    }
+
+    private Collection<LinkedRow> read(RowQuery query) throws SQLException {
+        end = null;
+        try {
+            return readTwice(query);
+        } catch (SQLException e) {
+            unlockedThisRound.clear();
+            dropIfBroken();
+            boolean mayPass = primary == null || e.getErrorCode() == MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT;
+            throw mayPass ? new BlockedException(e) : e;
+        }
     }
 
     /**
      * A row may be logged and not yet visible, so each query is run twice. The uncommitted read finds such a row, and
      * the committed one finds a row whose delete may yet roll back.
      */
-    private Collection<LinkedRow> read(RowQuery query) throws SQLException {
-        end = null;
+    private Collection<LinkedRow> readTwice(RowQuery query) throws SQLException {
         Connection connection = connected().connection();
         Set<LinkedRow> rows = new LinkedHashSet<>();
         for (int isolation : List.of(Connection.TRANSACTION_READ_UNCOMMITTED, Connection.TRANSACTION_READ_COMMITTED)) {

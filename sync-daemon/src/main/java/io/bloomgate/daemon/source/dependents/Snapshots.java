@@ -49,8 +49,7 @@ public final class Snapshots implements AutoCloseable {
 
     /** The time before which every change is in all open snapshots, if there are any. */
     public Optional<Long> allHaveUpTo() {
-        return Optional.ofNullable((setAside.isEmpty() ? inTurn : setAside).peekLast())
-                .map(oldest -> oldest.hasUpTo);
+        return Stream.concat(older(), setAside.stream()).map(snapshot -> snapshot.hasUpTo).min(Long::compare);
     }
 
     /**
@@ -71,7 +70,7 @@ public final class Snapshots implements AutoCloseable {
      * @param recent the rows that gained a parent too late for a snapshot to show it
      */
     public void search(DependentSearch search, RecentRows.Copy recent) {
-        Snapshot snapshot = snapshotFor(search);
+        Snapshot snapshot = firstBefore(search, Stream.concat(older(), setAside.stream()));
         if (snapshot == null) {
             search.abandon(whyNone);
         } else if (recent.completeSince() > snapshot.hasUpTo) {
@@ -85,8 +84,12 @@ public final class Snapshots implements AutoCloseable {
         }
     }
 
-    private @Nullable Snapshot snapshotFor(DependentSearch search) {
-        return Stream.concat(Stream.ofNullable(inTurn.peekLast()), setAside.stream())
+    private Stream<Snapshot> older() {
+        return Stream.ofNullable(inTurn.peekLast());
+    }
+
+    private static @Nullable Snapshot firstBefore(DependentSearch search, Stream<Snapshot> candidates) {
+        return candidates
                 .filter(snapshot -> !search.beforeDeletes().isBefore(snapshot.end))
                 .findFirst()
                 .orElse(null);
@@ -100,18 +103,28 @@ public final class Snapshots implements AutoCloseable {
      */
     public void endRound(List<DependentSearch> blocked, long visible) {
         List<@Nullable Snapshot> needed = new ArrayList<>();
-        blocked.forEach(search -> needed.add(snapshotFor(search)));
-        for (Snapshot snapshot : List.copyOf(setAside)) {
-            if (snapshot.isSearched() || !needed.contains(snapshot) || snapshot.isOlderThan(MAX_AGE_SET_ASIDE)) {
-                setAside.remove(snapshot);
-                snapshot.primary.closeQuietly();
-            }
-        }
+        blocked.forEach(search -> needed.add(firstBefore(search, Stream.concat(setAside.stream(), older()))));
         Snapshot older = inTurn.peekLast();
-        if (older != null && !older.isSearched() && needed.contains(older) && setAside.size() < MAX_SET_ASIDE) {
+        boolean hasRoom = inTurn.size() == 2 && setAside.size() < MAX_SET_ASIDE;
+        if (older != null && !older.isSearched() && needed.contains(older) && hasRoom) {
             setAside.addFirst(inTurn.removeLast());
         } else if (older != null && (older.isSearched() || isRenewalDue())) {
             take(inTurn.removeLast().primary, visible);
+        }
+        for (Snapshot snapshot : List.copyOf(setAside)) {
+            if (snapshot.isSearched() || !needed.contains(snapshot) || snapshot.isOlderThan(MAX_AGE_SET_ASIDE)) {
+                setAside.remove(snapshot);
+                release(snapshot, visible);
+            }
+        }
+    }
+
+    /** A lock often fills the server, which then has had no room for a snapshot in place of this one. */
+    private void release(Snapshot snapshot, long visible) {
+        if (inTurn.size() < 2) {
+            take(snapshot.primary, visible);
+        } else {
+            snapshot.primary.closeQuietly();
         }
     }
 

@@ -118,10 +118,6 @@ public final class DependentsQueue {
                 evict(readBy.keyNamedBy(row, link).stream().toList());
             }
         }
-        if (waiting != null && waiting.isOver() && !isBlocked) {
-            waiting.failure().ifPresent(this::giveUp);
-            waiting = null;
-        }
     }
 
     private void evict(List<KeyHash> keys) throws InterruptedException {

@@ -213,7 +213,7 @@ final class LinkedRowReaders {
         return LinkedRow.of(rows.name(), linked, row);
     }
 
-    /** Whether each linked column is in the rows, and in its inspected place. */
+    /** Whether the rows hold each column of a join or foreign key, at the index where the last inspection found it. */
     private boolean isReadable(Fit fit) {
         return fit == Fit.IN_PLACE
                 && rows.event().hasAllColumns()

@@ -81,20 +81,15 @@ class DependentsQueueTest {
         assertThat(joined.voids).isEmpty();
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void tooManyWaitingChangesVoidTheEntriesButNotWhileTheirTableIsLocked(boolean isLocked) throws Exception {
+    @Test
+    void tooManyWaitingChangesVoidTheEntriesButNotWhileTheirTableIsLocked() throws Exception {
         DispatcherRig joined = DispatcherRig.joinedToAuthors();
-        joined.delete("authors", 0, 0);
-        if (isLocked) {
-            block(joined);
-        }
-        LongStream.rangeClosed(1, DependentSearch.MAX_ROWS).forEach(id -> joined.delete("authors", id, 0));
-        if (isLocked) {
-            assertThat(joined.voids).isEmpty();
-            assertThat(joined.checkpoint).isEqualTo(DispatcherRig.START);
-            search(joined, joined.here());
-        }
+        LongStream.rangeClosed(0, DependentSearch.MAX_ROWS).forEach(id -> joined.delete("authors", id, 0));
+        block(joined);
+        assertThat(joined.voids).isEmpty();
+        assertThat(joined.checkpoint).isEqualTo(DispatcherRig.START);
+
+        search(joined, joined.here());
 
         assertThat(joined.voids).singleElement().asString().contains("too many rows");
         assertThat(joined.checkpoint).isEqualTo(joined.here());
