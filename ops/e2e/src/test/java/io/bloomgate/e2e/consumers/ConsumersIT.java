@@ -164,7 +164,7 @@ class ConsumersIT {
     }
 
     @Test
-    void theSdksRequiredJarsStayUnder15Megabytes() throws IOException {
+    void theSdkRequiresNoFrameworkAndUnder15MegabytesOfJars() throws IOException {
         List<Path> jars = build.jars("plain").stream()
                 .filter(jar -> !jar.getFileName().toString().startsWith("mysql-connector"))
                 .toList();
@@ -172,6 +172,9 @@ class ConsumersIT {
         System.out.printf("The SDK requires %d jars, %.2f MB%n", jars.size(), bytes / 1e6);
 
         assertThat(jars).anyMatch(jar -> jar.getFileName().toString().startsWith("lettuce-core"));
+        assertThat(jars)
+                .map(jar -> jar.getFileName().toString())
+                .noneMatch(name -> name.matches("(quarkus|debezium|vertx|bloomgate-daemon|spring|kafka).*"));
         assertThat(bytes).isLessThan(15_000_000);
     }
 

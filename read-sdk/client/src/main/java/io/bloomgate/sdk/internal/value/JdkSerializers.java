@@ -97,7 +97,7 @@ final class JdkSerializers {
         checked(Path.class, (out, path) -> out.writeString(path.toString()), in -> Path.of(in.readString()));
         checked(Locale.class, JdkSerializers::writeLocale, JdkSerializers::readLocale);
         checked(TimeZone.class, kryosWriter(TimeZone.class), kryosReader(TimeZone.class));
-        checked(GregorianCalendar.class, kryosWriter(GregorianCalendar.class), kryosReader(GregorianCalendar.class));
+        checked(GregorianCalendar.class, JdkSerializers::writeCalendar, JdkSerializers::readCalendar);
         Stream.of(Inet4Address.class, Inet6Address.class).forEach(JdkSerializers::address);
         Stream.of(String.CASE_INSENSITIVE_ORDER, Comparator.reverseOrder(), Comparator.naturalOrder())
                 .forEach(JdkSerializers::constant);
@@ -212,12 +212,7 @@ final class JdkSerializers {
                 throw Refusal.of(e);
             }
         };
-        add(type, checkedWriter, in -> {
-            // Kryo makes the calendar of the reader's locale, which may not be the Gregorian one.
-            T copy = reader.read(in);
-            Refusal.unless(Classes.isAbstract(type) || copy.getClass() == type, "would come back as another class");
-            return copy;
-        });
+        add(type, checkedWriter, reader);
     }
 
     private static <T extends InetAddress> void address(Class<T> version) {
@@ -272,6 +267,26 @@ final class JdkSerializers {
     private static ZonedDateTime readZoned(Input in) {
         OffsetDateTime time = new TimeSerializers.OffsetDateTimeSerializer().read(KRYO, in, OffsetDateTime.class);
         return ZonedDateTime.ofStrict(time.toLocalDateTime(), time.getOffset(), ZoneId.of(in.readString()));
+    }
+
+    /** Kryo would make the calendar of the reader's locale, which may not be the Gregorian one. */
+    private static void writeCalendar(Output out, GregorianCalendar calendar) {
+        out.writeString(calendar.getTimeZone().getID());
+        out.writeLong(calendar.getGregorianChange().getTime());
+        out.writeLong(calendar.getTimeInMillis());
+        out.writeBoolean(calendar.isLenient());
+        out.writeByte(calendar.getFirstDayOfWeek());
+        out.writeByte(calendar.getMinimalDaysInFirstWeek());
+    }
+
+    private static GregorianCalendar readCalendar(Input in) {
+        GregorianCalendar calendar = new GregorianCalendar(TimeZone.getTimeZone(in.readString()));
+        calendar.setGregorianChange(new Date(in.readLong()));
+        calendar.setTimeInMillis(in.readLong());
+        calendar.setLenient(in.readBoolean());
+        calendar.setFirstDayOfWeek(in.readByte());
+        calendar.setMinimalDaysInFirstWeek(in.readByte());
+        return calendar;
     }
 
     /** Kryo leaves out the script, and a language tag has no place for an ill-formed locale such as "en_us". */

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk.internal.value;
 
+import java.util.Optional;
+import com.google.common.base.Defaults;
 import static java.util.Objects.requireNonNull;
 
 import com.esotericsoftware.kryo.kryo5.io.Input;
@@ -39,7 +41,7 @@ final class ObjectSerializer extends CompositeSerializer {
     private final DeclaredType anything;
     private final List<Property> fields;
     private final List<Property> transients;
-    /** For a class that extends one of the JDK's collections, whose own fields are closed. */
+    /** Stores the elements of a class that extends one of the JDK's collections, since that one's fields are closed. */
     private final @Nullable ContainerSerializer elements;
 
     private final Constructor<?> constructor;
@@ -156,7 +158,7 @@ final class ObjectSerializer extends CompositeSerializer {
 
     private boolean hasTransientState(Object value) throws IllegalAccessException {
         for (Property each : transients) {
-            if (each.field().get(value) != null) {
+            if (!Objects.equals(each.field().get(value), Defaults.defaultValue(each.field().getType()))) {
                 return true;
             }
         }
@@ -171,22 +173,42 @@ final class ObjectSerializer extends CompositeSerializer {
             return constant(in.readString(), original);
         }
         if (stored == REPLACED) {
-            Object copy = requireNonNull(anything.read(kryo, in, ".writeReplace()"));
-            if (original != null) {
-                kryo.whenComplete(() -> Refusal.unless(
-                        original.equals(copy) || (type.isInstance(copy) && anything.same(original, copy)),
-                        "has transient fields, and would not come back equal from its writeReplace"));
-            }
-            return copy;
+            return readReplacement(kryo, in, original);
         }
         Object copy = constructor.newInstance();
         kryo.reference(copy);
-        fill(kryo, in, copy);
+        fill(kryo, in, copy, original);
         Object resolved = readResolve == null ? copy : readResolve.invoke(copy);
         if (original != null && type.isInstance(resolved)) {
             kryo.whenComplete(() -> compare(original, resolved));
         }
         return resolved;
+    }
+
+    private Object readReplacement(Traversal kryo, Input in, @Nullable Object original) throws Exception {
+        Object replacement = requireNonNull(anything.read(kryo, in, ".writeReplace()"));
+        // Any other class has been resolved as it was read.
+        Optional<Method> resolve =
+                replacement instanceof Record ? Classes.method(replacement.getClass(), "readResolve") : Optional.empty();
+        Object copy = resolve.isPresent() ? resolve.get().invoke(replacement) : replacement;
+        if (original != null) {
+            kryo.whenComplete(() -> Refusal.unless(
+                    isWholeCopy(original, copy),
+                    "has transient fields, and would not come back equal from its writeReplace"));
+        }
+        return copy;
+    }
+
+    /** An application's {@code equals} may look only at an id, so its stored fields are compared too. */
+    private boolean isWholeCopy(Object original, Object copy) throws IllegalAccessException {
+        if (type.isInstance(copy) && !ContainerKind.isOnlyContents(type)) {
+            for (Property each : fields) {
+                if (!each.isSameIn(original, copy)) {
+                    return false;
+                }
+            }
+        }
+        return original.equals(copy) || (type.isInstance(copy) && anything.same(original, copy));
     }
 
     /** A superclass may have a constant of the same name. */
@@ -201,18 +223,25 @@ final class ObjectSerializer extends CompositeSerializer {
         throw new Refusal("is a constant that its class no longer has");
     }
 
-    private void fill(Traversal kryo, Input in, Object copy) throws Exception {
+    private void fill(Traversal kryo, Input in, Object copy, @Nullable Object original) throws Exception {
         if (copy instanceof Date date) {
             date.setTime(in.readLong());
         }
-        if (elements != null) {
-            (copy instanceof Map<?, ?> map ? map.keySet() : (Collection<?>) copy).clear();
+        if (elements != null && copy instanceof Map<?, ?> map) {
+            map.clear();
+        } else if (elements != null) {
+            ((Collection<?>) copy).clear();
         }
         for (Property each : fields) {
             each.field().set(copy, each.type().read(kryo, in, each.step()));
         }
         if (elements != null) {
+            // A field that leads back into a cycle, such as a node's parent, would cost a walk of the whole value.
+            boolean mayCompare = kryo.referencesSinceCycle() == 0;
             elements.readItems(kryo, in, copy);
+            if (original != null && mayCompare) {
+                kryo.whenComplete(() -> compareFields(original, copy));
+            }
         } else if (copy instanceof Set || copy instanceof Map) {
             // A hash table that was copied field by field is wrong in a process whose keys have other hash codes.
             kryo.whenComplete(() -> {
@@ -225,18 +254,19 @@ final class ObjectSerializer extends CompositeSerializer {
         }
     }
 
+    /** The class may override {@code add} or {@code put}, which must not change its fields. */
+    private void compareFields(Object original, Object copy) throws IllegalAccessException {
+        for (Property each : fields) {
+            each.refuseUnless(each.isSameIn(original, copy), "changes as the elements are put back");
+        }
+    }
+
     /** Refuses a copy that differs from its original because the class's own code has run, or has not. */
     private void compare(Object original, Object copy) throws ReflectiveOperationException {
         if (elements != null) {
             Refusal.unless(
                     Objects.equals(ContainerKind.ordering(original), ContainerKind.ordering(copy)),
                     "has another comparator than it has when new");
-            for (Property each : fields) {
-                each.refuseUnless(
-                        each.type()
-                                .same(each.field().get(original), each.field().get(copy)),
-                        "changes as the elements are put back");
-            }
         }
         Refusal.unless(
                 !(original instanceof Date date) || date.getTime() == ((Date) copy).getTime(),
@@ -244,7 +274,9 @@ final class ObjectSerializer extends CompositeSerializer {
         for (Property each : transients) {
             Object had = each.field().get(original);
             Object has = each.field().get(copy);
-            if (had != null) {
+            // What a readObject has made may be half built until its owner is, as in Joda, and its equals may fail.
+            boolean mayCompare = hooks.isEmpty() || (had != null && Classes.isOfJdk(had.getClass()));
+            if (had != null && !(mayCompare && had.equals(has))) {
                 each.refuseUnless(
                         !(copy instanceof Externalizable) || had.equals(has),
                         "is transient, and may be state that only writeExternal would keep");
@@ -260,7 +292,7 @@ final class ObjectSerializer extends CompositeSerializer {
         }
     }
 
-    /** True for text, a number and the like, which code expects to be null at times. False for a lock or a list. */
+    /** Whether a class is likely to cope with null in a field of this type: text or a number, but no lock or list. */
     private static boolean mayBeNull(Class<?> type) {
         return type.isArray()
                 || type.isEnum()

@@ -166,7 +166,10 @@ final class Traversal extends Kryo {
         return trial ? originals.get(references.countRead() - 1) : null;
     }
 
-    /** Grows whenever what is read may lead to an object whose fields are not all set yet. */
+    /**
+     * Zero until a reference to an unfinished object has been read, which is a cycle. From then on it counts every
+     * reference, so it changes while a part is read if that part may lead to an object whose fields are not all set.
+     */
     int referencesSinceCycle() {
         return referencesSinceCycle;
     }

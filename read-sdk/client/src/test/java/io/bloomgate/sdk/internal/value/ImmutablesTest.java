@@ -1,5 +1,9 @@
 package io.bloomgate.sdk.internal.value;
 
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheStats;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.InMemoryBloomgate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.LocalDate;
