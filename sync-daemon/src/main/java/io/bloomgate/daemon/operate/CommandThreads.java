@@ -1,12 +1,11 @@
 package io.bloomgate.daemon.operate;
 
 import com.google.common.base.Throwables;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.threads.Workers;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.ThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -14,15 +13,10 @@ import org.slf4j.LoggerFactory;
 final class CommandThreads {
     private static final Logger LOG = LoggerFactory.getLogger(CommandThreads.class);
 
-    private final ThreadFactory threads;
     private final Semaphore room;
     private final String whenBusy;
 
-    CommandThreads(String name, int atOnce, String whenBusy) {
-        this.threads = new ThreadFactoryBuilder()
-                .setNameFormat("bloomgate-" + name + "-%d")
-                .setDaemon(true)
-                .build();
+    CommandThreads(int atOnce, String whenBusy) {
         this.room = new Semaphore(atOnce);
         this.whenBusy = whenBusy;
     }
@@ -33,7 +27,14 @@ final class CommandThreads {
             throw new Refusal(whenBusy);
         }
         CompletableFuture<T> result = new CompletableFuture<>();
-        Thread thread = threads.newThread(() -> {
+        Workers worker = new Workers();
+        worker.start(() -> {
+            // Listen only from here on, since a task that is stopped before it begins would never free the permit.
+            result.whenComplete((done, failure) -> {
+                if (result.isCancelled()) {
+                    worker.stop();
+                }
+            });
             try {
                 result.complete(callAndMakeRoom(work));
             } catch (Refusal e) {
@@ -42,12 +43,6 @@ final class CommandThreads {
                 result.completeExceptionally(new Refusal("The command failed (" + Throwables.getRootCause(e) + ")."));
             }
         });
-        result.whenComplete((done, failure) -> {
-            if (result.isCancelled()) {
-                thread.interrupt();
-            }
-        });
-        thread.start();
         return result;
     }
 

@@ -33,11 +33,10 @@ public class Commands {
 
     private final Daemon daemon;
     private final CommandThreads verifying =
-            new CommandThreads("verify", 1, "Another verify is running. Try again when it has ended.");
+            new CommandThreads(1, "Another verify is running. Try again when it has ended.");
     private final CommandThreads purging =
-            new CommandThreads("purge", 1, "Another purge is running. Try again when it has ended.");
-    private final CommandThreads explaining =
-            new CommandThreads("explain", 4, "Too many keys are being looked up. Try again.");
+            new CommandThreads(1, "Another purge is running. Try again when it has ended.");
+    private final CommandThreads explaining = new CommandThreads(4, "Too many keys are being looked up. Try again.");
     private final Map<String, Verification> verifications = new ConcurrentHashMap<>();
     private final Map<String, Purge> purges = new ConcurrentHashMap<>();
 
