@@ -5,24 +5,13 @@ import io.bloomgate.daemon.rebuild.Rebuilder;
 import io.quarkus.runtime.configuration.DurationConverter;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.TypeConversionException;
 
 @Command(name = "cancel", description = "Ends the running and the waiting rebuild. The old generation serves on.")
-final class CancelCommand implements Callable<Integer> {
-    @ParentCommand
-    Main main = new Main();
-
-    @Parameters(arity = "0..1", paramLabel = "FILTER", description = "The filter; all of them if left out.")
-    @Nullable
-    String filter;
-
+final class CancelCommand extends PerFilterCommand<Rebuilder.Cancellation> {
     @Option(
             names = "--hold",
             paramLabel = "TIME",
@@ -31,12 +20,7 @@ final class CancelCommand implements Callable<Integer> {
     Duration hold = Commands.DEFAULT_HOLD;
 
     @Override
-    public Integer call() {
-        AdminClient daemon = main.daemon();
-        return main.output().forEach(daemon.filters(filter), name -> cancel(daemon, name), cancelled -> false);
-    }
-
-    private Rebuilder.Cancellation cancel(AdminClient daemon, String name) {
+    Rebuilder.Cancellation runFor(AdminClient daemon, String name) {
         Rebuilder.Cancellation done = daemon.cancel(name, hold);
         Instant resumesAt = done.resumesAt();
         main.output()

@@ -1,32 +1,15 @@
 package io.bloomgate.daemon.cli;
 
 import io.bloomgate.daemon.operate.Verification;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 @Command(
         name = "verify",
         description = "Compares the table with the bits in Redis, and fails on a missing key. Changes nothing.")
-final class VerifyCommand implements Callable<Integer> {
-    @ParentCommand
-    Main main = new Main();
-
-    @Parameters(arity = "0..1", paramLabel = "FILTER", description = "The filter; all of them if left out.")
-    @Nullable
-    String filter;
-
+final class VerifyCommand extends PerFilterCommand<Verification.Result> {
     @Override
-    public Integer call() {
-        AdminClient daemon = main.daemon();
-        return main.output()
-                .forEach(daemon.filters(filter), name -> verify(daemon, name), found -> found.missing() > 0);
-    }
-
-    private Verification.Result verify(AdminClient daemon, String name) {
+    Verification.Result runFor(AdminClient daemon, String name) {
         Output output = main.output();
         CompletableFuture<Verification.Result> verification = daemon.verify(name);
         ProgressLine.show(output, name, verification, () -> {
@@ -49,5 +32,10 @@ final class VerifyCommand implements Callable<Integer> {
                     Output.asJson(found.examples()));
         }
         return found;
+    }
+
+    @Override
+    boolean isFinding(Verification.Result found) {
+        return found.missing() > 0;
     }
 }
