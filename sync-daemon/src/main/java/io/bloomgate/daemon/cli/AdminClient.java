@@ -53,12 +53,12 @@ final class AdminClient {
         }
     }
 
-    <T> T status(Class<T> as) {
-        return await(send(request("/status").timeout(TIMEOUT), as));
+    <T> T get(String path, Class<T> type) {
+        return await(send(request(path).timeout(TIMEOUT), type));
     }
 
     Status status() {
-        return status(Status.class);
+        return get("/status", Status.class);
     }
 
     /** The named filter, or else all of the daemon's. */
@@ -81,7 +81,7 @@ final class AdminClient {
     }
 
     Verification.Progress verifyProgress(String filter) {
-        return await(send(request(path("/verify", filter)).timeout(TIMEOUT), Verification.Progress.class));
+        return get(path("/verify", filter), Verification.Progress.class);
     }
 
     Explanation explain(String filter, String key) {
@@ -97,7 +97,7 @@ final class AdminClient {
     }
 
     long purgeProgress(String filter) {
-        return await(send(request(path("/purge", filter)).timeout(TIMEOUT), Long.class));
+        return get(path("/purge", filter), Long.class);
     }
 
     <T> T await(CompletableFuture<T> response) {

@@ -3,6 +3,8 @@ package io.bloomgate.daemon.cli;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.readers.Figures;
 import io.bloomgate.daemon.readers.Reads;
@@ -26,7 +28,7 @@ final class StatusCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Output output = main.output();
-        JsonNode sent = main.daemon().status(JsonNode.class);
+        JsonNode sent = main.daemon().get("/status", JsonNode.class);
         Status status = Output.JSON.convertValue(sent, Status.class);
         output.result(sent);
         if (!output.json()) {
@@ -70,16 +72,9 @@ final class StatusCommand implements Callable<Integer> {
                             + (doubted.key() == null ? "" : " The key: " + Output.JSON.valueToTree(doubted.key())));
         }
         if (filter.capacity() > 0) {
-            line(
-                    "rows",
-                    String.format(
-                            Locale.ROOT,
-                            "%,d of %,d (%.0f %% full)",
-                            filter.rows(),
-                            filter.capacity(),
-                            100 * filter.fill()));
-            line("size", String.format(Locale.ROOT, "%,d KiB", filter.bytes() >> 10));
-            line("passes", String.format(Locale.ROOT, "%.4f %% of absent keys", 100 * filter.falsePositiveRate()));
+            formatted("rows", "%,d of %,d (%.0f %% full)", filter.rows(), filter.capacity(), 100 * filter.fill());
+            formatted("size", "%,d KiB", filter.bytes() >> 10);
+            formatted("passes", "%.4f %% of absent keys", 100 * filter.falsePositiveRate());
             line("drift", filter.drift() + " keys" + (filter.drift() > 0 && filter.trusted() ? ", since mended" : ""));
             line("repairs", filter.repairs() + " partitions");
         }
@@ -119,39 +114,38 @@ final class StatusCommand implements Callable<Integer> {
                     total.requests() == 0
                             ? cache + ": no request yet"
                             : String.format(Locale.ROOT, "%s: %s kept from the database", cache, total.savedPercent()));
-            line(
+            formatted(
                     "",
-                    String.format(
-                            Locale.ROOT,
-                            "requests %,d; hits %,d; rejections %,d; shared loads %,d; loads %,d, of which failed %,d",
-                            total.requests(),
-                            total.hits(),
-                            total.rejections(),
-                            total.sharedLoads(),
-                            total.loads(),
-                            total.failedLoads()));
-            line(
+                    "requests %,d; hits %,d; rejections %,d; shared loads %,d; loads %,d, of which failed %,d",
+                    total.requests(),
+                    total.hits(),
+                    total.rejections(),
+                    total.sharedLoads(),
+                    total.loads(),
+                    total.failedLoads());
+            formatted(
                     "",
-                    String.format(
-                            Locale.ROOT,
-                            "refusals %,d; stale hits %,d; wrong rejections %,d",
-                            total.refusals(),
-                            total.staleHits(),
-                            total.wrongRejections()));
+                    "refusals %,d; stale hits %,d; wrong rejections %,d",
+                    total.refusals(),
+                    total.staleHits(),
+                    total.wrongRejections());
             if (total.wouldReject() > 0) {
-                line(
+                formatted(
                         "",
-                        String.format(
-                                Locale.ROOT,
-                                "in shadow mode it would have rejected %,d, %,d of them wrongly",
-                                total.wouldReject(),
-                                total.wouldBeWrong()));
+                        "in shadow mode it would have rejected %,d, %,d of them wrongly",
+                        total.wouldReject(),
+                        total.wouldBeWrong());
             }
         });
     }
 
     private static void line(String label, String text) {
         System.out.printf("  %-13s %s%n", label, text);
+    }
+
+    @FormatMethod
+    private static void formatted(String label, @FormatString String format, Object... arguments) {
+        line(label, String.format(Locale.ROOT, format, arguments));
     }
 
     private static String word(Enum<?> value) {
