@@ -22,13 +22,7 @@ class CommandRoutes {
     private static final int TOO_LARGE = 413;
     private static final int MAX_KEY_BYTES = 16 << 10;
 
-    private final Commands commands;
-
-    CommandRoutes(Commands commands) {
-        this.commands = commands;
-    }
-
-    void register(@Observes Router router) {
+    void register(@Observes Router router, Commands commands) {
         router.post("/rebuild/:filter").handler(context -> answer(context, () -> commands.rebuild(filter(context))));
         router.post("/cancel/:filter")
                 .handler(context -> answer(context, () -> commands.cancel(filter(context), hold(context))));

@@ -30,21 +30,15 @@ class Listeners {
     /** Runs ahead of Quarkus's own filters, of which CORS is the first. */
     private static final int ACCESS_CONTROL_PRIORITY = 10_000;
 
-    private final Settings settings;
-    private final Config config;
-
-    Listeners(Settings settings, Config config) {
-        this.settings = settings;
-        this.config = config;
-    }
-
-    void guard(@Observes Filters filters) {
+    void guard(@Observes Filters filters, Settings settings, Config config) {
         boolean exposed = HttpAddress.isExposed(config) && settings.adminToken().isPresent();
         filters.register(new AccessControl(settings.adminToken(), exposed), ACCESS_CONTROL_PRIORITY);
     }
 
     void open(
             @Observes Daemon.Starting starting,
+            Settings settings,
+            Config config,
             Vertx vertx,
             SmallRyeHealthReporter health,
             PrometheusMeterRegistry metrics) {
