@@ -11,7 +11,6 @@ import io.bloomgate.daemon.threads.Job;
 import io.bloomgate.daemon.threads.Workers;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -143,16 +142,10 @@ final class DdlWatch implements AutoCloseable {
     private static void kill(PrimaryConnection asking, Watched connection) throws SQLException {
         try {
             // KILL QUERY would not wake a statement that waits for room in its socket.
-            execute(asking, "KILL CONNECTION " + Long.parseLong(connection.id()));
+            Sql.execute(asking.connection(), "KILL CONNECTION " + Long.parseLong(connection.id()));
         } finally {
             // Otherwise the scan would first work through the rows that it has received, at its throttled pace.
             connection.driver().abort(Runnable::run);
-        }
-    }
-
-    private static void execute(PrimaryConnection primary, String sql) throws SQLException {
-        try (Statement statement = primary.connection().createStatement()) {
-            statement.execute(sql);
         }
     }
 

@@ -18,7 +18,6 @@ import io.bloomgate.daemon.source.server.Throttle;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -126,9 +125,7 @@ public final class KeyScan {
     /** Sets how long the server waits for this client to read its rows. */
     private void setWriteTimeout(Duration limit) throws SQLException {
         writeTimeout = limit;
-        try (Statement session = connection().createStatement()) {
-            session.execute("SET SESSION net_write_timeout = " + limit.toSeconds());
-        }
+        Sql.execute(connection(), "SET SESSION net_write_timeout = " + limit.toSeconds());
     }
 
     private void disconnect() {
@@ -152,12 +149,9 @@ public final class KeyScan {
         return rows;
     }
 
-    /** Limits each statement's time, since a look-up with no index reads the whole table. */
-    public KeyScan limitedTo(Duration limit) throws SQLException {
+    /** Limits each statement's time, since a look-up with no index reads the whole table. Call this first. */
+    public KeyScan limitedTo(Duration limit) {
         serverLimit = limit;
-        if (primary != null) {
-            primary.limitStatements(limit);
-        }
         return this;
     }
 

@@ -96,9 +96,12 @@ public final class PrimaryConnection implements AutoCloseable {
         return new BinlogPosition(status.get(0), Long.parseLong(status.get(1)));
     }
 
+    /** Sends the statements as one request. Returns the first row of each result, or an empty list if it has none. */
     private List<List<String>> firstRows(String statements) throws SQLException {
         try {
-            return Sql.firstRows(connection, statements);
+            return Sql.results(connection, statements).stream()
+                    .map(rows -> rows.isEmpty() ? List.<String>of() : rows.get(0))
+                    .toList();
         } catch (SQLException e) {
             throw cluster.explained(unlessGrantIsLacking(e));
         }

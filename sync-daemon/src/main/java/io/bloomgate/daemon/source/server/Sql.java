@@ -45,7 +45,7 @@ public final class Sql {
     }
 
     /** Runs a statement that has no result. */
-    static void execute(Connection connection, String sql) throws SQLException {
+    public static void execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
         }
@@ -115,13 +115,6 @@ public final class Sql {
             }
             return results;
         }
-    }
-
-    /** Like {@link #results}, but returns only the first row of each result, or an empty list if it has none. */
-    static List<List<String>> firstRows(Connection connection, String statements) throws SQLException {
-        return results(connection, statements).stream()
-                .map(rows -> rows.isEmpty() ? List.<String>of() : rows.get(0))
-                .toList();
     }
 
     /** Runs {@code SHOW STATUS} or {@code SHOW VARIABLES}, and returns the values by their names in lower case. */
