@@ -36,9 +36,14 @@ public sealed interface KeyColumn {
         return row.getBytes(column);
     }
 
+    /** The format of its cells in the binlog. */
+    default CellFormat.Kind kind() {
+        return CellFormat.Kind.STRING;
+    }
+
     /** Returns true if a column with this format in the binlog could be this column. */
     default boolean mayBeLoggedAs(CellFormat format) {
-        return format.kind() == CellFormat.Kind.STRING;
+        return format.kind() == kind();
     }
 
     /**
@@ -97,11 +102,6 @@ public sealed interface KeyColumn {
             return beyondLong
                     ? IntegerKey.encode(new BigInteger(row.getString(column)))
                     : IntegerKey.encode(row.getLong(column));
-        }
-
-        @Override
-        public boolean mayBeLoggedAs(CellFormat format) {
-            return format.kind() == kind;
         }
 
         @Override
@@ -192,8 +192,8 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public boolean mayBeLoggedAs(CellFormat format) {
-            return format.kind() == CellFormat.Kind.LARGE;
+        public CellFormat.Kind kind() {
+            return CellFormat.Kind.LARGE;
         }
 
         @Override
@@ -228,11 +228,6 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public boolean mayBeLoggedAs(CellFormat format) {
-            return format.kind() == kind;
-        }
-
-        @Override
         public byte[] fromStream(Row row, int column) {
             return row.dateText(column).getBytes(UTF_8);
         }
@@ -264,11 +259,6 @@ public sealed interface KeyColumn {
         @Override
         public byte[] fromScan(ResultSet row, int column) throws SQLException {
             return IntegerKey.encode(row.getLong(column));
-        }
-
-        @Override
-        public boolean mayBeLoggedAs(CellFormat format) {
-            return format.kind() == kind;
         }
 
         @Override
