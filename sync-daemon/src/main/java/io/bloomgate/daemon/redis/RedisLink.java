@@ -33,10 +33,7 @@ public final class RedisLink implements RedisPort, AutoCloseable {
         route = options.getType() == RedisClientType.CLUSTER
                 ? new ClusterRoute(vertx, options, pulse, connectionsMade::incrementAndGet)
                 : new ServerRoute(vertx, options, pulse, connectionsMade::incrementAndGet);
-        Future.future(attempt -> loop.runOnContext(unused -> route.open().onComplete(done -> attempt.complete())))
-                .toCompletionStage()
-                .toCompletableFuture()
-                .join();
+        onLoop(() -> route.open().otherwiseEmpty()).join();
     }
 
     @Override

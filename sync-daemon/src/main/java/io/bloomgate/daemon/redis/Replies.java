@@ -3,7 +3,7 @@ package io.bloomgate.daemon.redis;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Waits for several requests to Redis without blocking. */
+/** Waits for several requests without blocking. */
 public final class Replies {
     private Replies() {}
 

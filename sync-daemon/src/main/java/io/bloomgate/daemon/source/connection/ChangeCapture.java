@@ -8,6 +8,7 @@ import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoints;
+import io.bloomgate.daemon.redis.Replies;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
 import io.bloomgate.daemon.source.server.BinlogFiles;
 import io.bloomgate.daemon.source.server.Database;
@@ -105,9 +106,7 @@ public final class ChangeCapture implements AutoCloseable {
     public CompletableFuture<List<BinlogPosition>> catchUp() {
         List<CompletableFuture<BinlogPosition>> ends =
                 endReaders.stream().map(EndReader::catchUp).toList();
-        CompletableFuture<List<BinlogPosition>> together = CompletableFuture.allOf(
-                        ends.toArray(CompletableFuture<?>[]::new))
-                .thenApply(passed -> ends.stream().map(CompletableFuture::join).toList());
+        CompletableFuture<List<BinlogPosition>> together = Replies.all(ends);
         // Fail as soon as one server fails, however long another takes.
         ends.forEach(end -> end.exceptionally(failure -> {
             together.completeExceptionally(failure);
