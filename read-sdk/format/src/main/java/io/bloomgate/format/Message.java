@@ -249,20 +249,11 @@ public interface Message {
     }
 
     /** A loader found a row whose key is not in the filter, and the reader had no fence to tell if it was just new. */
-    final class Drift implements Message {
+    @SuppressWarnings("ArrayRecordComponent") // Messages are never compared.
+    record Drift(byte[] key) implements Message {
         public static final int MAX_KEY_BYTES = 4096;
 
         private static final byte KIND = 'D';
-
-        private final byte[] key;
-
-        public Drift(byte[] key) {
-            this.key = key;
-        }
-
-        public byte[] key() {
-            return key;
-        }
 
         @Override
         public byte[] encode() {

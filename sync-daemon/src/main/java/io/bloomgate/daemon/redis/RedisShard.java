@@ -15,12 +15,12 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** One Redis primary, or a Cluster's shard. It takes the commands that have no key to be routed by. */
-public final class RedisShard {
-    private final String name;
-    private final Predicate<byte[]> holds;
-    private final Function<Request, CompletableFuture<Response>> server;
-
+/**
+ * One Redis primary, or a Cluster's shard. It takes the commands that have no key to be routed by.
+ *
+ * @param name its name in messages
+ */
+public record RedisShard(String name, Predicate<byte[]> holds, Function<Request, CompletableFuture<Response>> server) {
     /**
      * Memory figures in bytes.
      *
@@ -32,17 +32,6 @@ public final class RedisShard {
         public boolean couldHold(long bytes) {
             return limit == 0 || empty + bytes <= limit;
         }
-    }
-
-    RedisShard(String name, Predicate<byte[]> holds, Function<Request, CompletableFuture<Response>> server) {
-        this.name = name;
-        this.holds = holds;
-        this.server = server;
-    }
-
-    /** The name for messages. */
-    public String name() {
-        return name;
     }
 
     public long partitionsOf(Layout layout) {

@@ -13,15 +13,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Advice on a database server that the daemon accepts. */
-final class ServerAdvice {
+record ServerAdvice(PrimaryConnection primary) {
     private static final Pattern WRITING =
             Pattern.compile("GRANT (?:[A-Z_ ]+, )*(ALL PRIVILEGES|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|SUPER)\\b.*");
-
-    private final PrimaryConnection primary;
-
-    ServerAdvice(PrimaryConnection primary) {
-        this.primary = primary;
-    }
 
     Optional<Finding> excessGrants() throws SQLException {
         return rows("SHOW GRANTS").stream()
