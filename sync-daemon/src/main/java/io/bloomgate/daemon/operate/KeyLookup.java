@@ -146,11 +146,7 @@ public final class KeyLookup {
         }
         facts.add(new Fact("redis key", filter.spec().layout().row(hash)));
         return new Explanation(
-                filter.spec().layout().filter(),
-                key,
-                verdict,
-                summary(verdict, stored.bits()) + (exists ? "" : hint()),
-                facts);
+                filter.spec().filter(), key, verdict, summary(verdict, stored.bits()) + (exists ? "" : hint()), facts);
     }
 
     /** For a key with no row, points out spaces that may be a typing mistake. */

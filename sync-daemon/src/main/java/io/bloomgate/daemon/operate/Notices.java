@@ -131,11 +131,10 @@ final class Notices {
     }
 
     private void noteModes() {
-        List<FilterStatus> lenient =
-                where(filter -> filter.gate() && !Mode.ENFORCE.text().equals(filter.mode()));
         List<FilterStatus> off =
-                where(filter -> lenient.contains(filter) && Mode.OFF.text().equals(filter.mode()));
-        List<FilterStatus> shadow = where(filter -> lenient.contains(filter) && !off.contains(filter));
+                where(filter -> filter.gate() && Mode.OFF.text().equals(filter.mode()));
+        List<FilterStatus> shadow =
+                where(filter -> filter.gate() && Mode.SHADOW.text().equals(filter.mode()));
         if (!off.isEmpty()) {
             add(
                     Tone.WARNING,
@@ -209,7 +208,8 @@ final class Notices {
     }
 
     private void noteSilentReaders() {
-        List<String> silent = reads().flatMap(reads -> reads.silent().stream())
+        List<String> silent = reads(filters)
+                .flatMap(reads -> reads.silent().stream())
                 .map(Reads.Reader::name)
                 .distinct()
                 .toList();
@@ -224,7 +224,7 @@ final class Notices {
 
     /** The notice for when all filters reject. It is green only if there is no other notice. */
     private Notice savings() {
-        boolean hasReaders = reads().anyMatch(reads -> !reads.readers().isEmpty());
+        boolean hasReaders = reads(filters).anyMatch(reads -> !reads.readers().isEmpty());
         Tone tone = !notices.isEmpty() ? Tone.WARNING : hasReaders ? Tone.GOOD : Tone.IDLE;
         long requests = sum(filters, spans -> spans.total().requests());
         if (!hasReaders) {
@@ -244,11 +244,11 @@ final class Notices {
                                 sum(filters, spans -> spans.total().saved()),
                                 requests,
                                 sum(filters, spans -> spans.total().rejections()),
-                                reads().findFirst().orElseThrow().since().truncatedTo(ChronoUnit.SECONDS)));
+                                reads(filters).findFirst().orElseThrow().since().truncatedTo(ChronoUnit.SECONDS)));
     }
 
-    private Stream<Reads> reads() {
-        return filters.stream().map(FilterStatus::reads).filter(Objects::nonNull);
+    private static Stream<Reads> reads(List<FilterStatus> of) {
+        return of.stream().map(FilterStatus::reads).filter(Objects::nonNull);
     }
 
     private String notShielded() {
@@ -265,12 +265,7 @@ final class Notices {
     }
 
     private static long sum(List<FilterStatus> of, ToLongFunction<Reads.Spans> figure) {
-        return of.stream()
-                .map(FilterStatus::reads)
-                .filter(Objects::nonNull)
-                .map(Reads::all)
-                .mapToLong(figure)
-                .sum();
+        return reads(of).map(Reads::all).mapToLong(figure).sum();
     }
 
     private static String names(List<FilterStatus> of) {

@@ -242,6 +242,6 @@ public final class Verification {
     }
 
     private String name() {
-        return filter.spec().layout().filter();
+        return filter.spec().filter();
     }
 }

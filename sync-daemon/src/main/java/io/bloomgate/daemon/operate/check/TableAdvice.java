@@ -96,7 +96,7 @@ record TableAdvice(PrimaryConnection primary, FilterSchema inspection, String su
                         subject,
                         "no index begins with the whole key in %s, so a rebuild reads the table in one long statement."
                                 + " Run ALTER TABLE %s ADD INDEX (%s)",
-                        some(bare.stream().map(TableSchema::name).toList()),
+                        some(Lists.transform(bare, TableSchema::name), MAX_NAMED),
                         first.name().quoted(),
                         first.key().quoted()));
     }
@@ -127,11 +127,7 @@ record TableAdvice(PrimaryConnection primary, FilterSchema inspection, String su
                 .map(CascadingForeignKey::parent)
                 .distinct()
                 .toList();
-        return parents.isEmpty() ? Optional.empty() : Optional.of(some(parents));
-    }
-
-    private static String some(List<TableName> tables) {
-        return some(tables, MAX_NAMED);
+        return parents.isEmpty() ? Optional.empty() : Optional.of(some(parents, MAX_NAMED));
     }
 
     private static String some(List<TableName> tables, int most) {
