@@ -108,7 +108,7 @@ public class BloomgateAutoConfiguration {
 
         @Bean
         Orm bloomgateOrm(ListableBeanFactory beans) {
-            return Orm.of(beans);
+            return new Orm(beans);
         }
 
         @Bean(GateCaches.BEAN_NAME)

@@ -22,10 +22,8 @@ import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Hibernate 6 and 7. It is loaded only if they are there. */
-final class HibernateOrm implements Orm {
-    private static final ThreadLocal<Boolean> IS_LOADING = ThreadLocal.withInitial(() -> false);
-
+/** The part of {@link Orm} for Hibernate 6 and 7. It is used only if Hibernate is on the class path. */
+final class HibernateOrm {
     private final LazyAssociations lazyAssociations;
     private final Supplier<?> watchOfNewSessions;
 
@@ -45,23 +43,21 @@ final class HibernateOrm implements Orm {
         var own =
                 (Consumer<EntityManager>) new DirectFieldAccessor(factory).getPropertyValue("entityManagerInitializer");
         Consumer<EntityManager> watch = session -> {
-            if (IS_LOADING.get()) {
+            if (Orm.isLoading()) {
                 LoadSession.ignoreSecondLevelCache(session);
             }
         };
         factory.setEntityManagerInitializer(own == null ? watch : own.andThen(watch));
     }
 
-    @Override
-    public boolean isUnusedSession(Object resource) {
+    boolean isUnusedSession(Object resource) {
         SessionImplementor session = LoadSession.sessionOf(resource);
         return session != null
                 && !session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
                 && session.getStatistics().getEntityCount() == 0;
     }
 
-    @Override
-    public boolean filtersRows() {
+    boolean filtersRows() {
         return holders().stream().map(LoadSession::sessionOf).anyMatch(HibernateOrm::hasOwnFilters);
     }
 
@@ -86,16 +82,11 @@ final class HibernateOrm implements Orm {
         return filters;
     }
 
-    @Override
-    public <T> T isolated(Callable<T> load, Runnable onEntitiesApart) throws Exception {
+    <T> T inOwnSessions(Callable<T> load, Runnable onEntitiesApart) throws Exception {
         Object unused = watchOfNewSessions.get();
-        boolean wasLoading = IS_LOADING.get();
         try (Closer sessions = Closer.create()) {
-            IS_LOADING.set(true);
             holders().forEach(holder -> sessions.register(new LoadSession(holder, onEntitiesApart)));
             return load.call();
-        } finally {
-            IS_LOADING.set(wasLoading);
         }
     }
 
@@ -106,8 +97,7 @@ final class HibernateOrm implements Orm {
                 .toList();
     }
 
-    @Override
-    public <V> Codec<V> codec(ValueType<V> type) {
+    <V> Codec<V> codec(ValueType<V> type) {
         return Codec.defaultFor(type, lazyAssociations);
     }
 }

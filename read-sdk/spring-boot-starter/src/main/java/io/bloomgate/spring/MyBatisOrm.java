@@ -17,22 +17,17 @@ import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** MyBatis, beside whatever other ORM the application has. It is loaded only if MyBatis is there. */
-final class MyBatisOrm implements Orm {
-    private static final ThreadLocal<Boolean> IS_LOADING = ThreadLocal.withInitial(() -> false);
-
-    private final Orm other;
+/** Keeps a load from reading MyBatis's own caches. It is used only if MyBatis is on the class path. */
+final class MyBatisOrm {
     private final Supplier<List<SqlSessionFactory>> factories;
     private final Map<Cache, Boolean> hidden = new MapMaker().weakKeys().makeMap();
 
-    MyBatisOrm(ListableBeanFactory beans, Orm other) {
-        this.other = other;
+    MyBatisOrm(ListableBeanFactory beans) {
         this.factories = Suppliers.memoize(
                 () -> beans.getBeanProvider(SqlSessionFactory.class).stream().toList());
     }
 
-    @Override
-    public <T> T isolated(Callable<T> load, Runnable onEntitiesApart) throws Exception {
+    void prepareLoad() {
         for (Object resource :
                 TransactionSynchronizationManager.getResourceMap().values()) {
             // A session answers a repeated query with the objects that it gave before, which the caller may have
@@ -49,13 +44,6 @@ final class MyBatisOrm implements Orm {
                 }
             }
         }
-        boolean wasLoading = IS_LOADING.get();
-        IS_LOADING.set(true);
-        try {
-            return other.isolated(load, onEntitiesApart);
-        } finally {
-            IS_LOADING.set(wasLoading);
-        }
     }
 
     /**
@@ -71,24 +59,9 @@ final class MyBatisOrm implements Orm {
                 "delegate",
                 Reflection.newProxy(
                         Cache.class,
-                        (proxy, method, arguments) -> method.getName().equals("getObject") && IS_LOADING.get()
+                        (proxy, method, arguments) -> method.getName().equals("getObject") && Orm.isLoading()
                                 ? null
                                 : AopUtils.invokeJoinpointUsingReflection(next, method, arguments)));
         return true;
-    }
-
-    @Override
-    public boolean isUnusedSession(Object resource) {
-        return other.isUnusedSession(resource);
-    }
-
-    @Override
-    public boolean filtersRows() {
-        return other.filtersRows();
-    }
-
-    @Override
-    public <V> Codec<V> codec(ValueType<V> type) {
-        return other.codec(type);
     }
 }

@@ -1,38 +1,49 @@
 package io.bloomgate.spring;
 
+import org.jspecify.annotations.Nullable;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
 import java.util.concurrent.Callable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** What the caches must know of an ORM. A resource is one that Spring has bound to the thread. */
-interface Orm {
-    Orm NONE = new Orm() {};
+/**
+ * What the caches need from the ORMs on the class path. It asks for no bean before a cached method is called. A
+ * resource is an object that Spring has bound to the thread.
+ */
+final class Orm {
+    private static final ThreadLocal<Boolean> IS_LOADING = ThreadLocal.withInitial(() -> false);
 
-    /** For the ORMs on the class path. It asks for no bean before a cached method is called. */
-    static Orm of(ListableBeanFactory beans) {
-        Orm jpa = isPresent("org.hibernate.Session") && isPresent("org.springframework.orm.jpa.EntityManagerHolder")
+    private final @Nullable HibernateOrm hibernate;
+    private final @Nullable MyBatisOrm myBatis;
+
+    Orm(ListableBeanFactory beans) {
+        hibernate = isPresent("org.hibernate.Session") && isPresent("org.springframework.orm.jpa.EntityManagerHolder")
                 ? new HibernateOrm(beans)
-                : NONE;
-        return isPresent("org.mybatis.spring.SqlSessionHolder") ? new MyBatisOrm(beans, jpa) : jpa;
+                : null;
+        myBatis = isPresent("org.mybatis.spring.SqlSessionHolder") ? new MyBatisOrm(beans) : null;
     }
 
     private static boolean isPresent(String className) {
         return ClassUtils.isPresent(className, Orm.class.getClassLoader());
     }
 
-    /** Whether it is a session that holds neither a connection nor an entity. */
-    default boolean isUnusedSession(Object resource) {
-        return false;
+    /** True while this thread is in {@link #isolated}. */
+    static boolean isLoading() {
+        return IS_LOADING.get();
+    }
+
+    /** True if the resource is a session that holds neither a connection nor an entity. */
+    boolean isUnusedSession(Object resource) {
+        return hibernate != null && hibernate.isUnusedSession(resource);
     }
 
     /**
      * Whether this thread's session sees other rows than a new session would. Such a caller must neither read nor fill
      * the cache, and its method must run in its own session.
      */
-    default boolean filtersRows() {
-        return false;
+    boolean filtersRows() {
+        return hibernate != null && hibernate.filtersRows();
     }
 
     /**
@@ -41,11 +52,20 @@ interface Orm {
      *
      * @param onEntitiesApart is run if the load has left entities in a session that stood in for the caller's
      */
-    default <T> T isolated(Callable<T> load, Runnable onEntitiesApart) throws Exception {
-        return load.call();
+    <T> T isolated(Callable<T> load, Runnable onEntitiesApart) throws Exception {
+        if (myBatis != null) {
+            myBatis.prepareLoad();
+        }
+        boolean wasLoading = isLoading();
+        IS_LOADING.set(true);
+        try {
+            return hibernate == null ? load.call() : hibernate.inOwnSessions(load, onEntitiesApart);
+        } finally {
+            IS_LOADING.set(wasLoading);
+        }
     }
 
-    default <V> Codec<V> codec(ValueType<V> type) {
-        return Codec.defaultFor(type);
+    <V> Codec<V> codec(ValueType<V> type) {
+        return hibernate == null ? Codec.defaultFor(type) : hibernate.codec(type);
     }
 }
