@@ -53,7 +53,7 @@ abstract class CacheContents {
 
     CacheContents(CacheParts parts) {
         this.parts = parts;
-        this.evictions = new Evictions(parts.name(), parts.caches().whole()::invalidateAll);
+        this.evictions = new Evictions(parts.name(), parts.caches()::invalidateAll);
     }
 
     /** Throws if a setting of the cache cannot work. */
@@ -135,9 +135,8 @@ abstract class CacheContents {
         boolean mayReadReplica = parts.settings().routesByHint()
                 && !run.method().returns().isFuture()
                 && parts.callers().canChooseItsServer();
-        CallerLookup<Object> lookup = key.in(
-                        parts.caches().of(key, run.method().codec(), mayReadReplica),
-                        run.method().ownEntries())
+        CallerLookup<Object> lookup = parts.caches()
+                .lookup(key, run.method().codec(), run.method().ownEntries(), mayReadReplica)
                 .onThisThread();
         parts.callers().snapshotBegan().ifPresent(lookup::inSnapshotSince);
         return lookup;
@@ -166,7 +165,7 @@ abstract class CacheContents {
     void evict(CallersKey key, boolean atOnce) {
         // A key of the wrong kind must fail now, while the transaction can still roll back.
         Object row = parts.caches().withKey(key, SpringKey::columns);
-        Runnable eviction = () -> evictions.run(row, () -> parts.caches().withKey(key, this::invalidate));
+        Runnable eviction = () -> evictions.run(row, () -> parts.caches().withKey(key, parts.caches()::invalidate));
         PendingChanges pending = PendingChanges.of(this);
         count(Count.EVICTION).increment();
         if (pending != null) {
@@ -178,12 +177,7 @@ abstract class CacheContents {
     }
 
     void evictNow(SpringKey key) {
-        evictions.run(key.columns(), () -> invalidate(key));
-    }
-
-    private SpringKey invalidate(SpringKey key) {
-        parts.caches().of(key, SdkCaches.ANY, false).invalidate(key.columns());
-        return key;
+        evictions.run(key.columns(), () -> parts.caches().invalidate(key));
     }
 
     /** Like {@link #evict}, for all keys. */

@@ -97,11 +97,8 @@ final class FilteredContents extends CacheContents {
         }
         CachedMethod loader = directLoader(false);
         try (FreshScope ignored = parts.callers().scopeOfRead()) {
-            return parts.caches()
-                    .withKey(
-                            given,
-                            key -> key.in(parts.caches().of(key, loader.codec(), false), loader.ownEntries())
-                                    .getIfPresent())
+            SdkCaches caches = parts.caches();
+            return caches.withKey(given, key -> caches.lookup(key, loader.codec(), loader.ownEntries(), false).getIfPresent())
                     .map(SimpleValueWrapper::new)
                     .orElse(null);
         }

@@ -190,7 +190,7 @@ final class PlainContents extends CacheContents {
     }
 
     private Lookup<List<?>, Object> shared(SpringKey key, Codec<Object> codec) {
-        return key.in(parts.caches().of(key, codec, false), null);
+        return parts.caches().lookup(key, codec, null, false);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.bloomgate.spring;
 
+import org.jspecify.annotations.Nullable;
+import io.bloomgate.sdk.Lookup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -30,7 +32,8 @@ final class SdkCaches {
     private static final Duration NOT_FOUND_TTL = Duration.ofMinutes(5);
 
     /** For calls that decode nothing. */
-    static final Codec<Object> ANY = codecOfBytes();
+    @SuppressWarnings("unchecked")
+    private static final Codec<Object> ANY = (Codec<Object>) Codec.defaultFor(ValueType.of(byte[].class));
 
     private final String name;
     private final BloomgateProperties.Cache settings;
@@ -50,22 +53,29 @@ final class SdkCaches {
         this.ttl = requireNonNullElse(settings.ttl(), requireNonNullElse(springs.ttl(), TTL));
         this.gate = gate;
         // Checks the settings at start, and begins to follow the filter before the first call.
-        this.whole = build(new Kind(List.of(Long.class), ANY, true));
+        this.whole = build(new Kind(List.of(Long.class), ANY, settings.routesByHint()));
     }
 
-    @SuppressWarnings("unchecked")
-    private static Codec<Object> codecOfBytes() {
-        return (Codec<Object>) Codec.defaultFor(ValueType.of(byte[].class));
+    void invalidateAll() {
+        whole.invalidateAll();
     }
 
-    /** For what concerns all keys. */
-    GatedCache<?, ?> whole() {
-        return whole;
+    /** Returns the key, so that it can be an action of {@link #withKey}. */
+    SpringKey invalidate(SpringKey key) {
+        of(key, ANY, false).invalidate(key.columns());
+        return key;
     }
 
-    GatedCache<List<?>, Object> of(SpringKey key, Codec<Object> codec, boolean mayReadReplica) {
-        return byKind.computeIfAbsent(
-                new Kind(key.types(), codec, mayReadReplica && settings.routesByHint()), this::build);
+    /** @param ownEntries see {@link CachedMethod#ownEntries} */
+    Lookup<List<?>, Object> lookup(SpringKey key, Codec<Object> codec, @Nullable String ownEntries, boolean mayReadReplica) {
+        Lookup<List<?>, Object> lookup = of(key, codec, mayReadReplica).lookup(key.columns());
+        // A variant begins with a digit or a sign, and a method's name with neither, so the two cannot clash.
+        String variant = ownEntries == null ? key.variant() : ownEntries + " " + requireNonNullElse(key.variant(), "");
+        return variant == null ? lookup : lookup.variant(variant);
+    }
+
+    private GatedCache<List<?>, Object> of(SpringKey key, Codec<Object> codec, boolean mayReadReplica) {
+        return byKind.computeIfAbsent(new Kind(key.types(), codec, mayReadReplica), this::build);
     }
 
     /** The SDK refuses a key of more parts than the filter has columns, and says how many those are. */
@@ -112,7 +122,7 @@ final class SdkCaches {
         if (settings.fresh()) {
             builder.fresh();
         }
-        if (kind.mayReadReplica() && settings.routesByHint()) {
+        if (kind.mayReadReplica()) {
             builder.routesByHint();
         }
         return builder.build();

@@ -114,12 +114,6 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
         return columns.stream().map(Object::getClass).toList();
     }
 
-    <V> Lookup<List<?>, V> in(GatedCache<List<?>, V> cache, @Nullable String ownEntries) {
-        // A variant begins with a digit or a sign, and a method's name with neither.
-        String name = ownEntries == null ? variant : ownEntries + " " + Objects.requireNonNullElse(variant, "");
-        return name == null ? cache.lookup(columns) : cache.lookup(columns).variant(name);
-    }
-
     /** No column equals null, so the filter knows nothing of such a key. */
     static boolean hasNull(Object key) {
         return partsOf(key).stream().anyMatch(Objects::isNull);
