@@ -70,10 +70,6 @@ abstract class CacheContents {
     /** Null if nothing is cached that the caller may have. {@code expected} is the class that it asked for. */
     abstract @Nullable ValueWrapper peek(CallersKey key, @Nullable Class<?> expected);
 
-    abstract void put(CallersKey key, @Nullable Object value);
-
-    abstract @Nullable ValueWrapper putIfAbsent(CallersKey key, @Nullable Object value);
-
     MethodRun runOf(Method method, Class<?> owner, Callable<?> body, Predicate<@Nullable Object> mayStore) {
         CachedMethod known = methods.computeIfAbsent(new Declared(method, owner), declared -> {
             ReturnType returns = ReturnType.of(method, owner);
@@ -150,8 +146,11 @@ abstract class CacheContents {
         }
     }
 
-    /** For a value that stands for a table's row: it may be uncommitted, or older than another writer's. */
-    void evictInPlaceOfPut(CallersKey key) {
+    /**
+     * Only evicts, since a table's row may be uncommitted, or older than another writer's. {@link PlainContents} stores
+     * values that are not rows.
+     */
+    void put(CallersKey key, @Nullable Object value) {
         if (!parts.annotated().hasPut(parts.name()) && hasWarnedOfPut.compareAndSet(false, true)) {
             LOG.warn(
                     "A put of a table's row into cache '{}' only evicts, since it may be stale. To fill the cache, use"
@@ -159,6 +158,11 @@ abstract class CacheContents {
                     parts.name());
         }
         evict(key, false);
+    }
+
+    @Nullable
+    ValueWrapper putIfAbsent(CallersKey key, @Nullable Object value) {
+        throw new UnsupportedOperationException(Refusal.PUT_OF_A_ROW.message(parts.name(), "putIfAbsent"));
     }
 
     /** In a transaction it happens at the end, and with {@code atOnce} now too. */

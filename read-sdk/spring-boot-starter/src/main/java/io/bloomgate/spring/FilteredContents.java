@@ -103,15 +103,4 @@ final class FilteredContents extends CacheContents {
                     .orElse(null);
         }
     }
-
-    @Override
-    void put(CallersKey key, @Nullable Object value) {
-        evictInPlaceOfPut(key);
-    }
-
-    @Override
-    @Nullable
-    ValueWrapper putIfAbsent(CallersKey key, @Nullable Object value) {
-        throw new UnsupportedOperationException(Refusal.PUT_OF_A_ROW.message(parts.name(), "putIfAbsent"));
-    }
 }

@@ -211,7 +211,7 @@ final class PlainContents extends CacheContents {
                 "Cache '%s' takes no null, since spring.cache.redis.cache-null-values is false.",
                 parts.name());
         if (MappedRows.include(value)) {
-            evictInPlaceOfPut(given);
+            super.put(given, value);
             return;
         }
         SpringKey key = SpringKey.withNoFilter(given, parts.name());
@@ -261,7 +261,7 @@ final class PlainContents extends CacheContents {
     @Nullable
     ValueWrapper putIfAbsent(CallersKey given, @Nullable Object value) {
         if (MappedRows.include(value)) {
-            throw new UnsupportedOperationException(Refusal.PUT_OF_A_ROW.message(parts.name(), "putIfAbsent"));
+            return super.putIfAbsent(given, value);
         }
         SpringKey key = SpringKey.withNoFilter(given, parts.name());
         PendingChanges pending = PendingChanges.find(this);
