@@ -48,15 +48,15 @@ import org.springframework.util.ReflectionUtils;
  */
 final class CachedMethods implements BeanPostProcessor {
     private static final Logger LOG = LoggerFactory.getLogger(CachedMethods.class);
+    private static final BloomgateProperties.Cache UNLISTED =
+            new BloomgateProperties.Cache(null, null, null, null, null, false, null, false, null, null, null);
 
     private final Map<String, BloomgateProperties.Cache> caches;
-
     private final ListableBeanFactory beans;
     private final CacheOperationSource annotations = new AnnotationCacheOperationSource(false);
     private final Map<List<Class<?>>, List<CacheUse>> usesByKind = new ConcurrentHashMap<>();
     private final Set<String> used = ConcurrentHashMap.newKeySet();
     private final Set<String> withPut = ConcurrentHashMap.newKeySet();
-
     private final ConcurrentMap<String, Set<Type>> valueTypes = new ConcurrentHashMap<>();
 
     CachedMethods(Map<String, BloomgateProperties.Cache> caches, ListableBeanFactory beans) {
@@ -76,6 +76,10 @@ final class CachedMethods implements BeanPostProcessor {
 
     Map<String, BloomgateProperties.Cache> listed() {
         return caches;
+    }
+
+    BloomgateProperties.Cache settingsOf(String cache) {
+        return caches.getOrDefault(cache, UNLISTED);
     }
 
     /** What the cache's methods return. */
@@ -174,8 +178,8 @@ final class CachedMethods implements BeanPostProcessor {
 
     /** False if the cache is another manager's. */
     private boolean admit(CacheUse use) {
-        BloomgateProperties.Cache settings = caches.get(use.cache());
-        boolean isOurs = settings != null
+        BloomgateProperties.Cache settings = settingsOf(use.cache());
+        boolean isOurs = caches.containsKey(use.cache())
                 || use.namesOurManager()
                 || (Beans.count(beans, CacheManager.class) == 1
                         && !isConfigured("cacheManager")
@@ -188,12 +192,12 @@ final class CachedMethods implements BeanPostProcessor {
         used.add(use.cache());
         if (use.operation() instanceof CachePutOperation) {
             withPut.add(use.cache());
-            if (settings == null || settings.filter() == null) {
+            if (settings.filter() == null) {
                 addValueType(
                         use.cache(), ReturnType.of(use.method(), use.owner()).value());
             }
         }
-        if (settings != null && settings.filter() != null) {
+        if (settings.filter() != null) {
             use.checkKeyForFilter(!isConfigured("keyGenerator"));
         }
         if (use.operation() instanceof CacheableOperation) {
@@ -209,11 +213,11 @@ final class CachedMethods implements BeanPostProcessor {
         return true;
     }
 
-    private void learnValueType(CacheUse use, BloomgateProperties.@Nullable Cache settings) {
+    private void learnValueType(CacheUse use, BloomgateProperties.Cache settings) {
         ReturnType returns = ReturnType.of(use.method(), use.owner());
         use.refuseIf(!returns.isValue(), Refusal.NOT_A_VALUE);
         addValueType(use.cache(), returns.value());
-        if (settings == null || (settings.codec() == null && settings.valueType() == null)) {
+        if (settings.codec() == null && settings.valueType() == null) {
             use.checkDefaultCodec(returns.value());
         }
     }

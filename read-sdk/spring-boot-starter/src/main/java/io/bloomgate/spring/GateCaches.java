@@ -27,8 +27,6 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
     static final String BEAN_NAME = "bloomgateCacheManager";
 
     private static final int MAX_CACHES = 10_000;
-    private static final BloomgateProperties.Cache UNLISTED =
-            new BloomgateProperties.Cache(null, null, null, null, null, false, null, false, null, null, null);
 
     private final Bloomgate gate;
     private final CachedMethods methods;
@@ -86,7 +84,7 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
                     "There can be no cache '%s', since %s have been made already.",
                     name,
                     MAX_CACHES);
-            BloomgateProperties.Cache settings = methods.listed().getOrDefault(name, UNLISTED);
+            BloomgateProperties.Cache settings = methods.settingsOf(name);
             Codec<Object> own = settings.codec() == null ? null : beans.getBean(settings.codec(), Codec.class);
             // Methods of one type share a codec, and so their loads.
             Map<Type, Codec<Object>> byType = new ConcurrentHashMap<>();
