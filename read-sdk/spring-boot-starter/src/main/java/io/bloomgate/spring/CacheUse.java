@@ -58,11 +58,8 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
                     ? nth == 0
                     : List.of("#" + parameters[nth].getName(), "#p" + nth, "#a" + nth)
                             .contains(key);
-            refuseIf(
-                    isTheKey
-                            && !SpringKey.mayBeColumnValue(resolve(parameters[nth].getParameterizedType())
-                                    .getRawType()),
-                    Refusal.KEY_OF_NO_COLUMN);
+            Class<?> type = TypeToken.of(owner).resolveType(parameters[nth].getParameterizedType()).getRawType();
+            refuseIf(isTheKey && !SpringKey.mayBeColumnValue(type), Refusal.KEY_OF_NO_COLUMN);
         }
     }
 
@@ -107,9 +104,5 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
 
     String where() {
         return owner.getName() + "." + method.getName();
-    }
-
-    private TypeToken<?> resolve(Type type) {
-        return TypeToken.of(owner).resolveType(type);
     }
 }

@@ -1,5 +1,6 @@
 package io.bloomgate.spring;
 
+import static com.google.common.reflect.Reflection.newProxy;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.MapMaker;
@@ -63,7 +64,7 @@ final class LoadSession implements InvocationHandler, Closeable {
         this.replaced = holder.getEntityManager();
         this.callers = requireNonNull(sessionOf(holder));
         this.isInCallersTransaction = callers.isTransactionInProgress();
-        new DirectFieldAccessor(holder).setPropertyValue(HOLDERS_FIELD, proxy(Session.class, this));
+        new DirectFieldAccessor(holder).setPropertyValue(HOLDERS_FIELD, newProxy(Session.class, this));
     }
 
     /** Null unless the resource holds a session of Hibernate's. For a stand-in that is not open yet, the caller's. */
@@ -95,7 +96,7 @@ final class LoadSession implements InvocationHandler, Closeable {
     private SessionImplementor open() {
         Session session = ((Session) callers)
                 .sessionWithOptions()
-                .connection(proxy(Connection.class, this::onConnection))
+                .connection(newProxy(Connection.class, this::onConnection))
                 .openSession();
         STILL_OPEN.computeIfAbsent(callers, LoadSession::closedAtTheEndOf).add(session);
         session.setHibernateFlushMode(FlushMode.MANUAL);
@@ -122,7 +123,7 @@ final class LoadSession implements InvocationHandler, Closeable {
         Set<Session> sessions =
                 Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
         // A proxy, since Hibernate 6.1's interface has no default methods, and 7 deprecates its base class.
-        callers.addEventListeners(proxy(SessionEventListener.class, (listener, event, arguments) -> {
+        callers.addEventListeners(newProxy(SessionEventListener.class, (listener, event, arguments) -> {
             if (event.getName().equals("end")) {
                 sessions.forEach(EntityManagerFactoryUtils::closeEntityManager);
             }
@@ -147,9 +148,5 @@ final class LoadSession implements InvocationHandler, Closeable {
         } else if (joined != null) {
             joined.commit();
         }
-    }
-
-    private static <T> T proxy(Class<T> type, InvocationHandler handler) {
-        return type.cast(Proxy.newProxyInstance(Session.class.getClassLoader(), new Class<?>[] {type}, handler));
     }
 }

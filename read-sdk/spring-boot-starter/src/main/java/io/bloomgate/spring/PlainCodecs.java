@@ -57,10 +57,6 @@ final class PlainCodecs {
 
     /** Its values are entries. One whose value is not of that type does not decode. */
     Codec<Object> of(Type type) {
-        return ofType(type);
-    }
-
-    private OfType ofType(Type type) {
         return byType.computeIfAbsent(type, OfType::new);
     }
 
@@ -139,7 +135,7 @@ final class PlainCodecs {
             checkArgument(
                     written == null ? raw != byte[].class : type.isSupertypeOf(written) || type.isSubtypeOf(written),
                     "It was stored as another type.");
-            return written == null ? values : ofType(written).values;
+            return written == null ? values : byType.computeIfAbsent(written, OfType::new).values;
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.bloomgate.spring;
 
+import com.google.common.base.Strings;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.net.HostAndPort;
@@ -76,7 +77,7 @@ final class RedisSettings {
                     .toList();
         }
         String host = url != null ? url.getHost() : Objects.requireNonNullElse(text("host"), "localhost");
-        int port = url != null ? url.getPort() : number("port", -1);
+        int port = url != null ? url.getPort() : value("port", Integer.class, -1);
         return List.of(finish(RedisURI.Builder.redis(host, port < 0 ? RedisURI.DEFAULT_REDIS_PORT : port)
                 .withDatabase(database())));
     }
@@ -91,8 +92,8 @@ final class RedisSettings {
             server.withClientName(clientName);
         }
         // Boot 3.0 has "ssl", and later versions "ssl.enabled".
-        server.withSsl(flag("ssl")
-                || binder.bind(PREFIX + "ssl.enabled", Boolean.class).orElse(text("ssl.bundle") != null)
+        server.withSsl(value("ssl", Boolean.class, false)
+                || value("ssl.enabled", Boolean.class, text("ssl.bundle") != null)
                 || (url != null && url.getScheme().equals("rediss")));
         if (url == null || url.getUserInfo() == null) {
             return signIn(server, text("username"), text("password")).build();
@@ -113,7 +114,7 @@ final class RedisSettings {
     private int database() {
         return url != null && url.getPath().length() > 1
                 ? Integer.parseInt(url.getPath().substring(1))
-                : number("database", 0);
+                : value("database", Integer.class, 0);
     }
 
     private List<HostAndPort> nodes(String name) {
@@ -123,15 +124,10 @@ final class RedisSettings {
     }
 
     private @Nullable String text(String name) {
-        String value = binder.bind(PREFIX + name, String.class).orElse("");
-        return StringUtils.hasLength(value) ? value : null;
+        return Strings.emptyToNull(value(name, String.class, ""));
     }
 
-    private int number(String name, int otherwise) {
-        return binder.bind(PREFIX + name, Integer.class).orElse(otherwise);
-    }
-
-    private boolean flag(String name) {
-        return binder.bind(PREFIX + name, Boolean.class).orElse(false);
+    private <T> T value(String name, Class<T> type, T otherwise) {
+        return binder.bind(PREFIX + name, type).orElse(otherwise);
     }
 }

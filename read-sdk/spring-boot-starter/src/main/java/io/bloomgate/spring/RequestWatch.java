@@ -17,16 +17,8 @@ import java.util.Set;
 import org.springframework.core.Ordered;
 
 /** Tells {@link Callers} when a web request begins, and has its writes announced before its response can leave. */
-final class RequestWatch implements Filter, Ordered {
+record RequestWatch(Callers callers, WritingRequests writingRequests) implements Filter, Ordered {
     private static final Set<String> READING_METHODS = Set.of("GET", "HEAD", "OPTIONS", "TRACE");
-
-    private final Callers callers;
-    private final WritingRequests writingRequests;
-
-    RequestWatch(Callers callers, WritingRequests writingRequests) {
-        this.writingRequests = writingRequests;
-        this.callers = callers;
-    }
 
     /** Before any filter that opens a session. */
     @Override

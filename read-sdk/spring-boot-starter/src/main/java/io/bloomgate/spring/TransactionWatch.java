@@ -9,13 +9,7 @@ import org.springframework.transaction.support.AbstractPlatformTransactionManage
 /**
  * Tells {@link Callers} when a transaction begins, and when one has written. Spring has had such listeners since 6.1.
  */
-final class TransactionWatch implements TransactionExecutionListener {
-    private final Callers callers;
-
-    private TransactionWatch(Callers callers) {
-        this.callers = callers;
-    }
-
+record TransactionWatch(Callers callers) implements TransactionExecutionListener {
     static void install(Callers callers, Iterable<TransactionManager> managers) {
         for (TransactionManager manager : managers) {
             if (manager instanceof AbstractPlatformTransactionManager blocking) {
