@@ -91,7 +91,7 @@ public class BloomgateAutoConfiguration {
             return new DataSourceWatch();
         }
 
-        /** A bean that a post-processor needs is made before the others are at work. */
+        /** Checks the beans that were made too early for post-processors to see, because one of those needed them. */
         @Bean
         SmartInitializingSingleton bloomgateEarlyBeans(
                 ConfigurableListableBeanFactory beans, TenantSigns signs, DataSourceWatch watch) {

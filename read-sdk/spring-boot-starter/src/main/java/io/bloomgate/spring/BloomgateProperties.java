@@ -12,8 +12,8 @@ import org.springframework.util.unit.DataSize;
  *
  * @param keyPrefix First part of every key and channel, as the daemon has it; bloomgate by default.
  * @param maxConcurrentLoads How many loaders may run at once; 32 by default.
- * @param unconfirmedLoadsPerSecond How many denied keys may be loaded each second while no fence confirms the filter;
- *     100 by default.
+ * @param unconfirmedLoadsPerSecond How many keys that are not in the filter may be loaded each second while no fence
+ *     confirms it; 100 by default.
  * @param loadsPerKeyPerSecond How often one key may be loaded each second; 20 by default.
  * @param mirrorSize Memory for copies of the filters; 64MB by default.
  * @param nearCacheSize Memory for values; 32MB by default.
@@ -40,7 +40,7 @@ public record BloomgateProperties(
      *
      * @param filter Name of the daemon's filter. Without one the cache is plain cache-aside.
      * @param ttl How long a value is kept; 1h by default.
-     * @param notFoundTtl How long a not-found marker is kept; 5m by default.
+     * @param notFoundTtl How long a "not found" is cached; 5m by default.
      * @param deadline The longest that a call takes; 5s by default.
      * @param tolerateLag Rejections do not wait for a fence, and a row younger than this may be called absent.
      * @param fresh Every read is fresh: it waits for a fence, and is never stale.

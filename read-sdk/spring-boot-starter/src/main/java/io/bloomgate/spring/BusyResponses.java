@@ -14,7 +14,7 @@ import org.springframework.core.Ordered;
 
 /** Answers a refusal that the application has not handled with a 503, where the container would give a 500. */
 final class BusyResponses implements Filter, Ordered {
-    /** Within Boot's filter for observations, so that its meters show the 503. */
+    /** Runs inside Boot's observation filter, so that the HTTP meters show the 503. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE + 2;

@@ -95,8 +95,8 @@ abstract class CacheContents {
     private CachedMethod describe(ReturnType returns, @Nullable String methodName) {
         Codec<Object> codec = codecOf(parts.valueTypeOf(returns));
         MissingRows missingRows = new MissingRows(parts.name(), parts.settings(), returns, codec);
-        // One method may throw for a row that another finds. And a future may wait for another method's load of its
-        // key.
+        // Sharing entries is unsafe if this method throws for a row that another finds. It can deadlock if this
+        // method's future waits for another method's load of the same key.
         boolean hasOwnEntries = missingRows.hasException() || (returns.isFuture() && methodName != null);
         String ownEntries = hasOwnEntries ? Objects.requireNonNullElse(methodName, "loader") : null;
         return new CachedMethod(returns, codec, missingRows, ownEntries, new AtomicBoolean(), new AtomicBoolean());
@@ -138,7 +138,7 @@ abstract class CacheContents {
         return lookup;
     }
 
-    /** A read-only transaction can write unseen, as through a stored function. No binlog would show its rollback. */
+    /** Even a read-only transaction can write, through a stored function. Its rollback would evict nothing. */
     void evictUnlessCommitted(SpringKey key) {
         PendingChanges pending = PendingChanges.of(this);
         if (pending != null) {
@@ -165,7 +165,7 @@ abstract class CacheContents {
         throw new UnsupportedOperationException(Refusal.PUT_OF_A_ROW.message(parts.name(), "putIfAbsent"));
     }
 
-    /** In a transaction it happens at the end, and with {@code atOnce} now too. */
+    /** In a transaction, evicts when that ends, and with {@code atOnce} also now. */
     void evict(CallersKey key, boolean atOnce) {
         // A key of the wrong kind must fail now, while the transaction can still roll back.
         Object row = parts.caches().withKey(key, SpringKey::columns);

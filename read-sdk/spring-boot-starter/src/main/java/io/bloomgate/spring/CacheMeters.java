@@ -17,7 +17,7 @@ final class CacheMeters extends CacheMeterBinder<GateCache> {
         this.cache = cache;
     }
 
-    /** Only a search of Redis could tell. */
+    /** Unknown, since counting the entries would take a scan of Redis. */
     @Override
     protected @Nullable Long size() {
         return null;

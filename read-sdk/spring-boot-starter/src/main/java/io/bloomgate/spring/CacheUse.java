@@ -17,7 +17,7 @@ import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 
-/** One annotation's use of one cache. Its checks throw an {@link IllegalStateException} with the way out. */
+/** One annotation's use of one cache. Its checks throw an {@link IllegalStateException} that says what to do. */
 record CacheUse(String cache, CacheOperation operation, Method method, Class<?> owner) {
     private static final String PATH_TO_A_VALUE = "#?\\w+(\\??\\.\\w+(\\(\\))?|\\[\\d+])*";
     private static final Pattern BEGINS_WITH_A_VALUE =
@@ -45,7 +45,7 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
             return;
         }
         String key = operation.getKey().strip();
-        // The filter would deny a key such as 'post:' + #id for every row.
+        // A key such as 'post:' + #id is never in the filter, so every row would be rejected.
         refuseIf(
                 key.isEmpty()
                         ? !defaultKeyGenerator || !operation.getKeyGenerator().isEmpty()
@@ -58,8 +58,10 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
                     ? nth == 0
                     : List.of("#" + parameters[nth].getName(), "#p" + nth, "#a" + nth)
                             .contains(key);
-            Class<?> type = TypeToken.of(owner).resolveType(parameters[nth].getParameterizedType()).getRawType();
-            refuseIf(isTheKey && !SpringKey.mayBeColumnValue(type), Refusal.KEY_OF_NO_COLUMN);
+            if (isTheKey) {
+                TypeToken<?> type = TypeToken.of(owner).resolveType(parameters[nth].getParameterizedType());
+                refuseIf(!SpringKey.mayBeColumnValue(type.getRawType()), Refusal.KEY_OF_NO_COLUMN);
+            }
         }
     }
 
@@ -73,9 +75,9 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
     }
 
     /**
-     * Spring leaves the order of the two open. Inside its own transaction, a hit would cost a connection, and with one
-     * that may write nothing would be cached. Advice that lies between them may check permissions, so then nothing is
-     * moved.
+     * Spring does not define whether the cache's or the transaction's advice runs first. If the transaction does, a hit
+     * costs a connection, and a read-write one caches nothing. The two are swapped only if they are adjacent, since
+     * advice between them may check permissions.
      */
     void putCacheBeforeTransaction(Advised proxy) {
         Advisor[] advisors = proxy.getAdvisors();

@@ -18,7 +18,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.Advised;
@@ -97,7 +96,7 @@ final class CachedMethods implements BeanPostProcessor {
         valueTypes.computeIfAbsent(cache, first -> new CopyOnWriteArraySet<>()).add(type);
     }
 
-    /** Whether an annotation that names no other manager uses it. */
+    /** True if an annotation uses the cache and names no other cache manager. */
     boolean isUsed(String cache) {
         return used.contains(cache);
     }
@@ -113,7 +112,7 @@ final class CachedMethods implements BeanPostProcessor {
     Set<String> checkedUnlisted() {
         Set<String> unlisted = new TreeSet<>(Sets.difference(used, caches.keySet()));
         caches.forEach((name, settings) -> {
-            // These two show that code uses the cache directly.
+            // A value-type or a codec suggests that code uses the cache directly, with no annotation.
             if (!used.contains(name) && settings.valueType() == null && settings.codec() == null) {
                 String unused = "No annotation uses cache '" + name + "' of bloomgate.caches.";
                 checkState(
@@ -176,7 +175,7 @@ final class CachedMethods implements BeanPostProcessor {
         return uses.stream();
     }
 
-    /** False if the cache is another manager's. */
+    /** Checks and records one use of a cache. False if the cache is another manager's. */
     private boolean admit(CacheUse use) {
         BloomgateProperties.Cache settings = settingsOf(use.cache());
         boolean isOurs = caches.containsKey(use.cache())
@@ -222,12 +221,12 @@ final class CachedMethods implements BeanPostProcessor {
         }
     }
 
-    /** One of these is the {@link GateInterceptor}. */
+    /** True with {@code @EnableCaching}, which adds Spring's interceptor beside the {@link GateInterceptor}. */
     private boolean isEnabled() {
         return Beans.count(beans, CacheAspectSupport.class) > 1;
     }
 
-    /** Whether a {@link CachingConfigurer} has this method. Its bean must not be made yet. */
+    /** True if a {@link CachingConfigurer} overrides this method. It is too early to make that bean and ask it. */
     private boolean isConfigured(String method) {
         return Stream.of(beans.getBeanNamesForType(CachingConfigurer.class, true, false))
                 .map(name -> ReflectionUtils.findMethod(requireNonNull(beans.getType(name)), method))

@@ -66,7 +66,7 @@ final class Callers {
         this.readsOwnWrites = readsOwnWrites;
     }
 
-    /** Within other work, or a session of unknown age, only a request that may write counts as work of its own. */
+    /** Begins a {@link Work}. Inside another, or in an open session, only a request that may write gets its own. */
     void begin(Object owner, Kind kind) {
         boolean mayWrite = kind == Kind.WRITING_REQUEST;
         Work outer = current.get();
@@ -109,7 +109,7 @@ final class Callers {
         return work == null || work.kind == Kind.TRANSACTION ? writingRequests.scopeOfUnknownThread() : null;
     }
 
-    /** Outside any work, it is announced at once. */
+    /** Like {@link #noteWrite}, but outside any request or transaction it announces the write at once. */
     void noteCommit() {
         noteWrite();
         if (current.get() == null && readsOwnWrites) {
@@ -149,7 +149,7 @@ final class Callers {
         }
     }
 
-    /** Whether the thread's queries can give other rows than anyone else's, which neither filter nor cache knows of. */
+    /** True if this thread's queries may give other rows than other callers get, so that it cannot use the cache. */
     boolean seesOwnRows() {
         return maySeeUncommittedRows() || orm.filtersRows();
     }
@@ -174,7 +174,7 @@ final class Callers {
         return OptionalLong.of(beganOf(Route.current() == Route.REPLICA ? null : current.get()));
     }
 
-    /** An open session would keep a replica's connection for the rest of the request. */
+    /** False in a transaction or session, which would keep a replica's connection for the rest of the request. */
     boolean canChooseItsServer() {
         return !isInTransactionScope() && resources().isEmpty();
     }

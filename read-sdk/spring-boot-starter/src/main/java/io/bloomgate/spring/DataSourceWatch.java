@@ -25,7 +25,7 @@ import org.springframework.util.ClassUtils;
 
 /** Makes each {@code DataSource} bean tell {@link Statements} what it runs. The bean keeps its class. */
 final class DataSourceWatch implements BeanPostProcessor, PriorityOrdered {
-    /** Druid narrows the return type, so only the bridge that its {@code DataSource} callers use can give a proxy. */
+    /** Leaves out Druid's {@code getConnection} that returns its own class, which a proxy could not stand in for. */
     private static final Pointcut GIVES_A_CONNECTION = new StaticMethodMatcherPointcut() {
         @Override
         public boolean matches(Method method, Class<?> target) {
@@ -49,7 +49,7 @@ final class DataSourceWatch implements BeanPostProcessor, PriorityOrdered {
         return statements;
     }
 
-    /** Before other post-processors are made, since one of them may need a data source. */
+    /** A {@link PriorityOrdered} is made before ordinary post-processors, which may need a data source. */
     @Override
     public int getOrder() {
         return LOWEST_PRECEDENCE;

@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs one cache's evictions. One that Redis does not take fails no write, and is tried again each second. When too
- * many wait, a clearing of the whole cache stands for the further ones.
+ * Runs one cache's evictions. If Redis fails one, the caller's write still succeeds, and the eviction is retried each
+ * second. When too many are waiting, the whole cache is cleared in place of further ones.
  */
 final class Evictions {
     private static final Logger LOG = LoggerFactory.getLogger(Evictions.class);

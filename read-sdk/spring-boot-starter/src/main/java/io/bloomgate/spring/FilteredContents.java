@@ -98,7 +98,10 @@ final class FilteredContents extends CacheContents {
         CachedMethod loader = directLoader(false);
         try (FreshScope ignored = parts.callers().scopeOfRead()) {
             SdkCaches caches = parts.caches();
-            return caches.withKey(given, key -> caches.lookup(key, loader.codec(), loader.ownEntries(), false).getIfPresent())
+            return caches.withKey(
+                            given,
+                            key -> caches.lookup(key, loader.codec(), loader.ownEntries(), false)
+                                    .getIfPresent())
                     .map(SimpleValueWrapper::new)
                     .orElse(null);
         }

@@ -63,7 +63,7 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
         methods.listed().keySet().forEach(this::create);
     }
 
-    /** So that the actuator lists them before their first call. */
+    /** Makes the unlisted caches that annotations use, so that the actuator shows them before their first call. */
     @Override
     public void afterSingletonsInstantiated() {
         methods.checkedUnlisted().forEach(this::create);

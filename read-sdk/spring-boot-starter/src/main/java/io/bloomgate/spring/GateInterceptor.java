@@ -47,7 +47,7 @@ final class GateInterceptor extends CacheInterceptor {
         this.methods = methods;
     }
 
-    /** Its settings come later. */
+    /** Skips Spring's check of the settings, which {@link #afterSingletonsInstantiated} copies later. */
     @Override
     public void afterPropertiesSet() {}
 
@@ -160,7 +160,7 @@ final class GateInterceptor extends CacheInterceptor {
                     : null;
         }
 
-        /** Hides a gated read from Spring's code. */
+        /** False for a read of a Bloomgate cache, so that Spring's own code skips it. */
         @Override
         protected boolean isConditionPassing(@Nullable Object result) {
             return gated == null && super.isConditionPassing(result);
@@ -197,7 +197,7 @@ final class GateInterceptor extends CacheInterceptor {
             if (key instanceof List
                     && cache.contents() instanceof FilteredContents
                     && !getOperation().getKey().strip().startsWith("{")) {
-                // Its elements may be many rows, and only the first would evict the entry.
+                // A list argument is one value, not the filter's columns: its elements may be the ids of many rows.
                 key = new SimpleKey(key);
             }
             MethodRun run =

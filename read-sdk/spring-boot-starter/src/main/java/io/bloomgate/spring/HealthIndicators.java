@@ -8,7 +8,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** One report, under the two packages that Boot has had for health. */
+/** The same health report for Boot 3 and Boot 4, whose health types are in different packages. */
 final class HealthIndicators {
     private static final String BEAN_NAME = "bloomgateHealthIndicator";
     private static final String SWITCH = "management.health.bloomgate.enabled";

@@ -36,7 +36,7 @@ final class HibernateOrm {
         });
     }
 
-    /** A load opens sessions if its caller has none, and for a new transaction. Each must read the database too. */
+    /** Makes the sessions that Spring opens during a load, as for a new transaction, skip the second-level cache. */
     @SuppressWarnings("unchecked") // The field's own type.
     private static void watchNewSessions(AbstractEntityManagerFactoryBean factory) {
         // Spring has no getter for the application's own initializer, which must still run.

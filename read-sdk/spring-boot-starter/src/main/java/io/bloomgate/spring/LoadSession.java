@@ -42,9 +42,7 @@ final class LoadSession implements InvocationHandler, Closeable {
     /** The field is replaced, not the holder, since Spring's transactions keep their state in that and refer to it. */
     private static final String HOLDERS_FIELD = "entityManager";
 
-    /**
-     * By the caller's session. They are held weakly, so that a long transaction keeps only those that it still uses.
-     */
+    /** The load sessions of each caller's session. Held weakly, so a long transaction keeps only those in use. */
     private static final Map<Session, Set<Session>> STILL_OPEN =
             new MapMaker().weakKeys().makeMap();
 

@@ -34,7 +34,7 @@ final class MethodRun {
         this.mayStore = mayStore;
     }
 
-    /** Such a load is trusted until a table changes, so it must take no row from a cache that no daemon follows. */
+    /** Such a load stays cached until its row changes, so it must take no stale row from a cache with no filter. */
     static boolean isInFilteredLoad() {
         return IS_IN_FILTERED_LOAD.get();
     }

@@ -18,13 +18,13 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * How one method answers for a row that is missing, so that a rejection looks the same. Unless its signature says, that
- * is learned from a run for a key that the filter denies, and until then the method runs.
+ * is learned from a run for a key that is not in the filter, and until then the method runs.
  */
 final class MissingRows {
     private static final Logger LOG = LoggerFactory.getLogger(MissingRows.class);
     private static final int MAX_ANSWERS = 1000;
 
-    /** The row may have come just before the run that taught an answer, so none is kept for good. */
+    /** A learned answer expires, since the row may have been inserted just before the run that it came from. */
     private static final Duration ANSWER_LIFE = Duration.ofMinutes(10);
 
     private final String cache;
@@ -33,7 +33,7 @@ final class MissingRows {
     private final @Nullable Constructor<? extends RuntimeException> declared;
     private final AtomicBoolean hasAdvised = new AtomicBoolean();
 
-    /** By the arguments that are no columns, since an empty page depends on those. */
+    /** The answers, by the arguments that are not the filter's columns: an empty page depends on those. */
     private final Cache<String, Callable<Optional<Object>>> learned = CacheBuilder.newBuilder()
             .maximumSize(MAX_ANSWERS)
             .expireAfterWrite(ANSWER_LIFE)
@@ -64,7 +64,7 @@ final class MissingRows {
         return declared != null && declared.getDeclaringClass().isInstance(thrown);
     }
 
-    /** If so, the cache's "not found" stands for that exception, and otherwise for null. */
+    /** True if a cached "not found" stands for the {@code not-found-exception}; false if it stands for null. */
     boolean hasException() {
         return declared != null;
     }
@@ -81,7 +81,7 @@ final class MissingRows {
         throw declared.getParameterCount() == 0 ? declared.newInstance() : declared.newInstance("Not found");
     }
 
-    /** What the method would give or throw for a key that the filter denies. Null if that is not known. */
+    /** What the method would give or throw for a key that is not in the filter. Null if that is not known. */
     @Nullable
     CompletableFuture<Optional<Object>> rejection(SpringKey key) {
         Callable<Optional<Object>> known = isAlwaysNull ? Optional::empty : learned.getIfPresent(key.rest());
@@ -96,7 +96,7 @@ final class MissingRows {
         }
     }
 
-    /** The method has run for a key that the filter denies. */
+    /** The method has run for a key that is not in the filter. */
     void learn(SpringKey key, CompletableFuture<Optional<Object>> run) {
         run.whenComplete((answer, failure) -> {
             if (failure == null) {
@@ -122,7 +122,7 @@ final class MissingRows {
         }
     }
 
-    /** Anything else may depend on the key. */
+    /** True for an empty, false or zero answer. Any other may depend on the key, and so cannot be reused. */
     private static boolean saysNothing(Object answer) {
         return ObjectUtils.isEmpty(answer)
                 || answer.equals(false)

@@ -3,11 +3,8 @@ package io.bloomgate.spring;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.MapMaker;
 import com.google.common.reflect.Reflection;
-import io.bloomgate.sdk.Codec;
-import io.bloomgate.sdk.ValueType;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.apache.ibatis.cache.Cache;
 import org.apache.ibatis.session.SqlSessionFactory;
@@ -30,13 +27,12 @@ final class MyBatisOrm {
     void prepareLoad() {
         for (Object resource :
                 TransactionSynchronizationManager.getResourceMap().values()) {
-            // A session answers a repeated query with the objects that it gave before, which the caller may have
-            // changed.
+            // A session answers a repeated query with the same objects, which the caller may have changed.
             if (resource instanceof SqlSessionHolder holder) {
                 holder.getSqlSession().clearCache();
             }
         }
-        // A mapper, and its second-level cache, may be added at any time. MyBatis lists clashes of names among them.
+        // A mapper and its cache may be added at any time. The list also has placeholders for ambiguous names.
         for (SqlSessionFactory factory : factories.get()) {
             for (Object listed : factory.getConfiguration().getCaches()) {
                 if (listed instanceof Cache cache) {

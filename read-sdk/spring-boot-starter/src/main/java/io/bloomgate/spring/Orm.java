@@ -1,9 +1,9 @@
 package io.bloomgate.spring;
 
-import org.jspecify.annotations.Nullable;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ClassUtils;
 

@@ -93,7 +93,7 @@ final class PendingChanges implements TransactionSynchronization {
         evictions.remove(row);
     }
 
-    /** It is not known which puts came after the savepoint. */
+    /** Turns all puts into evictions, since it is not known which came after the savepoint. */
     @Override
     public void savepointRollback(Object savepoint) {
         turnPutsIntoEvictions();

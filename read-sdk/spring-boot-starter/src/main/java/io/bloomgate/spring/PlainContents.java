@@ -107,7 +107,7 @@ final class PlainContents extends CacheContents {
         if (run.mayHaveReadTable()) {
             evictUnlessCommitted(key);
         }
-        // It differs from the method's own answer only after a refresh that has failed.
+        // The entry differs from the method's own answer only if a refresh has failed and the old value is given.
         return found.thenCompose(entry -> entry.map(PlainEntry.class::cast)
                 .filter(held -> !(mustSeeTables && held.isFromTable()))
                 .map(PlainContents::valueOf)
@@ -115,8 +115,9 @@ final class PlainContents extends CacheContents {
     }
 
     /**
-     * What was put may be a copy of a row. It is if the method that it stands in for would read a table, which one run
-     * in each process shows. Null if the method must run in its caller's own session.
+     * Answers a call from an entry. A value that was put may be a stale copy of a row, if the cached method reads a
+     * table. Each process runs the method once to find that out. Null if the method must run in its caller's own
+     * session.
      */
     private @Nullable CompletableFuture<Optional<Object>> answerFrom(PlainEntry entry, MethodRun run) {
         CachedMethod method = run.method();
@@ -136,7 +137,7 @@ final class PlainContents extends CacheContents {
         if (failure != null && Throwables.getCausalChain(failure).stream().anyMatch(SQLException.class::isInstance)) {
             return own;
         }
-        // Where its statements cannot be seen, only its answer tells: a method that stands for a put finds nothing.
+        // If statements cannot be watched, go by the answer: a method that only reads back puts finds nothing.
         if (parts.statements().mayMissReads(false)
                 && failure == null
                 && own.join().isPresent()) {
@@ -268,7 +269,7 @@ final class PlainContents extends CacheContents {
         if ((value == null && !parts.springs().allowsNulls()) || (pending != null && pending.putOf(key) != null)) {
             return peek(given, null);
         }
-        // No earlier eviction may come later, and end an entry that has kept others out.
+        // Run delayed evictions first. Run later, they would remove this entry, and a second caller could win too.
         if (pending != null) {
             pending.evictNow(key.columns());
         }

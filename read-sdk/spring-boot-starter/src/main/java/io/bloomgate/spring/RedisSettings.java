@@ -1,8 +1,8 @@
 package io.bloomgate.spring;
 
-import com.google.common.base.Strings;
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.Strings;
 import com.google.common.net.HostAndPort;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
@@ -16,7 +16,6 @@ import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.Environment;
-import org.springframework.util.StringUtils;
 
 /** Reads {@code spring.data.redis} as Boot does. Boot's own class for it has moved in 4, and needs Spring Data. */
 final class RedisSettings {

@@ -1,6 +1,6 @@
 package io.bloomgate.spring;
 
-/** The uses of Spring's cache that cannot be kept safe, each with its way out. */
+/** The uses of Spring's cache that cannot be kept safe, each with a message that says what to do. */
 enum Refusal {
     KEY_OF_NO_COLUMN(
             "On a filter the key must begin with the filter's columns, as they are stored. Leave out the key and put"

@@ -1,7 +1,5 @@
 package io.bloomgate.spring;
 
-import org.jspecify.annotations.Nullable;
-import io.bloomgate.sdk.Lookup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,6 +12,7 @@ import io.bloomgate.sdk.CacheBuilder;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.KeyTypeException;
+import io.bloomgate.sdk.Lookup;
 import io.bloomgate.sdk.ValueType;
 import java.time.Duration;
 import java.util.List;
@@ -22,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The SDK's caches behind one of Spring's. The SDK's are typed, so there is one for each kind of key and value. */
 final class SdkCaches {
@@ -43,7 +43,7 @@ final class SdkCaches {
     private final ConcurrentMap<Kind, GatedCache<List<?>, Object>> byKind = new ConcurrentHashMap<>();
     private final GatedCache<List<?>, Object> whole;
 
-    /** Of the filter, once a key with more has shown it. */
+    /** How many columns the filter has. It is the maximum until the SDK has refused a key with too many parts. */
     private volatile int columns = Tuple.MAX_PARTS;
 
     SdkCaches(String name, BloomgateProperties.Cache settings, SpringsSettings springs, Bloomgate gate) {
@@ -67,7 +67,8 @@ final class SdkCaches {
     }
 
     /** @param ownEntries see {@link CachedMethod#ownEntries} */
-    Lookup<List<?>, Object> lookup(SpringKey key, Codec<Object> codec, @Nullable String ownEntries, boolean mayReadReplica) {
+    Lookup<List<?>, Object> lookup(
+            SpringKey key, Codec<Object> codec, @Nullable String ownEntries, boolean mayReadReplica) {
         Lookup<List<?>, Object> lookup = of(key, codec, mayReadReplica).lookup(key.columns());
         // A variant begins with a digit or a sign, and a method's name with neither, so the two cannot clash.
         String variant = ownEntries == null ? key.variant() : ownEntries + " " + requireNonNullElse(key.variant(), "");
@@ -78,7 +79,7 @@ final class SdkCaches {
         return byKind.computeIfAbsent(new Kind(key.types(), codec, mayReadReplica), this::build);
     }
 
-    /** The SDK refuses a key of more parts than the filter has columns, and says how many those are. */
+    /** Converts the key and runs the action. If the SDK says that the filter has fewer columns, tries once more. */
     <R> R withKey(CallersKey springKey, Function<SpringKey, R> action) {
         if (settings.filter() == null) {
             return action.apply(SpringKey.withNoFilter(springKey, name));

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
 import io.bloomgate.sdk.Codec;
-import io.bloomgate.sdk.GatedCache;
-import io.bloomgate.sdk.Lookup;
 import io.bloomgate.sdk.ValueType;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -28,8 +26,8 @@ import org.springframework.util.ClassUtils;
  * One of Spring's keys, as the SDK takes it. On a filter its leading parts are the filter's columns, and all of its
  * parts tell its entry from the others of that row.
  *
- * @param variant null if the one part says all
- * @param rest stands for the parts that are no columns
+ * @param variant tells this entry from the row's others; null for an unscoped key that is just one column
+ * @param rest the text of the parts that are not columns
  */
 record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
     private static final List<Class<?>> SMALL_INTEGERS = List.of(Long.class, Integer.class, Short.class, Byte.class);
@@ -37,7 +35,7 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
             BigInteger.class, String.class, UUID.class, byte[].class, LocalDate.class, LocalDateTime.class, Year.class);
     private static final List<Class<?>> WITH_EXACT_TEXT =
             List.of(Number.class, String.class, UUID.class, Boolean.class, Character.class, TemporalAccessor.class);
-    /** A toString may leave a field out, so any other part is told by all of its fields. */
+    /** A toString may leave a field out, so any other part is identified by all of its fields. */
     private static final ClassValue<Codec<Object>> FIELDS = new ClassValue<>() {
         @Override
         @SuppressWarnings("unchecked") // It is given only instances of that class.

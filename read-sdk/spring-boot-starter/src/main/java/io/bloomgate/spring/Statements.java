@@ -31,7 +31,7 @@ final class Statements {
         }
     };
 
-    /** Errs towards true. */
+    /** False only if the SQL looks like a single statement that only reads. */
     static boolean mayWrite(String sql) {
         int end = sql.indexOf(';');
         return !BEGINS_AS_A_READ.matcher(sql).lookingAt()
@@ -65,7 +65,7 @@ final class Statements {
         }
     }
 
-    /** Also for a hit that stands for a read of a table. */
+    /** Counts a statement, or a cache hit that takes the place of a query. */
     void noteRead() {
         counts.get().all++;
     }

@@ -66,7 +66,7 @@ final class TenantSigns implements BeanPostProcessor {
                 Stream.concat(signsIn(bean), isHibernates ? HibernatesFilters.withParameters(made) : Stream.empty()));
     }
 
-    /** A cached method may enable one with its caller's tenant. This class is loaded only if Hibernate is there. */
+    /** A filter with parameters may be given the caller's tenant. This class is loaded only with Hibernate. */
     private static final class HibernatesFilters {
         static Stream<String> withParameters(Object sessionFactory) {
             SessionFactory factory = (SessionFactory) sessionFactory;
@@ -131,7 +131,7 @@ final class TenantSigns implements BeanPostProcessor {
                 : null;
     }
 
-    /** Of a map, its keys. */
+    /** A map's keys, a collection's elements, or else the value itself. */
     private static Stream<?> elements(@Nullable Object value) {
         if (value instanceof Map<?, ?> map) {
             return map.keySet().stream();
