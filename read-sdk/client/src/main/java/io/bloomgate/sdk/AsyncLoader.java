@@ -4,8 +4,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 
 /**
- * A {@link Loader} that need not block. It is called on a thread of the SDK, and counts against the cap until its stage
- * completes, or for six deadlines.
+ * A {@link Loader} that need not block. It is called on a thread of the SDK, and counts against the load limit until
+ * its stage completes, or for six deadlines.
  */
 @FunctionalInterface
 public interface AsyncLoader<K, V> {

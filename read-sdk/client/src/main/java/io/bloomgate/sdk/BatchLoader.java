@@ -3,7 +3,7 @@ package io.bloomgate.sdk;
 import java.util.Map;
 import java.util.Set;
 
-/** Reads many rows at once, under the same rules as a {@link Loader}. A batch counts as one load under the cap. */
+/** Reads many rows at once, under the same rules as a {@link Loader}. A batch is one load under the load limit. */
 @FunctionalInterface
 public interface BatchLoader<K, V> {
     /**

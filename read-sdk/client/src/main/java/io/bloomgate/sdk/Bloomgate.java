@@ -49,7 +49,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
- * A service's connection to Redis, and the cap on its loads. Make one for the process and share it.
+ * A service's connection to Redis, and the limit on its loads. Make one for the process and share it.
  *
  * <pre>{@code
  * Bloomgate gate = Bloomgate.connect("redis://127.0.0.1:6379");
@@ -60,7 +60,7 @@ import java.util.function.UnaryOperator;
  */
 public final class Bloomgate implements AutoCloseable {
     /**
-     * What this process can reach. A cache works without either, by loading under the cap.
+     * What this process can reach. A cache works without either, by loading under the load limit.
      *
      * @param daemonsHeard for each filter in use, whether a daemon has written to all of it in the last three seconds
      * @param doubtedCaches the caches that reject nothing, because a load has proved a rejection wrong; with the reason
@@ -384,9 +384,9 @@ public final class Bloomgate implements AutoCloseable {
         }
 
         /**
-         * How many keys that the filter denies may be loaded each second while no fence confirms it; 100 by default.
-         * They use at most an eighth of {@link #maxConcurrentLoads}. The rest get an {@link OverloadException}. Keys
-         * that look like new rows go first.
+         * How many keys that are not in the filter may be loaded each second while no fence confirms it; 100 by
+         * default. They use at most an eighth of {@link #maxConcurrentLoads}. The rest get an
+         * {@link OverloadException}. Keys that look like new rows go first.
          */
         public Builder unconfirmedLoadsPerSecond(int loads) {
             checkArgument(loads >= 0, "unconfirmedLoadsPerSecond must not be negative, but is %s.", loads);

@@ -55,7 +55,7 @@ public final class CacheBuilder<K, V> {
 
     /**
      * Puts the cache behind the daemon's filter of this name, which rejects absent keys and evicts changed ones.
-     * Without one the cache is plain cache-aside: entries and not-found markers last until their TTL or
+     * Without one the cache is plain cache-aside: values and each cached "not found" last until their TTL or
      * {@link GatedCache#invalidate}.
      */
     public CacheBuilder<K, V> filter(String filterName) {
@@ -88,7 +88,7 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Is told of each load that finds no row, after the marker is written and before the callers return. Keys that are
+     * Is told of each load that finds no row, after "not found" is cached and before the callers return. Keys that are
      * rejected without a load are not reported. What it throws is logged.
      */
     public CacheBuilder<K, V> onAbsent(Consumer<? super K> callback) {
@@ -124,8 +124,7 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * How long a not-found marker is kept, shortened by a random 0 to 10 % and never lengthened; five minutes by
-     * default.
+     * How long a "not found" is cached, shortened by a random 0 to 10 % and never lengthened; five minutes by default.
      */
     public CacheBuilder<K, V> notFoundTtl(Duration duration) {
         notFoundTtl = Durations.checked("notFoundTtl", duration);
@@ -140,8 +139,8 @@ public final class CacheBuilder<K, V> {
 
     /**
      * Accepts a fence that was asked for up to {@code lag} before the call, and keeps one that recent at hand, so that
-     * rejections do not wait and, with the mirror, do no I/O. This weakens the guarantee: a row younger than
-     * {@code lag} may be called absent.
+     * rejections do not wait and, with the reader's copy of the filter, do no I/O. This weakens the guarantee: a row
+     * younger than {@code lag} may be called absent.
      */
     public CacheBuilder<K, V> tolerateLag(Duration lag) {
         toleratedLag = lag.isZero() ? lag : Durations.checked("tolerateLag", lag);

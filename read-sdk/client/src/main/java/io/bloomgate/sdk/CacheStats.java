@@ -12,7 +12,7 @@ public final class CacheStats {
         NEAR_HIT,
         /** A value came from Redis. */
         REDIS_HIT,
-        /** The filter or a marker called a key absent, and no load ran. */
+        /** The filter or a cached "not found" called a key absent, and no load ran. */
         REJECTION,
         /** A loader was asked for a key, for any reason. */
         LOAD,
@@ -20,9 +20,9 @@ public final class CacheStats {
         LOAD_FAILURE,
         /** A load began because a value that was read is about to expire. */
         REFRESH,
-        /** A key that the filter denied was loaded to test the filter. */
+        /** A key that was not in the filter was loaded to test the filter. */
         SPOT_CHECK,
-        /** The filter or a marker called a key absent, and no fence confirmed it. */
+        /** The filter or a cached "not found" called a key absent, and no fence confirmed it. */
         UNCONFIRMED,
         /** A call got an {@link OverloadException}. */
         OVERLOAD,
@@ -33,7 +33,7 @@ public final class CacheStats {
         /** In shadow mode, the filter would have rejected a key whose row exists. It should stay zero. */
         SHADOW_WRONG,
         /**
-         * A load found a row whose key the filter goes on denying. The cache then rejects nothing until the two agree
+         * A load found a row whose key is still not in the filter. The cache then rejects nothing until the two agree
          * again; see {@link Bloomgate.Health}.
          */
         WRONG_REJECTION,

@@ -10,10 +10,10 @@ import java.util.function.Predicate;
  * One read whose loader runs on the calling thread, with its thread-locals and its transaction. It is meant for
  * frameworks, is made by {@link Lookup#onThisThread}, and is not thread-safe.
  *
- * <p>The cap and the one load for each key hold as for other reads. The deadline covers the wait for them, but not the
- * loader's own run. The caller that ran the loader gets the very object that it gave, or the very exception; other
- * calls never get that exception. Within another loader, it shows every commit from before that loader began. A value
- * that cannot be encoded is not stored, and that is logged.
+ * <p>The load limit and the one load for each key hold as for other reads. The deadline covers the wait for them, but
+ * not the loader's own run. The caller that ran the loader gets the very object that it gave, or the very exception;
+ * other calls never get that exception. Within another loader, it shows every commit from before that loader began. A
+ * value that cannot be encoded is not stored, and that is logged.
  */
 public interface CallerLookup<V> {
     /**
@@ -21,7 +21,7 @@ public interface CallerLookup<V> {
      * What it finds is stored only if the key has not changed since that began, and that is at most ten seconds ago.
      *
      * <p>This caller may hold a connection that other loads need. So it waits for none of them while one is waiting for
-     * a connection, or for over half the deadline, and then runs its loader outside the cap.
+     * a connection, or for over half the deadline, and then runs its loader outside the load limit.
      *
      * @param nanoTime a {@link System#nanoTime} from before it began
      */
@@ -31,8 +31,8 @@ public interface CallerLookup<V> {
     CallerLookup<V> storeIf(Predicate<Optional<V>> test);
 
     /**
-     * For a key that has been denied, if the loader must run all the same. Asks neither the filter nor the cache, and
-     * stores nothing. The loader only waits for its turn under the cap.
+     * For a key that is not in the filter, if the loader must run all the same. Asks neither the filter nor the cache,
+     * and stores nothing. The loader only waits for its turn under the load limit.
      */
     CallerLookup<V> uncached();
 

@@ -13,7 +13,7 @@ public interface GatedCache<K, V> {
      * <p>On a filter, and without {@link CacheBuilder#tolerateLag}, the result is never empty for a row that was
      * committed before this call and still exists, unless the key predicate refuses its key.
      *
-     * @throws OverloadException if it needs a load beyond the cap
+     * @throws OverloadException if it needs a load beyond the load limit
      * @throws DeadlineException if it has no answer by the deadline
      * @throws LoaderException if the loader throws
      * @throws KeyTypeException if the key type does not fit the filter's column
@@ -69,7 +69,7 @@ public interface GatedCache<K, V> {
 
     /**
      * Like {@link #getAll(Collection, BatchLoader)}, with the builder's {@linkplain CacheBuilder#batchLoader batch
-     * loader}. With none, the cache's loader reads the missing keys one after another, as one load under the cap.
+     * loader}. With none, the cache's loader reads the missing keys one after another, which counts as one load.
      */
     Map<K, V> getAll(Collection<? extends K> keys);
 

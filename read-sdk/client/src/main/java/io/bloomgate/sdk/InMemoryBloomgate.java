@@ -41,7 +41,7 @@ public final class InMemoryBloomgate {
     }
 
     /**
-     * The filter of this name, which from the first call on denies every key that it has not been told of. Until then
+     * The filter of this name, which from the first call on rejects every key that it has not been told of. Until then
      * its caches load every miss, as they do with no daemon.
      *
      * @throws IllegalArgumentException if the name is not one that a filter may have

@@ -1,6 +1,6 @@
 package io.bloomgate.sdk;
 
-/** The call needed a load that the cap did not allow. A web service answers it with 503, never 404. */
+/** The call needed a load that the load limit did not allow. A web service answers it with 503, never 404. */
 public final class OverloadException extends BloomgateException {
     private static final long serialVersionUID = 1L;
 

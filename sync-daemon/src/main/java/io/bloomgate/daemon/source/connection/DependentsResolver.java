@@ -102,7 +102,7 @@ final class DependentsResolver implements AutoCloseable {
         FilterStep outcome;
         try {
             present.search(search);
-            // This also keeps an abandoned search from voiding the entries while their table is locked.
+            // This also keeps an abandoned search from clearing the entries while their table is locked.
             present.checkReadable(search.tablesToRead(Link.Kind.CASCADE));
             BinlogPosition end = search.isOver() ? present.end() : null;
             outcome = end == null ? () -> queue.putBack(search, false) : () -> queue.finish(search, end);

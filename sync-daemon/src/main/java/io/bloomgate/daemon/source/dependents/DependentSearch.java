@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * look-up finds gives a key, or values for the next links, or both. A link leaves the list only when its look-up has
  * succeeded, so a search that meets a locked table can go on later from where it was.
  *
- * <p>If the keys cannot all be found, the search is <i>abandoned</i>, and all of the filter's entries must be voided.
+ * <p>If the keys cannot all be found, the search is <i>abandoned</i>, and all of the filter's entries must be cleared.
  */
 public final class DependentSearch {
     /** The most values that may wait, and the most rows that they may reach. */
@@ -107,7 +107,7 @@ public final class DependentSearch {
         }
     }
 
-    /** The links stay in the list, since they tell which tables must be readable before the entries are voided. */
+    /** The links stay in the list, since they tell which tables must be readable before the entries are cleared. */
     public void abandon(String reason) {
         whyAbandoned = requireNonNullElse(whyAbandoned, reason);
         waiting.replaceAll((link, values) -> new LinkedHashSet<>());
@@ -184,7 +184,7 @@ public final class DependentSearch {
         return whyAbandoned != null || waiting.isEmpty();
     }
 
-    /** Why the filter's entries must be voided, if they must. */
+    /** Why the filter's entries must be cleared, if they must. */
     public Optional<String> failure() {
         return Optional.ofNullable(whyAbandoned)
                 .map(reason -> "a change to " + firstChanged + " reaches other rows, and " + reason);

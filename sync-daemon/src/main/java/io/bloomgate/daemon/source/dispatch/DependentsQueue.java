@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The stream adds changed rows to a {@link DependentSearch}. Another thread takes that search, asks the database,
  * and gives it back. The filter's checkpoint stays before those changes meanwhile, so its values count as unconfirmed.
- * A search that meets a locked table or a full server returns to the queue. The entries are not voided then, since that
- * would send every read to the table that cannot be read.
+ * A search that meets a locked table or a full server returns to the queue. The entries are not cleared then, since
+ * that would send every read to the table that cannot be read.
  */
 public final class DependentsQueue {
     /** The memory for waiting changes. The filters that look anything up have equal shares, so none starves another. */
@@ -126,7 +126,7 @@ public final class DependentsQueue {
         }
     }
 
-    /** Voiding the entries covers every change so far, so no search is needed any more. */
+    /** Clearing the entries covers every change so far, so no search is needed any more. */
     private void giveUp(String reason) {
         waiting = null;
         taken = null;

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>Each kind of DDL gets the mildest response that is safe. From mild to severe, these are: inspect again; hold
- * fences until that is done ({@link #beUncertain}); void the cached entries; report that keys were missed, which costs
+ * fences until that is done ({@link #beUncertain}); clear the cached entries; report that keys were missed, which costs
  * a rebuild; and discard the inspection too ({@link #loseTrack}). A <i>link</i> is a foreign key or a join.
  */
 public final class SchemaTracker {
@@ -289,7 +289,7 @@ public final class SchemaTracker {
         }
     }
 
-    /** Dropping a table adds no key, so its entries are voided but the filter stays trusted. */
+    /** Dropping a table adds no key, so its entries are cleared but the filter stays trusted. */
     void onDrop(TableName name) {
         onJoinedTableReplaced(name);
         if (holdsKeysOrMay(name)) {

@@ -59,7 +59,7 @@ final class XaTransactions {
         }
     }
 
-    /** Voids the filter's entries if this transaction commits as XA. Further calls for the same filter add nothing. */
+    /** Clears the filter's entries if this transaction commits as XA. Further calls for the same filter add nothing. */
     void voidAtCommit(Subscription subscription, String reason) {
         if (voided.add(subscription)) {
             repeatAtCommit(() -> subscription.onUnknownRowsShown(reason));

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Receives one filter's messages from the daemon, and passes each to the part that it concerns.
  *
- * <p>Answers go to the {@link Fence}, and reports of what has settled to {@link Visibility}. Each write to a partition
+ * <p>Answers go to the {@link Fence}, and reports of what is visible to {@link Visibility}. Each write to a partition
  * arrives as a {@link Step}, which updates the {@link Mirror} and evicts from the {@link NearCache}. A step names the
  * stamps before and after it, so a lost message shows as a gap, and both copies then start over.
  */
@@ -173,7 +173,8 @@ public final class Feed {
 
     /**
      * Ignores the step's daemon unless it writes to this process's Redis database. Channels span all numbered
-     * databases, so it may be another deployment's. Each of its steps would look like a gap, and empty the mirror.
+     * databases, so it may be another deployment's. Each of its steps would look like a gap, and empty the
+     * {@link Mirror}.
      */
     private void checkOrigin(Step step) {
         long epoch = step.stamp().epoch();

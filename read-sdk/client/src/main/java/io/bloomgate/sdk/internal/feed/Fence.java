@@ -30,14 +30,15 @@ import org.slf4j.LoggerFactory;
  * The reader's side of one filter's fences. A fence tells the reader how far Redis must have come before its answers
  * can be believed.
  *
- * <p>The reader publishes an <em>ask</em>. The daemon then reads the binlog's end, waits until Redis has all changes up
- * to there, and answers with each partition's stamp. So a call may share only an ask that has not been sent yet: the
- * answer to an earlier one can predate a row that was committed before the call. Asks go out at most every 5 ms, one
- * for each {@link Strength} that is wanted. An answer also serves all earlier asks of its strength.
+ * <p>The reader publishes a request, an {@code Ask}. The daemon then reads the binlog's end, waits until Redis has all
+ * changes up to there, and answers with each partition's stamp. So a call may share only a request that has not been
+ * sent yet: the answer to an earlier one can predate a row that was committed before the call. Requests go out at most
+ * every 5 ms, one for each {@link Strength} that is wanted. An answer also serves all earlier requests of its strength.
  *
- * <p>An ask is given up when the daemon has been silent for longer than the {@link FenceTimeout}. A daemon that is only
- * slow says that it is busy, and is waited for up to {@link #LONGEST_WAIT}. Once an ask has been given up, calls stop
- * waiting for that strength until an answer comes in time again. The asks go on meanwhile, to notice that.
+ * <p>A request is given up when the daemon has been silent for longer than the {@link FenceTimeout}. A daemon that is
+ * only slow says that it is busy, and is waited for up to {@link #LONGEST_WAIT}. Once a request has been given up,
+ * calls stop waiting for that strength until an answer comes in time again. The requests go on meanwhile, to notice
+ * that.
  */
 public final class Fence {
     /**
@@ -82,13 +83,13 @@ public final class Fence {
     private long reportedAt;
     private @Nullable Duration refreshInterval;
 
-    /** The asks and answers of one strength. */
+    /** The requests and answers of one strength. */
     private static final class Track {
         final Strength strength;
         final FenceTimeout timeout;
         final AtomicReferenceArray<@Nullable Confirmation> confirmed = new AtomicReferenceArray<>(Layout.PARTITIONS);
 
-        /** By nonce, the oldest first. An ask that was given up stays a while, so that a late answer is timed. */
+        /** By nonce, the oldest first. A request that was given up stays a while, so that a late answer is timed. */
         final Map<Long, Ask> sent = new LinkedHashMap<>();
 
         volatile long lastAskedAt;
@@ -149,7 +150,7 @@ public final class Fence {
         return ask(Strength.VALUES, lastEpoch, limit);
     }
 
-    /** Like {@link #ask} for values, but shares an unanswered ask that was sent at {@code time} or later. */
+    /** Like {@link #ask} for values, but shares an unanswered request that was sent at {@code time} or later. */
     public synchronized CompletableFuture<List<Stamp>> askForValuesSince(long time, long epoch, Duration limit) {
         for (Ask earlier : values.sent.values()) {
             if (earlier.sentAt - time >= 0 && !earlier.stamps.isDone()) {
@@ -278,7 +279,7 @@ public final class Fence {
         return now - ask.sentAt >= longestWait.toNanos();
     }
 
-    /** How long this ask has had no sign of life from the daemon. */
+    /** How long this request has had no sign of life from the daemon. */
     private long silence(Ask ask, long now) {
         return Math.min(now - ask.sentAt, now - busyAt);
     }
@@ -322,8 +323,7 @@ public final class Fence {
         lastEpoch = epoch;
         for (Track track : List.of(keys, values)) {
             if (track.silent && track.sent.values().stream().allMatch(ask -> ask.stamps.isDone())) {
-                // Only an answer ends the silence. With no ask, the next call would be refused though the daemon is
-                // back.
+                // Only an answer ends the silence. Unless we ask, calls would be refused though the daemon is back.
                 nextAsk(track);
             }
         }
@@ -347,7 +347,7 @@ public final class Fence {
             whole = answers.expand(answer, timers.nanos());
             for (Track track : List.of(keys, values)) {
                 if (whole.isEmpty() && !Collections.disjoint(track.sent.keySet(), answer.nonces())) {
-                    // The daemon lives, so the wait starts again. The answer to the next ask serves this one too.
+                    // The daemon lives, so the wait starts again. The answer to the next request serves this one too.
                     busyAt = timers.nanos();
                     nextAsk(track);
                 }
@@ -368,7 +368,7 @@ public final class Fence {
         served.forEach(ask -> ask.stamps.complete(answer.stamps()));
     }
 
-    /** If the nonce is one of this track's, moves its ask and all earlier ones to {@code served}. */
+    /** If the nonce is one of this track's, moves its request and all earlier ones to {@code served}. */
     private void takeAnswered(Track track, Long nonce, List<Stamp> stamps, List<Ask> served) {
         Ask ask = track.sent.get(nonce);
         if (ask == null) {

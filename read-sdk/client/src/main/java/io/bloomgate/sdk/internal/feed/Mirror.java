@@ -28,7 +28,7 @@ public final class Mirror {
     private final Layout filter;
     private final RedisPort redis;
 
-    /** The memory that is left for all mirrors of this process. */
+    /** The memory that is left for all of this process's copies of filters. */
     private final AtomicLong freeBytes;
 
     private final AtomicReferenceArray<@Nullable Copy> copies = new AtomicReferenceArray<>(Layout.PARTITIONS);
@@ -105,7 +105,7 @@ public final class Mirror {
         this.freeBytes = freeBytes;
     }
 
-    /** The stamp at which the mirror denies the key; null if it has the key's bits, or cannot tell. */
+    /** The stamp at which this copy lacks the key; null if it has the key's bits, or cannot tell. */
     @Nullable
     Stamp deniedAt(Slot slot) {
         Copy copy = completeCopy(slot);
@@ -116,7 +116,7 @@ public final class Mirror {
         return copy.has(slot.hash()) ? null : before;
     }
 
-    /** True if the mirror has a complete copy of the key's partition, and all the key's bits are set. */
+    /** True if this has a complete copy of the key's partition, and all the key's bits are set. */
     boolean hasBits(Slot slot) {
         Copy copy = completeCopy(slot);
         return copy != null && copy.has(slot.hash());

@@ -206,7 +206,7 @@ public final class NearCache {
             }
         }
 
-        /** Voids all values. They stay in Caffeine until others need the room, but are never served again. */
+        /** Clears all values. They stay in Caffeine until others need the room, but are never served again. */
         @SuppressWarnings("NonAtomicVolatileUpdate")
         synchronized void drop() {
             // A reader takes evictions first and drops second. So if it sees the new evictions, it sees the drop.

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the daemon has reported of which changes a {@code SELECT} can see, on the primary and on the replicas.
  *
- * <p>A report is a time on the daemon's clock, before which every change has settled. The script that gives a lease
- * compares it with the time of the key's last change. An old report is safe, since it calls fewer keys settled.
+ * <p>A report is a time on the daemon's clock, before which every change is visible. The script that gives a lease
+ * compares it with the time of the key's last change. An old report is safe, since it calls fewer changes visible.
  */
 public final class Visibility {
     /** The daemon reports at least once a second. */
@@ -28,7 +28,7 @@ public final class Visibility {
     /** An allowance for the time that a report spent on its way here. */
     private static final long DELAY_MILLIS = 1000;
 
-    /** A value that was loaded before its key's change had settled is kept this long from the start of its load. */
+    /** A value that was loaded before its key's change was visible is kept this long from the start of its load. */
     private static final Duration UNSETTLED_LIFE = Duration.ofMillis(250);
 
     private record Heard(Message.@Nullable Settled settled, long at) {}
@@ -64,7 +64,7 @@ public final class Visibility {
         return null;
     }
 
-    /** How long to keep an unsettled value. With no daemon no key settles, and a short life would cache nothing. */
+    /** How long to keep a value that may predate a change. With no daemon all may, so they are kept longer. */
     public Duration unsettledLife(Duration maxStaleness) {
         return isRecent(last) ? Comparators.min(maxStaleness, UNSETTLED_LIFE) : maxStaleness;
     }

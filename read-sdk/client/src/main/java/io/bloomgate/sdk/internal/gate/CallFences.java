@@ -39,7 +39,7 @@ public final class CallFences {
         return this;
     }
 
-    /** Lets a hit use an ask that was sent before the call, if it is late enough. "Absent" still needs a new one. */
+    /** Lets a hit use a request that was sent before the call, if it is late enough. "Absent" still needs a new one. */
     CallFences sharingEarlierAsks() {
         sharesEarlierAsks = true;
         return this;

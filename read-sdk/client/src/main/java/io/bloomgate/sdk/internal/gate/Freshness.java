@@ -40,7 +40,7 @@ public record Freshness(long wanted, boolean isStrict, long needed) {
         return !isStrict || time - needed >= 0;
     }
 
-    /** For a hit whose stamp covers that fence. A strict call refuses one that was loaded before its change settled. */
+    /** For a hit whose stamp covers that fence. A strict call refuses one loaded before its change was visible. */
     boolean isMetAt(long fenceAskedAt, KeyState.Hit hit) {
         return fenceAskedAt - wanted >= 0 && allows(fenceAskedAt, hit);
     }

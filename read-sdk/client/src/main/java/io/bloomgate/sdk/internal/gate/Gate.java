@@ -19,20 +19,20 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks the mirror and Redis about a cache's keys, and is the only place that decides whether their "absent" may be
- * believed.
+ * Asks the {@code Mirror} (the reader's copy of the filter) and Redis about a cache's keys, and is the only place that
+ * decides whether their "absent" may be believed.
  *
  * <p>Both lag behind the database, so their "absent" may predate an insert. Each such answer carries the stamp of its
  * partition, which counts the daemon's writes. A {@link Fence} that is asked for after a call began names the stamps at
  * which Redis has every row committed before that call. An "absent" is believed only if its stamp covers the fence's.
  *
  * <ol>
- *   <li>If the mirror denies the key, the {@link KeyCheck} waits for the fence. If the denial is older than that, it
- *       asks the mirror again. A denial that has caught up with the fence is {@link Absent}.
+ *   <li>If the copy lacks the key, the {@link KeyCheck} waits for the fence. If its answer is older than that, it asks
+ *       the copy again. An "absent" that has caught up with the fence is {@link Absent}.
  *   <li>Otherwise Redis is read. A key that may exist is {@link MustLoad}. A value is {@link Found} if it is current
  *       enough, if need be after a fence and a second read, and is otherwise {@link Stale}.
- *   <li>A denial or a not-found marker from Redis waits for the fence. If it is older than the fence, the key is read
- *       once more. If that too is older, or no fence comes, the key is {@link Unconfirmed}.
+ *   <li>A "not in the filter" or a cached "not found" from Redis waits for the fence. If it is older than the fence,
+ *       the key is read once more. If that too is older, or no fence comes, the key is {@link Unconfirmed}.
  * </ol>
  *
  * <p>The gate never blocks. A {@link KeyCheck} belongs to one call and needs no lock: its stages run one after another,
@@ -52,10 +52,10 @@ public record Gate(
     /** The value must be loaded again. If {@code mayFallBack}, it may be given when that load fails. */
     public record Stale(Value value, boolean mayFallBack) implements Verdict {}
 
-    /** A fence has confirmed that the filter ({@code denied}) or a marker (not {@code denied}) calls the key absent. */
+    /** A fence has confirmed that the key is not in the filter ({@code denied}), or else its cached "not found". */
     public record Absent(boolean denied, Mode mode) implements Verdict {}
 
-    /** The filter or a marker calls the key absent, but no fence confirms it. */
+    /** The filter or a cached "not found" calls the key absent, but no fence confirms it. */
     public record Unconfirmed(boolean denied, Mode mode) implements Verdict {}
 
     /** Only a load can tell. {@code passed} is true if the filter has the key, and false if it could not be asked. */
@@ -68,12 +68,12 @@ public record Gate(
         return held != null && finder.meets(freshness, held, fence, now) ? held.value() : null;
     }
 
-    /** The mirror's denial, which no fence has confirmed yet. Null if it has the key's bits, or cannot tell. */
+    /** The {@code Mirror}'s "absent", which no fence has confirmed. Null if it has the key's bits, or cannot tell. */
     KeyState.@Nullable Negative mirrorDenial(Slot slot) {
         return feed == null ? null : feed.denial(slot);
     }
 
-    /** True if the mirror denies the key, and has caught up with a fence that is recent enough. */
+    /** True if the {@code Mirror} lacks the key, and has caught up with a fence that is recent enough. */
     public boolean isDeniedByRecentFence(Slot slot, Freshness freshness) {
         KeyState.Negative denial = mirrorDenial(slot);
         return denial != null
@@ -146,7 +146,7 @@ public record Gate(
         }
 
         private void askAll() {
-            // A fresh read tries the near cache first, which is cheaper than the mirror. Other reads have tried it.
+            // A fresh read tries the near cache first, which is cheaper than the Mirror. Other reads have tried it.
             if (!isFresh() || !askNear()) {
                 askMirror();
             }
@@ -205,10 +205,10 @@ public record Gate(
                     verdict.completeExceptionally(misfit);
                 } else if (failure != null
                         && Layout.unknownVersionIn(failure.toString()).isPresent()) {
-                    // The daemon writes a layout that this SDK cannot read, so the mirror lacks new keys.
+                    // The daemon writes a layout that this SDK cannot read, so the filter's copy lacks new keys.
                     verdict.complete(new MustLoad(false));
                 } else if (mirrorDenies && !(state instanceof KeyState.Miss)) {
-                    // Redis has failed or lost the filter. The load must keep to the denied keys' share of the cap.
+                    // Redis has failed or lost the filter. The load must keep to the share of keys not in the filter.
                     verdict.complete(new Unconfirmed(true, Mode.ENFORCE));
                 } else {
                     verdict.complete(new MustLoad(state instanceof KeyState.Miss));
@@ -272,7 +272,7 @@ public record Gate(
             }
         }
 
-        /** A change to a joined table can outdate a marker, and only a fence for values waits for such evictions. */
+        /** A change to a joined table can outdate a "not found", and only a fence for values waits for that. */
         private boolean needsValueFence(KeyState.Negative negative) {
             return !negative.denied() && freshness().isStrict() && fences.confirmsAbsence();
         }

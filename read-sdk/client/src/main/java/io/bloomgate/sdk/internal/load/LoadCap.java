@@ -74,10 +74,10 @@ public final class LoadCap {
         return requireNonNull(lanes.get(kind));
     }
 
-    /** Each kind has its own queue, and its own share of the cap. */
+    /** Each kind has its own queue, and its own share of the load limit. */
     public enum Kind {
         ORDINARY,
-        /** A load of a key that the filter denies gets an eighth. */
+        /** A load of a key that is not in the filter gets an eighth. */
         DENIED,
         /** A reload of a value that can still be given gets a quarter. */
         RELOAD,
@@ -128,7 +128,7 @@ public final class LoadCap {
         }
 
         /**
-         * Grants the permit even if the cap is full, since a running loader is blocked on this load and would deadlock.
+         * Grants the permit even at the load limit, since a running loader is blocked on this load and would deadlock.
          * The load still counts, because it may outlast that loader.
          */
         public void bypassCap() {

@@ -55,15 +55,15 @@ public interface LoadTask {
         return CompletableFuture.completedFuture(null);
     }
 
-    /** True if another loader is blocked on this task, which must then not wait for the cap. */
+    /** True if another loader is blocked on this task, which must then not wait for a permit. */
     default boolean isNested() {
         return false;
     }
 
-    /** Tells a batch that another loader is blocked on one of its keys, so that it must not wait for the cap. */
+    /** Tells a batch that another loader is blocked on one of its keys, so that it must not wait for a permit. */
     default void bypassCap() {}
 
-    /** Tells a batch this key's kind. If all its keys are of one kind, it keeps to that kind's share of the cap. */
+    /** Tells a batch this key's kind. If all its keys are of one kind, it keeps to that kind's share of loads. */
     default void mark(LoadCap.Kind kind) {}
 
     /** True if it is part of a batch, which takes one permit for all its keys. */

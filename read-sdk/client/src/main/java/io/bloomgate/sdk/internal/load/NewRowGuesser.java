@@ -10,8 +10,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Guesses which of a cache's denied keys are new rows, while no fence can tell. The guess decides only which keys are
- * loaded first, and never an answer. A key is likely if it is close to the highest that has a row, as with
+ * Guesses which keys that are not in the filter are new rows, while no fence can tell. The guess decides only which
+ * keys are loaded first, and never an answer. A key is likely if it is close to the highest that has a row, as with
  * auto-increment, Snowflake ids and UUIDv7. So is one that was just refused and comes again, which a flood's seldom do.
  */
 final class NewRowGuesser {
@@ -70,7 +70,7 @@ final class NewRowGuesser {
         return highest != Long.MIN_VALUE && above >= -reach / STEPS_IN_REACH && above <= reach;
     }
 
-    /** Remembers a denied key that was either loaded or refused. */
+    /** Remembers a key that is not in the filter, and was either loaded or refused. */
     synchronized void remember(Slot slot, boolean isLoaded) {
         if (remembered.length == 0) {
             remembered = new int[REMEMBERED_KEYS];

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *       filled it, the attempt ends. While another process holds the lease, it polls. Without Redis it goes on with
  *       none.
  *   <li>It waits for a permit from the {@link LoadCap}.
- *   <li>It runs the loader, and stores the result unless an eviction has voided the lease. It reads a replica if the
+ *   <li>It runs the loader, and stores the result unless an eviction has revoked the lease. It reads a replica if the
  *       script allowed that. If the replica fails or is slow, the attempt ends, and its calls turn to the primary.
  * </ol>
  *
@@ -125,7 +125,7 @@ public final class SharedLoad {
         this.kind = kind;
     }
 
-    /** Adds a call. The load skips the entry that this call could not use: a marker, or the value of that label. */
+    /** Adds a call. The load skips the entry that this call could not use: a "not found", or the value so labelled. */
     CompletableFuture<Outcome> join(LoadTask own, boolean distrustsMarker, String refusedLabel, boolean callerWaits) {
         wantedUntil = timers.nanos() + parts.deadline().toNanos();
         if (distrustsMarker) {
@@ -156,7 +156,7 @@ public final class SharedLoad {
         }
     }
 
-    /** Runs the load under the cap, with no lease, for its own call. */
+    /** Runs the load under the load limit, with no lease, for its own call. */
     void startAlone() {
         isAlone = true;
         awaitPermit();
@@ -327,7 +327,7 @@ public final class SharedLoad {
 
     /**
      * Confirms a replica's "not found". The replica may lack a new insert, or show a delete before the primary does.
-     * Either would void the lease by the next fence, so the answer counts if the lease outlasts that fence.
+     * Either would revoke the lease by the next fence, so the answer counts if the lease outlasts that fence.
      */
     private void confirmAbsence() {
         long asOf = parts.sequence().getAsLong();

@@ -1,4 +1,4 @@
-/** Loads a key once for all its callers, under the process's cap, from the primary or a replica. */
+/** Loads a key once for all its callers, under the process's load limit, from the primary or a replica. */
 @NullMarked
 package io.bloomgate.sdk.internal.load;
 

@@ -77,7 +77,7 @@ public final class MemoryBackend implements Backend, MemoryStore.Subscriber {
         timers.after(HEARTBEAT, this::keepBeating);
     }
 
-    /** These steps have no shape, so the reader builds no mirror, and every "absent" comes from the store. */
+    /** These steps have no shape, so the reader copies no filter, and every "absent" comes from the store. */
     @Override
     public synchronized void beat() {
         Stamp stamp = new Stamp(MemoryStore.STAMP.epoch(), ++beats);

@@ -61,7 +61,7 @@ public final class MemoryStore {
         void beat();
     }
 
-    /** A marker has no payload. */
+    /** A cached "not found" has no payload. */
     private record Entry(@Nullable String payload, String label, long due, long expires) {}
 
     private record Holder(String token, long ends, long began, boolean isKept) {}

@@ -4,9 +4,9 @@ import io.bloomgate.format.Mode;
 import io.bloomgate.format.Stamp;
 import org.jspecify.annotations.Nullable;
 
-/** What Redis, or the mirror, says of a key. */
+/** What Redis, or the reader's copy of the filter, says of a key. */
 public sealed interface KeyState {
-    /** The partition's stamp and era, and Redis's clock, as a script saw them. An entry of another era is void. */
+    /** A partition's stamp and its entries' version ({@code era}), and Redis's clock, as a script saw them. */
     record PartitionState(Stamp stamp, String era, long millis) {}
 
     /**
@@ -19,7 +19,7 @@ public sealed interface KeyState {
             boolean isExact,
             @Nullable PartitionState at) implements KeyState {}
 
-    /** As of the stamp, the filter denies the key or, if not {@code denied}, a marker says that it has no row. */
+    /** As of the stamp, the key is not in the filter or, if not {@code denied}, it has a cached "not found". */
     record Negative(Stamp stamp, boolean denied, Mode mode) implements KeyState {}
 
     /** The slot was hashed with an old key encoding. The right one is known now, so the key must be read again. */

@@ -101,7 +101,7 @@ public final class GetOperation {
         return this;
     }
 
-    /** Asks neither the filter nor the cache, and only loads, under the cap. */
+    /** Asks neither the filter nor the cache, and only loads, under the load limit. */
     GetOperation startUncached() {
         loadAlone();
         return this;
@@ -127,7 +127,7 @@ public final class GetOperation {
         }
     }
 
-    /** True if the filter has denied the key, and a fence has confirmed that. */
+    /** True if the key is not in the filter, and a fence has confirmed that. */
     public boolean wasDenied() {
         return deniedAfterFence;
     }
@@ -258,7 +258,7 @@ public final class GetOperation {
         joinLoad(Reason.UNCONFIRMED);
     }
 
-    /** Tests the filter's denial with a load. If that is slow or fails, the confirmed answer stands. */
+    /** Tests the filter's "absent" with a load. If that is slow or fails, the confirmed answer stands. */
     private void spotCheck() {
         answerSoFar = Optional.empty();
         parts.stats().record(Event.SPOT_CHECK);
@@ -299,7 +299,7 @@ public final class GetOperation {
             if (failure == null) {
                 onOutcome(outcome);
             } else if (failure instanceof EncodingException && deniedAfterFence) {
-                // The codec refused the row, but it is a row, so the filter's denial must be checked.
+                // The codec refused the row, but it is a row, so the filter's "absent" must be checked.
                 answerSoFar = null;
                 requireNonNull(parts.rejectionCheck())
                         .run(check.slot().key(), load)

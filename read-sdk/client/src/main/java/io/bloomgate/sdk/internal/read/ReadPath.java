@@ -59,7 +59,7 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
         return new GetOperation(parts, gate.check(slot, fences, skipLabel), load, deadline).start();
     }
 
-    /** Runs the load under the cap, and neither reads nor writes the cache. */
+    /** Runs the load under the load limit, and neither reads nor writes the cache. */
     public GetOperation getUncached(Slot slot, LoadTask load, long deadline) {
         parts.stats().record(Event.OVERRULED_REJECTION);
         return new GetOperation(parts, gate.check(slot, policy.begin(false), Value.UNLABELLED), load, deadline)
@@ -81,8 +81,8 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
     }
 
     /**
-     * False only if the filter's denial is confirmed and enforced. A marker does not count: it shows only that one
-     * loader found nothing, not that the table lacks the key.
+     * False only if the filter's "absent" is confirmed and enforced. A cached "not found" does not count: it shows only
+     * that one loader found nothing, not that the table lacks the key.
      */
     public CompletableFuture<Boolean> mightExist(Key key, CallFences fences) {
         return gate.check(entries.slot(key), fences, Value.ANY_LABEL)

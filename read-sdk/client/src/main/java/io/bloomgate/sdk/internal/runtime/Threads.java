@@ -45,7 +45,7 @@ public final class Threads implements Timers {
             new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
     private final HashedWheelTimer wheel = new HashedWheelTimer(named("timeouts"), 10, MILLISECONDS);
 
-    // The load cap bounds this pool.
+    // The load limit bounds this pool.
     private final ExecutorService loaders = Executors.newCachedThreadPool(named("loader-%d"));
     // This kind of pool adds a thread when a callback blocks on another future.
     private final ForkJoinPool callbacks = new ForkJoinPool(CALLBACK_THREADS, callbackThreads(), null, true);

@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Knows whether one cache is in doubt, and so must reject nothing.
  *
- * <p>The doubt begins when a loader finds a row whose key the filter goes on denying. This process keeps that key as a
+ * <p>The doubt begins when a loader finds a row whose key stays out of the filter. This process keeps that key as a
  * {@link Counterexample}, tests it again each second, and reports it to the daemon for as long as it holds. The daemon
  * tells every process. The doubt ends when no counterexample is left here, and the daemon has stopped naming the cache.
  */
@@ -30,7 +30,7 @@ public final class CacheDoubt {
     /** How long the daemon must not have named the cache. It is enough for a new one to hear the reports again. */
     private static final int QUIET_TICKS = 3;
 
-    /** A key whose row the loader finds, and the filter denies. */
+    /** A key whose row the loader finds, and that is not in the filter. */
     interface Counterexample {
         Slot slot();
 

@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * <p>A load is suspect if the feed has just brought a change of its key, and the load does not show it: it finds no row
  * after an insert, or the same row as before. That can be innocent, so one suspect key at a time is loaded again a few
  * times. If the result changes while the feed brings nothing more, the loader lagged. For the next ten minutes, what it
- * loads for a key that has lately changed is stored as unsettled, and so only briefly.
+ * loads for a key that has lately changed is stored only briefly, since it may predate the change.
  */
 public final class LoaderLagDetector {
     private static final Logger LOG = LoggerFactory.getLogger(LoaderLagDetector.class);

@@ -17,8 +17,8 @@ import io.bloomgate.sdk.internal.store.EntryStore;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Follows up a load that has found a row for a key which the filter denied. The row may have been inserted after the
- * denial, and then the filter has its key by the next fence. If the filter still denies it, the rejection was wrong.
+ * Follows up a load that has found a row for a key which was not in the filter. The row may have been inserted since,
+ * and then the filter has its key by the next fence. If the filter still lacks it, the rejection was wrong.
  */
 public record RejectionCheck(
         EntryStore entries,

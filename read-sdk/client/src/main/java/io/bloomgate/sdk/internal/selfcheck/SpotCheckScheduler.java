@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Hands out the process's one spot check a second: a load of a key that the filter denies, to test the filter. Caches
- * get them in turn and keep them until they are needed, so that a flood on one cache hides no mistake in another.
+ * Hands out the process's one spot check a second: a load of a key that is not in the filter, as a test. Caches get
+ * them in turn and keep them until they are needed, so that a flood on one cache hides no mistake in another.
  */
 public final class SpotCheckScheduler {
     private static final long INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();

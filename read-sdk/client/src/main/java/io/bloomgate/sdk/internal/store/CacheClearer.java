@@ -15,7 +15,7 @@ import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Drops all of one cache's entries and leases. On a filter it starts a new era; with none it deletes the keys. */
+/** Drops all of one cache's entries and leases. On a filter it changes their version; with none it deletes them. */
 public record CacheClearer(
         Backend redis, CacheSettings settings, @Nullable Feed feed, LongSupplier ids) {
 

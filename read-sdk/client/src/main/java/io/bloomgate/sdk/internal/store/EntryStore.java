@@ -172,7 +172,7 @@ public final class EntryStore {
                 .arg(value.bytes())
                 .arg(onlyIfAbsent);
         long askedAt = timers.nanos();
-        // The two commands go out together. A load that comes between them has its lease voided by the put.
+        // The two commands go out together. A load that comes between them has its lease revoked by the put.
         return noteInvalidation(slot)
                 .thenCombine(
                         redis.run(call),
@@ -181,7 +181,7 @@ public final class EntryStore {
                                 : Optional.empty());
     }
 
-    /** A load in a transaction reads this record after taking its lease, so it must be written before any is voided. */
+    /** A load in a transaction reads this record after taking its lease, so write it before revoking any lease. */
     private CompletableFuture<?> noteInvalidation(Slot slot) {
         return filter == null
                 ? redis.run(CacheClearer.note(settings, slot.hash().partition()))

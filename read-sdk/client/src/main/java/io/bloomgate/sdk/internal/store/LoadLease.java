@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The right, among all processes, to load one slot and store the result. It is kept in Redis, and renewed until it is
- * given up. An eviction voids it, so that a value which was loaded before a change is not stored after it.
+ * given up. An eviction revokes it, so that a value which was loaded before a change is not stored after it.
  */
 public final class LoadLease {
     /** Short enough that another process takes over from a dead holder within the default deadline. */
@@ -153,7 +153,7 @@ public final class LoadLease {
     private ScriptCall storeCall(Optional<Value> row, Route route) {
         boolean mayBeOld = route == Route.PRIMARY && cache.loaderMayLag().test(slot);
         if (row.isEmpty()) {
-            // A marker is evicted by changes to the filter's tables, which a doubted cache may not be reading.
+            // A "not found" is evicted by changes to the filter's tables, which a doubted cache may not be reading.
             return mayBeOld || cache.isDoubted().getAsBoolean()
                     ? storeCall("nothing", Duration.ZERO)
                     : storeCall("marker", cache.settings().notFoundTtl());

@@ -20,9 +20,10 @@ import org.jspecify.annotations.Nullable;
  * Reads entries with a plain {@code HMGET}, which costs Redis a fraction of a script. It finds only hits and misses,
  * and leaves all else to the script, including every "absent".
  *
- * <p>A value is valid only if it was stored in its partition's current era, and has not expired by Redis's clock.
- * {@code HMGET} shows neither, so both are taken from a script that ran within the last second. Whatever begins a new
- * era also makes the feed drop the partition's near cache, and after such a drop the next read is a script again.
+ * <p>A value is valid only if it has the current version of its partition's entries, and has not expired by Redis's
+ * clock. {@code HMGET} shows neither, so both are taken from a script that ran within the last second. Whatever changes
+ * that version also makes the feed drop the partition's near cache, and after such a drop the next read is a script
+ * again.
  */
 public final class ScriptlessReader {
     private static final long LIFE_NANOS = Duration.ofSeconds(1).toNanos();
@@ -30,7 +31,7 @@ public final class ScriptlessReader {
     private static final byte[] LABEL = {'e', ':'};
     private static final byte[] VALUE = {'v', ':'};
 
-    /** What a script last saw of a partition. {@code valuePrefix} begins the label of each value of that era. */
+    /** What a script last saw of a partition. {@code valuePrefix} begins the label of each current value. */
     private record Observation(Stamp stamp, String valuePrefix, long redisMillis, long askedAt, long drops) {}
 
     private final ReaderPort redis;
@@ -46,7 +47,8 @@ public final class ScriptlessReader {
     }
 
     /**
-     * Like {@link EntryStore#read}, for a key that the mirror does not deny, or a cache with no filter.
+     * Like {@link EntryStore#read}, for a key that the reader's copy of the filter does not rule out, or a cache with
+     * no filter.
      *
      * @param drops how often the feed has dropped the partition's near cache so far
      * @param wanted the stamp that a hit should cover, or {@link Stamp#NONE}
