@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.source.dependents;
 
+import io.bloomgate.daemon.source.server.Sql;
 import com.google.common.base.Stopwatch;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
@@ -36,7 +37,7 @@ final class Snapshot {
     Snapshot(PrimaryConnection primary, long visible) throws SQLException {
         this.primary = primary;
         this.hasUpTo = visible;
-        execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY; SAVEPOINT taken;"
+        Sql.execute(primary.connection(), "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY; SAVEPOINT taken;"
                 + " SET SESSION wait_timeout = DEFAULT, lock_wait_timeout = 1");
         this.end = primary.end();
     }
@@ -52,19 +53,13 @@ final class Snapshot {
     private List<LinkedRow> read(RowQuery query) throws SQLException {
         if (!isSearched) {
             isSearched = true;
-            execute("SET SESSION wait_timeout = " + SEARCH_IDLE_SECONDS);
+            Sql.execute(primary.connection(), "SET SESSION wait_timeout = " + SEARCH_IDLE_SECONDS);
         }
         try {
             return query.runOn(primary.connection());
         } finally {
             // The rollback also fails if an error has ended the transaction, so no later look-up reads the present.
-            execute("ROLLBACK TO taken" + (primary.server().mariaDb() ? "; SET SESSION lock_wait_timeout = 0" : ""));
-        }
-    }
-
-    private void execute(String sql) throws SQLException {
-        try (Statement statement = primary.connection().createStatement()) {
-            statement.execute(sql);
+            Sql.execute(primary.connection(), "ROLLBACK TO taken" + (primary.server().mariaDb() ? "; SET SESSION lock_wait_timeout = 0" : ""));
         }
     }
 }
