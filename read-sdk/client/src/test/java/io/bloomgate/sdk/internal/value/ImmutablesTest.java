@@ -6,6 +6,10 @@ import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.InMemoryBloomgate;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheStats;
+import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.InMemoryBloomgate;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
