@@ -1,12 +1,12 @@
 package io.bloomgate.daemon.source.dependents;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.base.Ticker;
 import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.server.Database;
-import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.bloomgate.daemon.source.server.ServerInfo;
 import io.bloomgate.daemon.source.visibility.ChangeClock;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,19 +33,55 @@ public final class Snapshots implements AutoCloseable {
 
     private static final Duration RENEWAL_INTERVAL = Duration.ofSeconds(1);
 
-    private final Database database;
-    private final ServerInfo server;
+    /** Holds one snapshot of the tables at a time, and reads rows from it. */
+    public interface Connection extends RowQuery.Source {
+        /** Ends the last snapshot and takes another. It shows nothing that is logged beyond the place returned. */
+        BinlogPosition takeSnapshot() throws SQLException;
+
+        /** Whether rows have been read from the present snapshot. */
+        boolean isSearched();
+
+        void close();
+    }
+
+    /** Opens connections to the server that is streamed from. */
+    public interface Connector {
+        Connection open() throws SQLException;
+    }
+
+    /** {@code hasUpTo}: it shows every change that the {@link ChangeClock} has dated earlier than this. */
+    private record Snapshot(
+            Connection connection, long hasUpTo, BinlogPosition end, RowQuery.Source rows, Stopwatch age) {
+        boolean isOlderThan(Duration limit) {
+            return age.elapsed().compareTo(limit) > 0;
+        }
+
+        boolean isSearched() {
+            return connection.isSearched();
+        }
+    }
+
+    private final Connector connector;
+    private final Function<Throwable, String> explain;
+    private final Ticker ticker;
 
     // Both have the newest first.
     private final Deque<Snapshot> inTurn = new ArrayDeque<>();
     private final Deque<Snapshot> setAside = new ArrayDeque<>();
 
-    private long connectsFrom = System.nanoTime();
+    private long connectsFrom;
     private String whyNone = "the stream had only just connected";
 
     public Snapshots(Database database, ServerInfo server) {
-        this.database = database;
-        this.server = server;
+        this(() -> new SnapshotConnection(database.connectTo(server)), database::explain, Ticker.systemTicker());
+    }
+
+    /** {@code explain}: words a failure for the log. */
+    public Snapshots(Connector connector, Function<Throwable, String> explain, Ticker ticker) {
+        this.connector = connector;
+        this.explain = explain;
+        this.ticker = ticker;
+        this.connectsFrom = ticker.read();
     }
 
     /** The time before which every change is in all open snapshots, if there are any. */
@@ -79,7 +116,7 @@ public final class Snapshots implements AutoCloseable {
             try {
                 search.run(Link.Kind.CASCADE, recent.addedTo(snapshot.rows));
             } catch (SQLException | RuntimeException e) {
-                search.abandon("those could not be looked up. " + database.explain(e));
+                search.abandon("those could not be looked up. " + explain.apply(e));
             }
         }
     }
@@ -109,7 +146,7 @@ public final class Snapshots implements AutoCloseable {
         if (older != null && !older.isSearched() && needed.contains(older) && hasRoom) {
             setAside.addFirst(inTurn.removeLast());
         } else if (older != null && (older.isSearched() || isRenewalDue())) {
-            take(inTurn.removeLast().primary, visible);
+            take(inTurn.removeLast().connection, visible);
         }
         for (Snapshot snapshot : List.copyOf(setAside)) {
             if (snapshot.isSearched() || !needed.contains(snapshot) || snapshot.isOlderThan(MAX_AGE_SET_ASIDE)) {
@@ -122,9 +159,9 @@ public final class Snapshots implements AutoCloseable {
     /** A lock often fills the server, which then has had no room for a snapshot in place of this one. */
     private void release(Snapshot snapshot, long visible) {
         if (inTurn.size() < 2) {
-            take(snapshot.primary, visible);
+            take(snapshot.connection, visible);
         } else {
-            snapshot.primary.closeQuietly();
+            snapshot.connection.close();
         }
     }
 
@@ -134,26 +171,24 @@ public final class Snapshots implements AutoCloseable {
 
     /** Opens snapshots until there are two, if the server has room for their connections. */
     public void openMissing(long visible) {
-        while (inTurn.size() < 2 && System.nanoTime() - connectsFrom >= 0) {
+        while (inTurn.size() < 2 && ticker.read() - connectsFrom >= 0) {
             take(null, visible);
         }
     }
 
-    private void take(@Nullable PrimaryConnection reused, long visible) {
-        PrimaryConnection primary = reused;
+    private void take(@Nullable Connection reused, long visible) {
+        Connection connection = reused;
         try {
-            if (primary == null) {
-                primary = database.connectTo(server);
-                primary.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-                primary.limitStatements(PresentRows.STATEMENT_LIMIT);
-            }
-            inTurn.addFirst(new Snapshot(primary, visible));
+            connection = connection == null ? connector.open() : connection;
+            Stopwatch age = Stopwatch.createStarted(ticker);
+            inTurn.addFirst(
+                    new Snapshot(connection, visible, connection.takeSnapshot(), new SharedRows(connection), age));
             whyNone = "no snapshot was old enough";
         } catch (SQLException | RuntimeException e) {
-            connectsFrom = System.nanoTime() + RENEWAL_INTERVAL.toNanos();
-            whyNone = "no snapshot could be taken. " + database.explain(e);
-            if (primary != null) {
-                primary.closeQuietly();
+            connectsFrom = ticker.read() + RENEWAL_INTERVAL.toNanos();
+            whyNone = "no snapshot could be taken. " + explain.apply(e);
+            if (connection != null) {
+                connection.close();
             }
         }
     }
@@ -161,7 +196,7 @@ public final class Snapshots implements AutoCloseable {
     /** Snapshots can be taken again afterwards. */
     @Override
     public void close() {
-        Iterables.concat(inTurn, setAside).forEach(snapshot -> snapshot.primary.closeQuietly());
+        Iterables.concat(inTurn, setAside).forEach(snapshot -> snapshot.connection.close());
         inTurn.clear();
         setAside.clear();
     }
