@@ -47,7 +47,7 @@ public final class FollowedFilter {
     private static final long LONGEST_SILENCE = ChangeClock.micros(Duration.ofSeconds(2));
 
     /** The work that only a leader does when the filter changes. A standby has {@link #NONE}. */
-    interface Leader {
+    public interface Leader {
         Leader NONE = new Leader() {};
 
         /** The tables have been inspected or refused. */
@@ -75,7 +75,7 @@ public final class FollowedFilter {
     private final List<OnServer> servers;
     private volatile Leader leader = Leader.NONE;
 
-    FollowedFilter(FilterSpec spec, List<Database> databases, RedisPort redis) {
+    public FollowedFilter(FilterSpec spec, List<Database> databases, RedisPort redis) {
         this.spec = spec;
         this.state = new FilterState(databases.size());
         this.servers = IntStream.range(0, databases.size())
@@ -97,7 +97,7 @@ public final class FollowedFilter {
         return state;
     }
 
-    Subscriber on(int server) {
+    public Subscriber on(int server) {
         return servers.get(server);
     }
 
@@ -105,12 +105,21 @@ public final class FollowedFilter {
         return storage;
     }
 
-    void setLeader(Leader next) {
+    public void setLeader(Leader next) {
         leader = next;
     }
 
+    /**
+     * The publisher is detached first. With no leader the stream skips joins and cascades, and a publisher that still
+     * listened would store a checkpoint beyond them.
+     */
+    public void stopLeading() {
+        state.detach();
+        leader = Leader.NONE;
+    }
+
     /** The filter's tables on every server, for a scan. Empty while any server's stream lacks a current inspection. */
-    Optional<Shards> shards() {
+    public Optional<Shards> shards() {
         return Optional.of(known()).filter(shards -> shards.all().size() == servers.size() && shards.tables() > 0);
     }
 
@@ -120,7 +129,7 @@ public final class FollowedFilter {
     }
 
     /** Keeps any scan from beginning until the next streams have fixed their start and inspected the tables. */
-    void forgetInspections() {
+    public void forgetInspections() {
         servers.forEach(OnServer::forgetInspection);
     }
 

@@ -132,8 +132,7 @@ public final class LedFilter implements Rebuildable {
 
     synchronized void close() {
         closed = true;
-        followed.setLeader(FollowedFilter.Leader.NONE);
-        state().detach();
+        followed.stopLeading();
         publisher.stop();
         rebuilder.stop();
     }
