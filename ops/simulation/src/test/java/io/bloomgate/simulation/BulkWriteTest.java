@@ -9,8 +9,10 @@ import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.publish.Storage;
+import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
@@ -34,6 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The schedules have too few keys for a write of whole segments. More partitions write here than may upload at once.
  */
 class BulkWriteTest {
+    private static final Layout FILTER = new Layout("f");
     private static final List<Integer> PARTITIONS = List.of(0, 1, 2, 3);
     private static final Shape SHAPE = new Shape(2, 1 << 16, 5);
 
@@ -50,7 +53,7 @@ class BulkWriteTest {
     @BeforeEach
     void startPublishing() {
         publisher = new Publisher(
-                new Storage(new Port(), World.FILTER, "settings", PARTITIONS),
+                new Storage(new Port(), FILTER, "settings", PARTITIONS),
                 () -> CompletableFuture.completedFuture(null),
                 new Settlement(World.SETTLE_WINDOW, Duration.ofMillis(200), () -> 1),
                 1,
@@ -90,7 +93,7 @@ class BulkWriteTest {
 
     private List<KeyHash> commitOneByOne() {
         List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
-                .mapToObj(World::hash)
+                .mapToObj(BulkWriteTest::hash)
                 .filter(key -> key.partition() == 0)
                 .limit(200)
                 .toList();
@@ -106,11 +109,11 @@ class BulkWriteTest {
     @ValueSource(ints = {0, 3})
     void aFencePassesOnlyOnceRedisHasEveryBitAndNoOldRow(int lostReplies) {
         List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
-                .mapToObj(World::hash)
+                .mapToObj(BulkWriteTest::hash)
                 .filter(key -> PARTITIONS.contains(key.partition()))
                 .limit(22_000)
                 .toList();
-        keys.forEach(key -> redis.call("HSET", World.FILTER.row(key), "e:c", "old"));
+        keys.forEach(key -> redis.call("HSET", FILTER.row(key), "e:c", "old"));
         writes = 0;
         repliesToLose = lostReplies;
 
@@ -123,13 +126,17 @@ class BulkWriteTest {
         assertThat(fence.join().subList(0, PARTITIONS.size())).doesNotContain(Stamp.NONE);
         for (int partition : PARTITIONS) {
             for (int segment = 0; segment < SHAPE.segments(); segment++) {
-                assertThat(redis.call("GET", World.FILTER.segment(partition, segment)))
+                assertThat(redis.call("GET", FILTER.segment(partition, segment)))
                         .isEqualTo(new String(bits.bytes(partition, segment), ISO_8859_1));
             }
         }
         assertThat(redis.keys()).noneMatch(key -> key.contains(":row:"));
         assertThat(announced).hasSameSizeAs(keys);
         assertThat(writes).isLessThanOrEqualTo(3 * PARTITIONS.size() + lostReplies);
+    }
+
+    private static KeyHash hash(long key) {
+        return KeyHash.of(IntegerKey.encode(key));
     }
 
     private final class Port implements RedisPort {

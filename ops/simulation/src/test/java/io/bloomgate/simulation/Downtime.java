@@ -1,6 +1,6 @@
 package io.bloomgate.simulation;
 
-/** What befalls the bits in Redis as the last daemon dies. A chance storm would seldom line these up with that. */
+/** What befalls Redis and the database as the last daemon dies. A chance storm would seldom line these up with that. */
 enum Downtime {
     NOTHING,
     LOST_SEGMENT,
@@ -8,5 +8,7 @@ enum Downtime {
     WITHDRAWN_TRUST,
     UNFINISHED_SWITCH,
     PURGED_BINLOG,
-    NEW_SETTINGS
+    NEW_SETTINGS,
+    /** One filter's checkpoint is held before an XA prepare, and the other's may be beyond it. */
+    PREPARED_XA
 }

@@ -1,5 +1,7 @@
 package io.bloomgate.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.Throwables;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -13,6 +15,7 @@ import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
 import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.model.Value;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -21,7 +24,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** A service: the real read path, with a loader that reads the {@link ModelDatabase}. A value is a row's version. */
+/** A service: the real read path, with a loader that reads the {@link ModelDatabase}. A value is its version. */
 final class ModelReader {
     final Node node;
 
@@ -50,7 +53,7 @@ final class ModelReader {
         node = new Node(name, world.clock);
         ReaderPort port = watched(mutation.wrap(network.connect(node), node));
         Duration maxStaleness = mutation == Mutation.NO_MAX_STALENESS ? Duration.ofDays(1) : World.MAX_STALENESS;
-        sdk = new SimulatedSdk(node, port, World.FILTER, world.random.nextLong(), maxStaleness);
+        sdk = new SimulatedSdk(node, port, world.filters, world.random.nextLong(), maxStaleness);
     }
 
     boolean isIdle() {
@@ -65,15 +68,17 @@ final class ModelReader {
         }
     }
 
-    CompletableFuture<Optional<Long>> get(long key, boolean fresh) {
+    CompletableFuture<Optional<Long>> get(RowKey key, boolean fresh) {
         world.trace(() -> node + " gets " + key + (fresh ? ", fresh" : ""));
         Promises.Read read = new Promises.Read(key, fresh, world.clock.millis(), syncedAt);
-        String row = World.FILTER.row(World.hash(key));
-        ModelDatabase.Row atStart = database.committed(key);
+        String row = Filter.entry(key);
+        ModelDatabase.Value atStart = database.committed(key);
+        boolean canShare = sdk.knowsEncoding(key);
         callsWaiting++;
         long nearHits = sdk.count(Event.NEAR_HIT);
         int scripts = scriptsRun.count(row);
-        CompletableFuture<Optional<Long>> result = sdk.get(key, fresh, world.hasReplica, route -> load(key, row, route))
+        CompletableFuture<Optional<Long>> result = sdk.get(
+                        key, fresh, world.hasReplica, route -> load(key, row, route, canShare))
                 .thenApply(value -> value.map(Longs::fromByteArray));
         boolean near = sdk.count(Event.NEAR_HIT) > nearHits;
         node.after(SimulatedSdk.DEADLINE.toMillis() + 1.0, () -> promises.checkEnded(key, result));
@@ -100,7 +105,7 @@ final class ModelReader {
     }
 
     /** A transaction reads the key some time after it began. Its own answer may be old, but nobody else's may. */
-    void getInSnapshot(long key) {
+    void getInSnapshot(RowKey key) {
         Optional<byte[]> shown =
                 Optional.ofNullable(database.committed(key)).map(row -> Longs.toByteArray(row.version()));
         long began = node.nanos();
@@ -134,8 +139,8 @@ final class ModelReader {
     }
 
     /** Whether the last word on this key came from Redis, and not from a load. */
-    boolean lastHit(long key) {
-        return "value".equals(lastHeard.get(World.FILTER.row(World.hash(key))));
+    boolean lastHit(RowKey key) {
+        return "value".equals(lastHeard.get(Filter.entry(key)));
     }
 
     private void noteFailure(Throwable failure) {
@@ -158,7 +163,7 @@ final class ModelReader {
         }
     }
 
-    private CompletableFuture<Optional<byte[]>> load(long key, String row, Route route) {
+    private CompletableFuture<Optional<byte[]>> load(RowKey key, String row, Route route, boolean canShare) {
         world.trace(() -> node + " loads " + key + " from the " + route);
         boolean readsReplica = route == Route.REPLICA || (world.hasReplica && mutation == Mutation.NO_ROUTING);
         if (sdk.count(Event.REFRESH) > refreshes) {
@@ -166,14 +171,17 @@ final class ModelReader {
             world.seen.add(Seen.REFRESH);
         }
         loadsRunning++;
+        if (!canShare) {
+            world.seen.add(Seen.LOAD_WITH_NO_KEY_ENCODING);
+        }
         Promises.Load load = promises.loadBegan(
-                node, row, leaseAskedAt.getOrDefault(row, 0.0), loadsRunning, route == Route.REPLICA);
+                node, canShare ? row : null, leaseAskedAt.getOrDefault(row, 0.0), loadsRunning, route == Route.REPLICA);
         CompletableFuture<Optional<byte[]>> result = new CompletableFuture<>();
         boolean fails = world.strikes(Fault.FAILED_LOAD, 0.15);
         double returnsAfter = world.strikes(Fault.SLOW_LOAD, 0.15) ? world.between(200, 3500) : world.between(0.2, 80);
         node.after(world.between(0.1, 10), () -> {
-            Optional<ModelDatabase.Row> found =
-                    Optional.ofNullable(readsReplica ? database.replica.row(key) : database.committed(key));
+            Optional<ModelDatabase.Value> found =
+                    Optional.ofNullable(readsReplica ? database.replica.value(key) : database.committed(key));
             if (readsReplica) {
                 world.seen.add(found.isPresent() ? Seen.REPLICA_LOAD : Seen.REPLICA_FOUND_NONE);
             }
@@ -199,6 +207,12 @@ final class ModelReader {
                 scriptsRun.add(row);
                 if (call.script() == Script.ACQUIRE) {
                     leaseAskedAt.put(row, world.clock.millis());
+                    // Strict reads aside, only the check for a lagging loader passes over every value, on purpose.
+                    if (!world.hasStrictReads
+                            && Value.ANY_LABEL.equals(
+                                    new String(call.arguments().get(2), UTF_8))) {
+                        promises.disturbed(row);
+                    }
                 }
                 return port.run(call).thenApply(reply -> {
                     String before = lastHeard.put(row, reply.outcome());

@@ -1,10 +1,10 @@
 package io.bloomgate.simulation;
 
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.source.dispatch.EventDispatcher;
+import io.bloomgate.daemon.source.dispatch.Subscriber;
 import io.bloomgate.daemon.source.server.Gtids;
 import io.bloomgate.daemon.source.visibility.ChangeClock;
-import io.bloomgate.daemon.source.visibility.CommitPositions;
 import io.bloomgate.daemon.source.visibility.CommitStatus;
 import io.bloomgate.daemon.source.visibility.PrimaryPoller;
 import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
@@ -12,7 +12,6 @@ import io.bloomgate.daemon.source.visibility.ReplicaProgress;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /** Asks the model servers for the real {@link PrimaryPoller}, during one binlog connection. */
 final class ModelSettling {
@@ -26,58 +25,48 @@ final class ModelSettling {
     private final ChangeClock clock;
     private final ReplicaVisibility replicas;
     private final PrimaryPoller settling;
-    private boolean ended;
 
     ModelSettling(
             World world,
             Node node,
             ModelDatabase database,
             Mutation mutation,
-            ChangeClock clock,
-            CommitPositions landmarks,
-            Consumer<Horizon> listener) {
+            EventDispatcher dispatcher,
+            List<Subscriber> subscribers) {
         this.world = world;
         this.node = node;
         this.database = database;
         this.mutation = mutation;
-        this.clock = clock;
+        clock = dispatcher.visibility().clock();
         replicas = new ReplicaVisibility(clock, world.hasReplica ? List.of(REPLICA) : List.of());
-        settling = new PrimaryPoller(new PrimaryVisibility(clock, World.SETTLE_WINDOW), landmarks, replicas, listener);
-        look();
+        settling = new PrimaryPoller(
+                dispatcher.visibility(),
+                dispatcher.commitPositions(),
+                replicas,
+                horizon -> subscribers.forEach(subscriber -> subscriber.settle(horizon)));
     }
 
-    void end() {
-        ended = true;
-    }
-
-    private void look() {
+    /** Looks now, and again and again until the node is killed. */
+    void look() {
         if (database.replica.isReachable) {
-            int applied =
-                    mutation == Mutation.NO_WORD_FROM_THE_REPLICA ? database.binlog.size() : database.replica.applied();
-            replicas.heard(
-                    REPLICA,
-                    new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(PRIMARY, ModelStream.place(applied))));
+            BinlogPosition applied =
+                    mutation == Mutation.NO_WORD_FROM_THE_REPLICA ? database.binlog.end() : database.replica.applied();
+            replicas.heard(REPLICA, new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(PRIMARY, applied)));
         } else {
             replicas.failed(REPLICA, "It cannot be asked.");
         }
-        PrimaryVisibility.End end = new PrimaryVisibility.End(clock.now(), ModelStream.place(database.binlog.size()));
-        later(world.between(0.1, 10), () -> {
+        PrimaryVisibility.End end = new PrimaryVisibility.End(clock.now(), database.binlog.end());
+        node.after(world.between(0.1, 10), () -> {
             settling.note(end, commits());
-            later(world.between(30, 150), this::look);
+            node.after(world.between(30, 150), this::look);
         });
     }
 
     private CommitStatus commits() {
-        int underWay = mutation == Mutation.NO_WORD_ON_WHAT_IS_VISIBLE ? 0 : database.commitsUnderWay();
-        BinlogPosition snapshot = world.isMariaDb ? ModelStream.place(database.binlog.size() - underWay) : null;
-        return new CommitStatus(snapshot, world.isMariaDb ? 0 : underWay, true, PRIMARY, null, "");
-    }
-
-    private void later(double millis, Runnable action) {
-        node.after(millis, () -> {
-            if (!ended) {
-                action.run();
-            }
-        });
+        boolean lies = mutation == Mutation.NO_WORD_ON_WHAT_IS_VISIBLE;
+        BinlogPosition snapshot = lies ? database.binlog.end() : database.finishedUpTo();
+        return world.isMariaDb
+                ? new CommitStatus(snapshot, 0, true, PRIMARY, null, "")
+                : new CommitStatus(null, lies ? 0 : database.commitsUnderWay(), true, PRIMARY, null, "");
     }
 }

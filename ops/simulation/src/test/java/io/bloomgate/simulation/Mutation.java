@@ -3,6 +3,11 @@ package io.bloomgate.simulation;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.collect.ImmutableSet;
+import io.bloomgate.daemon.source.binlog.BinlogReader;
+import io.bloomgate.daemon.source.binlog.Event;
+import io.bloomgate.daemon.source.binlog.Query;
+import io.bloomgate.daemon.source.binlog.RowEvent;
+import io.bloomgate.daemon.source.dispatch.DependentsQueue;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -12,8 +17,12 @@ import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
+import java.io.IOException;
+import java.lang.reflect.Field;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -41,8 +50,8 @@ enum Mutation {
         }
     },
 
-    /** Such a fence is answered while the rows of a cascade are still being looked up. */
-    NO_WAIT_FOR_CASCADES(Promise.FRESH_READS_ARE_CURRENT) {
+    /** Such a fence is answered while the rows of a join or a cascade are still being looked up. */
+    NO_WAIT_FOR_SEARCHES(Promise.FRESH_READS_ARE_CURRENT) {
         @Override
         ReaderPort wrap(ReaderPort port, Node node) {
             return new Forwarding(port) {
@@ -191,7 +200,7 @@ enum Mutation {
             Promise.NO_FALSE_ABSENT,
             Set.of(Script.OBSERVE, Script.SNAPSHOT),
             "state.checkpoint,",
-            "state_of('bloomgate:{f:1}:state').checkpoint,"),
+            "state_of((string.gsub(KEYS[1], ':0}', ':1}'))).checkpoint,"),
     /** The bits stay marked as whole when their leader stops trusting them. */
     NO_CHECK_FOR_WITHDRAWN_TRUST(
             Promise.NO_FALSE_ABSENT,
@@ -203,11 +212,83 @@ enum Mutation {
             Promise.NO_FALSE_ABSENT,
             Set.of(Script.OBSERVE, Script.SNAPSHOT),
             "state.generation",
-            "state_of('bloomgate:{f:1}:state').generation or state.generation"),
+            "state_of((string.gsub(KEYS[1], ':0}', ':1}'))).generation or state.generation"),
     /** The server does not say that the binlog since a checkpoint is gone. */
-    NO_CHECK_FOR_A_PURGED_BINLOG(Promise.NO_FALSE_ABSENT),
+    NO_CHECK_FOR_A_PURGED_BINLOG(Promise.NO_FALSE_ABSENT) {
+        @Override
+        Event read(Event event, boolean isPurged) {
+            return isPurged && event instanceof RowEvent ? Event.Mark.PREAMBLE : event;
+        }
+    },
     /** All settings have one digest. */
-    NO_CHECK_OF_THE_SETTINGS(Promise.NO_FALSE_ABSENT);
+    NO_CHECK_OF_THE_SETTINGS(Promise.NO_FALSE_ABSENT),
+
+    /** The position that fences wait for moves before the changes up to it have been applied. */
+    NO_QUEUEING_OF_THE_POSITION(Promise.NO_FALSE_ABSENT),
+
+    /** An XA transaction's keys are evicted at its prepare only. */
+    NO_REPEAT_AT_AN_XA_COMMIT(Promise.NO_STALE_VALUE_STAYS) {
+        @Override
+        Event read(Event event, boolean isPurged) {
+            return event instanceof Query query && query.sql().startsWith("XA COMMIT") ? Event.Mark.BOUNDARY : event;
+        }
+    },
+
+    /** The commit of an XA transaction that was prepared before the connection voids nothing. */
+    NO_VOID_FOR_AN_EARLIER_PREPARE(Promise.NO_STALE_VALUE_STAYS) {
+        @Override
+        boolean drops(String reason) {
+            return reason.contains("whose rows are no longer known");
+        }
+    },
+
+    /** The same, if the stream has brought the prepare, but before this filter's checkpoint. */
+    NO_VOID_FOR_A_SKIPPED_PREPARE(Promise.NO_STALE_VALUE_STAYS) {
+        @Override
+        boolean drops(String reason) {
+            return reason.contains("prepared before the filter followed");
+        }
+    },
+
+    /** The server is believed at once when it calls an XA commit visible. */
+    NO_SETTLE_WINDOW_FOR_XA(Promise.NO_STALE_VALUE_STAYS),
+
+    /** The next session starts beyond the changes whose searches were under way. */
+    NO_HOLD_FOR_A_SEARCH(Promise.NO_STALE_VALUE_STAYS),
+
+    /** A search is done at its last look-up, although a change that the stream has yet to bring has cut a link. */
+    NO_WAIT_FOR_LATER_CHANGES(Promise.FRESH_READS_ARE_CURRENT),
+
+    /** It waits for that change, but not for the search that the change needs itself. */
+    NO_WAIT_FOR_SHORTER_SEARCHES(Promise.FRESH_READS_ARE_CURRENT) {
+        @Override
+        void tamperWith(DependentsQueue queue) {
+            try {
+                Field longestJoin = DependentsQueue.class.getDeclaredField("longestJoin");
+                longestJoin.setAccessible(true);
+                longestJoin.setInt(queue, 1);
+            } catch (ReflectiveOperationException e) {
+                throw new LinkageError("The queue no longer counts its longest join.", e);
+            }
+        }
+    },
+
+    /** A deleted parent's children are sought in the snapshot alone. */
+    NO_RECENT_ROWS(Promise.NO_STALE_VALUE_STAYS),
+
+    /** They are sought in a snapshot that was taken after the delete. */
+    NO_CHECK_FOR_A_LATE_SNAPSHOT(Promise.NO_STALE_VALUE_STAYS),
+
+    /** A change to an author reaches the posts, but not the second filter's drafts. */
+    NO_JOIN_TO_A_COMPOSITE_KEY(Promise.NO_STALE_VALUE_STAYS),
+
+    /** Rows are read by the last inspection, although DDL has moved their columns. */
+    NO_NOTICE_OF_DDL(Promise.NO_FALSE_ABSENT) {
+        @Override
+        Event read(Event event, boolean isPurged) {
+            return event instanceof Query query && query.sql().startsWith("ALTER") ? Event.Mark.BOUNDARY : event;
+        }
+    };
 
     final Promise breaks;
 
@@ -250,12 +331,41 @@ enum Mutation {
         return port;
     }
 
+    /** Stands between the binlog's reader and the dispatcher. */
+    BinlogReader.Sink wrap(BinlogReader.Sink dispatcher, boolean isPurged) {
+        return new BinlogReader.Sink() {
+            @Override
+            public void onEvent(Event event, long nextOffset) throws IOException, InterruptedException {
+                dispatcher.onEvent(read(event, isPurged), nextOffset);
+            }
+
+            @Override
+            public boolean hasEnded() {
+                return dispatcher.hasEnded();
+            }
+        };
+    }
+
+    /** What the dispatcher is given in place of this event. */
+    Event read(Event event, boolean isPurged) {
+        return event;
+    }
+
+    /** Whether a filter is kept from hearing that its entries or bits are in doubt for this reason. */
+    boolean drops(String reason) {
+        return false;
+    }
+
+    /** Is called when a search has been taken from the queue. */
+    void tamperWith(DependentsQueue queue) {}
+
     private static ReaderPort grantingAsks(ReaderPort port, Node node, boolean forValues) {
         return new Forwarding(port) {
             @Override
             public void publish(String channel, Message message) {
                 if (message instanceof Message.Ask ask && ask.forValues() == forValues) {
                     List<Stamp> any = Collections.nCopies(Layout.PARTITIONS, new Stamp(ask.epoch(), 0));
+                    Consumer<Message> listener = listeners.get(channel.replace(":asks", ":feed"));
                     node.after(0, () -> listener.accept(new Message.Answer(any, List.of(ask.nonce()))));
                 } else {
                     super.publish(channel, message);
@@ -289,7 +399,7 @@ enum Mutation {
 
     private static class Forwarding implements ReaderPort {
         private final ReaderPort port;
-        Consumer<Message> listener;
+        final Map<String, Consumer<Message>> listeners = new HashMap<>();
 
         Forwarding(ReaderPort port) {
             this.port = port;
@@ -316,7 +426,7 @@ enum Mutation {
 
         @Override
         public void listen(String channel, Consumer<Message> newListener) {
-            listener = newListener;
+            listeners.put(channel, newListener);
             port.listen(channel, message -> newListener.accept(heard(message)));
         }
     }

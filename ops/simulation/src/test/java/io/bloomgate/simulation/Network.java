@@ -188,7 +188,7 @@ final class Network {
 
     private static String describe(Message message) {
         if (message instanceof Message.Answer answer) {
-            return "Answer " + answer.nonces() + " " + answer.stamps().subList(0, World.PARTITIONS.size());
+            return "Answer " + answer.nonces() + " " + answer.stamps().subList(0, Filter.POSTS.partitions.size());
         }
         return message instanceof Message.Drift || message instanceof Message.Objection
                 ? message.getClass().getSimpleName()

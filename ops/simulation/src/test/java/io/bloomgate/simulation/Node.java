@@ -1,5 +1,6 @@
 package io.bloomgate.simulation;
 
+import com.google.common.base.Ticker;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -7,6 +8,7 @@ import java.util.List;
 public final class Node {
     private final String name;
     private final Clock clock;
+    private final Node whole;
     private final List<Runnable> heldBack = new ArrayList<>();
     private boolean frozen;
     private boolean dead;
@@ -21,8 +23,27 @@ public final class Node {
     }
 
     Node(String name, Clock clock) {
+        this(name, clock, null);
+    }
+
+    private Node(String name, Clock clock, Node whole) {
+        this.whole = whole;
         this.name = name;
         this.clock = clock;
+    }
+
+    /** Some of this process's work, which freezes and dies with it, and can also be killed alone. */
+    Node part() {
+        return new Node(name, clock, this);
+    }
+
+    Ticker ticker() {
+        return new Ticker() {
+            @Override
+            public long read() {
+                return nanos();
+            }
+        };
     }
 
     public long nanos() {
@@ -31,7 +52,11 @@ public final class Node {
 
     public Task afterNanos(long delay, Runnable action) {
         Task task = new Task();
-        clock.afterNanos(delay, () -> run(task, action));
+        if (whole == null) {
+            clock.afterNanos(delay, () -> run(task, action));
+        } else {
+            whole.afterNanos(delay, () -> run(task, action));
+        }
         return task;
     }
 

@@ -19,7 +19,7 @@ final class Promises {
     private static final double ROLLBACK_MILLIS = 1000.0 + World.MAX_STALENESS.toMillis();
 
     /** {@code syncedAt} is negative if its process has made no sync. */
-    record Read(long key, boolean isFresh, double beganAt, double syncedAt) {}
+    record Read(RowKey key, boolean isFresh, double beganAt, double syncedAt) {}
 
     record Violation(Promise promise, double millis, String detail) {}
 
@@ -59,13 +59,13 @@ final class Promises {
     }
 
     /** Empty is wrong if one and the same row was visible from the call's start to its end. */
-    void checkAbsent(long key, ModelDatabase.Row atStart, ModelDatabase.Row atEnd) {
+    void checkAbsent(RowKey key, ModelDatabase.Value atStart, ModelDatabase.Value atEnd) {
         if (atStart != null && atEnd != null && atStart.born() == atEnd.born()) {
             broken(Promise.NO_FALSE_ABSENT, "key " + key + " was called absent, but has " + atEnd);
         }
     }
 
-    void checkCurrent(long key, Optional<Long> version, ModelDatabase.Row row) {
+    void checkCurrent(RowKey key, Optional<Long> version, ModelDatabase.Value row) {
         if (version.isPresent() && (row == null || row.version() != version.get())) {
             broken(Promise.NO_STALE_VALUE_STAYS, "key " + key + " gave version " + version.get() + ", but has " + row);
         }
@@ -89,18 +89,22 @@ final class Promises {
         rolledBackAt = world.clock.millis();
     }
 
-    void checkEnded(long key, CompletableFuture<?> call) {
+    void checkEnded(RowKey key, CompletableFuture<?> call) {
         if (!call.isDone()) {
             broken(Promise.EVERY_WAIT_ENDS, "a call for key " + key + " has outlived its deadline");
         }
     }
 
-    /** In one process, loads of a row never overlap. Across processes they may only if a lease or entry was lost. */
+    /**
+     * In one process, loads of a row never overlap. Across processes they may only if a lease or entry was lost.
+     *
+     * @param row null if the call began before its process knew the key's encoding, and so which entry is the key's
+     */
     Load loadBegan(Node reader, String row, double leaseAskedAt, int runningInProcess, boolean readsReplica) {
         if (runningInProcess > SimulatedSdk.MAX_LOADS) {
             broken(Promise.LOADS_ARE_CAPPED, reader + " runs " + runningInProcess + " loads");
         }
-        List<Load> others = loads.computeIfAbsent(row, unused -> new ArrayList<>());
+        List<Load> others = row == null ? new ArrayList<>() : loads.computeIfAbsent(row, unused -> new ArrayList<>());
         others.removeIf(other -> other.coversUntil <= world.clock.millis() || !other.reader.isRunning());
         double lastExcuse = Math.max(allDisturbedAt, disturbedAt.getOrDefault(row, -1.0));
         for (Load other : others) {

@@ -1,6 +1,7 @@
 package io.bloomgate.simulation;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -37,7 +38,7 @@ final class Schedule {
         promises = new Promises(world);
         redis = new Keyspace(clock);
         network = new Network(world, scripts, redis, promises);
-        database = new ModelDatabase(world);
+        database = new ModelDatabase(world, this::read);
     }
 
     Schedule run() {
@@ -60,16 +61,20 @@ final class Schedule {
         // Most storms hit a warm cache, whose entries outlive the run unless they are evicted.
         if (world.chance(0.7)) {
             clock.runFor(2.0 * World.SETTLE_WINDOW.toMillis());
-            World.KEYS.forEach(this::read);
+            world.keys.forEach(this::read);
         }
         double share = world.between(0.08, 0.7);
         if (world.chance(0.25)) {
             clock.runFor(world.between(500, 900));
-            restartAll(world.oneOf(List.of(Downtime.values())));
+            Downtime downtime = world.oneOf(List.of(Downtime.values()));
+            restartAll(downtime);
             // Often with a look before the storm, whose writes and rebuilds would hide what the new leader took over.
             if (world.chance(0.7) && await("a new leader", () -> faultsInForce == 0 && isQuiet())) {
-                World.KEYS.forEach(this::read);
+                world.keys.forEach(this::read);
                 clock.runFor(200);
+                if (downtime == Downtime.PREPARED_XA) {
+                    audit();
+                }
             }
         }
         for (Fault fault : Fault.values()) {
@@ -80,29 +85,83 @@ final class Schedule {
                 }
             }
         }
-        for (int i = 0; i < 6; i++) {
+        for (int i = world.writesJoinedRows ? 2 : 0; i < 6; i++) {
             sometime(this::burst);
+        }
+        if (world.writesJoinedRows) {
+            sometime(this::cutALink);
+            sometime(world.chance(0.5) ? this::cutALink : this::deleteANewParent);
         }
         clock.runFor(STORM_MILLIS);
     }
 
-    /** Reads of one key crowd around a write to it, and follow straight on its commit. */
+    /** Reads of one key crowd around a write to its value, and follow straight on the commit. */
     private void burst() {
-        long key = world.oneOf(World.KEYS);
+        RowKey key = world.oneOf(world.keys);
         for (int reads = world.random.nextInt(1, 4); reads > 0; reads--) {
             clock.after(world.between(0.1, 150), () -> read(key));
         }
+        if (world.allowed.contains(Fault.XA)) {
+            clock.after(world.between(200, 900), () -> read(key));
+        }
         if (world.chance(0.7)) {
-            clock.after(
-                    world.between(0.1, 100),
-                    () -> database.write(key, () -> {
-                        read(key);
-                        clock.after(world.between(1, 400), () -> read(key));
-                    }));
+            clock.after(world.between(0.1, 100), () -> {
+                List<RowKey> rows = joinedRows(key);
+                RowKey row = world.writesJoinedRows && !rows.isEmpty() ? world.oneOf(rows) : key;
+                database.write(transaction -> transaction.change(row), () -> readTwice(key));
+            });
         }
     }
 
-    private void read(long key) {
+    /** The farthest row of a cached value changes. While its keys are sought, a link on the way to it is cut. */
+    private void cutALink() {
+        RowKey key = world.oneOf(world.keys);
+        read(key);
+        clock.after(world.between(100, 300), () -> {
+            List<RowKey> rows = joinedRows(key);
+            if (rows.size() < 2) {
+                return;
+            }
+            RowKey cut = world.oneOf(rows.subList(0, rows.size() - 1));
+            Consumer<Transaction> cutting = world.chance(0.2)
+                    ? transaction -> transaction.deleteAParent(cut)
+                    : transaction -> transaction.relink(cut);
+            database.write(transaction -> transaction.update(rows.get(rows.size() - 1)), () -> {
+                readers.forEach(reader -> reader.get(key, world.hasStrictReads));
+                clock.after(world.between(2, 20), () -> database.write(cutting, () -> readTwice(key)));
+            });
+        });
+    }
+
+    /** A row gets a new parent, is cached, and then goes with that parent. */
+    private void deleteANewParent() {
+        RowKey key = world.oneOf(world.keys);
+        Consumer<Transaction> adopting = transaction -> {
+            transaction.relink(key);
+            transaction.insert(key);
+        };
+        database.write(adopting, () -> {
+            clock.after(world.between(150, 300), () -> read(key));
+            clock.after(
+                    world.between(300, 500),
+                    () -> database.write(transaction -> transaction.deleteAParent(key), () -> readTwice(key)));
+        });
+    }
+
+    private List<RowKey> joinedRows(RowKey key) {
+        return Lists.transform(Filter.of(key).joinedRows(key, database.committedRows()), Table.Row::key);
+    }
+
+    private void readTwice(RowKey key) {
+        read(key);
+        clock.after(world.between(1, 400), () -> read(key));
+    }
+
+    private void insertAll(boolean asStatements) {
+        database.write(transaction -> world.keys.forEach(transaction::insert), asStatements, false, () -> {});
+    }
+
+    private void read(RowKey key) {
         ModelReader reader = world.oneOf(readers);
         if (world.hasStrictReads && world.chance(0.08)) {
             reader.sync();
@@ -124,18 +183,31 @@ final class Schedule {
                 }
             }
             case ROLLBACK -> {
-                String state = World.FILTER.state(world.oneOf(World.PARTITIONS));
+                Filter filter = world.oneOf(world.filters);
+                String state = filter.layout().state(world.oneOf(filter.partitions));
                 Runnable restore = redis.snapshot(world.chance(0.3) ? "" : state.substring(0, state.indexOf('}') + 1));
                 lasting(world.between(10, 1500), () -> loseData(fault, restore));
             }
             case UNREACHABLE_REPLICA -> {
                 world.struck(fault);
                 database.replica.isReachable = false;
-                if (world.hasReplica && world.allowed.contains(Fault.LAGGING_REPLICA)) {
-                    forgetAChangeThatTheReplicaMayLack();
-                } else {
-                    lasting(world.between(100, 1500), () -> database.replica.isReachable = true);
+                double outage = world.between(100, 1500);
+                lasting(outage, () -> database.replica.isReachable = true);
+                if (world.hasReplica && world.chance(0.3)) {
+                    // It comes back without a change that was made meanwhile.
+                    RowKey key = world.oneOf(world.keys);
+                    database.replica.stallFor(outage + 800);
+                    database.write(transaction -> transaction.update(key), () -> {});
+                    lasting(outage + 500, () -> read(key));
                 }
+            }
+            case LOCKED_TABLE -> {
+                world.struck(fault);
+                lock(world.oneOf(List.of(Table.AUTHORS, Table.POSTS, Table.DRAFTS)), world.between(100, 2000));
+            }
+            case DDL -> {
+                world.struck(fault);
+                database.alter(world.oneOf(List.of(Table.values())));
             }
             case READER_CRASH -> {
                 world.struck(fault);
@@ -150,32 +222,34 @@ final class Schedule {
         }
     }
 
-    /** While the replica cannot be asked, writes to a key's neighbour push the key off its partition's list. */
-    private void forgetAChangeThatTheReplicaMayLack() {
-        int index = world.random.nextInt(World.KEYS.size());
-        long key = World.KEYS.get(index);
-        long neighbour = World.KEYS.get(index ^ 1);
-        database.write(key, () -> {});
-        lasting(400, () -> database.write(neighbour, () -> {}));
-        lasting(650, () -> database.write(neighbour, () -> {}));
-        lasting(750, () -> database.replica.isReachable = true);
-        lasting(950, () -> read(key));
+    private void lock(Table table, double millis) {
+        database.lockedTables.add(table);
+        lasting(millis, () -> database.lockedTables.remove(table));
     }
 
     /** Every daemon dies, so the next leader has only what Redis holds. */
     private void restartAll(Downtime downtime) {
         world.trace(() -> "DOWNTIME " + downtime);
         world.downtimes.add(downtime);
-        int partition = world.oneOf(World.PARTITIONS);
-        String state = World.FILTER.state(partition);
+        int partition = world.oneOf(Filter.POSTS.partitions);
+        String state = Filter.POSTS.layout().state(partition);
         Runnable rollBack = redis.snapshot(state.substring(0, state.indexOf('}') + 1));
         switch (downtime) {
             case ROLLED_BACK_PARTITION, WITHDRAWN_TRUST -> {
                 boolean statements = downtime == Downtime.WITHDRAWN_TRUST;
                 world.allowed.add(Fault.SLOW_SCAN);
-                database.insertAll(statements ? ModelDatabase.Form.STATEMENT : ModelDatabase.Form.ROWS);
+                insertAll(statements);
                 // Until the checkpoints in Redis are past those rows.
                 clock.runFor(world.between(400, 700));
+            }
+            case PREPARED_XA -> {
+                RowKey key = world.oneOf(world.oneOf(world.filters).keys);
+                lock(key.table() == Table.POSTS ? Table.DRAFTS : Table.POSTS, 500);
+                database.write(transaction -> transaction.update(new RowKey(Table.AUTHORS, List.of(1L))), () -> {});
+                clock.runFor(50);
+                database.write(transaction -> transaction.update(key), false, true, () -> {});
+                clock.after(world.between(300, 400), () -> read(key));
+                clock.runFor(450);
             }
             case UNFINISHED_SWITCH -> {
                 leaders().forEach(leader -> leader.term().rebuild());
@@ -194,11 +268,14 @@ final class Schedule {
         }
         daemons.clear();
         switch (downtime) {
-            case LOST_SEGMENT -> loseData(Fault.EVICTION, () -> redis.call("DEL", World.FILTER.segment(partition, 0)));
+            case LOST_SEGMENT ->
+                loseData(
+                        Fault.EVICTION,
+                        () -> redis.call("DEL", Filter.POSTS.layout().segment(partition, 0)));
             case ROLLED_BACK_PARTITION -> loseData(Fault.ROLLBACK, rollBack);
             case NEW_SETTINGS -> database.addTable();
             case PURGED_BINLOG -> {
-                database.insertAll(ModelDatabase.Form.ROWS);
+                insertAll(false);
                 database.purge();
             }
             default -> burst();
@@ -206,8 +283,9 @@ final class Schedule {
     }
 
     private boolean hasTwoGenerations() {
-        return World.PARTITIONS.stream()
-                        .map(partition -> redis.call("HGET", World.FILTER.state(partition), "generation"))
+        return Filter.POSTS.partitions.stream()
+                        .map(partition ->
+                                redis.call("HGET", Filter.POSTS.layout().state(partition), "generation"))
                         .distinct()
                         .count()
                 > 1;
@@ -231,7 +309,7 @@ final class Schedule {
                     burst();
                 });
             }
-            case BROKEN_STREAM -> world.oneOf(daemons).stream.reconnectAfter(world.between(10, 600));
+            case BROKEN_STREAM -> world.oneOf(daemons).stream.fail();
             case REBUILD -> leader.term().rebuild();
             default -> {
                 // The rest strike by chance, where they apply.
@@ -248,7 +326,7 @@ final class Schedule {
         if (fault == Fault.ROLLBACK) {
             promises.rolledBack();
         }
-        read(world.oneOf(World.KEYS));
+        read(world.oneOf(world.keys));
     }
 
     private boolean recover() {
@@ -271,7 +349,7 @@ final class Schedule {
         // The last write-back may still be on its way.
         clock.runFor(World.MAX_STALENESS.toMillis() + 10.0);
         world.trace(() -> "the audit begins");
-        for (long key : World.KEYS) {
+        for (RowKey key : world.keys) {
             ModelReader reader = world.oneOf(readers);
             CompletableFuture<Optional<Long>> call = reader.get(key, false);
             await("an answer", call::isDone);
@@ -281,7 +359,7 @@ final class Schedule {
             }
             promises.checkCurrent(key, call.join(), database.committed(key));
             if (reader.lastHit(key)) {
-                world.seen.add(Seen.AUDITED_HIT);
+                world.seen.add(key.parts().size() == 1 ? Seen.AUDITED_HIT : Seen.AUDITED_HIT_ON_A_COMPOSITE_KEY);
             }
         }
     }

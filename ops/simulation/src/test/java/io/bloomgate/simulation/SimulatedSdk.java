@@ -1,6 +1,5 @@
 package io.bloomgate.simulation;
 
-import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
@@ -18,7 +17,10 @@ import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import io.bloomgate.sdk.internal.store.LoadLease;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Random;
@@ -40,9 +42,9 @@ final class SimulatedSdk {
     private final Timers timers;
     private final EventCounts stats = new EventCounts();
     private final SdkCore core;
-    private final ReadPath path;
+    private final Map<Filter, ReadPath> paths = new EnumMap<>(Filter.class);
 
-    SimulatedSdk(Node node, ReaderPort redis, Layout filter, long seed, Duration maxStaleness) {
+    SimulatedSdk(Node node, ReaderPort redis, List<Filter> filters, long seed, Duration maxStaleness) {
         timers = new Timers() {
             @Override
             public long nanos() {
@@ -57,7 +59,7 @@ final class SimulatedSdk {
         Random random = new Random(seed);
         // Some readers go without a mirror or a near cache, so that the paths through Redis are driven as hard.
         ProcessSettings limits = new ProcessSettings(
-                filter.prefix(),
+                Layout.DEFAULT_PREFIX,
                 MAX_LOADS,
                 UNCONFIRMED_LOADS_PER_SECOND,
                 LOADS_PER_KEY_PER_SECOND,
@@ -67,22 +69,32 @@ final class SimulatedSdk {
         // Most readers make none: with so few keys, a spot check would make up for nearly every wrong denial.
         boolean spotChecks = random.nextInt(4) == 0;
         core = new SdkCore(redis, timers, random, seed, limits, spotChecks);
-        path = core.newPath(
-                new CacheSettings(
-                        filter.prefix(),
-                        "c",
-                        filter,
-                        List.of(KeyForm.INTEGER),
-                        "",
-                        Duration.ofMinutes(5),
-                        DEADLINE,
-                        Duration.ZERO,
-                        maxStaleness),
-                stats);
+        for (Filter filter : filters) {
+            CacheSettings cache = new CacheSettings(
+                    Layout.DEFAULT_PREFIX,
+                    "c",
+                    filter.layout(),
+                    Collections.nCopies(filter.table.keyColumns.size(), KeyForm.INTEGER),
+                    "",
+                    Duration.ofMinutes(5),
+                    DEADLINE,
+                    Duration.ZERO,
+                    maxStaleness);
+            paths.put(filter, core.newPath(cache, stats));
+        }
     }
 
     long count(CacheStats.Event event) {
         return stats.count(event);
+    }
+
+    /** False until Redis has told this process how a composite key is hashed. */
+    boolean knowsEncoding(RowKey key) {
+        return !slot(key).encoding().isEmpty();
+    }
+
+    private Slot slot(RowKey key) {
+        return paths.get(Filter.of(key)).entries().slot(Key.of(Filter.bytes(key)));
     }
 
     /** Does not wait for the fences, which no promise depends on. */
@@ -91,7 +103,7 @@ final class SimulatedSdk {
     }
 
     CompletableFuture<Optional<byte[]>> get(
-            long key,
+            RowKey key,
             boolean fresh,
             boolean readsReplicas,
             Function<Route, CompletableFuture<Optional<byte[]>>> loader) {
@@ -110,7 +122,8 @@ final class SimulatedSdk {
     }
 
     /** A read on the caller's thread, whose loader sees a snapshot of that age. */
-    CompletableFuture<?> getInSnapshot(long key, long ageNanos, Supplier<CompletableFuture<Optional<byte[]>>> loader) {
+    CompletableFuture<?> getInSnapshot(
+            RowKey key, long ageNanos, Supplier<CompletableFuture<Optional<byte[]>>> loader) {
         long began = timers.nanos() - ageNanos;
         AtomicBoolean isSpent = new AtomicBoolean();
         LoadTask load = new LoadTask() {
@@ -142,9 +155,10 @@ final class SimulatedSdk {
         return row.map(bytes -> Value.loaded(bytes, Duration.ofHours(1), timers.nanos(), false));
     }
 
-    private CompletableFuture<Optional<byte[]>> get(long key, boolean fresh, LoadTask load) {
+    private CompletableFuture<Optional<byte[]>> get(RowKey key, boolean fresh, LoadTask load) {
         long deadline = timers.nanos() + DEADLINE.toNanos();
-        Slot slot = path.entries().slot(Key.of(IntegerKey.encode(key)));
+        ReadPath path = paths.get(Filter.of(key));
+        Slot slot = slot(key);
         Optional<Value> atOnce = fresh ? null : path.answerAtOnce(slot);
         return (atOnce == null
                         ? path.get(

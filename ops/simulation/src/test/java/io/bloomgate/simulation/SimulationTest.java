@@ -10,16 +10,22 @@ import java.util.OptionalLong;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Drives the real protocol classes and Lua scripts through seeded schedules. {@code -Dschedules=N} runs more of them,
- * and {@code -Dseed=N} prints every step of one.
+ * and {@code -Dseed=N} prints every step of one. The tests run side by side, and each schedule on one thread.
  */
+@Execution(ExecutionMode.CONCURRENT)
 class SimulationTest {
     private static final int SCHEDULES = Integer.getInteger("schedules", 10_000);
     private static final int LEAST_OCCURRENCES = SCHEDULES / 100;
+
+    /** A quick run searches as far as any, since the search ends at the first seed that shows the fault. */
+    private static final int SEEDS_PER_MUTATION = 10_000;
 
     @BeforeAll
     static void silenceWarningsOfAbsentDaemons() {
@@ -56,7 +62,7 @@ class SimulationTest {
     void noticesASafeguardThatIsTakenOut(Mutation mutation) {
         LuaScripts scripts = new LuaScripts(mutation::source);
 
-        OptionalLong caught = LongStream.range(0, SCHEDULES)
+        OptionalLong caught = LongStream.range(0, SEEDS_PER_MUTATION)
                 .filter(seed -> new Schedule(seed, mutation, scripts, null)
                         .run().promises.violations.stream()
                                 .anyMatch(violation -> violation.promise() == mutation.breaks))

@@ -2,9 +2,6 @@ package io.bloomgate.simulation;
 
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
-import io.bloomgate.format.IntegerKey;
-import io.bloomgate.format.KeyHash;
-import io.bloomgate.format.Layout;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -12,23 +9,12 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.LongStream;
 
 /** What the parts of one schedule share: the clock, the dice, and the record of what happened. */
 final class World {
-    static final Layout FILTER = new Layout("f");
-    static final List<Integer> PARTITIONS = List.of(0, 1);
     static final Duration SETTLE_WINDOW = Duration.ofMillis(300);
 
     static final Duration MAX_STALENESS = Duration.ofMillis(600);
-
-    /** Few, so that reads, writes and faults keep meeting. */
-    static final List<Long> KEYS = PARTITIONS.stream()
-            .flatMap(partition -> LongStream.iterate(1, key -> key + 1)
-                    .filter(key -> hash(key).partition() == partition)
-                    .limit(2)
-                    .boxed())
-            .toList();
 
     final Clock clock = new Clock();
     final SplittableRandom random;
@@ -47,7 +33,16 @@ final class World {
 
     final boolean hasSnapshots;
 
+    /** Whether writers also change teams, blogs and authors, and not only the filters' own rows. */
+    final boolean writesJoinedRows;
+
+    final List<Filter> filters;
+
+    /** Of all those filters. */
+    final List<RowKey> keys;
+
     private final Consumer<String> trace;
+    private long versions;
 
     /** {@code trace} may be null. */
     World(long seed, Consumer<String> trace) {
@@ -57,10 +52,13 @@ final class World {
         hasReplica = chance(0.5);
         hasStrictReads = chance(0.5);
         hasSnapshots = chance(0.3);
+        writesJoinedRows = chance(0.5);
+        filters = chance(0.4) ? List.of(Filter.values()) : List.of(Filter.POSTS);
+        keys = filters.stream().flatMap(filter -> filter.keys.stream()).toList();
     }
 
-    static KeyHash hash(long key) {
-        return KeyHash.of(IntegerKey.encode(key));
+    long newVersion() {
+        return ++versions;
     }
 
     /** Rolls the dice for a fault, and records it if it strikes. */

@@ -9,8 +9,9 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
-/** Writes events as a server does, and has the real reader give them to a sink. */
+/** Writes events as a server does, and has the real reader give them to a sink. The simulation uses it too. */
 public final class Wire {
     public static final int IGNORABLE = 0x80;
     public static final int XID = 16;
@@ -24,11 +25,16 @@ public final class Wire {
     private static final int SERVER_ID = 1;
     private static final int BIGINT = 8;
 
-    private final BinlogReader.Sink sink;
+    private final Consumer<byte[]> out;
     private long offset;
 
     public Wire(BinlogReader.Sink sink, long offset) {
-        this.sink = sink;
+        this(event -> deliver(event, sink), offset);
+    }
+
+    /** Gives each event's bytes to {@code out}, which may {@link #deliver} them later. */
+    public Wire(Consumer<byte[]> out, long offset) {
+        this.out = out;
         this.offset = offset;
     }
 
@@ -39,11 +45,11 @@ public final class Wire {
 
     /** {@code time}: zero for a rotation that the server has made up. */
     public void rotate(String file, long to, int time) {
-        deliver(event(time, 4, 0, bytes(buffer().putLong(to).put(file.getBytes(UTF_8))), 0));
+        out.accept(event(time, 4, 0, bytes(buffer().putLong(to).put(file.getBytes(UTF_8))), 0));
     }
 
     public void startFile() {
-        deliver(event(1, 15, 0, new byte[20], 0));
+        out.accept(event(1, 15, 0, new byte[20], 0));
     }
 
     public void send(int type, int flags) {
@@ -101,7 +107,7 @@ public final class Wire {
 
     private void send(int type, int flags, byte[] body) {
         offset += 19 + body.length;
-        deliver(event(1, type, flags, body, offset));
+        out.accept(event(1, type, flags, body, offset));
     }
 
     static byte[] event(int time, int type, int flags, byte[] body, long end) {
@@ -110,7 +116,7 @@ public final class Wire {
         return event.putInt((int) end).putShort((short) flags).put(body).array();
     }
 
-    private void deliver(byte[] event) {
+    public static void deliver(byte[] event, BinlogReader.Sink sink) {
         // The reader stops after it has seen the next packet begin.
         byte[] wire = Arrays.copyOf(event, event.length + 5);
         wire[event.length] = 1;
