@@ -69,7 +69,7 @@ final class ModelDatabase {
     /** Whether the server calls the first pending XA commit finished, which it does a moment too early. */
     private boolean isCallingXaFinishedEarly;
 
-    private BinlogPosition exactUpTo = ModelBinlog.START;
+    private boolean hasRunXaCommit;
     private int tables = 1;
 
     /** {@code beforeXaShows} is given each key of an XA commit that is called finished, and is still hidden. */
@@ -116,13 +116,8 @@ final class ModelDatabase {
         return finishedUpTo;
     }
 
-    boolean isCallingXaFinishedEarly() {
-        return isCallingXaFinishedEarly;
-    }
-
-    /** From now on, no XA commit up to this place is called finished before it is visible. */
-    void beExactUpTo(BinlogPosition place) {
-        exactUpTo = Comparators.max(exactUpTo, place);
+    boolean hasRunXaCommit() {
+        return hasRunXaCommit;
     }
 
     boolean isIdle() {
@@ -225,6 +220,7 @@ final class ModelDatabase {
         replica.receive(values, end);
         boolean held = world.strikes(Fault.HELD_COMMIT, 0.15);
         double delay = held ? world.between(300, 1500) : world.between(0.05, LONGEST_COMMIT_MILLIS);
+        hasRunXaCommit |= isXaCommit;
         pending.add(new Pending(end, committed, values, isXaCommit, world.clock.millis() + delay, then));
         world.clock.after(delay + 0.001, this::finishDueCommits);
         streams.forEach(Runnable::run);
@@ -250,7 +246,7 @@ final class ModelDatabase {
                 && !pending.isEmpty()
                 && pending.element().due() <= world.clock.millis()) {
             finishedUpTo = pending.element().end();
-            if (pending.element().isXaCommit() && exactUpTo.isBefore(finishedUpTo)) {
+            if (pending.element().isXaCommit()) {
                 isCallingXaFinishedEarly = true;
                 double early = world.between(10, 0.9 * World.SETTLE_WINDOW.toMillis());
                 Set<RowKey> hidden = pending.element().values().keySet();

@@ -70,18 +70,19 @@ final class ModelSession {
         }
 
         Duration window = mutation == Mutation.NO_SETTLE_WINDOW_FOR_XA ? Duration.ZERO : World.SETTLE_WINDOW;
+        PrimaryVisibility visibility = new PrimaryVisibility(clock, window);
+        if (database.hasRunXaCommit()) {
+            visibility.assumeEarlierXaCommit();
+        }
         dispatcher = new EventDispatcher(
                 binlog.server,
                 true,
                 start,
                 end.position(),
-                new PrimaryVisibility(clock, window),
+visibility,
                 List.of(),
                 new ModelSink(world, node, mutation));
         filters.forEach((filter, followed) -> subscribe(filter, followed.on(0), start, end, reusesInspections));
-        // The daemon adds the settle window only for XA commits that come after a filter's checkpoint.
-        subscribers.forEach(subscriber ->
-                database.beExactUpTo(subscriber.checkpoint().orElseThrow().position()));
         ModelResolver resolver = new ModelResolver(world, node, database, mutation, dispatcher, fail);
         dispatcher.askQuestionsOf(this::inspect, resolver::wake);
         new ModelSettling(world, node, database, mutation, dispatcher, subscribers).look();

@@ -83,11 +83,6 @@ final class ModelStream {
     }
 
     private void connect() {
-        if (database.isCallingXaFinishedEarly()) {
-            // It is too late for that commit to be reported exactly, which a session that starts beyond it needs.
-            node.after(10, this::connect);
-            return;
-        }
         connecting = false;
         if (world.strikes(Fault.PURGED_BINLOG, 0.3)) {
             database.purge();

@@ -241,13 +241,17 @@ public final class ServerStream {
                 .flatMap(subscriber -> subscriber.checkpoint().stream())
                 .min(Comparator.comparing(Checkpoint::position))
                 .orElse(end);
+        PrimaryVisibility visibility = new PrimaryVisibility(clock, settleWindow);
+        if (primary.hasRunXaCommit()) {
+            visibility.assumeEarlierXaCommit();
+        }
         ChangeQueue changes = new ChangeQueue();
         EventDispatcher dispatcher = new EventDispatcher(
                 primary.server(),
                 database.isOnlyServer(),
                 start,
                 end.position(),
-                new PrimaryVisibility(clock, settleWindow),
+visibility,
                 unrelated,
                 changes);
         dispatcher.ended().whenComplete((cutShort, failure) -> changes.close());

@@ -210,6 +210,11 @@ public final class PrimaryConnection implements AutoCloseable {
                         : "SET SESSION max_execution_time = " + limit.toMillis());
     }
 
+    /** Whether the server has begun any {@code XA COMMIT} since it was started. */
+    public synchronized boolean hasRunXaCommit() throws SQLException {
+        return !OFF.containsAll(Sql.named(connection, "SHOW GLOBAL STATUS LIKE 'Com_xa_commit'").values());
+    }
+
     public synchronized boolean isEncrypted() throws SQLException {
         return !first("SHOW SESSION STATUS LIKE 'Ssl_cipher'").get(1).isEmpty();
     }

@@ -75,6 +75,15 @@ public final class PrimaryVisibility {
     }
 
     /**
+     * Records that an XA commit may lie just before where the stream begins. Its keys are not known, so nothing counts
+     * as visible until the settle window has passed. Call this before the first poll.
+     */
+    public synchronized void assumeEarlierXaCommit() {
+        xaCommits.add(Horizon.UNKNOWN);
+        lastXaCommit = clock.now();
+    }
+
+    /**
      * Processes one poll.
      *
      * @param upTo the position up to which commits had finished after the end was read; null if that is not known
