@@ -8,11 +8,11 @@ import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Schedule;
 import io.bloomgate.daemon.lead.Following;
+import io.bloomgate.daemon.lead.LeaderRole;
 import io.bloomgate.daemon.lead.Leadership;
 import io.bloomgate.daemon.lead.RedisLeases;
 import io.bloomgate.daemon.lead.Role;
 import io.bloomgate.daemon.lead.Standby;
-import io.bloomgate.daemon.lead.Term;
 import io.bloomgate.daemon.redis.RedisErrors;
 import io.bloomgate.daemon.redis.RedisLink;
 import io.bloomgate.daemon.source.server.Database;
@@ -87,7 +87,7 @@ public class Daemon {
                     serve(
                             redis,
                             following,
-                            new RedisLeases(redis, specs, databases.get(0).address(), server.identity()));
+                            new RedisLeases(redis, specs, databases.get(0).identity(), server.identity()));
                 }
             }
         } finally {
@@ -133,10 +133,10 @@ public class Daemon {
         try {
             if (!leadership.contend(following.captures().contact())) {
                 standBy(following);
-            } else if (!(role instanceof Term leader && leader.isAlive())) {
+            } else if (!(role instanceof LeaderRole leader && leader.isAlive())) {
                 endRole();
                 LOG.info("Leading for {}.", specs);
-                role = new Term(deployment.settings, following, redis, leases);
+                role = new LeaderRole(deployment.settings, following, redis, leases);
             }
             setProblem(null);
         } catch (Refusal foreign) {
@@ -201,18 +201,18 @@ public class Daemon {
     }
 
     private void rebuildAll() {
-        if (role instanceof Term leader) {
+        if (role instanceof LeaderRole leader) {
             leader.filters().stream().filter(filter -> filter.spec().gate()).forEach(filter -> {
-                filter.state().forgetMendable();
+                filter.state().requireFullRebuild();
                 filter.rebuilder().request("schedule");
             });
         }
     }
 
     /** Throws a {@link Refusal} unless this daemon leads. */
-    public Term leading() {
+    public LeaderRole leading() {
         Role current = role;
-        if (current instanceof Term leader) {
+        if (current instanceof LeaderRole leader) {
             return leader;
         }
         throw new Refusal(

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.publish.Publisher;
-import io.bloomgate.daemon.publish.Settlement;
 import io.bloomgate.daemon.publish.Storage;
+import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
@@ -55,7 +55,7 @@ class BulkWriteTest {
         publisher = new Publisher(
                 new Storage(new Port(), FILTER, "settings", PARTITIONS),
                 () -> CompletableFuture.completedFuture(null),
-                new Settlement(World.SETTLE_WINDOW, Duration.ofMillis(200), () -> 1),
+                new VisibilityTracker(World.SETTLE_WINDOW, Duration.ofMillis(200), () -> 1),
                 1,
                 Runnable::run);
         state = new FilterState(1);
@@ -70,12 +70,12 @@ class BulkWriteTest {
 
     @Test
     void aBurstOfTransactionsSharesItsScriptsAndNoneWaitsPastTheNextLook() {
-        publisher.settle(Horizon.NONE);
+        publisher.onVisible(VisibilityHorizon.NONE);
         writes = 0;
         List<KeyHash> keys = commitOneByOne();
         assertThat(announced).as("the first go at once").startsWith(keys.get(0));
 
-        publisher.settle(Horizon.NONE);
+        publisher.onVisible(VisibilityHorizon.NONE);
         clock.runFor(5);
         assertThat(announced).isEqualTo(keys);
         assertThat(writes).isLessThan(keys.size() / 4);
@@ -83,7 +83,7 @@ class BulkWriteTest {
 
     @Test
     void whileNothingSettlesNoEvictionIsHeldBack() {
-        publisher.settle(Horizon.NONE);
+        publisher.onVisible(VisibilityHorizon.NONE);
         publisher.check();
         publisher.check();
         clock.runFor(5);

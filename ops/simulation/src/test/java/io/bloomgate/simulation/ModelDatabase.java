@@ -1,6 +1,5 @@
 package io.bloomgate.simulation;
 
-import com.google.common.collect.Comparators;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import io.bloomgate.daemon.filter.BinlogPosition;

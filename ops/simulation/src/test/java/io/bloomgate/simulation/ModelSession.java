@@ -79,7 +79,7 @@ final class ModelSession {
                 true,
                 start,
                 end.position(),
-visibility,
+                visibility,
                 List.of(),
                 new ModelSink(world, node, mutation));
         filters.forEach((filter, followed) -> subscribe(filter, followed.on(0), start, end, reusesInspections));

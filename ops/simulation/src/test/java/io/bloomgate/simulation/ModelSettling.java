@@ -43,7 +43,7 @@ final class ModelSettling {
                 dispatcher.visibility(),
                 dispatcher.commitPositions(),
                 replicas,
-                horizon -> subscribers.forEach(subscriber -> subscriber.settle(horizon)));
+                horizon -> subscribers.forEach(subscriber -> subscriber.onVisible(horizon)));
     }
 
     /** Looks now, and again and again until the node is killed. */
@@ -51,13 +51,13 @@ final class ModelSettling {
         if (database.replica.isReachable) {
             BinlogPosition applied =
                     mutation == Mutation.NO_WORD_FROM_THE_REPLICA ? database.binlog.end() : database.replica.applied();
-            replicas.heard(REPLICA, new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(PRIMARY, applied)));
+            replicas.onReport(REPLICA, new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(PRIMARY, applied)));
         } else {
             replicas.failed(REPLICA, "It cannot be asked.");
         }
         PrimaryVisibility.End end = new PrimaryVisibility.End(clock.now(), database.binlog.end());
         node.after(world.between(0.1, 10), () -> {
-            settling.note(end, commits());
+            settling.onPoll(end, commits());
             node.after(world.between(30, 150), this::look);
         });
     }

@@ -3,12 +3,12 @@ package io.bloomgate.simulation;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.lead.FollowedFilter;
 import io.bloomgate.daemon.lead.Handover;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
-import io.bloomgate.daemon.publish.Settlement;
+import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
@@ -68,7 +68,7 @@ final class ModelTerm {
         return daemon.stream.isAtEnd()
                 && filters.stream()
                         .allMatch(filter -> filter.state.uncertainty().isEmpty()
-                                && filter.publisher.vouchesForAll()
+                                && filter.publisher.confirmsAll()
                                 && filter.publisher.acknowledged().isDone());
     }
 
@@ -105,7 +105,8 @@ final class ModelTerm {
             publisher = new Publisher(
                     daemon.storages.get(filter),
                     daemon::confirmLease,
-                    new Settlement(World.SETTLE_WINDOW, Duration.ofMillis(200), daemon.stream.clock::dateChange),
+                    new VisibilityTracker(
+                            World.SETTLE_WINDOW, Duration.ofMillis(200), daemon.stream.clock::recordChange),
                     world.random.nextLong(),
                     step -> daemon.node.after(0, step));
             publisher.storage().redis().listen(filter.layout().asks(), message -> {
@@ -142,8 +143,8 @@ final class ModelTerm {
         }
 
         @Override
-        public void settle(Horizon horizon) {
-            publisher.settle(horizon);
+        public void onVisible(VisibilityHorizon horizon) {
+            publisher.onVisible(horizon);
         }
 
         void rebuild() {

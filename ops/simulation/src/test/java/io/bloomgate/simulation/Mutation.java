@@ -149,7 +149,7 @@ enum Mutation {
             "not in_order(state, ARGV[1], ARGV[2], ARGV[3])",
             "state.epoch ~= ARGV[1]"),
 
-    /** A load is written back although an eviction has voided its lease. */
+    /** A load is written back although an eviction has revoked its lease. */
     NO_LEASE_CHECK_ON_WRITE_BACK(
             Promise.NO_STALE_VALUE_STAYS,
             Script.STORE,
@@ -234,7 +234,7 @@ enum Mutation {
         }
     },
 
-    /** The commit of an XA transaction that was prepared before the connection voids nothing. */
+    /** The commit of an XA transaction that was prepared before the connection clears nothing. */
     NO_VOID_FOR_AN_EARLIER_PREPARE(Promise.NO_STALE_VALUE_STAYS) {
         @Override
         boolean drops(String reason) {
@@ -381,7 +381,7 @@ enum Mutation {
                 from.applyAsLong(step),
                 step.stamp(),
                 step.shape(),
-                step.voids(),
+                step.clears(),
                 step.added(),
                 evicted.apply(step));
         return new Forwarding(port) {

@@ -123,7 +123,7 @@ final class Promises {
         disturbedAt.put(row, world.clock.millis());
     }
 
-    /** Redis lost data, or entries were voided. */
+    /** Redis lost data, or entries were cleared. */
     void disturbedAll() {
         allDisturbedAt = world.clock.millis();
     }

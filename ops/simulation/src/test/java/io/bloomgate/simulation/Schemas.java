@@ -117,7 +117,7 @@ record Schemas(ServerInfo server, Set<Table> versionFirst) {
     }
 
     private KeyColumn reader(Table table, String column) {
-        return new KeyColumn.Whole(column, layout(table).indexOf(column), CellFormat.Kind.INTEGER, false, false);
+        return new KeyColumn.WholeNumber(column, layout(table).indexOf(column), CellFormat.Kind.INTEGER, false, false);
     }
 
     List<String> layout(Table table) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * One write that Redis has acknowledged. It takes a partition from any counter since {@code from} to {@code stamp}.
  *
  * @param shape null if no bits were set, because this daemon has uploaded none to the partition
- * @param voids whether all entries were cleared
+ * @param clears whether all entries were cleared
  * @param added the keys whose bits were set and whose entries were evicted
  * @param evicted the keys whose entries were evicted, with no bit set
  */
@@ -19,7 +19,7 @@ public record Step(
         long from,
         Stamp stamp,
         @Nullable Shape shape,
-        boolean voids,
+        boolean clears,
         List<KeyHash> added,
         List<KeyHash> evicted) {
     private static final int FIXED_BYTES = 2 + 3 * Long.BYTES + 5 * Integer.BYTES;
@@ -34,7 +34,7 @@ public record Step(
         out.putInt(shape == null ? 0 : shape.segments())
                 .putInt(shape == null ? 0 : shape.bits())
                 .putInt(shape == null ? 0 : shape.hashes());
-        out.put((byte) (voids ? 1 : 0));
+        out.put((byte) (clears ? 1 : 0));
         for (List<KeyHash> keys : List.of(added, evicted)) {
             out.putInt(keys.size());
             keys.forEach(key -> out.putLong(key.first()).putLong(key.second()));

@@ -46,7 +46,7 @@ final class StatusCommand implements Callable<Integer> {
         status.notices()
                 .forEach(notice ->
                         System.out.printf("  %s. %s%n", notice.headline(), Output.withLocalTimes(notice.detail())));
-        for (ReplicaVisibility.Standing replica : status.replicas()) {
+        for (ReplicaVisibility.ReplicaStatus replica : status.replicas()) {
             line(
                     "replica",
                     replica.address() + ": "

@@ -30,11 +30,11 @@ public record Checkpoint(String server, BinlogPosition position, long fileCreate
     }
 
     /** Without its file's creation time, a checkpoint could match a binlog that was reset, so it is not stored. */
-    boolean namesItsFile() {
+    boolean hasFileTime() {
         return fileCreated != 0;
     }
 
     boolean isSamePlaceAs(Checkpoint streamed) {
-        return namesItsFile() ? equals(streamed) : server.equals(streamed.server) && position.equals(streamed.position);
+        return hasFileTime() ? equals(streamed) : server.equals(streamed.server) && position.equals(streamed.position);
     }
 }

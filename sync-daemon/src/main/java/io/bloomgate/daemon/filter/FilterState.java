@@ -41,7 +41,7 @@ public final class FilterState {
         void touched(KeyHash key, boolean mayBeNew);
 
         /** Unknown rows have changed, so all cached entries must go. */
-        void voidEntries();
+        void clearEntries();
 
         /** While the filter is uncertain, its bits may lack keys from beyond the checkpoint, and no fence may pass. */
         void certaintyChanged(boolean isCertain);
@@ -76,7 +76,7 @@ public final class FilterState {
     private final List<Source> sources;
 
     /** A generation that reuses earlier bits, and the servers that must be scanned to complete it. */
-    public record Mending(Generation generation, List<Integer> servers) {}
+    public record PartialRebuild(Generation generation, List<Integer> servers) {}
 
     public FilterState(int servers) {
         sources = Stream.generate(Source::new).limit(servers).toList();
@@ -136,17 +136,17 @@ public final class FilterState {
     }
 
     /** Makes the next rebuild scan every server. */
-    public synchronized void forgetMendable() {
+    public synchronized void requireFullRebuild() {
         partial = null;
     }
 
     /** Like {@link #beginBuilding}, but reuses the old bits. Empty if every server must be scanned. */
-    public synchronized Optional<Mending> beginMending(long id) {
+    public synchronized Optional<PartialRebuild> beginPartialRebuild(long id) {
         if (partial == null) {
             return Optional.empty();
         }
         building = partial.successor(id);
-        return Optional.of(new Mending(
+        return Optional.of(new PartialRebuild(
                 building,
                 IntStream.range(0, sources.size())
                         .filter(server -> sources.get(server).isLacking)
@@ -256,7 +256,7 @@ public final class FilterState {
         }
         List<Checkpoint> each = new ArrayList<>(sources.size());
         for (Source source : sources) {
-            if (source.checkpoint != null && source.checkpoint.namesItsFile() && !source.isRefused) {
+            if (source.checkpoint != null && source.checkpoint.hasFileTime() && !source.isRefused) {
                 each.add(source.checkpoint);
             }
         }
@@ -308,7 +308,7 @@ public final class FilterState {
                     encodingId = next.id();
                 }
                 if (isRefused && listener != null) {
-                    listener.voidEntries();
+                    listener.clearEntries();
                 }
                 isRefused = false;
                 notifyOfCheckpoint();
@@ -457,10 +457,10 @@ public final class FilterState {
         }
 
         /** Unknown rows have changed, but no key is new. */
-        public void voidEntries() {
+        public void clearEntries() {
             synchronized (FilterState.this) {
                 if (isLive() && listener != null) {
-                    listener.voidEntries();
+                    listener.clearEntries();
                 }
             }
         }

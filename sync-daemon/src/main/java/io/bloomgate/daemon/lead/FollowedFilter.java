@@ -10,8 +10,8 @@ import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
-import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.filter.KeysSinceScan;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.source.dispatch.ChangeListener;
 import io.bloomgate.daemon.source.dispatch.InspectionResult;
@@ -58,9 +58,9 @@ public final class FollowedFilter {
 
         default void trustWithdrawn(String reason, boolean wasServing) {}
 
-        default void entriesVoided(String reason) {}
+        default void entriesCleared(String reason) {}
 
-        default void settle(Horizon horizon) {}
+        default void onVisible(VisibilityHorizon horizon) {}
     }
 
     /**
@@ -142,10 +142,11 @@ public final class FollowedFilter {
 
     /** Tells readers what is visible on all servers. Sends nothing while one is silent, so that readers notice. */
     private synchronized void reportVisibility() {
-        List<Horizon> each = servers.stream().map(server -> server.horizon).toList();
-        Horizon all = Horizon.ofAll(each);
+        List<VisibilityHorizon> each =
+                servers.stream().map(server -> server.horizon).toList();
+        VisibilityHorizon all = VisibilityHorizon.ofAll(each);
         if (each.stream().allMatch(one -> all.now() - one.now() < LONGEST_SILENCE)) {
-            leader.settle(all);
+            leader.onVisible(all);
         }
     }
 
@@ -174,7 +175,7 @@ public final class FollowedFilter {
         private volatile @Nullable FilterSchema lastFound;
 
         private volatile @Nullable String refusal;
-        private volatile Horizon horizon = Horizon.NONE;
+        private volatile VisibilityHorizon horizon = VisibilityHorizon.NONE;
 
         /** Only the thread that follows the binlog uses this. */
         private @Nullable LeftOff leftOff;
@@ -244,7 +245,7 @@ public final class FollowedFilter {
                         .flatMap(server -> Stream.ofNullable(server.equals(this) ? found : server.lastFound)
                                 .map(each -> new Shards.Shard(server.database, each)))
                         .toList();
-                new Shards(all).clash().ifPresent(reason -> {
+                new Shards(all).keyMismatch().ifPresent(reason -> {
                     throw new Refusal(reason);
                 });
                 lastFound = found;
@@ -288,7 +289,7 @@ public final class FollowedFilter {
         }
 
         @Override
-        public void settle(Horizon next) {
+        public void onVisible(VisibilityHorizon next) {
             horizon = next;
             reportVisibility();
         }
@@ -333,8 +334,8 @@ public final class FollowedFilter {
         @Override
         public void rowsChanged(String reason) {
             if (input.isLive()) {
-                input.voidEntries();
-                leader.entriesVoided(reason);
+                input.clearEntries();
+                leader.entriesCleared(reason);
             }
         }
 

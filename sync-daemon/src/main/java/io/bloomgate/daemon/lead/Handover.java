@@ -41,7 +41,7 @@ public final class Handover {
     public static CompletableFuture<Handover> read(Storage storage, FilterState state, Predicate<Shape> fitsHeap) {
         return StoredFilter.read(storage).thenCompose(stored -> {
             dropIfContradicted(state, stored);
-            Optional<String> whyNotRead = stored.flaw()
+            Optional<String> whyNotRead = stored.whyUnreadable()
                     .or(() -> state.serving().map(own -> "this daemon has stopped trusting its own copy"))
                     .or(() -> fitsHeap.test(stored.shape())
                             ? Optional.empty()

@@ -10,7 +10,7 @@ import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.readers.ReaderCounts;
@@ -54,7 +54,7 @@ public final class LedFilter implements Rebuildable {
     private static final int MAX_CLEAR_REASONS = 64;
 
     /** What all filters of a leader share. */
-    record Shared(
+    record LeaderServices(
             Settings settings,
             ChangeCapture captures,
             Fences fences,
@@ -66,7 +66,7 @@ public final class LedFilter implements Rebuildable {
 
     private final FollowedFilter followed;
     private final Publisher publisher;
-    private final Shared services;
+    private final LeaderServices services;
     private final Rebuilder rebuilder;
     private final DriftCheck driftCheck;
     private final ReaderCounts readerCounts;
@@ -87,7 +87,7 @@ public final class LedFilter implements Rebuildable {
     private long repairsLogged;
     private final Set<String> failuresLogged = new HashSet<>();
 
-    LedFilter(FollowedFilter followed, Publisher publisher, Shared services) {
+    LedFilter(FollowedFilter followed, Publisher publisher, LeaderServices services) {
         this.followed = followed;
         this.publisher = publisher;
         this.services = services;
@@ -158,7 +158,7 @@ public final class LedFilter implements Rebuildable {
         publisher.check(checks);
         noteLateFences();
         publisher.objections().tick();
-        publisher.announceDoubts();
+        publisher.sendDoubtedCaches();
         if (handedOver
                 && state().serving()
                         .filter(bits -> bits.keys() > bits.capacity())
@@ -195,7 +195,7 @@ public final class LedFilter implements Rebuildable {
             LOG.warn("Filter '{}' cannot be kept. {}", name(), RedisErrors.explain(lasting.get()));
         }
         long repairs = publisher.repairs();
-        if (repairs > repairsLogged && publisher.vouchesForAll()) {
+        if (repairs > repairsLogged && publisher.confirmsAll()) {
             LOG.warn(
                     "Redis had lost or rolled back {} partitions of filter '{}'. They were repaired from memory.",
                     repairs - repairsLogged,
@@ -230,7 +230,7 @@ public final class LedFilter implements Rebuildable {
     }
 
     /** Why the filter was last without a trusted generation. */
-    public String distrust() {
+    public String whyUntrusted() {
         return whyUntrusted;
     }
 
@@ -323,18 +323,18 @@ public final class LedFilter implements Rebuildable {
         }
 
         @Override
-        public void entriesVoided(String reason) {
+        public void entriesCleared(String reason) {
             if (clearReasonsLogged.asMap().putIfAbsent(reason, reason) == null) {
                 LOG.warn(
-                        "All entries of filter '{}' were voided (logged once a minute for each cause): {}",
+                        "All entries of filter '{}' were cleared (logged once a minute for each cause): {}",
                         name(),
                         reason);
             }
         }
 
         @Override
-        public void settle(Horizon horizon) {
-            publisher.settle(horizon);
+        public void onVisible(VisibilityHorizon horizon) {
+            publisher.onVisible(horizon);
         }
     }
 }

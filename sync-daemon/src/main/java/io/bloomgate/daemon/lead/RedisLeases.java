@@ -180,7 +180,7 @@ public final class RedisLeases implements Leases {
                 .arg(server)
                 .arg(spec.toString())
                 .arg(spec.tables().get(0).schema().text())
-                .arg(address.lineage())
+                .arg(address.commitHistory())
                 .arg(continued.getOrDefault(spec.filter(), ""))
                 .arg(Ascii.toLowerCase(contact.name())));
     }

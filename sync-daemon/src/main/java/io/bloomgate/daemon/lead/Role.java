@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.lead;
 
 /** What a daemon does besides following the binlog. */
-public sealed interface Role extends AutoCloseable permits Term, Standby {
+public sealed interface Role extends AutoCloseable permits LeaderRole, Standby {
     /** Is called once a second, on the daemon's main thread. */
     void tick();
 

@@ -65,7 +65,7 @@ public final class Standby implements Role {
         List<CompletableFuture<Boolean>> outdated = filters.stream()
                 .map(filter -> StoredPartition.read(filter.storage(), partition).thenApply(stored -> {
                     Optional<Generation> own = filter.state().serving();
-                    return own.isEmpty() ? stored.isWhole() : stored.contradicts(own.get());
+                    return own.isEmpty() ? stored.isComplete() : stored.contradicts(own.get());
                 }))
                 .toList();
         return Replies.all(outdated)

@@ -65,7 +65,7 @@ class StatusMeters {
         return status.get().replicas().stream()
                 .filter(replica -> replica.address().equals(address))
                 .findFirst()
-                .map(ReplicaVisibility.Standing::lagMillis)
+                .map(ReplicaVisibility.ReplicaStatus::lagMillis)
                 .orElse(null);
     }
 
@@ -85,7 +85,7 @@ class StatusMeters {
         }
 
         void register() {
-            gauge("filter.trusted", "1 while this daemon vouches for the filter", f -> oneIf(f.trusted()));
+            gauge("filter.trusted", "1 while this daemon trusts the filter and confirms it", f -> oneIf(f.trusted()));
             for (Mode mode : Mode.values()) {
                 gauge(
                         "filter.mode",

@@ -2,8 +2,8 @@ package io.bloomgate.daemon.operate;
 
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.lead.LeaderRole;
 import io.bloomgate.daemon.lead.LedFilter;
-import io.bloomgate.daemon.lead.Term;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.rebuild.Rebuilder;
@@ -64,7 +64,7 @@ public class Commands {
 
     /** Cancelling the result ends the scan. */
     public CompletableFuture<Verification.Result> verify(String name) {
-        Term leader = daemon.leading();
+        LeaderRole leader = daemon.leading();
         LedFilter filter = followed(leader, name);
         Verification verification = new Verification(filter, leader.redis());
         CompletableFuture<Verification.Result> result = verifying.start(verification::run);
@@ -91,7 +91,7 @@ public class Commands {
 
     /** Drops the cached entries, and leaves the bits. */
     public CompletableFuture<Purge.Result> purge(String name) {
-        Term leader = daemon.leading();
+        LeaderRole leader = daemon.leading();
         LedFilter filter = filter(leader, name);
         Purge purge = new Purge(leader.redis(), filter.spec().layout());
         CompletableFuture<Purge.Result> result = purging.start(() -> purge.entries(filter.publisher()));
@@ -127,7 +127,7 @@ public class Commands {
                 });
     }
 
-    private static LedFilter followed(Term leader, String name) {
+    private static LedFilter followed(LeaderRole leader, String name) {
         LedFilter filter = filter(leader, name);
         filter.refusal().or(leader.captures()::problem).ifPresent(reason -> {
             throw new Refusal(reason);
@@ -135,7 +135,7 @@ public class Commands {
         return filter;
     }
 
-    private static LedFilter filter(Term leader, String name) {
+    private static LedFilter filter(LeaderRole leader, String name) {
         return leader.filters().stream()
                 .filter(filter -> filter.name().equals(name))
                 .findFirst()

@@ -44,7 +44,7 @@ public final class Purge {
 
     /** Removes the cached entries, and leaves the bits. They stop being served first, in near caches too. */
     public Result entries(Publisher publisher) {
-        publisher.voidEntries();
+        publisher.clearEntries();
         publisher.acknowledged().join();
         sweep(layout.rowsPattern(), () -> {});
         return new Result(layout.filter(), "entries", removed.get());

@@ -18,7 +18,7 @@ public record Status(
         @Nullable String problem,
         @Nullable Long lagMillis,
         List<FilterStatus> filters,
-        List<ReplicaVisibility.Standing> replicas,
+        List<ReplicaVisibility.ReplicaStatus> replicas,
         List<Notice> notices) {
     /** Whether this daemon writes. */
     public enum Role {

@@ -7,9 +7,9 @@ import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Schedule;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.lead.FollowedFilter;
+import io.bloomgate.daemon.lead.LeaderRole;
 import io.bloomgate.daemon.lead.LedFilter;
 import io.bloomgate.daemon.lead.Standby;
-import io.bloomgate.daemon.lead.Term;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.operate.Status.Role;
 import io.bloomgate.daemon.operate.Status.Scan;
@@ -47,7 +47,7 @@ public class StatusReader {
     public Status read() {
         String problem = daemon.problem().orElse(null);
         var role = daemon.role().orElse(null);
-        if (role instanceof Term leader) {
+        if (role instanceof LeaderRole leader) {
             Instant next = schedule.next().orElse(null);
             ChangeCapture captures = leader.captures();
             Long lagMillis = captures.lag().map(Duration::toMillis).orElse(null);
@@ -173,7 +173,7 @@ public class StatusReader {
     }
 
     private static List<Status.DoubtedCache> doubtedCaches(LedFilter filter) {
-        return filter.publisher().objections().foreignKeys().entrySet().stream()
+        return filter.publisher().objections().keysNotInTables().entrySet().stream()
                 .map(cache -> new Status.DoubtedCache(
                         cache.getKey(),
                         DriftCheck.explainDoubt(
@@ -198,9 +198,9 @@ public class StatusReader {
             return new Verdict(State.UNAVAILABLE, obstacle.get());
         }
         if (!rebuilds.isBuilt()) {
-            return new Verdict(State.BUILDING, Objects.requireNonNullElse(rebuilds.failure(), filter.distrust()));
+            return new Verdict(State.BUILDING, Objects.requireNonNullElse(rebuilds.failure(), filter.whyUntrusted()));
         }
         String trouble = publisher.failure().map(RedisErrors::explain).orElse(rebuilds.failure());
-        return new Verdict(publisher.vouchesForAll() ? State.SERVING : State.REPAIRING, trouble);
+        return new Verdict(publisher.confirmsAll() ? State.SERVING : State.REPAIRING, trouble);
     }
 }

@@ -224,7 +224,7 @@ public final class Verification {
             if (!filter.shards().equals(Optional.of(shards))) {
                 throw new Refusal("The tables of '" + name() + "' have changed meanwhile. Verify again.");
             }
-            if (publisher.isInstalled(serving) && publisher.vouchesForAll()) {
+            if (publisher.isInstalled(serving) && publisher.confirmsAll()) {
                 return new Installed(serving.id(), serving.shape(), serving.keys());
             }
             Thread.sleep(INSTALL_POLL.toMillis());

@@ -92,7 +92,7 @@ public final class Fences {
      * wait for the first, and not for the second.
      */
     private void sendBusyIfDelayed() {
-        takeDelayed().forEach(Publisher::announceBusy);
+        takeDelayed().forEach(Publisher::sendBusy);
     }
 
     /** Returns the filters with a request that was already waiting at the last call, and schedules the next call. */

@@ -57,7 +57,7 @@ public final class Objections {
     }
 
     /** Records a key that the cache's loader finds and the filter's tables lack. Returns true for the first. */
-    public synchronized boolean noteForeignKey(String name, String key) {
+    public synchronized boolean noteKeyNotInTables(String name, String key) {
         Cache cache = caches.get(name);
         if (cache == null || cache.keyNotInTables != null) {
             return false;
@@ -80,7 +80,7 @@ public final class Objections {
     }
 
     /** For each cache in doubt, a key that its loader finds and the tables lack, once one has been looked up. */
-    public synchronized Map<String, Optional<String>> foreignKeys() {
+    public synchronized Map<String, Optional<String>> keysNotInTables() {
         Map<String, Optional<String>> keys = new LinkedHashMap<>();
         caches.forEach((name, cache) -> keys.put(name, Optional.ofNullable(cache.keyNotInTables)));
         return keys;

@@ -73,7 +73,7 @@ final class Partition {
 
         Wanted wanted();
 
-        Settlement settlement();
+        VisibilityTracker visibility();
 
         CompletableFuture<?> confirmLease();
 
@@ -171,25 +171,25 @@ final class Partition {
         }
     }
 
-    void voidEntries() {
-        pending.voidEntries();
+    void clearEntries() {
+        pending.clearEntries();
     }
 
     void requireWrite() {
         pending.requireWrite();
     }
 
-    void voidEntriesLater() {
-        pending.voidEntriesLater();
+    void clearEntriesLater() {
+        pending.clearEntriesLater();
     }
 
     /** Call this when another partition was found lost. A write that is under way is itself a check. */
-    void suspect() {
+    void requireCheck() {
         checkDue |= !isBusy();
     }
 
     /** Sends an empty step on the feed, since readers take silence for a lost feed. The stamp in Redis stays. */
-    void announceIfQuiet() {
+    void sendHeartbeatIfQuiet() {
         if (host.isRunning() && activity == Activity.IDLE && state() != State.UNCLAIMED) {
             Shape shape = installed == null ? null : installed.shape();
             host.written(
@@ -227,21 +227,21 @@ final class Partition {
         return pending.hasWritten(changes);
     }
 
-    boolean isVouchedFor() {
+    boolean isConfirmed() {
         return state() == State.TRUSTED && activity != Activity.PAUSED;
     }
 
     /** False during a retry too, so that the status does not flicker while Redis keeps failing. */
-    boolean isWell() {
-        return isVouchedFor() && !isRetrying;
+    boolean isHealthy() {
+        return isConfirmed() && !isRetrying;
     }
 
     boolean holds(Generation generation) {
         return installed != null && installed.id() == generation.id();
     }
 
-    Stamp vouchedStamp() {
-        return isVouchedFor() ? new Stamp(epoch, acknowledged) : Stamp.NONE;
+    Stamp confirmedStamp() {
+        return isConfirmed() ? new Stamp(epoch, acknowledged) : Stamp.NONE;
     }
 
     @Nullable
@@ -294,8 +294,8 @@ final class Partition {
                 .arg(stampSeen)
                 .arg(Long.toHexString(next))
                 .arg(replayedFrom == null ? "" : storage.text(replayedFrom))
-                .arg(host.settlement().window().toMillis())
-                .arg(host.settlement().dateChange())
+                .arg(host.visibility().window().toMillis())
+                .arg(host.visibility().recordChange())
                 .arg(bits.encoding().id())
                 .arg(wanted.modeField())
                 .arg(serving == null ? "" : Long.toHexString(serving.id()));
@@ -380,13 +380,13 @@ final class Partition {
         PendingChanges.Batch batch = pending.next(bulk == null ? MAX_BATCH : MAX_BULK_BATCH);
         Wanted wanted = host.wanted();
         Shape shape = installed == null ? null : installed.shape();
-        Settlement visibility = host.settlement();
+        VisibilityTracker visibility = host.visibility();
         Checkpoints checkpoint = batch.isAll() ? wanted.checkpoint() : null;
         ScriptCall write = inOrder(Script.WRITE)
                 .key(layout.unsettled(index))
-                .arg(batch.voids())
+                .arg(batch.clears())
                 .arg(checkpointField(wanted, checkpoint))
-                .arg(batch.voids() || !batch.changes().isEmpty() ? visibility.dateChange() : 0)
+                .arg(batch.clears() || !batch.changes().isEmpty() ? visibility.recordChange() : 0)
                 .arg(visibility.listedFrom())
                 .arg(shape == null ? 0 : shape.segments())
                 .arg(shape == null ? 0 : shape.hashes())
@@ -408,7 +408,7 @@ final class Partition {
             (shape != null && change.mayBeNew() ? added : evicted).add(change.key());
         }
         checkDue = false;
-        Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, batch.voids(), added, evicted);
+        Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, batch.clears(), added, evicted);
         // Until the reply, Redis may hold either mode.
         writtenMode = writtenMode == wanted.mode() ? writtenMode : null;
         CompletableFuture<Reply> sending = storage.redis().run(write);

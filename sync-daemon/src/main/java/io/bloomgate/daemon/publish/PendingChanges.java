@@ -15,11 +15,11 @@ final class PendingChanges {
      * The changes of one write.
      *
      * @param through the number of the last change that it covers
-     * @param voidAt the number of the change that clears all entries, or zero
+     * @param clearAt the number of the change that clears all entries, or zero
      */
-    record Batch(List<Change> changes, boolean isAll, long through, long voidAt) {
-        boolean voids() {
-            return voidAt != 0;
+    record Batch(List<Change> changes, boolean isAll, long through, long clearAt) {
+        boolean clears() {
+            return clearAt != 0;
         }
     }
 
@@ -28,7 +28,7 @@ final class PendingChanges {
     private long taken;
     private long due;
     private long written;
-    private long voidAt;
+    private long clearAt;
 
     void add(KeyHash key, boolean mayBeNew) {
         changes.add(new Change(key, mayBeNew, ++taken));
@@ -40,21 +40,21 @@ final class PendingChanges {
         due = ++taken;
     }
 
-    void voidEntries() {
-        voidEntriesLater();
+    void clearEntries() {
+        clearEntriesLater();
         due = taken;
     }
 
     /** Clears all entries at the next write, without causing one. */
-    void voidEntriesLater() {
-        voidAt = ++taken;
+    void clearEntriesLater() {
+        clearAt = ++taken;
     }
 
     /** Replaces the pending evictions by clearing all entries. The keys' bits must reach Redis some other way. */
     void dropKeys() {
         changes.clear();
         newKeys = 0;
-        voidEntries();
+        clearEntries();
     }
 
     /** Makes all held changes due, and returns false if there were none. Holding lets changes share a write. */
@@ -96,7 +96,7 @@ final class PendingChanges {
                 List.copyOf(isAll ? changes : changes.subList(0, limit)),
                 isAll,
                 isAll ? taken : changes.get(limit).number() - 1,
-                voidAt);
+                clearAt);
     }
 
     void markWritten(Batch batch) {
@@ -106,6 +106,6 @@ final class PendingChanges {
         }
         done.clear();
         written = batch.through();
-        voidAt = voidAt == batch.voidAt() ? 0 : voidAt;
+        clearAt = clearAt == batch.clearAt() ? 0 : clearAt;
     }
 }

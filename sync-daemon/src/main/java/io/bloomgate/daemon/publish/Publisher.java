@@ -6,8 +6,8 @@ import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
-import io.bloomgate.daemon.filter.Horizon;
 import io.bloomgate.daemon.filter.Progress;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
@@ -59,7 +59,7 @@ public final class Publisher implements FilterState.Listener {
 
     private final Storage storage;
     private final Supplier<CompletableFuture<?>> confirmLease;
-    private final Settlement visibility;
+    private final VisibilityTracker visibility;
     private final Executor completions;
     private final Objections objections = new Objections();
     private final long firstEpoch;
@@ -129,7 +129,7 @@ public final class Publisher implements FilterState.Listener {
     public Publisher(
             Storage storage,
             Supplier<CompletableFuture<?>> confirmLease,
-            Settlement visibility,
+            VisibilityTracker visibility,
             long randomId,
             Executor completions) {
         this.storage = storage;
@@ -183,7 +183,7 @@ public final class Publisher implements FilterState.Listener {
     @Override
     public synchronized void bitsChanged(FilterState.Bits next) {
         if (!next.encoding().equals(bits.encoding())) {
-            SharedWeights.put(storage, next.encoding());
+            StoredWeights.put(storage, next.encoding());
         }
         bits = next;
         advanceAll();
@@ -194,7 +194,7 @@ public final class Publisher implements FilterState.Listener {
     @Override
     public synchronized void trustWithdrawn(FilterState.Bits next) {
         // If trust was already gone, this can wait for the next check. Each missed event would cost 64 writes.
-        partitions.values().forEach(bits.serving() == null ? Partition::voidEntriesLater : Partition::voidEntries);
+        partitions.values().forEach(bits.serving() == null ? Partition::clearEntriesLater : Partition::clearEntries);
         bitsChanged(next);
     }
 
@@ -207,7 +207,7 @@ public final class Publisher implements FilterState.Listener {
     @Override
     public synchronized void touched(KeyHash key, boolean mayBeNew) {
         if (bits.encoding().equals(KeyEncoding.WHOLE_TABLE)) {
-            partition(key.partition()).voidEntriesLater();
+            partition(key.partition()).clearEntriesLater();
         } else {
             partition(key.partition()).touch(key, mayBeNew);
         }
@@ -215,8 +215,8 @@ public final class Publisher implements FilterState.Listener {
     }
 
     @Override
-    public synchronized void voidEntries() {
-        partitions.values().forEach(Partition::voidEntries);
+    public synchronized void clearEntries() {
+        partitions.values().forEach(Partition::clearEntries);
         advanceAll();
     }
 
@@ -258,7 +258,7 @@ public final class Publisher implements FilterState.Listener {
     }
 
     /** Tells readers which changes are visible by now, and writes the transactions that waited for this. */
-    public synchronized void settle(Horizon horizon) {
+    public synchronized void onVisible(VisibilityHorizon horizon) {
         if (promptTransactionsLeft == 0) {
             flush();
         }
@@ -298,14 +298,14 @@ public final class Publisher implements FilterState.Listener {
             promptTransactionsLeft = Integer.MAX_VALUE;
         }
         visibilityReportedSinceCheck = false;
-        SharedWeights.check(storage, bits.encoding());
+        StoredWeights.check(storage, bits.encoding());
         int nth = 0;
         for (Partition partition : partitions.values()) {
             partition.check(Math.floorMod(nth++ - nextToCheck, partitions.size()) < quietOnes);
         }
         nextToCheck = (nextToCheck + quietOnes) % partitions.size();
         advanceAll();
-        partitions.values().forEach(Partition::announceIfQuiet);
+        partitions.values().forEach(Partition::sendHeartbeatIfQuiet);
         feed.flush();
     }
 
@@ -347,17 +347,17 @@ public final class Publisher implements FilterState.Listener {
 
     synchronized void answer(List<Stamp> stamps, List<Message.Ask> asks) {
         // This goes first, so that no cache in doubt uses the answer to reject a key.
-        announceDoubts();
+        sendDoubtedCaches();
         feed.answer(stamps, asks);
     }
 
     /** Tells readers that their fence requests have arrived, and that the answers are late. */
-    void announceBusy() {
+    void sendBusy() {
         storage.redis().publish(storage.layout().feed(), new Message.Busy(firstEpoch));
     }
 
     /** Tells readers which caches must reject nothing, if any. */
-    public void announceDoubts() {
+    public void sendDoubtedCaches() {
         List<String> caches = objections.doubtedCaches();
         if (!caches.isEmpty()) {
             storage.redis().publish(storage.layout().feed(), new Message.Doubted(firstEpoch, caches));
@@ -374,8 +374,8 @@ public final class Publisher implements FilterState.Listener {
         return lastId.incrementAndGet();
     }
 
-    public synchronized boolean vouchesForAll() {
-        return partitions.values().stream().allMatch(Partition::isWell);
+    public synchronized boolean confirmsAll() {
+        return partitions.values().stream().allMatch(Partition::isHealthy);
     }
 
     public synchronized boolean isInstalled(Generation generation) {
@@ -407,7 +407,7 @@ public final class Publisher implements FilterState.Listener {
         outcome.run();
         releaseBarriers();
         if (foundLoss) {
-            partitions.values().forEach(Partition::suspect);
+            partitions.values().forEach(Partition::requireCheck);
         }
         if (uploadEnded || foundLoss) {
             uploadEnded = false;
@@ -443,7 +443,7 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private List<Stamp> confirmedStamps() {
         List<Stamp> stamps = new ArrayList<>(Stamp.NONE_AT_ALL);
-        partitions.forEach((index, partition) -> stamps.set(index, partition.vouchedStamp()));
+        partitions.forEach((index, partition) -> stamps.set(index, partition.confirmedStamp()));
         // If readers hear the writes before the answer, their copies of the filter need no check in Redis.
         feed.flush();
         return stamps;
@@ -452,7 +452,7 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private boolean isPassed(Barrier barrier) {
         return partitions.values().stream()
-                .allMatch(each -> !each.isVouchedFor() || each.hasWritten(barrier.changes()[each.index()]));
+                .allMatch(each -> !each.isConfirmed() || each.hasWritten(barrier.changes()[each.index()]));
     }
 
     @GuardedBy("this")
@@ -470,7 +470,7 @@ public final class Publisher implements FilterState.Listener {
         }
 
         @Override
-        public Settlement settlement() {
+        public VisibilityTracker visibility() {
             return visibility;
         }
 

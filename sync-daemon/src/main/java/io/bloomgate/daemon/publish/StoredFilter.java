@@ -59,7 +59,7 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
     }
 
     /** Why the bits cannot be read back, if they cannot. */
-    public Optional<String> flaw() {
+    public Optional<String> whyUnreadable() {
         if (partitions.stream().anyMatch(each -> each.generation().isEmpty())) {
             return Optional.of("Redis has lost some of its bits");
         }
@@ -70,9 +70,9 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
         if (!partitions.stream().allMatch(each -> each.generation().equals(first().generation()))) {
             return Optional.of("the bits in Redis are of two builds");
         }
-        return partitions.stream().allMatch(StoredPartition::isWhole)
+        return partitions.stream().allMatch(StoredPartition::isComplete)
                 ? Optional.empty()
-                : Optional.of("the last leader did not vouch for the bits in Redis");
+                : Optional.of("the last leader did not trust the bits in Redis");
     }
 
     /** Call this only if the bits can be read back. */

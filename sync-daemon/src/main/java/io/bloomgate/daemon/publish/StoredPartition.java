@@ -47,7 +47,7 @@ public record StoredPartition(
         return new StoredPartition(index, stamp, null, mode, encodingId, generation, shape, null);
     }
 
-    public boolean isWhole() {
+    public boolean isComplete() {
         return build != null;
     }
 
@@ -56,6 +56,6 @@ public record StoredPartition(
      * shows, such as an unlogged key. False for a partition that Redis has lost.
      */
     public boolean contradicts(Generation own) {
-        return !generation.isEmpty() && !(isWhole() && generation.equals(Long.toHexString(own.id())));
+        return !generation.isEmpty() && !(isComplete() && generation.equals(Long.toHexString(own.id())));
     }
 }

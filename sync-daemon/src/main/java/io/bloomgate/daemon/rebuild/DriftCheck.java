@@ -114,7 +114,7 @@ public final class DriftCheck {
             filter.lacksKeys();
         } else if (report.cache() != null) {
             String key = Ascii.truncate(WrittenKey.of(report.key(), shards.encoding()), MAX_SHOWN_KEY_CHARS, "...");
-            if (filter.publisher().objections().noteForeignKey(report.cache(), key)) {
+            if (filter.publisher().objections().noteKeyNotInTables(report.cache(), key)) {
                 LOG.warn(
                         "Cache '{}' rejects nothing until this is mended. {}",
                         report.cache(),

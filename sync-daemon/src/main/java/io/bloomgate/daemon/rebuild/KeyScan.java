@@ -188,9 +188,9 @@ public final class KeyScan {
     private void scanWhole(TableSchema table, Keys keys) throws SQLException {
         // Under a low rebuild-rows-per-second, the rows are read very slowly.
         setWriteTimeout(Duration.ofDays(1));
-        throttle.giveWay(connection());
+        throttle.pauseIfBusy(connection());
         read(table, TRANSACTION_READ_UNCOMMITTED, NO_LIMIT, admitted(key -> keys.hidden(table, key)), rows -> {});
-        throttle.giveWay(connection());
+        throttle.pauseIfBusy(connection());
         read(table, TRANSACTION_READ_COMMITTED, NO_LIMIT, admitted(key -> keys.committed(table, key)), keys::uncount);
     }
 
@@ -270,7 +270,7 @@ public final class KeyScan {
     }
 
     private List<byte[]> list(TableSchema table, int isolation, String clauses) throws SQLException {
-        throttle.giveWay(connection());
+        throttle.pauseIfBusy(connection());
         List<byte[]> keys = new ArrayList<>();
         read(table, isolation, clauses, keys::add, rows -> keys.clear());
         throttle.admit(keys.size());

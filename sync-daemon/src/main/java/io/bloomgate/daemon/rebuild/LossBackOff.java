@@ -43,7 +43,7 @@ final class LossBackOff {
     }
 
     /** Counts a wasted scan, and returns the delay before the next. {@code ranFor}: zero unless it was cut short. */
-    Duration restAfterLostScan(Duration ranFor) {
+    Duration delayAfterLostScan(Duration ranFor) {
         if (++losses <= FREE_LOSSES) {
             return Duration.ZERO;
         }

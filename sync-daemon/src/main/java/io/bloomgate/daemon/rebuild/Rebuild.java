@@ -68,7 +68,7 @@ public final class Rebuild {
     }
 
     public boolean isYielding() {
-        return throttle.isGivingWay();
+        return throttle.isPausing();
     }
 
     /** Makes {@link #run} throw at its next step. */
@@ -104,8 +104,8 @@ public final class Rebuild {
     }
 
     private Generation buildPartlyOrFully() throws InterruptedException {
-        FilterState.Mending partial =
-                state.beginMending(filter.publisher().newId()).orElse(null);
+        FilterState.PartialRebuild partial =
+                state.beginPartialRebuild(filter.publisher().newId()).orElse(null);
         if (partial != null) {
             begin(partial.generation());
             return scan(partial.generation(), Lists.transform(partial.servers(), shards.all()::get), null, null);

@@ -93,7 +93,7 @@ final class RebuildQueue {
         awaitsBuild = true;
         backOff.trustLost();
         // A running scan is wasted too, but the back-off counts that when it ends.
-        backOffFor(running != null || next.skipsPause ? Duration.ZERO : backOff.restAfterLostScan(Duration.ZERO));
+        backOffFor(running != null || next.skipsPause ? Duration.ZERO : backOff.delayAfterLostScan(Duration.ZERO));
     }
 
     private void backOffFor(Duration time) {
@@ -179,7 +179,7 @@ final class RebuildQueue {
             return;
         }
         if (waiting == null || !waiting.skipsPause) {
-            backOffFor(backOff.restAfterLostScan(took));
+            backOffFor(backOff.delayAfterLostScan(took));
         }
         request(request.cause)
                 .whenComplete((finished, error) -> completions.execute(() -> {
@@ -276,7 +276,7 @@ final class RebuildQueue {
                         + ". force-rebuild starts it now.");
     }
 
-    Optional<String> restNotice() {
+    Optional<String> backOffNotice() {
         return waiting == null || backOffDelay == null
                 ? Optional.empty()
                 : Optional.of(String.format(

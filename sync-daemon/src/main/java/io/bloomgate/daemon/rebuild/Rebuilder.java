@@ -95,7 +95,7 @@ public final class Rebuilder {
 
     /** Like {@link #request}, but skips any delay, and scans every server. */
     public synchronized CompletableFuture<Finished> requestNow(String cause) {
-        filter.state().forgetMendable();
+        filter.state().requireFullRebuild();
         CompletableFuture<Finished> served = queue.requestNow(cause);
         wake();
         return served;
@@ -110,7 +110,7 @@ public final class Rebuilder {
 
     @GuardedBy("this")
     private void logBackOff() {
-        queue.restNotice().ifPresent(notice -> LOG.warn("Filter '{}' is not trusted. {}", name, notice));
+        queue.backOffNotice().ifPresent(notice -> LOG.warn("Filter '{}' is not trusted. {}", name, notice));
     }
 
     public synchronized void requestIfIdle(String cause) {
@@ -172,7 +172,7 @@ public final class Rebuilder {
     public synchronized Report report() {
         return new Report(
                 scanning,
-                queue.holdNotice().or(queue::restNotice).orElse(queue.failure()),
+                queue.holdNotice().or(queue::backOffNotice).orElse(queue.failure()),
                 queue.history(),
                 queue.isBuilt(),
                 queue.heldUntil());

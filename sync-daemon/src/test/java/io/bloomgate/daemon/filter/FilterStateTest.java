@@ -126,13 +126,13 @@ class FilterStateTest {
         healthy.touch(KEY, true);
 
         assertThat(shards.serving()).isEmpty();
-        FilterState.Mending mending = shards.beginMending(2).orElseThrow();
+        FilterState.PartialRebuild mending = shards.beginPartialRebuild(2).orElseThrow();
         assertThat(mending.servers()).containsExactly(1);
         assertThat(mending.generation().mightContain(KEY)).isTrue();
 
         shards.source(0).withdrawTrust();
         assertThat(shards.promote(mending.generation())).isFalse();
-        assertThat(shards.beginMending(3)).isEmpty();
+        assertThat(shards.beginPartialRebuild(3)).isEmpty();
     }
 
     private static Generation generation(long id) {

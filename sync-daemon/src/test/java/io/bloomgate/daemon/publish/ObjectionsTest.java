@@ -37,11 +37,11 @@ class ObjectionsTest {
     @Test
     void keysAreLookedUpOnlyUntilOneExplainsTheDoubt() {
         assertThat(hear("pages", 1, true)).isTrue();
-        assertThat(objections.noteForeignKey("pages", "42")).isTrue();
-        assertThat(objections.noteForeignKey("pages", "43")).isFalse();
+        assertThat(objections.noteKeyNotInTables("pages", "42")).isTrue();
+        assertThat(objections.noteKeyNotInTables("pages", "43")).isFalse();
 
         assertThat(hear("pages", 2, true)).isFalse();
-        assertThat(objections.foreignKeys()).containsEntry("pages", Optional.of("42"));
+        assertThat(objections.keysNotInTables()).containsEntry("pages", Optional.of("42"));
     }
 
     @Test

@@ -114,7 +114,7 @@ class RebuildQueueTest {
         assertThat(restsAfterLosses(3, Duration.ofSeconds(5)))
                 .containsExactly(Duration.ZERO, Duration.ZERO, SCAN.multipliedBy(10));
         queue.requestAfterLoss("drift");
-        assertThat(queue.restNotice())
+        assertThat(queue.backOffNotice())
                 .hasValueSatisfying(text -> assertThat(text).contains("waits 20.0 s", "drift"));
 
         queue.requestNow("forced");

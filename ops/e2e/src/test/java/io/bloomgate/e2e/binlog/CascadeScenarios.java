@@ -1,8 +1,8 @@
 package io.bloomgate.e2e.binlog;
 
+import static io.bloomgate.e2e.binlog.Outcome.CLEARED;
 import static io.bloomgate.e2e.binlog.Outcome.NO_REBUILD;
 import static io.bloomgate.e2e.binlog.Outcome.REBUILT;
-import static io.bloomgate.e2e.binlog.Outcome.VOIDED;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
 import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -68,7 +68,7 @@ final class CascadeScenarios {
                         .given("CREATE TABLE files (body LONGBLOB)")
                         .given(rig -> rig.execute(forManyTeams("INSERT INTO teams VALUES (%d)")))
                         .when(CascadeScenarios::deleteTeamsAmidLargeRows),
-                scenario("a delete cascades through an index that queries may not use", VOIDED)
+                scenario("a delete cascades through an index that queries may not use", CLEARED)
                         .alsoOnMySql()
                         .given(AUTHORS)
                         .onceReady(ScenarioContext::awaitCascadesAreSearched)
@@ -120,10 +120,10 @@ final class CascadeScenarios {
                                 "UPDATE posts SET title = 'doomed' WHERE id = 2",
                                 "ALTER TABLE posts ADD FOREIGN KEY (title) REFERENCES titles (title) ON DELETE SET NULL")
                         .when("DELETE FROM titles WHERE title = 'doomed'"),
-                scenario("a delete cascades while the daemon is cut off", VOIDED)
+                scenario("a delete cascades while the daemon is cut off", CLEARED)
                         .given(AUTHORS)
                         .when(rig -> rig.cutOff(() -> rig.execute(DELETE_AUTHOR))),
-                scenario("a delete cascades, and DDL at once gives a link's name to another column", VOIDED)
+                scenario("a delete cascades, and DDL at once gives a link's name to another column", CLEARED)
                         .given(AUTHORS)
                         .onceReady(ScenarioContext::awaitCascadesAreSearched)
                         .when(
@@ -141,7 +141,7 @@ final class CascadeScenarios {
                         .when(
                                 "ALTER TABLE things ADD hits BIGINT FIRST",
                                 "UPDATE things SET id = id + 10 WHERE id < 4"),
-                scenario("an update cascades beside the key", VOIDED)
+                scenario("an update cascades beside the key", CLEARED)
                         .given(AUTHORS)
                         .when("UPDATE authors SET id = 7 WHERE id = 2"),
                 scenario("a dump replaces a parent", NO_REBUILD)
@@ -158,7 +158,7 @@ final class CascadeScenarios {
                 evicting("a delete cascades from a versioned parent that names its times")
                         .given(authors(VERSIONED_BY_OWN_COLUMNS))
                         .when(DELETE_AUTHOR),
-                scenario("a delete cascades from a versioned parent, in a partial row", VOIDED)
+                scenario("a delete cascades from a versioned parent, in a partial row", CLEARED)
                         .given(authors(VERSIONED))
                         .when("SET binlog_row_image = MINIMAL", DELETE_AUTHOR),
                 scenario("a versioned parent's update does not cascade", NO_REBUILD)
@@ -208,7 +208,7 @@ final class CascadeScenarios {
                             rig.primary().query("SHOW PROCESSLIST").toString().contains("metadata lock"));
             writer.commit();
             await("the search has been blocked for a while")
-                    .until(() -> rig.daemon.log().substring(logged).matches("(?s).*(are waiting|were voided).*"));
+                    .until(() -> rig.daemon.log().substring(logged).matches("(?s).*(are waiting|were cleared).*"));
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }

@@ -1,9 +1,9 @@
 package io.bloomgate.e2e.binlog;
 
 import static io.bloomgate.e2e.binlog.Outcome.ALL_REBUILT;
+import static io.bloomgate.e2e.binlog.Outcome.CLEARED;
 import static io.bloomgate.e2e.binlog.Outcome.NO_REBUILD;
 import static io.bloomgate.e2e.binlog.Outcome.REBUILT;
-import static io.bloomgate.e2e.binlog.Outcome.VOIDED;
 import static io.bloomgate.e2e.binlog.Scenario.DELETE;
 import static io.bloomgate.e2e.binlog.Scenario.INSERT;
 import static io.bloomgate.e2e.binlog.Scenario.NEW_ROWS;
@@ -58,7 +58,7 @@ final class DdlScenarios {
                         .given("CREATE TABLE archive (" + COLUMNS + ") PARTITION BY HASH (id) PARTITIONS 1")
                         .given("INSERT INTO archive " + NEW_ROWS)
                         .when("ALTER TABLE archive EXCHANGE PARTITION p0 WITH TABLE posts"),
-                scenario("TRUNCATE", VOIDED).when("TRUNCATE posts", INSERT),
+                scenario("TRUNCATE", CLEARED).when("TRUNCATE posts", INSERT),
                 scenario("columns, a default and a foreign key are added amid writes", NO_REBUILD)
                         .given(ScenarioContext.OTHER_AUTHOR)
                         .alsoOnMySql()
@@ -81,7 +81,7 @@ final class DdlScenarios {
                         .given(ScenarioContext.OTHER_AUTHOR)
                         .when(context -> context.cutOff(
                                 () -> context.execute(INSERT, "ALTER TABLE posts ADD extra BIGINT FIRST", UPDATE))),
-                scenario("values are cut short", VOIDED)
+                scenario("values are cut short", CLEARED)
                         .when("SET sql_mode = ''", "ALTER TABLE posts MODIFY title VARCHAR(2)")
                         .when(context -> await("no value is stale").untilAsserted(context.posts::assertCurrent))
                         .when("ALTER TABLE posts MODIFY title VARCHAR(400)"),
@@ -141,7 +141,7 @@ final class DdlScenarios {
                         .when(
                                 "DELETE FROM staged WHERE id = 10",
                                 "ALTER TABLE posts CONVERT TABLE staged TO PARTITION high VALUES LESS THAN MAXVALUE"),
-                scenario("DDL adds a column and drops it", VOIDED)
+                scenario("DDL adds a column and drops it", CLEARED)
                         .when(
                                 "ALTER TABLE posts ADD extra INT FIRST",
                                 INSERT,

@@ -1,6 +1,6 @@
 package io.bloomgate.e2e.binlog;
 
-import static io.bloomgate.e2e.binlog.Outcome.VOIDED;
+import static io.bloomgate.e2e.binlog.Outcome.CLEARED;
 import static io.bloomgate.e2e.binlog.Scenario.UPDATE;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
 import static io.bloomgate.testkit.Patient.await;
@@ -18,7 +18,7 @@ class LargeTransactionIT {
     void losesNoKeyOfAMillionInASmallHeapWhileRedisStalls() {
         try (ScenarioContext context = new ScenarioContext(
                 Flavour.MARIADB, daemon -> daemon.set("bloomgate.filters.posts.capacity", "1500000"))) {
-            scenario("Redis stalls inside a million-row transaction", VOIDED)
+            scenario("Redis stalls inside a million-row transaction", CLEARED)
                     .when(
                             "BEGIN",
                             "INSERT INTO posts (id, title) SELECT seq, REPEAT('x', 100) FROM seq_%d_to_%d"

@@ -1,7 +1,7 @@
 package io.bloomgate.e2e.binlog;
 
+import static io.bloomgate.e2e.binlog.Outcome.CLEARED;
 import static io.bloomgate.e2e.binlog.Outcome.NO_REBUILD;
-import static io.bloomgate.e2e.binlog.Outcome.VOIDED;
 import static io.bloomgate.e2e.binlog.Scenario.DELETE;
 import static io.bloomgate.e2e.binlog.Scenario.INSERT;
 import static io.bloomgate.e2e.binlog.Scenario.UPDATE;
@@ -35,7 +35,7 @@ final class LateCommitScenarios {
                         .when(context -> holdCommit(context, context::rebuild)),
                 scenario("semi-sync holds a commit across a daemon restart", NO_REBUILD)
                         .when(context -> holdCommit(context, () -> context.withoutDaemon(() -> {}))),
-                scenario("semi-sync holds a commit that precedes the daemon's first start", VOIDED)
+                scenario("semi-sync holds a commit that precedes the daemon's first start", CLEARED)
                         .when(context -> holdCommit(
                                 context,
                                 () -> context.withoutDaemon(
@@ -49,16 +49,16 @@ final class LateCommitScenarios {
                         .given(ScenarioContext::rebuild)
                         .given(ScenarioContext::rebuild)
                         .when(LateCommitScenarios::commitXa),
-                scenario("XA that no stream has seen commits after a rebuild", VOIDED)
+                scenario("XA that no stream has seen commits after a rebuild", CLEARED)
                         .given(LateCommitScenarios::prepareXa)
                         .given(context -> context.withoutDaemon(
                                 () -> context.redis.commands().flushall()))
                         .when(LateCommitScenarios::commitXa),
-                scenario("XA commits after a daemon restart", VOIDED)
+                scenario("XA commits after a daemon restart", CLEARED)
                         .given(LateCommitScenarios::prepareXa)
                         .when(context -> context.withoutDaemon(() -> {}))
                         .when(LateCommitScenarios::commitXa),
-                scenario("XA is prepared in a replay that only another filter needs", VOIDED)
+                scenario("XA is prepared in a replay that only another filter needs", CLEARED)
                         .alsoOnMySql()
                         .given(context -> context.withoutDaemon(() -> {
                             context.execute(PREPARE);
@@ -72,7 +72,7 @@ final class LateCommitScenarios {
     }
 
     /**
-     * A reset may have made the table anew, and rows that come before its inspection void the entries at the commit.
+     * A reset may have made the table anew, and rows that come before its inspection clear the entries at the commit.
      */
     private static void prepareXa(ScenarioContext context) {
         context.awaitShield();

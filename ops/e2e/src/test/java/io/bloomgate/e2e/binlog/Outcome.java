@@ -4,8 +4,8 @@ package io.bloomgate.e2e.binlog;
 enum Outcome {
     /** No rebuild, and rows that it did not touch stay cached. */
     NO_REBUILD,
-    /** Entries are voided, with no rebuild. */
-    VOIDED,
+    /** Entries are cleared, with no rebuild. */
+    CLEARED,
     /** The table's filter is rebuilt. The other filter keeps its bits and its entries. */
     REBUILT,
     ALL_REBUILT

@@ -76,7 +76,7 @@ final class Reader {
         assertThat(answers().keySet()).as("keys found in %s", table).containsAll(rows.keySet());
     }
 
-    /** It leaves out post 1, whose loads show whether the entries were voided. */
+    /** It leaves out post 1, whose loads show whether the entries were cleared. */
     void assertFreshReadsAreCurrent() {
         assertThat(getAll(cache.fresh(), 2, LAST_KEY))
                 .as("fresh reads of %s", table)

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 
 /**
  * A fault, and what it may cost. It starts with posts 1 to 4 cached, a not-found marker for 10, and 11 to 13 denied by
- * the filter. Post 1 shows whether entries were voided, so a scenario writes it only if it expects a rebuild.
+ * the filter. Post 1 shows whether entries were cleared, so a scenario writes it only if it expects a rebuild.
  */
 final class Scenario {
     static final String NEW_ROWS = "(id, title) VALUES (10, 'new'), (11, 'new'), (12, 'new'), (13, 'new')";
@@ -160,16 +160,16 @@ final class Scenario {
         }
     }
 
-    private void assertCost(ScenarioContext context, boolean postsVoided, boolean tagsVoided) {
+    private void assertCost(ScenarioContext context, boolean postsCleared, boolean tagsCleared) {
         assertRebuilt(context, "posts", outcome == Outcome.REBUILT || outcome == Outcome.ALL_REBUILT);
         assertRebuilt(context, "tags", outcome == Outcome.ALL_REBUILT);
         assertThat(context.drift()).as("drift").isEqualTo(drift);
-        // Drift that a spot check has mended voids nothing, and a post that is gone need not be loaded.
+        // Drift that a spot check has mended clears nothing, and a post that is gone need not be loaded.
         if (drift == 0 && context.posts.rows().containsKey(1L)) {
-            assertThat(postsVoided).as("posts were voided").isEqualTo(outcome != Outcome.NO_REBUILD);
+            assertThat(postsCleared).as("posts were cleared").isEqualTo(outcome != Outcome.NO_REBUILD);
         }
-        if (outcome != Outcome.VOIDED) {
-            assertThat(tagsVoided).as("tags were voided").isEqualTo(outcome == Outcome.ALL_REBUILT);
+        if (outcome != Outcome.CLEARED) {
+            assertThat(tagsCleared).as("tags were cleared").isEqualTo(outcome == Outcome.ALL_REBUILT);
         }
     }
 

@@ -171,7 +171,7 @@ final class ScenarioContext implements AutoCloseable {
         daemon.process().await("the shield is up", () -> daemon.isReady() && posts.isShielded() && tags.isShielded());
     }
 
-    /** Waits until the status gives this reason for not vouching for {@code posts}. */
+    /** Waits until the status gives this reason for not trusting {@code posts}. */
     void awaitRefusal(String words) {
         daemon.process().await("the daemon says: " + words, () -> {
             // A rebuild may have failed for the same reason before the stream has noticed.
@@ -183,7 +183,7 @@ final class ScenarioContext implements AutoCloseable {
     }
 
     /**
-     * For a moment after a filter's foreign keys change, a parent's delete voids its entries. This deletes a parent of
+     * For a moment after a filter's foreign keys change, a parent's delete clears its entries. This deletes a parent of
      * its own until that evicts a key instead.
      */
     void awaitCascadesAreSearched() {

@@ -148,7 +148,7 @@ class StandbyIT {
             standby.process().thaw();
         }
 
-        standby.awaitLog("needs a scan: the last leader did not vouch");
+        standby.awaitLog("needs a scan: the last leader did not trust");
         service.reader.awaitShield();
         assertThat(standby.http()
                         .send("POST", "/explain/posts", Long.toString(unlogged))

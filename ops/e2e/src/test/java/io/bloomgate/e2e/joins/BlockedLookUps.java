@@ -63,7 +63,7 @@ abstract class BlockedLookUps {
     }
 
     @Test
-    void aLockedTableVoidsNothingAndHoldsUpNoOtherFilter() throws Exception {
+    void aLockedTableClearsNothingAndHoldsUpNoOtherFilter() throws Exception {
         whileItemsAreBlocked("locked", session -> session.execute("LOCK TABLES items WRITE"));
     }
 
@@ -106,11 +106,11 @@ abstract class BlockedLookUps {
                 Patient.await("the look-up has been blocked for a while")
                         .until(() -> rig.logs()
                                 .substring(logged)
-                                .matches("(?s).*filter 'items' (are waiting|were voided).*"));
+                                .matches("(?s).*filter 'items' (are waiting|were cleared).*"));
 
                 rig.write("UPDATE users SET title = '" + title + "' WHERE id = 2");
                 assertThat(posts.fresh().get(2L)).contains(title);
-                assertThat(rig.logs().substring(logged)).doesNotContain("voided", "'posts'");
+                assertThat(rig.logs().substring(logged)).doesNotContain("cleared", "'posts'");
                 Patient.await("a value is served although it cannot be loaded again")
                         .pollInSameThread()
                         .until(() -> oftenChecked.get(4L).isPresent()
@@ -118,7 +118,7 @@ abstract class BlockedLookUps {
             }
             assertThat(items.fresh().get(2L)).contains(title);
             assertThat(items.getIfPresent(4L)).isPresent();
-            assertThat(rig.logs().substring(logged)).doesNotContain("voided");
+            assertThat(rig.logs().substring(logged)).doesNotContain("cleared");
         }
     }
 

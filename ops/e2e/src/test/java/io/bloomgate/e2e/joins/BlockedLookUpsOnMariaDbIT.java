@@ -40,7 +40,7 @@ class BlockedLookUpsOnMariaDbIT extends BlockedLookUps {
     }
 
     @Test
-    void withNoRoomForItsConnectionALookUpWaitsAndVoidsNothing() throws SQLException {
+    void withNoRoomForItsConnectionALookUpWaitsAndClearsNothing() throws SQLException {
         cacheBoth(items);
         int logged = rig.logs().length();
         String lookUps = rig.database.queryString("SELECT GROUP_CONCAT(id) FROM information_schema.PROCESSLIST"
@@ -53,7 +53,7 @@ class BlockedLookUpsOnMariaDbIT extends BlockedLookUps {
             rig.write("UPDATE shops SET title = 'full' WHERE id = 2");
             Patient.await("the look-up has been blocked for a while")
                     .until(() ->
-                            rig.logs().substring(logged).matches("(?s).*filter 'items' (are waiting|were voided).*"));
+                            rig.logs().substring(logged).matches("(?s).*filter 'items' (are waiting|were cleared).*"));
         } finally {
             rig.write("ALTER USER " + Database.USER + " WITH MAX_USER_CONNECTIONS 0");
         }
@@ -61,6 +61,6 @@ class BlockedLookUpsOnMariaDbIT extends BlockedLookUps {
         Patient.await("the item is evicted").until(() -> items.get(2L).equals(Optional.of("full")));
         rig.daemon().awaitReady();
         assertThat(items.getIfPresent(4L)).isPresent();
-        assertThat(rig.logs().substring(logged)).doesNotContain("voided");
+        assertThat(rig.logs().substring(logged)).doesNotContain("cleared");
     }
 }

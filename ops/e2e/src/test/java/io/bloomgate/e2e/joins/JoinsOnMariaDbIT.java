@@ -55,7 +55,7 @@ class JoinsOnMariaDbIT extends PageOracle {
     }
 
     @Test
-    void pastTheFanOutTheEntriesAreVoidedAndTheBitsStay() {
+    void pastTheFanOutTheEntriesAreClearedAndTheBitsStay() {
         rig.database.execute(
                 "INSERT INTO users (id, name) VALUES (200, 'Busy')",
                 "INSERT INTO posts (id, author_id) SELECT 1000000 + seq, 200 FROM seq_0_to_50000");

@@ -74,7 +74,7 @@ abstract class NearCacheCases extends SdkCases {
                         == 0);
         title.set("new");
 
-        // The daemon finds its partition lost, and voids the entries, which stay in Redis.
+        // The daemon finds its partition lost, and clears the entries, which stay in Redis.
         rig.redis()
                 .commands()
                 .del(new Layout("posts")

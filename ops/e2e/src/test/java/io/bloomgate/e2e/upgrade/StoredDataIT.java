@@ -132,7 +132,7 @@ class StoredDataIT {
             try (Reader reader = new SdkReader(rig.redis().url(), "titles", POSTS, this::query)) {
                 Patient.await("the filter denies absent keys")
                         .until(() -> !reader.mightExist(absentIds.incrementAndGet()));
-                // Had all entries been voided, the checks below would show nothing.
+                // Had all entries been cleared, the checks below would show nothing.
                 assertThat(reader.get(KEPT)).contains("seeded");
                 assertThat(reader.count("LOAD"))
                         .as("loads of a text that was stored")

@@ -161,7 +161,7 @@ public class Check {
                                 .key(specs.get(0).layout().state(0)))
                         .join();
             } else {
-                new RedisLeases(redis, specs, database.address(), server.identity()).checkOwners();
+                new RedisLeases(redis, specs, database.identity(), server.identity()).checkOwners();
             }
             findings.add(OK.about("redis", "it answers, and runs scripts"));
             redis.shards().join().forEach(shard -> findings.addAll(new RedisAdvice(shard, forecasts).findings()));

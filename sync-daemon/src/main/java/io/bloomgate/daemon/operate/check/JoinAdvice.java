@@ -24,7 +24,7 @@ record JoinAdvice(PrimaryConnection primary, FilterSchema inspection, FilterSpec
             findings.add(ADVICE.about(
                     subject,
                     "over several servers, only a join on the whole key evicts single keys. Each change to a table that"
-                            + " is joined in another way voids all entries."));
+                            + " is joined in another way clears all entries."));
         }
         spec.joins().forEach(path -> findings.add(NOTE.about(subject, "it follows %s", path)));
         // The shards of a pattern would each suggest their own.

@@ -32,7 +32,7 @@ final class ReplicaCheck {
             ReplicaProgress applied = replica.applied();
             BinlogPosition end = primary.end();
             PrimaryProgress written = CommitStatus.of(primary).written(end);
-            Optional<String> misfit = applied.misfit(written);
+            Optional<String> misfit = applied.whyNotACopy(written);
             if (misfit.isPresent()) {
                 return PROBLEM.about(subject, "%s All loads would read the primary.", misfit.get());
             }

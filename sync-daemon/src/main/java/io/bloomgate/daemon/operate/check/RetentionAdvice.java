@@ -19,7 +19,7 @@ record RetentionAdvice(Connection connection, Hosting hosting) {
     private static final String SUBJECT = "binlog retention";
     private static final Duration LEAST = Duration.ofHours(1);
     private static final String RISK =
-            "A daemon that is away for longer than the binlog is kept voids every cached entry.";
+            "A daemon that is away for longer than the binlog is kept clears every cached entry.";
     private static final String AMAZON_FIX = "CALL mysql.rds_set_configuration('binlog retention hours', 24)";
 
     Finding finding() throws SQLException {

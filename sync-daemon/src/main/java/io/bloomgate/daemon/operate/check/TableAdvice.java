@@ -108,7 +108,7 @@ record TableAdvice(PrimaryConnection primary, FilterSchema inspection, String su
                                 .map(parents -> ADVICE.about(
                                         subject,
                                         "each delete from %s cascades through a column of a type that the daemon"
-                                                + " cannot look up, and voids all the filter's cached entries. That is"
+                                                + " cannot look up, and clears all the filter's cached entries. That is"
                                                 + " harmless if such deletes are rare.",
                                         parents)),
                         parents(keys::changesKeys)

@@ -183,7 +183,7 @@ public final class ChangeCapture implements AutoCloseable {
         return all.stream().flatMap(stream -> stream.lag().stream()).max(Comparator.naturalOrder());
     }
 
-    public List<ReplicaVisibility.Standing> replicas() {
+    public List<ReplicaVisibility.ReplicaStatus> replicas() {
         return all.stream().flatMap(stream -> stream.replicas().stream()).toList();
     }
 

@@ -1,6 +1,5 @@
 package io.bloomgate.daemon.source.connection;
 
-import java.util.Comparator;
 import com.google.common.base.Stopwatch;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.dependents.DependentSearch;
@@ -17,6 +16,7 @@ import io.bloomgate.daemon.source.server.ServerInfo;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -79,12 +79,12 @@ final class FailoverProbe implements AutoCloseable {
 
     /** A full server refuses a login without naming itself. If ours counts that refusal, the address leads to ours. */
     private void probeFullServer() throws SQLException {
-        RefusedConnections before = status.ask(PrimaryConnection::admissions);
+        RefusedConnections before = status.ask(PrimaryConnection::refusedConnections);
         long beganAt = System.nanoTime();
         try {
             connect();
         } catch (SQLException e) {
-            if (!status.ask(PrimaryConnection::admissions).explains(e, before)) {
+            if (!status.ask(PrimaryConnection::refusedConnections).explains(e, before)) {
                 throw e;
             }
             guard.confirmed(beganAt);

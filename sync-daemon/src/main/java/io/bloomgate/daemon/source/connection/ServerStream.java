@@ -102,12 +102,13 @@ public final class ServerStream {
         return pace;
     }
 
-    List<ReplicaVisibility.Standing> replicas() {
+    List<ReplicaVisibility.ReplicaStatus> replicas() {
         StreamSession current = session;
         return current != null
                 ? current.replicas()
                 : database.replicas().stream()
-                        .map(url -> new ReplicaVisibility.Standing(url.address(), null, "The stream is not connected."))
+                        .map(url -> new ReplicaVisibility.ReplicaStatus(
+                                url.address(), null, "The stream is not connected."))
                         .toList();
     }
 
@@ -210,7 +211,7 @@ public final class ServerStream {
 
     private BinlogFiles checkCheckpoints(PrimaryConnection primary) throws SQLException {
         server = primary.server();
-        BinlogFiles binlogs = primary.binlogs();
+        BinlogFiles binlogs = primary.binlogFiles();
         subscribers.forEach(subscriber -> checkCheckpoint(subscriber, binlogs));
         return binlogs;
     }
@@ -247,13 +248,7 @@ public final class ServerStream {
         }
         ChangeQueue changes = new ChangeQueue();
         EventDispatcher dispatcher = new EventDispatcher(
-                primary.server(),
-                database.isOnlyServer(),
-                start,
-                end.position(),
-visibility,
-                unrelated,
-                changes);
+                primary.server(), database.isOnlyServer(), start, end.position(), visibility, unrelated, changes);
         dispatcher.ended().whenComplete((cutShort, failure) -> changes.close());
         Map<Subscription, Subscriber> subscriptions = new LinkedHashMap<>();
         for (Subscriber subscriber : subscribers) {
@@ -298,7 +293,7 @@ visibility,
         } catch (TableLockedException locked) {
             last.ifPresentOrElse(
                     schemaTracker::adopt,
-                    () -> schemaTracker.beUncertain("its tables have yet to be inspected, and " + locked.getMessage()));
+                    () -> schemaTracker.holdFences("its tables have yet to be inspected, and " + locked.getMessage()));
         }
         return subscription;
     }

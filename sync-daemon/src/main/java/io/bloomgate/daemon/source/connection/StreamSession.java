@@ -104,13 +104,13 @@ final class StreamSession implements AutoCloseable {
                 dispatcher.visibility(),
                 dispatcher.commitPositions(),
                 replicas,
-                horizon -> subscribers.forEach(subscriber -> subscriber.settle(horizon)));
+                horizon -> subscribers.forEach(subscriber -> subscriber.onVisible(horizon)));
         primaryPoller.start(workers, new StatusOfPrimary(), pace);
         replicaPollers.forEach(poller -> workers.start(poller::serve));
     }
 
-    List<ReplicaVisibility.Standing> replicas() {
-        return replicas.standings();
+    List<ReplicaVisibility.ReplicaStatus> replicas() {
+        return replicas.statuses();
     }
 
     /**
@@ -206,7 +206,7 @@ final class StreamSession implements AutoCloseable {
     }
 
     private boolean readCommitHistory(PrimaryConnection primary) throws SQLException {
-        database.address().noteLineage(primary);
+        database.identity().readCommitHistory(primary);
         return true;
     }
 

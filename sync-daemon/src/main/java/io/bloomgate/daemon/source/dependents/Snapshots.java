@@ -86,7 +86,9 @@ public final class Snapshots implements AutoCloseable {
 
     /** The time before which every change is in all open snapshots, if there are any. */
     public Optional<Long> allHaveUpTo() {
-        return Stream.concat(older(), setAside.stream()).map(snapshot -> snapshot.hasUpTo).min(Long::compare);
+        return Stream.concat(older(), setAside.stream())
+                .map(snapshot -> snapshot.hasUpTo)
+                .min(Long::compare);
     }
 
     /**

@@ -54,7 +54,7 @@ public final class DependentsQueue {
     private @Nullable DependentSearch taken;
     private boolean isBlocked;
 
-    DependentsQueue(Subscription subscription, Subscription.Shared shared) {
+    DependentsQueue(Subscription subscription, Subscription.ConnectionContext shared) {
         this.subscription = subscription;
         this.isOnlyServer = shared.isOnlyServer();
         this.budget = shared.waitingChanges();

@@ -65,7 +65,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
     private final List<Subscription> subscriptions = new ArrayList<>();
 
     @GuardedBy("this")
-    private final Subscription.Shared shared;
+    private final Subscription.ConnectionContext shared;
 
     @GuardedBy("this")
     private final RowDispatcher rows;
@@ -118,7 +118,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
         dispatched = new Progress(start);
         commitPositions =
                 new CommitPositions(start.position(), () -> progress.reached().position());
-        shared = new Subscription.Shared(
+        shared = new Subscription.ConnectionContext(
                 server,
                 isOnlyServer,
                 end,

@@ -64,7 +64,7 @@ final class LinkedRowReaders {
                 graph == null ? null : graph.schema().joins().tables().get(rows.name());
         if (event == null || table == null) {
             subscription.schemaTracker().startRefresh();
-            subscription.voidEntries("the joined table " + rows.name() + " was written, and had not been inspected");
+            subscription.clearEntries("the joined table " + rows.name() + " was written, and had not been inspected");
             return false;
         }
         event.followJoins(table);
@@ -75,7 +75,7 @@ final class LinkedRowReaders {
     private void followJoins(TableSchema table) {
         Fit fit = subscription.schemaTracker().fit(rows.name(), rows.formats().size(), table.width());
         if (!isReadable(fit) || subscription.schemaTracker().isRelinking()) {
-            subscription.voidEntries("the joined table " + rows.name() + " was written amid DDL, or in a partial row");
+            subscription.clearEntries("the joined table " + rows.name() + " was written amid DDL, or in a partial row");
             return;
         }
         List<Link> joins = graph.joinsFrom(rows.name());
@@ -135,7 +135,7 @@ final class LinkedRowReaders {
         }
         int[] places = candidates.stream().flatMapToInt(IntStream::of).toArray();
         SchemaRefresh refresh = subscription.schemaTracker().refresh();
-        if (refresh != null && refresh.willTellPlacesIn(rows.name())) {
+        if (refresh != null && refresh.willShowLayoutOf(rows.name())) {
             readers.add((before, after) -> IntStream.of(places)
                     .filter(place -> differ(before, after, place))
                     .forEach(place -> subscription
@@ -156,7 +156,7 @@ final class LinkedRowReaders {
         if (foreignKeys.changesKeys(foreignKey)) {
             subscription.miss(reason);
         } else {
-            subscription.voidEntries(reason);
+            subscription.clearEntries(reason);
         }
         forgetRecentRows();
     }
@@ -172,7 +172,7 @@ final class LinkedRowReaders {
         if (!isReadable(fit)
                 || (mayEndTime && rows.formats().size() != layout.columns())
                 || subscription.schemaTracker().isRelinking()) {
-            subscription.voidEntries(reason + ", amid DDL or in a partial row");
+            subscription.clearEntries(reason + ", amid DDL or in a partial row");
             return;
         }
         int[] rowEnd = layout.rowEnd().stream().toArray();
@@ -181,7 +181,7 @@ final class LinkedRowReaders {
             if (before != null && (after == null || differ(before, after, rowEnd))) {
                 queue.follow(linkedRow(before), graph.cascadesFrom(rows.name()), graph);
                 // By the commit, no snapshot is old enough.
-                subscription.voidEntriesAtXaCommit(reasonInXa);
+                subscription.clearEntriesAtXaCommit(reasonInXa);
             }
         });
     }
@@ -224,7 +224,7 @@ final class LinkedRowReaders {
     private int[] placesOf(LinkColumn column, Fit fit) {
         KeyColumn reader = column.reader();
         if (reader != null) {
-            return rows.placesOf(reader, fit);
+            return rows.possibleIndexes(reader, fit);
         }
         int width = rows.formats().size();
         return fit == Fit.IN_PLACE && column.index() < width

@@ -131,7 +131,7 @@ final class RowDispatcher {
 
     private List<Subscription> subscriptionsNaming(TableName name) {
         return subscriptions.stream()
-                .filter(subscription -> subscription.schemaTracker().holdsKeysOrMay(name))
+                .filter(subscription -> subscription.schemaTracker().isOwnTable(name))
                 .toList();
     }
 
@@ -198,7 +198,7 @@ final class RowDispatcher {
                     + " binlog_row_image=MINIMAL");
             return null;
         }
-        List<int[]> places = rows.placesOf(table.key(), fit, MAX_GUESSES);
+        List<int[]> places = rows.possibleIndexes(table.key(), fit, MAX_GUESSES);
         if (places.size() > MAX_GUESSES) {
             subscription.miss(
                     "a row of " + name + " came just after DDL had moved its columns, and too many could be the key's");

@@ -92,7 +92,7 @@ public final class SchemaRefresh {
      * @param isOwn tests whether the filter's settings name a table, as its own or in a join
      */
     @Nullable
-    InspectionResult takeIfFitting(BinlogPosition passed, Predicate<TableName> isOwn) {
+    InspectionResult takeIfCurrent(BinlogPosition passed, Predicate<TableName> isOwn) {
         InspectionResult found = offered;
         if (found == null || passed.isBefore(found.ended())) {
             return null;
@@ -149,11 +149,11 @@ public final class SchemaRefresh {
     /**
      * Returns true if the table's rows now have the layout that the next inspection will show, unless more DDL follows.
      */
-    boolean willTellPlacesIn(TableName table) {
+    boolean willShowLayoutOf(TableName table) {
         return moved.contains(table) && !isRelinking;
     }
 
-    void noteChangedPlace(TableName table, int index) {
+    void noteChangedCell(TableName table, int index) {
         changedCells.computeIfAbsent(table, unused -> new BitSet()).set(index);
     }
 
@@ -256,11 +256,11 @@ public final class SchemaRefresh {
     private void checkNewTables(FilterSchema before, FilterSchema after, Subscription subscription) {
         // On a server that had none of the tables, no row has been read by an assumed key.
         List<?> assumed =
-                before.tables().isEmpty() ? null : before.tables().get(0).key().reading();
+                before.tables().isEmpty() ? null : before.tables().get(0).key().decoding();
         after.byName().forEach((name, table) -> {
             if (created.contains(name)
                     && assumed != null
-                    && !table.key().reading().equals(assumed)) {
+                    && !table.key().decoding().equals(assumed)) {
                 subscription.miss("the new table " + name + " has another type of key than the others");
             } else if (!created.contains(name) && before.table(name).isEmpty()) {
                 subscription.miss("the table " + name + " has appeared with no DDL in the binlog");
@@ -351,7 +351,7 @@ public final class SchemaRefresh {
         if (mayChangeKeys) {
             subscription.miss(reason);
         } else {
-            subscription.voidEntries(reason);
+            subscription.clearEntries(reason);
         }
     }
 }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>Each kind of DDL gets the mildest response that is safe. From mild to severe, these are: inspect again; hold
- * fences until that is done ({@link #beUncertain}); clear the cached entries; report that keys were missed, which costs
+ * fences until that is done ({@link #holdFences}); clear the cached entries; report that keys were missed, which costs
  * a rebuild; and discard the inspection too ({@link #loseTrack}). A <i>link</i> is a foreign key or a join.
  */
 public final class SchemaTracker {
@@ -134,14 +134,13 @@ public final class SchemaTracker {
         SchemaRefresh ending = refresh;
         InspectionResult found = ending == null
                 ? null
-                : ending.takeIfFitting(
-                        subscription.passed().position(), name -> holdsKeysOrMay(name) || isJoined(name));
+                : ending.takeIfCurrent(subscription.passed().position(), name -> isOwnTable(name) || isJoined(name));
         if (ending == null || found == null) {
             return;
         }
         FilterSchema next = found.inspection();
         if (next != null && lostTrack) {
-            subscription.voidEntries("its tables have not been followed for a while");
+            subscription.clearEntries("its tables have not been followed for a while");
         } else if (next != null) {
             ending.judge(inspection, next, subscription);
         }
@@ -149,13 +148,12 @@ public final class SchemaTracker {
     }
 
     /** Returns true if the filter's settings name the table, whether or not it has the key's columns. */
-    boolean holdsKeysOrMay(TableName name) {
+    boolean isOwnTable(TableName name) {
         return subscription.spec().covers(name, server.foldsNames());
     }
 
     boolean holdsKeys(TableName name) {
-        return holdsKeysOrMay(name)
-                && (inspection == null || !inspection.keyless().contains(name));
+        return isOwnTable(name) && (inspection == null || !inspection.keyless().contains(name));
     }
 
     boolean isParent(TableName name) {
@@ -169,7 +167,7 @@ public final class SchemaTracker {
 
     /** Returns true if a change to the table can affect the filter: directly, by a cascade, or by a join. */
     boolean dependsOn(TableName name) {
-        return holdsKeysOrMay(name) || isParent(name) || isJoined(name);
+        return isOwnTable(name) || isParent(name) || isJoined(name);
     }
 
     boolean isJoined(TableName name) {
@@ -228,10 +226,10 @@ public final class SchemaTracker {
      * will tell which column that is.
      */
     void onChangeAmidMove(TableName parent, int index, boolean mayChangeKeys) {
-        startRefresh().noteChangedPlace(parent, index);
-        subscription.voidEntriesAtXaCommit("an XA transaction updated " + parent + " amid DDL");
+        startRefresh().noteChangedCell(parent, index);
+        subscription.clearEntriesAtXaCommit("an XA transaction updated " + parent + " amid DDL");
         if (mayChangeKeys && !isUncertain()) {
-            beUncertain(parent + " is being inspected after DDL");
+            holdFences(parent + " is being inspected after DDL");
         }
     }
 
@@ -262,7 +260,7 @@ public final class SchemaTracker {
      */
     private void onJoinedTableReplaced(TableName name) {
         if (isJoined(name)) {
-            subscription.voidEntries("DDL changed the joined table " + name);
+            subscription.clearEntries("DDL changed the joined table " + name);
             onMove(name);
             onRelinked(name);
             startRefresh().noteNewLinks(name);
@@ -271,7 +269,7 @@ public final class SchemaTracker {
 
     void onCreate(TableName name) {
         onJoinedTableReplaced(name);
-        if (holdsKeysOrMay(name) && refresh != null && refresh.wasDropped(name)) {
+        if (isOwnTable(name) && refresh != null && refresh.wasDropped(name)) {
             onReplace(name);
         } else if (holdsKeys(name)
                 && (inspection == null || inspection.table(name).isEmpty())) {
@@ -279,8 +277,8 @@ public final class SchemaTracker {
             subscription.changes().tableSeen(name);
             startRefresh().noteNew(name);
             startRefresh().noteNewLinks(name);
-            beUncertain("the new table " + name + " is being inspected");
-        } else if (holdsKeysOrMay(name) && !holdsKeys(name)) {
+            holdFences("the new table " + name + " is being inspected");
+        } else if (isOwnTable(name) && !holdsKeys(name)) {
             startRefresh();
         }
         if (isParent(name)) {
@@ -292,9 +290,9 @@ public final class SchemaTracker {
     /** Dropping a table adds no key, so its entries are cleared but the filter stays trusted. */
     void onDrop(TableName name) {
         onJoinedTableReplaced(name);
-        if (holdsKeysOrMay(name)) {
+        if (isOwnTable(name)) {
             if (holdsKeys(name)) {
-                subscription.voidEntries("the table " + name + " was dropped");
+                subscription.clearEntries("the table " + name + " was dropped");
             }
             startRefresh().noteDropped(name);
         }
@@ -307,7 +305,7 @@ public final class SchemaTracker {
     /** Handles DDL after which the name may stand for a table with any rows and columns. */
     void onReplace(TableName name) {
         onJoinedTableReplaced(name);
-        if (holdsKeysOrMay(name)) {
+        if (isOwnTable(name)) {
             subscription.changes().tableSeen(name);
             loseTrack("DDL changed " + name);
         } else if (isParent(name)) {
@@ -325,7 +323,7 @@ public final class SchemaTracker {
         startRefresh();
         subscription.dependents().use(null);
         subscription.changes().redefined(reason);
-        subscription.voidEntriesAtXaCommit(reason);
+        subscription.clearEntriesAtXaCommit(reason);
     }
 
     void onAlter(TableName name, Alteration alteration) {
@@ -346,13 +344,13 @@ public final class SchemaTracker {
             onNewLinks(name, alteration.cascadesUpdates());
         }
         if (isJoined(name) && (alteration.deletesRows() || alteration.mayChangeValues())) {
-            subscription.voidEntries("DDL may have changed values in the joined table " + name);
+            subscription.clearEntries("DDL may have changed values in the joined table " + name);
         }
         if (!subscription.spec().joins().isEmpty()
                 && alteration.restatedColumns().stream().anyMatch(column -> isLinkedBy(name, column))) {
             onRelinked(name);
         }
-        if (holdsKeysOrMay(name)) {
+        if (isOwnTable(name)) {
             onAlterOfOwnTable(name, alteration, running);
         }
     }
@@ -369,7 +367,7 @@ public final class SchemaTracker {
         boolean isKeyGenerated =
                 tableLike(name).map(TableSchema::isKeyGenerated).orElse(true);
         if (alteration.deletesRows()) {
-            subscription.voidEntries("DDL removed rows of " + name);
+            subscription.clearEntries("DDL removed rows of " + name);
         }
         if (!alteration.removedColumns().isEmpty()) {
             onValuesChanged(name, isKeyGenerated);
@@ -380,7 +378,7 @@ public final class SchemaTracker {
             if (isReplaying() || running.isNew(name) || !running.noteRestated(name, column, touchesKeys)) {
                 onValuesChanged(name, touchesKeys);
             } else if (touchesKeys) {
-                beUncertain("the key column of " + name + " is being inspected after DDL");
+                holdFences("the key column of " + name + " is being inspected after DDL");
             }
         }
     }
@@ -389,7 +387,7 @@ public final class SchemaTracker {
         if (mayChangeKeys) {
             loseTrack("DDL may have changed the keys of " + name);
         } else {
-            subscription.voidEntries("DDL may have changed values in " + name);
+            subscription.clearEntries("DDL may have changed values in " + name);
         }
     }
 
@@ -398,7 +396,7 @@ public final class SchemaTracker {
         if (holdsKeys(name) || (isParent(name) && changesKeys())) {
             subscription.miss(reason);
         } else {
-            subscription.voidEntries(reason);
+            subscription.clearEntries(reason);
         }
     }
 
@@ -408,20 +406,20 @@ public final class SchemaTracker {
     private void onDroppedForeignKey(TableName name) {
         SchemaRefresh running = startRefresh();
         String reason = "DDL on " + name + " may have dropped a foreign key before it had been inspected";
-        if (!holdsKeysOrMay(name) && !isParent(name)) {
+        if (!isOwnTable(name) && !isParent(name)) {
             // Only a join leads to it, so no key can have changed.
-            subscription.voidEntries(reason);
+            subscription.clearEntries(reason);
         } else if (isReplaying() || inspection == null || (running.hasNewLinks(name) && running.isUncertain())) {
             subscription.miss(reason);
         } else if (running.hasNewLinks(name)) {
-            subscription.voidEntries(reason);
+            subscription.clearEntries(reason);
         }
     }
 
     private void onNewLinks(TableName name, boolean mayChangeKeys) {
         startRefresh().noteNewLinks(name);
         if (mayChangeKeys) {
-            beUncertain("the foreign keys of " + name + " are being inspected");
+            holdFences("the foreign keys of " + name + " are being inspected");
         }
     }
 
@@ -430,7 +428,7 @@ public final class SchemaTracker {
     }
 
     /** Holds back all fences until a refresh has ended. */
-    public void beUncertain(String reason) {
+    public void holdFences(String reason) {
         startRefresh().noteUncertain();
         subscription.beUncertain(reason);
     }

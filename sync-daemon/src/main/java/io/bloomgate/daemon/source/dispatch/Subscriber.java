@@ -2,7 +2,7 @@ package io.bloomgate.daemon.source.dispatch;
 
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.filter.Checkpoint;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.source.schema.FilterSchema;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
 import java.sql.SQLException;
@@ -39,5 +39,5 @@ public interface Subscriber {
     FilterSchema inspect(PrimaryConnection primary) throws SQLException;
 
     /** Tells the filter up to which time changes are now visible. */
-    void settle(Horizon horizon);
+    void onVisible(VisibilityHorizon horizon);
 }

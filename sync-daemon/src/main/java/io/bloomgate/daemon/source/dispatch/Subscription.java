@@ -32,7 +32,7 @@ public final class Subscription {
     private boolean mayBeUncertain = true;
 
     /** {@code start}: the filter's own checkpoint. */
-    Subscription(FilterSpec spec, QueuedListener changes, Checkpoint start, Shared shared) {
+    Subscription(FilterSpec spec, QueuedListener changes, Checkpoint start, ConnectionContext shared) {
         this.spec = spec;
         this.changes = changes;
         this.xa = shared.xa();
@@ -43,7 +43,7 @@ public final class Subscription {
     }
 
     /** What all filters of a connection share. */
-    record Shared(
+    record ConnectionContext(
             ServerInfo server,
             boolean isOnlyServer,
             BinlogPosition endAtStart,
@@ -81,21 +81,21 @@ public final class Subscription {
     }
 
     /** Drops all of the filter's entries, since unknown rows have changed. No key is new, so the bits stay trusted. */
-    void voidEntries(String reason) {
+    void clearEntries(String reason) {
         changes.rowsChanged(reason);
-        voidEntriesAtXaCommit(reason);
+        clearEntriesAtXaCommit(reason);
     }
 
     /** Withdraws trust in the filter's bits, since keys may have been added that the stream cannot name. */
     void miss(String reason) {
         changes.missed(reason);
         dependents.recentRows().forget();
-        voidEntriesAtXaCommit(reason);
+        clearEntriesAtXaCommit(reason);
     }
 
     /** An XA transaction's rows show only at its commit, so entries loaded until then are stale too. */
-    void voidEntriesAtXaCommit(String reason) {
-        xa.voidAtCommit(this, reason);
+    void clearEntriesAtXaCommit(String reason) {
+        xa.clearAtCommit(this, reason);
     }
 
     /**
@@ -103,7 +103,7 @@ public final class Subscription {
      * transaction is XA, and commits when the filter does follow.
      */
     void passOver() {
-        voidEntriesAtXaCommit("an XA transaction committed that was prepared before the filter followed its tables");
+        clearEntriesAtXaCommit("an XA transaction committed that was prepared before the filter followed its tables");
     }
 
     /** An XA commit has shown rows that the stream cannot name, and some may have gained a parent. */

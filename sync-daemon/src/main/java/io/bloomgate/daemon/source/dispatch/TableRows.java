@@ -15,7 +15,7 @@ record TableRows(TableName name, List<CellFormat> formats, RowEvent event) {
      * Returns the indexes that the column may have: the inspected one or, if DDL may have moved it, any of a fitting
      * format.
      */
-    int[] placesOf(KeyColumn column, SchemaTracker.Fit fit) {
+    int[] possibleIndexes(KeyColumn column, SchemaTracker.Fit fit) {
         return (fit == SchemaTracker.Fit.IN_PLACE ? IntStream.of(column.index()) : IntStream.range(0, formats.size()))
                 .filter(index -> index < formats.size() && column.mayBeLoggedAs(formats.get(index)))
                 .toArray();
@@ -25,10 +25,10 @@ record TableRows(TableName name, List<CellFormat> formats, RowEvent event) {
      * Returns each combination of possible indexes for the key's columns. It stops at {@code limit + 1}, so the caller
      * can tell that there are too many.
      */
-    List<int[]> placesOf(TableKey key, SchemaTracker.Fit fit, int limit) {
+    List<int[]> possibleIndexes(TableKey key, SchemaTracker.Fit fit, int limit) {
         List<int[]> choices = List.of(new int[0]);
         for (KeyColumn column : key.columns()) {
-            int[] indexes = placesOf(column, fit);
+            int[] indexes = possibleIndexes(column, fit);
             choices = choices.stream()
                     .flatMap(chosen -> IntStream.of(indexes).mapToObj(index -> Ints.concat(chosen, new int[] {index})))
                     .limit(limit + 1L)

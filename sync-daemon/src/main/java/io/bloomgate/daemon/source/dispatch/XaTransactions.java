@@ -34,7 +34,7 @@ final class XaTransactions {
 
     // Only a transaction's end shows whether it is XA, so the steps of every transaction are collected.
     private final List<FilterStep> current = new ArrayList<>();
-    private final Set<Subscription> voided = new HashSet<>();
+    private final Set<Subscription> cleared = new HashSet<>();
     private boolean hasAllSteps;
 
     /**
@@ -48,7 +48,7 @@ final class XaTransactions {
 
     void beginTransaction() {
         current.clear();
-        voided.clear();
+        cleared.clear();
         hasAllSteps = true;
     }
 
@@ -60,8 +60,8 @@ final class XaTransactions {
     }
 
     /** Clears the filter's entries if this transaction commits as XA. Further calls for the same filter add nothing. */
-    void voidAtCommit(Subscription subscription, String reason) {
-        if (voided.add(subscription)) {
+    void clearAtCommit(Subscription subscription, String reason) {
+        if (cleared.add(subscription)) {
             repeatAtCommit(() -> subscription.onUnknownRowsShown(reason));
         }
     }

@@ -54,7 +54,7 @@ public sealed interface KeyColumn {
     }
 
     /** Returns a value that is equal for two columns if they turn the same logged cell into the same key. */
-    List<?> reading();
+    List<?> decoding();
 
     default byte[] columnValue(byte[] stored) {
         return stored;
@@ -90,7 +90,7 @@ public sealed interface KeyColumn {
      *
      * @param beyondLong true if it can hold numbers that a {@code long} cannot
      */
-    record Whole(String name, int index, CellFormat.Kind kind, boolean isUnsigned, boolean beyondLong)
+    record WholeNumber(String name, int index, CellFormat.Kind kind, boolean isUnsigned, boolean beyondLong)
             implements KeyColumn {
         @Override
         public String selected() {
@@ -113,7 +113,7 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public List<?> reading() {
+        public List<?> decoding() {
             return List.of(kind, isUnsigned);
         }
 
@@ -137,7 +137,7 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public List<?> reading() {
+        public List<?> decoding() {
             return List.of(fixedLength);
         }
     }
@@ -154,7 +154,7 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public List<?> reading() {
+        public List<?> decoding() {
             return List.of(collation.name());
         }
 
@@ -197,8 +197,8 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public List<?> reading() {
-            return List.of(CellFormat.Kind.LARGE, asShort.reading());
+        public List<?> decoding() {
+            return List.of(CellFormat.Kind.LARGE, asShort.decoding());
         }
 
         @Override
@@ -218,7 +218,7 @@ public sealed interface KeyColumn {
     }
 
     /** A {@code DATE} or {@code DATETIME}, as the text that {@link Row#dateText} gives. */
-    record Day(String name, int index, CellFormat.Kind kind) implements KeyColumn {
+    record DateOrDateTime(String name, int index, CellFormat.Kind kind) implements KeyColumn {
         private static final String LONGEST = "0000-00-00 00:00:00.000000";
 
         @Override
@@ -233,7 +233,7 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public List<?> reading() {
+        public List<?> decoding() {
             return List.of(kind);
         }
 
@@ -268,7 +268,7 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public List<?> reading() {
+        public List<?> decoding() {
             return List.of(kind, members);
         }
 

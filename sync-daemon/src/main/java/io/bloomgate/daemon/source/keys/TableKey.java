@@ -23,8 +23,8 @@ public record TableKey(List<KeyColumn> columns) {
     }
 
     /** Returns a value that is equal for two tables if they turn the same logged cells into the same key. */
-    public List<?> reading() {
-        return columns.stream().map(KeyColumn::reading).toList();
+    public List<?> decoding() {
+        return columns.stream().map(KeyColumn::decoding).toList();
     }
 
     public boolean hasReliableOrder() {

@@ -135,8 +135,9 @@ final class JoinInspector {
                     spec.setting("joins") + ": " + described + ", which a join cannot go by. Use a stored column of"
                             + " an integer type, DECIMAL(n,0), CHAR, VARCHAR, BINARY, VARBINARY, UUID, DATE, DATETIME or YEAR.");
         }
-        String kind =
-                reader instanceof KeyColumn.Whole ? "whole" : column.type().replace("var", "") + column.collation();
+        String kind = reader instanceof KeyColumn.WholeNumber
+                ? "whole"
+                : column.type().replace("var", "") + column.collation();
         examples.putIfAbsent(kind, described);
     }
 

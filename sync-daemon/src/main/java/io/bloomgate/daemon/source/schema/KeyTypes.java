@@ -81,7 +81,7 @@ final class KeyTypes {
     static Optional<KeyColumn> asStored(Column column) {
         boolean isDecimal = column.fullType().matches("decimal\\(\\d+,0\\).*");
         if (isDecimal || INTEGERS.contains(column.type())) {
-            return Optional.of(new KeyColumn.Whole(
+            return Optional.of(new KeyColumn.WholeNumber(
                     column.name(),
                     column.index(),
                     isDecimal ? CellFormat.Kind.WHOLE_DECIMAL : CellFormat.Kind.INTEGER,
@@ -94,8 +94,10 @@ final class KeyTypes {
                 : column.type()) {
             case "tinytext", "text", "mediumtext", "longtext", "tinyblob", "blob", "mediumblob", "longblob" ->
                 binary(column, 0).map(KeyColumn.Large::new);
-            case "date" -> Optional.of(new KeyColumn.Day(column.name(), column.index(), CellFormat.Kind.DATE));
-            case "datetime" -> Optional.of(new KeyColumn.Day(column.name(), column.index(), CellFormat.Kind.DATE_TIME));
+            case "date" ->
+                Optional.of(new KeyColumn.DateOrDateTime(column.name(), column.index(), CellFormat.Kind.DATE));
+            case "datetime" ->
+                Optional.of(new KeyColumn.DateOrDateTime(column.name(), column.index(), CellFormat.Kind.DATE_TIME));
             case "year" ->
                 numbered(column, CellFormat.Kind.YEAR, List.of())
                         .filter(year -> !column.fullType().equals("year(2)"));

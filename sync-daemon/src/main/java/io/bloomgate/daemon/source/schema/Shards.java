@@ -32,7 +32,7 @@ public record Shards(List<Shard> all) {
     }
 
     /** Returns an error message if the servers would compare keys differently. */
-    public Optional<String> clash() {
+    public Optional<String> keyMismatch() {
         if (withTables().map(FilterSchema::encoding).distinct().count() <= 1) {
             return Optional.empty();
         }
@@ -67,7 +67,7 @@ public record Shards(List<Shard> all) {
                     spec,
                     all.stream().allMatch(shard -> shard.inspection().keyless().isEmpty()));
         }
-        clash().ifPresent(reason -> {
+        keyMismatch().ifPresent(reason -> {
             throw new Refusal(reason);
         });
     }

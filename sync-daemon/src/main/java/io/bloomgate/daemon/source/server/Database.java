@@ -57,7 +57,7 @@ public final class Database {
         return url;
     }
 
-    public DatabaseIdentity address() {
+    public DatabaseIdentity identity() {
         return identity;
     }
 
@@ -66,7 +66,7 @@ public final class Database {
      */
     public boolean leadsTo(PrimaryConnection primary) throws SQLException {
         try (Connection connection = open()) {
-            return SameServerCheck.ask(connection).equals(primary.pin());
+            return SameServerCheck.ask(connection).equals(primary.sameServerCheck());
         }
     }
 

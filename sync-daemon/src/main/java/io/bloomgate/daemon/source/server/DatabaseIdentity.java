@@ -34,11 +34,11 @@ public final class DatabaseIdentity {
      * Returns the commit history that was last read, for a later daemon to pass to {@link #continues}. It is empty if
      * none was read.
      */
-    public String lineage() {
+    public String commitHistory() {
         return history;
     }
 
-    public void noteLineage(PrimaryConnection primary) throws SQLException {
+    public void readCommitHistory(PrimaryConnection primary) throws SQLException {
         if (isLoopback()) {
             history = prefix() + CommitHistory.of(primary).text();
         }

@@ -67,7 +67,7 @@ public final class PrimaryConnection implements AutoCloseable {
         }
     }
 
-    public SameServerCheck pin() {
+    public SameServerCheck sameServerCheck() {
         return sameServer;
     }
 
@@ -188,7 +188,7 @@ public final class PrimaryConnection implements AutoCloseable {
                 .sum();
     }
 
-    public synchronized RefusedConnections admissions() throws SQLException {
+    public synchronized RefusedConnections refusedConnections() throws SQLException {
         Map<String, String> status = Sql.named(
                 connection,
                 "SHOW GLOBAL STATUS WHERE Variable_name IN ('Aborted_connects', 'Connection_errors_max_connections',"
@@ -212,14 +212,15 @@ public final class PrimaryConnection implements AutoCloseable {
 
     /** Whether the server has begun any {@code XA COMMIT} since it was started. */
     public synchronized boolean hasRunXaCommit() throws SQLException {
-        return !OFF.containsAll(Sql.named(connection, "SHOW GLOBAL STATUS LIKE 'Com_xa_commit'").values());
+        return !OFF.containsAll(
+                Sql.named(connection, "SHOW GLOBAL STATUS LIKE 'Com_xa_commit'").values());
     }
 
     public synchronized boolean isEncrypted() throws SQLException {
         return !first("SHOW SESSION STATUS LIKE 'Ssl_cipher'").get(1).isEmpty();
     }
 
-    public synchronized BinlogFiles binlogs() throws SQLException {
+    public synchronized BinlogFiles binlogFiles() throws SQLException {
         return new BinlogFiles(
                 server.identity(),
                 privileged("SHOW BINARY LOGS").stream()

@@ -64,7 +64,7 @@ public final class Throttle {
     }
 
     /** Pauses if the server is busy. Call it between statements, so that no snapshot is held during the pause. */
-    public void giveWay(Connection connection) throws SQLException {
+    public void pauseIfBusy(Connection connection) throws SQLException {
         if (pause.isZero() && System.nanoTime() - loadCheckedAt < LOAD_CHECK_INTERVAL.toNanos()) {
             return;
         }
@@ -83,7 +83,7 @@ public final class Throttle {
                 .get(1));
     }
 
-    public boolean isGivingWay() {
+    public boolean isPausing() {
         return !pause.isZero();
     }
 

@@ -19,7 +19,9 @@ final class SqlLexer {
     private static final String LETTER = "[\\w$\\x{80}-\\x{10FFFF}]";
     private static final String EXPONENT = "(?:[eE][-+]?\\d++)";
 
-    /** A keyword may follow these literals with no space: a number with a point or an exponent, and {@code \N} for NULL. */
+    /**
+     * A keyword may follow these literals with no space: a number with a point or an exponent, and {@code \N} for NULL.
+     */
     private static final String NUMBER = "(?<![.@])\\d++(?:\\.\\d*+" + EXPONENT + "?|" + EXPONENT + ")|(?<!" + LETTER
             + "|[`\"\\]])\\.\\d++" + EXPONENT + "?|\\\\N";
 

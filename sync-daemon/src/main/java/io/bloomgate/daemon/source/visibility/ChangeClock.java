@@ -40,7 +40,7 @@ public final class ChangeClock {
     }
 
     /** Returns the time for a change, and wakes the poller so that it finds out when the change is visible. */
-    public synchronized long dateChange() {
+    public synchronized long recordChange() {
         lastChange = now();
         pollers.forEach(Job::wake);
         return lastChange;

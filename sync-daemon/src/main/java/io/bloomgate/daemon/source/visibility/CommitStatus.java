@@ -47,7 +47,7 @@ public record CommitStatus(
         synchronized (primary) {
             results = Sql.results(primary.connection(), mariaDb ? ON_MARIADB : ON_MYSQL);
         }
-        List<String> row = primary.pin().checked(results.get(0).get(0));
+        List<String> row = primary.sameServerCheck().checked(results.get(0).get(0));
         Map<String, String> status = Sql.byName(results.get(1));
         return mariaDb ? ofMariaDb(row, status) : ofMySql(row, status);
     }

@@ -2,7 +2,7 @@ package io.bloomgate.daemon.source.visibility;
 
 import static java.util.Objects.requireNonNull;
 
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.threads.Job;
 import io.bloomgate.daemon.threads.Pace;
 import io.bloomgate.daemon.threads.Workers;
@@ -35,7 +35,7 @@ public final class PrimaryPoller {
     private final PrimaryVisibility visibility;
     private final CommitPositions commitPositions;
     private final ReplicaVisibility replicas;
-    private final Consumer<Horizon> listener;
+    private final Consumer<VisibilityHorizon> listener;
 
     /** No change before this time needs another poll. */
     private long answeredUpTo;
@@ -46,7 +46,7 @@ public final class PrimaryPoller {
             PrimaryVisibility visibility,
             CommitPositions commitPositions,
             ReplicaVisibility replicas,
-            Consumer<Horizon> listener) {
+            Consumer<VisibilityHorizon> listener) {
         this.clock = visibility.clock();
         this.visibility = visibility;
         this.commitPositions = commitPositions;
@@ -70,7 +70,7 @@ public final class PrimaryPoller {
         if (end.isPresent()) {
             pace.awaitTurn();
             PrimaryVisibility.End read = end.get();
-            server.readCommits().ifPresent(commits -> note(read, commits));
+            server.readCommits().ifPresent(commits -> onPoll(read, commits));
         }
         if (clock.hasChangedSince(answeredUpTo)) {
             requireNonNull(job).wake();
@@ -78,16 +78,17 @@ public final class PrimaryPoller {
     }
 
     /** Processes one poll. The status must have been read after the end. */
-    public void note(PrimaryVisibility.End end, CommitStatus commits) {
+    public void onPoll(PrimaryVisibility.End end, CommitStatus commits) {
         // MySQL may list its GTIDs a moment before it counts unfinished commits. So those GTIDs are only known to
         // include what was visible before this poll.
         long visibleBefore = visibility.visible();
         long finishedBefore = visibility.finished();
-        visibility.noteLook(end, commitPositions.visibleUpTo(commits, end.position()), commits.inOrder());
+        visibility.onPoll(end, commitPositions.visibleUpTo(commits, end.position()), commits.inOrder());
         answeredUpTo = replicas.areListed() ? finishedBefore : visibility.finished();
         if (replicas.areListed()) {
             replicas.notePrimary(commits.written(end.position()), end.readAt(), visibleBefore);
         }
-        listener.accept(new Horizon(clock.now(), visibility.visible(), replicas.replicated(), replicas.areListed()));
+        listener.accept(
+                new VisibilityHorizon(clock.now(), visibility.visible(), replicas.replicated(), replicas.areListed()));
     }
 }

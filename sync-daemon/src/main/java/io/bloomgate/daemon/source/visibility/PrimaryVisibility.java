@@ -2,7 +2,7 @@ package io.bloomgate.daemon.source.visibility;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -51,10 +51,10 @@ public final class PrimaryVisibility {
     private long lastXaCommit;
 
     @GuardedBy("this")
-    private long finished = Horizon.UNKNOWN;
+    private long finished = VisibilityHorizon.UNKNOWN;
 
     @GuardedBy("this")
-    private long visible = Horizon.UNKNOWN;
+    private long visible = VisibilityHorizon.UNKNOWN;
 
     public PrimaryVisibility(ChangeClock clock, Duration settleWindow) {
         this.clock = clock;
@@ -79,7 +79,7 @@ public final class PrimaryVisibility {
      * as visible until the settle window has passed. Call this before the first poll.
      */
     public synchronized void assumeEarlierXaCommit() {
-        xaCommits.add(Horizon.UNKNOWN);
+        xaCommits.add(VisibilityHorizon.UNKNOWN);
         lastXaCommit = clock.now();
     }
 
@@ -89,7 +89,7 @@ public final class PrimaryVisibility {
      * @param upTo the position up to which commits had finished after the end was read; null if that is not known
      * @param isExact false if a commit before that position may need another moment to become visible
      */
-    public synchronized void noteLook(End end, @Nullable BinlogPosition upTo, boolean isExact) {
+    public synchronized void onPoll(End end, @Nullable BinlogPosition upTo, boolean isExact) {
         if (unfinished.size() == MAX_UNFINISHED_ENDS
                 || (!unfinished.isEmpty() && unfinished.getLast().position().equals(end.position()))) {
             unfinished.removeLast();

@@ -32,7 +32,7 @@ public final class ReplicaConnection implements AutoCloseable {
         SessionSettings.apply(connection, dialect.mariaDb());
         SameServerCheck sameServer = SameServerCheck.ask(connection);
         sameServer.attachTo(connection);
-        isPrimary = sameServer.equals(primary.pin());
+        isPrimary = sameServer.equals(primary.sameServerCheck());
     }
 
     /** The primary's connection only supplies its identity, and may be closed. */

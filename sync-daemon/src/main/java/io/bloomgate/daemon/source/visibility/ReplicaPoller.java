@@ -31,7 +31,7 @@ public final class ReplicaPoller {
         while (true) {
             try (ReplicaConnection replica = ReplicaConnection.connect(url, primary)) {
                 while (true) {
-                    replicas.heard(url.address(), replica.applied());
+                    replicas.onReport(url.address(), replica.applied());
                     if (isFailing) {
                         isFailing = false;
                         LOG.info("The replica at {} answers again.", url.address());

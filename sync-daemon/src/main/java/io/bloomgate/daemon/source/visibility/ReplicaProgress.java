@@ -28,7 +28,7 @@ public record ReplicaProgress(boolean isPrimary, Gtids gtids, Gtids logged, Map<
      * Returns the reason if this server is not a copy of the primary. The primary must have been polled after the
      * replica.
      */
-    public Optional<String> misfit(PrimaryProgress later) {
+    public Optional<String> whyNotACopy(PrimaryProgress later) {
         if (isPrimary) {
             return Optional.empty();
         }

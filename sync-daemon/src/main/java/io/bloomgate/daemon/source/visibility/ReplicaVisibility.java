@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.source.visibility;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -31,7 +31,7 @@ public final class ReplicaVisibility {
      * @param lagMillis how long ago this daemon first saw the oldest write that the replica lacks; null if not known
      * @param problem why this replica keeps all loads on the primary; null if it does not
      */
-    public record Standing(
+    public record ReplicaStatus(
             String address,
             @Nullable Long lagMillis,
             @Nullable String problem) {}
@@ -69,7 +69,7 @@ public final class ReplicaVisibility {
         return !replicas.isEmpty();
     }
 
-    public synchronized void heard(String address, ReplicaProgress applied) {
+    public synchronized void onReport(String address, ReplicaProgress applied) {
         replicas.computeIfPresent(address, (same, replica) -> {
             replica.report = applied;
             replica.reportedAt = clock.now();
@@ -99,7 +99,7 @@ public final class ReplicaVisibility {
         for (Replica replica : replicas.values()) {
             ReplicaProgress report = replica.report;
             if (report != null && replica.reportedAt <= readAt) {
-                replica.problem = report.misfit(written).orElse("");
+                replica.problem = report.whyNotACopy(written).orElse("");
                 replica.checked = replica.problem.isEmpty() ? report : null;
             }
         }
@@ -146,11 +146,13 @@ public final class ReplicaVisibility {
     /** Every replica has every change that was recorded before this time. */
     public synchronized long replicated() {
         int appliedByAll = lastAppliedByAll();
-        return appliedByAll < 0 ? Horizon.UNKNOWN : samples.get(appliedByAll).covers();
+        return appliedByAll < 0
+                ? VisibilityHorizon.UNKNOWN
+                : samples.get(appliedByAll).covers();
     }
 
-    public synchronized List<Standing> standings() {
-        List<Standing> all = new ArrayList<>();
+    public synchronized List<ReplicaStatus> statuses() {
+        List<ReplicaStatus> all = new ArrayList<>();
         for (Map.Entry<String, Replica> replica : replicas.entrySet()) {
             all.add(standing(replica.getKey(), replica.getValue()));
         }
@@ -158,17 +160,17 @@ public final class ReplicaVisibility {
     }
 
     @GuardedBy("this")
-    private Standing standing(String address, Replica replica) {
+    private ReplicaStatus standing(String address, Replica replica) {
         if (replica.checked == null) {
-            return new Standing(address, null, replica.problem);
+            return new ReplicaStatus(address, null, replica.problem);
         }
         if (clock.now() - replica.reportedAt > LONGEST_SILENCE) {
-            return new Standing(address, null, "It has stopped answering.");
+            return new ReplicaStatus(address, null, "It has stopped answering.");
         }
         int lacked = lastApplied(replica) + 1;
         long lag = lacked == samples.size()
                 ? 0
                 : replica.reportedAt - samples.get(lacked).firstSeen();
-        return new Standing(address, TimeUnit.MICROSECONDS.toMillis(Math.max(0, lag)), null);
+        return new ReplicaStatus(address, TimeUnit.MICROSECONDS.toMillis(Math.max(0, lag)), null);
     }
 }

@@ -22,7 +22,6 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Teams have authors, and authors have posts. Each row is its id and its parent's. */
 class DependentsQueueTest {
@@ -40,7 +39,7 @@ class DependentsQueueTest {
 
         assertThat(search()).containsExactly(key(11));
         assertThat(rig.checkpoint).isEqualTo(rig.here());
-        assertThat(rig.voids).isEmpty();
+        assertThat(rig.clears).isEmpty();
     }
 
     @Test
@@ -55,16 +54,16 @@ class DependentsQueueTest {
     }
 
     @Test
-    void tooManyChildrenVoidTheEntries() throws Exception {
+    void tooManyChildrenClearTheEntries() throws Exception {
         LongStream.range(0, DependentSearch.MAX_ROWS).forEach(id -> snapshot.add(row("posts", 100 + id, 1)));
         rig.delete("teams", 1, 0);
         search();
 
-        assertThat(rig.voids).singleElement().asString().contains("more than 50000 rows");
+        assertThat(rig.clears).singleElement().asString().contains("more than 50000 rows");
     }
 
     @Test
-    void aBlockedSearchVoidsNothingAndGoesOnWithTheChangesThatCameMeanwhile() throws Exception {
+    void aBlockedSearchClearsNothingAndGoesOnWithTheChangesThatCameMeanwhile() throws Exception {
         DispatcherRig joined = DispatcherRig.joinedToAuthors();
         BinlogPosition before = joined.here();
         joined.delete("authors", 1, 0);
@@ -78,20 +77,20 @@ class DependentsQueueTest {
 
         assertThat(joined.evicted).containsExactlyInAnyOrder(key(11), key(12));
         assertThat(joined.checkpoint).isEqualTo(joined.here());
-        assertThat(joined.voids).isEmpty();
+        assertThat(joined.clears).isEmpty();
     }
 
     @Test
-    void tooManyWaitingChangesVoidTheEntriesButNotWhileTheirTableIsLocked() throws Exception {
+    void tooManyWaitingChangesClearTheEntriesButNotWhileTheirTableIsLocked() throws Exception {
         DispatcherRig joined = DispatcherRig.joinedToAuthors();
         LongStream.rangeClosed(0, DependentSearch.MAX_ROWS).forEach(id -> joined.delete("authors", id, 0));
         block(joined);
-        assertThat(joined.voids).isEmpty();
+        assertThat(joined.clears).isEmpty();
         assertThat(joined.checkpoint).isEqualTo(DispatcherRig.START);
 
         search(joined, joined.here());
 
-        assertThat(joined.voids).singleElement().asString().contains("too many rows");
+        assertThat(joined.clears).singleElement().asString().contains("too many rows");
         assertThat(joined.checkpoint).isEqualTo(joined.here());
     }
 
@@ -112,21 +111,21 @@ class DependentsQueueTest {
     }
 
     @Test
-    void anUpdateThatCascadesBesideTheKeyVoidsTheEntriesWithNoScan() {
+    void anUpdateThatCascadesBesideTheKeyClearsTheEntriesWithNoScan() {
         rig.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {1, 1}, new long[] {1, 2});
-        assertThat(rig.voids).isEmpty();
+        assertThat(rig.clears).isEmpty();
 
         rig.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {1, 2}, new long[] {5, 2});
-        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.clears).hasSize(1);
         assertThat(rig.distrust).isEmpty();
     }
 
     @Test
-    void aDeleteWhoseColumnsMayHaveMovedVoidsTheEntries() {
+    void aDeleteWhoseColumnsMayHaveMovedClearsTheEntries() {
         rig.run("ALTER TABLE authors MODIFY parent BIGINT FIRST");
         rig.delete("authors", 2, 1);
 
-        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.clears).hasSize(1);
         assertThat(rig.dispatcher.takeSearches()).isEmpty();
     }
 
@@ -137,40 +136,40 @@ class DependentsQueueTest {
         search(rig, new BinlogPosition("binlog.1", 9999));
         rig.run("ALTER TABLE authors DROP nickname");
         assertThat(rig.checkpoint).isEqualTo(before);
-        assertThat(rig.voids).isEmpty();
+        assertThat(rig.clears).isEmpty();
 
         rig.run("ALTER TABLE authors CHANGE parent former INT, CHANGE next parent INT");
-        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.clears).hasSize(1);
         rig.delete("teams", 2, 0);
-        assertThat(rig.voids).hasSize(2);
+        assertThat(rig.clears).hasSize(2);
     }
 
     /** The parent's columns were its id and its parent's, and are now the other way round. */
     @ParameterizedTest
     @CsvSource({"9, 1, false", "5, 7, true"})
-    void anUpdateOfAParentWhoseColumnsHaveMovedIsJudgedByTheNextInspection(long parent, long id, boolean voids)
+    void anUpdateOfAParentWhoseColumnsHaveMovedIsJudgedByTheNextInspection(long parent, long id, boolean clears)
             throws InterruptedException {
         CascadingForeignKey was = cascade("posts", "authors");
         DispatcherRig own = new DispatcherRig(inspection(List.of(was), table("posts", "id", "parent")));
         own.run("ALTER TABLE authors MODIFY parent BIGINT FIRST");
         own.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {5, 1}, new long[] {parent, id});
-        assertThat(own.voids).isEmpty();
+        assertThat(own.clears).isEmpty();
 
         List<LinkColumn> moved =
                 List.of(new LinkColumn("id", 1, was.referenced().get(0).reader(), false));
         CascadingForeignKey is = new CascadingForeignKey(
                 was.child(), was.columns(), was.parent(), moved, was.layout(), was.onDelete(), was.onUpdate(), true);
         own.inspect(inspection(List.of(is), table("posts", "id", "parent")));
-        assertThat(own.voids).hasSize(voids ? 1 : 0);
+        assertThat(own.clears).hasSize(clears ? 1 : 0);
     }
 
     @Test
-    void suchAnUpdateVoidsTheEntriesIfTheColumnsMoveAgainFirst() {
+    void suchAnUpdateClearsTheEntriesIfTheColumnsMoveAgainFirst() {
         rig.run("ALTER TABLE authors MODIFY parent BIGINT FIRST");
         rig.wire.change(RowEvent.Change.UPDATE, "authors", new long[] {5, 1}, new long[] {9, 1});
         rig.run("ALTER TABLE authors MODIFY parent BIGINT AFTER id");
 
-        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.clears).hasSize(1);
     }
 
     private List<KeyHash> search() throws Exception {

@@ -59,7 +59,7 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
     final Subscription subscription;
     final Queue<Subscription> toInspect = new ArrayDeque<>();
     final List<String> distrust = new ArrayList<>();
-    final List<String> voids = new ArrayList<>();
+    final List<String> clears = new ArrayList<>();
     final List<KeyHash> added = new ArrayList<>();
     final List<KeyHash> evicted = new ArrayList<>();
     final List<TableName> seenTables = new ArrayList<>();
@@ -186,7 +186,7 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
     }
 
     private static KeyColumn reader(String name, int index, boolean isUnsigned) {
-        return new KeyColumn.Whole(name, index, CellFormat.Kind.INTEGER, isUnsigned, isUnsigned);
+        return new KeyColumn.WholeNumber(name, index, CellFormat.Kind.INTEGER, isUnsigned, isUnsigned);
     }
 
     static FilterSchema inspection(List<CascadingForeignKey> cascades, TableSchema... tables) {
@@ -306,7 +306,7 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
 
     @Override
     public void rowsChanged(String reason) {
-        voids.add(reason);
+        clears.add(reason);
     }
 
     @Override

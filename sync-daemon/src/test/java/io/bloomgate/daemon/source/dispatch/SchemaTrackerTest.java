@@ -93,14 +93,14 @@ class SchemaTrackerTest {
         "enum(a), 'enum(a,b)', false",
         "'enum(a,b)', 'enum(b,a)', true"
     })
-    void entriesAreVoidedOnlyIfValuesMayHaveChanged(String before, String after, boolean voids)
+    void entriesAreClearedOnlyIfValuesMayHaveChanged(String before, String after, boolean clears)
             throws InterruptedException {
         DispatcherRig own = new DispatcherRig(posts("id", "body " + before));
         own.run("ALTER TABLE posts MODIFY body ANYTHING");
         assertThat(own.isCertain).isTrue();
         own.inspect(posts("id", "body " + after));
 
-        assertThat(own.voids).hasSize(voids ? 1 : 0);
+        assertThat(own.clears).hasSize(clears ? 1 : 0);
         assertThat(own.distrust).isEmpty();
     }
 
@@ -119,12 +119,13 @@ class SchemaTrackerTest {
 
     @ParameterizedTest
     @CsvSource({"authors, true", "others, false"})
-    void aDeleteFromAParentThatWasNotKnownYetVoidsTheEntries(String table, boolean voids) throws InterruptedException {
+    void aDeleteFromAParentThatWasNotKnownYetClearsTheEntries(String table, boolean clears)
+            throws InterruptedException {
         rig.run("ALTER TABLE posts ADD FOREIGN KEY (parent) REFERENCES authors (id) ON DELETE CASCADE");
         rig.delete(table, 1, 0);
         rig.inspect(inspection(List.of(cascade("posts", "authors")), table("posts", "id", "parent")));
 
-        assertThat(rig.voids).hasSize(voids ? 1 : 0);
+        assertThat(rig.clears).hasSize(clears ? 1 : 0);
         assertThat(rig.distrust).isEmpty();
     }
 
@@ -167,7 +168,7 @@ class SchemaTrackerTest {
         own.inspect(inspection(
                 List.of(cascade("posts", "authors"), cascade("posts", "posts")), table("posts", "id", "parent")));
 
-        assertThat(own.voids).singleElement().asString().contains("blog.posts changed before");
+        assertThat(own.clears).singleElement().asString().contains("blog.posts changed before");
     }
 
     @Test
@@ -298,6 +299,6 @@ class SchemaTrackerTest {
 
     private void assertFree() {
         assertThat(rig.distrust).isEmpty();
-        assertThat(rig.voids).isEmpty();
+        assertThat(rig.clears).isEmpty();
     }
 }

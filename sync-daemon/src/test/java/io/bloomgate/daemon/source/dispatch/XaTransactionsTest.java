@@ -32,19 +32,19 @@ class XaTransactionsTest {
         commit();
 
         assertThat(rig.evicted).containsExactly(key(7));
-        assertThat(rig.voids).isEmpty();
+        assertThat(rig.clears).isEmpty();
     }
 
     @ParameterizedTest
     @CsvSource({"INSERT, posts, 1", "DELETE, posts, 1", "DELETE, authors, 1", "INSERT, likes, 1", "DELETE, other, 0"})
-    void aFilterWhoseCheckpointIsAfterThePrepareIsVoidedIfItWasReached(
-            RowEvent.Change change, String table, int voids) {
+    void aFilterWhoseCheckpointIsAfterThePrepareIsClearedIfItWasReached(
+            RowEvent.Change change, String table, int clears) {
         rig = DispatcherRig.beforeCheckpoint("likes", TABLES);
         prepare(() -> write(change, table));
         rig.passCheckpoint();
         commit();
 
-        assertThat(rig.voids).hasSize(voids);
+        assertThat(rig.clears).hasSize(clears);
         assertThat(rig.distrust).isEmpty();
     }
 
@@ -58,7 +58,7 @@ class XaTransactionsTest {
         });
         commit();
 
-        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.clears).hasSize(1);
     }
 
     @Test
@@ -70,7 +70,7 @@ class XaTransactionsTest {
             rig.passCheckpoint();
             commit();
 
-            assertThat(rig.voids).hasSize(1);
+            assertThat(rig.clears).hasSize(1);
         }
     }
 
@@ -82,7 +82,7 @@ class XaTransactionsTest {
         rig.evicts = true;
         commit();
 
-        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.clears).hasSize(1);
     }
 
     @Test
@@ -93,7 +93,7 @@ class XaTransactionsTest {
                 List.of(cascade("posts", "authors"), cascade("authors", "teams")), table("posts", "id", "parent")));
         commit();
 
-        assertThat(rig.voids).hasSize(1);
+        assertThat(rig.clears).hasSize(1);
     }
 
     @Test
@@ -103,18 +103,18 @@ class XaTransactionsTest {
         rig.inspect(TABLES);
         commit();
 
-        assertThat(rig.voids).isEmpty();
+        assertThat(rig.clears).isEmpty();
     }
 
     @Test
-    void aRollbackVoidsNothing() {
+    void aRollbackClearsNothing() {
         rig = DispatcherRig.beforeCheckpoint("likes", TABLES);
         prepare(() -> write(DELETE, "posts"));
         rig.passCheckpoint();
         rig.wire.send(Wire.GTID, 0);
         rig.run("XA ROLLBACK " + XID);
 
-        assertThat(rig.voids).isEmpty();
+        assertThat(rig.clears).isEmpty();
     }
 
     private void write(RowEvent.Change change, String table) {
@@ -130,7 +130,7 @@ class XaTransactionsTest {
 
     /** Forgets what the filter was told before. */
     private void commit() {
-        rig.voids.clear();
+        rig.clears.clear();
         rig.evicted.clear();
         rig.wire.send(Wire.GTID, 0);
         rig.run("XA COMMIT " + XID);

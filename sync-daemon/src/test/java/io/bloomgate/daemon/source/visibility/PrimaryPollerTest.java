@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Ticker;
 import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.source.server.Gtids;
 import java.time.Duration;
 import java.util.List;
@@ -30,7 +30,7 @@ class PrimaryPollerTest {
     private final PrimaryVisibility visibility = new PrimaryVisibility(clock, WINDOW);
     private final CommitPositions commitPositions = new CommitPositions(at(100), () -> at(streamed));
     private final ReplicaVisibility replicas = new ReplicaVisibility(clock, List.of("one", "two"));
-    private Horizon horizon = Horizon.NONE;
+    private VisibilityHorizon horizon = VisibilityHorizon.NONE;
     private final PrimaryPoller poller =
             new PrimaryPoller(visibility, commitPositions, replicas, next -> horizon = next);
 
@@ -52,7 +52,7 @@ class PrimaryPollerTest {
     void aCommitUnderWayFromBeforeTheStreamHidesEverything() {
         poll(mySql(1));
 
-        assertThat(horizon.visible()).isEqualTo(Horizon.UNKNOWN);
+        assertThat(horizon.visible()).isEqualTo(VisibilityHorizon.UNKNOWN);
     }
 
     @Test
@@ -130,7 +130,7 @@ class PrimaryPollerTest {
         pass(Duration.ofSeconds(13));
         pollWithReplicasAt(logged, 100);
         assertThat(horizon.replicated()).isPositive().isLessThanOrEqualTo(change);
-        assertThat(replicas.standings())
+        assertThat(replicas.statuses())
                 .extracting(replica -> replica.lagMillis() / 1000)
                 .containsExactly(0L, 13L);
 
@@ -143,11 +143,11 @@ class PrimaryPollerTest {
         pollWithReplicasAt(100, 100);
         pass(Duration.ofSeconds(2));
         poll(mySql(0));
-        assertThat(horizon.replicated()).isEqualTo(Horizon.UNKNOWN);
+        assertThat(horizon.replicated()).isEqualTo(VisibilityHorizon.UNKNOWN);
 
         pollWithReplicasAt(100, 500);
-        assertThat(horizon.replicated()).isEqualTo(Horizon.UNKNOWN);
-        assertThat(replicas.standings().get(1).problem()).contains("the primary lacks");
+        assertThat(horizon.replicated()).isEqualTo(VisibilityHorizon.UNKNOWN);
+        assertThat(replicas.statuses().get(1).problem()).contains("the primary lacks");
     }
 
     @Test
@@ -183,7 +183,7 @@ class PrimaryPollerTest {
                 .written(at(1));
 
         assertThat(replica.holds(written)).isEqualTo(holds);
-        assertThat(replica.misfit(written).isPresent()).isEqualTo(isAhead);
+        assertThat(replica.whyNotACopy(written).isPresent()).isEqualTo(isAhead);
     }
 
     /** Logs and streams a transaction, and returns the date of its change. */
@@ -192,18 +192,18 @@ class PrimaryPollerTest {
         logged += 10;
         streamed = logged;
         pass(Duration.ofMillis(1));
-        return clock.dateChange();
+        return clock.recordChange();
     }
 
     private void poll(CommitStatus commits) {
         pass(Duration.ofMillis(1));
-        poller.note(new PrimaryVisibility.End(clock.now(), at(logged)), commits);
+        poller.onPoll(new PrimaryVisibility.End(clock.now(), at(logged)), commits);
     }
 
     /** Polls twice, since a poll's GTIDs are only known to include what was visible before it. */
     private void pollWithReplicasAt(long one, long two) {
-        replicas.heard("one", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(one))));
-        replicas.heard("two", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(two))));
+        replicas.onReport("one", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(one))));
+        replicas.onReport("two", new ReplicaProgress(false, Gtids.NONE, Gtids.NONE, Map.of(UUID, at(two))));
         poll(mySql(0));
         poll(mySql(0));
     }

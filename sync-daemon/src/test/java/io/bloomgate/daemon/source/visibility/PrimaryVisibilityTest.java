@@ -1,11 +1,12 @@
 package io.bloomgate.daemon.source.visibility;
 
-import io.bloomgate.daemon.filter.BinlogPosition;
-import java.time.Duration;
-import io.bloomgate.daemon.filter.Horizon;
-import org.junit.jupiter.api.Test;
-import com.google.common.base.Ticker;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Ticker;
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 class PrimaryVisibilityTest {
     private static final Duration WINDOW = Duration.ofSeconds(10);
@@ -29,14 +30,14 @@ class PrimaryVisibilityTest {
     void unlessAnXaCommitMayLieJustBeforeTheStream() {
         visibility.assumeEarlierXaCommit();
 
-        assertThat(visibleAfterAPollIn(Duration.ofSeconds(1))).isEqualTo(Horizon.UNKNOWN);
-        assertThat(visibleAfterAPollIn(WINDOW.minusSeconds(1))).isEqualTo(Horizon.UNKNOWN);
+        assertThat(visibleAfterAPollIn(Duration.ofSeconds(1))).isEqualTo(VisibilityHorizon.UNKNOWN);
+        assertThat(visibleAfterAPollIn(WINDOW.minusSeconds(1))).isEqualTo(VisibilityHorizon.UNKNOWN);
         assertThat(visibleAfterAPollIn(Duration.ofSeconds(1))).isEqualTo(clock.now());
     }
 
     private long visibleAfterAPollIn(Duration time) {
         now = now.plus(time);
-        visibility.noteLook(new PrimaryVisibility.End(clock.now(), END), END, true);
+        visibility.onPoll(new PrimaryVisibility.End(clock.now(), END), END, true);
         return visibility.visible();
     }
 }

@@ -183,14 +183,14 @@ public final class NearCache {
         /** Applies the feed's next step. After a gap or a silence, all values are dropped. */
         synchronized void follow(Step step, boolean hasNoGap, long now) {
             boolean continues = hasNoGap && isLive(now);
-            if (!continues || step.voids()) {
+            if (!continues || step.clears()) {
                 drop();
             }
             evict(step.added());
             evict(step.evicted());
             // A step that evicts nothing may be only a heartbeat, whose stamp is ahead of Redis's.
             boolean evicts =
-                    step.voids() || !step.added().isEmpty() || !step.evicted().isEmpty();
+                    step.clears() || !step.added().isEmpty() || !step.evicted().isEmpty();
             if (evicts || !continues) {
                 lastWrite = evicts ? step.stamp() : new Stamp(step.stamp().epoch(), step.from());
             }

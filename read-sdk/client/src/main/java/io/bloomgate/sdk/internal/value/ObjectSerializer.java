@@ -1,11 +1,10 @@
 package io.bloomgate.sdk.internal.value;
 
-import java.util.Optional;
-import com.google.common.base.Defaults;
 import static java.util.Objects.requireNonNull;
 
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import com.google.common.base.Defaults;
 import com.google.common.collect.Iterables;
 import com.google.common.primitives.Primitives;
 import java.io.Externalizable;
@@ -20,6 +19,7 @@ import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -158,7 +158,8 @@ final class ObjectSerializer extends CompositeSerializer {
 
     private boolean hasTransientState(Object value) throws IllegalAccessException {
         for (Property each : transients) {
-            if (!Objects.equals(each.field().get(value), Defaults.defaultValue(each.field().getType()))) {
+            if (!Objects.equals(
+                    each.field().get(value), Defaults.defaultValue(each.field().getType()))) {
                 return true;
             }
         }
@@ -188,8 +189,9 @@ final class ObjectSerializer extends CompositeSerializer {
     private Object readReplacement(Traversal kryo, Input in, @Nullable Object original) throws Exception {
         Object replacement = requireNonNull(anything.read(kryo, in, ".writeReplace()"));
         // Any other class has been resolved as it was read.
-        Optional<Method> resolve =
-                replacement instanceof Record ? Classes.method(replacement.getClass(), "readResolve") : Optional.empty();
+        Optional<Method> resolve = replacement instanceof Record
+                ? Classes.method(replacement.getClass(), "readResolve")
+                : Optional.empty();
         Object copy = resolve.isPresent() ? resolve.get().invoke(replacement) : replacement;
         if (original != null) {
             kryo.whenComplete(() -> Refusal.unless(

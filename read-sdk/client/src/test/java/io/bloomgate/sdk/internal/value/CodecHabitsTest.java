@@ -1,21 +1,22 @@
 package io.bloomgate.sdk.internal.value;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import static io.bloomgate.sdk.internal.value.CodecChecks.assertRefusedAtLoad;
+import static io.bloomgate.sdk.internal.value.CodecChecks.elsewhere;
+import static io.bloomgate.sdk.internal.value.CodecChecks.here;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.Serializable;
 import java.util.Collections;
+import java.util.GregorianCalendar;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Properties;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.io.Serializable;
-import java.util.Properties;
-import java.util.TreeSet;
-import java.util.Locale;
-import java.util.GregorianCalendar;
-import static io.bloomgate.sdk.internal.value.CodecChecks.here;
-import static io.bloomgate.sdk.internal.value.CodecChecks.elsewhere;
-import static io.bloomgate.sdk.internal.value.CodecChecks.assertRefusedAtLoad;
 
 /** Classes whose own equals, hooks or overrides could mislead the codec's checks. */
 @SuppressWarnings({"serial", "EqualsHashCode", "UnusedMethod", "UnusedVariable", "JdkObsolete"})

@@ -1,9 +1,5 @@
 package io.bloomgate.sdk.internal.value;
 
-import io.bloomgate.sdk.Bloomgate;
-import io.bloomgate.sdk.CacheStats;
-import io.bloomgate.sdk.GatedCache;
-import io.bloomgate.sdk.InMemoryBloomgate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.sdk.Bloomgate;

@@ -7,8 +7,8 @@ import io.bloomgate.format.Weights;
 import java.util.List;
 
 /** Keeps a text column's weights in Redis, for readers that have not learned them yet. */
-final class SharedWeights {
-    private SharedWeights() {}
+final class StoredWeights {
+    private StoredWeights() {}
 
     /** Stores the weights again if Redis has lost them. After a failure, the next check retries. */
     static void check(Storage storage, KeyEncoding encoding) {

@@ -9,18 +9,18 @@ import java.util.List;
  * @param visible every change before this time is visible on the primary
  * @param replicated the same on every listed replica; {@link #UNKNOWN} if there is none, or one cannot tell
  */
-public record Horizon(long now, long visible, long replicated, boolean listsReplicas) {
+public record VisibilityHorizon(long now, long visible, long replicated, boolean listsReplicas) {
     /** Earlier than any change. */
     public static final long UNKNOWN = 0;
 
-    public static final Horizon NONE = new Horizon(UNKNOWN, UNKNOWN, UNKNOWN, false);
+    public static final VisibilityHorizon NONE = new VisibilityHorizon(UNKNOWN, UNKNOWN, UNKNOWN, false);
 
     /** Combines all servers. For one with no listed replica, a visible change counts as replicated. */
-    public static Horizon ofAll(List<Horizon> each) {
-        boolean listsReplicas = each.stream().anyMatch(Horizon::listsReplicas);
-        return new Horizon(
-                each.stream().mapToLong(Horizon::now).max().orElseThrow(),
-                each.stream().mapToLong(Horizon::visible).min().orElseThrow(),
+    public static VisibilityHorizon ofAll(List<VisibilityHorizon> each) {
+        boolean listsReplicas = each.stream().anyMatch(VisibilityHorizon::listsReplicas);
+        return new VisibilityHorizon(
+                each.stream().mapToLong(VisibilityHorizon::now).max().orElseThrow(),
+                each.stream().mapToLong(VisibilityHorizon::visible).min().orElseThrow(),
                 listsReplicas
                         ? each.stream()
                                 .mapToLong(one -> one.listsReplicas ? one.replicated : one.visible)

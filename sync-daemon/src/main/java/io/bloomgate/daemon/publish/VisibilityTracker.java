@@ -1,6 +1,6 @@
 package io.bloomgate.daemon.publish;
 
-import io.bloomgate.daemon.filter.Horizon;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.format.Message;
 import java.time.Duration;
 import java.util.Optional;
@@ -11,15 +11,15 @@ import java.util.function.LongSupplier;
  * Gives each of a filter's changes its time, and tells readers up to which time changes are visible. Readers compare
  * that with the times in Redis, so visibility costs no second write. It runs under the {@link Publisher}'s lock.
  */
-public final class Settlement {
+public final class VisibilityTracker {
     /** A little less than the pause between two polls of an idle server, so that readers hear of each poll. */
     private static final long REPEAT_MICROS = TimeUnit.MILLISECONDS.toMicros(750);
 
     private final Duration window;
     private final long rememberedMicros;
     private final LongSupplier clock;
-    private Horizon horizon = Horizon.NONE;
-    private Horizon lastSent = Horizon.NONE;
+    private VisibilityHorizon horizon = VisibilityHorizon.NONE;
+    private VisibilityHorizon lastSent = VisibilityHorizon.NONE;
     private long lastChange;
     private long listedFrom;
 
@@ -28,7 +28,7 @@ public final class Settlement {
      * @param remembered how long Redis lists a change after it has become visible
      * @param clock gives a change its time
      */
-    public Settlement(Duration window, Duration remembered, LongSupplier clock) {
+    public VisibilityTracker(Duration window, Duration remembered, LongSupplier clock) {
         this.rememberedMicros = TimeUnit.MICROSECONDS.convert(remembered);
         this.listedFrom = -rememberedMicros;
         this.window = window;
@@ -39,7 +39,7 @@ public final class Settlement {
         return window;
     }
 
-    long dateChange() {
+    long recordChange() {
         lastChange = clock.getAsLong();
         return lastChange;
     }
@@ -54,10 +54,11 @@ public final class Settlement {
     }
 
     /** Gives the message for readers, unless they would learn nothing from it and have heard one lately. */
-    Optional<Message> advance(Horizon next, long epoch) {
+    Optional<Message> advance(VisibilityHorizon next, long epoch) {
         horizon = next;
         boolean isNews = lastChange >= lastSent.everywhere()
-                || (next.replicated() == Horizon.UNKNOWN) != (lastSent.replicated() == Horizon.UNKNOWN);
+                || (next.replicated() == VisibilityHorizon.UNKNOWN)
+                        != (lastSent.replicated() == VisibilityHorizon.UNKNOWN);
         if (!isNews && next.now() - lastSent.now() < REPEAT_MICROS) {
             return Optional.empty();
         }

@@ -3,7 +3,7 @@ package io.bloomgate.daemon.lead;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
-import io.bloomgate.daemon.publish.Settlement;
+import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.RedisLink;
 import io.bloomgate.daemon.source.connection.ChangeCapture;
@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** This daemon's role while it leads. It attaches a publisher to each filter, answers fences, and runs the rebuilds. */
-public final class Term implements Role {
+public final class LeaderRole implements Role {
     private static final int DRIFT_THREADS = 2;
 
     /** How many quiet partitions are checked each second, over all filters. That covers eight filters. */
@@ -30,12 +30,12 @@ public final class Term implements Role {
     private CompletableFuture<?> reading;
     private long connectionsAtLastTick;
 
-    public Term(Settings settings, Following following, RedisLink redis, RedisLeases leases) {
+    public LeaderRole(Settings settings, Following following, RedisLink redis, RedisLeases leases) {
         this.following = following;
         this.redis = redis;
         this.connectionsAtLastTick = redis.connectionsMade();
         Fences fences = new Fences(captures()::catchUp, new FenceMeters());
-        LedFilter.Shared shared = new LedFilter.Shared(
+        LedFilter.LeaderServices shared = new LedFilter.LeaderServices(
                 settings,
                 captures(),
                 fences,
@@ -48,10 +48,10 @@ public final class Term implements Role {
             Publisher publisher = new Publisher(
                     followed.storage(),
                     () -> leases.confirm(followed.spec()),
-                    new Settlement(
+                    new VisibilityTracker(
                             settings.settleWindow(),
                             Layout.CHANGES_REMEMBERED,
-                            captures().clock()::dateChange),
+                            captures().clock()::recordChange),
                     new SecureRandom().nextLong(),
                     redis.eventLoop());
             filters.add(new LedFilter(followed, publisher, shared));
