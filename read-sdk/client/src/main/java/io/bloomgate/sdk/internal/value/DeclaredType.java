@@ -140,8 +140,11 @@ final class DeclaredType {
 
     /** Whether two values of this type are equal, or would be stored alike where their class has no equality. */
     boolean same(@Nullable Object one, @Nullable Object other) {
-        return Objects.deepEquals(one, other)
-                || Traversal.write(this, one, /* withTrial= */ false)
+        return Objects.deepEquals(one, other) || storedAlike(one, other);
+    }
+
+    boolean storedAlike(@Nullable Object one, @Nullable Object other) {
+        return Traversal.write(this, one, /* withTrial= */ false)
                         .equals(Traversal.write(this, other, /* withTrial= */ false));
     }
 

@@ -205,7 +205,7 @@ final class ObjectSerializer extends CompositeSerializer {
     private boolean isWholeCopy(Object original, Object copy) throws IllegalAccessException {
         if (type.isInstance(copy) && !ContainerKind.isOnlyContents(type)) {
             for (Property each : fields) {
-                if (!each.isSameIn(original, copy)) {
+                if (!each.type().storedAlike(each.field().get(original), each.field().get(copy))) {
                     return false;
                 }
             }
@@ -234,15 +234,19 @@ final class ObjectSerializer extends CompositeSerializer {
         } else if (elements != null) {
             ((Collection<?>) copy).clear();
         }
+        List<Property> toCompare = elements == null || original == null ? null : new ArrayList<>();
         for (Property each : fields) {
+            int references = kryo.referencesSinceCycle();
             each.field().set(copy, each.type().read(kryo, in, each.step()));
+            // To compare a field that leads into a cycle, such as a node's parent, would walk the whole value.
+            if (toCompare != null && kryo.referencesSinceCycle() == references) {
+                toCompare.add(each);
+            }
         }
         if (elements != null) {
-            // A field that leads back into a cycle, such as a node's parent, would cost a walk of the whole value.
-            boolean mayCompare = kryo.referencesSinceCycle() == 0;
             elements.readItems(kryo, in, copy);
-            if (original != null && mayCompare) {
-                kryo.whenComplete(() -> compareFields(original, copy));
+            if (toCompare != null) {
+                kryo.whenComplete(() -> compareFields(toCompare, requireNonNull(original), copy));
             }
         } else if (copy instanceof Set || copy instanceof Map) {
             // A hash table that was copied field by field is wrong in a process whose keys have other hash codes.
@@ -257,9 +261,9 @@ final class ObjectSerializer extends CompositeSerializer {
     }
 
     /** The class may override {@code add} or {@code put}, which must not change its fields. */
-    private void compareFields(Object original, Object copy) throws IllegalAccessException {
-        for (Property each : fields) {
-            each.refuseUnless(each.isSameIn(original, copy), "changes as the elements are put back");
+    private static void compareFields(List<Property> some, Object original, Object copy) throws IllegalAccessException {
+        for (Property each : some) {
+            each.refuseUnless(each.type().same(each.field().get(original), each.field().get(copy)), "changes as the elements are put back");
         }
     }
 

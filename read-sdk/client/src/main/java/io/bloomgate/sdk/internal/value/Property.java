@@ -28,10 +28,6 @@ record Property(Field field, String step, DeclaredType type) {
         type.write(kryo, out, field.get(owner), step);
     }
 
-    boolean isSameIn(Object one, Object other) throws IllegalAccessException {
-        return type.same(field.get(one), field.get(other));
-    }
-
     void refuseUnless(boolean kept, String reason) {
         if (!kept) {
             throw new Refusal(reason).within(step);

@@ -58,6 +58,37 @@ class CodecHabitsTest {
         assertThat(elsewhere(value).title).isEqualTo("Hello");
     }
 
+    /** Its replacement keeps only the id of what it refers to. */
+    static class Referring implements Serializable {
+        Referenced target = new Referenced();
+        transient int hash = 7;
+
+        private Object writeReplace() {
+            return new Outline(target.id);
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Referring that && target.equals(that.target);
+        }
+    }
+
+    record Outline(long id) implements Serializable {
+        private Object readResolve() {
+            Referring found = new Referring();
+            found.target.id = id;
+            return found;
+        }
+    }
+
+    @Test
+    void norAFieldFurtherDown() {
+        Referring value = new Referring();
+        value.target.title = "Hello";
+
+        assertRefusedAtLoad(Referring.class, value, "writeReplace");
+    }
+
     /** As JPA advises, it equals nothing else until it has an id. */
     static class Unsaved {
         Long id;
@@ -97,6 +128,28 @@ class CodecHabitsTest {
 
         assertThat(copy.get("children").get(0).parent).isSameAs(copy);
         assertThat(Tree.COMPARISONS).hasValue(0);
+    }
+
+    static class Counting extends HashMap<String, Counting> {
+        Counting parent;
+        int puts;
+
+        @Override
+        public Counting put(String key, Counting child) {
+            puts += parent == null ? 0 : 1;
+            return super.put(key, child);
+        }
+    }
+
+    @Test
+    void aFieldBesideACycleIsStillCompared() {
+        Counting root = new Counting();
+        Counting child = new Counting();
+        child.parent = root;
+        child.put("leaf", new Counting());
+        root.put("child", child);
+
+        assertRefusedAtLoad(Counting.class, root, "puts", "changes as the elements are put back");
     }
 
     static class SortedProperties extends Properties {
