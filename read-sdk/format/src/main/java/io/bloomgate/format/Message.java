@@ -172,6 +172,7 @@ public interface Message {
         }
     }
 
+    /** A reader has invalidated a key, so the others drop it from their near caches. */
     record Invalidated(KeyHash key) implements Message {
         private static final byte KIND = 'I';
 

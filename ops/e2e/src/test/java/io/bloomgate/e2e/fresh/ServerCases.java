@@ -143,6 +143,10 @@ abstract class ServerCases {
     void aChangedKeyGetsItsFullTtlAndItsMarkerAsSoonAsItHasSettled() {
         List<Long> ids = pair().unusedRows(2);
         GatedCache<Long, String> cache = pair().cache().fresh().build(Pair.titles(pair().primary));
+        // A miss waits for no fence. With no entry to evict, a new one could be stored before the change is streamed.
+        Patient.await("both are cached")
+                .until(() -> cache.getAll(ids).size() == 2
+                        && ids.stream().allMatch(id -> pair().label(id).contains("settled")));
         pair().rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(0));
         pair().rig.write("DELETE FROM posts WHERE id = " + ids.get(1));
 

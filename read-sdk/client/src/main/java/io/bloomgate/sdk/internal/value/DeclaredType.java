@@ -145,7 +145,7 @@ final class DeclaredType {
 
     boolean storedAlike(@Nullable Object one, @Nullable Object other) {
         return Traversal.write(this, one, /* withTrial= */ false)
-                        .equals(Traversal.write(this, other, /* withTrial= */ false));
+                .equals(Traversal.write(this, other, /* withTrial= */ false));
     }
 
     private Binding find(long tag) {

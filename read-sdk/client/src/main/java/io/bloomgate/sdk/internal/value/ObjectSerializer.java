@@ -205,7 +205,8 @@ final class ObjectSerializer extends CompositeSerializer {
     private boolean isWholeCopy(Object original, Object copy) throws IllegalAccessException {
         if (type.isInstance(copy) && !ContainerKind.isOnlyContents(type)) {
             for (Property each : fields) {
-                if (!each.type().storedAlike(each.field().get(original), each.field().get(copy))) {
+                if (!each.type()
+                        .storedAlike(each.field().get(original), each.field().get(copy))) {
                     return false;
                 }
             }
@@ -263,7 +264,9 @@ final class ObjectSerializer extends CompositeSerializer {
     /** The class may override {@code add} or {@code put}, which must not change its fields. */
     private static void compareFields(List<Property> some, Object original, Object copy) throws IllegalAccessException {
         for (Property each : some) {
-            each.refuseUnless(each.type().same(each.field().get(original), each.field().get(copy)), "changes as the elements are put back");
+            each.refuseUnless(
+                    each.type().same(each.field().get(original), each.field().get(copy)),
+                    "changes as the elements are put back");
         }
     }
 
