@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.cli;
 
+import io.bloomgate.daemon.operate.Status;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Parameters;
@@ -16,6 +18,11 @@ abstract class PerFilterCommand<T> implements Callable<Integer> {
 
     abstract T runFor(AdminClient daemon, String name);
 
+    /** Whether the filter is among those that the command runs for when none is named. */
+    boolean appliesTo(Status.FilterStatus status) {
+        return true;
+    }
+
     /** Whether one filter's result shows something wrong. */
     boolean isFinding(T result) {
         return false;
@@ -24,6 +31,12 @@ abstract class PerFilterCommand<T> implements Callable<Integer> {
     @Override
     public Integer call() {
         AdminClient daemon = main.daemon();
-        return main.output().forEach(daemon.filters(filter), name -> runFor(daemon, name), this::isFinding);
+        List<String> names = filter != null
+                ? List.of(filter)
+                : daemon.status().filters().stream()
+                        .filter(this::appliesTo)
+                        .map(Status.FilterStatus::name)
+                        .toList();
+        return main.output().forEach(names, name -> runFor(daemon, name), this::isFinding);
     }
 }

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.cli;
 
+import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.operate.Verification;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
@@ -32,6 +33,11 @@ final class VerifyCommand extends PerFilterCommand<Verification.Result> {
                     Output.asJson(found.examples()));
         }
         return found;
+    }
+
+    @Override
+    boolean appliesTo(Status.FilterStatus status) {
+        return status.gate();
     }
 
     @Override

@@ -105,6 +105,13 @@ class JoinsOnMariaDbIT extends PageOracle {
     }
 
     @Test
+    void verifyPassesOverFiltersWithNoGate() {
+        assertThat(rig.daemon().command("verify").awaitSuccess())
+                .contains("posts: Redis has")
+                .doesNotContain("authors");
+    }
+
+    @Test
     void anEmptyListDoesNotSayWhetherItsRowExists() {
         rig.write("INSERT INTO posts (id) VALUES (600)");
         GatedCache<Long, List<String>> comments = gate.cache("comments", Long.class, new ValueType<List<String>>() {})

@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.source.connection;
 
 import com.google.common.base.Stopwatch;
+import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.dependents.DependentSearch;
 import io.bloomgate.daemon.source.dependents.Link;
@@ -46,7 +47,10 @@ final class DependentsResolver implements AutoCloseable {
     private final EventDispatcher dispatcher;
     private final PresentRows present;
     private final Snapshots snapshots;
+
+    /** A filter's stopwatch is stopped once its wait has been logged. */
     private final Map<Subscription, Stopwatch> blockedFor = new HashMap<>();
+
     private long nextConnectionCheck = System.nanoTime();
 
     DependentsResolver(Database database, ServerInfo server, EventDispatcher dispatcher) {
@@ -106,7 +110,7 @@ final class DependentsResolver implements AutoCloseable {
             present.checkReadable(search.tablesToRead(Link.Kind.CASCADE));
             BinlogPosition end = search.isOver() ? present.end() : null;
             outcome = end == null ? () -> queue.putBack(search, false) : () -> queue.finish(search, end);
-            blockedFor.remove(subscription);
+            logEndOfWait(subscription);
         } catch (SQLException e) {
             outcome = () -> queue.putBack(search, true);
             logLongWait(subscription, e);
@@ -119,9 +123,17 @@ final class DependentsResolver implements AutoCloseable {
         if (wait.isRunning() && wait.elapsed().compareTo(NOTABLE_WAIT) > 0) {
             wait.stop();
             LOG.warn(
-                    "Evictions of filter '{}' are waiting, and its values are served unconfirmed. {}",
+                    "Evictions of filter '{}' are waiting, and its values are served unconfirmed: {}",
                     subscription.spec().filter(),
-                    database.explain(cause));
+                    database.about(RootCause.of(cause)));
+        }
+    }
+
+    private void logEndOfWait(Subscription subscription) {
+        Stopwatch wait = blockedFor.remove(subscription);
+        if (wait != null && !wait.isRunning()) {
+            LOG.info(
+                    "Evictions of filter '{}' go on again.", subscription.spec().filter());
         }
     }
 

@@ -113,7 +113,8 @@ public final class Snapshots implements AutoCloseable {
         if (snapshot == null) {
             search.abandon(whyNone);
         } else if (recent.completeSince() > snapshot.hasUpTo) {
-            search.abandon("the rows that were written just before are not all known");
+            search.abandon(
+                    "it came just after a reconnect, DDL or a bulk load, when deleted children cannot be traced");
         } else {
             try {
                 search.run(Link.Kind.CASCADE, recent.addedTo(snapshot.rows));
