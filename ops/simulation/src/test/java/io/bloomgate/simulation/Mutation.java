@@ -60,7 +60,8 @@ enum Mutation {
                     super.publish(
                             channel,
                             message instanceof Message.Ask ask
-                                    ? new Message.Ask(ask.nonce(), ask.epoch(), false, ask.takesShortAnswer())
+                                    ? new Message.Ask(
+                                            ask.nonce(), ask.epoch(), false, ask.takesShortAnswer(), ask.waiting())
                                     : message);
                 }
             };

@@ -6,6 +6,8 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.Layout;
+import io.bloomgate.sdk.internal.announce.Announcer;
+import io.bloomgate.sdk.internal.announce.ReadLease;
 import io.bloomgate.sdk.internal.cache.DefaultGatedCache;
 import io.bloomgate.sdk.internal.cache.TypedReader;
 import io.bloomgate.sdk.internal.cache.UserCode;
@@ -311,28 +313,14 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     /**
-     * Call it after a commit, so that other processes can show the write at once: see {@link #checkForWrites}. It takes
-     * one round trip to Redis, never waits for the daemon, and never fails.
+     * Call it after a commit that no watched data source has seen. Once it has returned, every read in every process
+     * shows that commit, in caches that have a filter.
+     *
+     * <p>It waits for a few milliseconds, and never for over a second. It never fails, and needs no daemon. An
+     * interrupt ends the wait, and its flag stays set.
      */
     public void announceWrite() {
-        exchange(core.knownWrites()::announce);
-    }
-
-    /**
-     * Makes later reads in this process show every write that was {@linkplain #announceWrite announced} before this
-     * call, in caches that have a filter. It takes one round trip to Redis, and never fails. After a write, the next
-     * reads wait for a fence. Unlike {@link #sync} it promises nothing once fences have failed for three seconds, so
-     * that the cache goes on serving.
-     */
-    public void checkForWrites() {
-        exchange(core.knownWrites()::checkForAnnouncement);
-    }
-
-    private void exchange(Supplier<CompletableFuture<?>> command) {
-        // In memory, every write has taken effect already.
-        if (redis.isShared()) {
-            threads.awaitEnd(command.get());
-        }
+        threads.awaitEnd(core.announcer().announce(), Announcer.LONGEST_WAIT);
     }
 
     /** Does no I/O. */
@@ -344,6 +332,7 @@ public final class Bloomgate implements AutoCloseable {
     @Override
     public void close() {
         reporters().forEach(reporter -> reporter.report(true));
+        threads.awaitEnd(core.announcer().leave(), ReadLease.LENGTH);
         threads.close();
         redis.close();
     }

@@ -37,6 +37,7 @@ class StructureTest {
             "gate",
             "store",
             "feed",
+            "announce",
             "memory",
             "redis",
             "model",

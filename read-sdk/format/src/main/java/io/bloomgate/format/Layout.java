@@ -79,9 +79,22 @@ public record Layout(String prefix, String filter) {
         return prefix + ":cache:" + cache + ":state:" + partition;
     }
 
-    /** Changes at each {@code announceWrite} of a reader. No cache has an empty name, so none clashes with it. */
-    public static String writes(String prefix) {
-        return prefix + ":cache::writes";
+    /**
+     * Holds the mark of the last announcement, and the readers' leases. On a Cluster, its hash tag puts it on one node
+     * with the two channels below. No cache's or filter's name has a colon, so none clashes with it.
+     */
+    public static String marks(String prefix) {
+        return prefix + ":cache:{:marks}";
+    }
+
+    /** The channel on which daemons hear of announcements, and of readers' confirmations. */
+    public static String announcements(String prefix) {
+        return prefix + ":{:marks}:asks";
+    }
+
+    /** The channel on which readers and writers hear of the daemons' rounds. */
+    public static String rounds(String prefix) {
+        return prefix + ":{:marks}:feed";
     }
 
     /** The channel on which daemons check that their subscriptions are alive. */

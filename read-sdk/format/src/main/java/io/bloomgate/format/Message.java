@@ -4,13 +4,14 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
+import com.google.common.primitives.UnsignedBytes;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What travels on a filter's channels: the layout's version, a letter for the kind, then big-endian fields. */
+/** What travels on the channels: the layout's version, a letter for the kind, then big-endian fields. */
 @SuppressWarnings("ByteBufferBackingArray") // start() allocates each buffer whole.
 public interface Message {
     byte[] encode();
@@ -37,6 +38,10 @@ public interface Message {
                 case Report.KIND -> Optional.of(Report.read(in));
                 case Busy.KIND -> Optional.of(new Busy(in.getLong()));
                 case GaveUp.KIND -> Optional.of(new GaveUp(in.getLong()));
+                case Marked.KIND -> Optional.of(new Marked(Byte.toUnsignedInt(in.get())));
+                case Round.KIND -> Optional.of(Round.read(in));
+                case Confirmed.KIND -> Optional.of(new Confirmed(in.getLong(), in.getLong()));
+                case Finished.KIND -> Optional.of(new Finished(in.getLong(), in.getLong()));
                 default -> Optional.empty();
             };
         } catch (BufferUnderflowException | IllegalArgumentException | IndexOutOfBoundsException malformed) {
@@ -53,26 +58,62 @@ public interface Message {
      *
      * @param forValues whether it also waits for evictions that the daemon must first look up, as after a cascade
      * @param takesShortAnswer whether the reader has the stamps of the last answer
+     * @param waiting how many calls wait for it; at most 255 are told
      */
-    record Ask(long nonce, long epoch, boolean forValues, boolean takesShortAnswer) implements Message {
+    record Ask(long nonce, long epoch, boolean forValues, boolean takesShortAnswer, int waiting) implements Message {
+        /** Fences are 5 ms apart, unless this many calls wait for one. */
+        public static final int CALLS_FOR_AN_EARLY_FENCE = 25;
+
         private static final byte KIND = 'A';
         private static final int FOR_VALUES = 1;
         private static final int TAKES_SHORT_ANSWER = 2;
 
         @Override
         public byte[] encode() {
-            int flags = (forValues ? FOR_VALUES : 0) | (takesShortAnswer ? TAKES_SHORT_ANSWER : 0);
-            ByteBuffer out = start(KIND, 2 * Long.BYTES + (flags == 0 ? 0 : 1))
+            return start(KIND, 2 * Long.BYTES + 2)
                     .putLong(nonce)
-                    .putLong(epoch);
-            return (flags == 0 ? out : out.put((byte) flags)).array();
+                    .putLong(epoch)
+                    .put((byte) ((forValues ? FOR_VALUES : 0) | (takesShortAnswer ? TAKES_SHORT_ANSWER : 0)))
+                    .put(UnsignedBytes.saturatedCast(waiting))
+                    .array();
         }
 
         private static Ask read(ByteBuffer in) {
             long nonce = in.getLong();
             long epoch = in.getLong();
             int flags = in.hasRemaining() ? in.get() : 0;
-            return new Ask(nonce, epoch, (flags & FOR_VALUES) != 0, (flags & TAKES_SHORT_ANSWER) != 0);
+            int waiting = in.hasRemaining() ? Byte.toUnsignedInt(in.get()) : 0;
+            return new Ask(nonce, epoch, (flags & FOR_VALUES) != 0, (flags & TAKES_SHORT_ANSWER) != 0, waiting);
+        }
+    }
+
+    /** The mark has been raised, so a {@link Round} is due. {@code waiting} counts the writers, up to 255. */
+    record Marked(int waiting) implements Message {
+        private static final byte KIND = 'M';
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, 1).put(UnsignedBytes.saturatedCast(waiting)).array();
+        }
+    }
+
+    /** From now on, this reader's hits show the writes up to that mark. One that has given its lease up names any. */
+    record Confirmed(long reader, long mark) implements Message {
+        private static final byte KIND = 'K';
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, 2 * Long.BYTES).putLong(reader).putLong(mark).array();
+        }
+    }
+
+    /** Each reader with a lease has confirmed this mark, so its writers and all earlier ones may go on. */
+    record Finished(long marksId, long mark) implements Message {
+        private static final byte KIND = 'E';
+
+        @Override
+        public byte[] encode() {
+            return start(KIND, 2 * Long.BYTES).putLong(marksId).putLong(mark).array();
         }
     }
 

@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 
@@ -50,22 +49,14 @@ public record ShortAnswer(Map<Integer, Stamp> changed, long digest, List<Long> n
         out.writeByte(Layout.VERSION);
         out.writeByte(KIND);
         out.writeLong(digest);
-        out.writeByte(changed.size());
-        changed.forEach((partition, stamp) -> {
-            out.writeByte(partition);
-            out.writeLong(stamp.epoch());
-            out.writeLong(stamp.counter());
-        });
+        Stamp.write(changed, out);
         nonces.forEach(out::writeLong);
         return out.toByteArray();
     }
 
     static ShortAnswer read(ByteBuffer in) {
         long digest = in.getLong();
-        Map<Integer, Stamp> changed = new TreeMap<>();
-        for (int left = in.get(); left > 0; left--) {
-            changed.put(Objects.checkIndex(in.get(), Layout.PARTITIONS), new Stamp(in.getLong(), in.getLong()));
-        }
+        Map<Integer, Stamp> changed = Stamp.readByPartition(in);
         List<Long> nonces = new ArrayList<>();
         while (in.hasRemaining()) {
             nonces.add(in.getLong());

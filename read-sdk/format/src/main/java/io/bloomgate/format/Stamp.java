@@ -1,7 +1,12 @@
 package io.bloomgate.format;
 
+import com.google.common.io.ByteArrayDataOutput;
+import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 
 /**
  * The version of a partition. Within an epoch, a higher counter includes all changes of the lower ones.
@@ -33,5 +38,22 @@ public record Stamp(long epoch, long counter) {
 
     public static boolean sameLeader(long epoch, long other) {
         return epoch >>> 32 == other >>> 32;
+    }
+
+    static void write(Map<Integer, Stamp> byPartition, ByteArrayDataOutput out) {
+        out.writeByte(byPartition.size());
+        byPartition.forEach((partition, stamp) -> {
+            out.writeByte(partition);
+            out.writeLong(stamp.epoch());
+            out.writeLong(stamp.counter());
+        });
+    }
+
+    static Map<Integer, Stamp> readByPartition(ByteBuffer in) {
+        Map<Integer, Stamp> stamps = new TreeMap<>();
+        for (int left = in.get(); left > 0; left--) {
+            stamps.put(Objects.checkIndex(in.get(), Layout.PARTITIONS), new Stamp(in.getLong(), in.getLong()));
+        }
+        return stamps;
     }
 }

@@ -93,6 +93,20 @@ local function hold_lease(row, slot, token, millis, terms)
   redis.call('HSET', row, 'l:' .. slot, token .. ' ' .. (now() + millis) .. ' ' .. terms)
 end
 
+-- The readers that hold a lease on the marks, and when the last of those ends. Lapsed ones are deleted.
+local function lease_holders(marks)
+  local fields, readers, last = redis.call('HKEYS', marks), {}, 0
+  for nth, ends in ipairs(redis.call('HMGET', marks, unpack(fields))) do
+    local reader = string.match(fields[nth], '^r:(.+)')
+    if reader and tonumber(ends) < now() then
+      redis.call('HDEL', marks, fields[nth])
+    elseif reader then
+      readers[#readers + 1], last = reader, math.max(last, tonumber(ends))
+    end
+  end
+  return readers, last
+end
+
 -- A full Redis refuses a script only at its first write, and never refuses a delete. Evictions and the leader's lease
 -- must get through, and they add little.
 local function write_even_if_full(key)

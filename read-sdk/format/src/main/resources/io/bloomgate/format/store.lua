@@ -2,8 +2,8 @@
 -- KEYS: row; with a filter also state.
 -- ARGV: slot, token, 'value', 'marker', 'nothing' or 'failed', TTL in ms,
 --       and for a value: for how many ms from the lease it may live if it may predate a change, payload, the time in
---       ms at which it was loaded, its status (such as 'unsettled') if that is not the lease's (or ''), and the time
---       in ms at which its snapshot began (or any later one).
+--       ms at which it was loaded, its status (such as 'unsettled') if that is not the lease's (or ''), the time
+--       in ms at which its snapshot began (or any later one), and a mark that was made before its load began.
 -- Returns: ok, epoch, counter | lost.
 local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
 local holder, _, terms = lease_of(row, slot)
@@ -33,8 +33,8 @@ elseif kind == 'value' then
     ttl = math.max(0, math.min(ttl, leased_at + life - now()))
   end
   local read_at = tonumber(ARGV[9]) < tonumber(leased_at) and ARGV[9] or leased_at
-  redis.call('HSET', row, 'e:' .. slot,
-    label('value', era) .. ' ' .. (ARGV[8] ~= '' and ARGV[8] or standing) .. ' ' .. read_at, 'v:' .. slot, ARGV[6])
+  local status = (ARGV[8] ~= '' and ARGV[8] or standing) .. '@' .. ARGV[10]
+  redis.call('HSET', row, 'e:' .. slot, label('value', era) .. ' ' .. status .. ' ' .. read_at, 'v:' .. slot, ARGV[6])
 elseif kind == 'marker' and marker_era ~= 'none' then
   redis.call('HDEL', row, 'v:' .. slot)
   redis.call('HSET', row, 'e:' .. slot, label('marker', marker_era))

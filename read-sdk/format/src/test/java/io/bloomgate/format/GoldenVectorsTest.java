@@ -65,15 +65,41 @@ class GoldenVectorsTest {
     }
 
     @Test
+    void anAnnouncement() {
+        assertOnTheWire(new Message.Marked(3), "014d" + "03");
+        assertOnTheWire(
+                new Round(
+                        1,
+                        2,
+                        true,
+                        3,
+                        4,
+                        Map.of("p", new Round.Filter(Round.Outcome.PASSED, Map.of(5, new Stamp(10, 11))))),
+                "014e" + "0000000000000001" + "0000000000000002" + "01" + "0000000000000003" + "0000000000000004"
+                        + "0170" + "50" + "01" + "05" + "000000000000000a" + "000000000000000b");
+        assertOnTheWire(new Message.Confirmed(1, 2), "014b" + "0000000000000001" + "0000000000000002");
+        assertOnTheWire(new Message.Finished(1, 2), "0145" + "0000000000000001" + "0000000000000002");
+    }
+
+    @Test
+    void anAskMayEndAfterItsEpoch() {
+        assertThat(Message.decode(HexFormat.of().parseHex("0141" + "0000000000000001" + "fffffffffffffffe")))
+                .contains(new Message.Ask(1, -2, false, false, 0));
+    }
+
+    @Test
     void anAsk() {
         assertOnTheWire(new Message.Busy(1), "0142" + "0000000000000001");
         assertOnTheWire(new Message.GaveUp(1), "0147" + "0000000000000001");
-        assertOnTheWire(new Message.Ask(1, -2, false, false), "0141" + "0000000000000001" + "fffffffffffffffe");
-        assertOnTheWire(new Message.Ask(1, -2, false, true), "0141" + "0000000000000001" + "fffffffffffffffe" + "02");
+        assertOnTheWire(
+                new Message.Ask(1, -2, false, false, 0), "0141" + "0000000000000001" + "fffffffffffffffe" + "0000");
+        assertOnTheWire(
+                new Message.Ask(1, -2, false, true, 200), "0141" + "0000000000000001" + "fffffffffffffffe" + "02c8");
         assertOnTheWire(
                 new ShortAnswer(Map.of(5, new Stamp(10, 11)), 7, List.of(1L)),
                 "0166" + "0000000000000007" + "0105" + "000000000000000a" + "000000000000000b" + "0000000000000001");
-        assertOnTheWire(new Message.Ask(1, -2, true, false), "0141" + "0000000000000001" + "fffffffffffffffe" + "01");
+        assertOnTheWire(
+                new Message.Ask(1, -2, true, false, 1), "0141" + "0000000000000001" + "fffffffffffffffe" + "0101");
         assertOnTheWire(
                 new Message.Settled(1, 2, 3, 4, true),
                 "0156" + "0000000000000001" + "0000000000000002" + "0000000000000003" + "0000000000000004" + "01");

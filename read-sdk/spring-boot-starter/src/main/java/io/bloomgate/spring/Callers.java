@@ -46,7 +46,6 @@ final class Callers {
         /** Null unless this is a request that may write. */
         final @Nullable FreshScope freshReads;
 
-        boolean hasCheckedForWrites;
         boolean hasUnannouncedWrite;
 
         Work(Object owner, Kind kind, @Nullable Work outer, long began, @Nullable FreshScope freshReads) {
@@ -140,13 +139,6 @@ final class Callers {
             return;
         }
         announceWrites();
-        Work work = current.get();
-        if (readsOwnWrites && (work == null || !work.hasCheckedForWrites)) {
-            gate.checkForWrites();
-        }
-        if (work != null) {
-            work.hasCheckedForWrites = true;
-        }
     }
 
     /** True if this thread's queries may give other rows than other callers get, so that it cannot use the cache. */

@@ -1,8 +1,10 @@
 package io.bloomgate.daemon.lead;
 
+import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.Rounds;
 import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.RedisLink;
@@ -27,6 +29,8 @@ public final class LeaderRole implements Role {
     private final RedisLink redis;
     private final List<LedFilter> filters = new ArrayList<>();
     private final Workers workers = new Workers();
+    private final Rounds rounds;
+    private final String announcements;
     private CompletableFuture<?> reading;
     private long connectionsAtLastTick;
 
@@ -56,7 +60,15 @@ public final class LeaderRole implements Role {
                     redis.eventLoop());
             filters.add(new LedFilter(followed, publisher, shared));
         }
-        fences.serve(workers, captures().paces());
+        fences.serve(workers, captures().paces(), redis.eventLoop());
+        rounds = new Rounds(
+                redis,
+                Lists.transform(filters, LedFilter::publisher),
+                fences::nextCatchUp,
+                redis.eventLoop(),
+                Workers::after);
+        announcements = Layout.announcements(settings.keyPrefix());
+        redis.listen(announcements, rounds::onMessage);
         reading = takeOver();
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), filter::onMessage);
@@ -102,10 +114,13 @@ public final class LeaderRole implements Role {
                 : Layout.PARTITIONS;
         connectionsAtLastTick = connections;
         filters.forEach(filter -> filter.tick(Math.min(checks, Layout.PARTITIONS)));
+        rounds.tick();
     }
 
     @Override
     public void close() {
+        redis.listen(announcements, message -> {});
+        rounds.stop();
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), message -> {});
             filter.close();

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.publish;
 
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -18,7 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The daemon's side of the fence. Waiting requests of all readers and filters share one read of the binlog's end. */
 public final class Fences {
@@ -42,8 +46,17 @@ public final class Fences {
     @GuardedBy("this")
     private final Map<Publisher, Backlog> backlogs = new HashMap<>();
 
+    /** Completes with the next read of the binlog's end, if a round waits for that. */
     @GuardedBy("this")
-    private List<Job> jobs = List.of();
+    private @Nullable CompletableFuture<List<BinlogPosition>> nextEnds;
+
+    @GuardedBy("this")
+    private int waitingCalls;
+
+    @GuardedBy("this")
+    private Runnable wake = () -> {};
+
+    private volatile @Nullable Thread awaitingTurn;
 
     private static final class Backlog {
         long received;
@@ -67,22 +80,51 @@ public final class Fences {
                 waiting.add(ask);
                 backlogs.computeIfAbsent(publisher, unused -> new Backlog()).received++;
             }
-            jobs.forEach(Job::wake);
+            addWaiting(ask.waiting());
         }
     }
 
-    /** Answers requests from now on, until the workers are stopped. */
-    public synchronized void serve(Workers workers, List<Pace> paces) {
-        jobs = List.of(
+    /** Like {@code catchUp}, with the next read of the binlog's end, which the readers' requests share. */
+    public synchronized CompletableFuture<List<BinlogPosition>> nextCatchUp(int waiting) {
+        CompletableFuture<List<BinlogPosition>> ends = requireNonNullElseGet(nextEnds, CompletableFuture::new);
+        nextEnds = ends;
+        addWaiting(waiting);
+        return ends;
+    }
+
+    @GuardedBy("this")
+    private void addWaiting(int calls) {
+        waitingCalls += calls;
+        wake.run();
+        if (isInDemand()) {
+            LockSupport.unpark(awaitingTurn);
+        }
+    }
+
+    private synchronized boolean isInDemand() {
+        return waitingCalls >= Message.Ask.CALLS_FOR_AN_EARLY_FENCE;
+    }
+
+    /**
+     * Answers requests from now on, until the workers are stopped.
+     *
+     * @param afterMessages runs a task after the messages that have arrived. A reader asks all its filters at once, and
+     *     so those requests share one fence.
+     */
+    public synchronized void serve(Workers workers, List<Pace> paces, Executor afterMessages) {
+        List<Job> jobs = List.of(
                 workers.job(Duration.ZERO, () -> answerInTurn(paces)),
                 workers.job(BUSY_INTERVAL, this::sendBusyIfDelayed));
+        wake = () -> afterMessages.execute(() -> jobs.forEach(Job::wake));
     }
 
     private void answerInTurn(List<Pace> paces) throws InterruptedException {
         if (hasAsks()) {
+            awaitingTurn = Thread.currentThread();
             for (Pace pace : paces) {
-                pace.awaitTurn();
+                pace.awaitTurn(this::isInDemand);
             }
+            awaitingTurn = null;
             answerWaitingAsks();
         }
     }
@@ -98,7 +140,7 @@ public final class Fences {
     /** Returns the filters with a request that was already waiting at the last call, and schedules the next call. */
     private synchronized List<Publisher> takeDelayed() {
         if (!backlogs.isEmpty()) {
-            jobs.forEach(Job::wake);
+            wake.run();
         }
         List<Publisher> delayed = new ArrayList<>();
         backlogs.forEach((publisher, backlog) -> {
@@ -118,18 +160,31 @@ public final class Fences {
     }
 
     private synchronized boolean hasAsks() {
-        return !asks.isEmpty();
+        return !asks.isEmpty() || nextEnds != null;
     }
 
     /** Requests are collected before the binlog's end is read, since an earlier end could miss a reader's commit. */
     public void answerWaitingAsks() {
         Map<Publisher, List<Message.Ask>> collected;
+        CompletableFuture<List<BinlogPosition>> forRound;
         synchronized (this) {
+            forRound = nextEnds;
+            nextEnds = null;
+            waitingCalls = 0;
             collected = asks;
             asks = new LinkedHashMap<>();
         }
         long began = System.nanoTime();
         CompletableFuture<List<BinlogPosition>> caughtUp = catchUp.get();
+        if (forRound != null) {
+            caughtUp.whenComplete((ends, failure) -> {
+                if (failure == null) {
+                    forRound.complete(ends);
+                } else {
+                    forRound.completeExceptionally(failure);
+                }
+            });
+        }
         collected.forEach((publisher, waiting) -> {
             Map<Boolean, List<Message.Ask>> byKind =
                     waiting.stream().collect(groupingBy(Message.Ask::forValues, TreeMap::new, toList()));

@@ -112,6 +112,10 @@ final class Partition {
     private long epoch;
     private long acknowledged;
     private long sent;
+
+    /** The stamp of the claim, or of the last write since that evicted anything. */
+    private Stamp lastChange = Stamp.NONE;
+
     private int segmentsInRedis;
     private @Nullable Installed installed;
     private @Nullable Mode writtenMode;
@@ -244,6 +248,11 @@ final class Partition {
         return isConfirmed() ? new Stamp(epoch, acknowledged) : Stamp.NONE;
     }
 
+    /** The lowest stamp that is known to have the same entries and keys as that one. */
+    Stamp floorOf(Stamp confirmed) {
+        return confirmed.covers(lastChange) ? lastChange : confirmed;
+    }
+
     @Nullable
     String failure() {
         return failure;
@@ -306,6 +315,7 @@ final class Partition {
                     claimedEncoding = bits.encoding().id();
                     acknowledged = 0;
                     sent = 0;
+                    lastChange = new Stamp(next, 0);
                     replayedFrom = null;
                     checkDue = true;
                     if (!reply.text(1).isEmpty()) {
@@ -416,6 +426,7 @@ final class Partition {
                 bulk == null ? sending : sending.whenComplete((reply, error) -> host.endUpload()),
                 reply -> {
                     acknowledged = sent;
+                    lastChange = batch.clears() || !batch.changes().isEmpty() ? written.stamp() : lastChange;
                     host.written(written, claimedEncoding);
                     writtenMode = wanted.mode();
                     pending.markWritten(batch);

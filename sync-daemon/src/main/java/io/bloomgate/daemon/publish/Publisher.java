@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.publish;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.filter.BinlogPosition;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
@@ -343,6 +345,11 @@ public final class Publisher implements FilterState.Listener {
                 : known.handleAsync((done, failure) -> failure == null, completions)
                         .thenCompose(passed ->
                                 passed ? acknowledged() : CompletableFuture.completedFuture(Stamp.NONE_AT_ALL));
+    }
+
+    /** By partition, the lowest stamp that is as good as a fence's. It stays the same while no row changes. */
+    synchronized Map<Integer, Stamp> floorsOf(List<Stamp> confirmed) {
+        return new TreeMap<>(Maps.transformEntries(partitions, (index, each) -> each.floorOf(confirmed.get(index))));
     }
 
     synchronized void answer(List<Stamp> stamps, List<Message.Ask> asks) {

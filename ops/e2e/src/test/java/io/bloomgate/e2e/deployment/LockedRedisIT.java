@@ -163,7 +163,6 @@ class LockedRedisIT {
                 cache.invalidate(MainJob.SEEDED);
                 cache.invalidateAll();
                 gate.announceWrite();
-                gate.checkForWrites();
             }
             daemon.process().thaw();
             job.assertWorks(gate);

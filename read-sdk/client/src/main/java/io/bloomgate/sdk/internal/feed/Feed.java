@@ -5,6 +5,7 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.RedisPort;
+import io.bloomgate.format.Round;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.ShortAnswer;
@@ -51,6 +52,9 @@ public final class Feed {
 
     private volatile Mode mode = Mode.ENFORCE;
 
+    /** Written under the lock, after the fence has had the round's floors. */
+    private volatile Coverage coverage = Coverage.NONE;
+
     public Feed(Layout filter, RedisPort redis, Timers timers, Fence fence, Mirror mirror, NearCache near) {
         this.filter = filter;
         this.redis = redis;
@@ -67,6 +71,18 @@ public final class Feed {
 
     public Fence fence() {
         return fence;
+    }
+
+    public Coverage coverage() {
+        return coverage;
+    }
+
+    public synchronized void onRound(Round round) {
+        Round.Filter own = round.filters().get(filter.filter());
+        if (own != null && !coverage.isPast(round)) {
+            own.floors().forEach(fence::raise);
+            coverage = coverage.after(round, own.outcome(), timers.nanos());
+        }
     }
 
     public Visibility visibility() {

@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +31,9 @@ import org.slf4j.LoggerFactory;
  *
  * <p>The reader publishes a request, an {@code Ask}. The daemon then reads the binlog's end, waits until Redis has all
  * changes up to there, and answers with each partition's stamp. So a call may share only a request that has not been
- * sent yet: the answer to an earlier one can predate a row that was committed before the call. Requests go out at most
- * every 5 ms, one for each {@link Strength} that is wanted. An answer also serves all earlier requests of its strength.
+ * sent yet: the answer to an earlier one can predate a row that was committed before the call. The {@link FencePacer}
+ * sends one request for each {@link Strength} that is wanted. An answer also serves all earlier requests of its
+ * strength.
  *
  * <p>A request is given up when the daemon has been silent for longer than the {@link FenceTimeout}. A daemon that is
  * only slow says that it is busy, and is waited for up to {@link #LONGEST_WAIT}. Once a request has been given up,
@@ -58,9 +58,6 @@ public final class Fence {
 
     private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
 
-    /** A little more than the daemon's own 5 ms, so that a lone reader never waits for the daemon's rate limit. */
-    private static final long SPACING_NANOS = TimeUnit.MICROSECONDS.toNanos(5100);
-
     private static final long WARN_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long REPORT_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
     private static final long LONG_AGO_NANOS = Long.MAX_VALUE / 2;
@@ -68,6 +65,7 @@ public final class Fence {
     private final Layout filter;
     private final RedisPort redis;
     private final Timers timers;
+    private final FencePacer pacer;
     private final LongSupplier nonces;
     private final Duration leastWait;
     private final Duration longestWait;
@@ -76,9 +74,12 @@ public final class Fence {
 
     // The fence's lock guards these fields, and those of Track and Ask that are not volatile.
     private final ShortAnswerDecoder answers;
+
+    /** By partition, the stamp that a round has last named, with the time at which that was heard. */
+    private final @Nullable Confirmation[] floors = new Confirmation[Layout.PARTITIONS];
+
     private long lastEpoch;
     private long epochToAsk;
-    private long lastSentAt;
     private long busyAt;
     private long reportedAt;
     private @Nullable Duration refreshInterval;
@@ -87,13 +88,18 @@ public final class Fence {
     private static final class Track {
         final Strength strength;
         final FenceTimeout timeout;
+        final @Nullable Confirmation[] answered = new Confirmation[Layout.PARTITIONS];
+
+        /** Those answers, raised to the floors. */
         final AtomicReferenceArray<@Nullable Confirmation> confirmed = new AtomicReferenceArray<>(Layout.PARTITIONS);
 
         /** By nonce, the oldest first. A request that was given up stays a while, so that a late answer is timed. */
         final Map<Long, Ask> sent = new LinkedHashMap<>();
 
         volatile long lastAskedAt;
-        volatile @Nullable Long failingSince;
+
+        @Nullable
+        Long failingSince;
 
         @Nullable
         Ask unsent;
@@ -115,13 +121,16 @@ public final class Fence {
         final Map<Duration, CompletableFuture<List<Stamp>>> limited = new HashMap<>(2);
 
         long sentAt;
+        int waiting;
     }
 
-    public Fence(Layout filter, RedisPort redis, Timers timers, LongSupplier nonces, Duration leastWait) {
+    public Fence(
+            Layout filter, RedisPort redis, Timers timers, FencePacer pacer, LongSupplier nonces, Duration leastWait) {
         long now = timers.nanos();
         this.filter = filter;
         this.redis = redis;
         this.timers = timers;
+        this.pacer = pacer;
         this.nonces = nonces;
         this.leastWait = leastWait;
         this.longestWait = Comparators.max(leastWait, LONGEST_WAIT);
@@ -130,7 +139,6 @@ public final class Fence {
         this.answers = new ShortAnswerDecoder(now);
         this.busyAt = now;
         this.reportedAt = now - REPORT_INTERVAL_NANOS;
-        this.lastSentAt = now - SPACING_NANOS;
     }
 
     /**
@@ -142,7 +150,13 @@ public final class Fence {
      */
     public synchronized CompletableFuture<List<Stamp>> ask(Strength strength, long epoch, Duration limit) {
         lastEpoch = epoch;
-        return answerTo(track(strength), nextAsk(track(strength)), limit);
+        Track track = track(strength);
+        Ask ask = nextAsk(track);
+        if (!track.silent) {
+            ask.waiting++;
+            pacer.addWaitingCall();
+        }
+        return answerTo(track, ask, limit);
     }
 
     /** Like {@link #ask} for values, of the daemon that was last heard or asked. */
@@ -172,7 +186,7 @@ public final class Fence {
 
     /** From now on, asks for keys so often that a call which tolerates this lag need not wait. */
     public synchronized void keepKeysRecent(Duration lag) {
-        Duration third = lag.dividedBy(3).plusNanos(SPACING_NANOS / 2);
+        Duration third = lag.dividedBy(3).plusNanos(FencePacer.SPACING_NANOS / 2);
         if (refreshInterval == null || third.compareTo(refreshInterval) < 0) {
             refreshInterval = third;
             refreshKeys(third);
@@ -193,10 +207,23 @@ public final class Fence {
         return track(strength).confirmed.get(partition);
     }
 
-    /** True if, for longer than {@link #LONGEST_WAIT}, no fence for values has confirmed all partitions in time. */
-    public boolean valuesKeepFailing(long now) {
-        Long since = values.failingSince;
-        return since != null && now - since > LONGEST_WAIT.toNanos();
+    /** A round has named the partition's last change. From now on, a copy must reach that to cover a fence so far. */
+    synchronized void raise(int partition, Stamp floor) {
+        floors[partition] = new Confirmation(timers.nanos(), floor);
+        for (Track track : List.of(keys, values)) {
+            track.confirmed.set(partition, raised(track.answered[partition], floors[partition]));
+        }
+    }
+
+    /** Null if no stamp covers both, as after a repair. Only a later fence then confirms the partition. */
+    private static @Nullable Confirmation raised(@Nullable Confirmation answer, @Nullable Confirmation floor) {
+        if (answer == null
+                || floor == null
+                || answer.askedAt() - floor.askedAt() > 0
+                || answer.stamp().covers(floor.stamp())) {
+            return answer;
+        }
+        return floor.stamp().covers(answer.stamp()) ? new Confirmation(answer.askedAt(), floor.stamp()) : null;
     }
 
     /** The epoch of the daemon that was last heard or asked, or zero. */
@@ -210,7 +237,7 @@ public final class Fence {
 
     private Ask nextAsk(Track track) {
         if (keys.unsent == null && values.unsent == null) {
-            timers.after(Duration.ofNanos(Math.max(0, lastSentAt + SPACING_NANOS - timers.nanos())), this::send);
+            pacer.enqueue(this::send);
         }
         if (track.unsent == null) {
             track.unsent = new Ask();
@@ -237,19 +264,19 @@ public final class Fence {
     private void send() {
         List<Message> messages = new ArrayList<>(2);
         synchronized (this) {
-            lastSentAt = timers.nanos();
-            boolean takesShortAnswer = answers.takesShortAnswer(lastSentAt);
+            long now = timers.nanos();
+            boolean takesShortAnswer = answers.takesShortAnswer(now);
             for (Track track : List.of(keys, values)) {
                 Ask ask = track.unsent;
                 if (ask != null) {
                     long nonce = nonces.getAsLong();
-                    ask.sentAt = lastSentAt;
+                    ask.sentAt = now;
                     track.unsent = null;
-                    track.sent.values().removeIf(old -> old.stamps.isDone() && isOverdue(old, lastSentAt));
+                    track.sent.values().removeIf(old -> old.stamps.isDone() && isOverdue(old, now));
                     track.sent.put(nonce, ask);
                     timers.after(Duration.ofNanos(nanosLeft(track, ask)), () -> giveUpIfDue(track, ask));
-                    messages.add(
-                            new Message.Ask(nonce, epochToAsk, track.strength == Strength.VALUES, takesShortAnswer));
+                    messages.add(new Message.Ask(
+                            nonce, epochToAsk, track.strength == Strength.VALUES, takesShortAnswer, ask.waiting));
                 }
             }
         }
@@ -379,7 +406,8 @@ public final class Fence {
         }
         for (int partition = 0; partition < stamps.size(); partition++) {
             if (!stamps.get(partition).equals(Stamp.NONE)) {
-                track.confirmed.set(partition, new Confirmation(ask.sentAt, stamps.get(partition)));
+                track.answered[partition] = new Confirmation(ask.sentAt, stamps.get(partition));
+                track.confirmed.set(partition, raised(track.answered[partition], floors[partition]));
             }
         }
         long now = timers.nanos();

@@ -8,25 +8,65 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One call's {@link Freshness}, and its fences, each asked for once. The keys of a {@code getAll} share one. */
 public final class CallFences {
+    private static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
+
     private final @Nullable Fence fence;
     private final Duration limit;
-    private final Freshness freshness;
+    private final @Nullable Supplier<CompletableFuture<UnaryOperator<Freshness>>> learnAnnounced;
     private boolean confirmsAbsence = true;
     private boolean sharesEarlierAsks;
-    private final @Nullable Freshness toleratedLag;
+    private CompletableFuture<?> before = DONE;
+    private @Nullable CompletableFuture<?> ready;
+
+    // These two gain the announced writes before ready completes.
+    private Freshness freshness;
+    private @Nullable Freshness toleratedLag;
+
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forKeys = new AtomicReference<>();
     private final AtomicReference<@Nullable CompletableFuture<List<Stamp>>> forValues = new AtomicReference<>();
 
-    /** A fence from before the call confirms "absent" only if it meets {@code toleratedLag}, which may be null. */
-    CallFences(@Nullable Fence fence, Duration limit, Freshness freshness, @Nullable Freshness toleratedLag) {
+    /**
+     * A fence from before the call confirms "absent" only if it meets {@code toleratedLag}, which may be null.
+     *
+     * @param learnAnnounced gives what adds the announced writes to a freshness; null if they do not apply
+     */
+    CallFences(
+            @Nullable Fence fence,
+            Duration limit,
+            Freshness freshness,
+            @Nullable Freshness toleratedLag,
+            @Nullable Supplier<CompletableFuture<UnaryOperator<Freshness>>> learnAnnounced) {
         this.fence = fence;
         this.limit = limit;
         this.freshness = freshness;
         this.toleratedLag = toleratedLag;
+        this.learnAnnounced = learnAnnounced;
+    }
+
+    /** Makes the call show an announcement that is still under way. That future must not fail. */
+    public CallFences after(CompletableFuture<?> announcement) {
+        before = announcement;
+        return this;
+    }
+
+    /** Completes when the call knows which announced writes it must show. Its own thread asks first. */
+    CompletableFuture<?> ready() {
+        if (ready == null) {
+            ready = learnAnnounced == null
+                    ? DONE
+                    : before.thenCompose(done -> requireNonNull(learnAnnounced).get())
+                            .thenAccept(showing -> {
+                                freshness = showing.apply(freshness);
+                                toleratedLag = toleratedLag == null ? null : showing.apply(toleratedLag);
+                            });
+        }
+        return ready;
     }
 
     Freshness freshness() {
@@ -70,7 +110,7 @@ public final class CallFences {
     /** Completes when a fence that is late enough for a cached value has its answer, or has been given up. */
     CompletableFuture<?> fenceForHit(long epoch) {
         return sharesEarlierAsks
-                ? requireNonNull(fence).askForValuesSince(freshness.needed(), epoch, limit)
+                ? requireNonNull(fence).askForValuesSince(freshness.fenceNeededFrom(), epoch, limit)
                 : valueFence(epoch);
     }
 

@@ -1,9 +1,12 @@
 package io.bloomgate.sdk.internal.gate;
 
 import io.bloomgate.format.Stamp;
+import io.bloomgate.sdk.internal.announce.Announced;
+import io.bloomgate.sdk.internal.feed.Coverage;
 import io.bloomgate.sdk.internal.feed.Fence;
 import io.bloomgate.sdk.internal.model.KeyState;
 import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.runtime.Timers;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -17,39 +20,92 @@ import org.jspecify.annotations.Nullable;
  * @param wanted a value that is not current as of this time is loaded again
  * @param isStrict whether {@code needed} applies, as for a fresh read or after a sync
  * @param needed a value that is not current as of this time is never given
+ * @param announced a value that may lack these writes is loaded again; null where none apply
+ * @param coverage says which fences show those writes
  */
-public record Freshness(long wanted, boolean isStrict, long needed) {
+public record Freshness(
+        long wanted,
+        boolean isStrict,
+        long needed,
+        @Nullable Announced announced,
+        Coverage coverage) {
     /** A load is timed by Redis's clock, which after a failover is another server's and may differ by this much. */
     private static final long CLOCK_MARGIN_NANOS = Duration.ofSeconds(1).toNanos();
+
+    static Freshness asOf(long time) {
+        return new Freshness(time, true, time, null, Coverage.NONE);
+    }
+
+    Freshness showing(Announced writes, Coverage ofFilter) {
+        return new Freshness(wanted, isStrict, needed, writes, ofFilter);
+    }
 
     boolean isFresh() {
         return isStrict && needed == wanted;
     }
 
-    /** True if a fence that was asked for at this time, or a load that this process began then, is late enough. */
-    public boolean isMetAt(long time) {
-        return time - wanted >= 0 && allows(time);
+    /** Whether writes are being announced at all. If not, a plain read may bear with a rollback of Redis. */
+    boolean heedsAnnouncements() {
+        return announced != null && announced.areInUse();
+    }
+
+    /** A fence that is asked for at this time or later is enough for a strict call. */
+    long fenceNeededFrom() {
+        return announced == null || showsAnnounced(needed) ? needed : Timers.later(needed, announced.learnedAt());
+    }
+
+    /** True if a load that this process began at this time is late enough. */
+    public boolean isMetByLoadAt(long time) {
+        return isRecentEnough(time) && (announced == null || time - announced.learnedAt() >= 0);
     }
 
     /** The confirmation's stamp if it is recent enough, and otherwise {@link Stamp#NONE}. */
     Stamp stampIfMet(Fence.@Nullable Confirmation fence) {
-        return fence != null && isMetAt(fence.askedAt()) ? fence.stamp() : Stamp.NONE;
+        return fence != null && isRecentEnough(fence.askedAt()) && showsAnnounced(fence.askedAt())
+                ? fence.stamp()
+                : Stamp.NONE;
     }
 
-    boolean allows(long time) {
+    boolean showsAnnounced(long fenceAskedAt) {
+        return announced == null || coverage.shows(announced, fenceAskedAt);
+    }
+
+    private boolean isRecentEnough(long time) {
+        return time - wanted >= 0 && allows(time);
+    }
+
+    private boolean allows(long time) {
         return !isStrict || time - needed >= 0;
     }
 
-    /** For a hit whose stamp covers that fence. A strict call refuses one loaded before its change was visible. */
+    /** For a hit whose stamp covers that fence. One that was loaded before its change was visible may be older. */
     boolean isMetAt(long fenceAskedAt, KeyState.Hit hit) {
-        return fenceAskedAt - wanted >= 0 && allows(fenceAskedAt, hit);
+        Value value = hit.value();
+        return ((fenceAskedAt - wanted >= 0 && allows(fenceAskedAt, hit)) || isYoungEnough(value))
+                && (wasLoadedAfterMark(value)
+                        || (value.wasSettled()
+                                && (hit.isExact() || !heedsAnnouncements())
+                                && showsAnnounced(fenceAskedAt)));
     }
 
     boolean allows(long fenceAskedAt, KeyState.Hit hit) {
         return allowsByAge(hit.value()) || (hit.isExact() && hit.value().wasSettled() && allows(fenceAskedAt));
     }
 
-    boolean isMetByAge(Value value) {
+    boolean isMetWithNoFence(Value value) {
+        return isYoungEnough(value) && wasLoadedAfterMark(value);
+    }
+
+    /** True if the value needs a fence for announced writes, and the daemon is known to be behind them. */
+    boolean wouldWaitLongFor(Value value) {
+        return coverage.isLate() && !isStrict && !wasLoadedAfterMark(value);
+    }
+
+    private boolean wasLoadedAfterMark(Value value) {
+        return announced == null || value.mark() >= announced.mark();
+    }
+
+    private boolean isYoungEnough(Value value) {
         return value.loadedAt() - wanted >= 0 && allowsByAge(value);
     }
 

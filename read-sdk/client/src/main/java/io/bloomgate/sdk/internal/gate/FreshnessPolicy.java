@@ -1,24 +1,36 @@
 package io.bloomgate.sdk.internal.gate;
 
-import io.bloomgate.sdk.internal.feed.Fence;
+import static java.util.Objects.requireNonNull;
+
+import io.bloomgate.sdk.internal.announce.Announced;
+import io.bloomgate.sdk.internal.announce.Marks;
+import io.bloomgate.sdk.internal.feed.Coverage;
+import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Works out each call's {@link Freshness}, from its cache's settings and the {@link KnownWrites}. */
+/**
+ * Works out each call's {@link Freshness}, from its cache's settings, the last sync and the announced writes. The last
+ * two do not apply without a filter, which has no fence to satisfy them.
+ */
 public final class FreshnessPolicy {
     private final Timers timers;
-    private final KnownWrites knownWrites;
-    private final @Nullable Fence fence;
+    private final LastSync lastSync;
+    private final Marks marks;
+    private final @Nullable Feed feed;
     private final Duration fenceLimit;
     private final long maxStalenessNanos;
     private final long toleratedLagNanos;
 
-    public FreshnessPolicy(Timers timers, KnownWrites knownWrites, @Nullable Fence fence, CacheSettings settings) {
+    public FreshnessPolicy(Timers timers, LastSync lastSync, Marks marks, @Nullable Feed feed, CacheSettings settings) {
         this.timers = timers;
-        this.knownWrites = knownWrites;
-        this.fence = fence;
+        this.lastSync = lastSync;
+        this.marks = marks;
+        this.feed = feed;
         // The other half of the deadline is for the load, should no fence come.
         this.fenceLimit = settings.deadline().dividedBy(2);
         this.maxStalenessNanos = settings.maxStaleness().toNanos();
@@ -27,30 +39,57 @@ public final class FreshnessPolicy {
 
     public CallFences begin(boolean fresh) {
         long now = timers.nanos();
+        if (feed == null) {
+            return new CallFences(
+                    null,
+                    fenceLimit,
+                    new Freshness(now - maxStalenessNanos, false, now, null, Coverage.NONE),
+                    null,
+                    null);
+        }
         return fresh
-                ? new CallFences(fence, fenceLimit, new Freshness(now, true, now), null)
-                : new CallFences(fence, fenceLimit, ordinary(now), toleratedLag(now));
+                ? new CallFences(feed.fence(), fenceLimit, Freshness.asOf(now), null, null)
+                : new CallFences(
+                        feed.fence(),
+                        fenceLimit,
+                        upToAge(maxStalenessNanos, now, null),
+                        toleratedLagNanos == 0 ? null : upToAge(toleratedLagNanos, now, null),
+                        this::learnAnnounced);
     }
 
-    /** For a call that must show every commit before that time, and every known write. The cache must have a filter. */
+    /** For a call that must show every commit before that time, and what a plain read must. It needs a filter. */
     public CallFences currentAsOf(long time) {
-        Freshness synced = knownWrites.freshness(timers.nanos(), 0, true);
-        long asOf = synced.isStrict() ? Timers.later(time, synced.needed()) : time;
-        return new CallFences(fence, fenceLimit, new Freshness(asOf, true, asOf), null).sharingEarlierAsks();
+        Long synced = lastSync.at();
+        Freshness asOf = Freshness.asOf(synced == null ? time : Timers.later(time, synced));
+        return new CallFences(requireNonNull(feed).fence(), fenceLimit, asOf, null, this::learnAnnounced)
+                .sharingEarlierAsks();
     }
 
-    /**
-     * The freshness of a plain read. Syncs do not apply without a filter, which has no fence to satisfy them. Announced
-     * writes do not apply while fences keep failing, since each would then empty the cache.
-     */
-    public Freshness ordinary(long now) {
-        return fence == null
-                ? new Freshness(now - maxStalenessNanos, false, now)
-                : knownWrites.freshness(now, maxStalenessNanos, !fence.valuesKeepFailing(now));
+    private CompletableFuture<UnaryOperator<Freshness>> learnAnnounced() {
+        return marks.announced().thenApply(writes -> {
+            Coverage coverage = requireNonNull(feed).coverage();
+            return freshness -> freshness.showing(writes, coverage);
+        });
     }
 
-    /** How recent a fence must be to confirm "absent" under {@code tolerateLag}; null if the cache tolerates no lag. */
-    public @Nullable Freshness toleratedLag(long now) {
-        return toleratedLagNanos == 0 ? null : knownWrites.freshness(now, toleratedLagNanos, false);
+    /** The freshness of a plain read. Null if that cannot be known without asking Redis, or there is no filter. */
+    public @Nullable Freshness underLease(long now) {
+        Announced writes = feed == null ? null : marks.lease().ifHeld(now);
+        return writes == null ? null : upToAge(maxStalenessNanos, now, writes);
+    }
+
+    /** How recent a fence must be to confirm "absent" for that read; null if the cache tolerates no lag. */
+    public @Nullable Freshness toleratedLag(Freshness ofRead, long now) {
+        return toleratedLagNanos == 0 ? null : upToAge(toleratedLagNanos, now, ofRead.announced());
+    }
+
+    private Freshness upToAge(long ageNanos, long now, @Nullable Announced writes) {
+        Long synced = lastSync.at();
+        return new Freshness(
+                now - ageNanos,
+                synced != null,
+                synced == null ? now : synced,
+                writes,
+                requireNonNull(feed).coverage());
     }
 }

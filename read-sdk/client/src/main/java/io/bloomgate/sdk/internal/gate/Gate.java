@@ -98,6 +98,7 @@ public record Gate(
         private @Nullable Stamp keyFenceStamp;
         private @Nullable Stamp valueFenceStamp;
         private boolean awaitedValueFence;
+        private boolean mayLackAnnounced;
 
         private KeyCheck(Slot slot, CallFences fences, String skipLabel) {
             this.skipLabel = skipLabel;
@@ -141,7 +142,11 @@ public record Gate(
         public CompletableFuture<Verdict> decide() {
             CompletableFuture<Verdict> next = new CompletableFuture<>();
             verdict = next;
-            askAll();
+            if (fences.ready().isDone()) {
+                askAll();
+            } else {
+                fences.ready().thenRun(this::askAll);
+            }
             return next;
         }
 
@@ -177,7 +182,7 @@ public record Gate(
         private boolean askNear() {
             long now = timers.nanos();
             Fence.Confirmation fence = finder.latestFence(slot);
-            KeyState.Hit held = skipLabel.equals(Value.UNLABELLED) ? finder.near(slot, now) : null;
+            KeyState.Hit held = heldNear(now);
             if (held != null && finder.meets(freshness(), held, fence, now)) {
                 verdict.complete(new Found(held.value(), true));
             } else if (held != null && !awaitedValueFence && finder.isWorthAFence(freshness(), held)) {
@@ -195,6 +200,7 @@ public record Gate(
                 if (state instanceof KeyState.Hit hit) {
                     judge(hit, fence);
                 } else if (state instanceof KeyState.Negative negative) {
+                    mayLackAnnounced |= !finder.showsAnnounced(freshness(), negative, fence);
                     judge(negative);
                 } else if (state instanceof KeyState.Rekeyed && ++rekeys <= EntryStore.MAX_REKEYS) {
                     slot = entries.slot(slot.key());
@@ -211,9 +217,22 @@ public record Gate(
                     // Redis has failed or lost the filter. The load must keep to the share of keys not in the filter.
                     verdict.complete(new Unconfirmed(true, Mode.ENFORCE));
                 } else {
-                    verdict.complete(new MustLoad(state instanceof KeyState.Miss));
+                    verdict.complete(failure == null ? new MustLoad(state instanceof KeyState.Miss) : withNoRedis());
                 }
             });
+        }
+
+        /** A value in the near cache is not known to be current, but may do if its load fails. */
+        private Verdict withNoRedis() {
+            Fence.Confirmation fence = finder.latestFence(slot);
+            KeyState.Hit held = heldNear(timers.nanos());
+            return held != null && finder.mayFallBackOn(freshness(), held, fence)
+                    ? new Stale(held.value(), true)
+                    : new MustLoad(false);
+        }
+
+        private KeyState.@Nullable Hit heldNear(long now) {
+            return skipLabel.equals(Value.UNLABELLED) ? finder.near(slot, now) : null;
         }
 
         private void judge(KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
@@ -274,7 +293,7 @@ public record Gate(
 
         /** A change to a joined table can outdate a "not found", and only a fence for values waits for that. */
         private boolean needsValueFence(KeyState.Negative negative) {
-            return !negative.denied() && freshness().isStrict() && fences.confirmsAbsence();
+            return !negative.denied() && (freshness().isStrict() || mayLackAnnounced) && fences.confirmsAbsence();
         }
 
         private boolean isConfirmed(KeyState.Negative negative) {

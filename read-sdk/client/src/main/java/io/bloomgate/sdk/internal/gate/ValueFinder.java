@@ -47,7 +47,8 @@ public record ValueFinder(
         long askedAt = timers.nanos();
         NearCache.Section near = feed == null ? null : feed.near(slot, askedAt);
         long evictionsBefore = near == null ? 0 : near.evictions();
-        boolean needsNoScript = feed == null || (near != null && !freshness.isStrict() && feed.hasBits(slot));
+        boolean needsNoScript = feed == null
+                || (near != null && !freshness.isStrict() && !freshness.heedsAnnouncements() && feed.hasBits(slot));
         Stamp wanted = freshness.stampIfMet(fence);
         CompletableFuture<KeyState> state = needsNoScript && skipLabel.equals(Value.UNLABELLED)
                 ? direct.read(slot, near == null ? 0 : near.drops(), wanted)
@@ -67,7 +68,7 @@ public record ValueFinder(
             return true;
         }
         boolean meets = (fence != null && hit.stamp().covers(fence.stamp()) && freshness.isMetAt(fence.askedAt(), hit))
-                || freshness.isMetByAge(hit.value());
+                || freshness.isMetWithNoFence(hit.value());
         if (meets) {
             feed.fence().renewValues(hit.stamp().epoch(), now - maxStaleness.toNanos() / FENCES_PER_MAX_STALENESS);
         }
@@ -82,6 +83,16 @@ public record ValueFinder(
 
     /** True if a new fence could show that the hit is current enough. */
     boolean isWorthAFence(Freshness freshness, KeyState.Hit hit) {
-        return !hit.stamp().equals(Stamp.NONE) && freshness.isMetAt(timers.nanos(), hit);
+        return !hit.stamp().equals(Stamp.NONE)
+                && freshness.isMetAt(timers.nanos(), hit)
+                && !freshness.wouldWaitLongFor(hit.value());
+    }
+
+    /** False if an announced write may have outdated this cached "not found", as through a join. */
+    boolean showsAnnounced(Freshness freshness, KeyState.Negative negative, Fence.@Nullable Confirmation fence) {
+        return !freshness.heedsAnnouncements()
+                || (fence != null
+                        && negative.stamp().covers(fence.stamp())
+                        && freshness.showsAnnounced(fence.askedAt()));
     }
 }

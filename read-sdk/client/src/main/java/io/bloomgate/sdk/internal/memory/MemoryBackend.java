@@ -5,6 +5,7 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Reply;
+import io.bloomgate.format.Round;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
@@ -90,6 +91,9 @@ public final class MemoryBackend implements Backend, MemoryStore.Subscriber {
                 deliver(filter.feed(), new Message.Settled(stamp.epoch(), 1, 1, 0, true));
             }
         });
+        deliver(
+                Layout.rounds(Layout.DEFAULT_PREFIX),
+                new Round(MemoryStore.MARKS_ID, MemoryStore.MARK, false, stamp.epoch(), beats, Map.of()));
     }
 
     @Override

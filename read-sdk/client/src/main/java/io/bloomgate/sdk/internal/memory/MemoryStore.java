@@ -34,6 +34,11 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryStore {
     static final Stamp STAMP = new Stamp(1, 1);
 
+    /** Each write has taken effect when the filter has been told, so no announcement needs to raise this. */
+    static final long MARK = 1;
+
+    static final long MARKS_ID = 1;
+
     private static final int ARGUMENTS_FOR_A_REPLICA = 13;
 
     private final LongSupplier nanos;
@@ -146,6 +151,7 @@ public final class MemoryStore {
             case PUT -> put(call);
             case INVALIDATE -> invalidate(call);
             case OUTDATE -> outdate(call);
+            case MARK -> reply("ok", MARKS_ID, MARK, "", 0, call.argv(6).equals("hold") ? "1" : "");
             // No history is kept, so nothing from a snapshot is stored.
             case UNCHANGED -> reply("changed");
             default -> throw new UnsupportedOperationException(script.script() + " is not needed in memory.");
@@ -210,7 +216,7 @@ public final class MemoryStore {
             String payload = kind.equals("value") ? call.argv(6) : null;
             long expires = (payload == null ? now() : Math.min(now(), call.millis(7))) + ttl;
             long due = expires - ttl / 10;
-            String status = holder.isKept() ? "settled" : ValueLabel.UNSETTLED;
+            String status = (holder.isKept() ? "settled" : ValueLabel.UNSETTLED) + "@" + MARK;
             String label = Joiner.on(' ').join(kind, holder.token(), expires, due, status, holder.began());
             entries.put(call.row(), call.slot(), new Entry(payload, label, due, expires));
         } else if (!kind.equals("failed")) {

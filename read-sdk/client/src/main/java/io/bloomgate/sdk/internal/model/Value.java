@@ -25,25 +25,34 @@ public final class Value {
     private final long loadedAt;
     private final boolean isEmptyResult;
     private final boolean wasSettled;
+    private final long mark;
 
     /** It needs no lock: the record's fields are final, and a race costs only a second decoding. */
     private @Nullable Decoded decoded;
 
-    private Value(byte[] bytes, String label, Duration life, long loadedAt, boolean isEmptyResult, boolean wasSettled) {
+    private Value(
+            byte[] bytes,
+            String label,
+            Duration life,
+            long loadedAt,
+            boolean isEmptyResult,
+            boolean wasSettled,
+            long mark) {
         this.bytes = bytes;
         this.label = label;
         this.life = life;
         this.loadedAt = loadedAt;
         this.isEmptyResult = isEmptyResult;
         this.wasSettled = wasSettled;
+        this.mark = mark;
     }
 
-    static Value cached(byte[] bytes, String label, Duration untilDue, long loadedAt, boolean wasSettled) {
-        return new Value(bytes, label, untilDue, loadedAt, false, wasSettled);
+    static Value cached(byte[] bytes, String label, Duration untilDue, long loadedAt, boolean wasSettled, long mark) {
+        return new Value(bytes, label, untilDue, loadedAt, false, wasSettled, mark);
     }
 
     public static Value loaded(byte[] bytes, Duration ttl, long loadedAt, boolean isEmptyResult) {
-        return new Value(bytes, UNLABELLED, ttl, loadedAt, isEmptyResult, false);
+        return new Value(bytes, UNLABELLED, ttl, loadedAt, isEmptyResult, false, 0);
     }
 
     public byte[] bytes() {
@@ -76,6 +85,11 @@ public final class Value {
     /** True if the load of this cached value could see every change of its key that Redis had been told of. */
     public boolean wasSettled() {
         return wasSettled;
+    }
+
+    /** A mark whose announced writes the load of this cached value could see; zero if none is known. */
+    public long mark() {
+        return mark;
     }
 
     /** When a loaded value's TTL starts; or the earliest time at which a cached one can have been loaded. */

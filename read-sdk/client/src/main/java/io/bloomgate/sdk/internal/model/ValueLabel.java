@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.time.Duration;
 
 /**
- * Parses a cached value's label: {@code value ERA EXPIRES DUE STATUS LEASED}, with the times in milliseconds of Redis's
- * clock. The last two parts may be missing, and then nothing is known of the load.
+ * Parses a cached value's label: {@code value ERA EXPIRES DUE STATUS@MARK LEASED}, with the times in milliseconds of
+ * Redis's clock. The last three parts may be missing, and then nothing is known of the load.
  */
 public final class ValueLabel {
     /** The status of a value from a replica, which may be older than the time of its load. */
@@ -48,11 +48,13 @@ public final class ValueLabel {
             long leased = Long.parseLong(text, text.lastIndexOf(' ') + 1, text.length(), 10);
             age = leased <= redisNow ? redisNow - leased + 1 : age;
         }
+        int markStart = text.indexOf('@', dueEnd) + 1;
         return Value.cached(
                 bytes,
                 text,
                 Duration.ofMillis(due() - redisNow),
                 at - MILLISECONDS.toNanos(age),
-                isDescribed && !text.startsWith(UNSETTLED, dueEnd + 1));
+                isDescribed && !text.startsWith(UNSETTLED, dueEnd + 1),
+                markStart == 0 ? 0 : Long.parseLong(text, markStart, text.lastIndexOf(' '), 10));
     }
 }

@@ -356,7 +356,7 @@ public final class GetOperation {
     /** A load counts if it is current enough, or if this caller ran it on the primary, as it would with no cache. */
     private boolean accepts(SharedLoad.Loaded loaded) {
         return (load.isSpent() && loaded.route() == Route.PRIMARY)
-                || (isAfterCallBegan(loaded.asOf()) && check.freshness().isMetAt(loaded.currentAt()));
+                || (isAfterCallBegan(loaded.asOf()) && check.freshness().isMetByLoadAt(loaded.currentAt()));
     }
 
     /** What a load learned before this call began may predate an insert, or the caller's own invalidation. */

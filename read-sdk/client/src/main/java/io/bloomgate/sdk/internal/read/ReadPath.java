@@ -31,12 +31,16 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
     @SuppressWarnings("NullableOptional") // Empty already means "absent", and a wrapper would cost an allocation.
     public @Nullable Optional<Value> answerAtOnce(Slot slot) {
         long now = parts.timers().nanos();
-        Value held = gate.heldNear(slot, policy.ordinary(now), now);
+        Freshness freshness = policy.underLease(now);
+        if (freshness == null) {
+            return null;
+        }
+        Value held = gate.heldNear(slot, freshness, now);
         if (held != null) {
             parts.stats().record(Event.NEAR_HIT);
             return Optional.of(held);
         }
-        Freshness toleratedLag = policy.toleratedLag(now);
+        Freshness toleratedLag = policy.toleratedLag(freshness, now);
         CacheDoubt doubt = parts.doubt();
         if (doubt == null
                 || toleratedLag == null

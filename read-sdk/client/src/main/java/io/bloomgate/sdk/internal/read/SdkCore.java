@@ -3,13 +3,16 @@ package io.bloomgate.sdk.internal.read;
 import com.google.common.collect.Maps;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
+import io.bloomgate.sdk.internal.announce.Announcer;
+import io.bloomgate.sdk.internal.announce.Marks;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.feed.Fence;
+import io.bloomgate.sdk.internal.feed.FencePacer;
 import io.bloomgate.sdk.internal.feed.Mirror;
 import io.bloomgate.sdk.internal.feed.NearCache;
 import io.bloomgate.sdk.internal.gate.FreshnessPolicy;
 import io.bloomgate.sdk.internal.gate.Gate;
-import io.bloomgate.sdk.internal.gate.KnownWrites;
+import io.bloomgate.sdk.internal.gate.LastSync;
 import io.bloomgate.sdk.internal.gate.ValueFinder;
 import io.bloomgate.sdk.internal.load.KeyRateLimiter;
 import io.bloomgate.sdk.internal.load.LoadCap;
@@ -30,6 +33,7 @@ import io.bloomgate.sdk.internal.store.EntryStore;
 import io.bloomgate.sdk.internal.store.LoadLease;
 import io.bloomgate.sdk.internal.store.ScriptlessReader;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -55,7 +59,10 @@ public final class SdkCore {
     private final KeyRateLimiter keyRate;
     private final AtomicLong freeMirrorBytes;
     private final NearCache near;
-    private final KnownWrites knownWrites;
+    private final LastSync lastSync;
+    private final FencePacer pacer;
+    private final Marks marks;
+    private final Announcer announcer;
 
     /** Gives nonces and lease tokens. They count up from a random number, so no other process uses them. */
     private final LongSupplier ids;
@@ -81,16 +88,25 @@ public final class SdkCore {
         cap = new LoadCap(settings.maxConcurrentLoads(), settings.unconfirmedLoadsPerSecond(), timers);
         keyRate = new KeyRateLimiter(settings.loadsPerKeyPerSecond(), timers);
         freeMirrorBytes = new AtomicLong(settings.mirrorBytes());
-        knownWrites = new KnownWrites(redis, timers, settings.keyPrefix(), ids);
         near = new NearCache(settings.nearCacheBytes());
+        lastSync = new LastSync(timers);
+        pacer = new FencePacer(timers);
+        marks = new Marks(
+                redis,
+                timers,
+                settings.keyPrefix(),
+                ids.getAsLong(),
+                round -> feeds.values().forEach(feed -> feed.onRound(round)));
+        announcer = new Announcer(marks, timers);
+        redis.listen(Layout.rounds(settings.keyPrefix()), announcer::onMessage);
     }
 
     public LoadCap cap() {
         return cap;
     }
 
-    public KnownWrites knownWrites() {
-        return knownWrites;
+    public Announcer announcer() {
+        return announcer;
     }
 
     public CacheClearer newClearer(Backend backend, CacheSettings settings) {
@@ -107,14 +123,14 @@ public final class SdkCore {
         ScriptlessReader scriptless = new ScriptlessReader(redis, timers, entries);
         Gate gate = new Gate(
                 timers, entries, new ValueFinder(timers, entries, scriptless, feed, settings.maxStaleness()), feed);
-        FreshnessPolicy policy = new FreshnessPolicy(timers, knownWrites, fence, settings);
+        FreshnessPolicy policy = new FreshnessPolicy(timers, lastSync, marks, feed, settings);
 
         CacheDoubt doubt = feed == null ? null : doubtOf(feed, settings.name());
         LoaderLagDetector lag = feed == null ? null : new LoaderLagDetector(timers, stats, feed, entries);
         BooleanSupplier isDoubted = doubt == null ? () -> false : doubt::holds;
         Predicate<Slot> mayLag = lag == null ? slot -> false : lag::mayMissChange;
-        LoadLease.Issuer leases =
-                new LoadLease.Issuer(redis, timers, settings, entries, feed, jitter, ids, isDoubted, mayLag);
+        LoadLease.Issuer leases = new LoadLease.Issuer(
+                redis, timers, settings, entries, feed, marks.lease(), jitter, ids, isDoubted, mayLag);
         ReplicaPolicy replicas = new ReplicaPolicy(timers, settings, feed);
         LoadCoordinator loads = new LoadCoordinator(leases, stats, cap, keyRate, replicas);
         RejectionCheck check = feed == null || doubt == null
@@ -131,27 +147,30 @@ public final class SdkCore {
      * filter's fence has been answered or given up, after which the reads need no fence of their own.
      */
     public CompletableFuture<Void> sync() {
-        knownWrites.noteSync();
-        return CompletableFuture.allOf(feeds.values().stream()
+        lastSync.note();
+        List<CompletableFuture<?>> fences = new ArrayList<>();
+        pacer.together(() -> feeds.values().stream()
                 .map(Feed::fence)
                 .filter(fence -> fence.epoch() != 0)
-                .map(fence -> fence.askForValues(Fence.LONGEST_WAIT))
-                .toArray(CompletableFuture<?>[]::new));
+                .forEach(fence -> fences.add(fence.askForValues(Fence.LONGEST_WAIT))));
+        return CompletableFuture.allOf(fences.toArray(CompletableFuture<?>[]::new));
     }
 
     /** Asks each filter for a fence for values, with nobody waiting, unless it has been asked since that time. */
     public void askFencesSince(long time) {
-        feeds.values().forEach(feed -> feed.fence().renewValues(feed.fence().epoch(), time));
+        pacer.together(() -> feeds.values()
+                .forEach(feed -> feed.fence().renewValues(feed.fence().epoch(), time)));
     }
 
     /** The lock keeps a second cache from using the feed before it has been subscribed to. */
     public synchronized Feed feedOf(Layout filter) {
         Feed feed = feeds.get(filter.filter());
         if (feed == null) {
-            Fence fence = new Fence(filter, redis, timers, ids, fenceWait);
+            Fence fence = new Fence(filter, redis, timers, pacer, ids, fenceWait);
             feed = new Feed(filter, redis, timers, fence, new Mirror(filter, redis, freeMirrorBytes), near);
             feeds.put(filter.filter(), feed);
             redis.listen(filter.feed(), feed::onMessage);
+            marks.beginReading();
         }
         return feed;
     }

@@ -11,6 +11,8 @@ import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.announce.Announced;
+import io.bloomgate.sdk.internal.announce.ReadLease;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Slot;
@@ -52,6 +54,7 @@ public final class LoadLease {
             CacheSettings settings,
             EntryStore entries,
             @Nullable Feed feed,
+            ReadLease marks,
             Random jitter,
             LongSupplier tokens,
             BooleanSupplier isDoubted,
@@ -62,6 +65,9 @@ public final class LoadLease {
     private final String token;
     private volatile boolean held;
     private volatile @Nullable Long snapshotAt;
+
+    /** The load is sure to see the announced writes up to this mark, unless it reads a replica. */
+    private volatile long mark;
 
     /** Adding this to a local time gives the earliest that Redis's clock can have shown then, in nanoseconds. */
     private volatile long redisClockOffset;
@@ -89,6 +95,7 @@ public final class LoadLease {
         return cache.redis().run(call).thenApply(reply -> {
             if (reply.outcome().equals("leased")) {
                 redisClockOffset = MILLISECONDS.toNanos(Long.parseLong(reply.text(1))) - now();
+                mark = cache.marks().markBefore(now());
                 held = true;
                 renewLater();
             }
@@ -112,6 +119,7 @@ public final class LoadLease {
      */
     public CompletableFuture<Boolean> admitSnapshot(long began) {
         snapshotAt = began;
+        mark = cache.marks().markBefore(began);
         Feed feed = cache.feed();
         Message.Settled shown = feed == null ? null : feed.visibility().heardBefore(began);
         if (!held || now() - began > Layout.CHANGES_REMEMBERED.toNanos() || (feed != null && shown == null)) {
@@ -177,7 +185,8 @@ public final class LoadLease {
                 .arg(value.bytes())
                 .arg(onRedisClock(value.loadedAt()))
                 .arg(route == Route.REPLICA ? ValueLabel.FROM_REPLICA : mayBeOld ? ValueLabel.UNSETTLED : "")
-                .arg(began == null ? Long.MAX_VALUE : onRedisClock(began));
+                .arg(began == null ? Long.MAX_VALUE : onRedisClock(began))
+                .arg(route == Route.REPLICA ? Announced.NO_MARK : mark);
     }
 
     private ScriptCall storeCall(String kind, Duration ttl) {

@@ -27,8 +27,13 @@ class FenceTest implements RedisPort {
     private static final List<Stamp> STAMPS = Collections.nCopies(Layout.PARTITIONS, new Stamp(EPOCH, 1));
 
     private final ManualTimers timers = new ManualTimers();
-    private final Fence fence =
-            new Fence(new Layout("posts"), this, timers, new AtomicLong()::incrementAndGet, ofMillis(100));
+    private final Fence fence = new Fence(
+            new Layout("posts"),
+            this,
+            timers,
+            new FencePacer(timers),
+            new AtomicLong()::incrementAndGet,
+            ofMillis(100));
     private final List<Long> nonces = new ArrayList<>();
     private final List<Boolean> tookShortAnswers = new ArrayList<>();
     private final List<Boolean> wereForValues = new ArrayList<>();

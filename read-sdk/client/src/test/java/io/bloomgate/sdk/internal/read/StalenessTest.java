@@ -6,13 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Iterables;
 import io.bloomgate.format.Message;
-import io.bloomgate.format.Script;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.LoaderException;
 import io.bloomgate.sdk.Route;
-import io.bloomgate.sdk.internal.feed.Fence;
 import io.bloomgate.sdk.internal.gate.CallFences;
-import io.bloomgate.sdk.internal.gate.KnownWrites;
 import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.Value;
 import java.sql.SQLException;
@@ -212,23 +209,6 @@ class StalenessTest {
         reader.await(reader.core.sync());
 
         assertThat(reader.await(reader.get(tolerant, 7, loading("new")))).contains("new");
-    }
-
-    @Test
-    void anAnnouncedWriteIsHeededUntilFencesHaveFailedForAWhile() {
-        KnownWrites writes = reader.core.knownWrites();
-        reader.daemonIsUp = false;
-        for (String text : List.of("new", "newer")) {
-            reader.timers.pass(Duration.ofMillis(1));
-            reader.failNext(Script.ANNOUNCE);
-            writes.announce();
-            assertThat(reader.await(reader.get(cache, ID, loading(text)))).contains(text);
-        }
-
-        reader.timers.pass(Fence.LONGEST_WAIT.plusSeconds(1));
-        reader.failNext(Script.ANNOUNCE);
-        writes.announce();
-        assertThat(reader.await(reader.get(cache, ID, loading("newest")))).contains("newer");
     }
 
     @Test
