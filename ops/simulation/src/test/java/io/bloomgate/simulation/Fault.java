@@ -13,9 +13,13 @@ enum Fault {
     FLUSH,
     EVICTION,
     ROLLBACK,
+    /** A rollback of all keys, just after a write. */
+    FAILOVER,
     DAEMON_CRASH,
     DAEMON_FREEZE,
     READER_CRASH,
+    READER_FREEZE,
+    MISSED_ROUND,
     STALLED_STREAM,
     STALLED_SINK,
     BROKEN_STREAM,

@@ -1,10 +1,13 @@
 package io.bloomgate.simulation;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 
 /** The Redis commands that the scripts use. Strings hold one char for each byte, and a nil is a null. */
 final class Keyspace {
@@ -27,8 +30,14 @@ final class Keyspace {
     private final Clock clock;
     private final Map<String, Entry> entries = new HashMap<>();
 
+    private BiConsumer<String, byte[]> published = (channel, message) -> {};
+
     Keyspace(Clock clock) {
         this.clock = clock;
+    }
+
+    void onPublish(BiConsumer<String, byte[]> listener) {
+        published = listener;
     }
 
     List<String> keys() {
@@ -64,8 +73,10 @@ final class Keyspace {
             case "HGET", "ZSCORE" -> entry.fields.get(words[2]);
             case "HLEN", "ZCARD" -> (long) entry.fields.size();
             case "HKEYS" -> entry.fields.keySet().stream().sorted().toArray(String[]::new);
-            // Like any message, one that a script publishes may be lost.
-            case "PUBLISH" -> 0L;
+            case "PUBLISH" -> {
+                published.accept(key, words[2].getBytes(ISO_8859_1));
+                yield 0L;
+            }
             case "HMGET" ->
                 Arrays.stream(words, 2, words.length).map(entry.fields::get).toArray(String[]::new);
             case "EXISTS" ->

@@ -9,12 +9,14 @@ import com.google.common.primitives.Longs;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
+import io.bloomgate.format.Round;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
 import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.announce.Announcer;
 import io.bloomgate.sdk.internal.model.Value;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -39,6 +41,12 @@ final class ModelReader {
     private final Multiset<String> scriptsRun = HashMultiset.create();
     private final Mutation mutation;
     private double syncedAt = -1;
+
+    /** When the last script was sent that has raised the mark. */
+    private double markedAt = -1;
+
+    private double lastFinishedAt = -1;
+    private boolean holdsLease;
     private long refreshes;
     private long staleHits;
     private int callsWaiting;
@@ -68,9 +76,32 @@ final class ModelReader {
         }
     }
 
+    /** One that has not reached Redis in time promises nothing. */
+    void announce(Runnable then) {
+        world.trace(() -> node + " announces");
+        double began = world.clock.millis();
+        callsWaiting++;
+        CompletableFuture<?> announcement = sdk.announce();
+        node.after(1000, () -> promises.checkEnded("an announcement", announcement));
+        announcement.thenRun(() -> {
+            callsWaiting--;
+            double took = world.clock.millis() - began;
+            world.trace(() -> node + " has announced");
+            if (markedAt >= began && took < Announcer.LONGEST_WAIT.toMillis() - 0.001) {
+                promises.announced(began);
+                if (lastFinishedAt == world.clock.millis()) {
+                    world.seen.add(Seen.CONFIRMED_ANNOUNCEMENT);
+                } else if (took > 200) {
+                    world.seen.add(Seen.ANNOUNCEMENT_THAT_OUTWAITED_A_LEASE);
+                }
+            }
+            then.run();
+        });
+    }
+
     CompletableFuture<Optional<Long>> get(RowKey key, boolean fresh) {
         world.trace(() -> node + " gets " + key + (fresh ? ", fresh" : ""));
-        Promises.Read read = new Promises.Read(key, fresh, world.clock.millis(), syncedAt);
+        Promises.Read read = new Promises.Read(key, fresh, world.clock.millis(), syncedAt, promises.announcedAt());
         String row = Filter.entry(key);
         ModelDatabase.Value atStart = database.committed(key);
         boolean canShare = sdk.knowsEncoding(key);
@@ -81,7 +112,7 @@ final class ModelReader {
                         key, fresh, world.hasReplica, route -> load(key, row, route, canShare))
                 .thenApply(value -> value.map(Longs::fromByteArray));
         boolean near = sdk.count(Event.NEAR_HIT) > nearHits;
-        node.after(SimulatedSdk.DEADLINE.toMillis() + 1.0, () -> promises.checkEnded(key, result));
+        node.after(SimulatedSdk.DEADLINE.toMillis() + 1.0, () -> promises.checkEnded("a call for key " + key, result));
         result.whenComplete((version, failure) -> {
             callsWaiting--;
             world.trace(() -> node + " got " + key + ": " + (failure == null ? version : failure.getCause()));
@@ -94,7 +125,7 @@ final class ModelReader {
             }
             version.ifPresent(found -> checkValue(read, found, scriptsRun.count(row) == scripts));
             if (near) {
-                world.seen.add(Seen.NEAR_HIT);
+                world.seen.add(read.announcedAt() < 0 ? Seen.NEAR_HIT : Seen.NEAR_HIT_AFTER_ANNOUNCEMENT);
             } else if (version.isEmpty() && scriptsRun.count(row) == scripts) {
                 world.seen.add(Seen.MIRROR_DENIAL);
             } else {
@@ -135,6 +166,8 @@ final class ModelReader {
             world.seen.add(Seen.FRESH_NEAR_HIT);
         } else if (lastHit(read.key()) && (read.isFresh() || read.syncedAt() >= 0)) {
             world.seen.add(read.isFresh() ? Seen.FRESH_HIT : Seen.HIT_AFTER_SYNC);
+        } else if (lastHit(read.key()) && read.announcedAt() >= 0 && !holdsLease) {
+            world.seen.add(Seen.HIT_WITH_NO_LEASE);
         }
     }
 
@@ -214,7 +247,12 @@ final class ModelReader {
                         promises.disturbed(row);
                     }
                 }
+                double sentAt = world.clock.millis();
                 return port.run(call).thenApply(reply -> {
+                    if (call.script() == Script.MARK) {
+                        holdsLease = !reply.text(5).isEmpty();
+                        markedAt = call.arguments().get(1).length > 0 ? sentAt : markedAt;
+                    }
                     String before = lastHeard.put(row, reply.outcome());
                     if (call.script() == Script.UNCHANGED) {
                         world.seen.add(reply.outcome().equals("changed") ? Seen.OLD_SNAPSHOT : Seen.CURRENT_SNAPSHOT);
@@ -246,7 +284,16 @@ final class ModelReader {
 
             @Override
             public void listen(String channel, Consumer<Message> listener) {
-                port.listen(channel, listener);
+                port.listen(channel, message -> {
+                    if (message instanceof Message.Finished) {
+                        lastFinishedAt = world.clock.millis();
+                    } else if (message instanceof Round round
+                            && round.filters().values().stream()
+                                    .anyMatch(each -> each.outcome() == Round.Outcome.LATE)) {
+                        world.seen.add(Seen.LATE_ROUND);
+                    }
+                    listener.accept(message);
+                });
             }
         };
     }

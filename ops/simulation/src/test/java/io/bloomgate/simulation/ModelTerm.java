@@ -1,5 +1,6 @@
 package io.bloomgate.simulation;
 
+import com.google.common.collect.Lists;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
@@ -8,10 +9,12 @@ import io.bloomgate.daemon.lead.FollowedFilter;
 import io.bloomgate.daemon.lead.Handover;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.publish.Rounds;
 import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
+import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Shape;
 import io.bloomgate.simulation.Table.Row;
 import java.time.Duration;
@@ -34,6 +37,7 @@ final class ModelTerm {
     private final Node node;
 
     private final Fences fences;
+    private final Rounds rounds;
     private final List<Leading> filters = new ArrayList<>();
     private boolean ended;
 
@@ -45,18 +49,35 @@ final class ModelTerm {
         world.trace(() -> node + " leads");
         fences = new Fences(() -> daemon.stream.catchUp().thenApply(List::of), (asks, vouched, nanos) -> {});
         world.filters.forEach(filter -> filters.add(new Leading(filter)));
+        RedisPort redis = daemon.storages.get(Filter.POSTS).redis();
+        rounds = new Rounds(
+                redis,
+                Lists.transform(filters, filter -> filter.publisher),
+                waiting -> {
+                    answerSoon();
+                    return fences.nextCatchUp(waiting);
+                },
+                step -> daemon.node.after(0, step),
+                (delay, step) -> daemon.node.afterNanos(delay.toNanos(), step));
+        redis.listen(Layout.announcements(Layout.DEFAULT_PREFIX), rounds::onMessage);
         takeOver();
+    }
+
+    private void answerSoon() {
+        node.after(world.between(0.05, 5), fences::answerWaitingAsks);
     }
 
     /** As a daemon with many filters does, it sometimes passes quiet partitions over. */
     void check() {
         filters.forEach(
                 filter -> filter.publisher.check(world.oneOf(List.of(1, Layout.PARTITIONS, Layout.PARTITIONS))));
+        rounds.tick();
     }
 
     void end() {
         ended = true;
         node.kill();
+        rounds.stop();
         for (Leading filter : filters) {
             filter.followed.stopLeading();
             filter.publisher.stop();
@@ -112,7 +133,7 @@ final class ModelTerm {
             publisher.storage().redis().listen(filter.layout().asks(), message -> {
                 if (message instanceof Message.Ask ask && !ended) {
                     fences.ask(publisher, ask);
-                    node.after(world.between(0.05, 5), fences::answerWaitingAsks);
+                    answerSoon();
                 }
             });
         }

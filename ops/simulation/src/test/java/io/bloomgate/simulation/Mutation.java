@@ -3,6 +3,7 @@ package io.bloomgate.simulation;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
 import io.bloomgate.daemon.source.binlog.BinlogReader;
 import io.bloomgate.daemon.source.binlog.Event;
 import io.bloomgate.daemon.source.binlog.Query;
@@ -13,6 +14,7 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
+import io.bloomgate.format.Round;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Stamp;
@@ -25,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
@@ -91,6 +94,65 @@ enum Mutation {
 
     /** A sync does nothing. */
     NO_SYNC_POINT(Promise.SYNC_SHOWS_EARLIER_WRITES),
+
+    /** A writer that hears from no daemon does not wait for the readers' leases. */
+    NO_WAIT_FOR_LEASES(Promise.ANNOUNCED_WRITES_SHOW, Script.MARK, "math.max(0, leased + 1 - now())", "0"),
+
+    /** The daemon lets writers go on before any reader has confirmed. */
+    NO_WAIT_FOR_CONFIRMATIONS(Promise.ANNOUNCED_WRITES_SHOW, Script.READERS, ", unpack((lease_holders(KEYS[1])))", ""),
+
+    /** A reader goes by its lease for longer than Redis lists it. */
+    NO_END_OF_A_LEASE(Promise.ANNOUNCED_WRITES_SHOW, Script.MARK, "now() + ARGV[7]", "now() + 200"),
+
+    /** A renewal does not bring the mark, so a reader that has missed a round never learns of it. */
+    NO_MARK_IN_A_RENEWAL(
+            Promise.ANNOUNCED_WRITES_SHOW, Script.MARK, "id, '' .. mark,", "id, '' .. (raises and mark or seen),"),
+
+    /** Leases are forgotten with their key. */
+    NO_STAND_IN_FOR_LOST_LEASES(
+            Promise.ANNOUNCED_WRITES_SHOW, Script.MARK, "'leased', '' .. ends, 'r:0', '' .. ends", "'leased', '0'"),
+
+    /** A value counts as loaded after every mark. */
+    NO_MARK_ON_VALUES(Promise.ANNOUNCED_WRITES_SHOW, Script.STORE, "'@' .. ARGV[10]", "'@99999999'"),
+
+    /** A reader confirms a round, but goes on serving from a near cache that has yet to hear of the evictions. */
+    NO_FLOORS(Promise.ANNOUNCED_WRITES_SHOW) {
+        @Override
+        ReaderPort wrap(ReaderPort port, Node node) {
+            return rewritingRounds(port, Round::number, filter -> new Round.Filter(filter.outcome(), Map.of()));
+        }
+    },
+
+    /** A round that has not waited for a filter's fence counts for that filter too. */
+    NO_NOTICE_OF_A_LATE_FENCE(Promise.ANNOUNCED_WRITES_SHOW) {
+        @Override
+        ReaderPort wrap(ReaderPort port, Node node) {
+            return rewritingRounds(
+                    port, Round::number, filter -> new Round.Filter(Round.Outcome.PASSED, filter.floors()));
+        }
+    },
+
+    /** A reader takes each round for the next, although one was lost with its floors. */
+    NO_GAP_CHECK_FOR_ROUNDS(Promise.ANNOUNCED_WRITES_SHOW) {
+        @Override
+        ReaderPort wrap(ReaderPort port, Node node) {
+            AtomicLong heard = new AtomicLong();
+            return rewritingRounds(port, round -> heard.incrementAndGet(), filter -> filter);
+        }
+    },
+
+    /** A process goes on believing marks and leases after a failover. */
+    NO_BREAK_AT_A_FAILOVER(Promise.ANNOUNCED_WRITES_SHOW) {
+        @Override
+        ReaderPort wrap(ReaderPort port, Node node) {
+            return new Forwarding(port) {
+                @Override
+                Message heard(Message message) {
+                    return message instanceof Message.Forget ? new Message.Marked(0) : message;
+                }
+            };
+        }
+    },
 
     /** A value may be of any age while no fence confirms it. */
     NO_MAX_STALENESS(Promise.STALENESS_IS_BOUNDED),
@@ -393,6 +455,24 @@ enum Mutation {
                                 changes.encoding(),
                                 changes.mode(),
                                 changes.steps().stream().map(rewrite).toList())
+                        : message;
+            }
+        };
+    }
+
+    private static ReaderPort rewritingRounds(
+            ReaderPort port, ToLongFunction<Round> number, UnaryOperator<Round.Filter> filter) {
+        return new Forwarding(port) {
+            @Override
+            Message heard(Message message) {
+                return message instanceof Round round
+                        ? new Round(
+                                round.marksId(),
+                                round.mark(),
+                                round.areInUse(),
+                                round.daemon(),
+                                number.applyAsLong(round),
+                                Maps.transformValues(round.filters(), filter::apply))
                         : message;
             }
         };

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Strings;
+import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.ReaderPort;
 import io.bloomgate.format.Reply;
@@ -12,9 +13,11 @@ import io.bloomgate.format.ScriptCall;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -36,11 +39,46 @@ final class Network {
     private final Promises promises;
     private final List<Port> ports = new ArrayList<>();
 
+    /** These get no messages, and are not told so. */
+    final Set<Node> deaf = new HashSet<>();
+
     Network(World world, LuaScripts scripts, Keyspace redis, Promises promises) {
         this.world = world;
         this.scripts = scripts;
         this.redis = redis;
         this.promises = promises;
+        redis.onPublish((channel, bytes) -> {
+            Message message = Message.decode(bytes).orElseThrow();
+            if (message instanceof Message.Marked) {
+                promises.marked();
+            }
+            deliver("Redis", channel, message);
+        });
+    }
+
+    /** The server that holds the marks has been replaced, which each process learns from its new subscription. */
+    void failOver() {
+        promises.marked();
+        for (Port to : ports) {
+            Consumer<Message> listener = to.listeners.get(Layout.rounds(Layout.DEFAULT_PREFIX));
+            if (listener != null) {
+                to.node.after(0, () -> listener.accept(new Message.Forget()));
+            }
+        }
+    }
+
+    private void deliver(Object from, String channel, Message message) {
+        for (Port to : ports) {
+            if (to.listeners.containsKey(channel)
+                    && !deaf.contains(to.node)
+                    && !world.strikes(Fault.LOST_MESSAGE, MESSAGE_FAULT_RATE)) {
+                boolean late = world.strikes(Fault.LATE_MESSAGE, MESSAGE_FAULT_RATE);
+                to.node.after(late ? world.between(10, LONGEST_DELAY_MILLIS) : latency(), () -> {
+                    world.trace(() -> to.node + " hears from " + from + ": " + describe(message));
+                    to.listeners.get(channel).accept(message);
+                });
+            }
+        }
     }
 
     ReaderPort connect(Node node) {
@@ -73,6 +111,8 @@ final class Network {
                 world.trace(() -> node + " times out on " + call.script());
                 if (call.script() == Script.ACQUIRE || call.script() == Script.RENEW || call.script() == Script.STORE) {
                     promises.disturbed(firstKey(call));
+                } else if (call.script() == Script.MARK) {
+                    promises.marked();
                 }
             };
             return send(reply -> execute(call, reply), onTimeout);
@@ -164,16 +204,7 @@ final class Network {
 
         @Override
         public void publish(String channel, Message message) {
-            Message received = Message.decode(message.encode()).orElseThrow();
-            for (Port to : ports) {
-                if (to.listeners.containsKey(channel) && !world.strikes(Fault.LOST_MESSAGE, MESSAGE_FAULT_RATE)) {
-                    boolean late = world.strikes(Fault.LATE_MESSAGE, MESSAGE_FAULT_RATE);
-                    to.node.after(late ? world.between(10, LONGEST_DELAY_MILLIS) : latency(), () -> {
-                        world.trace(() -> to.node + " hears from " + node + ": " + describe(received));
-                        to.listeners.get(channel).accept(received);
-                    });
-                }
-            }
+            deliver(node, channel, Message.decode(message.encode()).orElseThrow());
         }
 
         @Override

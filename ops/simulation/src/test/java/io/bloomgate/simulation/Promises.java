@@ -18,8 +18,16 @@ final class Promises {
     /** For how long a plain read may take a value for current that a rollback of Redis has brought back. */
     private static final double ROLLBACK_MILLIS = 1000.0 + World.MAX_STALENESS.toMillis();
 
-    /** {@code syncedAt} is negative if its process has made no sync. */
-    record Read(RowKey key, boolean isFresh, double beganAt, double syncedAt) {}
+    /** A call that knows no mark goes by a value's age, with a margin of a second. Until then it may load again. */
+    private static final double MARK_MILLIS = 1000 + SHORTEST_TTL_MILLIS + 10;
+
+    /**
+     * One call. Either time is negative if there has been none.
+     *
+     * @param syncedAt its process's last sync
+     * @param announcedAt the latest beginning of an announcement that had returned, in any process
+     */
+    record Read(RowKey key, boolean isFresh, double beganAt, double syncedAt, double announcedAt) {}
 
     record Violation(Promise promise, double millis, String detail) {}
 
@@ -52,6 +60,8 @@ final class Promises {
     private final Map<String, List<Load>> loads = new HashMap<>();
     private final Map<String, Double> disturbedAt = new HashMap<>();
     private double allDisturbedAt = -1;
+    private double announcedAt = -1;
+    private double markedAt = -Double.MAX_VALUE;
     private double rolledBackAt = -Double.MAX_VALUE;
 
     Promises(World world) {
@@ -78,6 +88,8 @@ final class Promises {
             broken(Promise.FRESH_READS_ARE_CURRENT, detail);
         } else if (replacedAt <= read.syncedAt()) {
             broken(Promise.SYNC_SHOWS_EARLIER_WRITES, detail);
+        } else if (replacedAt <= read.announcedAt() && !isCounted) {
+            broken(Promise.ANNOUNCED_WRITES_SHOW, detail);
         } else if (replacedAt < read.beganAt() - World.MAX_STALENESS.toMillis()
                 && !isCounted
                 && read.beganAt() > rolledBackAt + ROLLBACK_MILLIS) {
@@ -85,13 +97,27 @@ final class Promises {
         }
     }
 
+    /** An announcement that began at that time has returned. */
+    void announced(double beganAt) {
+        announcedAt = Math.max(announcedAt, beganAt);
+    }
+
+    double announcedAt() {
+        return announcedAt;
+    }
+
+    /** The mark was raised, or a reader failed to read it. */
+    void marked() {
+        markedAt = world.clock.millis();
+    }
+
     void rolledBack() {
         rolledBackAt = world.clock.millis();
     }
 
-    void checkEnded(RowKey key, CompletableFuture<?> call) {
+    void checkEnded(String what, CompletableFuture<?> call) {
         if (!call.isDone()) {
-            broken(Promise.EVERY_WAIT_ENDS, "a call for key " + key + " has outlived its deadline");
+            broken(Promise.EVERY_WAIT_ENDS, what + " has outlived its deadline");
         }
     }
 
@@ -106,6 +132,7 @@ final class Promises {
         }
         List<Load> others = row == null ? new ArrayList<>() : loads.computeIfAbsent(row, unused -> new ArrayList<>());
         others.removeIf(other -> other.coversUntil <= world.clock.millis() || !other.reader.isRunning());
+        others.removeIf(other -> !other.running && world.clock.millis() < markedAt + MARK_MILLIS);
         double lastExcuse = Math.max(allDisturbedAt, disturbedAt.getOrDefault(row, -1.0));
         for (Load other : others) {
             if ((other.running && other.reader.equals(reader))

@@ -2,6 +2,7 @@ package io.bloomgate.simulation;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
+import io.bloomgate.format.Layout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -127,7 +128,7 @@ final class Schedule {
                     ? transaction -> transaction.deleteAParent(cut)
                     : transaction -> transaction.relink(cut);
             database.write(transaction -> transaction.update(rows.get(rows.size() - 1)), () -> {
-                readers.forEach(reader -> reader.get(key, world.hasStrictReads));
+                awakeReaders().forEach(reader -> reader.get(key, world.hasStrictReads));
                 clock.after(world.between(2, 20), () -> database.write(cutting, () -> readTwice(key)));
             });
         });
@@ -152,7 +153,15 @@ final class Schedule {
         return Lists.transform(Filter.of(key).joinedRows(key, database.committedRows()), Table.Row::key);
     }
 
+    /** Follows straight on a commit, or on its announcement. */
     private void readTwice(RowKey key) {
+        if (world.hasAnnouncements) {
+            awakeReader().announce(() -> {
+                awakeReaders().forEach(reader -> reader.get(key, false));
+                clock.after(world.between(1, 400), () -> read(key));
+            });
+            return;
+        }
         read(key);
         clock.after(world.between(1, 400), () -> read(key));
     }
@@ -161,8 +170,95 @@ final class Schedule {
         database.write(transaction -> world.keys.forEach(transaction::insert), asStatements, false, () -> {});
     }
 
+    /** At most one reader is frozen at a time. */
+    private List<ModelReader> awakeReaders() {
+        return readers.stream().filter(reader -> reader.node.isRunning()).toList();
+    }
+
+    private ModelReader awakeReader() {
+        return world.oneOf(awakeReaders());
+    }
+
+    /** Both readers get a value into their memory, and then its row is updated. */
+    private void updateACachedRow(Consumer<RowKey> before, Consumer<RowKey> after) {
+        RowKey key = world.oneOf(world.keys);
+        for (double delay : List.of(0.0, 100.0)) {
+            clock.after(delay, () -> awakeReaders().forEach(reader -> reader.get(key, false)));
+        }
+        lasting(world.between(120, 200), () -> {
+            before.accept(key);
+            database.write(transaction -> transaction.update(key), () -> after.accept(key));
+        });
+    }
+
+    /** A reader sleeps through a write, and reads before it has heard of anything. */
+    private void freezeAReader() {
+        updateACachedRow(
+                key -> {
+                    if (awakeReaders().size() < 2) {
+                        return;
+                    }
+                    ModelReader reader = awakeReader();
+                    world.struck(Fault.READER_FREEZE);
+                    reader.node.freeze();
+                    lasting(world.between(50, 1500), () -> {
+                        promises.disturbedAll();
+                        promises.marked();
+                        reader.node.thaw();
+                        awakeReaders().forEach(each -> each.get(key, false));
+                    });
+                },
+                this::readTwice);
+    }
+
+    /** A reader misses an eviction with its round, and hears the next round. Its lease may be lost meanwhile. */
+    private void missARound() {
+        Node reader = awakeReader().node;
+        updateACachedRow(
+                key -> {
+                    world.struck(Fault.MISSED_ROUND);
+                    network.deaf.add(reader);
+                    lasting(world.between(30, 100), () -> {
+                        network.deaf.remove(reader);
+                        readTwice(key);
+                    });
+                    if (world.chance(0.3)) {
+                        loseData(Fault.EVICTION, () -> redis.call("DEL", Layout.marks(Layout.DEFAULT_PREFIX)));
+                    }
+                },
+                this::readTwice);
+    }
+
+    /** A failover just after a write loses its evictions, its mark and the readers' leases. */
+    private void failOver() {
+        Runnable restore = redis.snapshot("");
+        Consumer<RowKey> freezeTheDaemon = key -> {
+            if (world.chance(0.5)) {
+                leaders().forEach(leader -> injectInto(leader, Fault.DAEMON_FREEZE));
+            }
+        };
+        lasting(
+                world.between(200, 600),
+                () -> updateACachedRow(freezeTheDaemon, key -> {
+                    if (world.chance(0.5)) {
+                        readTwice(key);
+                    }
+                    lasting(world.between(1, 100), () -> {
+                        world.struck(Fault.FAILOVER);
+                        rollBackAll(restore);
+                        clock.after(world.between(0.1, 20), () -> readTwice(key));
+                    });
+                }));
+    }
+
+    /** The readers notice first, since they must connect to the new server. */
+    private void rollBackAll(Runnable restore) {
+        network.failOver();
+        clock.after(0, () -> loseData(Fault.ROLLBACK, restore));
+    }
+
     private void read(RowKey key) {
-        ModelReader reader = world.oneOf(readers);
+        ModelReader reader = awakeReader();
         if (world.hasStrictReads && world.chance(0.08)) {
             reader.sync();
         }
@@ -185,8 +281,9 @@ final class Schedule {
             case ROLLBACK -> {
                 Filter filter = world.oneOf(world.filters);
                 String state = filter.layout().state(world.oneOf(filter.partitions));
-                Runnable restore = redis.snapshot(world.chance(0.3) ? "" : state.substring(0, state.indexOf('}') + 1));
-                lasting(world.between(10, 1500), () -> loseData(fault, restore));
+                boolean isWhole = world.chance(0.3);
+                Runnable restore = redis.snapshot(isWhole ? "" : state.substring(0, state.indexOf('}') + 1));
+                lasting(world.between(10, 1500), isWhole ? () -> rollBackAll(restore) : () -> loseData(fault, restore));
             }
             case UNREACHABLE_REPLICA -> {
                 world.struck(fault);
@@ -209,6 +306,9 @@ final class Schedule {
                 world.struck(fault);
                 database.alter(world.oneOf(List.of(Table.values())));
             }
+            case READER_FREEZE -> freezeAReader();
+            case MISSED_ROUND -> missARound();
+            case FAILOVER -> failOver();
             case READER_CRASH -> {
                 world.struck(fault);
                 readers.remove(world.random.nextInt(readers.size())).node.kill();

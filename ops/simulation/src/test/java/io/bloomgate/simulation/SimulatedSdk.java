@@ -97,6 +97,10 @@ final class SimulatedSdk {
         return paths.get(Filter.of(key)).entries().slot(Key.of(Filter.bytes(key)));
     }
 
+    CompletableFuture<?> announce() {
+        return core.announcer().announce();
+    }
+
     /** Does not wait for the fences, which no promise depends on. */
     void sync() {
         core.sync();

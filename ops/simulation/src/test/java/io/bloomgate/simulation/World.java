@@ -31,6 +31,9 @@ final class World {
     /** Whether some reads are fresh, or follow a sync. */
     final boolean hasStrictReads;
 
+    /** Whether a reader announces the writes that a read follows straight on. */
+    final boolean hasAnnouncements;
+
     final boolean hasSnapshots;
 
     /** Whether writers also change teams, blogs and authors, and not only the filters' own rows. */
@@ -51,6 +54,7 @@ final class World {
         isMariaDb = chance(0.5);
         hasReplica = chance(0.5);
         hasStrictReads = chance(0.5);
+        hasAnnouncements = chance(0.4);
         hasSnapshots = chance(0.3);
         writesJoinedRows = chance(0.5);
         filters = chance(0.4) ? List.of(Filter.values()) : List.of(Filter.POSTS);

@@ -33,6 +33,18 @@ class PaceTest {
     }
 
     @Test
+    void requestsInDemandGoEarlyButNoSecondHasMoreThan2000() {
+        long now = start;
+        int sent = 0;
+        for (; now - start < 1000 * MILLI; sent++) {
+            now = Math.max(now, pace.bringForward(pace.takeTurn(now), now));
+        }
+
+        assertThat(sent).isBetween(1750, 2000);
+        assertThat(pace.takeTurn(now) - now).as("the next ordinary turn").isBetween(5 * MILLI, 6 * MILLI);
+    }
+
+    @Test
     void aRequestInBetweenDelaysNoSteadyReader() {
         for (int ask = 0; ask < 1000; ask++) {
             long now = start + ask * 5_100_000L;

@@ -3,9 +3,11 @@ package io.bloomgate.e2e.filters;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.RateLimiter;
 import io.bloomgate.e2e.sdk.WatchedLoader;
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.FreshScope;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
@@ -32,6 +34,7 @@ class ShieldIT {
     private static final int FLOOD_KEYS = 60_000;
     private static final int FLOOD_KEYS_PER_SECOND = 6_000;
     private static final int MAX_CALLS_UNDER_WAY = 2_000;
+    private static final List<String> OTHER_TABLES = List.of("users", "teams", "tags", "votes");
 
     @AutoClose
     private static Rig rig;
@@ -40,7 +43,36 @@ class ShieldIT {
     static void start() throws SQLException {
         rig = new Rig(Flavour.MARIADB);
         rig.createTable("posts", ROWS);
-        rig.start(rig.daemonFor("posts"));
+        OTHER_TABLES.forEach(table -> rig.createTable(table, 1));
+        rig.start(rig.daemonFor(
+                Lists.asList("posts", OTHER_TABLES.toArray(String[]::new)).toArray(String[]::new)));
+    }
+
+    @Test
+    @SuppressWarnings("try") // The scope is only there to be closed.
+    void oneFenceServesAllFiltersOfAScope() {
+        try (Bloomgate gate = Patient.gate(rig.redis()).connect()) {
+            List<GatedCache<Long, String>> caches = OTHER_TABLES.stream()
+                    .map(table -> Patient.cache(gate, table).filter(table).build(id -> Optional.of(table)))
+                    .toList();
+            caches.forEach(cache -> Patient.awaitNearHit(cache, 2L));
+            int scopes = 100;
+            Stopwatch time = Stopwatch.createStarted();
+            long before = rig.database.globalStatus("Questions");
+
+            for (int nth = 0; nth < scopes; nth++) {
+                try (FreshScope ignored = gate.freshScope()) {
+                    caches.forEach(cache -> cache.get(2L));
+                }
+            }
+
+            long statements = rig.database.globalStatus("Questions") - before;
+            // A few scopes' requests arrive in two parts. With a fence for each part, it would be twice as many.
+            assertThat((double) statements)
+                    .isBetween(
+                            2.0 * scopes,
+                            2.4 * scopes + 30 + 30 * time.elapsed().toMillis() / 1e3);
+        }
     }
 
     @Test
@@ -67,7 +99,9 @@ class ShieldIT {
             assertThat(loader.loads() - seconds)
                     .as("loads besides spot checks")
                     .isLessThanOrEqualTo(9.0 * FLOOD_KEYS / 5_000);
-            assertThat(statements / seconds).isLessThanOrEqualTo(450);
+            // Two statements a fence, and 50 a second for the daemon's other checks.
+            double fences = Math.max(200 * seconds, FLOOD_KEYS / 25.0);
+            assertThat((double) statements).isLessThanOrEqualTo(2 * fences + 50 * seconds);
             // The last spot check may still be under way.
             assertThat(tablesOpened).isBetween(1L, loader.loads() + 1L);
         }

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
  */
 class PublicApiIT {
     private static final String ACCEPTED_SDK_BREAKS = """
+            io.bloomgate.sdk.Bloomgate.checkForWrites() METHOD_REMOVED
             io.bloomgate.sdk.CallerLookup.inSnapshot(java.time.Duration) METHOD_REMOVED
             io.bloomgate.sdk.CallerLookup.inSnapshotSince(long) METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.Lookup.put(java.lang.Object) METHOD_ADDED_TO_INTERFACE

@@ -102,7 +102,9 @@ public record Freshness(
     }
 
     private boolean wasLoadedAfterMark(Value value) {
-        return announced == null || value.mark() >= announced.mark();
+        return announced == null
+                || value.mark() >= announced.mark()
+                || value.loadedAt() - CLOCK_MARGIN_NANOS - announced.learnedAt() >= 0;
     }
 
     private boolean isYoungEnough(Value value) {

@@ -222,13 +222,17 @@ public record Gate(
             });
         }
 
-        /** A value in the near cache is not known to be current, but may do if its load fails. */
+        /** The near cache may have gained a value meanwhile, or hold one that will do if its load fails. */
         private Verdict withNoRedis() {
+            long now = timers.nanos();
             Fence.Confirmation fence = finder.latestFence(slot);
-            KeyState.Hit held = heldNear(timers.nanos());
-            return held != null && finder.mayFallBackOn(freshness(), held, fence)
-                    ? new Stale(held.value(), true)
-                    : new MustLoad(false);
+            KeyState.Hit held = heldNear(now);
+            if (held == null || !finder.mayFallBackOn(freshness(), held, fence)) {
+                return new MustLoad(false);
+            }
+            return finder.meets(freshness(), held, fence, now)
+                    ? new Found(held.value(), true)
+                    : new Stale(held.value(), true);
         }
 
         private KeyState.@Nullable Hit heldNear(long now) {
