@@ -97,7 +97,7 @@ public interface Message {
         }
     }
 
-    /** From now on, this reader's hits show the writes up to that mark. One that has given its lease up names any. */
+    /** From now on, this reader's hits show the writes up to that mark. One that closes names the highest. */
     record Confirmed(long reader, long mark) implements Message {
         private static final byte KIND = 'K';
 

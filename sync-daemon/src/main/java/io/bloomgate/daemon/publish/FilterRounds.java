@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.publish;
 
+import java.util.Optional;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.format.Round;
 import io.bloomgate.format.Stamp;
@@ -28,20 +29,17 @@ final class FilterRounds {
         return publisher.storage().layout().filter();
     }
 
-    /**
-     * Begins a fence for the mark, and gives its end. It begins none if one has passed for that mark, or an earlier one
-     * is still under way: a filter that is behind holds up one round, and not each.
-     */
-    CompletableFuture<?> begin(long nextMark, Supplier<CompletableFuture<List<BinlogPosition>>> catchUp) {
+    /** Begins a fence for the mark, unless one has passed for it, or an earlier one is still under way. */
+    Optional<CompletableFuture<?>> begin(long nextMark, Supplier<CompletableFuture<List<BinlogPosition>>> catchUp) {
         if (!fence.isDone() || (mark == nextMark && confirmsAll(fence.join()))) {
-            return CompletableFuture.completedFuture(null);
+            return Optional.empty();
         }
         mark = nextMark;
         fence = catchUp.get()
                 .thenCompose(publisher::acknowledgedWithEvictions)
                 .thenApply(publisher::floorsOf)
                 .exceptionally(failure -> Map.of());
-        return fence;
+        return Optional.of(fence);
     }
 
     private static boolean confirmsAll(Map<Integer, Stamp> floors) {

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.publish;
 
+import com.google.common.collect.Maps;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.EvictingQueue;
 import io.bloomgate.daemon.filter.BinlogPosition;
@@ -59,6 +60,9 @@ public final class Rounds {
 
     /** A later round that is confirmed stands for the earlier ones, so the oldest can be forgotten. */
     private final Queue<Unconfirmed> unconfirmed = EvictingQueue.create(MAX_UNCONFIRMED);
+
+    /** No round waits for these filters, until one of their fences has been quick again. */
+    private final Set<FilterRounds> slow = new HashSet<>();
 
     private long number;
     private long lastMark;
@@ -144,16 +148,19 @@ public final class Rounds {
         int waiting = waitingWriters;
         waitingWriters = 0;
         Supplier<CompletableFuture<List<BinlogPosition>>> ends = Suppliers.memoize(() -> catchUp.apply(waiting));
-        List<CompletableFuture<?>> fences = filters.stream()
-                .<CompletableFuture<?>>map(filter -> filter.begin(mark, ends))
-                .toList();
-        CompletableFuture<Void> due = CompletableFuture.allOf(fences.toArray(CompletableFuture<?>[]::new));
-        if (!due.isDone()) {
-            timer.accept(LONGEST_FENCE, () -> due.complete(null));
-        }
+        Map<FilterRounds, CompletableFuture<?>> fences = new LinkedHashMap<>();
+        filters.forEach(filter -> filter.begin(mark, ends).ifPresent(fence -> fences.put(filter, fence)));
+        CompletableFuture<Void> due = CompletableFuture.allOf(Maps.filterKeys(fences, filter -> !slow.contains(filter))
+                .values()
+                .toArray(CompletableFuture<?>[]::new));
+        after(LONGEST_FENCE, () -> {
+            slow.removeAll(fences.keySet());
+            slow.addAll(Maps.filterValues(fences, fence -> !fence.isDone()).keySet());
+            due.complete(null);
+        });
         due.thenRunAsync(
                 () -> {
-                    fences.stream().filter(late -> !late.isDone()).forEach(late -> late.thenRun(this::tick));
+                    fences.values().stream().filter(late -> !late.isDone()).forEach(late -> late.thenRun(this::tick));
                     publish(marksId, mark, !marks.text(3).isEmpty());
                     rest(pause);
                 },
@@ -178,13 +185,15 @@ public final class Rounds {
     }
 
     private void rest(Duration pause) {
-        timer.accept(
-                pause,
-                () -> loop.execute(() -> {
-                    isBusy = false;
-                    if (isWanted) {
-                        wake();
-                    }
-                }));
+        after(pause, () -> {
+            isBusy = false;
+            if (isWanted) {
+                wake();
+            }
+        });
+    }
+
+    private void after(Duration delay, Runnable task) {
+        timer.accept(delay, () -> loop.execute(task));
     }
 }

@@ -66,7 +66,6 @@ public final class Announcer {
     }
 
     private void attempt(CompletableFuture<Void> done) {
-        boolean isHopeless = marks.hasLongFailed();
         marks.announce(1).whenComplete((written, failure) -> {
             if (failure == null) {
                 awaitReaders(written).thenRun(() -> completeAt(written.breakEnds(), done));
@@ -76,8 +75,13 @@ public final class Announcer {
                 timers.after(RETRY_PAUSE, () -> attempt(done));
             }
         });
-        if (isHopeless) {
-            done.complete(null);
+        if (!done.isDone() && marks.hasLongFailed()) {
+            // Redis may be back. If it still hangs, each writer must not wait for its timeout.
+            timers.after(RETRY_PAUSE, () -> {
+                if (marks.hasLongFailed()) {
+                    done.complete(null);
+                }
+            });
         }
     }
 

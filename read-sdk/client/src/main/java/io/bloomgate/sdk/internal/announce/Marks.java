@@ -228,6 +228,8 @@ public final class Marks {
             lease.giveUp(now);
         }
         mayBeListed = holds || (mayBeListed && !releases);
+        // A reader that goes on may take another lease, which this confirmation must not stand for if it comes late.
+        long confirmedByRelease = isReading ? lease.highest().mark() : Long.MAX_VALUE;
         return new ScriptCall(Script.MARK)
                 .key(Layout.marks(prefix))
                 .arg(reader ^ now)
@@ -239,7 +241,7 @@ public final class Marks {
                 .arg(ReadLease.LENGTH.toMillis())
                 .arg(Layout.announcements(prefix))
                 .arg(new Message.Marked(exchange.writers).encode())
-                .arg(new Message.Confirmed(reader, Long.MAX_VALUE).encode());
+                .arg(new Message.Confirmed(reader, confirmedByRelease).encode());
     }
 
     private void onReply(Exchange sent, Reply reply) {
@@ -276,7 +278,7 @@ public final class Marks {
         Exchange queued;
         synchronized (this) {
             isUnderWay = false;
-            failingSince = failingSince == null ? Long.valueOf(sent.sentAt) : failingSince;
+            failingSince = failingSince == null ? Long.valueOf(timers.nanos()) : failingSince;
             onBreak();
             queued = next;
             next = null;
@@ -309,7 +311,7 @@ public final class Marks {
         synchronized (this) {
             confirms = mayBeListed && round.mark() > confirmedMark;
             confirmedMark = confirms ? round.mark() : confirmedMark;
-            takesLease = !mayBeListed && isReading && believesMarks;
+            takesLease = !mayBeListed && isReading && believesMarks && lease.isWorthHolding(timers.nanos());
         }
         if (confirms) {
             redis.publish(Layout.announcements(prefix), new Message.Confirmed(reader, round.mark()));

@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.announce;
 
+import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A renewal may bring a newer mark, whose round is still under way. To heed that at once would send every read to a
  * fence. So the old lease runs on with the old mark, and the new one begins when a round has reached its mark. If the
  * old one lapses first, this process is not hearing rounds, and each lease of its would delay writers for its whole
- * length. It then asks for none until it hears one.
+ * length. It then asks for none until it hears one, and if that keeps happening, not for some seconds.
  */
 public final class ReadLease {
     /** The longest that a reader can delay a writer. */
@@ -20,6 +21,9 @@ public final class ReadLease {
 
     /** A daemon sends a round at least once a second. */
     private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
+
+    private static final long FIRST_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final long LONGEST_PAUSE_NANOS = 8 * FIRST_PAUSE_NANOS;
 
     private record Term(Announced announced, long until) {}
 
@@ -33,6 +37,13 @@ public final class ReadLease {
     @GuardedBy("this")
     private long hearsRoundsUntil;
 
+    /** No lease is asked for during this pause after a missed round. */
+    @GuardedBy("this")
+    private long pause;
+
+    @GuardedBy("this")
+    private long missedRoundAt;
+
     /** The highest mark that has been seen, which may be beyond the current lease's. */
     private volatile Announced highest;
 
@@ -40,6 +51,7 @@ public final class ReadLease {
         highest = new Announced(Announced.NO_MARK, now, false);
         current = new Term(highest, now);
         hearsRoundsUntil = now;
+        missedRoundAt = now - 2 * LONGEST_PAUSE_NANOS;
     }
 
     /** What a read that begins now must show. Null with no lease. */
@@ -59,11 +71,19 @@ public final class ReadLease {
     }
 
     synchronized boolean isWorthHolding(long now) {
+        noticeMissedRound(now);
+        return now - hearsRoundsUntil < 0 && now - missedRoundAt >= pause;
+    }
+
+    @GuardedBy("this")
+    private void noticeMissedRound(long now) {
         if (!waiting.isEmpty() && ifHeld(now) == null) {
-            waiting.clear();
+            boolean repeats = now - missedRoundAt < 2 * LONGEST_PAUSE_NANOS;
+            pause = repeats ? Longs.constrainToRange(2 * pause, FIRST_PAUSE_NANOS, LONGEST_PAUSE_NANOS) : 0;
+            missedRoundAt = now;
             hearsRoundsUntil = now;
+            waiting.clear();
         }
-        return now - hearsRoundsUntil < 0;
     }
 
     /** Redis has named this mark. It has given a lease until that time, or none if the time is past. */
@@ -75,7 +95,7 @@ public final class ReadLease {
         } else if (ifHeld(now) != null) {
             waiting.add(new Term(new Announced(mark, now, areInUse), until));
         } else {
-            waiting.clear();
+            noticeMissedRound(now);
             current = new Term(highest, until);
         }
     }

@@ -159,9 +159,9 @@ public final class Fence {
         return answerTo(track, ask, limit);
     }
 
-    /** Like {@link #ask} for values, of the daemon that was last heard or asked. */
+    /** Like {@link #ask} for values, of the daemon that was last heard or asked. It brings no fence forward. */
     public synchronized CompletableFuture<List<Stamp>> askForValues(Duration limit) {
-        return ask(Strength.VALUES, lastEpoch, limit);
+        return answerTo(values, nextAsk(values), limit);
     }
 
     /** Like {@link #ask} for values, but shares an unanswered request that was sent at {@code time} or later. */

@@ -59,11 +59,14 @@ public record Freshness(
         return isRecentEnough(time) && (announced == null || time - announced.learnedAt() >= 0);
     }
 
+    /** True if a fence that was asked for at this time is late enough. */
+    public boolean isMetByFenceAt(long askedAt) {
+        return isRecentEnough(askedAt) && showsAnnounced(askedAt);
+    }
+
     /** The confirmation's stamp if it is recent enough, and otherwise {@link Stamp#NONE}. */
     Stamp stampIfMet(Fence.@Nullable Confirmation fence) {
-        return fence != null && isRecentEnough(fence.askedAt()) && showsAnnounced(fence.askedAt())
-                ? fence.stamp()
-                : Stamp.NONE;
+        return fence != null && isMetByFenceAt(fence.askedAt()) ? fence.stamp() : Stamp.NONE;
     }
 
     boolean showsAnnounced(long fenceAskedAt) {

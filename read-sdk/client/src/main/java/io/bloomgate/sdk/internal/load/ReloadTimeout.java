@@ -7,18 +7,19 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Decides how long one cache's calls wait while a value past {@code maxStaleness} is loaded again. They wait for half
  * the time that they have left, since a late fence may have used up half their deadline. Once a reload has taken
- * longer, none waits until another has been quick, or a hung database would cost every hit that wait.
+ * longer, none waits until another has been quick, or none has been slow for a whole deadline. Otherwise a hung database would cost every hit that wait.
  */
 public final class ReloadTimeout {
     private final Timers timers;
     private final Duration limit;
     private final TokenBucket probes;
-    private volatile boolean areSlow;
+    private volatile long slowUntil;
 
     public ReloadTimeout(Timers timers, Duration deadline) {
         this.timers = timers;
         this.probes = new TokenBucket(1, timers);
         this.limit = deadline.dividedBy(2);
+        this.slowUntil = timers.nanos();
     }
 
     /**
@@ -34,20 +35,19 @@ public final class ReloadTimeout {
         long began = timers.nanos();
         reload.thenAccept(outcome -> {
             if (!(outcome instanceof SharedLoad.CheckAgain) && timers.nanos() - began < limit.toNanos()) {
-                areSlow = false;
+                slowUntil = timers.nanos();
             }
         });
         if (reload.isDone()) {
             return;
         }
-        if (areSlow && !(needsCaller && probes.tryTake(true))) {
-            giveOldValue.run();
-            return;
-        }
         Timers.Timer timer = timers.after(timeLeft.dividedBy(2), () -> {
-            areSlow = true;
+            slowUntil = timers.nanos() + 2 * limit.toNanos();
             giveOldValue.run();
         });
         reload.whenComplete((outcome, failure) -> timer.cancel());
+        if (began - slowUntil < 0 && !(needsCaller && probes.tryTake(true))) {
+            giveOldValue.run();
+        }
     }
 }

@@ -354,9 +354,17 @@ public final class GetOperation {
     }
 
     /** A load counts if it is current enough, or if this caller ran it on the primary, as it would with no cache. */
+    @SuppressWarnings("ReferenceEquality")
     private boolean accepts(SharedLoad.Loaded loaded) {
-        return (load.isSpent() && loaded.route() == Route.PRIMARY)
-                || (isAfterCallBegan(loaded.asOf()) && check.freshness().isMetByLoadAt(loaded.currentAt()));
+        if (load.isSpent() && loaded.route() == Route.PRIMARY) {
+            return true;
+        }
+        // A replica had caught up with a fence. If this call began the load, rounds had raised that fence far enough.
+        boolean isByFence = loaded.route() == Route.REPLICA && loaded.load() == load;
+        return isAfterCallBegan(loaded.asOf())
+                && (isByFence
+                        ? check.freshness().isMetByFenceAt(loaded.currentAt())
+                        : check.freshness().isMetByLoadAt(loaded.currentAt()));
     }
 
     /** What a load learned before this call began may predate an insert, or the caller's own invalidation. */

@@ -58,6 +58,18 @@ class AnnouncerTest {
     }
 
     @Test
+    void theFirstWriteAfterAnOutageIsWaitedFor() {
+        announcer.announce();
+        redis.fails = true;
+        redis.pass(2000);
+        redis.fails = false;
+        redis.latency = Duration.ofMillis(1);
+        redis.leasesLeftMillis = 490;
+
+        assertThat(millisUntil(announcer.announce())).isEqualTo(491);
+    }
+
+    @Test
     void aRedisThatHasNeverAnsweredDelaysNobody() {
         redis.fails = true;
 

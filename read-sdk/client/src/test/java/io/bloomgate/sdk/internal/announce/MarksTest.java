@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.announce;
 
+import java.util.ArrayList;
 import static io.bloomgate.sdk.internal.announce.ManualMarks.ID;
 import static io.bloomgate.sdk.internal.announce.ManualMarks.READER;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -95,6 +96,24 @@ class MarksTest {
         assertThat(redis.markUnderLease()).isNull();
         redis.hearRound(ID);
         assertThat(redis.markUnderLease()).isEqualTo(9);
+    }
+
+    @Test
+    void aReaderThatKeepsMissingRoundsPausesLongerEachTime() {
+        redis.takeLease();
+        List<Integer> secondsWithNoLease = new ArrayList<>();
+        for (int miss = 0; miss < 6; miss++) {
+            redis.mark++;
+            redis.pass(650);
+            int seconds = 0;
+            for (redis.hearRound(ID); redis.markUnderLease() == null; redis.hearRound(ID)) {
+                redis.pass(1000);
+                seconds++;
+            }
+            secondsWithNoLease.add(seconds);
+        }
+
+        assertThat(secondsWithNoLease).containsExactly(0, 1, 2, 4, 8, 8);
     }
 
     @Test

@@ -114,6 +114,16 @@ class StalenessTest {
     }
 
     @Test
+    void aSlowReloadOfLongAgoBringsNoOldValueBack() {
+        cacheOld(1);
+        loseDaemon();
+        reader.await(reader.get(cache, ID, route -> new CompletableFuture<>()));
+        reader.timers.pass(Duration.ofMinutes(1));
+
+        assertThat(reader.get(cache, 1, route -> new CompletableFuture<>())).isNotDone();
+    }
+
+    @Test
     void reloadsAreWaitedForAgainOnceOneHasBeenQuick() {
         LongStream.range(0, 3).forEach(this::cacheOld);
         loseDaemon();
