@@ -22,7 +22,7 @@ public final class Announcer {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(50);
 
     /** A round makes the daemon write at once what it would gather, so a loop of writes must not cause many. */
-    private static final Duration BACKGROUND_DELAY = Duration.ofMillis(50);
+    private static final Duration BACKGROUND_DELAY = Duration.ofMillis(250);
 
     private final Marks marks;
     private final Timers timers;

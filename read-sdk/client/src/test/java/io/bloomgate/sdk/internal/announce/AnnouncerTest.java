@@ -87,7 +87,7 @@ class AnnouncerTest {
 
     @Test
     void writesInTheBackgroundShareOneMark() {
-        for (int write = 0; write < 49; write++) {
+        for (int write = 0; write < 249; write++) {
             announcer.announceSoon();
             redis.pass(1);
         }
