@@ -13,6 +13,10 @@ import io.bloomgate.sdk.internal.cache.TypedReader;
 import io.bloomgate.sdk.internal.cache.UserCode;
 import io.bloomgate.sdk.internal.feed.Fence;
 import io.bloomgate.sdk.internal.feed.StatsReporter;
+import io.bloomgate.sdk.internal.jdbc.Announcements;
+import io.bloomgate.sdk.internal.jdbc.Observer;
+import io.bloomgate.sdk.internal.jdbc.PendingWrites;
+import io.bloomgate.sdk.internal.jdbc.WatchedDataSource;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.KeyEncoder;
 import io.bloomgate.sdk.internal.read.ProcessSettings;
@@ -49,6 +53,7 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import javax.sql.DataSource;
 
 /**
  * A service's connection to Redis, and the limit on its loads. Make one for the process and share it.
@@ -76,6 +81,7 @@ public final class Bloomgate implements AutoCloseable {
     private final Threads threads;
     private final Backend redis;
     private final SdkCore core;
+    private final PendingWrites pendingWrites;
 
     private final long readerId = new SecureRandom().nextLong();
     private final CompletableFuture<String> host;
@@ -107,6 +113,7 @@ public final class Bloomgate implements AutoCloseable {
         SecureRandom random = new SecureRandom();
         core = new SdkCore(
                 redis, threads, new Random(random.nextLong()), random.nextLong(), settings, redis.isShared());
+        pendingWrites = new PendingWrites(Announcements.of(core.announcer(), threads), threads);
         // Looking up the host's name can take seconds.
         host = redis.isShared()
                 ? CompletableFuture.supplyAsync(Bloomgate::hostName, threads.loaders())
@@ -210,7 +217,7 @@ public final class Bloomgate implements AutoCloseable {
         if (settings.filter() != null) {
             follow(settings.filter()).add(settings.name(), shown.counts());
         }
-        TypedReader<K, V> reader = new TypedReader<>(path, settings, shown.counts(), threads, userCode);
+        TypedReader<K, V> reader = new TypedReader<>(path, settings, shown.counts(), threads, userCode, pendingWrites);
         return new DefaultGatedCache<>(reader, core.newClearer(redis, settings), core.cap(), shown, fresh);
     }
 
@@ -321,6 +328,33 @@ public final class Bloomgate implements AutoCloseable {
      */
     public void announceWrite() {
         threads.awaitEnd(core.announcer().announce(), Announcer.LONGEST_WAIT);
+    }
+
+    /**
+     * Gives a data source whose commits are {@linkplain #announceWrite announced}, so that they show at once in every
+     * process. Wrap the pool, and use the result for all of the application's work.
+     *
+     * <p>A thread that has committed a write waits once: when it has closed its connection and has no other in a
+     * transaction, or at the end of its {@link #writeScope}. Outside a scope it waits for at most five autocommit
+     * writes a second, and the rest are announced in the background. Its own reads show all its commits at once. No
+     * call fails because of Bloomgate, even after {@link #close}.
+     *
+     * <p>It does not see a write by a function within a query, or through an object that is the driver's own, as from
+     * {@code unwrap} or {@code ResultSet.getStatement}.
+     */
+    public DataSource watch(DataSource dataSource) {
+        return WatchedDataSource.of(Objects.requireNonNull(dataSource), Observer.of(pendingWrites));
+    }
+
+    /**
+     * Makes this thread's commits on {@linkplain #watch watched} connections share one wait, when the result is closed.
+     */
+    public WriteScope writeScope() {
+        return new WriteScope(pendingWrites);
+    }
+
+    PendingWrites pendingWrites() {
+        return pendingWrites;
     }
 
     /** Does no I/O. */

@@ -31,6 +31,7 @@ class StructureTest {
     /** Each of these packages may use only those after it. */
     private static final List<String> LAYERS = List.of(
             "cache",
+            "jdbc",
             "read",
             "selfcheck",
             "load",

@@ -7,6 +7,7 @@ import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
 import io.bloomgate.sdk.internal.gate.CallFences;
+import io.bloomgate.sdk.internal.jdbc.PendingWrites;
 import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Key;
@@ -32,7 +33,12 @@ import org.jspecify.annotations.Nullable;
  * a counted failure, on a thread that may run the user's code.
  */
 public record TypedReader<K, V>(
-        ReadPath path, CacheSettings settings, EventCounts stats, Threads threads, UserCode<K, V> userCode) {
+        ReadPath path,
+        CacheSettings settings,
+        EventCounts stats,
+        Threads threads,
+        UserCode<K, V> userCode,
+        PendingWrites pendingWrites) {
     private static final Duration BACKSTOP_DELAY = Duration.ofMillis(50);
 
     /** Throws if the SDK is closed, or if this key's own loader is asking. */
@@ -46,19 +52,29 @@ public record TypedReader<K, V>(
         return new Fetch(slot, load, begin(fresh), newDeadline());
     }
 
-    /** Every read must begin here, on its caller's thread, so that it meets that thread's {@link ThreadFreshness}. */
+    /**
+     * Every read must begin here, on its caller's thread, so that it meets that thread's {@link ThreadFreshness} and
+     * shows that thread's commits.
+     */
     CallFences begin(boolean fresh) {
-        OptionalLong asOf = settings.filter() == null || fresh ? OptionalLong.empty() : ThreadFreshness.get();
-        return asOf.isPresent()
+        if (settings.filter() == null || fresh) {
+            return path.policy().begin(fresh);
+        }
+        OptionalLong asOf = ThreadFreshness.get();
+        CallFences fences = asOf.isPresent()
                 ? path.policy().currentAsOf(asOf.getAsLong())
-                : path.policy().begin(fresh);
+                : path.policy().begin(false);
+        CompletableFuture<?> ownWrites = pendingWrites.announceOwn();
+        return ownWrites == null ? fences : fences.after(ownWrites);
     }
 
-    /** Like {@link ReadPath#answerAtOnce}, but null for a fresh read, which always needs a fence. */
+    /** Like {@link ReadPath#answerAtOnce}, but null for a read that must wait for a fence or an announcement. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     @Nullable
     Optional<Value> answerAtOnce(Slot slot, boolean fresh) {
-        return fresh || ThreadFreshness.isSet() ? null : path.answerAtOnce(slot);
+        boolean mustWait =
+                fresh || ThreadFreshness.isSet() || (settings.filter() != null && pendingWrites.announceOwn() != null);
+        return mustWait ? null : path.answerAtOnce(slot);
     }
 
     long newDeadline() {

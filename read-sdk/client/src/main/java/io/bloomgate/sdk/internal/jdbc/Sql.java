@@ -1,0 +1,76 @@
+package io.bloomgate.sdk.internal.jdbc;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Comparators;
+import java.util.regex.Pattern;
+
+/**
+ * A text that is sent to the database, and what it can do to the data. That is told from each statement's first words,
+ * and in doubt the stronger effect is taken. A query that writes through a stored function looks like any other query.
+ */
+record Sql(String text, Effect effect) {
+    /** The first three are in the order of their strength. */
+    enum Effect {
+        NONE,
+        /** The rows are committed with the transaction that the statement is in. */
+        WRITES_ROWS,
+        /** It may write and commit, as DDL and {@code CALL} do, and may leave a transaction open. */
+        ANYTHING,
+        COMMITS,
+        ROLLS_BACK
+    }
+
+    private static final String COMMENT = "/\\*(?!M?!).*?\\*/|(?:--(?!\\S)|#)[^\\n]*+";
+
+    private static final Pattern NO_EFFECT = beginsWith("\\z|(?:select|show|explain|desc|describe|values|table|do|use"
+            + "|savepoint|release|rollback(?:\\s+work)?\\s+to"
+            + "|set(?!\\s+(?:statement|password)\\b|.*\\bautocommit\\b)"
+            + "|with(?!.*\\b(?:(?<!\\bfor\\s)update|delete)\\b))\\b");
+    private static final Pattern ROW_WRITE = beginsWith("(?:insert|update|delete|replace|with)\\b");
+    private static final Pattern ROLLBACK = beginsWith("rollback(?:\\s+work)?\\s*\\z");
+
+    /** The beginning of a transaction commits the one before it. */
+    private static final Pattern COMMIT = beginsWith("(?:commit|start\\s+transaction)\\b|begin(?:\\s+work)?\\s*\\z");
+
+    private static final Pattern QUOTED =
+            Pattern.compile("(?s)'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*+`|" + COMMENT);
+    private static final Splitter STATEMENTS = Splitter.on(';').trimResults().omitEmptyStrings();
+
+    private static Pattern beginsWith(String words) {
+        return Pattern.compile("(?is)(?:[\\s(]++|" + COMMENT + ")*+(?:" + words + ")");
+    }
+
+    static Sql of(String text) {
+        if (text.indexOf(';') < 0) {
+            return new Sql(text, effectOfOne(text));
+        }
+        // The server's sql_mode decides whether a backslash escapes a quote, so both readings count.
+        Effect escaping = effectOfSeveral(text);
+        return new Sql(text, escaping == effectOfSeveral(text.replace('\\', ' ')) ? escaping : Effect.ANYTHING);
+    }
+
+    boolean mayWrite() {
+        return effect == Effect.WRITES_ROWS || effect == Effect.ANYTHING;
+    }
+
+    private static Effect effectOfSeveral(String text) {
+        return STATEMENTS
+                .splitToStream(QUOTED.matcher(text).replaceAll(" "))
+                .map(Sql::effectOfOne)
+                .reduce((one, next) -> Comparators.min(Comparators.max(one, next), Effect.ANYTHING))
+                .orElse(Effect.NONE);
+    }
+
+    private static Effect effectOfOne(String statement) {
+        if (NO_EFFECT.matcher(statement).lookingAt()) {
+            return Effect.NONE;
+        }
+        if (ROW_WRITE.matcher(statement).lookingAt()) {
+            return Effect.WRITES_ROWS;
+        }
+        if (COMMIT.matcher(statement).lookingAt()) {
+            return Effect.COMMITS;
+        }
+        return ROLLBACK.matcher(statement).lookingAt() ? Effect.ROLLS_BACK : Effect.ANYTHING;
+    }
+}
