@@ -126,6 +126,18 @@
       <version>3.5.16</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.jooq</groupId>
+      <artifactId>jooq</artifactId>
+      <version>3.19.30</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-mysql</artifactId>
+      <version>11.7.2</version>
+      <scope>test</scope>
+    </dependency>
     <!-- PublicApiIT loads every class of the starter. -->
     <dependency>
       <groupId>jakarta.servlet</groupId>

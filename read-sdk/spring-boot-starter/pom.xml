@@ -24,11 +24,6 @@
       <version>${spring-boot.version}</version>
     </dependency>
     <dependency>
-      <groupId>net.ttddyy</groupId>
-      <artifactId>datasource-proxy</artifactId>
-      <version>1.11.0</version>
-    </dependency>
-    <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-tx</artifactId>
       <version>${spring.version}</version>

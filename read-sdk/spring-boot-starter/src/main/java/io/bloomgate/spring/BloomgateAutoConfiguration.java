@@ -15,6 +15,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
@@ -32,7 +33,8 @@ import org.springframework.util.unit.DataSize;
 /**
  * Gives a {@link Bloomgate} unless the application declares one; a {@code CacheManager} named
  * {@code bloomgateCacheManager} if {@code bloomgate.caches} lists a cache; and health and meters if their libraries are
- * there. The application starts whether or not Redis and the daemon are up.
+ * there. It announces the application's writes whether or not that has a cache. The application starts whether or not
+ * Redis and the daemon are up.
  */
 @AutoConfiguration(
         beforeName = {
@@ -65,6 +67,59 @@ public class BloomgateAutoConfiguration {
         return builder.connect();
     }
 
+    @Bean
+    static DataSourceWatch bloomgateDataSourceWatch() {
+        return new DataSourceWatch();
+    }
+
+    @Bean
+    SmartInitializingSingleton bloomgateEarlyDataSources(DataSourceWatch watch) {
+        return watch::noteMissedBeans;
+    }
+
+    @Bean
+    Orm bloomgateOrm(ListableBeanFactory beans) {
+        return new Orm(beans);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(WritesAreAnnounced.class)
+    static class Announcing {
+        @Bean
+        SmartInitializingSingleton bloomgateOwnWrites(Bloomgate gate, DataSourceWatch watch) {
+            return () -> watch.ownWrites().announceThrough(gate);
+        }
+
+        @Bean
+        @ConditionalOnClass(name = "org.springframework.transaction.TransactionExecutionListener")
+        SmartInitializingSingleton bloomgateAnnouncingTransactions(
+                Bloomgate gate, DataSourceWatch watch, ListableBeanFactory beans) {
+            return () -> {
+                watch.noteMissedBeans();
+                AnnouncingTransactions.install(gate, watch.statements(), beans);
+            };
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(WritesAreAnnounced.class)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    static class AnnouncingOnTheWeb {
+        @Bean
+        AnnouncingRequests bloomgateAnnouncingRequests(Bloomgate gate, Orm orm) {
+            return new AnnouncingRequests(gate, orm);
+        }
+    }
+
+    static final class WritesAreAnnounced implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            return Binder.get(context.getEnvironment())
+                    .bind("bloomgate.read-own-writes", Boolean.class)
+                    .orElse(true);
+        }
+    }
+
     @Configuration(proxyBeanMethods = false)
     @Conditional(CachesAreOn.class)
     static class Caching {
@@ -86,29 +141,17 @@ public class BloomgateAutoConfiguration {
             return new TenantSigns(beans);
         }
 
-        @Bean
-        static DataSourceWatch bloomgateDataSourceWatch() {
-            return new DataSourceWatch();
-        }
-
         /** Checks the beans that were made too early for post-processors to see, because one of those needed them. */
         @Bean
-        SmartInitializingSingleton bloomgateEarlyBeans(
-                ConfigurableListableBeanFactory beans, TenantSigns signs, DataSourceWatch watch) {
+        SmartInitializingSingleton bloomgateEarlyBeans(ConfigurableListableBeanFactory beans, TenantSigns signs) {
             return () -> {
                 for (String name : beans.getSingletonNames()) {
                     Object bean = beans.getSingleton(name);
                     if (bean != null) {
                         signs.check(bean, name);
-                        watch.noteIfMissed(bean, name);
                     }
                 }
             };
-        }
-
-        @Bean
-        Orm bloomgateOrm(ListableBeanFactory beans) {
-            return new Orm(beans);
         }
 
         @Bean(GateCaches.BEAN_NAME)
@@ -129,16 +172,8 @@ public class BloomgateAutoConfiguration {
         }
 
         @Bean
-        Callers bloomgateCallers(
-                Bloomgate gate,
-                WritingRequests writingRequests,
-                CachedMethods methods,
-                DataSourceWatch watch,
-                Orm orm,
-                Environment environment) {
-            boolean readsOwnWrites = environment.getProperty("bloomgate.read-own-writes", Boolean.class, true)
-                    && methods.listed().values().stream().anyMatch(cache -> cache.filter() != null);
-            Callers callers = new Callers(gate, writingRequests, watch.statements(), orm, readsOwnWrites);
+        Callers bloomgateCallers(WritingRequests writingRequests, DataSourceWatch watch, Orm orm) {
+            Callers callers = new Callers(writingRequests, watch.statements(), orm);
             watch.statements().onWrite(callers::noteWrite);
             return callers;
         }

@@ -122,8 +122,9 @@ abstract class CacheContents {
     }
 
     private static boolean isRefusal(CompletableFuture<?> result) {
-        return result.handle((row, failure) -> failure instanceof BloomgateException)
-                .getNow(false);
+        return result.isCompletedExceptionally()
+                && result.handle((row, failure) -> failure instanceof BloomgateException)
+                        .join();
     }
 
     CallerLookup<Object> lookup(SpringKey key, MethodRun run) {

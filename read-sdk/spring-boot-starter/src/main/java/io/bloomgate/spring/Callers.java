@@ -1,6 +1,5 @@
 package io.bloomgate.spring;
 
-import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.FreshScope;
 import io.bloomgate.sdk.Route;
 import java.time.Duration;
@@ -19,14 +18,12 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class Callers {
     private static final long UNKNOWN_AGE_NANOS = Duration.ofDays(1).toNanos();
 
-    @SuppressWarnings("ThreadLocalUsage") // One for each application, which announces to its own Redis.
+    @SuppressWarnings("ThreadLocalUsage") // One for each application.
     private final ThreadLocal<@Nullable Work> current = new ThreadLocal<>();
 
-    private final Bloomgate gate;
     private final WritingRequests writingRequests;
     private final Statements statements;
     private final Orm orm;
-    private final boolean readsOwnWrites;
 
     enum Kind {
         READING_REQUEST,
@@ -46,8 +43,6 @@ final class Callers {
         /** Null unless this is a request that may write. */
         final @Nullable FreshScope freshReads;
 
-        boolean hasUnannouncedWrite;
-
         Work(Object owner, Kind kind, @Nullable Work outer, long began, @Nullable FreshScope freshReads) {
             this.owner = owner;
             this.kind = kind;
@@ -57,12 +52,10 @@ final class Callers {
         }
     }
 
-    Callers(Bloomgate gate, WritingRequests writingRequests, Statements statements, Orm orm, boolean readsOwnWrites) {
+    Callers(WritingRequests writingRequests, Statements statements, Orm orm) {
         this.statements = statements;
         this.writingRequests = writingRequests;
-        this.gate = gate;
         this.orm = orm;
-        this.readsOwnWrites = readsOwnWrites;
     }
 
     /** Begins a {@link Work}. Inside another, or in an open session, only a request that may write gets its own. */
@@ -84,13 +77,9 @@ final class Callers {
     void end(Object owner) {
         Work work = current.get();
         if (work != null && work.owner == owner) {
-            try {
-                announceWrites();
-            } finally {
-                current.set(work.outer);
-                if (work.freshReads != null) {
-                    work.freshReads.close();
-                }
+            current.set(work.outer);
+            if (work.freshReads != null) {
+                work.freshReads.close();
             }
         }
     }
@@ -108,37 +97,8 @@ final class Callers {
         return work == null || work.kind == Kind.TRANSACTION ? writingRequests.scopeOfUnknownThread() : null;
     }
 
-    /** Like {@link #noteWrite}, but outside any request or transaction it announces the write at once. */
-    void noteCommit() {
-        noteWrite();
-        if (current.get() == null && readsOwnWrites) {
-            gate.announceWrite();
-        }
-    }
-
-    /** All writes of a request share one announcement, which must go out before its response. */
     void noteWrite() {
         writingRequests.noteWrite();
-        Work work = current.get();
-        if (work != null) {
-            work.hasUnannouncedWrite = true;
-        }
-    }
-
-    void announceWrites() {
-        Work work = current.get();
-        if (readsOwnWrites && work != null && work.hasUnannouncedWrite) {
-            work.hasUnannouncedWrite = false;
-            gate.announceWrite();
-        }
-    }
-
-    /** Makes the next read show this thread's writes, and those that any instance announced before its work began. */
-    void catchUp() {
-        if (mayWrite()) {
-            return;
-        }
-        announceWrites();
     }
 
     /** True if this thread's queries may give other rows than other callers get, so that it cannot use the cache. */
@@ -159,7 +119,9 @@ final class Callers {
      * A {@link System#nanoTime} from before the thread's view of the database. Empty if a query would begin a new one.
      */
     OptionalLong snapshotBegan() {
-        if (!isInTransactionScope() && resources().stream().allMatch(orm::isUnusedSession)) {
+        Collection<Object> resources = resources();
+        if (!isInTransactionScope()
+                && (resources.isEmpty() || resources.stream().allMatch(orm::isUnusedSession))) {
             return OptionalLong.empty();
         }
         // Within a load from a replica, the connection at hand is the replica's.

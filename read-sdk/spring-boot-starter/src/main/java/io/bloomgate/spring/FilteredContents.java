@@ -48,9 +48,6 @@ final class FilteredContents extends CacheContents {
             return false;
         }
         parts.statements().noteRead();
-        if (!parts.settings().fresh()) {
-            callers.catchUp();
-        }
         return true;
     }
 

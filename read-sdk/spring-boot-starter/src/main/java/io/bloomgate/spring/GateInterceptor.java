@@ -152,12 +152,16 @@ final class GateInterceptor extends CacheInterceptor {
 
         Operation(CacheOperationMetadata metadata, Object[] args, Object target) {
             super(metadata, args, target);
-            gated = getOperation() instanceof CacheableOperation
-                    ? getCaches().stream()
-                            .filter(cache -> cache.getNativeCache() instanceof GateCache)
-                            .findFirst()
-                            .orElse(null)
-                    : null;
+            gated = getOperation() instanceof CacheableOperation ? firstOfOurs(getCaches()) : null;
+        }
+
+        private static @Nullable Cache firstOfOurs(Collection<? extends Cache> caches) {
+            for (Cache cache : caches) {
+                if (cache.getNativeCache() instanceof GateCache) {
+                    return cache;
+                }
+            }
+            return null;
         }
 
         /** False for a read of a Bloomgate cache, so that Spring's own code skips it. */

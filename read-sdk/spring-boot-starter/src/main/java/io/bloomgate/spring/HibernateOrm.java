@@ -12,10 +12,14 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.hibernate.HibernateException;
 import org.hibernate.Session;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.internal.FilterImpl;
+import org.hibernate.resource.jdbc.internal.LogicalConnectionManagedImpl;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
@@ -24,6 +28,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /** The part of {@link Orm} for Hibernate 6 and 7. It is used only if Hibernate is on the class path. */
 final class HibernateOrm {
+    private static final Logger LOG = LoggerFactory.getLogger(HibernateOrm.class);
+
     private final LazyAssociations lazyAssociations;
     private final Supplier<?> watchOfNewSessions;
 
@@ -58,7 +64,32 @@ final class HibernateOrm {
     }
 
     boolean filtersRows() {
-        return holders().stream().map(LoadSession::sessionOf).anyMatch(HibernateOrm::hasOwnFilters);
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            if (hasOwnFilters(LoadSession.sessionOf(resource))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A session takes a new connection when it next needs one. One that was given its connection could not. */
+    void releaseIdleConnections() {
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            SessionImplementor session = LoadSession.sessionOf(resource);
+            if (session != null
+                    && session.isOpen()
+                    && !session.isTransactionInProgress()
+                    && session.getJdbcCoordinator().getLogicalConnection() instanceof LogicalConnectionManagedImpl held
+                    && !held.getResourceRegistry().hasRegisteredResources()) {
+                try {
+                    held.manualDisconnect();
+                } catch (HibernateException e) {
+                    LOG.warn("A session's connection failed as it went back to its pool.", e);
+                }
+            }
+        }
     }
 
     /** A new session has filters too: the tenant's, and those that are enabled automatically. */

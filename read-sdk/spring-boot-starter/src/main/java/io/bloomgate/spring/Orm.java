@@ -65,6 +65,13 @@ final class Orm {
         }
     }
 
+    /** Gives back the connections that this thread's sessions hold between transactions, as under open-in-view. */
+    void releaseIdleConnections() {
+        if (hibernate != null) {
+            hibernate.releaseIdleConnections();
+        }
+    }
+
     <V> Codec<V> codec(ValueType<V> type) {
         return hibernate == null ? Codec.defaultFor(type) : hibernate.codec(type);
     }

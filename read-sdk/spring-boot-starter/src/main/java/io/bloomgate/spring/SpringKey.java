@@ -65,6 +65,9 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
 
     /** {@code mostColumns}: how many the filter has, or more while that is not known. */
     static SpringKey onFilter(CallersKey given, int mostColumns, String cache) {
+        if (mostColumns > 0 && isColumnValue(given.key())) {
+            return ofOneColumn(List.of(asColumnValue(given.key())), given);
+        }
         List<?> parts = partsOf(given.key());
         List<Object> columns = parts.stream()
                 .limit(mostColumns)
@@ -72,10 +75,14 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
                 .map(SpringKey::asColumnValue)
                 .toList();
         if (parts.size() == 1 && columns.size() == 1) {
-            return new SpringKey(columns, given.scope().isEmpty() ? null : given.scope(), "");
+            return ofOneColumn(columns, given);
         }
         String rest = text(parts.subList(columns.size(), parts.size()), cache);
         return new SpringKey(columns, given.scope() + text(parts.subList(0, columns.size()), cache) + rest, rest);
+    }
+
+    private static SpringKey ofOneColumn(List<Object> column, CallersKey given) {
+        return new SpringKey(column, given.scope().isEmpty() ? null : given.scope(), "");
     }
 
     /**
@@ -109,7 +116,9 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
     }
 
     List<? extends Class<?>> types() {
-        return columns.stream().map(Object::getClass).toList();
+        return columns.size() == 1
+                ? List.of(columns.get(0).getClass())
+                : columns.stream().map(Object::getClass).toList();
     }
 
     /** No column equals null, so the filter knows nothing of such a key. */

@@ -1,24 +1,23 @@
 package io.bloomgate.spring;
 
-import java.util.regex.Pattern;
+import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.JdbcWatcher;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** What the current thread has asked of the database, as {@link DataSourceWatch} sees it. */
-final class Statements {
-    private static final Pattern BEGINS_AS_A_READ =
-            Pattern.compile("(?is)(?:[\\s(]+|/\\*(?!M?!).*?\\*/|(?:--|#)[^\\n]*)*+"
-                    + "(?:select|show|explain|desc|describe|values|table|do|set(?!\\s+statement)"
-                    + "|with(?!.*\\b(?:update|delete)\\b))\\b");
-
+/** What the current thread has asked of the database, through the connections that {@link DataSourceWatch} wraps. */
+final class Statements extends JdbcWatcher {
     private static final class Counts {
         long all;
         long writes;
+        boolean hasSeenCommitSinceWrite;
     }
 
     @SuppressWarnings("ThreadLocalUsage") // One for each application.
     private final ThreadLocal<Counts> counts = ThreadLocal.withInitial(Counts::new);
 
+    private final OwnWrites ownWrites;
     private volatile Runnable onWrite = () -> {};
     private volatile boolean hasDataSource;
     private volatile boolean hasUnwatchedDataSource;
@@ -28,14 +27,15 @@ final class Statements {
         @Override
         public void afterCompletion(int status) {
             onWrite.run();
+            // A JTA manager commits past the connection.
+            if (status != STATUS_ROLLED_BACK && !counts.get().hasSeenCommitSinceWrite) {
+                ownWrites.noteUnseenCommit();
+            }
         }
     };
 
-    /** False only if the SQL looks like a single statement that only reads. */
-    static boolean mayWrite(String sql) {
-        int end = sql.indexOf(';');
-        return !BEGINS_AS_A_READ.matcher(sql).lookingAt()
-                || (end >= 0 && !sql.substring(end + 1).isBlank());
+    Statements(OwnWrites ownWrites) {
+        this.ownWrites = ownWrites;
     }
 
     void addDataSource(boolean isWatched) {
@@ -49,15 +49,23 @@ final class Statements {
         return hasDataSource;
     }
 
-    /** The listener runs on the thread that wrote, after each statement and at the end of its transaction. */
+    /** The listener runs on the thread that wrote, after each statement that may write and after its commit. */
     void onWrite(Runnable listener) {
         onWrite = listener;
     }
 
-    void note(String sql) {
-        noteRead();
-        if (mayWrite(sql)) {
-            counts.get().writes++;
+    @Override
+    protected @Nullable Bloomgate gate() {
+        return ownWrites.gate();
+    }
+
+    @Override
+    protected void onStatement(String sql, boolean mayWrite) {
+        Counts own = counts.get();
+        own.all++;
+        if (mayWrite) {
+            own.writes++;
+            own.hasSeenCommitSinceWrite = false;
             if (TransactionSynchronizationManager.isSynchronizationActive()) {
                 TransactionSynchronizationManager.registerSynchronization(hasWritten);
             }
@@ -65,7 +73,14 @@ final class Statements {
         }
     }
 
-    /** Counts a statement, or a cache hit that takes the place of a query. */
+    @Override
+    protected void onCommit() {
+        counts.get().hasSeenCommitSinceWrite = true;
+        ownWrites.noteIfEarly();
+        onWrite.run();
+    }
+
+    /** Counts a cache hit that takes the place of a query. */
     void noteRead() {
         counts.get().all++;
     }

@@ -34,7 +34,7 @@ record TransactionWatch(Callers callers) implements TransactionExecutionListener
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
         if (!transaction.isReadOnly()) {
-            callers.noteCommit();
+            callers.noteWrite();
         }
         callers.end(transaction);
     }

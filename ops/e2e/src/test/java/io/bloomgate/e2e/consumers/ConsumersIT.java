@@ -253,6 +253,32 @@ class ConsumersIT {
     }
 
     @Test
+    void onBoot30ATransactionOutsideARequestIsAnnouncedThroughShardingSphere() {
+        App app = APPS.get("spring-boot-3.0");
+        settledShardedPost(app, 8020);
+        app.awaitHit("post-pages", "/posts/8020");
+        rig.daemon().process().freeze();
+        try {
+            app.answer("/jobs/retitle/8020?title=late");
+
+            assertThat(app.answer("/posts/8020").body()).isEqualTo("late");
+        } finally {
+            thaw();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"spring-boot-3.0", "spring-boot-3.5", "spring-boot-4"})
+    void springBootsOwnPoolIsWatchedAndKeepsItsMeters(String application) {
+        App app = APPS.get(application);
+
+        assertThat(app.log()).doesNotContain("cannot watch");
+        for (String meter : List.of("hikaricp.connections.active", "jdbc.connections.max")) {
+            assertThat(app.answer("/actuator/metrics/" + meter).body()).contains("\"value\"");
+        }
+    }
+
+    @Test
     void withoutTheDaemonAbsentKeysAreA503AndWritesGoOn() {
         rig.write("INSERT INTO posts (id) VALUES (6000)");
         rig.daemon().process().freeze();

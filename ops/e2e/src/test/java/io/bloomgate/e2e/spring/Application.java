@@ -4,6 +4,7 @@ import io.bloomgate.spring.BloomgateAutoConfiguration;
 import jakarta.servlet.Filter;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServlet;
 import java.io.IOException;
 import java.util.List;
@@ -37,15 +38,19 @@ public class Application {
 
     static <T> T request(ApplicationContext context, ServletRequest given, Supplier<T> work) {
         AtomicReference<T> result = new AtomicReference<>();
-        Filter last = (request, response, chain) -> result.set(work.get());
-        Filter[] filters = Stream.concat(context.getBeansOfType(Filter.class).values().stream(), Stream.of(last))
+        serve(context, given, new MockHttpServletResponse(), (request, response, chain) -> result.set(work.get()));
+        return result.get();
+    }
+
+    /** @param last stands in for the servlet */
+    static void serve(ApplicationContext context, ServletRequest request, ServletResponse response, Filter last) {
+        Filter[] filters = Stream.concat(context.getBeanProvider(Filter.class).orderedStream(), Stream.of(last))
                 .toArray(Filter[]::new);
         try {
-            new MockFilterChain(new HttpServlet() {}, filters).doFilter(given, new MockHttpServletResponse());
+            new MockFilterChain(new HttpServlet() {}, filters).doFilter(request, response);
         } catch (IOException | ServletException e) {
             throw new IllegalStateException(e);
         }
-        return result.get();
     }
 
     static ConfigurableApplicationContext start(Class<?> main, List<Class<?>> beans, String... properties) {
