@@ -16,6 +16,7 @@
   <properties>
     <!-- The same as the daemon's. -->
     <debezium.version>3.7.1.Final</debezium.version>
+    <jetcache.version>2.7.8</jetcache.version>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -37,6 +38,18 @@
         <scope>import</scope>
       </dependency>
       <dependency>
+        <groupId>org.springframework</groupId>
+        <artifactId>spring-framework-bom</artifactId>
+        <version>${spring.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-autoconfigure</artifactId>
+        <version>${spring-boot.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.kafka</groupId>
         <artifactId>kafka-clients</artifactId>
         <version>4.3.1</version>
@@ -56,6 +69,21 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.bloomgate</groupId>
+      <artifactId>bloomgate-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+    </dependency>
+    <!-- The version that Spring Boot 3.5 chooses. -->
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-redis</artifactId>
+      <version>3.5.13</version>
+    </dependency>
+    <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
       <version>4.8.0</version>
@@ -63,7 +91,24 @@
     <dependency>
       <groupId>com.alicp.jetcache</groupId>
       <artifactId>jetcache-redis-lettuce</artifactId>
-      <version>2.7.8</version>
+      <version>${jetcache.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.alicp.jetcache</groupId>
+      <artifactId>jetcache-anno</artifactId>
+      <version>${jetcache.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.alicp.jetcache</groupId>
+      <artifactId>jetcache-autoconfigure</artifactId>
+      <version>${jetcache.version}</version>
+      <exclusions>
+        <!-- An older Spring Boot's, which would add a second logger. -->
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>

@@ -55,8 +55,7 @@ public final class Bench {
 
     /** Returns whether every scenario ran to its end. A missed goal is a result, not a failure. */
     private boolean run() throws IOException {
-        report.block(
-                "The run",
+        report.describeRun(
                 "%,d rows; %d rounds of %s s; %d cores (%s); Java %s. Figures are medians (least to most)."
                         .formatted(
                                 options.rows(),
@@ -64,7 +63,8 @@ public final class Bench {
                                 Figures.of(options.round().toMillis() / 1e3),
                                 Runtime.getRuntime().availableProcessors(),
                                 System.getProperty("os.arch"),
-                                Runtime.version()));
+                                Runtime.version()),
+                options.scenarios());
         boolean complete = true;
         for (Scenario scenario : options.scenarios()) {
             Stopwatch time = Stopwatch.createStarted();

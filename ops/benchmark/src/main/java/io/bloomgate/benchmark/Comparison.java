@@ -47,6 +47,11 @@ final class Comparison {
         enter(name, workload, testbed, testbed.table);
     }
 
+    /** For a workload in other processes, which the caller has warmed up. Its answers may be wrong. */
+    void addWarm(String name, Workload workload) {
+        enter(name, workload, testbed, testbed.table);
+    }
+
     /** For a job that takes as long as it takes. It is done once to warm up. */
     Series addJob(String name, PostTable table, Callable<Tally> job) throws Exception {
         job.call();
@@ -86,9 +91,14 @@ final class Comparison {
 
     /** Runs the rounds and reports them. Fails if any answer was wrong. */
     void run(String title) throws Exception {
-        List<Series> all = measure(bench.options.rounds(), MOST_REPEATS);
+        List<Series> all = measure();
         bench.report.costs(title, all);
         requireRight(all);
+    }
+
+    /** Runs the rounds, for a scenario that has a table of its own. */
+    List<Series> measure() throws Exception {
+        return measure(bench.options.rounds(), MOST_REPEATS);
     }
 
     /** Runs each round once, for a scenario that counts something of its own meanwhile. */

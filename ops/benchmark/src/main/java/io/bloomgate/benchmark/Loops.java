@@ -36,9 +36,18 @@ final class Loops {
 
     /** Each thread calls again as soon as it has its answer. */
     static Workload closed(int threads, Call call) {
+        return closed(threads, SAMPLING, call);
+    }
+
+    /** One thread, with every call timed. It is for calls so slow that a sample would be too small. */
+    static Workload backToBack(Call call) {
+        return closed(1, 1, call);
+    }
+
+    private static Workload closed(int threads, int sampling, Call call) {
         return onThreads(threads, (index, start, over, tally) -> {
             for (long nth = index; !over.get(); nth++) {
-                if (nth % SAMPLING == 0) {
+                if (nth % sampling == 0) {
                     long before = System.nanoTime();
                     if (tally.count(call)) {
                         tally.latencyNanos.recordValue(System.nanoTime() - before);
@@ -73,9 +82,13 @@ final class Loops {
 
     /** Calls are due at even intervals, whatever became of earlier ones. Latency counts from when a call was due. */
     static Workload open(int perSecond, Call call) {
-        return length -> onThreads(OPEN_LOOP_THREADS, (index, start, over, tally) -> {
+        return open(perSecond, OPEN_LOOP_THREADS, call);
+    }
+
+    static Workload open(int perSecond, int threads, Call call) {
+        return length -> onThreads(threads, (index, start, over, tally) -> {
                     long calls = perSecond * length.toMillis() / 1000;
-                    for (long nth = index; nth < calls; nth += OPEN_LOOP_THREADS) {
+                    for (long nth = index; nth < calls; nth += threads) {
                         long due = start + nth * 1_000_000_000 / perSecond;
                         long began;
                         while ((began = System.nanoTime()) - due < 0) {

@@ -4,21 +4,16 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.bloomgate.format.Layout;
-import io.bloomgate.sdk.Bloomgate;
-import io.bloomgate.sdk.GatedCache;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.regex.Pattern;
 
-/** The same flood and the same writes, with one reader and then spread over a hundred. */
+/** The same flood and the same writes, with one reader and then spread over a hundred. Then {@link ManyLeases}. */
 final class ManyReaders {
     private static final int MANY = 100;
     private static final int UPDATES = 100;
@@ -32,9 +27,9 @@ final class ManyReaders {
 
     static void run(Bench bench) throws Exception {
         try (Testbed testbed = new Testbed(bench.options, new ThrowawayServers(bench.options.rowsDividedBy(100)));
-                RedisClient shared = RedisClient.create()) {
-            Result one = measure(bench, testbed, shared, 1);
-            Result many = measure(bench, testbed, shared, MANY);
+                RedisClient client = RedisClient.create()) {
+            Result one = measure(bench, testbed, client, 1);
+            Result many = measure(bench, testbed, client, MANY);
             List<Series> both = List.of(one.series, many.series);
             bench.report.costs("Readers of one daemon: 5,000 absent keys and 100 updates a second in all", both);
             Comparison.requireRight(both);
@@ -62,23 +57,14 @@ final class ManyReaders {
                     "under 1 MiB",
                     "%,d bytes".formatted(many.largestBuffer),
                     many.largestBuffer < BUFFER_LIMIT);
+
+            ManyLeases.measure(bench, testbed, MANY);
         }
     }
 
-    /** Each reader has its own connections, mirror and fences. They load with no I/O, so as to add no statement. */
+    /** The readers load with no I/O, so as to add no statement. */
     private static Result measure(Bench bench, Testbed testbed, RedisClient client, int count) throws Exception {
-        List<Gated> readers = new ArrayList<>();
-        try {
-            List<GatedCache<Long, Post>> caches = new ArrayList<>();
-            while (readers.size() < count) {
-                Gated reader =
-                        new Gated(Bloomgate.builder(client, testbed.redis.uri()).connect());
-                readers.add(reader);
-                caches.add(reader.cacheAtOnce("readers", Posts.COMPUTED, Duration.ZERO));
-            }
-            readers.forEach(Gated::awaitDaemon);
-            Posts anyReader =
-                    id -> caches.get(ThreadLocalRandom.current().nextInt(count)).get(id);
+        try (Readers anyReader = new Readers(testbed, count, Posts.COMPUTED)) {
             Workload traffic = Loops.open(DatabaseShield.FLOOD, testbed.keys.absentFrom(anyReader))
                     .beside(Loops.open(UPDATES, testbed.table::updateAnyRow));
             LongAccumulator largestBuffer = new LongAccumulator(Math::max, 0);
@@ -97,8 +83,6 @@ final class ManyReaders {
                     series.perSecond(usage -> usage.statements() - updates),
                     series.total().perSecond(feedBytes),
                     largestBuffer.get());
-        } finally {
-            readers.forEach(Gated::close);
         }
     }
 

@@ -23,7 +23,7 @@ final class MixedTraffic {
     private final Posts cache;
     private final long[] ids;
 
-    /** Of each page, once the writer has committed and, if it must, evicted. */
+    /** Of each page, once the writer has committed and, if it must, evicted or announced. */
     private final AtomicIntegerArray versions;
 
     /** Each contender has pages of its own, since the others' writes would not evict from its cache. */
@@ -46,9 +46,10 @@ final class MixedTraffic {
                 Gated reader = new Gated(testbed);
                 TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis)) {
             Posts query = id -> testbed.table.load(PAGE, id);
+            Posts plain = reader.cache("mixed", query)::get;
             Map<String, Posts> caches = ImmutableMap.of(
                     "Bloomgate",
-                    reader.cache("mixed", query)::get,
+                    plain.evicting(id -> reader.gate().announceWrite()),
                     "Bloomgate, `fresh()`",
                     reader.cache("mixed-fresh", query).fresh()::get,
                     "the recipe",
@@ -66,7 +67,7 @@ final class MixedTraffic {
             }
             List<Series> all = comparison.measure(bench.options.rounds());
             report(bench, all);
-            Comparison.requireRight(List.of(all.get(1), all.get(4)));
+            Comparison.requireRight(List.of(all.get(0), all.get(1), all.get(4)));
         }
     }
 

@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
         description =
                 "Measures Bloomgate beside its peers, on throwaway servers or on yours. Run nothing else meanwhile.",
         footer = {
-            "%nJAVA_OPTS reaches the benchmark's JVM, which is also the readers'.",
+            "%nJAVA_OPTS reaches the benchmark's JVM, which is also the readers', and those of the scenario spring.",
             "BENCH_DATABASE_PASSWORD and BENCH_REDIS_PASSWORD are for your servers."
         })
 final class Options {

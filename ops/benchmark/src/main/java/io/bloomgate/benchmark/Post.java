@@ -5,10 +5,11 @@ import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import io.bloomgate.sdk.Codec;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.Optional;
 
 /** The value that every contender caches, as JSON. */
-public record Post(long id, int author, String title) {
+public record Post(long id, int author, String title) implements Serializable {
     private static final ObjectReader READER = new ObjectMapper().readerFor(Post.class);
     private static final ObjectWriter WRITER = new ObjectMapper().writerFor(Post.class);
 

@@ -15,10 +15,14 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** The seeded table, and a pool of connections to it. */
 final class PostTable implements Closeable {
+    static final String SELECT = "SELECT id, author FROM posts WHERE id = ?";
+    static final String UPDATE = "UPDATE posts SET author = author + 1 WHERE id = ?";
+
     private static final int CONNECTIONS = 32;
     private static final int BYTES_PER_ROW = 40;
     private static final long SPARE_BUFFER_BYTES = 512L << 20;
@@ -114,11 +118,15 @@ final class PostTable implements Closeable {
     }
 
     Optional<Post> load(long id) throws SQLException {
-        return load("SELECT id, author FROM posts WHERE id = ?", id);
+        return load(SELECT, id);
     }
 
     Optional<Post> load(String sql, long id) throws SQLException {
-        try (Connection connection = pool.getConnection();
+        return load(pool, sql, id);
+    }
+
+    static Optional<Post> load(DataSource source, String sql, long id) throws SQLException {
+        try (Connection connection = source.getConnection();
                 PreparedStatement query = connection.prepareStatement(sql)) {
             query.setLong(1, id);
             try (ResultSet row = query.executeQuery()) {
@@ -132,7 +140,7 @@ final class PostTable implements Closeable {
     }
 
     boolean updateAnyRow() throws SQLException {
-        return write("UPDATE posts SET author = author + 1 WHERE id = ?", keys.present());
+        return write(UPDATE, keys.present());
     }
 
     boolean selectOne() throws SQLException {
@@ -153,8 +161,13 @@ final class PostTable implements Closeable {
     }
 
     boolean write(String sql, long id) throws SQLException {
-        try (Connection connection = pool.getConnection();
-                PreparedStatement statement = connection.prepareStatement(sql)) {
+        try (Connection connection = pool.getConnection()) {
+            return write(connection, sql, id);
+        }
+    }
+
+    static boolean write(Connection connection, String sql, long id) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
             statement.setLong(1, id);
             return statement.executeUpdate() == 1;
         }

@@ -8,12 +8,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Prints results as they come, and keeps them for a Markdown file and a chart. */
 final class Report {
     private static final Pattern QUOTATION = Pattern.compile("(?s)<!-- bench: (.+?) -->.*?<!-- /bench -->");
+
+    private static final String RUN = "The run";
 
     private final Map<String, String> blocks = new HashMap<>();
     private final Path markdownFile;
@@ -42,8 +45,18 @@ final class Report {
         note("### " + title + "\n\n" + text);
     }
 
+    /** The manual may quote it for the chart, and for each scenario, since those can be run and published alone. */
+    void describeRun(String description, Set<Scenario> scenarios) {
+        block(RUN, description);
+        scenarios.forEach(scenario -> blocks.put(RUN + " of " + scenario, description));
+    }
+
     /** Replaces each of the manual's quotations that this run has measured. */
     void publish() throws IOException {
+        if (ratios.isEmpty()) {
+            // The chart stays, and so does the description of the run that drew it.
+            blocks.remove(RUN);
+        }
         for (String page : List.of("README.md", "src-docs/performance.md")) {
             Path file = Programs.inCheckout(page);
             Files.writeString(file, withBlocks(Files.readString(file), blocks));

@@ -15,6 +15,7 @@ enum Scenario {
     WRITERS,
     FRESH,
     MIXED,
+    SPRING,
     TRANSACTION,
     HANDOVER,
     EVENTS,
@@ -40,6 +41,7 @@ enum Scenario {
             case WRITERS -> WritersUnderFlood.run(bench);
             case FRESH -> FreshRows.run(bench);
             case MIXED -> MixedTraffic.run(bench);
+            case SPRING -> SpringCaches.run(bench);
             case TRANSACTION -> LargeTransaction.run(bench);
             case HANDOVER -> Handovers.run(bench);
             case EVENTS -> OrdinaryEvents.run(bench);

@@ -1,5 +1,7 @@
 package io.bloomgate.benchmark;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import org.HdrHistogram.Histogram;
@@ -38,6 +40,15 @@ record Series(String name, List<Round> rounds) {
         Tally total = new Tally();
         rounds.forEach(round -> total.add(round.tally));
         return total;
+    }
+
+    /** The rounds of the workload that ran {@linkplain Workload#beside beside} this one. */
+    Series background() {
+        return new Series(
+                name,
+                rounds.stream()
+                        .map(round -> new Round(requireNonNull(round.tally.background), round.usage))
+                        .toList());
     }
 
     Spread nanosAt(double percentile) {

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.math.Quantiles;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.DoubleBinaryOperator;
 import java.util.stream.IntStream;
 
 /** One figure of each round. */
@@ -31,9 +32,18 @@ record Spread(List<Double> values) {
 
     /** Round by round, so that what slows the machine for a while cancels out. */
     Spread over(Spread other) {
+        return paired(other, (ours, theirs) -> ours / theirs);
+    }
+
+    /** Round by round, like {@link #over}. */
+    Spread minus(Spread other) {
+        return paired(other, (ours, theirs) -> ours - theirs);
+    }
+
+    private Spread paired(Spread other, DoubleBinaryOperator operator) {
         checkArgument(values.size() == other.values.size(), "The rounds do not pair up.");
         return new Spread(IntStream.range(0, values.size())
-                .mapToObj(round -> values.get(round) / other.values.get(round))
+                .mapToObj(round -> operator.applyAsDouble(values.get(round), other.values.get(round)))
                 .toList());
     }
 

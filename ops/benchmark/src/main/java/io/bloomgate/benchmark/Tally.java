@@ -1,11 +1,14 @@
 package io.bloomgate.benchmark;
 
 import com.google.common.base.Stopwatch;
+import java.io.Serializable;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
 /** The outcomes of some calls. Each thread keeps its own, and they are added up afterwards. */
-final class Tally {
+final class Tally implements Serializable {
+    private static final long serialVersionUID = 1;
+
     /** Of right answers only, since a call can fail very fast. */
     final Histogram latencyNanos = new Histogram(2);
 
@@ -18,6 +21,10 @@ final class Tally {
 
     @Nullable
     Exception firstError;
+
+    /** Of the workload that ran {@linkplain Workload#beside beside} these calls. */
+    @Nullable
+    Tally background;
 
     /** For work that is timed as a whole. */
     static Tally of(long operations, Stopwatch time) {
@@ -48,6 +55,10 @@ final class Tally {
         nanos += other.nanos;
         heldNanos += other.heldNanos;
         addFaults(other);
+        if (other.background != null) {
+            background = background == null ? new Tally() : background;
+            background.add(other.background);
+        }
     }
 
     void addFaults(Tally other) {

@@ -17,6 +17,7 @@ import java.time.LocalTime;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,7 @@ final class Testbed implements Closeable {
     final long firstBuildMillis;
     private final Servers servers;
     private @Nullable Recipe recipe;
+    private boolean daemonStopped;
 
     Testbed(Options options, Servers servers) throws SQLException {
         this(options, servers, "", Map.of());
@@ -73,6 +75,16 @@ final class Testbed implements Closeable {
         return builder.start();
     }
 
+    /** For a scenario that goes on without one. */
+    void stopDaemon() {
+        daemon.process().terminate();
+        daemonStopped = true;
+    }
+
+    double daemonCpuNanos() {
+        return daemonStopped ? Double.NaN : (double) daemon.process().cpuTime().toNanos();
+    }
+
     private boolean isRefused() {
         return daemon.log().contains("rebuild of filter '" + FILTER + "' failed");
     }
@@ -109,8 +121,15 @@ final class Testbed implements Closeable {
 
     /** A field of INFO, summed over the primaries. */
     double redisInfo(String field) {
-        return servers.redisNodes().stream()
+        return redisInfo().applyAsDouble(field);
+    }
+
+    /** The same for any field, from one reply of each primary. A reply adds to the bytes that Redis has sent. */
+    ToDoubleFunction<String> redisInfo() {
+        List<String> lines = servers.redisNodes().stream()
                 .flatMap(node -> node.info().lines())
+                .toList();
+        return field -> lines.stream()
                 .filter(line -> line.startsWith(field + ":"))
                 .mapToDouble(line -> Double.parseDouble(line.substring(field.length() + 1)))
                 .sum();

@@ -1,23 +1,33 @@
 package io.bloomgate.benchmark;
 
 import java.sql.SQLException;
+import java.util.function.ToDoubleFunction;
 
 /** Processor time in nanoseconds, and the servers' own counts. Redis's includes the commands inside scripts. */
-record Usage(double client, double redis, double database, double daemon, double commands, double statements) {
+record Usage(
+        double client,
+        double redis,
+        double database,
+        double daemon,
+        double commands,
+        double redisBytesSent,
+        double statements) {
     /** The step in which the operating system reports processor time. */
     static final double TICK_NANOS = 1e7;
 
     static Usage soFar(Testbed testbed, PostTable table) throws SQLException {
+        ToDoubleFunction<String> redis = testbed.redisInfo();
         return new Usage(
                 (double) ProcessHandle.current()
                         .info()
                         .totalCpuDuration()
                         .orElseThrow()
                         .toNanos(),
-                1e9 * (testbed.redisInfo("used_cpu_sys") + testbed.redisInfo("used_cpu_user")),
+                1e9 * (redis.applyAsDouble("used_cpu_sys") + redis.applyAsDouble("used_cpu_user")),
                 table.cpuNanos(),
-                (double) testbed.daemon.process().cpuTime().toNanos(),
-                testbed.redisInfo("total_commands_processed"),
+                testbed.daemonCpuNanos(),
+                redis.applyAsDouble("total_commands_processed"),
+                redis.applyAsDouble("total_net_output_bytes"),
                 (double) table.statements());
     }
 
@@ -28,6 +38,7 @@ record Usage(double client, double redis, double database, double daemon, double
                 database - earlier.database,
                 daemon - earlier.daemon,
                 commands - earlier.commands,
+                redisBytesSent - earlier.redisBytesSent,
                 // Less the statement that asked.
                 statements - earlier.statements - 1);
     }

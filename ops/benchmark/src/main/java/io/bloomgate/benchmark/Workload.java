@@ -12,7 +12,8 @@ interface Workload {
         return length -> {
             Future<Tally> other = Loops.THREADS.submit(() -> background.run(length));
             Tally measured = run(length);
-            measured.addFaults(other.get());
+            measured.background = other.get();
+            measured.addFaults(measured.background);
             return measured;
         };
     }

@@ -37,7 +37,7 @@ class StatisticsTest {
         tally.count(() -> {
             throw new IOException("refused");
         });
-        Series series = new Series("", List.of(new Series.Round(tally, new Usage(0, 0, 0, 50_000_000, 6, 0))));
+        Series series = new Series("", List.of(new Series.Round(tally, new Usage(0, 0, 0, 50_000_000, 6, 0, 0))));
 
         assertThat(series.rate().median()).isEqualTo(4);
         assertThat(series.perOperation(Usage::commands)).isEqualTo(3);
