@@ -16,6 +16,7 @@ enum Scenario {
     FRESH,
     MIXED,
     SPRING,
+    WRITES,
     TRANSACTION,
     HANDOVER,
     EVENTS,
@@ -42,6 +43,7 @@ enum Scenario {
             case FRESH -> FreshRows.run(bench);
             case MIXED -> MixedTraffic.run(bench);
             case SPRING -> SpringCaches.run(bench);
+            case WRITES -> WriteCosts.run(bench);
             case TRANSACTION -> LargeTransaction.run(bench);
             case HANDOVER -> Handovers.run(bench);
             case EVENTS -> OrdinaryEvents.run(bench);
