@@ -63,7 +63,8 @@ final class SpringInstances implements Closeable {
     @Override
     public void close() {
         for (Instance instance : instances) {
-            instance.process.close();
+            // Not killed, so that a profile is written.
+            instance.process.terminate();
             instance.process
                     .log()
                     .lines()

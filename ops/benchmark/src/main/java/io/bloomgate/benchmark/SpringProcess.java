@@ -22,7 +22,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 
 /**
  * A process that runs each {@link SpringContender}, in an application context of its own. It takes {@link Traffic} from
- * a socket, makes it, and answers with the {@link Tally} of the reads. It runs until it is killed.
+ * a socket, makes it, and answers with the {@link Tally} of the reads. It runs until it is stopped.
  */
 final class SpringProcess {
     private static final int EDITING_THREADS = 16;

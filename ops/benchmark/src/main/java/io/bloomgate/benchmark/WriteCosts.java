@@ -3,6 +3,7 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.base.Stopwatch;
+import io.bloomgate.sdk.Bloomgate;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,23 +25,24 @@ final class WriteCosts {
 
     private final Bench bench;
     private final Testbed testbed;
+    private final Bloomgate gate;
     private final DataSource watched;
 
-    private WriteCosts(Bench bench, Testbed testbed, DataSource watched) {
+    private WriteCosts(Bench bench, Testbed testbed, Bloomgate gate) {
         this.bench = bench;
         this.testbed = testbed;
-        this.watched = watched;
+        this.gate = gate;
+        watched = gate.watch(testbed.table.pool);
     }
 
     static void run(Bench bench) throws Exception {
         try (Testbed testbed = new Testbed(bench.options, bench.newServers());
                 Readers readers = new Readers(testbed, READERS, testbed.table::load)) {
-            testbed.keys.preload(readers);
             readers.awaitLeases();
             // The writer has a cache too, and so a lease, as an application would.
             try (Gated writer = new Gated(testbed)) {
                 writer.cache("readers", testbed.table::load);
-                new WriteCosts(bench, testbed, writer.gate().watch(testbed.table.pool)).measure();
+                new WriteCosts(bench, testbed, writer.gate()).measure();
             }
         }
     }
@@ -126,7 +128,7 @@ final class WriteCosts {
                 checkState(update(connection));
             }
         }
-        return Tally.of(LOOP, time);
+        return endLoop(time);
     }
 
     /** As {@code JdbcTemplate} does outside a transaction. */
@@ -137,7 +139,14 @@ final class WriteCosts {
                 checkState(update(connection));
             }
         }
-        return Tally.of(LOOP, time);
+        return endLoop(time);
+    }
+
+    /** Lets the daemon catch up, untimed, so that the next loop does not pay for this one's writes. */
+    private Tally endLoop(Stopwatch time) {
+        Tally tally = Tally.of(LOOP, time);
+        gate.announceWrite();
+        return tally;
     }
 
     private boolean update(Connection connection) throws SQLException {
