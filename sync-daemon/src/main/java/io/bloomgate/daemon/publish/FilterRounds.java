@@ -1,11 +1,11 @@
 package io.bloomgate.daemon.publish;
 
-import java.util.Optional;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.format.Round;
 import io.bloomgate.format.Stamp;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;

@@ -1,6 +1,5 @@
 package io.bloomgate.daemon.publish;
 
-import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.filter.BinlogPosition;
@@ -349,7 +348,9 @@ public final class Publisher implements FilterState.Listener {
 
     /** By partition, the lowest stamp that is as good as a fence's. It stays the same while no row changes. */
     synchronized Map<Integer, Stamp> floorsOf(List<Stamp> confirmed) {
-        return new TreeMap<>(Maps.transformEntries(partitions, (index, each) -> each.floorOf(confirmed.get(index))));
+        Map<Integer, Stamp> floors = new TreeMap<>();
+        partitions.forEach((index, each) -> floors.put(index, each.floorOf(confirmed.get(index))));
+        return floors;
     }
 
     synchronized void answer(List<Stamp> stamps, List<Message.Ask> asks) {

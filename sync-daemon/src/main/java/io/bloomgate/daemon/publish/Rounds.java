@@ -1,8 +1,8 @@
 package io.bloomgate.daemon.publish;
 
-import com.google.common.collect.Maps;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.EvictingQueue;
+import com.google.common.collect.Maps;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;

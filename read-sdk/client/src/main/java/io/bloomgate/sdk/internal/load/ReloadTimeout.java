@@ -7,7 +7,8 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Decides how long one cache's calls wait while a value past {@code maxStaleness} is loaded again. They wait for half
  * the time that they have left, since a late fence may have used up half their deadline. Once a reload has taken
- * longer, none waits until another has been quick, or none has been slow for a whole deadline. Otherwise a hung database would cost every hit that wait.
+ * longer, none waits until another has been quick, or none has been slow for a whole deadline. Otherwise a hung
+ * database would cost every hit that wait.
  */
 public final class ReloadTimeout {
     private final Timers timers;

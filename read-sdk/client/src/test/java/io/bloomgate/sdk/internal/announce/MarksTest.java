@@ -1,12 +1,12 @@
 package io.bloomgate.sdk.internal.announce;
 
-import java.util.ArrayList;
 import static io.bloomgate.sdk.internal.announce.ManualMarks.ID;
 import static io.bloomgate.sdk.internal.announce.ManualMarks.READER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.format.Message;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
