@@ -1,11 +1,14 @@
 package io.bloomgate.testkit;
 
+import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.sentinel.api.StatefulRedisSentinelConnection;
 import io.lettuce.core.sentinel.api.sync.RedisSentinelCommands;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -54,6 +57,10 @@ public final class RedisSentinel implements RedisDeployment {
         return sentinel;
     }
 
+    public int port() {
+        return port;
+    }
+
     @Override
     public String url() {
         return "redis-sentinel://" + Loopback.HOST + ":" + port + "#" + NAME;
@@ -85,6 +92,29 @@ public final class RedisSentinel implements RedisDeployment {
         RedisServer former = servers.primary();
         await("Sentinel begins a failover", sentinel -> sentinel.failover(NAME).equals("OK"));
         process.await("the old primary is demoted", () -> former.info("role").equals("slave"));
+    }
+
+    /**
+     * Has Sentinel promote the replica, and returns that. The old primary stays one until {@link #demoteFormerPrimary},
+     * where it would otherwise be demoted after about 10 s.
+     */
+    public RedisServer promoteReplica() {
+        RedisServer successor = servers.replica();
+        servers.primary().commands().aclSetuser("default", new AclSetuserArgs().removeCommand(CommandType.SLAVEOF));
+        await("Sentinel begins a failover", sentinel -> sentinel.failover(NAME).equals("OK"));
+        await(
+                "Sentinel names the new primary",
+                sentinel -> ((InetSocketAddress) sentinel.getMasterAddrByName(NAME)).getPort() == successor.port());
+        return successor;
+    }
+
+    /** Ends what {@link #promoteReplica} began, and waits until another failover is possible. */
+    public void demoteFormerPrimary() {
+        RedisServer former = servers.primary();
+        int successor = servers.replica().port();
+        former.commands().aclSetuser("default", new AclSetuserArgs().allCommands());
+        former.commands().replicaof(Loopback.HOST, successor);
+        awaitReplicaKnown();
     }
 
     /** Brings the killed primary back as a replica, and waits until another failover is possible. */

@@ -15,8 +15,6 @@ import io.vertx.redis.client.RedisOptions;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
 import io.vertx.redis.client.impl.types.ErrorType;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,10 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Two connections to one server: one for commands and one for channels. Both are replaced when either closes, goes
- * silent or leads to a replica, which also finds the new primary after a Sentinel's failover.
+ * silent or leads to a replica, and when Sentinels name another primary.
  */
 final class ServerRoute implements Route {
-    private static final long TIMEOUT_MILLIS = 2000;
+    static final long TIMEOUT_MILLIS = 2000;
     private static final long UPKEEP_MILLIS = 250;
     private static final int UPKEEPS_PER_PULSE = 4;
     private static final int MAX_SILENT_UPKEEPS = 12;
@@ -39,8 +37,8 @@ final class ServerRoute implements Route {
     private final RedisOptions options;
     private final String pulse;
     private final Runnable onConnected;
-    private final List<String> endpoints;
     private final Map<String, Consumer<Message>> listeners = new HashMap<>();
+    private @Nullable Sentinels sentinels;
     private @Nullable Session session;
     private Throwable lastFailure = new IllegalStateException("not connected yet");
     private int silentUpkeeps;
@@ -51,7 +49,6 @@ final class ServerRoute implements Route {
         this.pulse = pulse;
         this.vertx = vertx;
         this.options = options;
-        this.endpoints = new ArrayList<>(options.getEndpoints());
     }
 
     static boolean isError(Throwable failure, String codes) {
@@ -61,7 +58,14 @@ final class ServerRoute implements Route {
 
     @Override
     public Future<?> open() {
-        return connect().otherwiseEmpty().onComplete(attempt -> keepUpLater());
+        if (sentinels == null && options.getType() == RedisClientType.SENTINEL) {
+            sentinels = new Sentinels(vertx, options, () -> dropSession("the Sentinels name another primary"));
+        }
+        return (sentinels == null ? Future.succeededFuture(options) : sentinels.primary())
+                .compose(this::connect)
+                .onFailure(failure -> lastFailure = Throwables.getRootCause(failure))
+                .otherwiseEmpty()
+                .onComplete(attempt -> keepUpLater());
     }
 
     boolean isConnected() {
@@ -133,8 +137,8 @@ final class ServerRoute implements Route {
         return Request.cmd(Command.PUBLISH).arg(pulse).arg("");
     }
 
-    private Future<Session> connect() {
-        Redis client = Redis.createClient(vertx, new RedisOptions(options).setEndpoints(List.copyOf(endpoints)));
+    private Future<Session> connect(RedisOptions server) {
+        Redis client = Redis.createClient(vertx, server);
         return client.connect()
                 .compose(commands -> client.connect().map(subscriber -> new Session(client, commands, subscriber)))
                 .compose(opened -> checkVersion(opened.commands()).map(opened))
@@ -142,14 +146,7 @@ final class ServerRoute implements Route {
                 .compose(opened -> opened.commands().send(heartbeat()).map(opened))
                 .timeout(2 * TIMEOUT_MILLIS, MILLISECONDS)
                 .onSuccess(this::adopt)
-                .onFailure(failure -> {
-                    lastFailure = Throwables.getRootCause(failure);
-                    client.close();
-                    if (options.getType() == RedisClientType.SENTINEL) {
-                        // The client asks the Sentinels in order, and never gets past one that hangs.
-                        Collections.rotate(endpoints, -1);
-                    }
-                });
+                .onFailure(failure -> client.close());
     }
 
     /** A server that does not answer {@code INFO} is assumed to be new enough. */
@@ -204,11 +201,18 @@ final class ServerRoute implements Route {
         }
     }
 
+    private void dropSession(String reason) {
+        if (session != null) {
+            drop(session, new IllegalStateException(reason));
+        }
+    }
+
     @Override
     public void close() {
         closed = true;
-        if (session != null) {
-            drop(session, new IllegalStateException("the connection is no longer needed"));
+        dropSession("the connection is no longer needed");
+        if (sentinels != null) {
+            sentinels.close();
         }
     }
 }

@@ -2,9 +2,16 @@ package io.bloomgate.e2e.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.format.Layout;
 import io.bloomgate.testkit.Flavour;
+import io.bloomgate.testkit.Loopback;
+import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisSentinel;
+import io.bloomgate.testkit.RedisServer;
 import io.bloomgate.testkit.Rig;
+import io.bloomgate.testkit.TcpProxy;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -19,11 +26,23 @@ class SentinelIT {
     @AutoClose
     private final Rig rig = Rig.on(Flavour.MARIADB).redis(sentinel).start();
 
-    private final Service service = new Service(rig);
+    /** All clients are told of a Sentinel that hangs and of one that is dead, ahead of the real one. */
+    private final List<String> addresses = Stream.of(hungSentinel(), Loopback.freePort(), sentinel.port())
+            .map(port -> Loopback.HOST + ":" + port)
+            .toList();
+
+    private final Service service =
+            new Service(rig, sentinel.url().replace(addresses.get(2), String.join(",", addresses)));
+
+    private int hungSentinel() {
+        TcpProxy proxy = rig.own(TcpProxy.to(sentinel.port()));
+        proxy.goSilent();
+        return proxy.port();
+    }
 
     @BeforeAll
     void startDaemon() {
-        rig.start(rig.daemonFor("posts"));
+        rig.start(rig.daemonFor("posts").set("quarkus.redis.hosts", "redis://" + String.join(",redis://", addresses)));
     }
 
     @Test
@@ -37,6 +56,25 @@ class SentinelIT {
             assertThat(service.keyspace.has("rolled-back")).isFalse();
         }
         sentinel.rejoin();
+    }
+
+    @Test
+    void allFollowASwitchWhileTheOldPrimaryIsStillOne() {
+        Layout layout = service.keyspace.layout();
+        RedisServer former = sentinel.servers().primary();
+        try (Drill drill = new Drill(service, "Sentinel names another primary")) {
+            RedisServer successor = sentinel.promoteReplica();
+
+            Patient.await().untilAsserted(() -> {
+                assertThat(successor.commands().pubsubChannels()).contains(layout.asks(), layout.feed());
+                assertThat(former.commands().pubsubChannels()).doesNotContain(layout.asks(), layout.feed());
+            });
+            assertThat(former.info("role")).isEqualTo("master");
+
+            drill.write();
+            sentinel.demoteFormerPrimary();
+            drill.assertRecoversWithNoScan();
+        }
     }
 
     @Test

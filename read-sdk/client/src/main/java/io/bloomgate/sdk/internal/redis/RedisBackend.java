@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a {@link RedisSession} alive. A maintenance thread replaces one that has closed, gone silent or become a
- * replica, which also finds the new primary after a failover. While there is none, commands fail at once.
+ * replica, or whose primary the Sentinels have replaced. While there is none, commands fail at once.
  */
 public final class RedisBackend implements Backend {
     private static final Logger LOG = LoggerFactory.getLogger(RedisBackend.class);
@@ -66,6 +66,7 @@ public final class RedisBackend implements Backend {
         this.keyPrefix = keyPrefix;
         this.timers = timers;
         this.timeout = timeout;
+        connector.watchSentinels(timers, this::followSwitch);
         awaitBriefly(maintenance.submit(this::maintain));
         long interval = MAINTENANCE_INTERVAL.toMillis();
         maintenance.scheduleWithFixedDelay(this::maintain, interval, interval, MILLISECONDS);
@@ -164,6 +165,16 @@ public final class RedisBackend implements Backend {
     private synchronized void adopt(RedisSession checked) {
         checkState(!maintenance.isShutdown());
         session = checked;
+    }
+
+    /** Does not wait for the maintenance thread, which may itself be waiting for the old primary. */
+    private void followSwitch() {
+        RedisSession outdated = session;
+        if (outdated != null) {
+            LOG.info("The Sentinels name another primary of Redis.");
+            drop(outdated);
+            maintenance.execute(this::maintain);
+        }
     }
 
     private void followFailover() {

@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.bloomgate.format.SentinelWatch;
+import io.bloomgate.sdk.internal.runtime.Timers;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -66,6 +68,8 @@ public final class RedisConnector {
     /** Only the backend's maintenance thread uses it. */
     private int attempts;
 
+    private volatile @Nullable SentinelWatch sentinels;
+
     private RedisConnector(@Nullable RedisClient client, List<RedisURI> uris, Duration timeout) {
         this.client = client;
         this.uris =
@@ -101,6 +105,19 @@ public final class RedisConnector {
         return connector;
     }
 
+    /** Under Sentinel, {@code onSwitch} runs when the last connection leads to a primary that has been replaced. */
+    void watchSentinels(Timers timers, Runnable onSwitch) {
+        List<SentinelConnection> each = uris.stream()
+                .flatMap(uri -> uri.getSentinels().stream()
+                        .map(sentinel ->
+                                new SentinelConnection(requireNonNull(client), sentinel, uri.getSentinelMasterId())))
+                .toList();
+        if (!each.isEmpty()) {
+            each.forEach(sentinel -> shutdowns.push(sentinel::close));
+            sentinels = new SentinelWatch(each, task -> timers.after(SentinelWatch.PAUSE, task), onSwitch);
+        }
+    }
+
     /** Blocks until it has connected. Each call tries the next URL. */
     Connections connect(String keyPrefix, Subscriber.Listener listener) {
         RedisClusterClient known = cluster;
@@ -110,7 +127,7 @@ public final class RedisConnector {
     }
 
     private Connections connectNext(RedisClient single, String keyPrefix, Subscriber.Listener listener) {
-        RedisURI uri = uris.get(Math.floorMod(attempts++, uris.size()));
+        RedisURI uri = nextServer();
         StatefulRedisConnection<byte[], byte[]> connection = open(single.connectAsync(BYTES, uri));
         if (closingOnFailure(connection, () -> isClusterNode(connection, keyPrefix))) {
             connection.close();
@@ -123,6 +140,14 @@ public final class RedisConnector {
                         connection,
                         connection.async(),
                         new ServerSubscriber(open(single.connectPubSubAsync(BYTES, uri)), timeout, listener)));
+    }
+
+    private RedisURI nextServer() {
+        RedisURI uri = uris.get(Math.floorMod(attempts++, uris.size()));
+        SentinelWatch watch = sentinels;
+        return watch == null
+                ? uri
+                : RedisUris.at(RedisWait.await(watch.nextAddress(), timeout.plus(CONNECT_ALLOWANCE)), uri);
     }
 
     /**
@@ -213,6 +238,10 @@ public final class RedisConnector {
     }
 
     void close() {
+        SentinelWatch watch = sentinels;
+        if (watch != null) {
+            watch.stop();
+        }
         shutDown(shutdowns, SHUTDOWN_STEP);
     }
 

@@ -2,6 +2,7 @@ package io.bloomgate.sdk.internal.redis;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.net.HostAndPort;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.regex.Pattern;
@@ -22,6 +23,16 @@ public final class RedisUris {
             throw new IllegalArgumentException("The Redis URL is malformed. Write it as redis://[[user]:password@]host"
                     + "[:port][/database], and percent-encode special characters in the password.");
         }
+    }
+
+    /** The URI of a primary that Sentinels have named, with the login, database and TLS of their URI. */
+    static RedisURI at(HostAndPort primary, RedisURI sentinels) {
+        RedisURI direct = withTimeout(sentinels, sentinels.getTimeout());
+        direct.getSentinels().clear();
+        direct.setSentinelMasterId(null);
+        direct.setHost(primary.getHost());
+        direct.setPort(primary.getPort());
+        return direct;
     }
 
     /** Copies by hand, since {@code RedisURI.builder(source)} leaves the Sentinels out. */
