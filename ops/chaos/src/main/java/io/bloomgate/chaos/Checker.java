@@ -1,5 +1,7 @@
 package io.bloomgate.chaos;
 
+import static java.util.Comparator.comparingLong;
+import java.util.function.BinaryOperator;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A fresh read, and any read after a sync of its process, must show each write that had ended before the read or the
  * sync began, whatever faults are in force.
  *
+ * <p>So must any read in any process after an announcement has returned, for each write that had ended before that
+ * announcement began. Its only excuse is one of the {@link StaleHits}.
+ *
  * <p>Any other hit waits for no fence, so it may be stale while a fault lasts, and while the stream lags. It
  * <em>stays</em> stale if all of this holds: no fault is in force; since the last one ended, and after the row had
  * changed, a fence has confirmed every partition to that reader; and the settle window and {@link #LOAD_GRACE} have
@@ -32,8 +37,10 @@ final class Checker {
     /** For a load that was under way to be written back. Its value then lives for the settle window at most. */
     static final Duration LOAD_GRACE = Duration.ofSeconds(2);
 
+    private static final BinaryOperator<Event> LATER_START = BinaryOperator.maxBy(comparingLong(Event::start));
+
     /** What one process has done, by when it ended. */
-    private record Own(NavigableMap<Long, Event> vouches, NavigableMap<Long, Event> syncs) {}
+    private record Own(NavigableMap<Long, Event> vouches, NavigableMap<Long, Event> syncs, StaleHits staleHits) {}
 
     private final long staleNanos;
     private final Report report;
@@ -42,6 +49,10 @@ final class Checker {
 
     private final Map<Long, Event> writeOfVersion = new HashMap<>();
     private final NavigableMap<Long, Event> calms = new TreeMap<>();
+    private final List<Event> pauses = new ArrayList<>();
+
+    /** For each time at which an announcement ended, the one that began last of all that had ended by then. */
+    private final NavigableMap<Long, Event> announcements = new TreeMap<>();
 
     Checker(Duration settleWindow, Report report) {
         this.staleNanos = settleWindow.plus(LOAD_GRACE).toNanos();
@@ -51,9 +62,14 @@ final class Checker {
     void check(List<Path> histories) {
         List<Own> processes = new ArrayList<>();
         for (Path history : histories) {
-            Own own = new Own(new TreeMap<>(), new TreeMap<>());
+            Own own = new Own(new TreeMap<>(), new TreeMap<>(), new StaleHits());
             History.replay(history, event -> learn(event, own));
             processes.add(own);
+        }
+        Event newest = null;
+        for (Map.Entry<Long, Event> entry : announcements.entrySet()) {
+            newest = newest == null ? entry.getValue() : LATER_START.apply(newest, entry.getValue());
+            entry.setValue(newest);
         }
         for (int i = 0; i < histories.size(); i++) {
             Own own = processes.get(i);
@@ -69,6 +85,9 @@ final class Checker {
             }
             case CALM -> calms.put(event.start(), event);
             case VOUCHED -> own.vouches().put(event.end(), event);
+            case ANNOUNCEMENT -> announcements.merge(event.end(), event, LATER_START);
+            case PAUSE -> pauses.add(event);
+            case STALE_HITS -> own.staleHits().add(event);
             case SYNC -> own.syncs().put(event.end(), event);
             default -> {}
         }
@@ -84,6 +103,7 @@ final class Checker {
             case ABSENT -> judgeAbsent(event);
             case HIT, FOUND -> judgeValue(event, own);
             case FRESH_VALUE -> requireCurrent(event, event, Violation.FRESH_READ_WAS_STALE);
+            case ANNOUNCEMENT -> judgeAnnouncement(event);
             case SURPRISE -> report.violation(Violation.UNDOCUMENTED_EXCEPTION, event.toString());
             case LOAD -> {
                 if (event.value() > LOAD_CAP) {
@@ -91,6 +111,15 @@ final class Checker {
                 }
             }
             default -> {}
+        }
+    }
+
+    private void judgeAnnouncement(Event announcement) {
+        if (pauses.stream()
+                .noneMatch(pause -> pause.key() == announcement.key()
+                        && pause.start() < announcement.end()
+                        && announcement.start() < pause.end())) {
+            report.announcementTook(Duration.ofNanos(announcement.end() - announcement.start()));
         }
     }
 
@@ -119,6 +148,15 @@ final class Checker {
             report.countAfterSync();
             requireCurrent(read, sync, Violation.READ_AFTER_SYNC_WAS_STALE);
         }
+        Event announcement = valueOf(announcements.floorEntry(read.start()));
+        if (announcement != null) {
+            report.countAfterAnnouncement();
+            if (replacedBefore(announcement, read) != null && own.staleHits().excuse(read)) {
+                report.countExcused();
+            } else {
+                requireCurrent(read, announcement, Violation.READ_AFTER_ANNOUNCEMENT_WAS_STALE);
+            }
+        }
         Event calm = valueOf(calms.floorEntry(read.start()));
         Event vouch = valueOf(own.vouches().floorEntry(read.start() - staleNanos));
         if (calm == null || vouch == null || read.end() > calm.end() || vouch.start() < calm.start()) {
@@ -130,11 +168,17 @@ final class Checker {
 
     /** The value must not have been replaced before {@code asOf} began. */
     private void requireCurrent(Event read, Event asOf, Violation otherwise) {
-        Event write = writeOfVersion.get(versionOf(read));
-        Event next = write == null ? null : valueOf(writesOf(read).higherEntry(write.start()));
-        if (next != null && next.end() <= asOf.start()) {
+        Event next = replacedBefore(asOf, read);
+        if (next != null) {
             report.violation(otherwise, read + " after " + next + " and " + asOf);
         }
+    }
+
+    /** The write that replaced the read's value, if it had ended before {@code asOf} began. */
+    private @Nullable Event replacedBefore(Event asOf, Event read) {
+        Event write = writeOfVersion.get(versionOf(read));
+        Event next = write == null ? null : valueOf(writesOf(read).higherEntry(write.start()));
+        return next != null && next.end() <= asOf.start() ? next : null;
     }
 
     private NavigableMap<Long, Event> writesOf(Event read) {

@@ -31,6 +31,15 @@ record Event(Kind kind, int key, int value, long start, long end) {
         /** Stands beside the event of a fresh read that returned a value. */
         FRESH_VALUE,
         SYNC,
+        /** A call of {@code announceWrite()}. The key is the number of its service. */
+        ANNOUNCEMENT,
+        /** The service whose number is the key was frozen. */
+        PAUSE,
+        /**
+         * Stands beside a read during which its cache's count of stale hits rose. The key is the count at the start, and
+         * the value the count at the end.
+         */
+        STALE_HITS,
         /** A fence that was asked for after the start confirmed every partition to this process. */
         VOUCHED,
         /** No fault was in force. */

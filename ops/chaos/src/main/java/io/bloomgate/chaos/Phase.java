@@ -86,7 +86,8 @@ final class Phase {
                     new OddWrites(databases, history, dice).faults(),
                     extras.faults(),
                     second.map(SecondPrimary::faults).orElse(List.of()),
-                    strains.faults()));
+                    strains.faults(),
+                    List.of(pausedService(history))));
             playRounds(redisFaults.ofThisDeployment(), general, daemons, history, untilNanos);
             for (Service service : services) {
                 histories.add(service.finish());
@@ -128,6 +129,7 @@ final class Phase {
         // Even the shortest phase meets a fault of its own kind of Redis.
         deck.add(special.get(0));
         do {
+            inject(pausedService(history));
             int faults = dice.random().nextInt(LEAST_FAULTS_IN_A_ROUND, MOST_FAULTS_IN_A_ROUND + 1);
             for (int i = 0; i < faults && (i < LEAST_FAULTS_IN_A_ROUND || System.nanoTime() < until); i++) {
                 if (deck.isEmpty()) {
@@ -138,6 +140,18 @@ final class Phase {
                 requireAlive(daemons);
             }
         } while (calmDown(daemons, history) && System.nanoTime() < until);
+    }
+
+    /** Mostly for longer than its lease, while the other service goes on announcing. */
+    private Fault pausedService(History history) {
+        return new Fault("Service: paused", () -> {
+            int number = dice.random().nextInt(services.size());
+            long start = System.nanoTime();
+            services.get(number).process().freeze();
+            dice.pause(200, 2000);
+            services.get(number).process().thaw();
+            history.add(Event.until(Event.Kind.PAUSE, number, 0, start));
+        });
     }
 
     private void inject(Fault fault) throws Exception {

@@ -1,5 +1,6 @@
 package io.bloomgate.chaos;
 
+import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.GatedCache;
@@ -28,9 +29,10 @@ final class Reads {
     private static final int RECONNECT_PAUSE_MILLIS = 200;
 
     private static final int FRESH_PERCENT = 5;
+    private static final int SECONDS_BETWEEN_GAPS = 3;
 
     private final Bloomgate gate;
-    private final boolean syncs;
+    private final int service;
     private final History history;
     private final GatedCache<Integer, byte[]> cache;
     private final Pace pace = new Pace();
@@ -46,15 +48,15 @@ final class Reads {
 
     /**
      * @param secondUrl of the server that has the extras; empty if the first has them
-     * @param syncs whether it reads its own writes by a sync, and not by a fresh read
+     * @param service its number. Service 1 reads the writes that it does not announce by a sync, and not by a fresh read.
      */
-    Reads(Bloomgate gate, String jdbcUrl, String secondUrl, List<String> replicaUrls, boolean syncs, History history) {
+    Reads(Bloomgate gate, String jdbcUrl, String secondUrl, List<String> replicaUrls, int service, History history) {
         Pool primary = new Pool(jdbcUrl);
         Pool second = new Pool(secondUrl);
         IntPredicate isOnSecond = key -> !secondUrl.isEmpty() && Posts.isExtra(key);
         List<Pool> replicas = replicaUrls.stream().map(Pool::new).toList();
         this.gate = gate;
-        this.syncs = syncs;
+        this.service = service;
         this.history = history;
         cache = gate.cache("pages", Integer.class, byte[].class)
                 .filter(Posts.NAME)
@@ -78,8 +80,16 @@ final class Reads {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A sync holds from its call on.
     void readOwnWrite(int key) throws InterruptedException {
+        long start = System.nanoTime();
+        // An announcement covers every earlier write, and so would hide a broken sync. All services leave a gap together.
+        if (Math.floorMod(TimeUnit.NANOSECONDS.toSeconds(start), SECONDS_BETWEEN_GAPS) != 0) {
+            gate.announceWrite();
+            history.add(Event.until(Event.Kind.ANNOUNCEMENT, service, 0, start));
+            read(key, false);
+            return;
+        }
+        boolean syncs = service == 1;
         if (syncs) {
-            long start = System.nanoTime();
             gate.syncAsync();
             history.add(Event.until(Event.Kind.SYNC, 0, 0, start));
         }
@@ -90,10 +100,15 @@ final class Reads {
         if (!room.tryAcquire(Checker.LONGEST_CALL.toSeconds(), TimeUnit.SECONDS)) {
             return;
         }
+        int staleHitsBefore = staleHits();
         long start = System.nanoTime();
         (fresh ? cache.fresh() : cache).getAsync(key).whenComplete((row, failure) -> {
             Event read = failure == null ? answer(key, row, start) : Event.until(kindOf(failure), key, 0, start);
+            int staleHitsAfter = staleHits();
             history.add(read);
+            if (staleHitsAfter > staleHitsBefore) {
+                history.add(new Event(Event.Kind.STALE_HITS, staleHitsBefore, staleHitsAfter, start, read.end()));
+            }
             if (fresh && failure == null && row.isPresent()) {
                 history.add(new Event(Event.Kind.FRESH_VALUE, key, read.value(), start, read.end()));
             }
@@ -102,6 +117,10 @@ final class Reads {
             }
             room.release();
         });
+    }
+
+    private int staleHits() {
+        return Math.toIntExact(cache.stats().count(CacheStats.Event.STALE_HIT));
     }
 
     void awaitAll() throws InterruptedException {

@@ -1,5 +1,6 @@
 package io.bloomgate.chaos;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -34,6 +35,9 @@ public final class Report {
     private final List<Duration> recoveries = new ArrayList<>();
     private long audited;
     private long afterSync;
+    private long afterAnnouncement;
+    private long excused;
+    private Duration longestAnnouncement = Duration.ZERO;
 
     /** A refusal counts against the last fault that had begun, though an earlier one may still have been felt. */
     void count(Event event) {
@@ -51,6 +55,23 @@ public final class Report {
 
     void countAfterSync() {
         afterSync++;
+    }
+
+    void countAfterAnnouncement() {
+        afterAnnouncement++;
+    }
+
+    /** A value was older than an announcement, and the SDK had counted a stale hit for it. */
+    void countExcused() {
+        excused++;
+    }
+
+    void announcementTook(Duration time) {
+        longestAnnouncement = Comparators.max(longestAnnouncement, time);
+    }
+
+    Duration longestAnnouncement() {
+        return longestAnnouncement;
     }
 
     void fault(String name, long startNanos) {
@@ -79,6 +100,7 @@ public final class Report {
         require("values checked for staleness", audited, LEAST_OF_EACH);
         require("values of fresh reads", events.count(Event.Kind.FRESH_VALUE), LEAST_OF_EACH);
         require("values read after a sync", afterSync, LEAST_OF_EACH);
+        require("values read after an announcement", afterAnnouncement, LEAST_OF_EACH);
         require("loads from a replica", events.count(Event.Kind.REPLICA_LOAD), LEAST_OF_EACH);
         if (length.compareTo(FULL_RUN) >= 0) {
             require("answered reads", answered(), FULL_ANSWERS * length.toSeconds() / FULL_RUN.toSeconds());
@@ -108,6 +130,10 @@ public final class Report {
         text.append(line("Values checked for staleness", audited));
         text.append(line("Values of fresh reads", events.count(Event.Kind.FRESH_VALUE)));
         text.append(line("Values read after a sync", afterSync));
+        text.append(line("Values read after an announcement", afterAnnouncement));
+        text.append(line("  older than it, and counted as stale hits", excused));
+        text.append(line("Announcements", events.count(Event.Kind.ANNOUNCEMENT)));
+        text.append(line("  longest in ms, unless its process was paused", longestAnnouncement().toMillis()));
         text.append(line("Loads", events.count(Event.Kind.LOAD)));
         text.append(line("  from a replica", events.count(Event.Kind.REPLICA_LOAD)));
         text.append(line("Rows written, with those seeded", events.count(Event.Kind.WRITE)));

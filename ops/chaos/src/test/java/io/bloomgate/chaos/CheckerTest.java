@@ -1,5 +1,8 @@
 package io.bloomgate.chaos;
 
+import static io.bloomgate.chaos.Event.Kind.STALE_HITS;
+import static io.bloomgate.chaos.Event.Kind.PAUSE;
+import static io.bloomgate.chaos.Event.Kind.ANNOUNCEMENT;
 import static io.bloomgate.chaos.Event.Kind.ABSENT;
 import static io.bloomgate.chaos.Event.Kind.CALM;
 import static io.bloomgate.chaos.Event.Kind.DEADLINE;
@@ -36,6 +39,7 @@ class CheckerTest {
             event(WRITE, 2, 20, 21),
             event(WRITE, NO_ROW, 30, 31),
             event(WRITE, 3, 40, 41),
+            event(ANNOUNCEMENT, 0, 100, 101),
             event(CALM, 0, 15, 60),
             event(VOUCHED, 0, 42, 43));
 
@@ -113,6 +117,47 @@ class CheckerTest {
     }
 
     @Test
+    void findsAReadThatMissesAWriteFromBeforeAnyProcessAnnounced() throws IOException {
+        assertThat(violations(event(HIT, 2, 101.1, 102), event(FOUND, 1, 101.1, 102), event(HIT, 3, 101.1, 102)))
+                .isEqualTo(Collections.nCopies(2, Violation.READ_AFTER_ANNOUNCEMENT_WAS_STALE));
+        assertThat(violations(
+                        event(ANNOUNCEMENT, 0, 21.1, 21.2), event(ANNOUNCEMENT, 0, 20.5, 21.3), event(HIT, 1, 21.4, 22)))
+                .as("an earlier announcement has ended since")
+                .containsExactly(Violation.READ_AFTER_ANNOUNCEMENT_WAS_STALE);
+        assertThat(violations(event(ANNOUNCEMENT, 0, 20.9, 21.2), event(HIT, 1, 21.3, 22)))
+                .as("the write had not ended")
+                .isEmpty();
+        assertThat(violations(event(HIT, 2, 100.9, 102)))
+                .as("the announcement had not")
+                .isEmpty();
+    }
+
+    @Test
+    void aStaleHitExcusesOneReadThatWasUnderWay() throws IOException {
+        Event first = event(HIT, 2, 102, 104);
+        Event second = event(HIT, 2, 103, 105);
+
+        assertThat(violations(first, staleHits(first, 0, 2), second, staleHits(second, 1, 2)))
+                .isEmpty();
+        assertThat(violations(first, staleHits(first, 4, 5), second, staleHits(second, 4, 5)))
+                .as("one was counted, during both")
+                .containsExactly(Violation.READ_AFTER_ANNOUNCEMENT_WAS_STALE);
+        assertThat(violations(first, staleHits(first, 0, 9), second))
+                .as("none was counted during the second")
+                .containsExactly(Violation.READ_AFTER_ANNOUNCEMENT_WAS_STALE);
+    }
+
+    @Test
+    void theLongestAnnouncementLeavesOutThoseOfAPausedProcess() throws IOException {
+        Event pauseOfAnother = new Event(PAUSE, 8, 0, 0, (long) 9e9);
+
+        Report report = check(
+                event(ANNOUNCEMENT, 0, 1, 3), pauseOfAnother, event(ANNOUNCEMENT, 0, 4, 9), event(PAUSE, 0, 5, 8));
+
+        assertThat(report.longestAnnouncement()).hasSeconds(2);
+    }
+
+    @Test
     void findsAValueThatNobodyHadWritten() throws IOException {
         assertThat(violations(event(HIT, 9, 50, 51), event(FOUND, 3, 38, 39), event(HIT, NO_ROW, 35, 36)))
                 .isEqualTo(Collections.nCopies(3, Violation.VALUE_NEVER_WRITTEN));
@@ -146,6 +191,7 @@ class CheckerTest {
             report.count(event(REPLICA_LOAD, 0, 1, 2));
             report.countAudited();
             report.countAfterSync();
+            report.countAfterAnnouncement();
             report.fault("any", 0);
         }
         for (int i = 0; i < 10_000_000; i++) {
@@ -168,9 +214,17 @@ class CheckerTest {
     }
 
     private List<Violation> violations(Event... own) throws IOException {
+        return List.copyOf(check(own).violations());
+    }
+
+    private Report check(Event... own) throws IOException {
         Report report = new Report();
         new Checker(SETTLE_WINDOW, report).check(List.of(file("own", List.of(own)), file("other", ELSEWHERE)));
-        return List.copyOf(report.violations());
+        return report;
+    }
+
+    private static Event staleHits(Event read, int before, int after) {
+        return new Event(STALE_HITS, before, after, read.start(), read.end());
     }
 
     private Path file(String name, Collection<Event> events) throws IOException {
