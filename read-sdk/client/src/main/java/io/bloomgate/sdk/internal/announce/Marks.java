@@ -22,12 +22,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A failover can lose marks and leases, and for a moment leaves processes on different servers. So after any
  * <em>break</em> (a failed script, a new subscription, a long pause) this process believes no mark for the length of a
- * lease, in which the others move too. It then raises the mark, which stands in for any that were lost.
+ * lease, in which the others move too. It then raises the mark, which stands in for any that were lost. Processes come
+ * back from a long outage further apart, so after one it believes no mark for longer.
  */
 public final class Marks {
     private static final Duration RENEWAL_INTERVAL = Duration.ofMillis(150);
     private static final long LEASE_NANOS = ReadLease.LENGTH.toNanos();
     private static final long LONG_PAUSE_NANOS = 2 * LEASE_NANOS;
+
+    /** How much later than this process another may find Redis again: a command and a look for the primary time out. */
+    private static final long RECOVERY_SPREAD_NANOS = Duration.ofSeconds(3).toNanos();
 
     /**
      * A mark that has been written.
@@ -95,6 +99,10 @@ public final class Marks {
     @GuardedBy("this")
     private long breakEnds;
 
+    /** After a long outage, writers neither wait nor leave a mark until they have found Redis again. */
+    @GuardedBy("this")
+    private long writersAreBackAt;
+
     /** False from a break until the mark has been raised after its end. A process begins with one that has ended. */
     @GuardedBy("this")
     private boolean believesMarks;
@@ -108,6 +116,7 @@ public final class Marks {
         this.filters = filters;
         this.lease = new ReadLease(timers.nanos());
         this.breakEnds = timers.nanos();
+        this.writersAreBackAt = breakEnds;
     }
 
     public ReadLease lease() {
@@ -136,7 +145,7 @@ public final class Marks {
     }
 
     private synchronized boolean isInBreak(long now) {
-        return failingSince != null || now - breakEnds < 0;
+        return failingSince != null || now - Timers.later(breakEnds, writersAreBackAt) < 0;
     }
 
     private synchronized boolean believesMarks() {
@@ -150,7 +159,7 @@ public final class Marks {
 
     /** True if Redis has failed for so long that, unless others still reach it, no lease is left. */
     synchronized boolean hasLongFailed() {
-        return failingSince != null && (marksId == null || timers.nanos() - failingSince > LEASE_NANOS);
+        return failingSince != null && timers.nanos() - failingSince > LEASE_NANOS;
     }
 
     synchronized boolean isOwn(long id) {
@@ -255,7 +264,7 @@ public final class Marks {
             failingSince = null;
             lastAnsweredAt = sent.sentAt;
             marksId = Long.parseLong(reply.text(1));
-            if (sent.breaksBefore == breaks && sent.sentAt - breakEnds >= 0) {
+            if (sent.breaksBefore == breaks && !isInBreak(sent.sentAt)) {
                 believesMarks = true;
                 // The lease counts from before Redis began to count it.
                 lease.onRenewal(mark, areInUse, sent.sentAt + (reply.text(5).isEmpty() ? 0 : LEASE_NANOS), now);
@@ -279,6 +288,9 @@ public final class Marks {
         synchronized (this) {
             isUnderWay = false;
             failingSince = failingSince == null ? Long.valueOf(timers.nanos()) : failingSince;
+            if (hasLongFailed()) {
+                writersAreBackAt = timers.nanos() + RECOVERY_SPREAD_NANOS;
+            }
             onBreak();
             queued = next;
             next = null;
