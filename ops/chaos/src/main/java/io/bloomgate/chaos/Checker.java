@@ -1,7 +1,7 @@
 package io.bloomgate.chaos;
 
 import static java.util.Comparator.comparingLong;
-import java.util.function.BinaryOperator;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -36,8 +36,8 @@ record Event(Kind kind, int key, int value, long start, long end) {
         /** The service whose number is the key was frozen. */
         PAUSE,
         /**
-         * Stands beside a read during which its cache's count of stale hits rose. The key is the count at the start, and
-         * the value the count at the end.
+         * Stands beside a read during which its cache's count of stale hits rose. The key is the count at the start,
+         * and the value the count at the end.
          */
         STALE_HITS,
         /** A fence that was asked for after the start confirmed every partition to this process. */

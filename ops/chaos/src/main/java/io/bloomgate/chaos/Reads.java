@@ -1,7 +1,7 @@
 package io.bloomgate.chaos;
 
-import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.LoaderException;
@@ -48,7 +48,8 @@ final class Reads {
 
     /**
      * @param secondUrl of the server that has the extras; empty if the first has them
-     * @param service its number. Service 1 reads the writes that it does not announce by a sync, and not by a fresh read.
+     * @param service its number. Service 1 reads the writes that it does not announce by a sync, and not by a fresh
+     *     read.
      */
     Reads(Bloomgate gate, String jdbcUrl, String secondUrl, List<String> replicaUrls, int service, History history) {
         Pool primary = new Pool(jdbcUrl);
@@ -81,7 +82,8 @@ final class Reads {
     @SuppressWarnings("FutureReturnValueIgnored") // A sync holds from its call on.
     void readOwnWrite(int key) throws InterruptedException {
         long start = System.nanoTime();
-        // An announcement covers every earlier write, and so would hide a broken sync. All services leave a gap together.
+        // An announcement covers every earlier write, and so would hide a broken sync. All services leave a gap
+        // together.
         if (Math.floorMod(TimeUnit.NANOSECONDS.toSeconds(start), SECONDS_BETWEEN_GAPS) != 0) {
             gate.announceWrite();
             history.add(Event.until(Event.Kind.ANNOUNCEMENT, service, 0, start));

@@ -133,7 +133,9 @@ public final class Report {
         text.append(line("Values read after an announcement", afterAnnouncement));
         text.append(line("  older than it, and counted as stale hits", excused));
         text.append(line("Announcements", events.count(Event.Kind.ANNOUNCEMENT)));
-        text.append(line("  longest in ms, unless its process was paused", longestAnnouncement().toMillis()));
+        text.append(line(
+                "  longest in ms, unless its process was paused",
+                longestAnnouncement().toMillis()));
         text.append(line("Loads", events.count(Event.Kind.LOAD)));
         text.append(line("  from a replica", events.count(Event.Kind.REPLICA_LOAD)));
         text.append(line("Rows written, with those seeded", events.count(Event.Kind.WRITE)));

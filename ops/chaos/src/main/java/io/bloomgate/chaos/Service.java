@@ -78,8 +78,8 @@ public final class Service implements Closeable {
         AtomicBoolean goOn = new AtomicBoolean(true);
         try (History history = new History(Path.of(HISTORY));
                 Bloomgate gate = Bloomgate.connect(arguments[1])) {
-            Reads reads = new Reads(
-                    gate, jdbcUrl, arguments[5], Splitter.on(',').splitToList(arguments[4]), number, history);
+            Reads reads =
+                    new Reads(gate, jdbcUrl, arguments[5], Splitter.on(',').splitToList(arguments[4]), number, history);
             SplittableRandom keys = random.split();
             List<Thread> threads = new ArrayList<>(List.of(start(() -> reads.flood(keys, goOn::get))));
             for (int i = 0; i < Posts.WRITERS_PER_SERVICE; i++) {

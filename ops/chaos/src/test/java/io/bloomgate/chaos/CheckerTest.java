@@ -1,9 +1,7 @@
 package io.bloomgate.chaos;
 
-import static io.bloomgate.chaos.Event.Kind.STALE_HITS;
-import static io.bloomgate.chaos.Event.Kind.PAUSE;
-import static io.bloomgate.chaos.Event.Kind.ANNOUNCEMENT;
 import static io.bloomgate.chaos.Event.Kind.ABSENT;
+import static io.bloomgate.chaos.Event.Kind.ANNOUNCEMENT;
 import static io.bloomgate.chaos.Event.Kind.CALM;
 import static io.bloomgate.chaos.Event.Kind.DEADLINE;
 import static io.bloomgate.chaos.Event.Kind.FOUND;
@@ -12,7 +10,9 @@ import static io.bloomgate.chaos.Event.Kind.HIT;
 import static io.bloomgate.chaos.Event.Kind.HUNG;
 import static io.bloomgate.chaos.Event.Kind.LOAD;
 import static io.bloomgate.chaos.Event.Kind.OVERLOAD;
+import static io.bloomgate.chaos.Event.Kind.PAUSE;
 import static io.bloomgate.chaos.Event.Kind.REPLICA_LOAD;
+import static io.bloomgate.chaos.Event.Kind.STALE_HITS;
 import static io.bloomgate.chaos.Event.Kind.SURPRISE;
 import static io.bloomgate.chaos.Event.Kind.SYNC;
 import static io.bloomgate.chaos.Event.Kind.VOUCHED;
@@ -121,7 +121,9 @@ class CheckerTest {
         assertThat(violations(event(HIT, 2, 101.1, 102), event(FOUND, 1, 101.1, 102), event(HIT, 3, 101.1, 102)))
                 .isEqualTo(Collections.nCopies(2, Violation.READ_AFTER_ANNOUNCEMENT_WAS_STALE));
         assertThat(violations(
-                        event(ANNOUNCEMENT, 0, 21.1, 21.2), event(ANNOUNCEMENT, 0, 20.5, 21.3), event(HIT, 1, 21.4, 22)))
+                        event(ANNOUNCEMENT, 0, 21.1, 21.2),
+                        event(ANNOUNCEMENT, 0, 20.5, 21.3),
+                        event(HIT, 1, 21.4, 22)))
                 .as("an earlier announcement has ended since")
                 .containsExactly(Violation.READ_AFTER_ANNOUNCEMENT_WAS_STALE);
         assertThat(violations(event(ANNOUNCEMENT, 0, 20.9, 21.2), event(HIT, 1, 21.3, 22)))

@@ -175,6 +175,32 @@ class LockedRedisIT {
     }
 
     @Test
+    void theManualsUsersAnnounceWritesAndHoldLeases() throws SQLException {
+        redis.commands().aclLogReset();
+        long id = MainJob.freshId();
+        job.execute("INSERT INTO posts VALUES (" + id + ", 'first')");
+        try (Bloomgate writer = Bloomgate.connect(readerUrl(OURS));
+                Bloomgate reader = Bloomgate.connect(readerUrl(OURS))) {
+            GatedCache<Long, String> titles = MainJob.cache(reader).build(job::title);
+            Patient.await("the reader holds a lease")
+                    .until(() -> redis.commands().hkeys(Layout.marks(OURS)).stream()
+                            .anyMatch(field -> field.matches("r:.{2,}")));
+            Patient.awaitNearHit(titles, id);
+
+            // Nothing evicts the value, so only the mark can end it.
+            daemon.process().freeze();
+            try {
+                job.execute("UPDATE posts SET title = 'second' WHERE id = " + id);
+                writer.announceWrite();
+                assertThat(titles.get(id)).contains("second");
+            } finally {
+                daemon.process().thaw();
+            }
+        }
+        assertThat(denials(redis)).isEmpty();
+    }
+
+    @Test
     void theManualsUsersAndAnOrdinaryOneWorkInACluster() throws Exception {
         try (RedisCluster cluster = RedisCluster.start()) {
             for (var shard : cluster.shards()) {

@@ -88,26 +88,33 @@ class ClusterIT {
     @Test
     void theShardWithTheLeaseFailsOverToAReplicaThatLags() {
         ReplicatedRedis shard = cluster.shardOf(service.keyspace.layout().leader());
-        try (Drill drill = new Drill(service, "Cluster failover to a lagging replica", partitionOn(shard))) {
+        try (Drill drill = new Drill(service, "Cluster failover to a lagging replica", partitionOn(shard));
+                AnnouncedEdits withDaemon = AnnouncedEdits.withDaemon(service, partitionOn(shard));
+                AnnouncedEdits without = AnnouncedEdits.withoutDaemon(service, partitionOn(shard))) {
             shard.stallReplica();
             drill.writeThrough();
             shard.failOver();
             drill.assertRecoversWithNoScan();
             awaitFencesStayOnOneNode();
+            List.of(withDaemon, without).forEach(AnnouncedEdits::awaitHits);
         } finally {
             cluster.rejoin();
         }
     }
 
     @Test
-    void aPrimaryHangs() {
-        ReplicatedRedis shard = cluster.shards().get(0);
+    void thePrimaryWithTheMarksHangs() {
+        ReplicatedRedis shard = cluster.shardOf(Layout.marks("bloomgate"));
+        int elsewhere = partitionOn(cluster.shards().get(cluster.shards().indexOf(shard) == 0 ? 1 : 0));
         RedisServer hung = shard.primary();
-        try (Drill drill = new Drill(service, "Cluster failover from a hung primary", partitionOn(shard))) {
+        try (Drill drill = new Drill(service, "Cluster failover from a hung primary", partitionOn(shard));
+                AnnouncedEdits withDaemon = AnnouncedEdits.withDaemon(service, elsewhere);
+                AnnouncedEdits without = AnnouncedEdits.withoutDaemon(service, elsewhere)) {
             shard.stallReplica();
             drill.writeThrough();
             shard.failOverFromHang();
             drill.assertRecoversWithNoScan();
+            List.of(withDaemon, without).forEach(AnnouncedEdits::awaitHits);
         } finally {
             hung.kill();
             cluster.rejoin();

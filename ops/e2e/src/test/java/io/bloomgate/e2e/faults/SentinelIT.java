@@ -1,6 +1,7 @@
 package io.bloomgate.e2e.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.testkit.Flavour;
@@ -12,8 +13,10 @@ import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.TcpProxy;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestInstance.Lifecycle;
@@ -34,6 +37,8 @@ class SentinelIT {
     private final Service service =
             new Service(rig, sentinel.url().replace(addresses.get(2), String.join(",", addresses)));
 
+    private List<AnnouncedEdits> edits = List.of();
+
     private int hungSentinel() {
         TcpProxy proxy = rig.own(TcpProxy.to(sentinel.port()));
         proxy.goSilent();
@@ -43,6 +48,21 @@ class SentinelIT {
     @BeforeAll
     void startDaemon() {
         rig.start(rig.daemonFor("posts").set("quarkus.redis.hosts", "redis://" + String.join(",redis://", addresses)));
+    }
+
+    /** Announced writes must show throughout each test's failover. */
+    @BeforeEach
+    void startEdits() {
+        edits = List.of(AnnouncedEdits.withDaemon(service, 0), AnnouncedEdits.withoutDaemon(service, 0));
+    }
+
+    @AfterEach
+    void checkEdits() {
+        assertAll(edits.stream().map(each -> () -> {
+            try (each) {
+                each.awaitHits();
+            }
+        }));
     }
 
     @Test
@@ -71,6 +91,7 @@ class SentinelIT {
             });
             assertThat(former.info("role")).isEqualTo("master");
 
+            edits.forEach(AnnouncedEdits::awaitHits);
             drill.write();
             sentinel.demoteFormerPrimary();
             drill.assertRecoversWithNoScan();

@@ -29,7 +29,11 @@ final class Service {
         reader = new Reader(gate, posts);
     }
 
+    Bloomgate.Builder defaultSettings() {
+        return Bloomgate.builder(url);
+    }
+
     Bloomgate.Builder readerSettings(Duration patience) {
-        return Bloomgate.builder(url).fenceWait(patience).redisTimeout(patience);
+        return defaultSettings().fenceWait(patience).redisTimeout(patience);
     }
 }
