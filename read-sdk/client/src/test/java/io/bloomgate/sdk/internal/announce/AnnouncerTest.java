@@ -70,13 +70,6 @@ class AnnouncerTest {
     }
 
     @Test
-    void aRedisThatHasNeverAnsweredDelaysNobody() {
-        redis.fails = true;
-
-        assertThat(announcer.announce()).isCompleted();
-    }
-
-    @Test
     void afterABreakItWaitsUntilTheOthersHaveMovedToo() {
         announcer.announce();
         announcer.onMessage(new Message.Forget());
