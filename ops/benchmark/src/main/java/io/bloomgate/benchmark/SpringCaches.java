@@ -12,6 +12,10 @@ import java.util.List;
 final class SpringCaches {
     private static final int THREADS = 16;
     private static final int EDITS = 100;
+
+    /** At the measured rate, the code for edits and misses would take minutes to be compiled. */
+    private static final int WARMING_EDITS = 600;
+
     private static final int TIMES_SPRING_DATA_REDIS = 8;
 
     private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
@@ -67,8 +71,9 @@ final class SpringCaches {
         Tally ours = new Tally();
         for (int turn = 0; turn < LIGHT_TURNS + FULL_TURNS; turn++) {
             int threads = turn < LIGHT_TURNS ? SpringInstances.COUNT : THREADS;
+            int edits = turn < LIGHT_TURNS ? WARMING_EDITS : EDITS;
             for (SpringContender contender : SpringContender.values()) {
-                Tally tally = instances.traffic(contender, threads, EDITS).run(WARM_UP_TURN);
+                Tally tally = instances.traffic(contender, threads, edits).run(WARM_UP_TURN);
                 if (contender == BLOOMGATE) {
                     ours.add(tally);
                 }

@@ -4,7 +4,7 @@
 --       and for a value: for how many ms from the lease it may live if it may predate a change, payload, the time in
 --       ms at which it was loaded, its status (such as 'unsettled') if that is not the lease's (or ''), the time
 --       in ms at which its snapshot began (or any later one), and a mark that was made before its load began.
--- Returns: ok, epoch, counter | lost.
+-- Returns: ok, epoch, counter, and for a value its label and the time in ms | lost.
 local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
 local holder, _, terms = lease_of(row, slot)
 if holder ~= ARGV[2] then
@@ -34,7 +34,8 @@ elseif kind == 'value' then
   end
   local read_at = tonumber(ARGV[9]) < tonumber(leased_at) and ARGV[9] or leased_at
   local status = (ARGV[8] ~= '' and ARGV[8] or standing) .. '@' .. ARGV[10]
-  redis.call('HSET', row, 'e:' .. slot, label('value', era) .. ' ' .. status .. ' ' .. read_at, 'v:' .. slot, ARGV[6])
+  ok[4], ok[5] = label('value', era) .. ' ' .. status .. ' ' .. read_at, '' .. now()
+  redis.call('HSET', row, 'e:' .. slot, ok[4], 'v:' .. slot, ARGV[6])
 elseif kind == 'marker' and marker_era ~= 'none' then
   redis.call('HDEL', row, 'v:' .. slot)
   redis.call('HSET', row, 'e:' .. slot, label('marker', marker_era))

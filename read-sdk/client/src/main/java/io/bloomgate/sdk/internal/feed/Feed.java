@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.feed;
 
+import java.util.function.Consumer;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -119,6 +120,21 @@ public final class Feed {
     public NearCache.@Nullable Section near(Slot slot, long now) {
         NearCache.Section partition = partitions.get(slot.hash().partition());
         return partition.isLive(now) ? partition : null;
+    }
+
+    /**
+     * Gives what puts the hit of a command that is about to be sent in the near cache.
+     *
+     * @param ifInexact the longest that a hit is kept whose stamp was not read together with it
+     */
+    public Consumer<KeyState.Hit> keeperOfNextHit(Slot slot, Duration ifInexact) {
+        long askedAt = timers.nanos();
+        NearCache.Section near = near(slot, askedAt);
+        if (near == null) {
+            return hit -> {};
+        }
+        long evictionsBefore = near.evictions();
+        return hit -> near.put(slot, hit, evictionsBefore, askedAt, ifInexact);
     }
 
     /** True if a daemon has lately been heard for every partition. */

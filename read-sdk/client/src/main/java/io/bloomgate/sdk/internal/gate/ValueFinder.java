@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.gate;
 
+import java.util.function.Consumer;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.feed.Fence;
@@ -44,20 +45,19 @@ public record ValueFinder(
     /** Reads the key from Redis, and puts a hit in the near cache. */
     CompletableFuture<KeyState> read(
             Slot slot, String skipLabel, Freshness freshness, Fence.@Nullable Confirmation fence) {
-        long askedAt = timers.nanos();
-        NearCache.Section near = feed == null ? null : feed.near(slot, askedAt);
-        long evictionsBefore = near == null ? 0 : near.evictions();
+        NearCache.Section near = feed == null ? null : feed.near(slot, timers.nanos());
+        Consumer<KeyState.Hit> keeper = feed == null ? null : feed.keeperOfNextHit(slot, maxStaleness);
         boolean needsNoScript = feed == null
                 || (near != null && !freshness.isStrict() && !freshness.heedsAnnouncements() && feed.hasBits(slot));
         Stamp wanted = freshness.stampIfMet(fence);
         CompletableFuture<KeyState> state = needsNoScript && skipLabel.equals(Value.UNLABELLED)
                 ? direct.read(slot, near == null ? 0 : near.drops(), wanted)
                 : entries.read(slot, skipLabel);
-        return near == null
+        return keeper == null
                 ? state
                 : state.thenApply(found -> {
                     if (found instanceof KeyState.Hit hit) {
-                        near.put(slot, hit, evictionsBefore, askedAt, maxStaleness);
+                        keeper.accept(hit);
                     }
                     return found;
                 });

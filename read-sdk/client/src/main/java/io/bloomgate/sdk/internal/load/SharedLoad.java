@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.load;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.Route;
@@ -100,6 +101,7 @@ public final class SharedLoad {
     private final LoadCap.Permit permit;
     private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
     private final AtomicBoolean ended = new AtomicBoolean();
+    private final AtomicInteger calls = new AtomicInteger();
     private volatile long wantedUntil;
     private volatile boolean skipMarker;
     private volatile boolean needsPrimary;
@@ -127,6 +129,7 @@ public final class SharedLoad {
 
     /** Adds a call. The load skips the entry that this call could not use: a "not found", or the value so labelled. */
     CompletableFuture<Outcome> join(LoadTask own, boolean distrustsMarker, String refusedLabel, boolean callerWaits) {
+        calls.incrementAndGet();
         wantedUntil = timers.nanos() + parts.deadline().toNanos();
         if (distrustsMarker) {
             skipMarker = true;
@@ -313,7 +316,7 @@ public final class SharedLoad {
             } else {
                 long storedAt = parts.sequence().getAsLong();
                 // A lease that held proves a row current, but not a "not found": an insert may be on its way.
-                lease.writeBack(row, route)
+                lease.writeBack(row, route, calls.get() > 1)
                         .thenAccept(held -> finish(new Loaded(
                                 load,
                                 row,
@@ -337,7 +340,7 @@ public final class SharedLoad {
                 turnToPrimary();
                 return;
             }
-            lease.writeBack(Optional.empty(), Route.REPLICA).thenAccept(held -> {
+            lease.writeBack(Optional.empty(), Route.REPLICA, false).thenAccept(held -> {
                 if (held.filter(stamp -> stamp.covers(fence)).isPresent()) {
                     finish(new Loaded(load, Optional.empty(), asOf, askedAt, Route.REPLICA, true));
                 } else {

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk.internal.store;
 
+import io.bloomgate.sdk.internal.model.KeyState;
+import java.util.function.Consumer;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -92,8 +94,12 @@ public final class LoadLease {
             call.key(feed.filter().unsettled(slot.hash().partition()));
             feed.visibility().addTo(call, replicaFence);
         }
+        long askedAt = now();
+        Consumer<KeyState.Hit> keeper = nearKeeper();
         return cache.redis().run(call).thenApply(reply -> {
-            if (reply.outcome().equals("leased")) {
+            if (reply.outcome().equals("value")) {
+                keeper.accept(EntryStore.hit(reply, askedAt));
+            } else if (reply.outcome().equals("leased")) {
                 redisClockOffset = MILLISECONDS.toNanos(Long.parseLong(reply.text(1))) - now();
                 mark = cache.marks().markBefore(now());
                 held = true;
@@ -101,6 +107,11 @@ public final class LoadLease {
             }
             return reply;
         });
+    }
+
+    private Consumer<KeyState.Hit> nearKeeper() {
+        Feed feed = cache.feed();
+        return feed == null ? hit -> {} : feed.keeperOfNextHit(slot, Duration.ZERO);
     }
 
     private void renewLater() {
@@ -145,17 +156,28 @@ public final class LoadLease {
     /**
      * Stores what was loaded, and gives the lease up. It never fails. The result is the partition's stamp if Redis says
      * that the lease still held, and is otherwise empty.
+     *
+     * @param isHot whether the near cache should have the value at once, and not only after its first hit
      */
-    public CompletableFuture<Optional<Stamp>> writeBack(Optional<Value> row, Route route) {
+    public CompletableFuture<Optional<Stamp>> writeBack(Optional<Value> row, Route route, boolean isHot) {
         if (!held) {
             return CompletableFuture.completedFuture(Optional.empty());
         }
         held = false;
-        return cache.redis()
-                .run(storeCall(row, route))
-                .handle((reply, failure) -> failure == null && reply.outcome().equals("ok")
-                        ? Optional.of(Stamp.parse(reply.text(1), reply.text(2)))
-                        : Optional.empty());
+        long askedAt = now();
+        Consumer<KeyState.Hit> keeper = nearKeeper();
+        return cache.redis().run(storeCall(row, route)).handle((reply, failure) -> {
+            if (failure != null || !reply.outcome().equals("ok")) {
+                return Optional.empty();
+            }
+            Stamp stamp = Stamp.parse(reply.text(1), reply.text(2));
+            if (isHot && reply.parts().size() > 3) {
+                Value stored = new ValueLabel(reply.text(3))
+                        .value(row.orElseThrow().bytes(), Long.parseLong(reply.text(4)), askedAt);
+                keeper.accept(new KeyState.Hit(stored, stamp, true, null));
+            }
+            return Optional.of(stamp);
+        });
     }
 
     private ScriptCall storeCall(Optional<Value> row, Route route) {
