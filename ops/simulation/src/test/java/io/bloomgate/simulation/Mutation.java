@@ -384,6 +384,18 @@ enum Mutation {
         return source.replace(safeguard, replacement);
     }
 
+    /** The only faults to allow, where a search among all would take long. */
+    Set<Fault> faults() {
+        return switch (this) {
+            case NO_BREAK_AT_A_FAILOVER -> Set.of(Fault.FAILOVER);
+            case NO_FLOORS -> Set.of(Fault.LOST_MESSAGE, Fault.LATE_MESSAGE, Fault.MISSED_ROUND);
+            case NO_GAP_CHECK_FOR_ROUNDS, NO_STAND_IN_FOR_LOST_LEASES -> Set.of(Fault.MISSED_ROUND);
+            case NO_CHECK_FOR_A_LATE_SNAPSHOT -> Set.of(Fault.CASCADE, Fault.STALLED_STREAM);
+            case NO_CHECK_FOR_A_TRIMMED_LIST -> Set.of(Fault.UNREACHABLE_REPLICA);
+            default -> Set.of();
+        };
+    }
+
     /** Stands between a reader and the network. */
     ReaderPort wrap(ReaderPort port, Node node) {
         return port;

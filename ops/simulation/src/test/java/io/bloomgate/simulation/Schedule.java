@@ -79,7 +79,9 @@ final class Schedule {
             }
         }
         for (Fault fault : Fault.values()) {
-            if (world.chance(share)) {
+            if (mutation.faults().isEmpty()
+                    ? world.chance(share)
+                    : mutation.faults().contains(fault)) {
                 world.allowed.add(fault);
                 for (int times = world.random.nextInt(1, 3); times > 0; times--) {
                     sometime(() -> inject(fault));

@@ -331,6 +331,17 @@ public final class Bloomgate implements AutoCloseable {
     }
 
     /**
+     * Like {@link #announceWrite}, but holds no thread, as after a commit through R2DBC. Its promise holds once the
+     * future has completed.
+     *
+     * @throws IllegalStateException if this is closed
+     */
+    public CompletableFuture<Void> announceWriteAsync() {
+        threads.checkOpen();
+        return threads.handOver(core.announcer().announce()).exceptionally(closedMeanwhile -> null);
+    }
+
+    /**
      * Gives a data source whose commits are {@linkplain #announceWrite announced}, so that they show at once in every
      * process. Wrap the pool, and use the result for all of the application's work.
      *

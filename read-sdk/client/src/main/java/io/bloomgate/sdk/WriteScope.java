@@ -28,7 +28,7 @@ public final class WriteScope implements AutoCloseable {
 
     /**
      * For work that is handed to other threads. The scope then also waits for any commit that a thread has made since
-     * the scope began, if that thread is in no scope and has not waited itself.
+     * the scope began, if that thread is in no scope and has not waited itself. It does so once for each call of this.
      */
     public void includeOtherThreads() {
         scope.includeOtherThreads();

@@ -28,12 +28,13 @@ record AnnouncingRequests(Bloomgate gate, Orm orm) implements Filter, Ordered {
             }
             try {
                 chain.doFilter(request, new HeldResponse((HttpServletResponse) response, () -> await(writes)));
-                if (request.isAsyncStarted()) {
-                    request.getAsyncContext().addListener(new AsyncEnd(writes::await));
-                }
             } finally {
                 // The close would not wait within another scope, as in a test's transaction.
                 await(writes);
+            }
+            if (request.isAsyncStarted()) {
+                writes.includeOtherThreads();
+                request.getAsyncContext().addListener(new AsyncEnd(writes::await));
             }
         }
     }

@@ -55,6 +55,8 @@ final class AnnouncingTransactions implements TransactionExecutionListener {
     public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
         if (failure != null) {
             end(transaction, false);
+        } else {
+            UnknownOutcome.on(transaction, () -> afterCommit(transaction, null));
         }
     }
 

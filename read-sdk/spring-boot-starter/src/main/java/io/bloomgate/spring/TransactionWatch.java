@@ -27,6 +27,8 @@ record TransactionWatch(Callers callers) implements TransactionExecutionListener
     public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
         if (failure != null) {
             callers.end(transaction);
+        } else {
+            UnknownOutcome.on(transaction, () -> afterCommit(transaction, null));
         }
     }
 

@@ -6,7 +6,6 @@ import io.bloomgate.format.Message;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.Command;
-import io.vertx.redis.client.RedisClientType;
 import io.vertx.redis.client.RedisOptions;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
@@ -138,9 +137,7 @@ final class ClusterRoute implements Route {
         List<Future<?>> attempts = new ArrayList<>();
         for (String address : addresses) {
             if (!nodes.containsKey(address)) {
-                RedisOptions single = new RedisOptions(options)
-                        .setType(RedisClientType.STANDALONE)
-                        .setEndpoints(List.of(firstSeed.protocol() + "://" + firstSeed.userinfo() + address));
+                RedisOptions single = OneServer.options(options, firstSeed, address);
                 nodes.put(address, new ServerRoute(vertx, single, pulse, onConnected));
                 attempts.add(node(address).open());
             }

@@ -8,7 +8,6 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Redis;
-import io.vertx.redis.client.RedisClientType;
 import io.vertx.redis.client.RedisOptions;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
@@ -40,13 +39,8 @@ final class Sentinels {
     Future<RedisOptions> primary() {
         RedisURI first = new RedisURI(options.getEndpoint());
         String database = first.select() == null ? "" : "/" + first.select();
-        return Future.fromCompletionStage(watch.nextAddress()).map(address -> standalone(first, address + database));
-    }
-
-    private RedisOptions standalone(RedisURI login, String address) {
-        return new RedisOptions(options)
-                .setType(RedisClientType.STANDALONE)
-                .setEndpoints(List.of(login.protocol() + "://" + login.userinfo() + address));
+        return Future.fromCompletionStage(watch.nextAddress())
+                .map(address -> OneServer.options(options, first, address + database));
     }
 
     void close() {
@@ -71,7 +65,7 @@ final class Sentinels {
             if (client == null) {
                 String address = SlotMap.address(
                         uri.socketAddress().host(), uri.socketAddress().port());
-                client = Redis.createClient(vertx, standalone(uri, address));
+                client = Redis.createClient(vertx, OneServer.options(options, uri, address));
             }
             return client.send(Request.cmd(Command.SENTINEL)
                             .arg("get-master-addr-by-name")

@@ -387,7 +387,7 @@ class AnnouncedWritesIT {
 
     private void announce(String sql) {
         rig.write(sql);
-        writer.announceWrite();
+        writer.announceWriteAsync().join();
     }
 
     private String announceEdit(String table) {

@@ -13,8 +13,8 @@ import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.protocol.CommandType;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
@@ -114,9 +114,14 @@ class RedisLossIT {
             daemon.process().freeze();
             try {
                 redis.restartFromDump();
-                Patient.await()
-                        .ignoreException(CompletionException.class)
-                        .until(() -> service.reader.get(drill.deleted).isPresent());
+                assertThat(redis.commands().hvals(service.keyspace.row(drill.deleted)))
+                        .anyMatch(entry -> entry.startsWith("value"));
+                // A reader that is back raises the mark, and so gives none of the old values.
+                String oldMark = redis.commands().hget(Layout.marks(Layout.DEFAULT_PREFIX), "mark");
+                Patient.await("the reader is back")
+                        .until(() -> service.gate.health().redisConnected()
+                                && !Objects.equals(
+                                        oldMark, redis.commands().hget(Layout.marks(Layout.DEFAULT_PREFIX), "mark")));
                 assertThat(redis.commands().hvals(service.keyspace.row(drill.revived)))
                         .anyMatch(entry -> entry.startsWith("marker"));
                 drill.assertNoFalseAbsent();

@@ -107,7 +107,7 @@ final class Pair implements AutoCloseable {
         return cache;
     }
 
-    /** The parts of the label of the key's only entry, or none. */
+    /** The parts of the label of the key's only entry, without its mark; or none. */
     List<String> label(long id) {
         return rig
                 .redis()
@@ -116,7 +116,8 @@ final class Pair implements AutoCloseable {
                 .entrySet()
                 .stream()
                 .filter(field -> field.getKey().startsWith("e:"))
-                .flatMap(field -> Splitter.on(' ').splitToStream(field.getValue()))
+                .flatMap(
+                        field -> Splitter.on(' ').splitToStream(field.getValue().replaceFirst("@\\d+", "")))
                 .toList();
     }
 

@@ -110,18 +110,21 @@ class WithoutDaemonIT {
     }
 
     @Test
-    void aHitTakesOneScriptAndALoadThreeAndNeitherWaitsForAFence() {
+    void besideALookAtTheMarkAHitTakesOneScriptAndALoadThreeAndNeitherWaitsForAFence() {
         try (Bloomgate gate = Patient.gate(rig.redis()).connect()) {
             GatedCache<Long, String> cache = cache(gate, "counted", rig.titles("posts"));
             cache.get(2L);
 
-            assertThat(RedisCounters.scriptsDuring(rig.redis(), () -> cache.get(2L)))
-                    .isEqualTo(1);
-            // The least of several, since a load that the machine stalls also renews its lease.
+            // The least of several, since the process also looks at the mark by itself, and a stalled load renews its
+            // lease.
+            assertThat(LongStream.range(0, 10)
+                            .map(nth -> RedisCounters.scriptsDuring(rig.redis(), () -> cache.get(2L)))
+                            .min())
+                    .hasValue(1 + 1);
             assertThat(LongStream.range(2, 12)
                             .map(row -> RedisCounters.scriptsDuring(rig.redis(), () -> cache.get(2 * row)))
                             .min())
-                    .hasValue(3);
+                    .hasValue(1 + 3);
         }
     }
 

@@ -88,6 +88,7 @@ import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.support.AbstractPlatformTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -329,7 +330,24 @@ class AnnouncedWritesIT {
     }
 
     @Test
-    void aPostWaitsForWhatABusyThreadHasWrittenForItAlsoAfterItsFiltersHaveReturned() {
+    void aTransactionThatFailsJustBeforeItsCommitLeavesItsThreadWaitingForLaterOnes() {
+        TransactionSynchronization timesOut = new TransactionSynchronization() {
+            @Override
+            public void beforeCommit(boolean readOnly) {
+                throw new TransactionTimedOutException("late");
+            }
+        };
+        alone.assertShows(id -> onNewThread(() -> {
+            assertThatThrownBy(() -> inTransaction(
+                            alone.writer(),
+                            failing -> TransactionSynchronizationManager.registerSynchronization(timesOut)))
+                    .hasMessage("late");
+            edit(alone.writer(), Library.JPA, id);
+        }));
+    }
+
+    @Test
+    void aPostOrAnAsynchronousRequestWaitsForWhatABusyThreadHasWrittenForIt() {
         ExecutorService worker = Executors.newSingleThreadExecutor();
         // The worker waits for only a few of these writes itself.
         LongConsumer handOver = id -> CompletableFuture.runAsync(
@@ -344,7 +362,7 @@ class AnnouncedWritesIT {
         try {
             alone.assertShows(id -> request(alone.writer(), "POST", () -> handOver.accept(id)));
             alone.assertShows(id -> {
-                MockHttpServletRequest request = new MockHttpServletRequest("POST", "/");
+                MockHttpServletRequest request = new MockHttpServletRequest("GET", "/");
                 request.setAsyncSupported(true);
                 Application.request(alone.writer(), request, request::startAsync);
                 handOver.accept(id);

@@ -2,6 +2,8 @@ package io.bloomgate.e2e.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.format.IntegerKey;
+import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Flavour;
@@ -56,7 +58,7 @@ class StoredDataIT {
     @Test
     void whatTheLastReleaseStoresOpens() throws IOException {
         fillRedisWith(Release.last());
-        assertOpens();
+        assertOpens(0);
     }
 
     @ParameterizedTest
@@ -70,7 +72,8 @@ class StoredDataIT {
         }
         rig.write("DELETE FROM posts WHERE id = " + INSERTED_AGAIN);
         restoreAsOfThisDatabase(dump);
-        assertOpens();
+        // Its entries do not say whether their loads saw every change, so they cannot show announced writes.
+        assertOpens(1);
     }
 
     /** Leaves bits, a mode that was switched, text values, values of the default codec, and a marker. */
@@ -118,7 +121,7 @@ class StoredDataIT {
         }
     }
 
-    private void assertOpens() {
+    private void assertOpens(int loadsOfAStoredText) {
         rig.write("UPDATE posts SET title = 'edited' WHERE id = " + EDITED);
         rig.write("DELETE FROM posts WHERE id = " + DELETED);
         rig.write("INSERT INTO posts VALUES (" + INSERTED_AGAIN + ", 'back'), (" + INSERTED + ", 'new')");
@@ -133,10 +136,14 @@ class StoredDataIT {
                 Patient.await("the filter denies absent keys")
                         .until(() -> !reader.mightExist(absentIds.incrementAndGet()));
                 // Had all entries been cleared, the checks below would show nothing.
+                KeyHash kept = KeyHash.of(IntegerKey.encode(KEPT));
+                String era = rig.redis().commands().hget(LAYOUT.state(kept.partition()), "era");
+                assertThat(rig.redis().commands().hvals(LAYOUT.row(kept)))
+                        .anyMatch(label -> label.startsWith("value " + era + " "));
                 assertThat(reader.get(KEPT)).contains("seeded");
                 assertThat(reader.count("LOAD"))
                         .as("loads of a text that was stored")
-                        .isZero();
+                        .isEqualTo(loadsOfAStoredText);
 
                 for (long id : List.of(KEPT, EDITED, DELETED, INSERTED_AGAIN, INSERTED)) {
                     assertThat(id == DELETED || reader.mightExist(id))

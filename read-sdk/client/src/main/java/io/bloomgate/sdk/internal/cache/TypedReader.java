@@ -6,6 +6,7 @@ import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
+import io.bloomgate.sdk.internal.announce.Announcer;
 import io.bloomgate.sdk.internal.gate.CallFences;
 import io.bloomgate.sdk.internal.jdbc.PendingWrites;
 import io.bloomgate.sdk.internal.load.LoadTask;
@@ -60,11 +61,15 @@ public record TypedReader<K, V>(
         if (settings.filter() == null || fresh) {
             return path.policy().begin(fresh);
         }
+        CompletableFuture<?> ownWrites = pendingWrites.announceOwn();
+        if (ownWrites != null && settings.deadline().dividedBy(2).compareTo(Announcer.LONGEST_WAIT) < 0) {
+            // The announcement could use the deadline up. A fence shows those commits too, and leaves time for a load.
+            return path.policy().currentAsOf(threads.nanos());
+        }
         OptionalLong asOf = ThreadFreshness.get();
         CallFences fences = asOf.isPresent()
                 ? path.policy().currentAsOf(asOf.getAsLong())
                 : path.policy().begin(false);
-        CompletableFuture<?> ownWrites = pendingWrites.announceOwn();
         return ownWrites == null ? fences : fences.after(ownWrites);
     }
 

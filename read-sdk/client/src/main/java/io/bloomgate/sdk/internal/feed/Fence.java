@@ -3,6 +3,7 @@ package io.bloomgate.sdk.internal.feed;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
@@ -59,6 +60,7 @@ public final class Fence {
     private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
 
     private static final long WARN_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final long LOST_AFTER_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long REPORT_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
     private static final long LONG_AGO_NANOS = Long.MAX_VALUE / 2;
 
@@ -349,8 +351,11 @@ public final class Fence {
     synchronized void onDaemonHeard(long epoch) {
         lastEpoch = epoch;
         for (Track track : List.of(keys, values)) {
-            if (track.silent && track.sent.values().stream().allMatch(ask -> ask.stamps.isDone())) {
-                // Only an answer ends the silence. Unless we ask, calls would be refused though the daemon is back.
+            Ask last = Iterables.getLast(track.sent.values(), null);
+            boolean isAwaited = last != null && !last.stamps.isDone();
+            // Only an answer ends the silence. Unless we ask, calls would be refused though the daemon is back.
+            // A request may also have been lost with a connection, and a long fenceWait would not notice.
+            if (isAwaited ? silence(last, timers.nanos()) > LOST_AFTER_NANOS : track.silent) {
                 nextAsk(track);
             }
         }

@@ -16,7 +16,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values that were hits in Redis or loaded for several calls, kept in this process as bytes. All filters share one Caffeine cache.
+ * Values that were hits in Redis or loaded for several calls, kept in this process as bytes. All filters share one
+ * Caffeine cache.
  *
  * <p>Each partition of each filter has a {@link Section}, which the feed evicts from. An eviction can arrive while a
  * value is on its way from Redis, so a section counts evictions, and refuses a value if the count has moved. To drop
@@ -153,8 +154,7 @@ public final class NearCache {
          * @param askedAt when Redis was asked, from which the value's remaining life counts
          * @param ifInexact the longest that a hit is kept whose stamp was not read together with it
          */
-        synchronized void put(
-                Slot slot, KeyState.Hit hit, long evictionsBefore, long askedAt, Duration ifInexact) {
+        synchronized void put(Slot slot, KeyState.Hit hit, long evictionsBefore, long askedAt, Duration ifInexact) {
             Value value = hit.value();
             if (evictions != evictionsBefore || value.bytes().length >= maxBytes / MAX_FIELDS_PER_ROW) {
                 return;

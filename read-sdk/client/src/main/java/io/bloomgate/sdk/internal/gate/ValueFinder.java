@@ -1,6 +1,5 @@
 package io.bloomgate.sdk.internal.gate;
 
-import java.util.function.Consumer;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.feed.Fence;
@@ -13,6 +12,7 @@ import io.bloomgate.sdk.internal.store.EntryStore;
 import io.bloomgate.sdk.internal.store.ScriptlessReader;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * has committed again.
  */
 public final class PendingWrites {
+    /** How a write was committed, which decides whether its thread waits. */
     public enum Commit {
         AUTOCOMMIT,
         TRANSACTION,
@@ -203,10 +204,15 @@ public final class PendingWrites {
             if (!isPending()) {
                 return;
             }
+            // Once, or a thread that keeps writing would make each part of a response wait.
+            boolean isForOthers = isPendingElsewhere();
+            if (isForOthers) {
+                includesOtherThreads = false;
+            }
             if (isClosed || !thread.equals(Thread.currentThread())) {
                 announcements.await(announceNow());
             } else {
-                owner.needsAnnouncement |= isPendingElsewhere();
+                owner.needsAnnouncement |= isForOthers;
                 PendingWrites.this.await(owner);
             }
         }

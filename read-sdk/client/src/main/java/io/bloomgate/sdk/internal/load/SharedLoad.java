@@ -1,6 +1,5 @@
 package io.bloomgate.sdk.internal.load;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.Route;
@@ -17,6 +16,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,5 @@
 package io.bloomgate.sdk.internal.store;
 
-import io.bloomgate.sdk.internal.model.KeyState;
-import java.util.function.Consumer;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -17,6 +15,7 @@ import io.bloomgate.sdk.internal.announce.Announced;
 import io.bloomgate.sdk.internal.announce.ReadLease;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.KeyState;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.model.ValueLabel;
@@ -26,6 +25,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

@@ -52,6 +52,25 @@ class FenceTest implements RedisPort {
     }
 
     @Test
+    void aLostRequestIsRepeatedOnceTheDaemonIsHeard() {
+        Fence patient = new Fence(
+                new Layout("posts"),
+                this,
+                timers,
+                new FencePacer(timers),
+                new AtomicLong()::incrementAndGet,
+                ofSeconds(60));
+        CompletableFuture<List<Stamp>> stamps = patient.ask(Fence.Strength.VALUES, EPOCH, ofSeconds(60));
+        timers.pass(ofSeconds(2));
+
+        patient.onDaemonHeard(EPOCH);
+        timers.pass(ofMillis(1));
+        patient.onAnswer(new Message.Answer(STAMPS, List.of(2L)));
+
+        assertThat(stamps).isCompletedWithValue(STAMPS);
+    }
+
+    @Test
     void oneLateAnswerTeachesTheDistanceHoweverRareTheAsksAre() {
         assertThat(answeredAfter(ofMillis(150))).isEqualTo(Stamp.NONE_AT_ALL);
 

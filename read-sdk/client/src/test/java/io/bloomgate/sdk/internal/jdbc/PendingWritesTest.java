@@ -208,6 +208,9 @@ class PendingWritesTest {
         jdbc.takeEvents();
         scope.close(false);
         assertThat(jdbc.takeWaits()).isOne();
+        elsewhere(this::committed);
+        assertThat(scope.isPending()).as("a second time").isFalse();
+        scope.includeOtherThreads();
         elsewhere(() -> {
             committed();
             scope.await();
