@@ -6,6 +6,7 @@ import io.bloomgate.format.Layout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -28,6 +29,7 @@ final class Schedule {
     private final ModelDatabase database;
     private final List<ModelReader> readers = new ArrayList<>();
     private final List<ModelDaemon> daemons = new ArrayList<>();
+    private Set<Fault> onlyFaults = Set.of();
     private int started;
     private int faultsInForce;
 
@@ -40,6 +42,12 @@ final class Schedule {
         redis = new Keyspace(clock);
         network = new Network(world, scripts, redis, promises);
         database = new ModelDatabase(world, this::read);
+    }
+
+    /** With none, the dice choose the faults. */
+    Schedule allowingOnly(Set<Fault> faults) {
+        onlyFaults = faults;
+        return this;
     }
 
     Schedule run() {

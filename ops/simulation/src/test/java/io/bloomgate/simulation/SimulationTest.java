@@ -64,11 +64,16 @@ class SimulationTest {
 
         OptionalLong caught = LongStream.range(0, SEEDS_PER_MUTATION)
                 .filter(seed -> new Schedule(seed, mutation, scripts, null)
-                        .run().promises.violations.stream()
+                        .allowingOnly(mutation.faults()).run().promises.violations.stream()
                                 .anyMatch(violation -> violation.promise() == mutation.breaks))
                 .findFirst();
 
         assertThat(caught).as("a seed at which %s is broken", mutation.breaks).isPresent();
+        assertKept(
+                caught.getAsLong(),
+                new Schedule(caught.getAsLong(), Mutation.NONE, new LuaScripts(Mutation.NONE::source), null)
+                        .allowingOnly(mutation.faults())
+                        .run());
         System.out.printf("%s breaks %s at seed %d%n", mutation, mutation.breaks, caught.getAsLong());
     }
 

@@ -22,20 +22,28 @@ record AnnouncingRequests(Bloomgate gate, Orm orm) implements Filter, Ordered {
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        try (WriteScope writes = gate.writeScope()) {
-            if (RequestWatch.mayWrite(request)) {
+        boolean mayWrite = RequestWatch.mayWrite(request);
+        WriteScope writes = gate.writeScope();
+        try (writes) {
+            if (mayWrite) {
                 writes.includeOtherThreads();
             }
             try {
                 chain.doFilter(request, new HeldResponse((HttpServletResponse) response, () -> await(writes)));
             } finally {
+                if (mayWrite) {
+                    writes.includeOtherThreads();
+                }
                 // The close would not wait within another scope, as in a test's transaction.
                 await(writes);
             }
-            if (request.isAsyncStarted()) {
+        }
+        if (request.isAsyncStarted()) {
+            writes.includeOtherThreads();
+            request.getAsyncContext().addListener(new AsyncEnd(() -> {
                 writes.includeOtherThreads();
-                request.getAsyncContext().addListener(new AsyncEnd(writes::await));
-            }
+                writes.await();
+            }));
         }
     }
 

@@ -361,13 +361,19 @@ class AnnouncedWritesIT {
                 .join();
         try {
             alone.assertShows(id -> request(alone.writer(), "POST", () -> handOver.accept(id)));
-            alone.assertShows(id -> {
-                MockHttpServletRequest request = new MockHttpServletRequest("GET", "/");
-                request.setAsyncSupported(true);
-                Application.request(alone.writer(), request, request::startAsync);
-                handOver.accept(id);
-                request.getAsyncContext().complete();
-            });
+            for (String method : List.of("GET", "POST")) {
+                alone.assertShows(id -> {
+                    MockHttpServletRequest request = new MockHttpServletRequest(method, "/");
+                    request.setAsyncSupported(true);
+                    Application.request(alone.writer(), request, () -> {
+                        // Other work's commits must not use the request's wait up.
+                        handOver.accept(-1);
+                        request.startAsync();
+                    });
+                    handOver.accept(id);
+                    request.getAsyncContext().complete();
+                });
+            }
         } finally {
             worker.shutdown();
         }

@@ -204,16 +204,16 @@ public final class PendingWrites {
             if (!isPending()) {
                 return;
             }
-            // Once, or a thread that keeps writing would make each part of a response wait.
             boolean isForOthers = isPendingElsewhere();
-            if (isForOthers) {
-                includesOtherThreads = false;
-            }
             if (isClosed || !thread.equals(Thread.currentThread())) {
                 announcements.await(announceNow());
             } else {
                 owner.needsAnnouncement |= isForOthers;
                 PendingWrites.this.await(owner);
+            }
+            // Once, or a thread that keeps writing would make each part of a response wait.
+            if (isForOthers) {
+                includesOtherThreads = false;
             }
         }
 

@@ -9,9 +9,13 @@ import java.util.Arrays;
 /**
  * Limits how often each key is loaded, when it keeps being evicted, failing or missing. A second's worth of loads may
  * come at once. After that a load waits, and the calls that come meanwhile share it. Keys are hashed to fixed buckets.
+ *
+ * <p>Reloads are counted apart, and may come ten times as often. Each announcement can call for one while a hot key's
+ * change is not yet known to be visible, and all that key's readers would wait.
  */
 public final class KeyRateLimiter {
     private static final int CLOCKS = 16_384;
+    private static final int RELOADS_PER_LOAD = 10;
     private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
     private final long interval;
@@ -27,21 +31,25 @@ public final class KeyRateLimiter {
         Arrays.fill(paidUntil, timers.nanos());
     }
 
-    synchronized Duration delay(Slot slot) {
-        return Duration.ofNanos(Math.max(0, paidUntil[clock(slot)] + interval - SECOND - timers.nanos()));
+    synchronized Duration delay(Slot slot, LoadCap.Kind kind) {
+        return Duration.ofNanos(Math.max(0, paidUntil[clock(slot, kind)] + interval(kind) - SECOND - timers.nanos()));
     }
 
-    synchronized void charge(Slot slot) {
+    synchronized void charge(Slot slot, LoadCap.Kind kind) {
         long now = timers.nanos();
-        paidUntil[clock(slot)] = now + Math.max(0, paidUntil[clock(slot)] - now) + interval;
+        paidUntil[clock(slot, kind)] = now + Math.max(0, paidUntil[clock(slot, kind)] - now) + interval(kind);
     }
 
-    private static int clock(Slot slot) {
-        return Math.floorMod(slot.hashCode(), CLOCKS);
+    private long interval(LoadCap.Kind kind) {
+        return kind == LoadCap.Kind.RELOAD ? interval / RELOADS_PER_LOAD : interval;
+    }
+
+    private static int clock(Slot slot, LoadCap.Kind kind) {
+        return Math.floorMod(slot.hashCode() + (kind == LoadCap.Kind.RELOAD ? CLOCKS / 2 : 0), CLOCKS);
     }
 
     /** Undoes a {@link #charge} for a load that no other call could share, since delaying such loads saves none. */
-    synchronized void refund(Slot slot) {
-        paidUntil[clock(slot)] -= interval;
+    synchronized void refund(Slot slot, LoadCap.Kind kind) {
+        paidUntil[clock(slot, kind)] -= interval(kind);
     }
 }

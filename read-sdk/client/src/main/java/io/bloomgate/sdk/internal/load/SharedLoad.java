@@ -150,7 +150,7 @@ public final class SharedLoad {
     }
 
     void start() {
-        Duration delay = parts.keyRate().delay(slot);
+        Duration delay = parts.keyRate().delay(slot, kind);
         if (delay.isZero()) {
             acquire(FIRST_POLL);
         } else {
@@ -273,7 +273,7 @@ public final class SharedLoad {
             end(new CheckAgain());
             load.interrupt(route);
         });
-        parts.keyRate().charge(slot);
+        parts.keyRate().charge(slot, kind);
         parts.stats().record(Event.LOAD);
         if (isWithoutRedis) {
             parts.stats().record(Event.UNSTORED_LOAD);
@@ -306,7 +306,7 @@ public final class SharedLoad {
             } else if (route == Route.REPLICA && (failure != null || !load.isShareable())) {
                 turnToPrimary();
             } else if (isAlone || !load.isShareable()) {
-                parts.keyRate().refund(slot);
+                parts.keyRate().refund(slot, kind);
                 lease.release();
                 end(new Unshared(load, failure == null ? row : Optional.empty(), failure));
             } else if (failure != null) {

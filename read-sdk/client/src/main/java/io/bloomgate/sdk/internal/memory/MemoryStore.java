@@ -219,6 +219,9 @@ public final class MemoryStore {
             String status = (holder.isKept() ? "settled" : ValueLabel.UNSETTLED) + "@" + MARK;
             String label = Joiner.on(' ').join(kind, holder.token(), expires, due, status, holder.began());
             entries.put(call.row(), call.slot(), new Entry(payload, label, due, expires));
+            if (payload != null && !hasNoDaemon(call)) {
+                return reply("ok", Long.toHexString(STAMP.epoch()), STAMP.counter(), label, now());
+            }
         } else if (!kind.equals("failed")) {
             entries.remove(call.row(), call.slot());
         }

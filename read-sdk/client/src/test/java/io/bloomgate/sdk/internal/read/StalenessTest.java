@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Iterables;
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Script;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.LoaderException;
 import io.bloomgate.sdk.Route;
@@ -22,6 +23,8 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What becomes of a cached value that nothing evicts, as the daemon comes and goes. */
 class StalenessTest {
@@ -111,6 +114,24 @@ class StalenessTest {
 
         assertThat(call).isCompletedWithValue(Optional.of("old"));
         assertThat(reader.timers.nanos()).isLessThan(deadline);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aValueThatSeveralCallsWaitedForIsNearAtOnceUnlessItHasBeenEvicted(boolean isEvicted) {
+        reader.addToFilter(1);
+        CompletableFuture<?> stored = reader.delayNextReply(Script.STORE);
+        CompletableFuture<Optional<Value>> row = new CompletableFuture<>();
+        reader.get(cache, 1, route -> row);
+        reader.get(cache, 1, route -> row);
+        row.complete(reader.row("hot"));
+        if (isEvicted) {
+            reader.addToFilter(1);
+        }
+        stored.complete(null);
+
+        assertThat(cache.answerAtOnce(cache.entries().slot(ManualReader.key(1))) == null)
+                .isEqualTo(isEvicted);
     }
 
     @Test
