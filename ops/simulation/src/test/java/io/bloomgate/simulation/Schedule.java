@@ -87,9 +87,7 @@ final class Schedule {
             }
         }
         for (Fault fault : Fault.values()) {
-            if (mutation.faults().isEmpty()
-                    ? world.chance(share)
-                    : mutation.faults().contains(fault)) {
+            if (onlyFaults.isEmpty() ? world.chance(share) : onlyFaults.contains(fault)) {
                 world.allowed.add(fault);
                 for (int times = world.random.nextInt(1, 3); times > 0; times--) {
                     sometime(() -> inject(fault));
