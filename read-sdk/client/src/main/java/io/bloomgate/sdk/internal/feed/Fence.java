@@ -352,10 +352,11 @@ public final class Fence {
         lastEpoch = epoch;
         for (Track track : List.of(keys, values)) {
             Ask last = Iterables.getLast(track.sent.values(), null);
-            boolean isAwaited = last != null && !last.stamps.isDone();
             // Only an answer ends the silence. Unless we ask, calls would be refused though the daemon is back.
             // A request may also have been lost with a connection, and a long fenceWait would not notice.
-            if (isAwaited ? silence(last, timers.nanos()) > LOST_AFTER_NANOS : track.silent) {
+            if (last != null && !last.stamps.isDone()
+                    ? silence(last, timers.nanos()) > LOST_AFTER_NANOS
+                    : track.silent) {
                 nextAsk(track);
             }
         }
