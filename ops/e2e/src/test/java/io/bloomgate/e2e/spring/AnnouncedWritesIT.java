@@ -368,7 +368,7 @@ class AnnouncedWritesIT {
                     Application.request(alone.writer(), request, () -> {
                         // Other work's commits must not use the request's wait up.
                         handOver.accept(-1);
-                        request.startAsync();
+                        return request.startAsync();
                     });
                     handOver.accept(id);
                     request.getAsyncContext().complete();
