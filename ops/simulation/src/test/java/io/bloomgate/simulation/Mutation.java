@@ -458,7 +458,8 @@ enum Mutation {
                 step.shape(),
                 step.clears(),
                 step.added(),
-                evicted.apply(step));
+                evicted.apply(step),
+                step.changedAt());
         return new Forwarding(port) {
             @Override
             Message heard(Message message) {

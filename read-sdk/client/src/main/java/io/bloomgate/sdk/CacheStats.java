@@ -43,7 +43,7 @@ public final class CacheStats {
         STALE_HIT,
         /** A load read a replica. It counts as a {@link #LOAD} too. */
         REPLICA_LOAD,
-        /** A loader missed a committed change and saw it later, as one does that reads a replica without saying so. */
+        /** A load read a server whose changes no daemon follows, such as a replica that it was not sent to. */
         LAGGING_LOAD,
         /** A caller asked for a key's value, whatever came of it. */
         REQUEST,
@@ -56,7 +56,13 @@ public final class CacheStats {
         /**
          * After a {@link #REJECTION}, the caller ran its loader all the same, as for a Spring method that may throw.
          */
-        OVERRULED_REJECTION
+        OVERRULED_REJECTION,
+        /** A cached value was compared with a new load of its key. */
+        AUDIT,
+        /** An {@link #AUDIT} proved a value wrong. It was dropped. */
+        WRONG_VALUE,
+        /** An {@link #AUDIT} could not judge a value, since its loads differ from each other. */
+        VARYING_VALUE
     }
 
     private final EventCounts counts = new EventCounts();

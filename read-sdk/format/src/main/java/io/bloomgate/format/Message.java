@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.primitives.UnsignedBytes;
+import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -27,7 +28,13 @@ public interface Message {
                 case Ask.KIND -> Optional.of(Ask.read(in));
                 case ShortAnswer.KIND -> Optional.of(ShortAnswer.read(in));
                 case Settled.KIND ->
-                    Optional.of(new Settled(in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0));
+                    Optional.of(new Settled(
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.get() != 0,
+                            in.hasRemaining() && in.get() != 0));
                 case Answer.KIND -> Optional.of(Answer.read(in));
                 case Changes.KIND -> Optional.of(Changes.read(in));
                 case Invalidated.KIND -> Optional.of(new Invalidated(new KeyHash(in.getLong(), in.getLong())));
@@ -42,9 +49,17 @@ public interface Message {
                 case Round.KIND -> Optional.of(Round.read(in));
                 case Confirmed.KIND -> Optional.of(new Confirmed(in.getLong(), in.getLong()));
                 case Finished.KIND -> Optional.of(new Finished(in.getLong(), in.getLong()));
+                case Question.KIND -> Optional.of(Question.read(Fields.rest(in)));
+                case Reading.KIND -> Optional.of(Reading.read(Fields.rest(in)));
+                case TablesReport.KIND -> Optional.of(TablesReport.read(Fields.rest(in)));
+                case WrongValues.KIND ->
+                    Optional.of(new WrongValues(in.getLong(), UTF_8.decode(in).toString()));
                 default -> Optional.empty();
             };
-        } catch (BufferUnderflowException | IllegalArgumentException | IndexOutOfBoundsException malformed) {
+        } catch (IOException
+                | BufferUnderflowException
+                | IllegalArgumentException
+                | IndexOutOfBoundsException malformed) {
             return Optional.empty();
         }
     }
@@ -124,19 +139,27 @@ public interface Message {
      * @param visible every change before this time is visible on the primary
      * @param replicated the same on every replica; zero if that is not known
      * @param replicatedAgoMillis how long ago {@code replicated} was
+     * @param ignoresColumns whether the filter lets some changes pass, so that its values may be old on purpose
      */
-    record Settled(long epoch, long visible, long replicated, long replicatedAgoMillis, boolean listsReplicas)
+    record Settled(
+            long epoch,
+            long visible,
+            long replicated,
+            long replicatedAgoMillis,
+            boolean listsReplicas,
+            boolean ignoresColumns)
             implements Message {
         private static final byte KIND = 'V';
 
         @Override
         public byte[] encode() {
-            return start(KIND, 4 * Long.BYTES + 1)
+            return start(KIND, 4 * Long.BYTES + 2)
                     .putLong(epoch)
                     .putLong(visible)
                     .putLong(replicated)
                     .putLong(replicatedAgoMillis)
                     .put((byte) (listsReplicas ? 1 : 0))
+                    .put((byte) (ignoresColumns ? 1 : 0))
                     .array();
         }
     }
@@ -287,6 +310,20 @@ public interface Message {
 
         private static Doubted read(ByteBuffer in) {
             return new Doubted(in.getLong(), Splitter.on(' ').splitToList(UTF_8.decode(in)));
+        }
+    }
+
+    /** A reader's audit has found a wrong value in this cache. The epoch names its deployment's daemon. */
+    record WrongValues(long epoch, String cache) implements Message {
+        private static final byte KIND = 'W';
+
+        @Override
+        public byte[] encode() {
+            byte[] name = cache.getBytes(UTF_8);
+            return start(KIND, Long.BYTES + name.length)
+                    .putLong(epoch)
+                    .put(name)
+                    .array();
         }
     }
 

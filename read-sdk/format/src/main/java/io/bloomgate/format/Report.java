@@ -48,7 +48,10 @@ public record Report(
             "not_found",
             "shared_load",
             "unstored_load",
-            "overruled_rejection");
+            "overruled_rejection",
+            "audit",
+            "wrong_value",
+            "varying_value");
 
     public static final Duration INTERVAL = Duration.ofSeconds(3);
     public static final int MAX_CACHES = 256;

@@ -18,6 +18,7 @@ public enum Script {
     INVALIDATE,
     OUTDATE,
     UNCHANGED,
+    CHANGES,
     MARK,
     READERS,
     FETCH,

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param clears whether all entries were cleared
  * @param added the keys whose bits were set and whose entries were evicted
  * @param evicted the keys whose entries were evicted, with no bit set
+ * @param changedAt in the {@link Tables} filter, the time of these changes on the daemon's clock; otherwise zero
  */
 public record Step(
         int partition,
@@ -21,12 +22,15 @@ public record Step(
         @Nullable Shape shape,
         boolean clears,
         List<KeyHash> added,
-        List<KeyHash> evicted) {
+        List<KeyHash> evicted,
+        long changedAt) {
+    private static final int CLEARS = 1;
+    private static final int HAS_TIME = 2;
     private static final int FIXED_BYTES = 2 + 3 * Long.BYTES + 5 * Integer.BYTES;
 
     /** The size of this step in a message. */
     public int bytes() {
-        return FIXED_BYTES + 2 * Long.BYTES * (added.size() + evicted.size());
+        return FIXED_BYTES + (changedAt == 0 ? 0 : Long.BYTES) + 2 * Long.BYTES * (added.size() + evicted.size());
     }
 
     void write(ByteBuffer out) {
@@ -34,10 +38,13 @@ public record Step(
         out.putInt(shape == null ? 0 : shape.segments())
                 .putInt(shape == null ? 0 : shape.bits())
                 .putInt(shape == null ? 0 : shape.hashes());
-        out.put((byte) (clears ? 1 : 0));
+        out.put((byte) ((clears ? CLEARS : 0) | (changedAt == 0 ? 0 : HAS_TIME)));
         for (List<KeyHash> keys : List.of(added, evicted)) {
             out.putInt(keys.size());
             keys.forEach(key -> out.putLong(key.first()).putLong(key.second()));
+        }
+        if (changedAt != 0) {
+            out.putLong(changedAt);
         }
     }
 
@@ -49,7 +56,16 @@ public record Step(
         int bits = in.getInt();
         int hashes = in.getInt();
         Shape shape = segments == 0 ? null : new Shape(segments, bits, hashes);
-        return new Step(partition, from, stamp, shape, in.get() != 0, keys(in), keys(in));
+        int flags = in.get();
+        return new Step(
+                partition,
+                from,
+                stamp,
+                shape,
+                (flags & CLEARS) != 0,
+                keys(in),
+                keys(in),
+                (flags & HAS_TIME) == 0 ? 0 : in.getLong());
     }
 
     private static List<KeyHash> keys(ByteBuffer in) {

@@ -101,8 +101,8 @@ class GoldenVectorsTest {
         assertOnTheWire(
                 new Message.Ask(1, -2, true, false, 1), "0141" + "0000000000000001" + "fffffffffffffffe" + "0101");
         assertOnTheWire(
-                new Message.Settled(1, 2, 3, 4, true),
-                "0156" + "0000000000000001" + "0000000000000002" + "0000000000000003" + "0000000000000004" + "01");
+                new Message.Settled(1, 2, 3, 4, true, false),
+                "0156" + "0000000000000001" + "0000000000000002" + "0000000000000003" + "0000000000000004" + "0100");
     }
 
     @Test

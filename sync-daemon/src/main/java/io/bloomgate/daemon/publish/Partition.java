@@ -197,7 +197,7 @@ final class Partition {
         if (host.isRunning() && activity == Activity.IDLE && state() != State.UNCLAIMED) {
             Shape shape = installed == null ? null : installed.shape();
             host.written(
-                    new Step(index, acknowledged, new Stamp(epoch, ++sent), shape, false, List.of(), List.of()),
+                    new Step(index, acknowledged, new Stamp(epoch, ++sent), shape, false, List.of(), List.of(), 0),
                     claimedEncoding);
         }
     }
@@ -418,7 +418,7 @@ final class Partition {
             (shape != null && change.mayBeNew() ? added : evicted).add(change.key());
         }
         checkDue = false;
-        Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, batch.clears(), added, evicted);
+        Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, batch.clears(), added, evicted, 0);
         // Until the reply, Redis may hold either mode.
         writtenMode = writtenMode == wanted.mode() ? writtenMode : null;
         CompletableFuture<Reply> sending = storage.redis().run(write);

@@ -66,6 +66,6 @@ public final class VisibilityTracker {
         listedFrom = Math.max(listedFrom, next.everywhere() - rememberedMicros);
         long agoMillis = TimeUnit.MICROSECONDS.toMillis(next.now() - next.replicated());
         return Optional.of(
-                new Message.Settled(epoch, next.visible(), next.replicated(), agoMillis, next.listsReplicas()));
+                new Message.Settled(epoch, next.visible(), next.replicated(), agoMillis, next.listsReplicas(), false));
     }
 }

@@ -189,7 +189,8 @@ abstract class MirrorCases extends SdkCases {
                                         new Shape(1, 64, 1),
                                         false,
                                         List.of(),
-                                        List.of()))
+                                        List.of(),
+                                        0))
                                 .toList();
                         stranger.sync()
                                 .publish(

@@ -83,12 +83,12 @@ public final class MemoryBackend implements Backend, MemoryStore.Subscriber {
     public synchronized void beat() {
         Stamp stamp = new Stamp(MemoryStore.STAMP.epoch(), ++beats);
         List<Step> steps = IntStream.range(0, Layout.PARTITIONS)
-                .mapToObj(partition -> new Step(partition, 0, stamp, null, false, List.of(), List.of()))
+                .mapToObj(partition -> new Step(partition, 0, stamp, null, false, List.of(), List.of(), 0))
                 .toList();
         store.forEachFilter(filter -> {
             deliver(filter.feed(), new Message.Changes("", Mode.ENFORCE, steps));
             if (store.hasReplica(filter)) {
-                deliver(filter.feed(), new Message.Settled(stamp.epoch(), 1, 1, 0, true));
+                deliver(filter.feed(), new Message.Settled(stamp.epoch(), 1, 1, 0, true, false));
             }
         });
         deliver(
