@@ -354,12 +354,15 @@ public final class Fence {
             Ask last = Iterables.getLast(track.sent.values(), null);
             // Only an answer ends the silence. Unless we ask, calls would be refused though the daemon is back.
             // A request may also have been lost with a connection, and a long fenceWait would not notice.
-            if (last != null && !last.stamps.isDone()
-                    ? silence(last, timers.nanos()) > LOST_AFTER_NANOS
-                    : track.silent) {
+            boolean mustAsk = (last == null || last.stamps.isDone()) ? track.silent : isLost(last);
+            if (mustAsk) {
                 nextAsk(track);
             }
         }
+    }
+
+    private boolean isLost(Ask ask) {
+        return silence(ask, timers.nanos()) > LOST_AFTER_NANOS;
     }
 
     synchronized void onBusy(long epoch) {
