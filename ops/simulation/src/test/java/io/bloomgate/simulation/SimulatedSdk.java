@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -79,7 +80,8 @@ final class SimulatedSdk {
                     Duration.ofMinutes(5),
                     DEADLINE,
                     Duration.ZERO,
-                    maxStaleness);
+                    maxStaleness,
+                    Set.of());
             paths.put(filter, core.newPath(cache, stats));
         }
     }

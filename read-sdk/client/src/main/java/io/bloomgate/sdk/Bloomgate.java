@@ -11,6 +11,7 @@ import io.bloomgate.sdk.internal.announce.ReadLease;
 import io.bloomgate.sdk.internal.cache.DefaultGatedCache;
 import io.bloomgate.sdk.internal.cache.TypedReader;
 import io.bloomgate.sdk.internal.cache.UserCode;
+import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.feed.Fence;
 import io.bloomgate.sdk.internal.feed.StatsReporter;
 import io.bloomgate.sdk.internal.jdbc.Announcements;
@@ -53,6 +54,7 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 
 /**
@@ -85,6 +87,7 @@ public final class Bloomgate implements AutoCloseable {
 
     private final long readerId = new SecureRandom().nextLong();
     private final CompletableFuture<String> host;
+    private final StatsReporter withNoFilter;
 
     @GuardedBy("this")
     private final Map<String, CacheStats> stats = new LinkedHashMap<>();
@@ -118,6 +121,7 @@ public final class Bloomgate implements AutoCloseable {
         host = redis.isShared()
                 ? CompletableFuture.supplyAsync(Bloomgate::hostName, threads.loaders())
                 : new CompletableFuture<>();
+        withNoFilter = newReporter(core.tables().feed());
     }
 
     /**
@@ -214,9 +218,7 @@ public final class Bloomgate implements AutoCloseable {
     <K, V> GatedCache<K, V> newCache(CacheSettings settings, UserCode<K, V> userCode, boolean fresh) {
         CacheStats shown = statsOf(settings.name());
         ReadPath path = core.newPath(settings, shown.counts());
-        if (settings.filter() != null) {
-            follow(settings.filter()).add(settings.name(), shown.counts());
-        }
+        (settings.filter() == null ? withNoFilter : follow(settings.filter())).add(settings.name(), shown.counts());
         TypedReader<K, V> reader = new TypedReader<>(path, settings, shown.counts(), threads, userCode, pendingWrites);
         return new DefaultGatedCache<>(reader, core.newClearer(redis, settings), core.cap(), shown, fresh);
     }
@@ -234,19 +236,20 @@ public final class Bloomgate implements AutoCloseable {
     private synchronized StatsReporter follow(Layout filter) {
         StatsReporter reporter = filters.get(filter.filter());
         if (reporter == null) {
-            reporter = new StatsReporter(
-                    core.feedOf(filter),
-                    threads,
-                    readerId,
-                    () -> ProcessHandle.current().pid() + "@" + host.getNow(UNKNOWN_HOST));
+            reporter = newReporter(core.feedOf(filter));
             filters.put(filter.filter(), reporter);
             filterListeners.forEach(listener -> listener.accept(filter.filter()));
         }
         return reporter;
     }
 
+    private StatsReporter newReporter(Feed feed) {
+        return new StatsReporter(
+                feed, threads, readerId, () -> ProcessHandle.current().pid() + "@" + host.getNow(UNKNOWN_HOST));
+    }
+
     private synchronized List<StatsReporter> reporters() {
-        return List.copyOf(filters.values());
+        return Stream.concat(Stream.of(withNoFilter), filters.values().stream()).toList();
     }
 
     private static String hostName() {
@@ -274,7 +277,7 @@ public final class Bloomgate implements AutoCloseable {
 
     /**
      * Call it after a commit, to read your own writes. No read that begins after this returns, in any cache of this
-     * process that has a filter, gives anything older than the commit.
+     * process that has a filter or follows tables, gives anything older than the commit.
      *
      * <p>It waits for one fence of each filter, which takes milliseconds, and at most three seconds. It does not fail
      * when no daemon answers: later reads then load or throw.
@@ -321,7 +324,7 @@ public final class Bloomgate implements AutoCloseable {
 
     /**
      * Call it after a commit that no watched data source has seen. Once it has returned, every read in every process
-     * shows that commit, in caches that have a filter.
+     * shows that commit, in caches that have a filter or follow tables.
      *
      * <p>It waits for a few milliseconds, and never for over a second. It never fails, and needs no daemon. An
      * interrupt ends the wait, and its flag stays set.
@@ -343,7 +346,8 @@ public final class Bloomgate implements AutoCloseable {
 
     /**
      * Gives a data source whose commits are {@linkplain #announceWrite announced}, so that they show at once in every
-     * process. Wrap the pool, and use the result for all of the application's work.
+     * process, and whose queries are noted, so that a change to any table that a load has read ends its entry. Wrap the
+     * pool, and use the result for all of the application's work.
      *
      * <p>A thread that has committed a write waits once: when it has closed its connection and has no other in a
      * transaction, or at the end of its {@link #writeScope}. Outside a scope it waits for at most five autocommit
@@ -354,7 +358,15 @@ public final class Bloomgate implements AutoCloseable {
      * {@code unwrap} or {@code ResultSet.getStatement}.
      */
     public DataSource watch(DataSource dataSource) {
+        watchLoads();
         return WatchedDataSource.of(Objects.requireNonNull(dataSource), Observer.of(pendingWrites));
+    }
+
+    /** The stand-in for unit tests has no database whose tables it could follow. */
+    void watchLoads() {
+        if (redis.isShared()) {
+            core.tables().watchLoads();
+        }
     }
 
     /**

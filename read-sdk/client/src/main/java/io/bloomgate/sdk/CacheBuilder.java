@@ -1,10 +1,12 @@
 package io.bloomgate.sdk;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Tables;
 import io.bloomgate.sdk.internal.cache.UserCode;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Key;
@@ -14,9 +16,13 @@ import io.bloomgate.sdk.internal.value.DefaultCodec;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of one cache. A value out of range is refused with an {@link IllegalArgumentException}. */
@@ -38,6 +44,7 @@ public final class CacheBuilder<K, V> {
     private Duration deadline = Duration.ofSeconds(5);
     private Duration toleratedLag = Duration.ZERO;
     private Duration maxStaleness = Duration.ofSeconds(10);
+    private Set<String> ignoredTables = Set.of();
     private boolean fresh;
     private @Nullable AsyncLoader<? super K, V> replicaLoader;
     private @Nullable BatchLoader<K, V> replicaBatchLoader;
@@ -54,12 +61,30 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Puts the cache behind the daemon's filter of this name, which rejects absent keys and evicts changed ones.
-     * Without one the cache is plain cache-aside: values and each cached "not found" last until their TTL or
-     * {@link GatedCache#invalidate}.
+     * Puts the cache behind the daemon's filter of this name, which rejects absent keys and evicts changed ones. With
+     * or without one, a change to any other table that a load has read through a {@linkplain Bloomgate#watch watched}
+     * data source ends its entry. With neither, the cache is plain cache-aside.
      */
     public CacheBuilder<K, V> filter(String filterName) {
+        checkArgument(!filterName.equals(Tables.FILTER), "No filter can be named %s.", Tables.FILTER);
         filter = new Layout(keyPrefix, filterName);
+        return this;
+    }
+
+    /**
+     * For a value that is meant to be old: changes to these tables end no entry, though a load has read them. The
+     * cache's filter still evicts by key. Such a cache is not audited.
+     *
+     * @param tables each is {@code table}, {@code schema.table}, or {@code *} for all
+     */
+    public CacheBuilder<K, V> ignoreTables(String... tables) {
+        ignoredTables = Stream.of(tables)
+                .map(table -> table.strip().replace("`", "").toLowerCase(Locale.ROOT))
+                .collect(Collectors.toUnmodifiableSet());
+        checkArgument(
+                ignoredTables.stream().allMatch(table -> table.equals("*") || table.matches("[^*,]+")),
+                "ignoreTables takes names of tables, one in each argument, or \"*\". It was given %s.",
+                List.of(tables));
         return this;
     }
 
@@ -156,7 +181,8 @@ public final class CacheBuilder<K, V> {
     /**
      * How old a value may get while no daemon confirms that its changes are evicted; ten seconds by default. It is then
      * loaded again. Only if that load is refused, the database fails or it takes half the deadline is the old value
-     * given, and counted as a {@link CacheStats.Event#STALE_HIT}. It has no effect on a cache with no filter.
+     * given, and counted as a {@link CacheStats.Event#STALE_HIT}. It has no effect on a value that has no filter and
+     * follows no table.
      */
     public CacheBuilder<K, V> maxStaleness(Duration duration) {
         maxStaleness = Durations.checked("maxStaleness", duration);
@@ -227,7 +253,16 @@ public final class CacheBuilder<K, V> {
         Codec<V> chosen = codec == null ? defaultCodec() : codec;
         String valueForm = chosen instanceof DefaultCodec<V> own ? own.form() : "";
         CacheSettings settings = new CacheSettings(
-                keyPrefix, name, filter, keyForms, valueForm, notFoundTtl, deadline, toleratedLag, maxStaleness);
+                keyPrefix,
+                name,
+                filter,
+                keyForms,
+                valueForm,
+                notFoundTtl,
+                deadline,
+                toleratedLag,
+                maxStaleness,
+                ignoredTables);
         if (fresh) {
             settings.checkAllowsFresh();
         }

@@ -30,6 +30,9 @@ public interface CallerLookup<V> {
     /** A result that fails this test is not stored, and is given to no other call. */
     CallerLookup<V> storeIf(Predicate<Optional<V>> test);
 
+    /** Says that the loader may hand its queries to other threads, where they cannot be told from others. */
+    CallerLookup<V> usingOtherThreads();
+
     /**
      * For a key that is not in the filter, if the loader must run all the same. Asks neither the filter nor the cache,
      * and stores nothing. The loader only waits for its turn under the load limit.

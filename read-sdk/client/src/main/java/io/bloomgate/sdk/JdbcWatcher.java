@@ -34,6 +34,11 @@ public abstract class JdbcWatcher {
         return gate == null ? null : gate.pendingWrites();
     }
 
+    /** Has this gate's entries follow the tables that their loads read. Call it before the first load. */
+    public final void informLoadsOf(Bloomgate gate) {
+        gate.watchLoads();
+    }
+
     /** Like {@link Bloomgate#watch}. */
     public final DataSource watch(DataSource dataSource) {
         return WatchedDataSource.of(requireNonNull(dataSource), observer);

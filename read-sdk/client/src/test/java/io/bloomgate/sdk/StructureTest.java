@@ -36,6 +36,7 @@ class StructureTest {
             "selfcheck",
             "load",
             "gate",
+            "tables",
             "store",
             "feed",
             "announce",

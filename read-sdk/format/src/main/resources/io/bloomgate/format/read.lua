@@ -2,7 +2,8 @@
 -- KEYS: row; with a filter also state, segment.
 -- ARGV: slot, key encoding, label of a value to pass over ('*' for any), the shape that the offsets are for, the offsets.
 -- Returns: value, label, payload, ms until a refresh is due, epoch, counter, era, time in ms
---          | marker or denied, epoch, counter, mode | maybe, epoch, counter, era, time in ms
+--          | denied, epoch, counter, mode | marker, the same, label, ms until it is due
+--          | maybe, epoch, counter, era, time in ms
 --          | unknown | unkept | reshaped, shape | rekeyed, key encoding.
 local row, segment, slot = KEYS[1], KEYS[3], ARGV[1]
 local state = state_of(KEYS[2], slot)
@@ -14,7 +15,7 @@ local kind, label, due_in = entry_of(row, slot, state)
 if kind == 'value' and label ~= ARGV[3] and ARGV[3] ~= '*' then
   return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in, state.epoch, state.counter, state.era, '' .. now()}
 end
-local undenied = kind == 'marker' and {'marker', state.epoch, state.counter, state.mode}
+local undenied = kind == 'marker' and {'marker', state.epoch, state.counter, state.mode, label, due_in}
 if KEYS[2] and not state.shape then
   return undenied or {state.epoch == '' and 'unkept' or 'unknown'}
 end

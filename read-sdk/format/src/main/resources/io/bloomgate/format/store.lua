@@ -1,9 +1,9 @@
 -- Gives up a lease and, if it still held, writes back what was loaded under it.
 -- KEYS: row; with a filter also state.
 -- ARGV: slot, token, 'value', 'marker', 'nothing' or 'failed', TTL in ms,
---       and for a value: for how many ms from the lease it may live if it may predate a change, payload, the time in
---       ms at which it was loaded, its status (such as 'unsettled') if that is not the lease's (or ''), the time
---       in ms at which its snapshot began (or any later one), and a mark that was made before its load began.
+--       and for the first two: for how many ms from the lease a value may live if it may predate a change, payload, the
+--       time in ms at which it was loaded, 'replica' if one was read (or ''), the time in ms at which its snapshot
+--       began (or any later one), and a mark that was made before its load began, with any dependencies after a '/'.
 -- Returns: ok, epoch, counter, and for a value its label and the time in ms | lost.
 local row, slot, kind, ttl = KEYS[1], ARGV[1], ARGV[3], tonumber(ARGV[4])
 local holder, _, terms = lease_of(row, slot)
@@ -20,7 +20,9 @@ end
 local ok = {'ok', state.epoch, state.counter}
 local function label(of_kind, in_era)
   local time = now()
+  local read_at = tonumber(ARGV[9]) < tonumber(leased_at) and ARGV[9] or leased_at
   return of_kind .. ' ' .. in_era .. ' ' .. (time + ttl) .. ' ' .. (time + math.ceil(ttl * 0.9))
+      .. ' ' .. (ARGV[8] ~= '' and ARGV[8] or standing) .. '@' .. ARGV[10] .. ' ' .. read_at
 end
 
 if kind == 'failed' then
@@ -28,13 +30,10 @@ if kind == 'failed' then
 elseif kind == 'value' then
   -- A TTL counts from the load, however long this script took to get here.
   ttl = math.max(0, ttl - math.max(0, now() - ARGV[7]))
-  if settle ~= '0' or ARGV[8] == 'unsettled' then
-    local life = math.min(ARGV[5], settle ~= '0' and settle or math.huge)
-    ttl = math.max(0, math.min(ttl, leased_at + life - now()))
+  if settle ~= '0' then
+    ttl = math.max(0, math.min(ttl, leased_at + math.min(ARGV[5], settle) - now()))
   end
-  local read_at = tonumber(ARGV[9]) < tonumber(leased_at) and ARGV[9] or leased_at
-  local status = (ARGV[8] ~= '' and ARGV[8] or standing) .. '@' .. ARGV[10]
-  ok[4], ok[5] = label('value', era) .. ' ' .. status .. ' ' .. read_at, '' .. now()
+  ok[4], ok[5] = label('value', era), '' .. now()
   redis.call('HSET', row, 'e:' .. slot, ok[4], 'v:' .. slot, ARGV[6])
 elseif kind == 'marker' and marker_era ~= 'none' then
   redis.call('HDEL', row, 'v:' .. slot)

@@ -1,6 +1,7 @@
 package io.bloomgate.spring;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -38,13 +39,14 @@ public record BloomgateProperties(
     /**
      * The settings of one cache.
      *
-     * @param filter Name of the daemon's filter. Without one the cache is plain cache-aside.
+     * @param filter Name of the daemon's filter. Without one, an entry ends when any table that its load read changes.
      * @param ttl How long a value is kept; 1h by default.
      * @param notFoundTtl How long a "not found" is cached; 5m by default.
      * @param deadline The longest that a call takes; 5s by default.
      * @param tolerateLag Rejections do not wait for a fence, and a row younger than this may be called absent.
      * @param fresh Every read is fresh: it waits for a fence, and is never stale.
      * @param maxStaleness How old a value may get while no daemon confirms it; 10s by default.
+     * @param ignoreTables Tables whose changes end no entry, though a load has read them; * for all.
      * @param routesByHint The data source goes by Route.current(), so that loads can be sent to replicas.
      * @param notFoundException What the method throws for a missing row. A rejection then throws one too.
      * @param valueType Class of the values, where the method's return type does not give it.
@@ -58,6 +60,7 @@ public record BloomgateProperties(
             @Nullable Duration tolerateLag,
             boolean fresh,
             @Nullable Duration maxStaleness,
+            @DefaultValue List<String> ignoreTables,
             boolean routesByHint,
             @Nullable Class<? extends RuntimeException> notFoundException,
             @Nullable Class<?> valueType,

@@ -136,7 +136,7 @@ abstract class CacheContents {
                 .lookup(key, run.method().codec(), run.method().ownEntries(), mayReadReplica)
                 .onThisThread();
         parts.callers().snapshotBegan().ifPresent(lookup::inSnapshotSince);
-        return lookup;
+        return run.method().returns().isFuture() ? lookup.usingOtherThreads() : lookup;
     }
 
     /** Even a read-only transaction can write, through a stored function. Its rollback would evict nothing. */

@@ -47,8 +47,8 @@ import org.springframework.util.ReflectionUtils;
  */
 final class CachedMethods implements BeanPostProcessor {
     private static final Logger LOG = LoggerFactory.getLogger(CachedMethods.class);
-    private static final BloomgateProperties.Cache UNLISTED =
-            new BloomgateProperties.Cache(null, null, null, null, null, false, null, false, null, null, null);
+    private static final BloomgateProperties.Cache UNLISTED = new BloomgateProperties.Cache(
+            null, null, null, null, null, false, null, List.of(), false, null, null, null);
 
     private final Map<String, BloomgateProperties.Cache> caches;
     private final ListableBeanFactory beans;

@@ -1,5 +1,6 @@
 package io.bloomgate.spring;
 
+import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.JdbcWatcher;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -83,6 +84,9 @@ final class DataSourceWatch implements BeanPostProcessor, BeanFactoryAware, Prio
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
+        if (bean instanceof Bloomgate gate) {
+            statements.addGate(gate);
+        }
         if (!(bean instanceof DataSource dataSource)) {
             return bean;
         }

@@ -112,7 +112,9 @@ final class SdkCaches {
                 .codec(kind.codec());
         // Spring keeps a null no longer than any other value.
         Duration notFoundTtl = requireNonNullElse(settings.notFoundTtl(), Comparators.min(ttl, NOT_FOUND_TTL));
-        builder.ttl(ttl).notFoundTtl(notFoundTtl);
+        builder.ttl(ttl)
+                .notFoundTtl(notFoundTtl)
+                .ignoreTables(settings.ignoreTables().toArray(String[]::new));
         if (settings.filter() == null) {
             builder.ttl(value -> ((PlainEntry) value).value() == null ? notFoundTtl : ttl);
         }

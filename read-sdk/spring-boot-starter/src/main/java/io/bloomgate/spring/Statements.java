@@ -2,6 +2,8 @@ package io.bloomgate.spring;
 
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.JdbcWatcher;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -18,6 +20,7 @@ final class Statements extends JdbcWatcher {
     private final ThreadLocal<Counts> counts = ThreadLocal.withInitial(Counts::new);
 
     private final OwnWrites ownWrites;
+    private final List<Bloomgate> gates = new ArrayList<>();
     private volatile Runnable onWrite = () -> {};
     private volatile boolean hasDataSource;
     private volatile boolean hasUnwatchedDataSource;
@@ -38,8 +41,17 @@ final class Statements extends JdbcWatcher {
         this.ownWrites = ownWrites;
     }
 
-    void addDataSource(boolean isWatched) {
+    /** An application with no data source has no tables to follow, and so need not hear of their changes. */
+    synchronized void addGate(Bloomgate gate) {
+        gates.add(gate);
+        if (hasDataSource) {
+            informLoadsOf(gate);
+        }
+    }
+
+    synchronized void addDataSource(boolean isWatched) {
         hasDataSource = true;
+        gates.forEach(this::informLoadsOf);
         if (!isWatched) {
             hasUnwatchedDataSource = true;
         }

@@ -13,6 +13,7 @@ import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +71,7 @@ final class BatchLoad<K, V> {
     private final class Member implements LoadTask {
         private final K key;
         private final Key bytes;
+        private final Map<Route, LoadReads> reads = new ConcurrentHashMap<>(2);
         private volatile LoadCap.Kind kind = LoadCap.Kind.ORDINARY;
 
         Member(K key, Key bytes) {
@@ -87,6 +90,11 @@ final class BatchLoad<K, V> {
             }
             unblockBatch();
             return row;
+        }
+
+        @Override
+        public @Nullable LoadReads reads(Route route) {
+            return reads.get(route);
         }
 
         @Override
@@ -184,6 +192,7 @@ final class BatchLoad<K, V> {
     /** One run of the batch loader, which takes one permit. All its keys are added before it requests that. */
     private final class Round {
         private final Map<K, List<CompletableFuture<Optional<Value>>>> waiting = new LinkedHashMap<>();
+        private final List<Member> members = new ArrayList<>();
         private final Set<String> spellings = new HashSet<>();
         private final Set<KeyHash> hashes = new HashSet<>();
         private final CompletableFuture<?> ended = new CompletableFuture<>();
@@ -203,6 +212,7 @@ final class BatchLoad<K, V> {
             if (!hashes.add(slot.hash())) {
                 return false;
             }
+            members.add(member);
             kinds.add(member.kind);
             spellingsMayClash |=
                     reader.settings().filter() != null && slot.encoding().equals(KeyEncoding.EXACT.id());
@@ -227,8 +237,12 @@ final class BatchLoad<K, V> {
 
         private void load() {
             queue.beingLoaded = spellings;
+            LoadReads reads = queue.run.newReads(
+                    members.stream().map(member -> member.bytes).toList(),
+                    reader.userCode().batchesAsyncLoads());
+            members.forEach(member -> member.reads.put(queue.route, reads));
             queue.run
-                    .start(queue.route, () -> CompletableFuture.completedFuture(loadEncoded()))
+                    .start(queue.route, reads, () -> CompletableFuture.completedFuture(loadEncoded()))
                     .whenComplete((rows, failure) -> {
                         permit.end();
                         end(rows, failure);

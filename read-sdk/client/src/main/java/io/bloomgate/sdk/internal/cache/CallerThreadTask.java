@@ -3,6 +3,7 @@ package io.bloomgate.sdk.internal.cache;
 import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallerThreadTask implements LoadTask {
     private final LoaderInvoker run;
+    private final LoadReads reads;
     private final OptionalLong snapshotAt;
     private final boolean readsReplicas;
     private final CompletableFuture<Route> turn = new CompletableFuture<>();
@@ -26,8 +28,9 @@ final class CallerThreadTask implements LoadTask {
 
     private volatile boolean isShareable;
 
-    CallerThreadTask(LoaderInvoker run, OptionalLong snapshotAt, boolean readsReplicas) {
+    CallerThreadTask(LoaderInvoker run, LoadReads reads, OptionalLong snapshotAt, boolean readsReplicas) {
         this.run = run;
+        this.reads = reads;
         this.snapshotAt = snapshotAt;
         this.readsReplicas = readsReplicas;
     }
@@ -44,7 +47,7 @@ final class CallerThreadTask implements LoadTask {
     }
 
     <T> CompletableFuture<T> run(Route route, Callable<? extends CompletionStage<T>> loader) {
-        CompletableFuture<T> own = run.call(route, loader).toCompletableFuture();
+        CompletableFuture<T> own = run.call(route, reads, loader).toCompletableFuture();
         hasReturned = true;
         return own;
     }
@@ -67,6 +70,11 @@ final class CallerThreadTask implements LoadTask {
     @Override
     public boolean interrupt(Route route) {
         return hasReturned ? loaded.completeExceptionally(new TimeoutException("It did not finish.")) : isSpent();
+    }
+
+    @Override
+    public LoadReads reads(Route route) {
+        return reads;
     }
 
     @Override

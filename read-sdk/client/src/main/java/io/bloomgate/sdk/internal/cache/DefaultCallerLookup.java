@@ -16,6 +16,7 @@ import io.bloomgate.sdk.internal.read.GetOperation;
 import io.bloomgate.sdk.internal.runtime.LoaderThreads;
 import io.bloomgate.sdk.internal.runtime.Threads;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
@@ -46,6 +47,7 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     private Predicate<Optional<V>> isToBeStored = row -> true;
 
     private boolean uncached;
+    private boolean isAsync;
     private boolean wasDenied;
     private boolean needsPrimary;
     private String skipLabel = Value.UNLABELLED;
@@ -71,6 +73,12 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     @Override
     public CallerLookup<V> storeIf(Predicate<Optional<V>> test) {
         isToBeStored = requireNonNull(test);
+        return this;
+    }
+
+    @Override
+    public CallerLookup<V> usingOtherThreads() {
+        isAsync = true;
         return this;
     }
 
@@ -108,7 +116,8 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         // This thread has the caller's context already, and the loaderContext hook could replace it with another.
         LoaderInvoker run =
                 new LoaderInvoker(threads, userCode.name(), of.spelling()::equals, UnaryOperator.identity());
-        return new CallerThreadTask(run, snapshotAt, userCode.routesByHint() && !needsPrimary);
+        return new CallerThreadTask(
+                run, run.newReads(List.of(of), isAsync), snapshotAt, userCode.routesByHint() && !needsPrimary);
     }
 
     private CompletableFuture<Optional<V>> call(Slot slot, Callable<? extends CompletionStage<Optional<V>>> loader) {

@@ -15,9 +15,13 @@ import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.runtime.Durations;
 import io.bloomgate.sdk.internal.store.EntryStore;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -177,17 +181,28 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
         private final @Nullable Duration ownTtl = ttl;
         private final @Nullable Consumer<? super K> callback = onAbsent;
         private final boolean callerBlocks;
+        private final Key bytes;
+        private final Map<Route, LoadReads> reads = new ConcurrentHashMap<>(2);
 
         KeyLoad(Key bytes, LoaderPair<AsyncLoader<? super K, V>> loader, boolean callerBlocks) {
             this.run =
                     new LoaderInvoker(reader.threads(), userCode.name(), spelling -> spelling.equals(bytes.spelling()));
+            this.bytes = bytes;
             this.loader = loader;
             this.callerBlocks = callerBlocks;
         }
 
         @Override
         public CompletableFuture<Optional<Value>> start(Route route) {
-            return run.start(route, () -> loader.of(route).load(key).thenApply(row -> userCode.encode(row, ownTtl)));
+            AsyncLoader<? super K, V> chosen = loader.of(route);
+            LoadReads ofRun = run.newReads(List.of(bytes), !(chosen instanceof UserCode.Blocking));
+            reads.put(route, ofRun);
+            return run.start(route, ofRun, () -> chosen.load(key).thenApply(row -> userCode.encode(row, ownTtl)));
+        }
+
+        @Override
+        public @Nullable LoadReads reads(Route route) {
+            return reads.get(route);
         }
 
         @Override

@@ -9,7 +9,9 @@ import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.runtime.LoaderThreads;
 import io.bloomgate.sdk.internal.runtime.Threads;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -17,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
@@ -35,6 +38,7 @@ public final class LoaderInvoker {
     private final UnaryOperator<Runnable> inContext;
     private final LoaderThreads running;
     private final @Nullable LoaderInvoker parent = RUNNING.get();
+    private final @Nullable LoadReads outerReads = LoadReads.current();
 
     /** The threads that run this loader. There can be two, since one that was given up may not have returned. */
     @GuardedBy("this")
@@ -76,10 +80,15 @@ public final class LoaderInvoker {
         return parent != null;
     }
 
+    /** For one run of the loader, for these keys. */
+    LoadReads newReads(Collection<Key> keys, boolean isAsync) {
+        return new LoadReads(outerReads, keys, isAsync);
+    }
+
     /** Runs the loader on a thread of the SDK. The result fails only with a {@link BloomgateException}. */
-    <T> CompletableFuture<T> start(Route route, Callable<? extends CompletionStage<T>> loader) {
+    <T> CompletableFuture<T> start(Route route, LoadReads reads, Callable<? extends CompletionStage<T>> loader) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        Runnable task = () -> call(route, loader).whenComplete((value, failure) -> {
+        Runnable task = () -> call(route, reads, loader).whenComplete((value, failure) -> {
             if (failure == null) {
                 result.complete(value);
             } else {
@@ -109,17 +118,22 @@ public final class LoaderInvoker {
     }
 
     /** Runs the loader on this thread. Its own reads show every commit from before now. */
-    <T> CompletionStage<T> call(Route route, Callable<? extends CompletionStage<T>> loader) {
+    <T> CompletionStage<T> call(Route route, LoadReads reads, Callable<? extends CompletionStage<T>> loader) {
         LoaderInvoker outer = RUNNING.get();
         Route outerRoute = ROUTE.get();
         long began = System.nanoTime();
         LongSupplier outerAsOf = ThreadFreshness.replace(() -> began);
+        LoadReads threadsReads = LoadReads.replace(reads);
         running.enter();
         RUNNING.set(this);
         ROUTE.set(route);
         addThread();
         try {
-            return loader.call();
+            CompletionStage<T> result = loader.call();
+            if (result instanceof Future<?> future && future.isDone()) {
+                reads.noteEndOnOwnThread();
+            }
+            return result;
         } catch (Throwable failure) {
             return CompletableFuture.failedFuture(failure);
         } finally {
@@ -127,6 +141,7 @@ public final class LoaderInvoker {
             running.leave();
             ROUTE.set(outerRoute);
             RUNNING.set(outer);
+            LoadReads.replace(threadsReads);
             ThreadFreshness.replace(outerAsOf);
         }
     }

@@ -6,8 +6,8 @@ import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.OverloadException;
-import io.bloomgate.sdk.internal.announce.Announcer;
 import io.bloomgate.sdk.internal.gate.CallFences;
+import io.bloomgate.sdk.internal.gate.Demand;
 import io.bloomgate.sdk.internal.jdbc.PendingWrites;
 import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.CacheSettings;
@@ -19,6 +19,7 @@ import io.bloomgate.sdk.internal.read.ReadPath;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Threads;
 import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -58,19 +59,14 @@ public record TypedReader<K, V>(
      * shows that thread's commits.
      */
     CallFences begin(boolean fresh) {
-        if (settings.filter() == null || fresh) {
-            return path.policy().begin(fresh);
-        }
-        CompletableFuture<?> ownWrites = pendingWrites.announceOwn();
-        if (ownWrites != null && settings.deadline().dividedBy(2).compareTo(Announcer.LONGEST_WAIT) < 0) {
-            // The announcement could use the deadline up. A fence shows those commits too, and leaves time for a load.
-            return path.policy().currentAsOf(threads.nanos());
-        }
-        OptionalLong asOf = ThreadFreshness.get();
-        CallFences fences = asOf.isPresent()
-                ? path.policy().currentAsOf(asOf.getAsLong())
-                : path.policy().begin(false);
-        return ownWrites == null ? fences : fences.after(ownWrites);
+        return fresh
+                ? path.policy().beginFresh(LoadReads.current())
+                : path.policy()
+                        .begin(new Demand(
+                                threads.nanos(),
+                                ThreadFreshness.get(),
+                                pendingWrites.announceOwn(),
+                                LoadReads.current()));
     }
 
     /** Like {@link ReadPath#answerAtOnce}, but null for a read that must wait for a fence or an announcement. */
@@ -148,7 +144,6 @@ public record TypedReader<K, V>(
 
         CompletableFuture<Optional<V>> async(String skipLabel) {
             CompletableFuture<Optional<V>> answer = new CompletableFuture<>();
-            // The caller's continuations may read again on a thread of the SDK, and those reads must be as fresh.
             asOf = ThreadFreshness.get();
             GetOperation call = begin(skipLabel);
             decodeLater(call.result(), answer);
@@ -199,7 +194,7 @@ public record TypedReader<K, V>(
                 if (found.isPresent() && decoded.isEmpty()) {
                     decodeLater(begin(found.get().label()).resultByDeadline(), answer);
                 } else {
-                    ThreadFreshness.carry(asOf, () -> answer.complete(decoded));
+                    continueCaller(() -> answer.complete(decoded));
                 }
             } catch (RuntimeException | Error failure) {
                 fail(answer, failure);
@@ -210,8 +205,17 @@ public record TypedReader<K, V>(
         private void fail(CompletableFuture<Optional<V>> answer, Throwable failure) {
             if (!answer.isDone()) {
                 Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
-                ThreadFreshness.carry(
-                        asOf, () -> answer.completeExceptionally(new CompletionException(counted(cause))));
+                continueCaller(() -> answer.completeExceptionally(new CompletionException(counted(cause))));
+            }
+        }
+
+        /** The caller's continuations may read again on a thread of the SDK, as freshly and for the same load. */
+        private void continueCaller(Runnable completion) {
+            LoadReads own = LoadReads.replace(fences.demand().outer());
+            try {
+                ThreadFreshness.carry(asOf, completion);
+            } finally {
+                LoadReads.replace(own);
             }
         }
     }

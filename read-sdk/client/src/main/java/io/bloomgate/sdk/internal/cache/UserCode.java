@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -42,9 +43,16 @@ public record UserCode<K, V>(
         @Nullable Consumer<? super K> onAbsent) {
     private static final Logger LOG = LoggerFactory.getLogger(UserCode.class);
 
+    /** A loader that does all its work on the thread that calls it. */
+    record Blocking<K, V>(Loader<? super K, V> loader) implements AsyncLoader<K, V> {
+        @Override
+        public CompletionStage<Optional<V>> load(K key) throws Exception {
+            return CompletableFuture.completedFuture(loader.load(key));
+        }
+    }
+
     public static <K, V> AsyncLoader<K, V> blocking(Loader<? super K, V> loader) {
-        requireNonNull(loader);
-        return key -> CompletableFuture.completedFuture(loader.load(key));
+        return new Blocking<>(requireNonNull(loader));
     }
 
     /** Copies a key that is an array. A load can outlast its call, and the caller may reuse the array by then. */
@@ -79,6 +87,11 @@ public record UserCode<K, V>(
         boolean takesSingles = replicaBatchLoader == null && batchLoader == null;
         return new LoaderPair<>(
                 primary, takesSingles && replicaLoader != null ? oneByOne(replicaLoader) : replicaBatchLoader);
+    }
+
+    /** True if a batch may be made of loads by an asynchronous loader. */
+    boolean batchesAsyncLoads() {
+        return batchLoader == null && loader != null && !(loader instanceof Blocking);
     }
 
     private BatchLoader<K, V> oneByOne(AsyncLoader<? super K, V> single) {

@@ -11,6 +11,7 @@ import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.ShortAnswer;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
+import io.bloomgate.format.Tables;
 import io.bloomgate.sdk.internal.model.KeyState;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.runtime.Timers;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,10 +44,11 @@ public final class Feed {
     private final Fence fence;
 
     private final Visibility visibility;
-    private final RecentChanges recentChanges = new RecentChanges();
     private final Mirror mirror;
     private final List<NearCache.Section> partitions;
     private final Map<String, Runnable> doubtListeners = new ConcurrentHashMap<>();
+    private final List<Consumer<Message>> otherListeners = new CopyOnWriteArrayList<>();
+    private volatile Consumer<Step> stepListener = step -> {};
 
     /** The epochs of other deployments' daemons on this channel, each with the time until which it is ignored. */
     @GuardedBy("this")
@@ -66,7 +69,7 @@ public final class Feed {
         this.visibility = new Visibility(timers);
         this.mirror = mirror;
         partitions = Stream.generate(() -> near.new Section(timers.nanos()))
-                .limit(Layout.PARTITIONS)
+                .limit(filter.filter().equals(Tables.FILTER) ? 1 : Layout.PARTITIONS)
                 .toList();
     }
 
@@ -90,10 +93,6 @@ public final class Feed {
         return visibility;
     }
 
-    public RecentChanges recentChanges() {
-        return recentChanges;
-    }
-
     public Layout filter() {
         return filter;
     }
@@ -107,9 +106,27 @@ public final class Feed {
         doubtListeners.put(cache, listener);
     }
 
+    /** Passes on the messages of a kind that is none of this class's business. */
+    public <M extends Message> void on(Class<M> kind, Consumer<M> listener) {
+        otherListeners.add(message -> {
+            if (kind.isInstance(message)) {
+                listener.accept(kind.cast(message));
+            }
+        });
+    }
+
+    /** Passes on each new step of this deployment's daemon. */
+    public void onSteps(Consumer<Step> listener) {
+        stepListener = listener;
+    }
+
+    public void tellReaders(Message message) {
+        redis.publish(filter.feed(), message);
+    }
+
     public KeyState.@Nullable Negative denial(Slot slot) {
         Stamp stamp = mode == Mode.ENFORCE ? mirror.deniedAt(slot) : null;
-        return stamp == null ? null : new KeyState.Negative(stamp, true, Mode.ENFORCE);
+        return stamp == null ? null : new KeyState.Negative(stamp, null, Mode.ENFORCE);
     }
 
     public boolean hasBits(Slot slot) {
@@ -147,7 +164,7 @@ public final class Feed {
         if (message instanceof Message.Changes changes) {
             changes.steps().forEach(step -> onStep(step, changes));
         } else if (message instanceof Message.Invalidated invalidated) {
-            recentChanges.note(List.of(invalidated.key()), RecentChanges.Kind.INVALIDATED, timers.nanos());
+
             partitions.get(invalidated.key().partition()).evict(List.of(invalidated.key()));
         } else if (message instanceof Message.Forget) {
             // A cache was cleared, or the subscription is new and may have missed an invalidation, which leaves no gap.
@@ -169,6 +186,8 @@ public final class Feed {
                     .map(doubtListeners::get)
                     .filter(Objects::nonNull)
                     .forEach(Runnable::run);
+        } else {
+            otherListeners.forEach(listener -> listener.accept(message));
         }
     }
 
@@ -186,6 +205,7 @@ public final class Feed {
         if (isFromNewDaemon) {
             checkOrigin(step);
         }
+        stepListener.accept(step);
         mirror.fetchNext();
     }
 
@@ -195,8 +215,6 @@ public final class Feed {
         mode = changes.mode();
         boolean continues = partition.followed().covers(new Stamp(step.stamp().epoch(), step.from()));
 
-        recentChanges.note(step.added(), RecentChanges.Kind.INSERTED, timers.nanos());
-        recentChanges.note(step.evicted(), RecentChanges.Kind.CHANGED, timers.nanos());
         partition.follow(step, continues, timers.nanos());
 
         mirror.apply(step, changes.encoding(), continues);

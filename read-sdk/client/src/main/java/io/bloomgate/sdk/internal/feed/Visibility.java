@@ -75,6 +75,12 @@ public final class Visibility {
         return settled != null && !settled.listsReplicas();
     }
 
+    /** True if a daemon is being heard, and evicts on every change of the filter's tables. */
+    public boolean evictsOnEveryChange() {
+        Heard heard = last;
+        return heard.settled() != null && !heard.settled().ignoresColumns() && isRecent(heard);
+    }
+
     /** True if the daemon has lately reported how far all replicas have come. */
     public boolean knowsReplicas() {
         return knowsReplicas(last);

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,8 @@ public final class CallFences {
     private final @Nullable Fence fence;
     private final Duration limit;
     private final @Nullable Supplier<CompletableFuture<UnaryOperator<Freshness>>> learnAnnounced;
+    private final AtomicReference<@Nullable CallFences> forTables = new AtomicReference<>();
+    private Demand demand;
     private boolean confirmsAbsence = true;
     private boolean sharesEarlierAsks;
     private CompletableFuture<?> before = DONE;
@@ -37,11 +40,13 @@ public final class CallFences {
      * @param learnAnnounced gives what adds the announced writes to a freshness; null if they do not apply
      */
     CallFences(
+            long began,
             @Nullable Fence fence,
             Duration limit,
             Freshness freshness,
             @Nullable Freshness toleratedLag,
             @Nullable Supplier<CompletableFuture<UnaryOperator<Freshness>>> learnAnnounced) {
+        this.demand = Demand.plain(began);
         this.fence = fence;
         this.limit = limit;
         this.freshness = freshness;
@@ -50,13 +55,27 @@ public final class CallFences {
     }
 
     /** Makes the call show an announcement that is still under way. That future must not fail. */
-    public CallFences after(CompletableFuture<?> announcement) {
+    CallFences after(CompletableFuture<?> announcement) {
         before = announcement;
         return this;
     }
 
-    /** Completes when the call knows which announced writes it must show. Its own thread asks first. */
-    CompletableFuture<?> ready() {
+    CallFences meeting(Demand ofThread) {
+        demand = ofThread;
+        return this;
+    }
+
+    public Demand demand() {
+        return demand;
+    }
+
+    /** The same call's fences on the filter of tables, which only an entry that follows tables needs. */
+    CallFences forTables(Function<Demand, CallFences> begin) {
+        return requireNonNull(forTables.updateAndGet(known -> known != null ? known : begin.apply(demand)));
+    }
+
+    /** Completes when the call knows which announced writes it must show. */
+    synchronized CompletableFuture<?> ready() {
         if (ready == null) {
             ready = learnAnnounced == null
                     ? DONE

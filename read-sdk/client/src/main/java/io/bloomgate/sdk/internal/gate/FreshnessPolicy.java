@@ -3,12 +3,15 @@ package io.bloomgate.sdk.internal.gate;
 import static java.util.Objects.requireNonNull;
 
 import io.bloomgate.sdk.internal.announce.Announced;
+import io.bloomgate.sdk.internal.announce.Announcer;
 import io.bloomgate.sdk.internal.announce.Marks;
 import io.bloomgate.sdk.internal.feed.Coverage;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +44,7 @@ public final class FreshnessPolicy {
         long now = timers.nanos();
         if (feed == null) {
             return new CallFences(
+                    now,
                     null,
                     fenceLimit,
                     new Freshness(now - maxStalenessNanos, false, now, null, Coverage.NONE),
@@ -48,8 +52,9 @@ public final class FreshnessPolicy {
                     null);
         }
         return fresh
-                ? new CallFences(feed.fence(), fenceLimit, Freshness.asOf(now), null, null)
+                ? new CallFences(now, feed.fence(), fenceLimit, Freshness.asOf(now), null, null)
                 : new CallFences(
+                        now,
                         feed.fence(),
                         fenceLimit,
                         upToAge(maxStalenessNanos, now, null),
@@ -57,11 +62,31 @@ public final class FreshnessPolicy {
                         this::learnAnnounced);
     }
 
+    /** For a call that is not fresh by itself, but whose thread may ask for more than a plain read gives. */
+    public CallFences begin(Demand demand) {
+        CompletableFuture<?> ownWrites = feed == null ? null : demand.ownWrites();
+        if (ownWrites != null && fenceLimit.compareTo(Announcer.LONGEST_WAIT) < 0) {
+            // The announcement could use the deadline up. A fence shows those commits too, and leaves time for a load.
+            return currentAsOf(demand.began()).meeting(demand);
+        }
+        CallFences fences = feed != null && demand.asOf().isPresent()
+                ? currentAsOf(demand.asOf().getAsLong())
+                : begin(false);
+        return (ownWrites == null ? fences : fences.after(ownWrites)).meeting(demand);
+    }
+
+    /** For a fresh call, which the load with these reads may be making. */
+    public CallFences beginFresh(@Nullable LoadReads outer) {
+        long now = timers.nanos();
+        return begin(true).meeting(new Demand(now, OptionalLong.of(now), null, outer));
+    }
+
     /** For a call that must show every commit before that time, and what a plain read must. It needs a filter. */
     public CallFences currentAsOf(long time) {
         Long synced = lastSync.at();
         Freshness asOf = Freshness.asOf(synced == null ? time : Timers.later(time, synced));
-        return new CallFences(requireNonNull(feed).fence(), fenceLimit, asOf, null, this::learnAnnounced)
+        long now = timers.nanos();
+        return new CallFences(now, requireNonNull(feed).fence(), fenceLimit, asOf, null, this::learnAnnounced)
                 .sharingEarlierAsks();
     }
 

@@ -14,6 +14,7 @@ import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import io.bloomgate.sdk.internal.store.EntryStore;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  *       enough, if need be after a fence and a second read, and is otherwise {@link Stale}.
  *   <li>A "not in the filter" or a cached "not found" from Redis waits for the fence. If it is older than the fence,
  *       the key is read once more. If that too is older, or no fence comes, the key is {@link Unconfirmed}.
+ *   <li>A value or a "not found" that follows tables must also pass the {@link TableGate}, or it is {@link Stale} or
+ *       {@link TableChanged}.
  * </ol>
  *
  * <p>The gate never blocks. A {@link KeyCheck} belongs to one call and needs no lock: its stages run one after another,
@@ -42,6 +45,7 @@ public record Gate(
         Timers timers,
         EntryStore entries,
         ValueFinder finder,
+        TableGate tables,
         @Nullable Feed feed) {
     /** What the gate has decided about a key. */
     public sealed interface Verdict {}
@@ -52,8 +56,15 @@ public record Gate(
     /** The value must be loaded again. If {@code mayFallBack}, it may be given when that load fails. */
     public record Stale(Value value, boolean mayFallBack) implements Verdict {}
 
-    /** A fence has confirmed that the key is not in the filter ({@code denied}), or else its cached "not found". */
-    public record Absent(boolean denied, Mode mode) implements Verdict {}
+    /** A fence has confirmed this cached "not found" or, with none, that the key is not in the filter. */
+    public record Absent(@Nullable Value marker, Mode mode) implements Verdict {
+        public boolean denied() {
+            return marker == null;
+        }
+    }
+
+    /** The entry must be loaded again, and must not be given: one of its tables has changed, or may have. */
+    public record TableChanged(Value entry) implements Verdict {}
 
     /** The filter or a cached "not found" calls the key absent, but no fence confirms it. */
     public record Unconfirmed(boolean denied, Mode mode) implements Verdict {}
@@ -65,7 +76,11 @@ public record Gate(
     public @Nullable Value heldNear(Slot slot, Freshness freshness, long now) {
         Fence.Confirmation fence = finder.latestFence(slot);
         KeyState.Hit held = finder.near(slot, now);
-        return held != null && finder.meets(freshness, held, fence, now) ? held.value() : null;
+        return held != null
+                        && finder.rules().meets(freshness, held, fence, now)
+                        && tables.allowsAtOnce(held.value(), now)
+                ? held.value()
+                : null;
     }
 
     /** The {@code Mirror}'s "absent", which no fence has confirmed. Null if it has the key's bits, or cannot tell. */
@@ -85,6 +100,9 @@ public record Gate(
 
     /** Begins a check, which treats a cached value with {@code skipLabel} as a miss. */
     public KeyCheck check(Slot slot, CallFences fences, String skipLabel) {
+        if (feed != null) {
+            fences.demand().passOn(new LoadReads.OnFilter(feed.filter().filter(), slot.key()));
+        }
         return new KeyCheck(slot, fences, skipLabel);
     }
 
@@ -120,7 +138,7 @@ public record Gate(
 
         /** True if a value that another process stored meanwhile is current enough for this call. */
         public boolean accepts(KeyState.Hit hit) {
-            return finder.meets(freshness(), hit, finder.latestFence(slot), timers.nanos());
+            return finder.rules().meets(freshness(), hit, finder.latestFence(slot), timers.nanos());
         }
 
         /** Completes once there is a fence that is recent enough for a load from a replica, or none can be had. */
@@ -147,7 +165,40 @@ public record Gate(
             } else {
                 fences.ready().thenRun(this::askAll);
             }
-            return next;
+            return next.thenCompose(this::byTables);
+        }
+
+        private CompletableFuture<Verdict> byTables(Verdict byKey) {
+            Value entry = entryOf(byKey);
+            if (entry == null || entry.dependencies() == null) {
+                return CompletableFuture.completedFuture(byKey);
+            }
+            boolean isAbsent = byKey instanceof Absent;
+            return tables.judge(entry, fences, isAbsent && feed != null).thenApply(byTables -> switch (byTables) {
+                case CURRENT -> byKey;
+                case OLD -> isAbsent ? new TableChanged(entry) : new Stale(entry, true);
+                case UNUSABLE -> new TableChanged(entry);
+            });
+        }
+
+        /** The entry that the caller may be given under this verdict, if any. */
+        private static @Nullable Value entryOf(Verdict verdict) {
+            if (verdict instanceof Found found) {
+                return found.value();
+            }
+            if (verdict instanceof Stale stale) {
+                return stale.mayFallBack() ? stale.value() : null;
+            }
+            return verdict instanceof Absent absent ? absent.marker() : null;
+        }
+
+        /** Whether the tables of a result that this call has had from a shared load allow it to use that. */
+        public CompletableFuture<Boolean> tablesAllow(Value result) {
+            return tables.judge(result, fences, false).thenApply(TableGate.Verdict.CURRENT::equals);
+        }
+
+        public Demand demand() {
+            return fences.demand();
         }
 
         private void askAll() {
@@ -166,13 +217,13 @@ public record Gate(
             } else if (keyFenceStamp == null) {
                 awaitFence(denial, () -> {
                     if (isConfirmed(denial)) {
-                        verdict.complete(new Absent(true, denial.mode()));
+                        verdict.complete(new Absent(null, denial.mode()));
                     } else {
                         askMirror();
                     }
                 });
             } else if (isConfirmed(denial)) {
-                verdict.complete(new Absent(true, denial.mode()));
+                verdict.complete(new Absent(null, denial.mode()));
             } else {
                 askRedis(true);
             }
@@ -183,9 +234,9 @@ public record Gate(
             long now = timers.nanos();
             Fence.Confirmation fence = finder.latestFence(slot);
             KeyState.Hit held = heldNear(now);
-            if (held != null && finder.meets(freshness(), held, fence, now)) {
+            if (held != null && finder.rules().meets(freshness(), held, fence, now)) {
                 verdict.complete(new Found(held.value(), true));
-            } else if (held != null && !awaitedValueFence && finder.isWorthAFence(freshness(), held)) {
+            } else if (held != null && !awaitedValueFence && finder.rules().isWorthAFence(freshness(), held)) {
                 // Read again after the fence. The stamp would not show an invalidation that came in meanwhile.
                 awaitValueFence(held, this::askAll);
             } else {
@@ -227,10 +278,10 @@ public record Gate(
             long now = timers.nanos();
             Fence.Confirmation fence = finder.latestFence(slot);
             KeyState.Hit held = heldNear(now);
-            if (held == null || !finder.mayFallBackOn(freshness(), held, fence)) {
+            if (held == null || !finder.rules().mayFallBackOn(freshness(), held, fence)) {
                 return new MustLoad(false);
             }
-            return finder.meets(freshness(), held, fence, now)
+            return finder.rules().meets(freshness(), held, fence, now)
                     ? new Found(held.value(), true)
                     : new Stale(held.value(), true);
         }
@@ -240,15 +291,15 @@ public record Gate(
         }
 
         private void judge(KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
-            if (finder.meets(freshness(), hit, fence, timers.nanos())) {
+            if (finder.rules().meets(freshness(), hit, fence, timers.nanos())) {
                 verdict.complete(new Found(hit.value(), false));
-            } else if (awaitedValueFence || !finder.isWorthAFence(freshness(), hit)) {
-                verdict.complete(new Stale(hit.value(), finder.mayFallBackOn(freshness(), hit, fence)));
+            } else if (awaitedValueFence || !finder.rules().isWorthAFence(freshness(), hit)) {
+                verdict.complete(new Stale(hit.value(), finder.rules().mayFallBackOn(freshness(), hit, fence)));
             } else {
                 awaitValueFence(hit, () -> {
                     // If the hit is older than the new fence, Redis may have caught up since, so it is read again.
                     Fence.Confirmation later = finder.latestFence(slot);
-                    if (Objects.equals(later, fence) || finder.meets(freshness(), hit, later, timers.nanos())) {
+                    if (Objects.equals(later, fence) || finder.rules().meets(freshness(), hit, later, timers.nanos())) {
                         judge(hit, later);
                     } else {
                         askMirror();
@@ -264,7 +315,7 @@ public record Gate(
 
         private void judge(KeyState.Negative negative) {
             if (feed == null || isConfirmed(negative)) {
-                verdict.complete(new Absent(negative.denied(), negative.mode()));
+                verdict.complete(new Absent(negative.marker(), negative.mode()));
             } else if (fenceOf(negative) != null || negative.mode() == Mode.OFF) {
                 verdict.complete(new Unconfirmed(negative.denied(), negative.mode()));
             } else {

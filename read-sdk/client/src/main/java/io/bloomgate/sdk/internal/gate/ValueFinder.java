@@ -15,20 +15,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds a cache's values, in this process or in Redis, and alone decides whether one meets a {@link Freshness}.
- *
- * <p>A fresh read needs a fence that was asked for after it began. A plain read needs one from within
- * {@code maxStaleness}. Hits renew that fence in the background, so that none has to wait. This one rule bounds what a
- * dead daemon, a silent feed or a rollback of Redis can make stale. A cache with no filter takes any value.
- */
+/** Finds a cache's values, in this process or in Redis. */
 public record ValueFinder(
         Timers timers,
         EntryStore entries,
         ScriptlessReader direct,
         @Nullable Feed feed,
         Duration maxStaleness) {
-    private static final int FENCES_PER_MAX_STALENESS = 3;
 
     /** Take this before reading the value. A fence that came afterwards could be ahead of the value's stamp. */
     Fence.@Nullable Confirmation latestFence(Slot slot) {
@@ -63,29 +56,8 @@ public record ValueFinder(
                 });
     }
 
-    boolean meets(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation fence, long now) {
-        if (feed == null) {
-            return true;
-        }
-        boolean meets = (fence != null && hit.stamp().covers(fence.stamp()) && freshness.isMetAt(fence.askedAt(), hit))
-                || freshness.isMetWithNoFence(hit.value());
-        if (meets) {
-            feed.fence().renewValues(hit.stamp().epoch(), now - maxStaleness.toNanos() / FENCES_PER_MAX_STALENESS);
-        }
-        return meets;
-    }
-
-    /** True if a value that is not current enough may still be given, should its load fail. */
-    boolean mayFallBackOn(Freshness freshness, KeyState.Hit hit, Fence.@Nullable Confirmation fence) {
-        return freshness.allowsByAge(hit.value())
-                || (fence != null && hit.stamp().covers(fence.stamp()) && freshness.allows(fence.askedAt(), hit));
-    }
-
-    /** True if a new fence could show that the hit is current enough. */
-    boolean isWorthAFence(Freshness freshness, KeyState.Hit hit) {
-        return !hit.stamp().equals(Stamp.NONE)
-                && freshness.isMetAt(timers.nanos(), hit)
-                && !freshness.wouldWaitLongFor(hit.value());
+    HitRules rules() {
+        return new HitRules(timers, feed, maxStaleness);
     }
 
     /** False if an announced write may have outdated this cached "not found", as through a join. */

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk.internal.jdbc;
 
+import static io.bloomgate.sdk.internal.tables.StatementShape.COMMENT;
+
 import com.google.common.base.Splitter;
 import com.google.common.collect.Comparators;
 import java.util.regex.Pattern;
@@ -8,7 +10,7 @@ import java.util.regex.Pattern;
  * A text that is sent to the database, and what it can do to the data. That is told from each statement's first words,
  * and in doubt the stronger effect is taken. A query that writes through a stored function looks like any other query.
  */
-record Sql(String text, Effect effect) {
+record Sql(String text, Effect effect, boolean mayChangeSchema) {
     /** The first three are in the order of their strength. */
     enum Effect {
         NONE,
@@ -20,12 +22,13 @@ record Sql(String text, Effect effect) {
         ROLLS_BACK
     }
 
-    private static final String COMMENT = "/\\*(?!M?!).*?\\*/|(?:--(?!\\S)|#)[^\\n]*+";
-
     private static final Pattern NO_EFFECT = beginsWith("\\z|(?:select|show|explain|desc|describe|values|table|do|use"
             + "|savepoint|release|rollback(?:\\s+work)?\\s+to"
             + "|set(?!\\s+(?:statement|password)\\b|.*\\bautocommit\\b)"
             + "|with(?!.*\\b(?:(?<!\\bfor\\s)update|delete)\\b))\\b");
+    private static final Pattern PLAIN_QUERY = Pattern.compile("select |SELECT ");
+    private static final Pattern USE = beginsWith("use\\b");
+    private static final Pattern ANY_USE = Pattern.compile("(?i)\\buse\\b");
     private static final Pattern ROW_WRITE = beginsWith("(?:insert|update|delete|replace|with)\\b");
     private static final Pattern ROLLBACK = beginsWith("rollback(?:\\s+work)?\\s*\\z");
 
@@ -42,11 +45,16 @@ record Sql(String text, Effect effect) {
 
     static Sql of(String text) {
         if (text.indexOf(';') < 0) {
-            return new Sql(text, effectOfOne(text));
+            return PLAIN_QUERY.matcher(text).lookingAt()
+                    ? new Sql(text, Effect.NONE, false)
+                    : new Sql(text, effectOfOne(text), USE.matcher(text).lookingAt());
         }
         // The server's sql_mode decides whether a backslash escapes a quote, so both readings count.
         Effect escaping = effectOfSeveral(text);
-        return new Sql(text, escaping == effectOfSeveral(text.replace('\\', ' ')) ? escaping : Effect.ANYTHING);
+        return new Sql(
+                text,
+                escaping == effectOfSeveral(text.replace('\\', ' ')) ? escaping : Effect.ANYTHING,
+                ANY_USE.matcher(text).find());
     }
 
     boolean mayWrite() {

@@ -10,10 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** A connection that tells its {@link CommitTracker} when a transaction ends, and whose statements are watched. */
 public final class WatchedConnection extends JdbcProxy<Connection> {
     private final CommitTracker tracker;
+    private final PlaceFinder places;
 
     private WatchedConnection(Connection target, Observer observer) {
         super(target);
         tracker = new CommitTracker(target, observer);
+        places = new PlaceFinder(target);
     }
 
     public static Connection of(Connection target, Observer observer) {
@@ -38,6 +40,14 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
             case "commit" -> tracker.commit(call);
             case "rollback" -> arguments.length == 0 ? tracker.rollBack(call) : call.run();
             case "setAutoCommit" -> (Boolean) arguments[0] ? tracker.turnAutocommitOn(call) : call.run();
+            case "setReadOnly" -> {
+                places.onReadOnly((Boolean) arguments[0]);
+                yield call.run();
+            }
+            case "setCatalog", "setSchema" -> {
+                places.onChangeOfSchema();
+                yield call.run();
+            }
             case "close", "abort" -> tracker.close(call);
             default -> call.run();
         };
@@ -52,7 +62,7 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
         int concurrencyAt = factory.getName().equals("createStatement") ? 1 : 2;
         boolean isUpdatable =
                 arguments.length > concurrencyAt && arguments[concurrencyAt].equals(ResultSet.CONCUR_UPDATABLE);
-        return new WatchedStatement(statement, proxy, tracker, sql == null ? null : Sql.of(sql), isUpdatable)
+        return new WatchedStatement(statement, proxy, tracker, places, sql == null ? null : Sql.of(sql), isUpdatable)
                 .newProxy(factory.getReturnType());
     }
 }

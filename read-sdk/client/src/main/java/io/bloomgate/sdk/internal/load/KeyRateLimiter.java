@@ -11,7 +11,8 @@ import java.util.Arrays;
  * come at once. After that a load waits, and the calls that come meanwhile share it. Keys are hashed to fixed buckets.
  *
  * <p>Reloads are counted apart, and may come ten times as often. Each announcement can call for one while a hot key's
- * change is not yet known to be visible, and all that key's readers would wait.
+ * change is not yet known to be visible, and so can each write to a table that it follows. All that key's readers would
+ * wait.
  */
 public final class KeyRateLimiter {
     private static final int CLOCKS = 16_384;
@@ -31,25 +32,27 @@ public final class KeyRateLimiter {
         Arrays.fill(paidUntil, timers.nanos());
     }
 
-    synchronized Duration delay(Slot slot, LoadCap.Kind kind) {
-        return Duration.ofNanos(Math.max(0, paidUntil[clock(slot, kind)] + interval(kind) - SECOND - timers.nanos()));
+    synchronized Duration delay(Slot slot, boolean isReload) {
+        return Duration.ofNanos(
+                Math.max(0, paidUntil[clock(slot, isReload)] + interval(isReload) - SECOND - timers.nanos()));
     }
 
-    synchronized void charge(Slot slot, LoadCap.Kind kind) {
+    synchronized void charge(Slot slot, boolean isReload) {
         long now = timers.nanos();
-        paidUntil[clock(slot, kind)] = now + Math.max(0, paidUntil[clock(slot, kind)] - now) + interval(kind);
+        paidUntil[clock(slot, isReload)] =
+                now + Math.max(0, paidUntil[clock(slot, isReload)] - now) + interval(isReload);
     }
 
-    private long interval(LoadCap.Kind kind) {
-        return kind == LoadCap.Kind.RELOAD ? interval / RELOADS_PER_LOAD : interval;
+    private long interval(boolean isReload) {
+        return isReload ? interval / RELOADS_PER_LOAD : interval;
     }
 
-    private static int clock(Slot slot, LoadCap.Kind kind) {
-        return Math.floorMod(slot.hashCode() + (kind == LoadCap.Kind.RELOAD ? CLOCKS / 2 : 0), CLOCKS);
+    private static int clock(Slot slot, boolean isReload) {
+        return Math.floorMod(slot.hashCode() + (isReload ? CLOCKS / 2 : 0), CLOCKS);
     }
 
     /** Undoes a {@link #charge} for a load that no other call could share, since delaying such loads saves none. */
-    synchronized void refund(Slot slot, LoadCap.Kind kind) {
-        paidUntil[clock(slot, kind)] -= interval(kind);
+    synchronized void refund(Slot slot, boolean isReload) {
+        paidUntil[clock(slot, isReload)] -= interval(isReload);
     }
 }

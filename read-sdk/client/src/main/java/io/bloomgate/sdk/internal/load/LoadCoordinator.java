@@ -6,6 +6,7 @@ import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.store.LoadLease;
+import io.bloomgate.sdk.internal.tables.TableFollower;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,6 +23,8 @@ public final class LoadCoordinator {
         NOT_FROM_REPLICA,
         /** Redis has a value, but it may be older than the call allows. */
         OUTDATED,
+        /** Redis has an entry, but one of the tables that it follows has changed. */
+        TABLE_CHANGED,
         /** Redis has a value that is older than {@code maxStaleness}, and the call can fall back on it. */
         RELOAD,
         /** Redis says "absent", but the mode is not {@code enforce}, or the cache is in doubt. */
@@ -31,7 +34,7 @@ public final class LoadCoordinator {
         SPOT_CHECK,
         /** Redis has a value, but it is about to expire. */
         REFRESH,
-        /** A self-check loads the key again, to test a wrong rejection or a loader that seems to lag. */
+        /** A self-check loads the key again, to test a rejection or a value. */
         RETRY;
 
         private LoadCap.Kind lane() {
@@ -53,7 +56,12 @@ public final class LoadCoordinator {
     private final SharedLoad.Parts parts;
 
     public LoadCoordinator(
-            LoadLease.Issuer leases, EventCounts stats, LoadCap cap, KeyRateLimiter keyRate, ReplicaPolicy replicas) {
+            LoadLease.Issuer leases,
+            EventCounts stats,
+            LoadCap cap,
+            KeyRateLimiter keyRate,
+            ReplicaPolicy replicas,
+            TableFollower tables) {
         CacheSettings settings = leases.settings();
         this.cache = settings.name();
 
@@ -61,7 +69,15 @@ public final class LoadCoordinator {
         this.newRows = new NewRowGuesser(settings.keyForms());
 
         this.parts = new SharedLoad.Parts(
-                leases, settings.deadline(), stats, cap, keyRate, replicas, sequence::incrementAndGet, bySlot::remove);
+                leases,
+                settings.deadline(),
+                stats,
+                cap,
+                keyRate,
+                replicas,
+                tables,
+                sequence::incrementAndGet,
+                bySlot::remove);
     }
 
     /** An outcome whose {@code asOf} is greater than this was learned by an action that began after now. */
@@ -78,7 +94,7 @@ public final class LoadCoordinator {
                 return CompletableFuture.failedFuture(new OverloadException("The filter of cache '" + cache
                         + "' cannot be confirmed, and keys that it denies have used up their share of loads."));
             }
-            SharedLoad fresh = new SharedLoad(parts, slot, load, reason.lane());
+            SharedLoad fresh = newLoad(slot, load, reason);
             SharedLoad other = bySlot.putIfAbsent(slot, fresh);
             first = other == null;
             sharedLoad = other == null ? fresh : other;
@@ -101,10 +117,15 @@ public final class LoadCoordinator {
 
     /** Starts a load that no other call can join, and that stores nothing. */
     public CompletableFuture<SharedLoad.Outcome> alone(Slot slot, LoadTask load, Reason reason) {
-        SharedLoad sharedLoad = new SharedLoad(parts, slot, load, reason.lane());
+        SharedLoad sharedLoad = newLoad(slot, load, reason);
         CompletableFuture<SharedLoad.Outcome> outcome = sharedLoad.join(load, false, Value.UNLABELLED, true);
         sharedLoad.startAlone();
         return outcome;
+    }
+
+    private SharedLoad newLoad(Slot slot, LoadTask load, Reason reason) {
+        return new SharedLoad(
+                parts, slot, load, reason.lane(), reason == Reason.RELOAD || reason == Reason.TABLE_CHANGED);
     }
 
     private boolean admitsUnconfirmed(Slot slot) {

@@ -2,9 +2,11 @@ package io.bloomgate.sdk.internal.load;
 
 import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** How one call reads its row from the database, should it have to. No method blocks. */
 public interface LoadTask {
@@ -19,6 +21,11 @@ public interface LoadTask {
 
     /** Runs the loader, and gives the encoded row if there is one. */
     CompletableFuture<Optional<Value>> start(Route route);
+
+    /** After the load: what its last run on that route has read. Null if that is not known. */
+    default @Nullable LoadReads reads(Route route) {
+        return null;
+    }
 
     /** True if it may be started with {@link Route#REPLICA}. */
     default boolean readsReplicas() {

@@ -4,6 +4,7 @@ import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.feed.Fence;
+import io.bloomgate.sdk.internal.model.Dependencies;
 import io.bloomgate.sdk.internal.model.KeyState;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
@@ -12,6 +13,8 @@ import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import io.bloomgate.sdk.internal.store.EntryStore;
 import io.bloomgate.sdk.internal.store.LoadLease;
+import io.bloomgate.sdk.internal.tables.LoadReads;
+import io.bloomgate.sdk.internal.tables.TableFollower;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -64,9 +67,16 @@ public final class SharedLoad {
     /**
      * The loader ran, and its result shows every commit before {@code currentAt}. {@code asOf} is the sequence number
      * of the load, or of a row's write-back if Redis found then that nothing had evicted the key.
+     *
+     * @param followed stands for the result when its tables are judged; null if it follows none
      */
-    public record Loaded(LoadTask load, Optional<Value> row, long asOf, long currentAt, Route route, boolean wasSettled)
-            implements Outcome {}
+    public record Loaded(
+            LoadTask load,
+            Optional<Value> row,
+            long asOf,
+            long currentAt,
+            Route route,
+            @Nullable Value followed) implements Outcome {}
 
     /** The replica failed, was slow, or gave a "not found" that no fence confirmed. */
     record ReplicaFailed() implements Outcome {}
@@ -89,6 +99,7 @@ public final class SharedLoad {
             LoadCap cap,
             KeyRateLimiter keyRate,
             ReplicaPolicy replicas,
+            TableFollower tables,
             LongSupplier sequence,
             BiConsumer<Slot, SharedLoad> onEnd) {}
 
@@ -97,6 +108,7 @@ public final class SharedLoad {
     private final Slot slot;
     private final LoadTask load;
     private final LoadCap.Kind kind;
+    private final boolean isReload;
     private final LoadLease lease;
     private final LoadCap.Permit permit;
     private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
@@ -107,7 +119,6 @@ public final class SharedLoad {
     private volatile boolean needsPrimary;
     private volatile boolean isAlone;
     private volatile boolean isWithoutRedis;
-    private volatile boolean wasSettled;
     private volatile long leasedAt;
     private volatile Timers.Timer replicaTimer = () -> {};
 
@@ -116,7 +127,7 @@ public final class SharedLoad {
 
     private volatile String skipLabel = Value.UNLABELLED;
 
-    SharedLoad(Parts parts, Slot slot, LoadTask load, LoadCap.Kind kind) {
+    SharedLoad(Parts parts, Slot slot, LoadTask load, LoadCap.Kind kind, boolean isReload) {
         this.parts = parts;
         this.timers = parts.leases().timers();
         this.slot = slot;
@@ -125,6 +136,7 @@ public final class SharedLoad {
         this.lease = new LoadLease(parts.leases(), slot);
         this.permit = parts.cap().permit(this::runLoader);
         this.kind = kind;
+        this.isReload = isReload;
     }
 
     /** Adds a call. The load skips the entry that this call could not use: a "not found", or the value so labelled. */
@@ -150,7 +162,7 @@ public final class SharedLoad {
     }
 
     void start() {
-        Duration delay = parts.keyRate().delay(slot, kind);
+        Duration delay = parts.keyRate().delay(slot, isReload);
         if (delay.isZero()) {
             acquire(FIRST_POLL);
         } else {
@@ -185,10 +197,10 @@ public final class SharedLoad {
                         case "busy" -> pollAfter(pause);
                         case "leased" -> {
                             leasedAt = checkedAt;
-                            wasSettled = !reply.text(2).equals(ValueLabel.UNSETTLED);
+
                             replicaFence =
                                     !needsPrimary && reply.text(2).equals(ValueLabel.FROM_REPLICA) ? fence : null;
-                            checkSnapshot();
+                            parts.tables().ready().thenRun(this::checkSnapshot);
                         }
                         default -> checkSnapshot();
                     }
@@ -273,7 +285,7 @@ public final class SharedLoad {
             end(new CheckAgain());
             load.interrupt(route);
         });
-        parts.keyRate().charge(slot, kind);
+        parts.keyRate().charge(slot, isReload);
         parts.stats().record(Event.LOAD);
         if (isWithoutRedis) {
             parts.stats().record(Event.UNSTORED_LOAD);
@@ -286,6 +298,8 @@ public final class SharedLoad {
                 ? 0
                 : fence == null ? parts.sequence().getAsLong() : leasedAt;
         long currentAt = load.snapshotAt().orElse(fence == null ? timers.nanos() : fence.askedAt());
+        long began = load.snapshotAt().orElse(timers.nanos());
+        Dependencies.Moment moment = parts.tables().momentOf(began, route);
         load.start(route).whenComplete((row, failure) -> {
             hung.cancel();
             replicaTimer.cancel();
@@ -306,25 +320,42 @@ public final class SharedLoad {
             } else if (route == Route.REPLICA && (failure != null || !load.isShareable())) {
                 turnToPrimary();
             } else if (isAlone || !load.isShareable()) {
-                parts.keyRate().refund(slot, kind);
+                parts.keyRate().refund(slot, isReload);
                 lease.release();
                 end(new Unshared(load, failure == null ? row : Optional.empty(), failure));
             } else if (failure != null) {
                 fail(failure);
-            } else if (row.isEmpty() && route == Route.REPLICA) {
-                confirmAbsence();
             } else {
-                long storedAt = parts.sequence().getAsLong();
-                // A lease that held proves a row current, but not a "not found": an insert may be on its way.
-                lease.writeBack(row, route, calls.get() > 1)
-                        .thenAccept(held -> finish(new Loaded(
-                                load,
-                                row,
-                                held.isPresent() && row.isPresent() ? storedAt : loadedAt,
-                                currentAt,
-                                route,
-                                wasSettled)));
+                dependencies(moment, route).thenAccept(dependencies -> {
+                    if (row.isPresent() || route == Route.PRIMARY) {
+                        store(row, dependencies.orElse(null), loadedAt, currentAt, route);
+                    } else if (dependencies.isEmpty()) {
+                        confirmAbsence();
+                    } else {
+                        turnToPrimary();
+                    }
+                });
             }
+        });
+    }
+
+    private CompletableFuture<Optional<Dependencies>> dependencies(Dependencies.@Nullable Moment began, Route route) {
+        LoadReads reads = load.reads(route);
+        return began == null || reads == null
+                ? CompletableFuture.completedFuture(Optional.empty())
+                : parts.tables().dependenciesOf(reads, began, route);
+    }
+
+    private void store(
+            Optional<Value> row, @Nullable Dependencies dependencies, long loadedAt, long currentAt, Route route) {
+        long storedAt = parts.sequence().getAsLong();
+        // A replica's result may be older than any time, so only its tables' changes can speak for it.
+        long began = route == Route.REPLICA ? currentAt - ValueLabel.UNKNOWN_AGE.toNanos() : currentAt;
+        Value followed = dependencies == null ? null : Value.ofLoad(began, lease.mark(route), dependencies);
+        lease.writeBack(row, dependencies, route, calls.get() > 1).thenAccept(held -> {
+            // A lease that held proves a row current, but not a "not found": an insert may be on its way.
+            long asOf = held.isPresent() && row.isPresent() ? storedAt : loadedAt;
+            finish(new Loaded(load, row, asOf, currentAt, route, followed));
         });
     }
 
@@ -340,9 +371,9 @@ public final class SharedLoad {
                 turnToPrimary();
                 return;
             }
-            lease.writeBack(Optional.empty(), Route.REPLICA, false).thenAccept(held -> {
+            lease.writeBack(Optional.empty(), null, Route.REPLICA, false).thenAccept(held -> {
                 if (held.filter(stamp -> stamp.covers(fence)).isPresent()) {
-                    finish(new Loaded(load, Optional.empty(), asOf, askedAt, Route.REPLICA, true));
+                    finish(new Loaded(load, Optional.empty(), asOf, askedAt, Route.REPLICA, null));
                 } else {
                     turnToPrimary();
                 }

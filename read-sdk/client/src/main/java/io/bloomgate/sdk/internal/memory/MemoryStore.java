@@ -167,9 +167,17 @@ public final class MemoryStore {
             return reply("unkept");
         }
         if (call.hasFilter() && !insertedRows.contains(call.row())) {
-            return negative("denied");
+            return reply("denied", Long.toHexString(STAMP.epoch()), STAMP.counter(), "");
         }
-        return entry != null && entry.payload() == null ? negative("marker") : reply("maybe");
+        return entry != null && entry.payload() == null
+                ? reply(
+                        "marker",
+                        Long.toHexString(STAMP.epoch()),
+                        STAMP.counter(),
+                        "",
+                        entry.label(),
+                        entry.due() - now())
+                : reply("maybe");
     }
 
     private synchronized Reply acquire(Invocation call) {
@@ -305,10 +313,6 @@ public final class MemoryStore {
     private Reply value(Entry entry, Invocation call) {
         String epoch = hasNoDaemon(call) ? "" : Long.toHexString(STAMP.epoch());
         return reply("value", entry.label(), entry.payload(), entry.due() - now(), epoch, STAMP.counter());
-    }
-
-    private static Reply negative(String outcome) {
-        return reply(outcome, Long.toHexString(STAMP.epoch()), STAMP.counter(), "");
     }
 
     private static Reply reply(@Nullable Object... parts) {

@@ -7,12 +7,14 @@ import io.bloomgate.format.Layout;
 import io.bloomgate.sdk.DeadlineException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One cache's settings, which {@code CacheBuilder} explains.
  *
  * @param valueForm is part of each entry's name, so that processes whose codecs differ do not replace each other's
+ * @param ignoredTables in lower case
  */
 public record CacheSettings(
         String keyPrefix,
@@ -24,7 +26,8 @@ public record CacheSettings(
         Duration notFoundTtl,
         Duration deadline,
         Duration toleratedLag,
-        Duration maxStaleness) {
+        Duration maxStaleness,
+        Set<String> ignoredTables) {
     public DeadlineException deadlinePassed() {
         return new DeadlineException(name, deadline);
     }

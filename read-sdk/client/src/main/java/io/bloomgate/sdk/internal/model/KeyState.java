@@ -19,8 +19,12 @@ public sealed interface KeyState {
             boolean isExact,
             @Nullable PartitionState at) implements KeyState {}
 
-    /** As of the stamp, the key is not in the filter or, if not {@code denied}, it has a cached "not found". */
-    record Negative(Stamp stamp, boolean denied, Mode mode) implements KeyState {}
+    /** As of the stamp, the key has this cached "not found" or, with none, is not in the filter. */
+    record Negative(Stamp stamp, @Nullable Value marker, Mode mode) implements KeyState {
+        public boolean denied() {
+            return marker == null;
+        }
+    }
 
     /** The slot was hashed with an old key encoding. The right one is known now, so the key must be read again. */
     record Rekeyed() implements KeyState {}

@@ -26,6 +26,7 @@ public final class Value {
     private final boolean isEmptyResult;
     private final boolean wasSettled;
     private final long mark;
+    private final @Nullable Dependencies dependencies;
 
     /** It needs no lock: the record's fields are final, and a race costs only a second decoding. */
     private @Nullable Decoded decoded;
@@ -37,7 +38,8 @@ public final class Value {
             long loadedAt,
             boolean isEmptyResult,
             boolean wasSettled,
-            long mark) {
+            long mark,
+            @Nullable Dependencies dependencies) {
         this.bytes = bytes;
         this.label = label;
         this.life = life;
@@ -45,14 +47,39 @@ public final class Value {
         this.isEmptyResult = isEmptyResult;
         this.wasSettled = wasSettled;
         this.mark = mark;
+        this.dependencies = dependencies;
     }
 
-    static Value cached(byte[] bytes, String label, Duration untilDue, long loadedAt, boolean wasSettled, long mark) {
-        return new Value(bytes, label, untilDue, loadedAt, false, wasSettled, mark);
+    static Value cached(
+            byte[] bytes,
+            String label,
+            Duration untilDue,
+            long loadedAt,
+            boolean wasSettled,
+            long mark,
+            @Nullable Dependencies dependencies) {
+        return new Value(bytes, label, untilDue, loadedAt, false, wasSettled, mark, dependencies);
     }
 
     public static Value loaded(byte[] bytes, Duration ttl, long loadedAt, boolean isEmptyResult) {
-        return new Value(bytes, UNLABELLED, ttl, loadedAt, isEmptyResult, false, 0);
+        return new Value(bytes, UNLABELLED, ttl, loadedAt, isEmptyResult, false, 0, null);
+    }
+
+    /** Stands for the result of a load that began at that time and after that mark, to judge it by its tables. */
+    public static Value ofLoad(long began, long mark, Dependencies dependencies) {
+        return cached(new byte[0], UNLABELLED, Duration.ZERO, began, true, mark, dependencies);
+    }
+
+    /** The same value, whose load did or did not see every change of its tables. */
+    public Value settled(boolean isSettled) {
+        return isSettled == wasSettled
+                ? this
+                : new Value(bytes, label, life, loadedAt, isEmptyResult, isSettled, mark, dependencies);
+    }
+
+    /** Null if its load read no watched table, or only what its filter covers. */
+    public @Nullable Dependencies dependencies() {
+        return dependencies;
     }
 
     public byte[] bytes() {

@@ -5,8 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.time.Duration;
 
 /**
- * Parses a cached value's label: {@code value ERA EXPIRES DUE STATUS@MARK LEASED}, with the times in milliseconds of
- * Redis's clock. The last three parts may be missing, and then nothing is known of the load.
+ * Parses an entry's label: {@code KIND ERA EXPIRES DUE STATUS@MARK/DEPENDENCIES LEASED}, with the times in milliseconds
+ * of Redis's clock. Most entries have no dependencies. All after {@code DUE} may be missing, and then nothing is known
+ * of the load.
  */
 public final class ValueLabel {
     /** The status of a value from a replica, which may be older than the time of its load. */
@@ -16,7 +17,7 @@ public final class ValueLabel {
     public static final String UNSETTLED = "unsettled";
 
     /** Older than any {@code maxStaleness} that a builder takes. */
-    private static final long UNKNOWN_AGE_MILLIS = Duration.ofDays(20 * 365).toMillis();
+    public static final Duration UNKNOWN_AGE = Duration.ofDays(20 * 365);
 
     private static final int PARTS_BEFORE_DUE = 3;
 
@@ -43,18 +44,21 @@ public final class ValueLabel {
     /** Converts its times to the local clock, given that Redis's showed at most {@code redisNow} at {@code at}. */
     public Value value(byte[] bytes, long redisNow, long at) {
         boolean isDescribed = dueEnd < text.length();
-        long age = UNKNOWN_AGE_MILLIS;
+        long age = UNKNOWN_AGE.toMillis();
         if (isDescribed && !text.startsWith(FROM_REPLICA, dueEnd + 1)) {
             long leased = Long.parseLong(text, text.lastIndexOf(' ') + 1, text.length(), 10);
             age = leased <= redisNow ? redisNow - leased + 1 : age;
         }
         int markStart = text.indexOf('@', dueEnd) + 1;
+        int statusEnd = text.lastIndexOf(' ');
+        int slash = text.indexOf('/', dueEnd);
         return Value.cached(
                 bytes,
                 text,
                 Duration.ofMillis(due() - redisNow),
                 at - MILLISECONDS.toNanos(age),
                 isDescribed && !text.startsWith(UNSETTLED, dueEnd + 1),
-                markStart == 0 ? 0 : Long.parseLong(text, markStart, text.lastIndexOf(' '), 10));
+                markStart == 0 ? 0 : Long.parseLong(text, markStart, slash < 0 ? statusEnd : slash, 10),
+                slash < 0 ? null : Dependencies.parse(text.substring(slash + 1, statusEnd)));
     }
 }

@@ -16,15 +16,15 @@ import io.bloomgate.sdk.internal.load.ReloadTimeout;
 import io.bloomgate.sdk.internal.load.ReplicaPolicy;
 import io.bloomgate.sdk.internal.load.SharedLoad;
 import io.bloomgate.sdk.internal.model.CacheSettings;
-import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.selfcheck.AuditCheck;
 import io.bloomgate.sdk.internal.selfcheck.CacheDoubt;
-import io.bloomgate.sdk.internal.selfcheck.LoaderLagDetector;
 import io.bloomgate.sdk.internal.selfcheck.RejectionCheck;
 import io.bloomgate.sdk.internal.selfcheck.SpotCheckQuota;
 import io.bloomgate.sdk.internal.selfcheck.SpotCheckScheduler;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 public final class GetOperation {
     private static final Duration NEEDLESS_LOAD_WAIT = Duration.ofSeconds(1);
 
-    /** What all operations of a cache share. The last three are null if it has no filter. */
+    /** What all operations of a cache share. The last two are null if it has no filter. */
     record Parts(
             Timers timers,
             CacheSettings settings,
@@ -50,9 +50,9 @@ public final class GetOperation {
             SpotCheckScheduler spotChecks,
             ReplicaPolicy replicas,
             ReloadTimeout reloads,
+            AuditCheck audits,
             @Nullable CacheDoubt doubt,
-            @Nullable RejectionCheck rejectionCheck,
-            @Nullable LoaderLagDetector lagDetector) {
+            @Nullable RejectionCheck rejectionCheck) {
         boolean isDoubted() {
             return doubt != null && doubt.holds();
         }
@@ -156,6 +156,13 @@ public final class GetOperation {
                 fail(failure);
             } else if (verdict instanceof Gate.Stale stale) {
                 onStale(stale);
+            } else if (verdict instanceof Gate.TableChanged changed) {
+                refusedLabel = changed.entry().label();
+                joinLoad(Reason.TABLE_CHANGED);
+            } else if (verdict instanceof Gate.Found found && isTooOld(found.value())) {
+                onStale(new Gate.Stale(found.value(), !check.freshness().isStrict()));
+            } else if (verdict instanceof Gate.Absent absent && isTooOld(absent.marker())) {
+                joinLoad(Reason.OUTDATED);
             } else if (verdict instanceof Gate.Found && check.isFresh() && parts.isDoubted()) {
                 // A doubted cache's loader may read tables whose changes evict nothing, so no cached value is fresh.
                 refusedLabel = Value.ANY_LABEL;
@@ -192,8 +199,28 @@ public final class GetOperation {
             }
             // The refresh starts first, since completing the result runs the caller's code, which may read again.
             parts.loads().join(check.slot(), load, Reason.REFRESH, value.label());
+        } else if (staysForAudit(value, Optional.of(value))) {
+            return;
         }
         result.complete(Optional.of(value));
+    }
+
+    private boolean isTooOld(@Nullable Value entry) {
+        return entry != null && parts.audits().audit().isTooOld(entry, timers.nanos());
+    }
+
+    /** Begins an audit of this hit, if one is due. True if the caller must run that load, and so gets its result. */
+    private boolean staysForAudit(Value entry, Optional<Value> answer) {
+        Optional<CompletableFuture<SharedLoad.Outcome>> audit =
+                parts.audits().begin(check.slot(), entry, answer.isEmpty(), load);
+        if (audit.isEmpty() || !load.runsOnCaller()) {
+            return false;
+        }
+        answerSoFar = answer;
+        waitsForLoad = true;
+        follow(audit.get());
+        giveAnswerSoFarIfSlow();
+        return true;
     }
 
     private void onStale(Gate.Stale stale) {
@@ -222,8 +249,10 @@ public final class GetOperation {
         }
         if (absent.mode() == Mode.SHADOW || parts.isDoubted()) {
             joinLoad(Reason.NOT_ENFORCED);
-        } else if (!absent.denied()) {
-            reject();
+        } else if (absent.marker() != null) {
+            if (!staysForAudit(absent.marker(), Optional.empty())) {
+                reject();
+            }
         } else if (parts.spotChecks().take(quota(), result)) {
             spotCheck();
         } else if (quota().firstLoads().isDone()) {
@@ -329,28 +358,61 @@ public final class GetOperation {
                 && isAfterCallBegan(cached.asOf())
                 && !cached.hit().value().label().equals(check.skipLabel())
                 && check.accepts(cached.hit())
+                && !isTooOld(cached.hit().value())
                 && !(check.isFresh() && parts.isDoubted())) {
-            parts.stats().record(Event.REDIS_HIT);
-            result.complete(Optional.of(cached.hit().value()));
+            ifTablesAllow(cached.hit().value(), outcome, () -> {
+                parts.stats().record(Event.REDIS_HIT);
+                result.complete(Optional.of(cached.hit().value()));
+            });
         } else if (outcome instanceof SharedLoad.Loaded loaded && accepts(loaded)) {
-            if (parts.lagDetector() != null && !load.runsOnCaller()) {
-                Slot slot = check.slot();
-                parts.lagDetector()
-                        .note(slot, loaded, () -> parts.loads().join(slot, load, Reason.RETRY, Value.ANY_LABEL));
-            }
-            if (loaded.load() != load && !result.isDone() && lastReason != Reason.REFRESH) {
-                parts.stats().record(Event.SHARED_LOAD);
-            }
-            onLoaded(loaded.row());
-        } else if (load.isSpent()) {
-            fail(new LoadTask.Spent());
+            ifTablesAllow(needsNoJudging(loaded) ? null : loaded.followed(), outcome, () -> take(loaded));
         } else {
-            if (outcome instanceof SharedLoad.Cached cached && isAfterCallBegan(cached.asOf())) {
-                refusedLabel = cached.hit().value().label();
-            }
-            needsPrimary |= outcome.isFromReplica();
-            askGate();
+            tryAgain(outcome);
         }
+    }
+
+    private void ifTablesAllow(@Nullable Value entry, SharedLoad.Outcome outcome, Runnable use) {
+        if (entry == null) {
+            use.run();
+            return;
+        }
+        check.tablesAllow(entry).thenAccept(allow -> {
+            if (allow) {
+                use.run();
+            } else {
+                tryAgain(outcome);
+            }
+        });
+    }
+
+    /** True for a load on the primary that this caller ran, or that began after the call did. */
+    private boolean needsNoJudging(SharedLoad.Loaded loaded) {
+        return loaded.route() == Route.PRIMARY
+                && (load.isSpent() || loaded.currentAt() - check.demand().began() >= 0);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void take(SharedLoad.Loaded loaded) {
+        if (loaded.followed() != null) {
+            check.demand()
+                    .passOn(new LoadReads.Taken(requireNonNull(loaded.followed().dependencies())));
+        }
+        if (loaded.load() != load && !result.isDone() && lastReason != Reason.REFRESH) {
+            parts.stats().record(Event.SHARED_LOAD);
+        }
+        onLoaded(loaded.row());
+    }
+
+    private void tryAgain(SharedLoad.Outcome outcome) {
+        if (load.isSpent()) {
+            fail(new LoadTask.Spent());
+            return;
+        }
+        if (outcome instanceof SharedLoad.Cached cached && isAfterCallBegan(cached.asOf())) {
+            refusedLabel = cached.hit().value().label();
+        }
+        needsPrimary |= outcome.isFromReplica();
+        askGate();
     }
 
     /** A load counts if it is current enough, or if this caller ran it on the primary, as it would with no cache. */

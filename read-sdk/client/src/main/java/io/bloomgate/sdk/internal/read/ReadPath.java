@@ -10,6 +10,7 @@ import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.selfcheck.Audit;
 import io.bloomgate.sdk.internal.selfcheck.CacheDoubt;
 import io.bloomgate.sdk.internal.store.EntryStore;
 import java.util.Optional;
@@ -37,6 +38,10 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
         }
         Value held = gate.heldNear(slot, freshness, now);
         if (held != null) {
+            Audit audit = parts.audits().audit();
+            if (audit.wants(slot, held, now) || audit.isTooOld(held, now)) {
+                return null;
+            }
             parts.stats().record(Event.NEAR_HIT);
             return Optional.of(held);
         }
@@ -76,7 +81,10 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
         return gate.check(entries.slot(key), fences.withoutKeyFence(), Value.UNLABELLED)
                 .decide()
                 .handle((verdict, failure) -> {
-                    if (verdict instanceof Gate.Found found) {
+                    if (verdict instanceof Gate.Found found
+                            && !parts.audits()
+                                    .audit()
+                                    .isTooOld(found.value(), parts.timers().nanos())) {
                         parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
                         return Optional.of(found.value());
                     }
@@ -91,6 +99,6 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
     public CompletableFuture<Boolean> mightExist(Key key, CallFences fences) {
         return gate.check(entries.slot(key), fences, Value.ANY_LABEL)
                 .decide()
-                .thenApply(verdict -> isDoubted() || !verdict.equals(new Gate.Absent(true, Mode.ENFORCE)));
+                .thenApply(verdict -> isDoubted() || !verdict.equals(new Gate.Absent(null, Mode.ENFORCE)));
     }
 }

@@ -3,6 +3,7 @@ package io.bloomgate.sdk.internal.read;
 import com.google.common.collect.Maps;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
+import io.bloomgate.format.Tables;
 import io.bloomgate.sdk.internal.announce.Announcer;
 import io.bloomgate.sdk.internal.announce.Marks;
 import io.bloomgate.sdk.internal.feed.Feed;
@@ -13,6 +14,7 @@ import io.bloomgate.sdk.internal.feed.NearCache;
 import io.bloomgate.sdk.internal.gate.FreshnessPolicy;
 import io.bloomgate.sdk.internal.gate.Gate;
 import io.bloomgate.sdk.internal.gate.LastSync;
+import io.bloomgate.sdk.internal.gate.TableGate;
 import io.bloomgate.sdk.internal.gate.ValueFinder;
 import io.bloomgate.sdk.internal.load.KeyRateLimiter;
 import io.bloomgate.sdk.internal.load.LoadCap;
@@ -20,18 +22,21 @@ import io.bloomgate.sdk.internal.load.LoadCoordinator;
 import io.bloomgate.sdk.internal.load.ReloadTimeout;
 import io.bloomgate.sdk.internal.load.ReplicaPolicy;
 import io.bloomgate.sdk.internal.model.CacheSettings;
-import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.redis.Backend;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
+import io.bloomgate.sdk.internal.selfcheck.Audit;
+import io.bloomgate.sdk.internal.selfcheck.AuditCheck;
+import io.bloomgate.sdk.internal.selfcheck.AuditTurns;
 import io.bloomgate.sdk.internal.selfcheck.CacheDoubt;
-import io.bloomgate.sdk.internal.selfcheck.LoaderLagDetector;
 import io.bloomgate.sdk.internal.selfcheck.RejectionCheck;
 import io.bloomgate.sdk.internal.selfcheck.SpotCheckScheduler;
 import io.bloomgate.sdk.internal.store.CacheClearer;
 import io.bloomgate.sdk.internal.store.EntryStore;
 import io.bloomgate.sdk.internal.store.LoadLease;
 import io.bloomgate.sdk.internal.store.ScriptlessReader;
+import io.bloomgate.sdk.internal.tables.TableFeed;
+import io.bloomgate.sdk.internal.tables.TableFollower;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +47,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -63,6 +67,8 @@ public final class SdkCore {
     private final FencePacer pacer;
     private final Marks marks;
     private final Announcer announcer;
+    private final TableFeed tables;
+    private final AuditTurns auditTurns;
 
     /** Gives nonces and lease tokens. They count up from a random number, so no other process uses them. */
     private final LongSupplier ids;
@@ -71,6 +77,8 @@ public final class SdkCore {
 
     /** By filter and cache name, since caches of one name share their entries. */
     private final Map<List<String>, CacheDoubt> doubts = new ConcurrentHashMap<>();
+
+    private final Map<List<String>, Audit> audits = new ConcurrentHashMap<>();
 
     public SdkCore(
             ReaderPort redis,
@@ -99,6 +107,13 @@ public final class SdkCore {
                 round -> feeds.values().forEach(feed -> feed.onRound(round)));
         announcer = new Announcer(marks, timers);
         redis.listen(Layout.rounds(settings.keyPrefix()), announcer::onMessage);
+        Feed ofTables = newFeed(Tables.layout(settings.keyPrefix()));
+        tables = new TableFeed(redis, timers, ofTables, () -> subscribe(ofTables));
+        auditTurns = new AuditTurns(timers.nanos());
+    }
+
+    public TableFeed tables() {
+        return tables;
     }
 
     public LoadCap cap() {
@@ -121,24 +136,32 @@ public final class SdkCore {
         }
         EntryStore entries = new EntryStore(redis, timers, settings, feed);
         ScriptlessReader scriptless = new ScriptlessReader(redis, timers, entries);
+        TableFollower follower = new TableFollower(tables, timers, settings, stats);
+        FreshnessPolicy ofTables = new FreshnessPolicy(timers, lastSync, marks, tables.feed(), settings);
         Gate gate = new Gate(
-                timers, entries, new ValueFinder(timers, entries, scriptless, feed, settings.maxStaleness()), feed);
+                timers,
+                entries,
+                new ValueFinder(timers, entries, scriptless, feed, settings.maxStaleness()),
+                new TableGate(timers, tables, follower, ofTables, settings.maxStaleness()),
+                feed);
         FreshnessPolicy policy = new FreshnessPolicy(timers, lastSync, marks, feed, settings);
 
         CacheDoubt doubt = feed == null ? null : doubtOf(feed, settings.name());
-        LoaderLagDetector lag = feed == null ? null : new LoaderLagDetector(timers, stats, feed, entries);
+
         BooleanSupplier isDoubted = doubt == null ? () -> false : doubt::holds;
-        Predicate<Slot> mayLag = lag == null ? slot -> false : lag::mayMissChange;
-        LoadLease.Issuer leases = new LoadLease.Issuer(
-                redis, timers, settings, entries, feed, marks.lease(), jitter, ids, isDoubted, mayLag);
+
+        LoadLease.Issuer leases =
+                new LoadLease.Issuer(redis, timers, settings, entries, feed, marks.lease(), jitter, ids, isDoubted);
         ReplicaPolicy replicas = new ReplicaPolicy(timers, settings, feed);
-        LoadCoordinator loads = new LoadCoordinator(leases, stats, cap, keyRate, replicas);
+        LoadCoordinator loads = new LoadCoordinator(leases, stats, cap, keyRate, replicas, follower);
         RejectionCheck check = feed == null || doubt == null
                 ? null
                 : new RejectionCheck(entries, gate, policy, loads, doubt, stats, feed);
         ReloadTimeout reloads = new ReloadTimeout(timers, settings.deadline());
+        AuditCheck audit = new AuditCheck(
+                auditOf(feed == null ? tables.feed() : feed, settings, stats), entries, gate, policy, loads);
         GetOperation.Parts parts = new GetOperation.Parts(
-                timers, settings, stats, loads, spotChecks, replicas, reloads, doubt, check, lag);
+                timers, settings, stats, loads, spotChecks, replicas, reloads, audit, doubt, check);
         return new ReadPath(entries, gate, policy, parts);
     }
 
@@ -166,13 +189,27 @@ public final class SdkCore {
     public synchronized Feed feedOf(Layout filter) {
         Feed feed = feeds.get(filter.filter());
         if (feed == null) {
-            Fence fence = new Fence(filter, redis, timers, pacer, ids, fenceWait);
-            feed = new Feed(filter, redis, timers, fence, new Mirror(filter, redis, freeMirrorBytes), near);
-            feeds.put(filter.filter(), feed);
-            redis.listen(filter.feed(), feed::onMessage);
-            marks.beginReading();
+            feed = newFeed(filter);
+            subscribe(feed);
         }
         return feed;
+    }
+
+    private Feed newFeed(Layout filter) {
+        Fence fence = new Fence(filter, redis, timers, pacer, ids, fenceWait);
+        return new Feed(filter, redis, timers, fence, new Mirror(filter, redis, freeMirrorBytes), near);
+    }
+
+    private void subscribe(Feed feed) {
+        feeds.put(feed.filter().filter(), feed);
+        redis.listen(feed.filter().feed(), feed::onMessage);
+        marks.beginReading();
+    }
+
+    private Audit auditOf(Feed feed, CacheSettings settings, EventCounts stats) {
+        return audits.computeIfAbsent(
+                List.of(feed.filter().filter(), settings.name()),
+                unused -> new Audit(timers, auditTurns, settings, stats, feed));
     }
 
     private CacheDoubt doubtOf(Feed feed, String cache) {
@@ -183,9 +220,14 @@ public final class SdkCore {
         });
     }
 
-    /** For each filter in use, whether its daemon is being heard. */
+    /**
+     * For each filter in use, whether its daemon is being heard. That of tables counts if it is the only one, and has
+     * had a daemon.
+     */
     public Map<String, Boolean> daemonsHeard() {
-        return Map.copyOf(Maps.transformValues(feeds, Feed::isLive));
+        boolean countsTables = feeds.size() == 1 && tables.feed().fence().epoch() != 0;
+        return Map.copyOf(Maps.transformValues(
+                Maps.filterKeys(feeds, filter -> countsTables || !filter.equals(Tables.FILTER)), Feed::isLive));
     }
 
     /** Each cache that rejects nothing now, with the reason. */

@@ -138,8 +138,12 @@ public final class EntryStore {
     private static KeyState state(Reply reply, long askedAt) {
         return switch (reply.outcome()) {
             case "value" -> hit(reply, askedAt);
-            case "marker", "denied" ->
-                new KeyState.Negative(stamp(reply, 1), reply.outcome().equals("denied"), Mode.inEffect(reply.text(3)));
+            case "denied" -> new KeyState.Negative(stamp(reply, 1), null, Mode.inEffect(reply.text(3)));
+            case "marker" ->
+                new KeyState.Negative(
+                        stamp(reply, 1),
+                        entry(reply.text(4), new byte[0], reply.text(5), askedAt),
+                        Mode.inEffect(reply.text(3)));
             case "maybe" -> new KeyState.Miss(moment(reply, 1));
             default -> new KeyState.NoFilter();
         };
@@ -157,9 +161,13 @@ public final class EntryStore {
 
     /** Parses the {@code value} reply of a script that was sent at {@code askedAt}. */
     public static KeyState.Hit hit(Reply reply, long askedAt) {
-        ValueLabel label = new ValueLabel(reply.text(1));
-        Value value = label.value(reply.bytes(2), label.due() - Long.parseLong(reply.text(3)), askedAt);
+        Value value = entry(reply.text(1), reply.bytes(2), reply.text(3), askedAt);
         return new KeyState.Hit(value, stamp(reply, 4), true, moment(reply, 4));
+    }
+
+    private static Value entry(String text, byte[] bytes, String millisUntilDue, long askedAt) {
+        ValueLabel label = new ValueLabel(text);
+        return label.value(bytes, label.due() - Long.parseLong(millisUntilDue), askedAt);
     }
 
     /** Stores a value in a cache with no filter. If an existing value keeps it out, gives that one. */

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.ReaderPort;
+import io.bloomgate.format.Reading;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -15,6 +16,7 @@ import io.bloomgate.sdk.internal.announce.Announced;
 import io.bloomgate.sdk.internal.announce.ReadLease;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.Dependencies;
 import io.bloomgate.sdk.internal.model.KeyState;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
@@ -27,7 +29,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,11 +46,7 @@ public final class LoadLease {
 
     private static final Logger LOG = LoggerFactory.getLogger(LoadLease.class);
 
-    /**
-     * What all leases of a cache share.
-     *
-     * @param loaderMayLag whether a load of that slot may have missed the key's last change
-     */
+    /** What all leases of a cache share. */
     public record Issuer(
             ReaderPort redis,
             Timers timers,
@@ -59,8 +56,7 @@ public final class LoadLease {
             ReadLease marks,
             Random jitter,
             LongSupplier tokens,
-            BooleanSupplier isDoubted,
-            Predicate<Slot> loaderMayLag) {}
+            BooleanSupplier isDoubted) {}
 
     private final Issuer cache;
     private final Slot slot;
@@ -159,14 +155,15 @@ public final class LoadLease {
      *
      * @param isHot whether the near cache should have the value at once, and not only after its first hit
      */
-    public CompletableFuture<Optional<Stamp>> writeBack(Optional<Value> row, Route route, boolean isHot) {
+    public CompletableFuture<Optional<Stamp>> writeBack(
+            Optional<Value> row, @Nullable Dependencies dependencies, Route route, boolean isHot) {
         if (!held) {
             return CompletableFuture.completedFuture(Optional.empty());
         }
         held = false;
         long askedAt = now();
         Consumer<KeyState.Hit> keeper = nearKeeper();
-        return cache.redis().run(storeCall(row, route)).handle((reply, failure) -> {
+        return cache.redis().run(storeCall(row, dependencies, route)).handle((reply, failure) -> {
             if (failure != null || !reply.outcome().equals("ok")) {
                 return Optional.empty();
             }
@@ -180,15 +177,20 @@ public final class LoadLease {
         });
     }
 
-    private ScriptCall storeCall(Optional<Value> row, Route route) {
-        boolean mayBeOld = route == Route.PRIMARY && cache.loaderMayLag().test(slot);
-        if (row.isEmpty()) {
-            // A "not found" is evicted by changes to the filter's tables, which a doubted cache may not be reading.
-            return mayBeOld || cache.isDoubted().getAsBoolean()
-                    ? storeCall("nothing", Duration.ZERO)
-                    : storeCall("marker", cache.settings().notFoundTtl());
+    /** A mark whose announced writes the load is sure to see. */
+    public long mark(Route route) {
+        return route == Route.REPLICA ? Announced.NO_MARK : mark;
+    }
+
+    private ScriptCall storeCall(Optional<Value> row, @Nullable Dependencies dependencies, Route route) {
+        // A "not found" needs an insert to end it. A doubted cache may not be reading the filter's tables.
+        boolean isUnfollowed = dependencies != null && dependencies.scope() == Reading.Scope.ELSEWHERE;
+        if (row.isEmpty()
+                && ((isUnfollowed && cache.feed() != null) || cache.isDoubted().getAsBoolean())) {
+            return storeCall("nothing", Duration.ZERO);
         }
-        Value value = row.get();
+        Value value =
+                row.orElseGet(() -> Value.loaded(new byte[0], cache.settings().notFoundTtl(), now(), true));
         if (value.bytes().length > EntryStore.MAX_VALUE_BYTES) {
             LOG.warn(
                     "Cache '{}' does not store a value of {} bytes: the limit is {}.",
@@ -202,13 +204,13 @@ public final class LoadLease {
                 ? Duration.ZERO
                 : feed.visibility().unsettledLife(cache.settings().maxStaleness());
         Long began = snapshotAt;
-        return storeCall("value", value.life())
+        return storeCall(row.isPresent() ? "value" : "marker", value.life())
                 .arg(ifUnsettled.toMillis())
                 .arg(value.bytes())
                 .arg(onRedisClock(value.loadedAt()))
-                .arg(route == Route.REPLICA ? ValueLabel.FROM_REPLICA : mayBeOld ? ValueLabel.UNSETTLED : "")
+                .arg(route == Route.REPLICA ? ValueLabel.FROM_REPLICA : "")
                 .arg(began == null ? Long.MAX_VALUE : onRedisClock(began))
-                .arg(route == Route.REPLICA ? Announced.NO_MARK : mark);
+                .arg(mark(route) + (dependencies == null ? "" : "/" + dependencies.text()));
     }
 
     private ScriptCall storeCall(String kind, Duration ttl) {

@@ -4,10 +4,13 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Ints;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.LazyValues;
 import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,7 @@ public final class DefaultCodec<V> implements Codec<V> {
     private static final int HEADER = 0xFF_42_47_02;
 
     private static final int BODY_START = 2 * Integer.BYTES;
+    private static final int LAST_HEADER_END = 16;
 
     private final Type type;
     private final DeclaredType root;
@@ -73,6 +77,15 @@ public final class DefaultCodec<V> implements Codec<V> {
                 bytes.length > BODY_START && stored.getInt() == HEADER && stored.getInt() == checksum(stored),
                 "It was stored in another format, or is damaged.");
         return (V) Traversal.read(root, stored);
+    }
+
+    /**
+     * Where the value begins after its header and checksum, which a few other bytes may precede. Negative with none.
+     */
+    public static int bodyStartIn(byte[] bytes) {
+        int header =
+                Bytes.indexOf(Arrays.copyOf(bytes, Math.min(bytes.length, LAST_HEADER_END)), Ints.toByteArray(HEADER));
+        return header < 0 ? header : header + BODY_START;
     }
 
     private static int checksum(ByteBuffer body) {

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -72,7 +73,8 @@ public final class ManualReader implements ReaderPort {
                         Duration.ofMinutes(5),
                         DEADLINE,
                         toleratedLag,
-                        MAX_STALENESS),
+                        MAX_STALENESS,
+                        Set.of()),
                 stats);
     }
 

@@ -1,0 +1,133 @@
+package io.bloomgate.sdk.internal.tables;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.sdk.internal.model.Dependencies;
+import io.bloomgate.sdk.internal.model.Key;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** All that one run of a loader reads. What a loader within another reads counts for both. */
+public final class LoadReads {
+    /** More than a batch has keys, since its loader may run a statement for each. */
+    private static final int MAX_READS = 16_384;
+
+    private static final ThreadLocal<@Nullable LoadReads> CURRENT = new ThreadLocal<>();
+    private static final LongAdder STATEMENTS_OF_NO_LOAD = new LongAdder();
+
+    /** One thing that a load has read. */
+    public sealed interface Read {}
+
+    /** A statement on a watched connection. A parameter that is not known is null. */
+    public record Query(Place place, String sql, List<@Nullable Object> parameters) implements Read {}
+
+    /** A key of another cache on this filter, whether it was found or not. */
+    public record OnFilter(String filter, Key key) implements Read {}
+
+    /** An entry of another cache, which follows these tables. */
+    public record Taken(Dependencies dependencies) implements Read {}
+
+    /** Something that may be in any table. */
+    record Unseen(String why) implements Read {}
+
+    /**
+     * Where a connection leads.
+     *
+     * @param server null if it is not known to be MySQL or MariaDB
+     */
+    public record Place(@Nullable String server, String schema) {}
+
+    private final @Nullable LoadReads outer;
+    private final Collection<Key> keys;
+    private final long statementsOfNoLoadBefore;
+
+    @GuardedBy("this")
+    private final List<Read> reads = new ArrayList<>();
+
+    @GuardedBy("this")
+    private @Nullable CompletableFuture<TablesRead> resolved;
+
+    private volatile boolean mayUseOtherThreads;
+
+    /**
+     * @param keys those that it loads
+     * @param isAsync whether the loader gives a future of its own
+     */
+    public LoadReads(@Nullable LoadReads outer, Collection<Key> keys, boolean isAsync) {
+        this.outer = outer;
+        this.keys = keys;
+        this.mayUseOtherThreads = isAsync;
+        this.statementsOfNoLoadBefore = isAsync ? STATEMENTS_OF_NO_LOAD.sum() : 0;
+    }
+
+    /** Those of the load that this thread runs, if any. */
+    public static @Nullable LoadReads current() {
+        return CURRENT.get();
+    }
+
+    /** Returns the previous ones, which the caller must put back. */
+    public static @Nullable LoadReads replace(@Nullable LoadReads reads) {
+        LoadReads previous = CURRENT.get();
+        CURRENT.set(reads);
+        return previous;
+    }
+
+    /** Is told of each statement of a watched connection, on its thread, before it runs. */
+    public static void onStatement(Supplier<Query> statement) {
+        LoadReads reads = CURRENT.get();
+        if (reads == null) {
+            STATEMENTS_OF_NO_LOAD.increment();
+        } else {
+            reads.add(statement.get());
+        }
+    }
+
+    public void add(Read read) {
+        synchronized (this) {
+            if (reads.size() <= MAX_READS) {
+                reads.add(reads.size() < MAX_READS ? read : new Unseen("A load makes over " + MAX_READS + " reads."));
+            }
+        }
+        if (outer != null) {
+            outer.add(read);
+        }
+    }
+
+    /** The loader has returned a complete future. If it has read something, it is taken to have done its work here. */
+    public synchronized void noteEndOnOwnThread() {
+        if (!reads.isEmpty()) {
+            mayUseOtherThreads = false;
+        }
+    }
+
+    /** Whether a statement that ran on some other thread meanwhile may have been this load's. */
+    boolean mayLackStatements() {
+        return mayUseOtherThreads && STATEMENTS_OF_NO_LOAD.sum() != statementsOfNoLoadBefore;
+    }
+
+    Collection<Key> keys() {
+        return keys;
+    }
+
+    synchronized List<Read> reads() {
+        return List.copyOf(reads);
+    }
+
+    /** The keys of a batch share one result. They come here one after another, from the thread that ran it. */
+    CompletableFuture<TablesRead> resolveOnce(Supplier<CompletableFuture<TablesRead>> resolve) {
+        synchronized (this) {
+            if (resolved != null) {
+                return resolved;
+            }
+        }
+        CompletableFuture<TablesRead> own = resolve.get();
+        synchronized (this) {
+            resolved = own;
+        }
+        return own;
+    }
+}
