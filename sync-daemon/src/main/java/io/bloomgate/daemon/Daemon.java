@@ -87,7 +87,12 @@ public class Daemon {
                     serve(
                             redis,
                             following,
-                            new RedisLeases(redis, specs, databases.get(0).identity(), server.identity()));
+                            new RedisLeases(
+                                    redis,
+                                    deployment.settings.keyPrefix(),
+                                    specs,
+                                    databases.get(0),
+                                    server.identity()));
                 }
             }
         } finally {
@@ -135,7 +140,7 @@ public class Daemon {
                 standBy(following);
             } else if (!(role instanceof LeaderRole leader && leader.isAlive())) {
                 endRole();
-                LOG.info("Leading for {}.", specs);
+                LOG.info("Leading for {}.", specs.isEmpty() ? "all tables, with no filter" : specs);
                 role = new LeaderRole(deployment.settings, following, redis, leases);
             }
             setProblem(null);

@@ -3,9 +3,10 @@
 -- ARGV: daemon id, lease in ms (0 only checks the owner), whether to take a lease that has lapsed, database address,
 --       server, source column, the schema of the first table, the database's lineage (may be empty), an owner's lineage
 --       that the database continues (may be empty), 'streaming' if the daemon follows the binlog or 'cut_off' if it
---       cannot.
+--       cannot; for the filter of tables, the names of the daemon's other filters.
 -- Returns: ok | mine | held | lapsed | foreign, address, source column, the lineage that would admit the daemon or ''.
-local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source', 'schema', 'lineage')
+local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source', 'schema', 'lineage', 'neighbours')
+local neighbours = ARGV[11] or ''
 local holder = redis.call('GET', KEYS[1])
 local held = holder and string.match(holder, '%S+') ~= ARGV[1] and holder ~= 'resigned'
 -- A failover keeps the address, and a second daemon may spell the address of the same server differently. Within the
@@ -16,6 +17,18 @@ end
 -- Behind a sidecar both may have changed. While a leader lives on the other server, there are two databases.
 if owner[1] and owner[1] ~= ARGV[4] and owner[2] ~= ARGV[5] and (held or owner[5] ~= ARGV[9]) then
   return {'foreign', owner[1], owner[3], owner[5] or ''}
+end
+-- A standby may have other filters than its leader, as in a rolling deploy. With none in common, it is no standby.
+local function is_other_deployment(theirs, own)
+  for name in string.gmatch(own, '%S+') do
+    if string.find(' ' .. theirs .. ' ', ' ' .. name .. ' ', 1, true) then
+      return false
+    end
+  end
+  return theirs ~= '' and own ~= ''
+end
+if held and is_other_deployment(owner[6] or '', neighbours) then
+  return {'foreign', owner[1], owner[3], ''}
 end
 if ARGV[2] == '0' then
   return {'ok'}
@@ -34,5 +47,8 @@ if owner[1] ~= ARGV[4] or owner[2] ~= ARGV[5] or owner[3] ~= ARGV[6] then
 end
 if ARGV[8] ~= '' and owner[5] ~= ARGV[8] then
   redis.call('HSET', KEYS[2], 'lineage', ARGV[8])
+end
+if (owner[6] or '') ~= neighbours then
+  redis.call('HSET', KEYS[2], 'neighbours', neighbours)
 end
 return {'mine'}

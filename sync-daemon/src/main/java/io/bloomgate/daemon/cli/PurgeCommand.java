@@ -35,7 +35,7 @@ final class PurgeCommand implements Runnable {
         if (keepsFilter(daemon)) {
             purgeEntries(daemon);
         } else {
-            main.configFile().checkAndUseWithAnyFilters();
+            main.configFile().checkAndUse();
             InQuarkus.runBeside(main.output(), beans -> {
                 Deployment deployment = beans.deployment().get();
                 // Its daemon may only be restarting, and would lose the filter's owner record and switched mode.

@@ -68,15 +68,6 @@ public final class ConfigFile {
 
     /** Checks all that can be checked without a server, and makes this the configuration that Quarkus starts with. */
     public SmallRyeConfig checkAndUse() {
-        return checkAndUse(true);
-    }
-
-    /** The same, but a configuration with no filter passes, since {@code purge} may be retiring the last one. */
-    public void checkAndUseWithAnyFilters() {
-        checkAndUse(false);
-    }
-
-    private SmallRyeConfig checkAndUse(boolean needsFilter) {
         KeyCheck.refuseUnreadable(source.getProperties(), config());
         List<String> unknownKeys = KeyCheck.unknownKeys(source.getProperties());
         try {
@@ -85,7 +76,7 @@ public final class ConfigFile {
                     .withMapping(Settings.class)
                     .withValidateUnknown(unknownKeys.isEmpty())
                     .build();
-            Refusal.ifAny(Stream.concat(unknownKeys.stream(), SettingsCheck.problems(config, needsFilter).stream()));
+            Refusal.ifAny(Stream.concat(unknownKeys.stream(), SettingsCheck.problems(config).stream()));
             forQuarkus = List.of(source);
             return config;
         } catch (ConfigValidationException e) {

@@ -150,6 +150,10 @@ public record FilterSpec(
         return Stream.concat(tables.stream(), joins.stream().map(JoinSpec::table));
     }
 
+    public boolean ignoresColumns() {
+        return !ignoredColumns.isEmpty() || !ignoredElsewhere.isEmpty();
+    }
+
     /** The columns of this table whose changes alone evict nothing. */
     public List<String> ignoredIn(TableName table, boolean ignoreCase) {
         return Stream.concat(

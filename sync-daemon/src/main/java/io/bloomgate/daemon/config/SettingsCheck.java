@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.config;
 
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Tables;
 import io.smallrye.config.SmallRyeConfig;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -17,7 +18,7 @@ final class SettingsCheck {
 
     private SettingsCheck() {}
 
-    static List<String> problems(SmallRyeConfig config, boolean needsFilter) {
+    static List<String> problems(SmallRyeConfig config) {
         SettingsCheck check = new SettingsCheck();
         Settings settings = config.getConfigMapping(Settings.class);
         check.attempt(() -> {
@@ -26,9 +27,6 @@ final class SettingsCheck {
             TablePattern.unrelated(settings, url);
             ServerSpec.all(settings, url);
         });
-        check.require(
-                !needsFilter || !settings.filters().isEmpty(),
-                "No filter is configured. Set bloomgate.filters.NAME.table and bloomgate.filters.NAME.column.");
         check.redis(config);
         check.daemon(settings);
         check.http(config, settings);
@@ -81,6 +79,7 @@ final class SettingsCheck {
     private void filter(String name, Settings.FilterSettings filter) {
         attempt(() -> Layout.checkName("filter", name));
         String prefix = "bloomgate.filters." + name;
+        require(!name.equals(Tables.FILTER), prefix + " has the name of the daemon's own filter. Give it another.");
         require(
                 filter.falsePositiveRate() >= 1e-9 && filter.falsePositiveRate() <= 0.5,
                 prefix + ".false-positive-rate must be between 0.000000001 and 0.5. For 0.01 %, write 0.0001.");

@@ -30,6 +30,12 @@ public record VisibilityHorizon(long now, long visible, long replicated, boolean
                 listsReplicas);
     }
 
+    /** The same, for changes of which only those before that time are visible. */
+    public VisibilityHorizon visibleBefore(long time) {
+        return new VisibilityHorizon(
+                now, time, time < visible ? Math.min(replicated, time) : replicated, listsReplicas);
+    }
+
     /** Every change before this time is visible wherever a loader may read. */
     public long everywhere() {
         return replicated == UNKNOWN ? visible : replicated;

@@ -21,12 +21,10 @@ import io.bloomgate.daemon.source.schema.FilterSchema;
 import io.bloomgate.daemon.source.schema.Shards;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
-import io.bloomgate.daemon.source.visibility.ChangeClock;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -42,9 +40,6 @@ import org.slf4j.LoggerFactory;
 public final class FollowedFilter {
     private static final Logger LOG = LoggerFactory.getLogger(FollowedFilter.class);
     private static final int MAX_SEEN_TABLES = 1024;
-
-    /** Each server is polled once a second for what is visible, so a silence this long means trouble. */
-    private static final long LONGEST_SILENCE = ChangeClock.micros(Duration.ofSeconds(2));
 
     /** The work that only a leader does when the filter changes. A standby has {@link #NONE}. */
     public interface Leader {
@@ -73,13 +68,15 @@ public final class FollowedFilter {
     private final Storage storage;
     private final FilterState state;
     private final List<OnServer> servers;
+    private final Horizons horizons;
     private volatile Leader leader = Leader.NONE;
 
     public FollowedFilter(FilterSpec spec, List<Database> databases, RedisPort redis) {
         this.spec = spec;
         this.state = new FilterState(databases.size());
+        this.horizons = new Horizons(databases.size());
         this.servers = IntStream.range(0, databases.size())
-                .mapToObj(nth -> new OnServer(databases.get(nth), state.source(nth)))
+                .mapToObj(nth -> new OnServer(nth, databases.get(nth), state.source(nth)))
                 .toList();
         String definition = spec.definition() + (databases.size() == 1 ? "" : " on " + databases.size() + " servers");
         this.storage = new Storage(
@@ -140,16 +137,6 @@ public final class FollowedFilter {
                 .findFirst();
     }
 
-    /** Tells readers what is visible on all servers. Sends nothing while one is silent, so that readers notice. */
-    private synchronized void reportVisibility() {
-        List<VisibilityHorizon> each =
-                servers.stream().map(server -> server.horizon).toList();
-        VisibilityHorizon all = VisibilityHorizon.ofAll(each);
-        if (each.stream().allMatch(one -> all.now() - one.now() < LONGEST_SILENCE)) {
-            leader.onVisible(all);
-        }
-    }
-
     private void withdrawTrust(String reason, Runnable withdrawal) {
         boolean wasServing = state.serving().isPresent();
         withdrawal.run();
@@ -158,6 +145,7 @@ public final class FollowedFilter {
 
     /** The filter, as one server's stream sees it. */
     private final class OnServer implements Subscriber {
+        private final int index;
         private final Database database;
         private final FilterState.Source source;
         private final Set<TableName> seenTables = ConcurrentHashMap.newKeySet();
@@ -175,12 +163,12 @@ public final class FollowedFilter {
         private volatile @Nullable FilterSchema lastFound;
 
         private volatile @Nullable String refusal;
-        private volatile VisibilityHorizon horizon = VisibilityHorizon.NONE;
 
         /** Only the thread that follows the binlog uses this. */
         private @Nullable LeftOff leftOff;
 
-        OnServer(Database database, FilterState.Source source) {
+        OnServer(int index, Database database, FilterState.Source source) {
+            this.index = index;
             this.database = database;
             this.source = source;
         }
@@ -290,8 +278,9 @@ public final class FollowedFilter {
 
         @Override
         public void onVisible(VisibilityHorizon next) {
-            horizon = next;
-            reportVisibility();
+            synchronized (FollowedFilter.this) {
+                horizons.advance(index, next).ifPresent(leader::onVisible);
+            }
         }
     }
 

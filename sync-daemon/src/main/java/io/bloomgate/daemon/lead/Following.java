@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 /** All filters, and the streams that feed them. They live as long as the daemon, whether it leads or not. */
 public final class Following implements AutoCloseable {
     private final List<FollowedFilter> filters;
+    private final FollowedTables tables;
     private final ChangeCapture captures;
 
     /** The size of each filter's latest copy from Redis, which may not be serving yet. */
@@ -28,15 +29,21 @@ public final class Following implements AutoCloseable {
         filters = specs.stream()
                 .map(spec -> new FollowedFilter(spec, databases, redis))
                 .toList();
+        tables = new FollowedTables(databases.size());
         captures = new ChangeCapture(
                 databases,
                 server -> filters.stream().map(filter -> filter.on(server)).toList(),
+                tables::on,
                 settings,
                 DebeziumStream::open);
     }
 
     public List<FollowedFilter> filters() {
         return filters;
+    }
+
+    FollowedTables tables() {
+        return tables;
     }
 
     public ChangeCapture captures() {

@@ -1,10 +1,10 @@
 package io.bloomgate.daemon.lead;
 
-import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Rounds;
+import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.RedisLink;
@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** This daemon's role while it leads. It attaches a publisher to each filter, answers fences, and runs the rebuilds. */
 public final class LeaderRole implements Role {
@@ -28,6 +29,7 @@ public final class LeaderRole implements Role {
     private final Following following;
     private final RedisLink redis;
     private final List<LedFilter> filters = new ArrayList<>();
+    private final LedTables tables;
     private final Workers workers = new Workers();
     private final Rounds rounds;
     private final String announcements;
@@ -49,21 +51,18 @@ public final class LeaderRole implements Role {
                 new MemoryAdmission(redis, filters),
                 redis.eventLoop());
         for (FollowedFilter followed : following.filters()) {
-            Publisher publisher = new Publisher(
-                    followed.storage(),
-                    () -> leases.confirm(followed.spec()),
-                    new VisibilityTracker(
-                            settings.settleWindow(),
-                            Layout.CHANGES_REMEMBERED,
-                            captures().clock()::recordChange),
-                    new SecureRandom().nextLong(),
-                    redis.eventLoop());
+            Publisher publisher = publisher(followed.storage(), followed.spec().ignoresColumns(), settings, leases);
             filters.add(new LedFilter(followed, publisher, shared));
         }
+        tables = new LedTables(
+                following.tables(),
+                publisher(Storage.ofTables(redis, settings.keyPrefix()), false, settings, leases),
+                fences);
         fences.serve(workers, captures().paces(), redis.eventLoop());
         rounds = new Rounds(
                 redis,
-                Lists.transform(filters, LedFilter::publisher),
+                Stream.concat(filters.stream().map(LedFilter::publisher), Stream.of(tables.publisher()))
+                        .toList(),
                 fences::nextCatchUp,
                 redis.eventLoop(),
                 Workers::after);
@@ -73,6 +72,20 @@ public final class LeaderRole implements Role {
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), filter::onMessage);
         }
+        redis.listen(tables.publisher().storage().layout().asks(), tables::onMessage);
+    }
+
+    private Publisher publisher(Storage storage, boolean ignoresColumns, Settings settings, RedisLeases leases) {
+        return new Publisher(
+                storage,
+                () -> leases.confirm(storage.layout()),
+                new VisibilityTracker(
+                                settings.settleWindow(),
+                                Layout.CHANGES_REMEMBERED,
+                                captures().clock()::recordChange)
+                        .ignoringColumns(ignoresColumns),
+                new SecureRandom().nextLong(),
+                redis.eventLoop());
     }
 
     private CompletableFuture<?> takeOver() {
@@ -82,11 +95,16 @@ public final class LeaderRole implements Role {
                     for (int nth = 0; nth < filters.size(); nth++) {
                         filters.get(nth).takeLead(handovers.get(nth), canReplay);
                     }
+                    tables.takeLead();
                 }));
     }
 
     public List<LedFilter> filters() {
         return Collections.unmodifiableList(filters);
+    }
+
+    public LedTables tables() {
+        return tables;
     }
 
     public ChangeCapture captures() {
@@ -110,10 +128,11 @@ public final class LeaderRole implements Role {
         // A restart or a failover of Redis may have rolled any partition back.
         long connections = redis.connectionsMade();
         int checks = connections == connectionsAtLastTick
-                ? Math.max(1, CHECKS_PER_TICK / filters.size())
+                ? Math.max(1, CHECKS_PER_TICK / Math.max(1, filters.size()))
                 : Layout.PARTITIONS;
         connectionsAtLastTick = connections;
         filters.forEach(filter -> filter.tick(Math.min(checks, Layout.PARTITIONS)));
+        tables.tick();
         rounds.tick();
     }
 
@@ -125,6 +144,8 @@ public final class LeaderRole implements Role {
             redis.listen(filter.spec().layout().asks(), message -> {});
             filter.close();
         }
+        redis.listen(tables.publisher().storage().layout().asks(), message -> {});
+        tables.close();
         workers.stop();
     }
 }

@@ -5,12 +5,14 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.source.connection.ServerStream;
+import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.DatabaseIdentity;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Tables;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,13 +22,30 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The {@link Leases} in Redis. Beside each lease, Redis records which database owns the filter. */
 public final class RedisLeases implements Leases {
     private static final Duration LAPSE_POLL = Duration.ofMillis(250);
 
+    /**
+     * A filter that has a lease, and what its owner must agree on.
+     *
+     * @param neighbours for the filter of {@link Tables}, the names of the configured ones; otherwise empty
+     */
+    private record Leased(Layout layout, String source, String schema, String neighbours) {
+        static Leased of(FilterSpec spec) {
+            return new Leased(
+                    spec.layout(),
+                    spec.toString(),
+                    spec.tables().get(0).schema().text(),
+                    "");
+        }
+    }
+
     private final RedisPort redis;
-    private final List<FilterSpec> specs;
+    private final List<Leased> filters;
     private final DatabaseIdentity address;
     private final String id = UUID.randomUUID().toString();
     /** For each filter, the commit history that its last leader stored, if this daemon's server includes it. */
@@ -37,18 +56,29 @@ public final class RedisLeases implements Leases {
     private volatile ServerStream.Contact contact = ServerStream.Contact.CONNECTING;
 
     // Only the daemon's main thread uses these.
-    private final Map<FilterSpec, CompletableFuture<Reply>> renewalsUnderWay = new HashMap<>();
-    private final Map<FilterSpec, CompletableFuture<Reply>> lastRenewals = new LinkedHashMap<>();
+    private final Map<Leased, CompletableFuture<Reply>> renewalsUnderWay = new HashMap<>();
+    private final Map<Leased, CompletableFuture<Reply>> lastRenewals = new LinkedHashMap<>();
 
     /**
-     * {@code address} and {@code server} identify the database. One of them must match a filter's owner, unless no
-     * daemon leads and the server {@linkplain DatabaseIdentity#continues continues} the owner's commit history.
+     * The address of {@code first} and {@code server} identify the database. One of them must match a filter's owner,
+     * unless no daemon leads and the server {@linkplain DatabaseIdentity#continues continues} the owner's commit
+     * history.
      */
-    public RedisLeases(RedisPort redis, List<FilterSpec> specs, DatabaseIdentity address, String server) {
+    public RedisLeases(RedisPort redis, String keyPrefix, List<FilterSpec> specs, Database first, String server) {
         this.redis = redis;
-        this.specs =
-                specs.stream().sorted(Comparator.comparing(FilterSpec::filter)).toList();
-        this.address = address;
+        Leased tables = new Leased(
+                Tables.layout(keyPrefix),
+                first.url().schema(),
+                "",
+                specs.stream().map(FilterSpec::filter).sorted().collect(Collectors.joining(" ")));
+        // The filter of tables is last, since a daemon of an earlier release does not know it.
+        this.filters = Stream.concat(
+                        specs.stream()
+                                .sorted(Comparator.comparing(FilterSpec::filter))
+                                .map(Leased::of),
+                        Stream.of(tables))
+                .toList();
+        this.address = first.identity();
         this.server = server;
     }
 
@@ -66,14 +96,14 @@ public final class RedisLeases implements Leases {
         renewalsUnderWay.clear();
         lastRenewals.clear();
         // All daemons try the same filter first. Whichever gets it takes the rest.
-        FilterSpec first = specs.get(0);
+        Leased first = filters.get(0);
         Reply reply = lead(first, LENGTH, alsoIfLapsed).join();
         if (!isMine(first, reply)) {
             continued.clear();
             return reply.outcome().equals("lapsed") ? Outcome.LAPSED : Outcome.HELD;
         }
-        Map<FilterSpec, CompletableFuture<Reply>> rest = new LinkedHashMap<>();
-        specs.stream().skip(1).forEach(spec -> rest.put(spec, lead(spec, LENGTH, true)));
+        Map<Leased, CompletableFuture<Reply>> rest = new LinkedHashMap<>();
+        filters.stream().skip(1).forEach(filter -> rest.put(filter, lead(filter, LENGTH, true)));
         boolean all = areMine(rest);
         continued.clear();
         return all ? Outcome.MINE : Outcome.HELD;
@@ -83,10 +113,10 @@ public final class RedisLeases implements Leases {
     @Override
     public boolean renew(ServerStream.Contact now) {
         contact = now;
-        for (FilterSpec spec : specs) {
-            CompletableFuture<Reply> renewal = renewalsUnderWay.get(spec);
+        for (Leased filter : filters) {
+            CompletableFuture<Reply> renewal = renewalsUnderWay.get(filter);
             if (renewal != null && renewal.isDone()) {
-                lastRenewals.put(spec, renewal);
+                lastRenewals.put(filter, renewal);
             }
         }
         boolean lost = lastRenewals.values().stream()
@@ -95,15 +125,15 @@ public final class RedisLeases implements Leases {
         if (lost) {
             lastRenewals.values().removeIf(CompletableFuture::isCompletedExceptionally);
         } else {
-            specs.forEach(spec -> renewalsUnderWay.compute(
-                    spec, (same, last) -> last == null || last.isDone() ? lead(spec, LENGTH, true) : last));
+            filters.forEach(filter -> renewalsUnderWay.compute(
+                    filter, (same, last) -> last == null || last.isDone() ? lead(filter, LENGTH, true) : last));
         }
         return areMine(lastRenewals);
     }
 
     /** Gives up all leases if one is another daemon's. */
-    private boolean areMine(Map<FilterSpec, CompletableFuture<Reply>> replies) {
-        for (Map.Entry<FilterSpec, CompletableFuture<Reply>> each : replies.entrySet()) {
+    private boolean areMine(Map<Leased, CompletableFuture<Reply>> replies) {
+        for (Map.Entry<Leased, CompletableFuture<Reply>> each : replies.entrySet()) {
             Reply reply = each.getValue().join();
             if (!reply.outcome().equals("mine")) {
                 resign();
@@ -113,9 +143,9 @@ public final class RedisLeases implements Leases {
         return true;
     }
 
-    private boolean isMine(FilterSpec spec, Reply reply) {
+    private boolean isMine(Leased filter, Reply reply) {
         if (reply.outcome().equals("foreign")) {
-            throw foreign(spec, reply);
+            throw foreign(filter, reply);
         }
         return reply.outcome().equals("mine");
     }
@@ -125,31 +155,35 @@ public final class RedisLeases implements Leases {
      * a daemon that is refused one filter does not become the owner of another.
      */
     public void checkOwners() {
-        for (FilterSpec spec : specs) {
-            checkOwner(spec);
+        for (Leased filter : filters) {
+            checkOwner(filter);
         }
         ownersChecked = true;
     }
 
-    private void checkOwner(FilterSpec spec) {
+    private void checkOwner(Leased filter) {
         // Wait for the lease of a leader that was just killed to lapse. If it does not, that leader is alive.
         long giveUpAt = System.nanoTime() + LENGTH.plusSeconds(1).toNanos();
-        Reply reply = lead(spec, Duration.ZERO, false).join();
+        Reply reply = lead(filter, Duration.ZERO, false).join();
         while (reply.outcome().equals("foreign")) {
             String lineage = reply.text(3);
             if (System.nanoTime() - giveUpAt > 0 || !(continued.containsValue(lineage) || address.continues(lineage))) {
-                throw foreign(spec, reply);
+                throw foreign(filter, reply);
             }
-            if (lineage.equals(continued.put(spec.filter(), lineage))) {
+            if (lineage.equals(continued.put(filter.layout().filter(), lineage))) {
                 Uninterruptibles.sleepUninterruptibly(LAPSE_POLL);
             }
-            reply = lead(spec, Duration.ZERO, false).join();
+            reply = lead(filter, Duration.ZERO, false).join();
         }
     }
 
     /** Fails unless this daemon holds the filter's lease at some moment after the call. */
-    public CompletableFuture<?> confirm(FilterSpec spec) {
-        return lead(spec, LENGTH, true).thenAccept(reply -> {
+    public CompletableFuture<?> confirm(Layout layout) {
+        Leased filter = filters.stream()
+                .filter(each -> each.layout().equals(layout))
+                .findFirst()
+                .orElseThrow();
+        return lead(filter, LENGTH, true).thenAccept(reply -> {
             if (!reply.outcome().equals("mine")) {
                 throw new IllegalStateException("another daemon leads");
             }
@@ -158,9 +192,9 @@ public final class RedisLeases implements Leases {
 
     /** Lets a standby take over at once. If Redis fails, the leases lapse instead. */
     public void resign() {
-        CompletableFuture.allOf(specs.stream()
-                        .map(spec -> redis.run(new ScriptCall(Script.RESIGN)
-                                .key(spec.layout().leader())
+        CompletableFuture.allOf(filters.stream()
+                        .map(filter -> redis.run(new ScriptCall(Script.RESIGN)
+                                .key(filter.layout().leader())
                                 .arg(id)
                                 .arg(LENGTH.toMillis())))
                         .toArray(CompletableFuture<?>[]::new))
@@ -168,8 +202,8 @@ public final class RedisLeases implements Leases {
                 .join();
     }
 
-    private CompletableFuture<Reply> lead(FilterSpec spec, Duration lease, boolean takeLapsed) {
-        Layout layout = spec.layout();
+    private CompletableFuture<Reply> lead(Leased filter, Duration lease, boolean takeLapsed) {
+        Layout layout = filter.layout();
         return redis.run(new ScriptCall(Script.LEAD)
                 .key(layout.leader())
                 .key(layout.owner())
@@ -178,17 +212,26 @@ public final class RedisLeases implements Leases {
                 .arg(takeLapsed)
                 .arg(address.text())
                 .arg(server)
-                .arg(spec.toString())
-                .arg(spec.tables().get(0).schema().text())
+                .arg(filter.source())
+                .arg(filter.schema())
                 .arg(address.commitHistory())
-                .arg(continued.getOrDefault(spec.filter(), ""))
-                .arg(Ascii.toLowerCase(contact.name())));
+                .arg(continued.getOrDefault(filter.layout().filter(), ""))
+                .arg(Ascii.toLowerCase(contact.name()))
+                .arg(filter.neighbours()));
     }
 
-    private Refusal foreign(FilterSpec spec, Reply owner) {
-        return new Refusal("In this Redis, the filter '" + spec.filter() + "' belongs to " + owner.text(2) + " at "
+    private Refusal foreign(Leased filter, Reply owner) {
+        if (filter.layout().filter().equals(Tables.FILTER)) {
+            return new Refusal("In this Redis, the key prefix '"
+                    + filter.layout().prefix() + "' belongs to another deployment, whose database is at "
+                    + owner.text(1) + ". Set bloomgate.key-prefix, for this daemon and its readers. If the database has"
+                    + " moved, stop the old daemon and run in Redis: DEL '"
+                    + filter.layout().owner() + "'");
+        }
+        return new Refusal("In this Redis, the filter '" + filter.layout().filter() + "' belongs to " + owner.text(2)
+                + " at "
                 + owner.text(1) + ". Give this one another name. If the table has moved, stop the old daemon and run"
-                + " in Redis: DEL '" + spec.layout().owner() + "'"
+                + " in Redis: DEL '" + filter.layout().owner() + "'"
                 + (address.isLoopback()
                         ? " To have a sidecar's database recognised on every machine, give it a host name in the URL."
                         : ""));

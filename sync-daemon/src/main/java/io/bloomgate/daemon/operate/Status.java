@@ -6,17 +6,20 @@ import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code GET /status} returns.
  *
+ * @param tables whether the daemon tells readers which tables change; null from a daemon of an earlier release
  * @param notices whether the database is protected, and what needs attention, the gravest first
  */
 public record Status(
         Role role,
         @Nullable String problem,
         @Nullable Long lagMillis,
+        @Nullable Verdict tables,
         List<FilterStatus> filters,
         List<ReplicaVisibility.ReplicaStatus> replicas,
         List<Notice> notices) {
@@ -43,6 +46,9 @@ public record Status(
         @JsonProperty("standby")
         STANDBY
     }
+
+    /** A state, and what keeps it from being better. */
+    public record Verdict(State state, @Nullable String reason) {}
 
     /** How far a running scan has got. It is {@code yielding} while it backs off from a busy server. */
     public record Scan(long scanned, long expected, boolean yielding) {}
@@ -96,7 +102,9 @@ public record Status(
 
     public boolean ready() {
         return problem == null
-                && filters.stream()
-                        .allMatch(filter -> filter.state() == State.SERVING || filter.state() == State.STANDBY);
+                && Stream.concat(
+                                Stream.ofNullable(tables).map(Verdict::state),
+                                filters.stream().map(FilterStatus::state))
+                        .allMatch(state -> state == State.SERVING || state == State.STANDBY);
     }
 }

@@ -14,6 +14,7 @@ import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.operate.Status.Role;
 import io.bloomgate.daemon.operate.Status.Scan;
 import io.bloomgate.daemon.operate.Status.State;
+import io.bloomgate.daemon.operate.Status.Verdict;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.DriftCheck;
 import io.bloomgate.daemon.rebuild.History;
@@ -32,7 +33,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads the {@link Status} off the daemon's parts. */
 @Singleton
 public class StatusReader {
-    private record Verdict(State state, @Nullable String reason) {}
 
     private final Daemon daemon;
     private final Deployment deployment;
@@ -62,6 +62,7 @@ public class StatusReader {
                     Role.LEADER,
                     problem,
                     lagMillis,
+                    verdictOfTables(leader.tables().publisher(), captures),
                     filters,
                     captures.replicas(),
                     Notices.whileLeading(filters, lagMillis, redis, database));
@@ -71,6 +72,7 @@ public class StatusReader {
                     Role.STANDBY,
                     problem,
                     null,
+                    verdict(standby),
                     standby.following().filters().stream()
                             .map(filter -> withoutFigures(filter.spec(), verdict(filter, standby)))
                             .toList(),
@@ -81,6 +83,7 @@ public class StatusReader {
                 Role.STARTING,
                 problem,
                 null,
+                new Verdict(State.UNAVAILABLE, null),
                 deployment.specs.stream()
                         .map(spec -> withoutFigures(spec, new Verdict(State.UNAVAILABLE, null)))
                         .toList(),
@@ -89,12 +92,20 @@ public class StatusReader {
     }
 
     /** A standby is not ready until it could take over, so that a rolling deploy waits for it. */
-    private static Verdict verdict(FollowedFilter filter, Standby standby) {
+    private static Verdict verdict(Standby standby) {
         Optional<String> problem = standby.following().captures().problem();
         if (problem.isPresent() || !standby.isWarm()) {
             return new Verdict(
                     State.UNAVAILABLE,
                     problem.orElse("This daemon is copying the bits, and catching up with the binlog."));
+        }
+        return new Verdict(State.STANDBY, null);
+    }
+
+    private static Verdict verdict(FollowedFilter filter, Standby standby) {
+        Verdict ofAll = verdict(standby);
+        if (ofAll.state() != State.STANDBY) {
+            return ofAll;
         }
         return new Verdict(
                 State.STANDBY,
@@ -189,6 +200,14 @@ public class StatusReader {
         int hashes = bits.shape().hashes();
         double size = (double) bits.shape().totalBytes() * Byte.SIZE;
         return Math.pow(-Math.expm1(-hashes * (double) bits.keys() / size), hashes);
+    }
+
+    private static Verdict verdictOfTables(Publisher publisher, ChangeCapture captures) {
+        return captures.obstacle()
+                .map(obstacle -> new Verdict(State.UNAVAILABLE, obstacle))
+                .orElseGet(() -> new Verdict(
+                        publisher.confirmsAll() ? State.SERVING : State.REPAIRING,
+                        publisher.failure().map(RedisErrors::explain).orElse(null)));
     }
 
     private static Verdict verdict(LedFilter filter, ChangeCapture captures, Rebuilder.Report rebuilds) {

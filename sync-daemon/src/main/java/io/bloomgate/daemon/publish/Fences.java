@@ -202,7 +202,9 @@ public final class Fences {
         passed.exceptionally(failure -> Stamp.NONE_AT_ALL).thenAccept(stamps -> {
             publisher.answer(stamps, served);
             countAnswered(publisher, served.size());
-            listener.answered(served.size(), !stamps.contains(Stamp.NONE), System.nanoTime() - began);
+            boolean confirmedAll =
+                    publisher.storage().partitions().stream().map(stamps::get).noneMatch(Stamp.NONE::equals);
+            listener.answered(served.size(), confirmedAll, System.nanoTime() - began);
         });
     }
 }

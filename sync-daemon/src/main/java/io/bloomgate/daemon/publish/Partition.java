@@ -13,6 +13,7 @@ import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
+import io.bloomgate.format.Tables;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>Each step names the stamp that it expects. If Redis has another, it was flushed, rolled back or taken by another
- * daemon, and the partition is unclaimed again. Everything here runs under the {@link Publisher}'s lock.
+ * daemon, and the partition is unclaimed again. The filter of {@link Tables} has no bits, so its claim makes it
+ * trusted. Everything here runs under the {@link Publisher}'s lock.
  */
 final class Partition {
     /** With this many changes waiting, the stream waits for Redis; or, if Redis is failing, they are dropped. */
@@ -141,7 +143,7 @@ final class Partition {
             return State.UNCLAIMED;
         }
         if (installed == null) {
-            return State.CLAIMED;
+            return storage.isOfTables() ? State.TRUSTED : State.CLAIMED;
         }
         return installed.trust() == host.bits().trust() ? State.TRUSTED : State.DISTRUSTED;
     }
@@ -157,6 +159,11 @@ final class Partition {
     }
 
     void touch(KeyHash key, boolean mayBeNew) {
+        if (storage.isOfTables()) {
+            // The same few keys come with every transaction, and the stream must never wait for them.
+            pending.addUnlessWaiting(key, MAX_PENDING);
+            return;
+        }
         if (pending.size() >= MAX_PENDING && !isBackedUp()) {
             // The bits are still in memory, and will be uploaded again.
             pending.dropKeys();
@@ -392,12 +399,13 @@ final class Partition {
         Shape shape = installed == null ? null : installed.shape();
         VisibilityTracker visibility = host.visibility();
         Checkpoints checkpoint = batch.isAll() ? wanted.checkpoint() : null;
+        long changedAt = batch.clears() || !batch.changes().isEmpty() ? visibility.recordChange() : 0;
         ScriptCall write = inOrder(Script.WRITE)
                 .key(layout.unsettled(index))
                 .arg(batch.clears())
                 .arg(checkpointField(wanted, checkpoint))
-                .arg(batch.clears() || !batch.changes().isEmpty() ? visibility.recordChange() : 0)
-                .arg(visibility.listedFrom())
+                .arg(changedAt)
+                .arg(storage.isOfTables() ? 0 : visibility.listedFrom())
                 .arg(shape == null ? 0 : shape.segments())
                 .arg(shape == null ? 0 : shape.hashes())
                 .arg(wanted.modeField())
@@ -418,7 +426,15 @@ final class Partition {
             (shape != null && change.mayBeNew() ? added : evicted).add(change.key());
         }
         checkDue = false;
-        Step written = new Step(index, acknowledged, new Stamp(epoch, sent), shape, batch.clears(), added, evicted, 0);
+        Step written = new Step(
+                index,
+                acknowledged,
+                new Stamp(epoch, sent),
+                shape,
+                batch.clears(),
+                added,
+                evicted,
+                storage.isOfTables() ? changedAt : 0);
         // Until the reply, Redis may hold either mode.
         writtenMode = writtenMode == wanted.mode() ? writtenMode : null;
         CompletableFuture<Reply> sending = storage.redis().run(write);

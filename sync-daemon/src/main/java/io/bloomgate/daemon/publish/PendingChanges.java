@@ -2,7 +2,9 @@ package io.bloomgate.daemon.publish;
 
 import io.bloomgate.format.KeyHash;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The changes that one {@link Partition} has yet to write. They are numbered, so that a fence can wait for all up to
@@ -24,6 +26,10 @@ final class PendingChanges {
     }
 
     private final List<Change> changes = new ArrayList<>();
+
+    /** The keys that {@link #addUnlessWaiting} has added since the last batch was taken. */
+    private final Set<KeyHash> waiting = new HashSet<>();
+
     private int newKeys;
     private long taken;
     private long due;
@@ -33,6 +39,15 @@ final class PendingChanges {
     void add(KeyHash key, boolean mayBeNew) {
         changes.add(new Change(key, mayBeNew, ++taken));
         newKeys += mayBeNew ? 1 : 0;
+    }
+
+    /** A key that waits stands for later changes too, since it gets its time when it is sent. Too many clear all. */
+    void addUnlessWaiting(KeyHash key, int limit) {
+        if (changes.size() >= limit) {
+            clearEntriesLater();
+        } else if (waiting.add(key)) {
+            add(key, false);
+        }
     }
 
     /** Adds a change with no key, for the partition's own state. A fence waits for it as for any other. */
@@ -91,6 +106,7 @@ final class PendingChanges {
 
     /** The next batch. Its changes stay pending until they are {@linkplain #markWritten written}. */
     Batch next(int limit) {
+        waiting.clear();
         boolean isAll = changes.size() <= limit;
         return new Batch(
                 List.copyOf(isAll ? changes : changes.subList(0, limit)),

@@ -18,6 +18,7 @@ public final class VisibilityTracker {
     private final Duration window;
     private final long rememberedMicros;
     private final LongSupplier clock;
+    private boolean ignoresColumns;
     private VisibilityHorizon horizon = VisibilityHorizon.NONE;
     private VisibilityHorizon lastSent = VisibilityHorizon.NONE;
     private long lastChange;
@@ -33,6 +34,12 @@ public final class VisibilityTracker {
         this.listedFrom = -rememberedMicros;
         this.window = window;
         this.clock = clock;
+    }
+
+    /** Has readers told whether the filter lets some changes pass. Call this before it is used. */
+    public VisibilityTracker ignoringColumns(boolean any) {
+        ignoresColumns = any;
+        return this;
     }
 
     Duration window() {
@@ -65,7 +72,7 @@ public final class VisibilityTracker {
         lastSent = next;
         listedFrom = Math.max(listedFrom, next.everywhere() - rememberedMicros);
         long agoMillis = TimeUnit.MICROSECONDS.toMillis(next.now() - next.replicated());
-        return Optional.of(
-                new Message.Settled(epoch, next.visible(), next.replicated(), agoMillis, next.listsReplicas(), false));
+        return Optional.of(new Message.Settled(
+                epoch, next.visible(), next.replicated(), agoMillis, next.listsReplicas(), ignoresColumns));
     }
 }

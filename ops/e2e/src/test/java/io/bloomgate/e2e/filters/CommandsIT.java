@@ -94,9 +94,9 @@ class CommandsIT {
 
     @Test
     void aCommandSaysSoWhenNoDaemonRuns() {
-        try (DaemonProcess stopped = rig.daemonFor().start()) {
+        try (DaemonProcess stopped = rig.daemonFor("_tables").start()) {
             assertThat(stopped.process().awaitExit()).isEqualTo(1);
-            assertThat(stopped.log()).contains("No filter is configured");
+            assertThat(stopped.log()).contains("has the name of the daemon's own filter");
             ChildProcess command = stopped.command("status");
 
             assertThat(command.awaitExit()).isEqualTo(1);

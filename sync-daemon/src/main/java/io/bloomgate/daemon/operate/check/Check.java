@@ -25,6 +25,7 @@ import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.bloomgate.daemon.source.server.ServerInfo;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Tables;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -158,10 +159,10 @@ public class Check {
         try (RedisLink redis = deployment.connectToRedis()) {
             if (server == null) {
                 redis.run(new ScriptCall(Script.OBSERVE)
-                                .key(specs.get(0).layout().state(0)))
+                                .key(Tables.layout(settings.keyPrefix()).state(Tables.PARTITION)))
                         .join();
             } else {
-                new RedisLeases(redis, specs, database.identity(), server.identity()).checkOwners();
+                new RedisLeases(redis, settings.keyPrefix(), specs, database, server.identity()).checkOwners();
             }
             findings.add(OK.about("redis", "it answers, and runs scripts"));
             redis.shards().join().forEach(shard -> findings.addAll(new RedisAdvice(shard, forecasts).findings()));

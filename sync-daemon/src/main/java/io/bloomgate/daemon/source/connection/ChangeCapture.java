@@ -10,6 +10,7 @@ import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.redis.Replies;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
+import io.bloomgate.daemon.source.dispatch.TablesSubscriber;
 import io.bloomgate.daemon.source.server.BinlogFiles;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.ServerInfo;
@@ -56,13 +57,20 @@ public final class ChangeCapture implements AutoCloseable {
     public ChangeCapture(
             List<Database> databases,
             IntFunction<List<Subscriber>> subscribersOf,
+            IntFunction<TablesSubscriber> tablesOf,
             Settings settings,
             BinlogConnection.Opener opener) {
         List<TablePattern> unrelated =
                 TablePattern.unrelated(settings, databases.get(0).url());
         all = IntStream.range(0, databases.size())
                 .mapToObj(nth -> new ServerStream(
-                        databases.get(nth), subscribersOf.apply(nth), settings, unrelated, clock, opener))
+                        databases.get(nth),
+                        subscribersOf.apply(nth),
+                        tablesOf.apply(nth),
+                        settings,
+                        unrelated,
+                        clock,
+                        opener))
                 .toList();
         for (ServerStream stream : all) {
             workers.start(stream::follow);

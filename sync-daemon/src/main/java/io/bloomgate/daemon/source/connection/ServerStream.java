@@ -2,6 +2,7 @@ package io.bloomgate.daemon.source.connection;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.common.collect.ImmutableList;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.RootCause;
@@ -11,10 +12,12 @@ import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.source.dispatch.ChangeListener;
 import io.bloomgate.daemon.source.dispatch.EventDispatcher;
+import io.bloomgate.daemon.source.dispatch.Follower;
 import io.bloomgate.daemon.source.dispatch.InspectionResult;
 import io.bloomgate.daemon.source.dispatch.SchemaTracker;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
 import io.bloomgate.daemon.source.dispatch.Subscription;
+import io.bloomgate.daemon.source.dispatch.TablesSubscriber;
 import io.bloomgate.daemon.source.schema.TableLockedException;
 import io.bloomgate.daemon.source.server.BinlogFiles;
 import io.bloomgate.daemon.source.server.BinlogGapException;
@@ -61,6 +64,8 @@ public final class ServerStream {
 
     private final Database database;
     private final List<? extends Subscriber> subscribers;
+    private final TablesSubscriber tables;
+    private final List<Follower> followers;
     private final Duration settleWindow;
     private final List<TablePattern> unrelated;
     private final ChangeClock clock;
@@ -85,6 +90,7 @@ public final class ServerStream {
     ServerStream(
             Database database,
             List<? extends Subscriber> subscribers,
+            TablesSubscriber tables,
             Settings settings,
             List<TablePattern> unrelated,
             ChangeClock clock,
@@ -92,6 +98,11 @@ public final class ServerStream {
         this.opener = opener;
         this.database = database;
         this.subscribers = subscribers;
+        this.tables = tables;
+        this.followers = ImmutableList.<Follower>builder()
+                .addAll(subscribers)
+                .add(tables)
+                .build();
         this.settleWindow = settings.settleWindow();
         this.unrelated = unrelated;
         this.clock = clock;
@@ -212,7 +223,7 @@ public final class ServerStream {
     private BinlogFiles checkCheckpoints(PrimaryConnection primary) throws SQLException {
         server = primary.server();
         BinlogFiles binlogs = primary.binlogFiles();
-        subscribers.forEach(subscriber -> checkCheckpoint(subscriber, binlogs));
+        followers.forEach(follower -> checkCheckpoint(follower, binlogs));
         return binlogs;
     }
 
@@ -220,16 +231,15 @@ public final class ServerStream {
         return database.isOnlyServer() ? "" : " from " + database.url().address();
     }
 
-    private void checkCheckpoint(Subscriber subscriber, BinlogFiles binlogs) {
-        subscriber.checkpoint().ifPresent(checkpoint -> {
+    private void checkCheckpoint(Follower follower, BinlogFiles binlogs) {
+        follower.checkpoint().ifPresent(checkpoint -> {
             if (!checkpoint.server().equals(binlogs.server())) {
-                subscriber.loseCheckpoint(
+                follower.loseCheckpoint(
                         "another server now answers at " + database.url().address());
             } else if (!binlogs.canReplayFrom(checkpoint)) {
-                subscriber.loseCheckpoint(
-                        "the binlog since the last position has been purged, or is too long to replay");
+                follower.loseCheckpoint("the binlog since the last position has been purged, or is too long to replay");
             } else if (fruitlessSessions >= MAX_FRUITLESS_SESSIONS) {
-                subscriber.loseCheckpoint("the stream could not get past an event");
+                follower.loseCheckpoint("the stream could not get past an event");
             }
         });
     }
@@ -238,8 +248,8 @@ public final class ServerStream {
             throws SQLException, InterruptedException, ExecutionException, TimeoutException {
         // Read the end before any scan can begin, or rows committed between the two would be missed.
         Checkpoint end = new Checkpoint(primary.server().identity(), primary.end(), 0);
-        Checkpoint start = subscribers.stream()
-                .flatMap(subscriber -> subscriber.checkpoint().stream())
+        Checkpoint start = followers.stream()
+                .flatMap(follower -> follower.checkpoint().stream())
                 .min(Comparator.comparing(Checkpoint::position))
                 .orElse(end);
         PrimaryVisibility visibility = new PrimaryVisibility(clock, settleWindow);
@@ -254,7 +264,12 @@ public final class ServerStream {
         for (Subscriber subscriber : subscribers) {
             subscriptions.put(subscription(subscriber, dispatcher, primary, end), subscriber);
         }
-        StreamSession opening = new StreamSession(database, primary, dispatcher, subscriptions, pace);
+        PrimaryVisibility ofTables = visibility.twin();
+        dispatcher.followTables(tables.subscribe(end), ofTables);
+        StreamSession opening = new StreamSession(database, primary, dispatcher, subscriptions, pace, horizon -> {
+            subscribers.forEach(subscriber -> subscriber.onVisible(horizon));
+            tables.onVisible(horizon.visibleBefore(ofTables.visible()));
+        });
         try (opening) {
             opener.open(new BinlogConnection(database.url(), primary, start.position(), dispatcher, changes));
             opening.awaitStart();
@@ -269,7 +284,7 @@ public final class ServerStream {
         } finally {
             session = null;
             opening.end();
-            subscribers.forEach(Subscriber::unsubscribe);
+            followers.forEach(Follower::unsubscribe);
             wasCutShort = paused;
             if (dispatcher.started().isDone()) {
                 fruitlessSessions = dispatcher.gotAnywhere() || wasCutShort ? 0 : fruitlessSessions + 1;
@@ -318,7 +333,7 @@ public final class ServerStream {
                         || failure instanceof BinlogGapException
                         || failure instanceof OtherServerException)) {
             gapReported = true;
-            subscribers.forEach(subscriber -> subscriber.loseCheckpoint("the binlog may not hold every change"));
+            followers.forEach(follower -> follower.loseCheckpoint("the binlog may not hold every change"));
         }
     }
 }

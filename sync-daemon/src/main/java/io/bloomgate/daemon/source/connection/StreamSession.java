@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.source.dispatch.EventDispatcher;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
 import io.bloomgate.daemon.source.dispatch.Subscription;
@@ -23,13 +24,13 @@ import io.bloomgate.daemon.threads.Pace;
 import io.bloomgate.daemon.threads.Workers;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,7 +51,7 @@ final class StreamSession implements AutoCloseable {
     private final Database database;
     private final StatusConnection status;
     private final EventDispatcher dispatcher;
-    private final Collection<Subscriber> subscribers;
+    private final Consumer<VisibilityHorizon> onVisible;
     private final Workers workers = new Workers();
     private final DependentsResolver dependents;
     private final Job lookUps;
@@ -76,12 +77,13 @@ final class StreamSession implements AutoCloseable {
             PrimaryConnection primary,
             EventDispatcher dispatcher,
             Map<Subscription, Subscriber> subscribers,
-            Pace pace) {
+            Pace pace,
+            Consumer<VisibilityHorizon> onVisible) {
         this.pace = pace;
         this.database = database;
         this.status = new StatusConnection(database, primary);
         this.dispatcher = dispatcher;
-        this.subscribers = subscribers.values();
+        this.onVisible = onVisible;
         dependents = new DependentsResolver(database, primary.server(), dispatcher);
         lookUps = workers.job(DependentsResolver.PAUSE, dependents::runRound);
         dispatcher.askQuestionsOf(
@@ -100,11 +102,8 @@ final class StreamSession implements AutoCloseable {
         CompletableFuture.anyOf(dispatcher.started(), dispatcher.ended()).get(START_LIMIT.toMillis(), MILLISECONDS);
         failoverProbe.start();
         lookUps.wakeEvery(DependentsResolver.INTERVAL);
-        PrimaryPoller primaryPoller = new PrimaryPoller(
-                dispatcher.visibility(),
-                dispatcher.commitPositions(),
-                replicas,
-                horizon -> subscribers.forEach(subscriber -> subscriber.onVisible(horizon)));
+        PrimaryPoller primaryPoller =
+                new PrimaryPoller(dispatcher.visibility(), dispatcher.commitPositions(), replicas, onVisible);
         primaryPoller.start(workers, new StatusOfPrimary(), pace);
         replicaPollers.forEach(poller -> workers.start(poller::serve));
     }

@@ -16,6 +16,7 @@ import io.bloomgate.daemon.source.dependents.Link;
 import io.bloomgate.daemon.source.dependents.RecentRows;
 import io.bloomgate.daemon.source.server.BinlogGapException;
 import io.bloomgate.daemon.source.server.ServerInfo;
+import io.bloomgate.daemon.source.sql.StatementEffect;
 import io.bloomgate.daemon.source.visibility.CommitPositions;
 import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
 import java.io.IOException;
@@ -23,6 +24,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +75,9 @@ public final class EventDispatcher implements BinlogReader.Sink {
 
     @GuardedBy("this")
     private final StatementDispatcher statements;
+
+    @GuardedBy("this")
+    private Optional<TablesDispatcher> tables = Optional.empty();
 
     @GuardedBy("this")
     private String file = "";
@@ -139,6 +145,11 @@ public final class EventDispatcher implements BinlogReader.Sink {
         Subscription subscription = new Subscription(spec, new QueuedListener(changes, from, sink), from, shared);
         subscriptions.add(subscription);
         return subscription;
+    }
+
+    /** Adds the filter of tables, whose changes have a visibility of their own. Call this before the first event. */
+    public synchronized void followTables(TablesSubscriber.Listener listener, PrimaryVisibility ofTables) {
+        tables = Optional.of(new TablesDispatcher(listener, ofTables, statements::isUnrelated, sink));
     }
 
     /** How far the filters have been given every change. What waits for it must not take this object's lock. */
@@ -268,14 +279,15 @@ public final class EventDispatcher implements BinlogReader.Sink {
     @GuardedBy("this")
     private boolean handle(Event event, BinlogPosition end) throws IOException, InterruptedException {
         if (event instanceof RowEvent changed) {
-            rows.onRows(changed);
+            TableMap table = rows.tableOf(changed);
+            tables.ifPresent(all -> all.onRows(table.name(), changed.change()));
+            rows.onRows(table, changed);
         } else if (event instanceof TableMap map) {
             mayResume = false;
             rows.onTableMap(map);
         } else if (event instanceof Query query) {
             if (!query.sql().equals("BEGIN") && !query.sql().equals("COMMIT")) {
-                shared.xa().onStatement(query.sql());
-                statements.onStatement(query, placeOf(end));
+                onStatement(query, end);
             }
             // MariaDB sends a comment in place of an event that was not asked for, even amid a statement's rows.
             return !query.sql().startsWith("# Dummy");
@@ -288,11 +300,22 @@ public final class EventDispatcher implements BinlogReader.Sink {
             onNewFile(fileStart.createdAtMillis());
             return true;
         } else if (event instanceof Event.Unknown unknown) {
+            tables.ifPresent(TablesDispatcher::onUnknownChange);
             // It may be DDL, so the tables are inspected again too.
             statements.loseTrackOfAll(
                     "the binlog has an event of type " + unknown.type() + ", which cannot be decoded", placeOf(end));
         }
         return false;
+    }
+
+    @GuardedBy("this")
+    private void onStatement(Query query, BinlogPosition end) throws InterruptedException {
+        Set<StatementEffect> effects = StatementEffect.readings(query.texts(), query.defaultSchema(), query.isWhole());
+        shared.xa().onStatement(query.sql());
+        statements.onStatement(query, effects, placeOf(end));
+        if (tables.isPresent()) {
+            tables.get().onStatement(query, effects);
+        }
     }
 
     @GuardedBy("this")
@@ -317,11 +340,18 @@ public final class EventDispatcher implements BinlogReader.Sink {
             case HEARTBEAT -> sink.add(() -> gotAnywhere = true);
             case TRANSACTION_START -> {
                 shared.xa().beginTransaction();
+                tables.ifPresent(TablesDispatcher::beginTransaction);
                 rows.forgetTables();
                 commitPositions.noteTransaction(lastPassed());
             }
-            case INCIDENT -> statements.missAll("the binlog has an incident: the server could not log a change");
-            case ROW_FRAGMENT -> rows.onFragment();
+            case INCIDENT -> {
+                tables.ifPresent(TablesDispatcher::onUnknownChange);
+                statements.missAll("the binlog has an incident: the server could not log a change");
+            }
+            case ROW_FRAGMENT -> {
+                tables.ifPresent(TablesDispatcher::onUnknownChange);
+                rows.onFragment();
+            }
             case FILE_NOTE -> commitPositions.noteFileNote(end);
             case BOUNDARY, IGNORABLE, PREAMBLE -> {}
         }
@@ -339,6 +369,8 @@ public final class EventDispatcher implements BinlogReader.Sink {
                 throw new BinlogGapException("The binlog connection leads to another server or position.");
             }
         } else if (!rotation.writtenToFile() && !rotation.to().file().equals(file)) {
+            // The server was restarted, and may have run with no binlog in between.
+            tables.ifPresent(TablesDispatcher::onUnknownChange);
             if (fileEndedCleanly) {
                 subscriptions.forEach(subscription -> subscription.changes().restarted());
             } else {
@@ -374,6 +406,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
             subscription.pass(checkpoint);
             collectQuestions(subscription);
         }
+        tables.ifPresent(all -> all.pass(checkpoint));
         // Last, so that no fence passes a position before every filter has the changes up to it.
         sink.add(() -> {
             if (start.isBefore(checkpoint)) {

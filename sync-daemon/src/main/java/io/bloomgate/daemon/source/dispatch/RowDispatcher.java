@@ -57,11 +57,15 @@ final class RowDispatcher {
         mapped.put(map.id(), map);
     }
 
-    void onRows(RowEvent event) throws IOException, InterruptedException {
+    TableMap tableOf(RowEvent event) {
         TableMap map = mapped.get(event.tableId());
         if (map == null) {
             throw new BinlogGapException("A row event names no table.");
         }
+        return map;
+    }
+
+    void onRows(TableMap map, RowEvent event) throws IOException, InterruptedException {
         TableName name = server.fold(map.name());
         List<Subscription> concerned = subscribersOf(name, refresh -> refresh.noteRows(name, event.change()));
         if (concerned.isEmpty()) {

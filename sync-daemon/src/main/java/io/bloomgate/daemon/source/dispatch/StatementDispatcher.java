@@ -32,14 +32,17 @@ final class StatementDispatcher {
     }
 
     /** @param end the position at which the statement's event ends */
-    void onStatement(Query query, BinlogPosition end) {
-        List<StatementEffect> effects =
-                StatementEffect.readings(query.texts(), query.defaultSchema(), query.isWhole()).stream()
-                        .filter(effect -> !(effect instanceof StatementEffect.Harmless))
-                        .toList();
+    void onStatement(Query query, Set<StatementEffect> readings, BinlogPosition end) {
+        List<StatementEffect> effects = readings.stream()
+                .filter(effect -> !(effect instanceof StatementEffect.Harmless))
+                .toList();
         if (!effects.isEmpty()) {
             forEachLive(subscription -> effects.forEach(new FilterImpact(subscription, query, end)::apply));
         }
+    }
+
+    boolean isUnrelated(TableName table) {
+        return unrelated.stream().anyMatch(pattern -> pattern.matches(table, server.foldsNames()));
     }
 
     void missAll(String reason) {
@@ -174,10 +177,7 @@ final class StatementDispatcher {
 
         /** Returns the first target that is not listed in {@code bloomgate.unrelated-tables}. */
         private Optional<TableName> firstRelated(Set<TableName> targets) {
-            return targets.stream()
-                    .filter(table ->
-                            unrelated.stream().noneMatch(pattern -> pattern.matches(table, server.foldsNames())))
-                    .findFirst();
+            return targets.stream().filter(table -> !isUnrelated(table)).findFirst();
         }
 
         private boolean mayWriteRelevantSchema() {

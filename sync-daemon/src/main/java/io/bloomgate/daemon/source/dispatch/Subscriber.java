@@ -2,21 +2,14 @@ package io.bloomgate.daemon.source.dispatch;
 
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.filter.Checkpoint;
-import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.source.schema.FilterSchema;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
 import java.sql.SQLException;
 import java.util.Optional;
 
 /** A filter, as the code that opens and closes binlog connections sees it. Events go to its {@link ChangeListener}. */
-public interface Subscriber {
+public interface Subscriber extends Follower {
     FilterSpec spec();
-
-    /** Returns the position from which the filter needs the binlog. It is empty if the stream may start anywhere. */
-    Optional<Checkpoint> checkpoint();
-
-    /** Tells the filter that the binlog does not continue from its checkpoint, or may lack changes. */
-    void loseCheckpoint(String reason);
 
     /**
      * Returns the listener for a new stream. The stream's start is already fixed, so a scan that begins now leaves no
@@ -26,9 +19,6 @@ public interface Subscriber {
      */
     ChangeListener subscribe(Checkpoint end);
 
-    /** Tells the filter that the stream has ended. */
-    void unsubscribe();
-
     /** Returns the last stream's inspection, if the next stream can go on using it. */
     Optional<InspectionResult> lastInspected();
 
@@ -37,7 +27,4 @@ public interface Subscriber {
      * thread may call it.
      */
     FilterSchema inspect(PrimaryConnection primary) throws SQLException;
-
-    /** Tells the filter up to which time changes are now visible. */
-    void onVisible(VisibilityHorizon horizon);
 }

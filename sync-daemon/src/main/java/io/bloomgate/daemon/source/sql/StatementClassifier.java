@@ -3,6 +3,8 @@ package io.bloomgate.daemon.source.sql;
 import com.google.common.base.Splitter;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.sql.StatementEffect.Alters;
+import io.bloomgate.daemon.source.sql.StatementEffect.ChangesGrants;
+import io.bloomgate.daemon.source.sql.StatementEffect.ChangesStoredCode;
 import io.bloomgate.daemon.source.sql.StatementEffect.Creates;
 import io.bloomgate.daemon.source.sql.StatementEffect.Drops;
 import io.bloomgate.daemon.source.sql.StatementEffect.DropsSchema;
@@ -32,6 +34,9 @@ final class StatementClassifier {
 
     static Stream<StatementEffect> effectsOf(SqlTokens tokens) {
         StatementEffect effect = tokens.isWhole() ? classify(tokens) : classifyStart(tokens);
+        if (effect instanceof Creates && tokens.keyword(tokens.find(1, OBJECTS)).equals("VIEW")) {
+            return Stream.of(effect, new ChangesStoredCode());
+        }
         // CREATE OR REPLACE TABLE ... SELECT both writes rows and gives the table new columns.
         return effect instanceof Writes writes && tokens.keyword(1).equals("OR")
                 ? Stream.of(effect, new Replaces(writes.targets()))
@@ -48,7 +53,9 @@ final class StatementClassifier {
             return new Writes(WriteTargets.of(tokens));
         }
         boolean isOfATable = tokens.keyword(tokens.find(1, OBJECTS)).startsWith("TABLE");
-        return start instanceof Writes || (start instanceof Harmless && !isOfATable) ? start : new TooLong();
+        boolean changesNoRow =
+                start instanceof Harmless || start instanceof ChangesStoredCode || start instanceof ChangesGrants;
+        return start instanceof Writes || (changesNoRow && !isOfATable) ? start : new TooLong();
     }
 
     private static StatementEffect classify(SqlTokens tokens) {
@@ -57,7 +64,8 @@ final class StatementClassifier {
         }
         return switch (tokens.keyword(0)) {
             case "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE", "XA" -> new Harmless();
-            case "GRANT", "REVOKE", "SET", "FLUSH", "OPTIMIZE", "INSTALL", "UNINSTALL" -> new Harmless();
+            case "GRANT", "REVOKE" -> new ChangesGrants();
+            case "SET", "FLUSH", "OPTIMIZE", "INSTALL", "UNINSTALL" -> new Harmless();
             case "ANALYZE" -> tokens.keyword(1).startsWith("TABLE") ? new Harmless() : new Writes(Set.of());
             case "TRUNCATE" -> new Alters(tokens.table(tokens.skip(1, Set.of("TABLE"))), Alteration.TRUNCATION);
             case "REPAIR" -> new Replaces(everyName(tokens, tokens.find(1, OBJECTS) + 1));
@@ -95,7 +103,8 @@ final class StatementClassifier {
                     default -> new Replaces(everyName(tokens, name));
                 };
             }
-            case "VIEW" -> verb.equals("DROP") ? new Harmless() : new Creates(tokens.table(name));
+            case "VIEW" -> verb.equals("DROP") ? new ChangesStoredCode() : new Creates(tokens.table(name));
+            case "FUNCTION", "PROCEDURE", "PACKAGE", "LIBRARY" -> new ChangesStoredCode();
             case "INDEX" -> new Alters(tokens.table(tokens.find(name, Set.of("ON")) + 1), Alteration.OF_NO_VALUE);
             default -> new Harmless();
         };

@@ -20,6 +20,12 @@ public sealed interface StatementEffect {
     /** These names may now stand for any rows and columns, as after a rename or an ALTER that is not understood. */
     record Replaces(Set<TableName> tables) implements StatementEffect {}
 
+    /** A view or a stored routine was made, changed or dropped. No row changed, but any query may now read others. */
+    record ChangesStoredCode() implements StatementEffect {}
+
+    /** An account may now see other tables, views or routines than before. */
+    record ChangesGrants() implements StatementEffect {}
+
     record DropsSchema(String schema) implements StatementEffect {}
 
     /** The statement wrote to this table and to no other. {@link MaintenanceWrites} says how that is known. */

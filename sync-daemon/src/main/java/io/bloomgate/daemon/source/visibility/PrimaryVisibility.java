@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.VisibilityHorizon;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +57,9 @@ public final class PrimaryVisibility {
     @GuardedBy("this")
     private long visible = VisibilityHorizon.UNKNOWN;
 
+    @GuardedBy("this")
+    private @Nullable PrimaryVisibility twin;
+
     public PrimaryVisibility(ChangeClock clock, Duration settleWindow) {
         this.clock = clock;
         this.window = ChangeClock.micros(settleWindow);
@@ -64,6 +68,19 @@ public final class PrimaryVisibility {
 
     public ChangeClock clock() {
         return clock;
+    }
+
+    /**
+     * Returns one that gets the same polls, and is told of other XA commits. Each commit then holds back only the
+     * changes that it concerns. Call this once, before the first poll.
+     */
+    public synchronized PrimaryVisibility twin() {
+        PrimaryVisibility other = new PrimaryVisibility(clock, Duration.of(window, ChronoUnit.MICROS));
+        if (!xaCommits.isEmpty()) {
+            other.assumeEarlierXaCommit();
+        }
+        twin = other;
+        return other;
     }
 
     /** Records an XA commit. This must be called before its changes are given their times. */
@@ -90,6 +107,9 @@ public final class PrimaryVisibility {
      * @param isExact false if a commit before that position may need another moment to become visible
      */
     public synchronized void onPoll(End end, @Nullable BinlogPosition upTo, boolean isExact) {
+        if (twin != null) {
+            twin.onPoll(end, upTo, isExact);
+        }
         if (unfinished.size() == MAX_UNFINISHED_ENDS
                 || (!unfinished.isEmpty() && unfinished.getLast().position().equals(end.position()))) {
             unfinished.removeLast();

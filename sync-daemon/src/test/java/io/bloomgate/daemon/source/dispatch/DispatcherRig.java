@@ -33,6 +33,7 @@ import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
+import io.bloomgate.format.Tables;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -52,9 +53,11 @@ import org.jspecify.annotations.Nullable;
 final class DispatcherRig implements ChangeListener, ChangeSink {
     static final ServerInfo SERVER = new ServerInfo("a", 1, false, false);
     static final BinlogPosition START = new BinlogPosition("binlog.1", 100);
+    static final KeyHash ALL_TABLES = Tables.key("*");
     private static final int BYTES_TO_LATE_CHECKPOINT = 10_000;
 
     final EventDispatcher dispatcher;
+    final PrimaryVisibility visibilityOfTables;
     final Wire wire;
     final Subscription subscription;
     final Queue<Subscription> toInspect = new ArrayDeque<>();
@@ -63,6 +66,9 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
     final List<KeyHash> added = new ArrayList<>();
     final List<KeyHash> evicted = new ArrayList<>();
     final List<TableName> seenTables = new ArrayList<>();
+
+    /** What the filter of tables is told: a {@link Tables#key}, or {@link #ALL_TABLES}. */
+    final List<KeyHash> tableChanges = new ArrayList<>();
 
     /** The changes that the filter has yet to be given. They gather only while it lags. */
     final Queue<FilterStep> waiting = new ArrayDeque<>();
@@ -90,6 +96,8 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
                 List.of(pattern("ops", "*")),
                 this);
         dispatcher.askQuestionsOf(toInspect::add, () -> {});
+        visibilityOfTables = dispatcher.visibility().twin();
+        dispatcher.followTables(new NotedTables(), visibilityOfTables);
         wire = new Wire(dispatcher, START.offset());
         List<TablePattern> tables =
                 List.of(pattern("blog", "posts"), pattern("blog", "posts_*"), pattern("blog", "目录_*"));
@@ -340,5 +348,20 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
     @Override
     public void tableSeen(TableName table) {
         seenTables.add(table);
+    }
+
+    private final class NotedTables implements TablesSubscriber.Listener {
+        @Override
+        public void touched(KeyHash change) {
+            tableChanges.add(change);
+        }
+
+        @Override
+        public void allChanged() {
+            tableChanges.add(ALL_TABLES);
+        }
+
+        @Override
+        public void reached(Checkpoint reached) {}
     }
 }

@@ -22,13 +22,10 @@ class StatementEffectTest {
                 "# Dummy event replacing event type 160",
                 "SAVEPOINT `s`",
                 "XA COMMIT X'61',X'',1",
-                "GRANT SELECT ON posts TO visitor",
                 "ANALYZE TABLE posts",
                 "OPTIMIZE TABLE posts",
                 "CREATE DEFINER=`a`@`%` TRIGGER t AFTER INSERT ON posts FOR EACH ROW DELETE FROM posts",
-                "DROP VIEW v",
                 "ALTER EVENT e RENAME TO posts",
-                "CREATE PROCEDURE p() DROP TABLE posts",
                 "DROP /*!40005 TEMPORARY */ TABLE IF EXISTS posts",
                 "CREATE DATABASE IF NOT EXISTS blog"
             })
@@ -199,8 +196,11 @@ class StatementEffectTest {
                 .isEqualTo(new StatementEffect.Creates(POSTS));
         assertThat(classify("CREATE TABLE posts (id INT) PARTITION BY LIST (id) (PARTITION p VALUES IN (1))"))
                 .isEqualTo(new StatementEffect.Creates(POSTS));
-        assertThat(classify("CREATE OR REPLACE DEFINER=`a`@`%` SQL SECURITY DEFINER VIEW posts AS SELECT 1 id"))
-                .isEqualTo(new StatementEffect.Creates(POSTS));
+        assertThat(StatementEffect.readings(
+                        List.of("CREATE OR REPLACE DEFINER=`a`@`%` SQL SECURITY DEFINER VIEW posts AS SELECT 1 id"),
+                        "blog",
+                        true))
+                .containsExactlyInAnyOrder(new StatementEffect.Creates(POSTS), new StatementEffect.ChangesStoredCode());
         assertThat(classify("DROP SCHEMA IF EXISTS `blog`")).isEqualTo(new StatementEffect.DropsSchema("blog"));
         assertThat(classify("CREATE OR REPLACE DATABASE blog")).isEqualTo(new StatementEffect.DropsSchema("blog"));
     }
