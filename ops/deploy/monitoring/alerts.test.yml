@@ -239,3 +239,19 @@ tests:
             exp_annotations:
               summary: Cache pages used to reject missing rows, and now asks the database for each.
               runbook: runbook.md#bloomgatecachestoppedrejecting
+
+  - name: an audit finds one wrong value, in a cache with no filter
+    interval: 1m
+    input_series:
+      - series: bloomgate_reader_events_total{job="bloomgate", instance="a", cache="owners", event="wrong_value"}
+        values: 0x9 1x30
+    alert_rule_test:
+      - {alertname: BloomgateWrongValues, eval_time: 9m}
+      - alertname: BloomgateWrongValues
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {job: bloomgate, cache: owners, severity: critical}
+            exp_annotations:
+              summary: Cache owners held values that differ from the database's.
+              runbook: runbook.md#bloomgatewrongvalues
+      - {alertname: BloomgateWrongValues, eval_time: 25m}

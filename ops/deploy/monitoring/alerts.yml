@@ -73,6 +73,13 @@ groups:
           summary: A cache disagrees with filter {{ $labels.filter }}, and has stopped rejecting absent keys.
           runbook: runbook.md#bloomgatecachedoubted
 
+      - alert: BloomgateWrongValues
+        expr: sum by (job, filter, cache) (increase(bloomgate_reader_events_total{event="wrong_value"}[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Cache {{ $labels.cache }} held values that differ from the database's.
+          runbook: runbook.md#bloomgatewrongvalues
+
       - alert: BloomgateRebuildsFailing
         expr: >-
           sum by (job, filter) (increase(bloomgate_rebuild_failures_total[15m])) > 0

@@ -45,6 +45,7 @@ function showRow(row, filter, isChosen, problem) {
 
 export function showFilters({filters, problem}, chosen) {
   const list = byId('filters');
+  list.hidden = filters.length === 0;
   if (list.children.length !== filters.length) {
     list.replaceChildren(...filters.map(() => byId('filter-row').content.cloneNode(true)));
   }

@@ -45,7 +45,9 @@ export function ago(time) {
   return seconds < 120 ? `${seconds} s ago` : `${count(Math.floor(seconds / 60))} min ago`;
 }
 
-/** Rounded down, so that it says 100 only if all were saved. */
-export const savedShare = figures => figures?.requests > 0
-  ? `${Math.min(100, Math.floor(1000 * figures.saved / figures.requests) / 10)} %`
-  : '–';
+/** Rounded down, so that it says 100 only for the whole. */
+const share = (part, whole) => whole > 0 ? `${Math.min(100, Math.floor(1000 * part / whole) / 10)} %` : '–';
+
+export const savedShare = figures => share(figures?.saved, figures?.requests);
+
+export const rightShare = figures => share(figures?.samples - figures?.wrongValues, figures?.samples);

@@ -1,6 +1,7 @@
 // Polls the daemon, and has each part of the page show its answer.
 
 import {announce} from './banner.js';
+import {showCaches} from './caches.js';
 import {Chart} from './chart.js';
 import {get, hasToken, useToken} from './daemon.js';
 import {byId, choice, onSubmit, write} from './dom.js';
@@ -53,8 +54,11 @@ function summary({capacity, bytes: size, changes, repairs, drift, trusted}) {
   ].filter(Boolean).join(' · ');
 }
 
+/** Only the leader has figures, and it may have no filter. */
+const showsAFilter = () => status?.role === 'leader' && chosen !== undefined;
+
 function showControls(isCurrent) {
-  if (status?.role === 'leader') {
+  if (showsAFilter()) {
     [showMode, showRebuilds, showLookup].forEach(part => part(chosen, isCurrent));
   }
 }
@@ -63,7 +67,8 @@ function show() {
   write(byId('daemon'), `${status.role} at ${location.host} · ${clock(heardAt)}`);
   announce(...status.notices);
   showFilters(status, chosen);
-  if (status.role === 'leader') {
+  showCaches(status);
+  if (showsAFilter()) {
     write(byId('name'), chosen.name);
     write(byId('summary'), summary(chosen));
     document.querySelectorAll('.gate').forEach(part => part.hidden = !chosen.gate);
@@ -72,7 +77,7 @@ function show() {
     showCharts();
   }
   showControls(true);
-  byId('selected').hidden = status.role !== 'leader';
+  byId('selected').hidden = !showsAFilter();
   byId('figures').classList.remove('stale');
   byId('figures').hidden = false;
   byId('unlock').hidden = true;
@@ -121,7 +126,7 @@ async function refresh() {
   try {
     const answer = await get('status');
     const filter = choose(answer.filters);
-    const points = await fetchTrends(filter);
+    const points = filter ? await fetchTrends(filter) : null;
     if (mine === lastRefresh) {
       [status, chosen, trends, heardAt] = [answer, filter, points, Date.now()];
       show();

@@ -2,7 +2,7 @@
 -- KEYS: state, segment, row.
 -- ARGV: key encoding, the shape that the offsets are for, how many entries to describe at most, the offsets.
 -- Returns: reshaped, shape | passes, denied or unknown, epoch, counter; then for each entry: its cache,
---          'value', 'marker', 'void' or 'lease', the value's bytes, ms until it ends.
+--          'value', 'marker', 'void' or 'lease', the value's bytes, ms until it ends, ms since a value's load (or -1).
 local state, row = state_of(KEYS[1]), KEYS[3]
 local known = state.shape and state.keys == ARGV[1]
 if known and state.shape ~= ARGV[2] then
@@ -16,9 +16,9 @@ for i = 4, #ARGV do
 end
 
 local reply, room = {verdict, state.epoch, state.counter}, tonumber(ARGV[3])
-local function describe(cache, kind, bytes, ends)
+local function describe(cache, kind, bytes, ends, loaded)
   room = room - 1
-  for _, part in ipairs({cache, kind, bytes, math.max(0, ends - now())}) do
+  for _, part in ipairs({cache, kind, bytes, math.max(0, ends - now()), loaded and math.max(0, now() - loaded) or -1}) do
     reply[#reply + 1] = '' .. part
   end
 end
@@ -26,8 +26,10 @@ for _, field in ipairs(room > 0 and redis.call('HKEYS', row) or {}) do
   local slot = string.sub(field, 3)
   local part, cache = string.match(field, '^(%a):([^:]*)')
   if room > 0 and part == 'e' then
-    local ends = string.match(redis.call('HGET', row, field), '%S+ %S+ (%S+)')
-    describe(cache, entry_of(row, slot, state_of(KEYS[1], slot)) or 'void', redis.call('HSTRLEN', row, 'v:' .. slot), ends)
+    local label = redis.call('HGET', row, field)
+    local ends, loaded = string.match(label, '%S+ %S+ (%S+)'), string.match(label, '^value %S+ %S+ %S+ %S+ (%d+)')
+    describe(cache, entry_of(row, slot, state_of(KEYS[1], slot)) or 'void', redis.call('HSTRLEN', row, 'v:' .. slot),
+      ends, loaded)
   elseif room > 0 and part == 'l' then
     local _, ends = lease_of(row, slot)
     describe(cache, tonumber(ends) > now() and 'lease' or 'void', 0, ends)

@@ -33,6 +33,10 @@ class CommandRoutes {
                 .handler(BodyHandler.create(false).setBodyLimit(MAX_KEY_BYTES))
                 .handler(context -> answer(context, () -> commands.explain(filter(context), key(context))))
                 .failureHandler(CommandRoutes::refuseLongKey);
+        router.post("/drop/:filter")
+                .handler(BodyHandler.create(false).setBodyLimit(MAX_KEY_BYTES))
+                .handler(context -> answer(context, () -> commands.drop(filter(context), key(context))))
+                .failureHandler(CommandRoutes::refuseLongKey);
         router.post("/purge/:filter").handler(context -> answer(context, () -> commands.purge(filter(context))));
         router.get("/purge/:filter").handler(context -> context.json(commands.purgeProgress(filter(context))));
         router.postWithRegex("/mode/(?<filter>[^/]+)/(?<mode>off|shadow|enforce)")

@@ -22,6 +22,7 @@ class PageRoutes {
             "page.css",
             "page.js",
             "banner.js",
+            "caches.js",
             "chart.js",
             "daemon.js",
             "dom.js",

@@ -88,6 +88,10 @@ final class AdminClient {
         return command(path("/explain", filter), key, Explanation.class);
     }
 
+    String drop(String filter, String key) {
+        return command(path("/drop", filter), key, String.class);
+    }
+
     void switchMode(String filter, Mode mode) {
         command(path("/mode", filter) + "/" + mode.text(), "", String.class);
     }

@@ -1,9 +1,11 @@
 package io.bloomgate.daemon.cli;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.operate.Explanation;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
@@ -12,6 +14,8 @@ import picocli.CommandLine.ParentCommand;
         description = "Shows what the table, the filter and the caches say about one key. Fails if the row exists and"
                 + " readers are told otherwise.")
 final class ExplainCommand implements Callable<Integer> {
+    record Dropped(@JsonUnwrapped Explanation before, String dropped) {}
+
     @ParentCommand
     Main main = new Main();
 
@@ -25,6 +29,9 @@ final class ExplainCommand implements Callable<Integer> {
                     + " key that begins with a hyphen.")
     String key = "";
 
+    @Option(names = "--drop", description = "Then drops the key's entries in all of the filter's caches.")
+    boolean drop;
+
     @Override
     public Integer call() {
         // Java has replaced what it could not decode, and the answer would be about another key.
@@ -35,7 +42,13 @@ final class ExplainCommand implements Callable<Integer> {
         Explanation found = main.daemon().explain(filter, key);
         output.line("%s", found.summary());
         found.facts().forEach(fact -> output.line("  %-14s %s", fact.subject(), fact.text()));
-        output.result(found);
+        if (drop) {
+            String outcome = main.daemon().drop(filter, key);
+            output.line("%s", outcome);
+            output.result(new Dropped(found, outcome));
+        } else {
+            output.result(found);
+        }
         return found.verdict() == Explanation.Verdict.MISSING ? output.code(Exit.FINDING) : 0;
     }
 }

@@ -5,6 +5,7 @@ import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.operate.Purge;
 import io.bloomgate.daemon.redis.RedisLink;
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Tables;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -54,7 +55,7 @@ final class PurgeCommand implements Runnable {
 
     private boolean keepsFilter(AdminClient daemon) {
         try {
-            return daemon.filters(null).contains(filter);
+            return daemon.filters(null).contains(filter) || filter.equals(Tables.FILTER);
         } catch (NoDaemon e) {
             return false;
         }
@@ -64,7 +65,12 @@ final class PurgeCommand implements Runnable {
         CompletableFuture<Purge.Result> purge = daemon.purge(filter);
         showProgress(purge, () -> daemon.purgeProgress(filter));
         Purge.Result done = daemon.await(purge);
-        main.output().line("%s: dropped the cached entries of %,d keys; the filter stays", filter, done.keysRemoved());
+        if (filter.equals(Tables.FILTER)) {
+            main.output().line("Every table counts as changed, so each entry that follows a whole table has ended.");
+        } else {
+            main.output()
+                    .line("%s: dropped the cached entries of %,d keys; the filter stays", filter, done.keysRemoved());
+        }
         main.output().result(done);
     }
 

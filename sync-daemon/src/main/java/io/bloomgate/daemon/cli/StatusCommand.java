@@ -6,10 +6,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.errorprone.annotations.FormatMethod;
 import com.google.errorprone.annotations.FormatString;
 import io.bloomgate.daemon.operate.Status;
+import io.bloomgate.daemon.readers.CacheTables;
 import io.bloomgate.daemon.readers.Figures;
 import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
+import io.bloomgate.format.TablesReport;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.TreeMap;
@@ -20,7 +22,7 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(
         name = "status",
-        description = "Shows whether the database is shielded, and each filter's state, readers and rebuilds.")
+        description = "Shows whether the database is shielded, each filter's state, and what each cache reads.")
 final class StatusCommand implements Callable<Integer> {
     @ParentCommand
     Main main = new Main();
@@ -55,6 +57,55 @@ final class StatusCommand implements Callable<Integer> {
                                     : replica.problem() + " All loads read the primary."));
         }
         status.filters().forEach(StatusCommand::print);
+        status.caches().forEach(StatusCommand::print);
+    }
+
+    private static void print(Status.CacheStatus cache) {
+        System.out.printf(
+                "%ncache %s (%s)%n", cache.name(), cache.filter().isEmpty() ? "no filter" : "filter " + cache.filter());
+        Reads.Spans counts = cache.counts();
+        if (counts != null) {
+            if (cache.filter().isEmpty()) {
+                printCounts("requests", "", counts.total());
+            }
+            printAudit(counts.total());
+        }
+        cache.reads().tables().forEach(table -> line("reads", describe(table)));
+        cache.reads().notes().forEach(note -> line("note", note));
+        if (!cache.reads().advice().isEmpty()) {
+            line("advice", "These lines would have it evicted by key:");
+            cache.reads().advice().forEach(System.out::println);
+        }
+    }
+
+    private static void printAudit(Figures total) {
+        if (total.samples() == 0) {
+            line("right values", "no sample yet");
+        } else {
+            formatted(
+                    "right values",
+                    "%s of %,d samples; wrong %,d",
+                    total.rightPercent(),
+                    total.samples(),
+                    total.wrongValues());
+        }
+        if (total.varyingValues() > 0) {
+            formatted("varying", "%,d values differ from load to load, and cannot be judged", total.varyingValues());
+        }
+        if (total.unfollowedLoads() > 0) {
+            formatted("not followed", "%,d loads read a server that no daemon follows", total.unfollowedLoads());
+        }
+    }
+
+    private static String describe(CacheTables.Table table) {
+        String name = table.name().equals(TablesReport.EVERY_TABLE) ? "every table" : table.name();
+        return table.evictsAll()
+                ? String.format(
+                        Locale.ROOT,
+                        "%s: evicts it whole; ended %,d entries in the last minute",
+                        name,
+                        table.endedLastMinute())
+                : name + ": evicts by key";
     }
 
     private static void print(Status.FilterStatus filter) {
@@ -107,36 +158,37 @@ final class StatusCommand implements Callable<Integer> {
                                 .stream()
                                 .map(version -> version.getValue() + " of version " + version.getKey())
                                 .collect(joining(", ")));
-        reads.caches().forEach((cache, spans) -> {
-            Figures total = spans.total();
-            line(
-                    "cache",
-                    total.requests() == 0
-                            ? cache + ": no request yet"
-                            : String.format(Locale.ROOT, "%s: %s kept from the database", cache, total.savedPercent()));
+        reads.caches().forEach((cache, spans) -> printCounts("cache", cache + ": ", spans.total()));
+    }
+
+    private static void printCounts(String label, String prefix, Figures total) {
+        line(
+                label,
+                total.requests() == 0
+                        ? prefix + "no request yet"
+                        : String.format(Locale.ROOT, "%s%s kept from the database", prefix, total.savedPercent()));
+        formatted(
+                "",
+                "requests %,d; hits %,d; rejections %,d; shared loads %,d; loads %,d, of which failed %,d",
+                total.requests(),
+                total.hits(),
+                total.rejections(),
+                total.sharedLoads(),
+                total.loads(),
+                total.failedLoads());
+        formatted(
+                "",
+                "refusals %,d; stale hits %,d; wrong rejections %,d",
+                total.refusals(),
+                total.staleHits(),
+                total.wrongRejections());
+        if (total.wouldReject() > 0) {
             formatted(
                     "",
-                    "requests %,d; hits %,d; rejections %,d; shared loads %,d; loads %,d, of which failed %,d",
-                    total.requests(),
-                    total.hits(),
-                    total.rejections(),
-                    total.sharedLoads(),
-                    total.loads(),
-                    total.failedLoads());
-            formatted(
-                    "",
-                    "refusals %,d; stale hits %,d; wrong rejections %,d",
-                    total.refusals(),
-                    total.staleHits(),
-                    total.wrongRejections());
-            if (total.wouldReject() > 0) {
-                formatted(
-                        "",
-                        "in shadow mode it would have rejected %,d, %,d of them wrongly",
-                        total.wouldReject(),
-                        total.wouldBeWrong());
-            }
-        });
+                    "in shadow mode it would have rejected %,d, %,d of them wrongly",
+                    total.wouldReject(),
+                    total.wouldBeWrong());
+        }
     }
 
     private static void line(String label, String text) {

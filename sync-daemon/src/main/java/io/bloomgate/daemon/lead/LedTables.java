@@ -1,16 +1,28 @@
 package io.bloomgate.daemon.lead;
 
+import com.google.common.base.Ticker;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.readers.CacheTables;
+import io.bloomgate.daemon.readers.ReaderCounts;
+import io.bloomgate.daemon.readers.Reads;
+import io.bloomgate.daemon.readers.TablesReports;
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Report;
 import io.bloomgate.format.Tables;
+import io.bloomgate.format.TablesReport;
+import java.time.Instant;
+import java.util.Map;
 
-/** The filter of {@link Tables} while this daemon leads. */
+/** The filter of {@link Tables} while this daemon leads, and what readers report on its channel. */
 public final class LedTables {
     private final FollowedTables followed;
     private final Publisher publisher;
     private final Fences fences;
+    private final ReaderCounts unfiltered =
+            new ReaderCounts(Ticker.systemTicker(), Instant.now(), new ReaderMeters(""));
+    private final TablesReports tablesReports = new TablesReports(Ticker.systemTicker());
 
     @GuardedBy("this")
     private boolean closed;
@@ -37,12 +49,25 @@ public final class LedTables {
     void onMessage(Message message) {
         if (message instanceof Message.Ask ask) {
             fences.ask(publisher, ask);
+        } else if (message instanceof Report report && publisher.issued(report.epoch())) {
+            unfiltered.hear(report);
+        } else if (message instanceof TablesReport report && publisher.issued(report.epoch())) {
+            tablesReports.hear(report);
         }
     }
 
     /** Call this once a second. */
     void tick() {
         publisher.check();
+    }
+
+    /** The counts of the caches that have no filter. */
+    public Reads unfilteredReads() {
+        return unfiltered.read();
+    }
+
+    public Map<TablesReports.CacheId, CacheTables> tablesOfCaches() {
+        return tablesReports.read();
     }
 
     public Publisher publisher() {

@@ -8,6 +8,7 @@ import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.rebuild.Rebuilder;
 import io.bloomgate.format.Mode;
+import io.bloomgate.format.Tables;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Map;
@@ -89,12 +90,21 @@ public class Commands {
         return explaining.start(new KeyLookup(filter, key)::explain);
     }
 
-    /** Drops the cached entries, and leaves the bits. */
+    /** Drops one key's entries in all of the filter's caches, and says how that went. */
+    public CompletableFuture<String> drop(String name, String key) {
+        KeyLookup lookup = new KeyLookup(followed(daemon.leading(), name), key);
+        LOG.info("The entries of one key of filter '{}' are dropped.", name);
+        return lookup.drop();
+    }
+
+    /** Drops the cached entries, and leaves the bits. For the filter of tables, it says that each has changed. */
     public CompletableFuture<Purge.Result> purge(String name) {
         LeaderRole leader = daemon.leading();
-        LedFilter filter = filter(leader, name);
-        Purge purge = new Purge(leader.redis(), filter.spec().layout());
-        CompletableFuture<Purge.Result> result = purging.start(() -> purge.entries(filter.publisher()));
+        Publisher publisher = name.equals(Tables.FILTER)
+                ? leader.tables().publisher()
+                : filter(leader, name).publisher();
+        Purge purge = new Purge(leader.redis(), publisher.storage().layout());
+        CompletableFuture<Purge.Result> result = purging.start(() -> purge.entries(publisher));
         LOG.info("The cached entries of filter '{}' are purged.", name);
         purges.put(name, purge);
         result.whenComplete((done, failure) -> purges.remove(name, purge));
@@ -140,6 +150,8 @@ public class Commands {
                 .filter(filter -> filter.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new Refusal("There is no filter '" + name + "'. This daemon has: "
-                        + leader.filters().stream().map(filter -> filter.name()).collect(Collectors.joining(", "))));
+                        + (leader.filters().isEmpty()
+                                ? "none"
+                                : leader.filters().stream().map(LedFilter::name).collect(Collectors.joining(", ")))));
     }
 }

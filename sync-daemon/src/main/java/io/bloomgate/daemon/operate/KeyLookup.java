@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
@@ -78,6 +79,16 @@ public final class KeyLookup {
                 return describe(Verdict.UNKNOWN, exists, stored, confirmed);
             }
         }
+    }
+
+    /** Evicts the key as a change to its row would, so near caches and loads under way lose it too. */
+    public CompletableFuture<String> drop() {
+        publisher.touched(hash, false);
+        return publisher
+                .acknowledged()
+                .thenApply(stamps -> stamps.get(hash.partition()).equals(Stamp.NONE)
+                        ? "The key's entries are dropped as soon as the daemon can write that to Redis."
+                        : "The key's entries were dropped, in near caches too.");
     }
 
     private Optional<Long> installedGeneration() {
@@ -174,8 +185,10 @@ public final class KeyLookup {
 
     private static String entry(StoredKey.Entry entry) {
         String left = String.format(Locale.ROOT, "for %,d s more", entry.millisLeft() / 1000);
+        String age =
+                entry.ageMillis() < 0 ? "" : String.format(Locale.ROOT, "loaded %,d s ago, ", entry.ageMillis() / 1000);
         return switch (entry.kind()) {
-            case "value" -> String.format(Locale.ROOT, "holds a value of %,d bytes, %s", entry.bytes(), left);
+            case "value" -> String.format(Locale.ROOT, "holds a value of %,d bytes, %s%s", entry.bytes(), age, left);
             case "marker" -> "remembers that there is no row, " + left;
             case "lease" -> "is loading the row now";
             default -> "holds an entry that is out of date, and is not served";
@@ -194,13 +207,13 @@ public final class KeyLookup {
                         + " A reader asks the database once, and then remembers the answer.";
             case STALE ->
                 "There is no such row, but a cache holds a value for it. Unless that is an empty list or the like, readers are served a deleted row."
-                        + " Was it deleted with sql_log_bin=0? Run bloomgate purge to drop the cached values.";
+                        + " Was it deleted with sql_log_bin=0? Run explain with --drop to drop this key's entries, or purge for all.";
             case MISSING ->
                 bits == StoredKey.Bits.DENIED
                         ? "The row exists, but the filter denies it. Was it written with sql_log_bin=0? The filter"
                                 + " is now not trusted until it has been rebuilt."
                         : "The row exists, but a cache has it marked as not found. Was it written with sql_log_bin=0,"
-                                + " or does that cache's loader leave it out? Run bloomgate purge to make it forget that.";
+                                + " or does that cache's loader leave it out? Run explain with --drop to make it forget that.";
             case UNKNOWN ->
                 "Table and filter cannot be compared now. Meanwhile readers ask the database, or refuse the request.";
         };

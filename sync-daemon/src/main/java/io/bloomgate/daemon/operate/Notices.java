@@ -38,9 +38,11 @@ final class Notices {
     }
 
     private final List<FilterStatus> filters;
+    private final Reads unfiltered;
     private final List<Notice> notices = new ArrayList<>();
 
-    private Notices(List<FilterStatus> filters) {
+    private Notices(List<FilterStatus> filters, Reads unfiltered) {
+        this.unfiltered = unfiltered;
         this.filters = filters;
     }
 
@@ -61,8 +63,13 @@ final class Notices {
     }
 
     static List<Notice> whileLeading(
-            List<FilterStatus> filters, @Nullable Long lagMillis, @Nullable Outage redis, @Nullable Outage database) {
-        Notices all = new Notices(filters);
+            List<FilterStatus> filters,
+            Status.Verdict tables,
+            Reads unfiltered,
+            @Nullable Long lagMillis,
+            @Nullable Outage redis,
+            @Nullable Outage database) {
+        Notices all = new Notices(filters, unfiltered);
         if (redis != null) {
             all.add(
                     Tone.BAD,
@@ -80,8 +87,10 @@ final class Notices {
         }
         if (redis == null && database == null) {
             all.noteUntrusted();
+            all.noteUnconfirmedTables(tables);
         }
         all.noteDoubts();
+        all.noteWrongValues();
         if (redis == null) {
             all.noteModes();
         }
@@ -117,6 +126,30 @@ final class Notices {
                             : "The daemon cannot keep " + names(untrusted)
                                     + " up to date. The list of filters says why.",
                     ABSENT_KEYS);
+        }
+    }
+
+    /** Where the filters are untrusted too, their notice says enough. */
+    private void noteUnconfirmedTables(Status.Verdict tables) {
+        if (tables.state() != Status.State.SERVING && notices.isEmpty()) {
+            add(
+                    Tone.WARNING,
+                    "Readers are not told which tables change",
+                    "%s Meanwhile they load a value again once it is older than maxStaleness.",
+                    sentence(requireNonNullElse(tables.reason(), "The daemon is writing that to Redis")));
+        }
+    }
+
+    private void noteWrongValues() {
+        List<String> caches = allReads()
+                .flatMap(reads -> reads.latelyWrong().stream())
+                .distinct()
+                .toList();
+        if (!caches.isEmpty()) {
+            add(
+                    Tone.BAD,
+                    "Wrong values were found in " + few(caches),
+                    "Readers have dropped those, and keep that cache's values no longer than maxStaleness until its audit has been clean for 10 minutes. Look for a write with sql_log_bin=0, a loader that is not watched and reads a table which its filter lacks, or an ORM's own cache.");
         }
     }
 
@@ -172,12 +205,12 @@ final class Notices {
     }
 
     private void noteUnhappyCallers() {
-        long refusals = sum(filters, spans -> spans.lastMinute().refusals());
-        long staleHits = sum(filters, spans -> spans.lastMinute().staleHits());
-        long failedLoads = sum(filters, spans -> spans.lastMinute().failedLoads());
-        long unstoredLoads = sum(filters, spans -> spans.lastMinute().unstoredLoads());
+        long refusals = sum(spans -> spans.lastMinute().refusals());
+        long staleHits = sum(spans -> spans.lastMinute().staleHits());
+        long failedLoads = sum(spans -> spans.lastMinute().failedLoads());
+        long unstoredLoads = sum(spans -> spans.lastMinute().unstoredLoads());
         // A loader may throw now and then for reasons of the application's own.
-        if (2 * failedLoads > sum(filters, spans -> spans.lastMinute().loads())) {
+        if (2 * failedLoads > sum(spans -> spans.lastMinute().loads())) {
             add(
                     Tone.WARNING,
                     "Loads are failing",
@@ -190,6 +223,14 @@ final class Notices {
                     "Rows were not cached",
                     "In the last minute, Redis was full or out of reach for %,d loads, so those rows are loaded again at each request.",
                     unstoredLoads);
+        }
+        long unfollowedLoads = sum(spans -> spans.lastMinute().unfollowedLoads());
+        if (unfollowedLoads > 0) {
+            add(
+                    Tone.WARNING,
+                    "Loads read a server that no daemon follows",
+                    "In the last minute, %,d did, so no change there evicts their values. If it is a replica, list it in bloomgate.replicas and read it through a replicaLoader.",
+                    unfollowedLoads);
         }
         if (refusals > 0) {
             add(
@@ -208,7 +249,7 @@ final class Notices {
     }
 
     private void noteSilentReaders() {
-        List<String> silent = reads(filters)
+        List<String> silent = allReads()
                 .flatMap(reads -> reads.silent().stream())
                 .map(Reads.Reader::name)
                 .distinct()
@@ -224,27 +265,38 @@ final class Notices {
 
     /** The notice for when all filters reject. It is green only if there is no other notice. */
     private Notice savings() {
-        boolean hasReaders = reads(filters).anyMatch(reads -> !reads.readers().isEmpty());
+        boolean hasReaders = allReads().anyMatch(reads -> !reads.readers().isEmpty());
         Tone tone = !notices.isEmpty() ? Tone.WARNING : hasReaders ? Tone.GOOD : Tone.IDLE;
-        long requests = sum(filters, spans -> spans.total().requests());
+        long requests = sum(spans -> spans.total().requests());
         if (!hasReaders) {
             return new Notice(
                     tone,
                     "Ready, and waiting for readers",
-                    "Every filter is up to date, but no service reports that it reads through one.");
+                    filters.isEmpty()
+                            ? "The daemon follows every table, but no service reports a cache."
+                            : "Every filter is up to date, but no service reports that it reads through one.");
         }
+        String headline = filters.isEmpty() ? "The caches follow the database" : SHIELDED;
         return new Notice(
                 tone,
-                notices.isEmpty() ? SHIELDED : SHIELDED + ", with warnings",
+                notices.isEmpty() ? headline : headline + ", with warnings",
                 requests == 0
                         ? "Readers are connected, and have had no request yet."
                         : String.format(
                                 Locale.ROOT,
                                 "%,d of %,d requests were answered without it, %,d of them for missing rows. Counted since %s.",
-                                sum(filters, spans -> spans.total().saved()),
+                                sum(spans -> spans.total().saved()),
                                 requests,
-                                sum(filters, spans -> spans.total().rejections()),
-                                reads(filters).findFirst().orElseThrow().since().truncatedTo(ChronoUnit.SECONDS)));
+                                sum(spans -> spans.total().rejections()),
+                                allReads().findFirst().orElseThrow().since().truncatedTo(ChronoUnit.SECONDS)));
+    }
+
+    private Stream<Reads> allReads() {
+        return Stream.concat(reads(filters), Stream.of(unfiltered));
+    }
+
+    private long sum(ToLongFunction<Reads.Spans> figure) {
+        return allReads().map(Reads::all).mapToLong(figure).sum();
     }
 
     private static Stream<Reads> reads(List<FilterStatus> of) {

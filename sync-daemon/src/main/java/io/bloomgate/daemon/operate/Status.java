@@ -1,6 +1,9 @@
 package io.bloomgate.daemon.operate;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.bloomgate.daemon.readers.CacheTables;
 import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
@@ -21,6 +24,7 @@ public record Status(
         @Nullable Long lagMillis,
         @Nullable Verdict tables,
         List<FilterStatus> filters,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<CacheStatus> caches,
         List<ReplicaVisibility.ReplicaStatus> replicas,
         List<Notice> notices) {
     /** Whether this daemon writes. */
@@ -96,8 +100,20 @@ public record Status(
     public record DoubtedCache(
             String cache, String reason, @Nullable String key) {}
 
+    /**
+     * One cache that readers have reported, with or without a filter.
+     *
+     * @param filter empty if it has none
+     * @param counts null if only its tables have been reported
+     * @param latelyWrong true if an audit has found a wrong value in it within the last ten minutes
+     */
+    public record CacheStatus(
+            String name, String filter, Reads.@Nullable Spans counts, boolean latelyWrong, CacheTables reads) {}
+
+    /** True if a cache has rejected a row that exists, or has held a wrong value. */
     public boolean doubtsACache() {
-        return filters.stream().anyMatch(filter -> !filter.doubtedCaches().isEmpty());
+        return caches.stream().anyMatch(CacheStatus::latelyWrong)
+                || filters.stream().anyMatch(filter -> !filter.doubtedCaches().isEmpty());
     }
 
     public boolean ready() {

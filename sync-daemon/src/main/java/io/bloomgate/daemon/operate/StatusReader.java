@@ -10,12 +10,16 @@ import io.bloomgate.daemon.lead.FollowedFilter;
 import io.bloomgate.daemon.lead.LeaderRole;
 import io.bloomgate.daemon.lead.LedFilter;
 import io.bloomgate.daemon.lead.Standby;
+import io.bloomgate.daemon.operate.Status.CacheStatus;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.operate.Status.Role;
 import io.bloomgate.daemon.operate.Status.Scan;
 import io.bloomgate.daemon.operate.Status.State;
 import io.bloomgate.daemon.operate.Status.Verdict;
 import io.bloomgate.daemon.publish.Publisher;
+import io.bloomgate.daemon.readers.CacheTables;
+import io.bloomgate.daemon.readers.Reads;
+import io.bloomgate.daemon.readers.TablesReports.CacheId;
 import io.bloomgate.daemon.rebuild.DriftCheck;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.rebuild.Rebuild;
@@ -25,7 +29,10 @@ import io.bloomgate.daemon.source.connection.ChangeCapture;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -58,14 +65,17 @@ public class StatusReader {
             Notices.Outage database = captures.outage()
                     .map(failed -> new Notices.Outage(failed.getKey(), failed.getValue()))
                     .orElse(null);
+            Verdict tables = verdictOfTables(leader.tables().publisher(), captures);
+            Reads unfiltered = leader.tables().unfilteredReads();
             return new Status(
                     Role.LEADER,
                     problem,
                     lagMillis,
-                    verdictOfTables(leader.tables().publisher(), captures),
+                    tables,
                     filters,
+                    caches(filters, unfiltered, leader.tables().tablesOfCaches()),
                     captures.replicas(),
-                    Notices.whileLeading(filters, lagMillis, redis, database));
+                    Notices.whileLeading(filters, tables, unfiltered, lagMillis, redis, database));
         }
         if (role instanceof Standby standby) {
             return new Status(
@@ -76,6 +86,7 @@ public class StatusReader {
                     standby.following().filters().stream()
                             .map(filter -> withoutFigures(filter.spec(), verdict(filter, standby)))
                             .toList(),
+                    List.of(),
                     standby.following().captures().replicas(),
                     Notices.whileStandingBy(problem));
         }
@@ -88,7 +99,30 @@ public class StatusReader {
                         .map(spec -> withoutFigures(spec, new Verdict(State.UNAVAILABLE, null)))
                         .toList(),
                 List.of(),
+                List.of(),
                 Notices.whileStarting(problem));
+    }
+
+    private static List<CacheStatus> caches(
+            List<FilterStatus> filters, Reads unfiltered, Map<CacheId, CacheTables> tables) {
+        Map<String, Reads> byFilter = new HashMap<>(Map.of("", unfiltered));
+        filters.forEach(filter -> byFilter.put(filter.name(), Objects.requireNonNull(filter.reads())));
+        Map<CacheId, CacheStatus> caches = new HashMap<>();
+        tables.forEach((id, read) -> caches.put(id, new CacheStatus(id.cache(), id.filter(), null, false, read)));
+        byFilter.forEach((filter, reads) -> reads.caches().forEach((name, counts) -> {
+            CacheId id = new CacheId(filter, name);
+            caches.put(
+                    id,
+                    new CacheStatus(
+                            name,
+                            filter,
+                            counts,
+                            reads.latelyWrong().contains(name),
+                            tables.getOrDefault(id, CacheTables.NONE)));
+        }));
+        return caches.values().stream()
+                .sorted(Comparator.comparing(CacheStatus::name).thenComparing(CacheStatus::filter))
+                .toList();
     }
 
     /** A standby is not ready until it could take over, so that a rolling deploy waits for it. */

@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 /** What Redis holds for one key, at one stamp. */
 public record StoredKey(Bits bits, Stamp stamp, List<Entry> entries) {
     private static final Shape ANY_SHAPE = new Shape(1, Long.SIZE, 1);
-    private static final int PARTS_PER_ENTRY = 4;
+    private static final int PARTS_PER_ENTRY = 5;
 
     /** What the filter's bits say. */
     public enum Bits {
@@ -27,8 +27,8 @@ public record StoredKey(Bits bits, Stamp stamp, List<Entry> entries) {
         UNKNOWN
     }
 
-    /** {@code kind}: value, marker, lease, or void for one that is no longer served. */
-    public record Entry(String cache, String kind, long bytes, long millisLeft) {}
+    /** {@code kind}: value, marker, lease, or void for one that is no longer served. An unknown age is negative. */
+    public record Entry(String cache, String kind, long bytes, long millisLeft, long ageMillis) {}
 
     public static CompletableFuture<StoredKey> read(
             Rebuildable filter, KeyEncoding encoding, KeyHash key, int maxEntries) {
@@ -64,7 +64,8 @@ public record StoredKey(Bits bits, Stamp stamp, List<Entry> entries) {
                     reply.text(at),
                     reply.text(at + 1),
                     Long.parseLong(reply.text(at + 2)),
-                    Long.parseLong(reply.text(at + 3))));
+                    Long.parseLong(reply.text(at + 3)),
+                    Long.parseLong(reply.text(at + 4))));
         }
         return new StoredKey(
                 Bits.valueOf(reply.outcome().toUpperCase(Locale.ROOT)),

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.readers;
 
+import io.bloomgate.format.Report;
 import java.util.Locale;
 import java.util.function.ToLongFunction;
 
@@ -9,6 +10,8 @@ import java.util.function.ToLongFunction;
  * @param saved hits, rejections and shared loads: the requests that were answered with no load of their own
  * @param wouldReject in shadow mode, the keys that the filter would have rejected
  * @param wouldBeWrong of those, the ones that have a row
+ * @param samples the audited values that could be judged, which leaves out the {@code varyingValues}
+ * @param unfollowedLoads the loads that read a server which no daemon follows
  */
 public record Figures(
         long requests,
@@ -23,11 +26,18 @@ public record Figures(
         long staleHits,
         long wrongRejections,
         long wouldReject,
-        long wouldBeWrong) {
-    static Figures of(ToLongFunction<String> events) {
+        long wouldBeWrong,
+        long samples,
+        long wrongValues,
+        long varyingValues,
+        long unfollowedLoads) {
+    /** {@code events}: gives the count for each of {@link Report#EVENTS}. */
+    public static Figures of(ToLongFunction<String> events) {
         long hits = events.applyAsLong("near_hit") + events.applyAsLong("redis_hit");
         long rejections = Math.max(0, events.applyAsLong("rejection") - events.applyAsLong("overruled_rejection"));
         long sharedLoads = events.applyAsLong("shared_load");
+        long wrongValues = events.applyAsLong("wrong_value");
+        long varyingValues = events.applyAsLong("varying_value");
         return new Figures(
                 events.applyAsLong("request"),
                 hits + rejections + sharedLoads,
@@ -41,11 +51,24 @@ public record Figures(
                 events.applyAsLong("stale_hit"),
                 events.applyAsLong("wrong_rejection"),
                 events.applyAsLong("shadow_rejection"),
-                events.applyAsLong("shadow_wrong"));
+                events.applyAsLong("shadow_wrong"),
+                // An audit and its outcome may come in different reports.
+                Math.max(wrongValues, events.applyAsLong("audit") - varyingValues),
+                wrongValues,
+                varyingValues,
+                events.applyAsLong("lagging_load"));
     }
 
     /** Rounded down, so that it says 100 only if all were saved. Capped, since an undecodable value is read twice. */
     public String savedPercent() {
-        return String.format(Locale.ROOT, "%.1f %%", Math.min(100, Math.floor(1000.0 * saved / requests) / 10));
+        return percent(saved, requests);
+    }
+
+    public String rightPercent() {
+        return percent(samples - wrongValues, samples);
+    }
+
+    private static String percent(long part, long whole) {
+        return String.format(Locale.ROOT, "%.1f %%", Math.min(100, Math.floor(1000.0 * part / whole) / 10));
     }
 }

@@ -24,6 +24,9 @@ public final class ReaderCounts {
     private static final long SILENT_AFTER_NANOS =
             Report.INTERVAL.multipliedBy(4).toNanos();
 
+    /** For this long, readers keep the values of a cache no longer than {@code maxStaleness}. */
+    private static final long WRONG_FOR_NANOS = Duration.ofMinutes(10).toNanos();
+
     /** Is told of each reported count, zeros too. */
     public interface Listener {
         void counted(String cache, String event, long count);
@@ -46,6 +49,9 @@ public final class ReaderCounts {
 
     @GuardedBy("this")
     private final Map<Long, Heard> readers = new HashMap<>();
+
+    @GuardedBy("this")
+    private final Map<String, Long> lastWrongValueAt = new TreeMap<>();
 
     public ReaderCounts(Ticker ticker, Instant since, Listener listener) {
         this.ticker = ticker;
@@ -84,6 +90,9 @@ public final class ReaderCounts {
                         .computeIfAbsent(cache, name -> new HashMap<>())
                         .merge(event, count, Long::sum);
             }
+            if (count > 0 && event.equals("wrong_value")) {
+                lastWrongValueAt.put(cache, ticker.read());
+            }
             listener.counted(cache, event, count);
         }
     }
@@ -94,6 +103,7 @@ public final class ReaderCounts {
         long now = ticker.read();
         long step = Math.floorDiv(now, STEP_NANOS);
         readers.values().removeIf(heard -> now - heard.at() > FORGOTTEN_AFTER_NANOS);
+        lastWrongValueAt.values().removeIf(at -> now - at > WRONG_FOR_NANOS);
         lastMinute.removeIf(old -> step - old.number() >= STEPS_PER_MINUTE);
         return step;
     }
@@ -104,7 +114,13 @@ public final class ReaderCounts {
         for (String cache : totals.keySet()) {
             caches.put(cache, spans(Set.of(cache)));
         }
-        return new Reads(since, spans(totals.keySet()), caches, readers(false), readers(true));
+        return new Reads(
+                since,
+                spans(totals.keySet()),
+                caches,
+                readers(false),
+                readers(true),
+                List.copyOf(lastWrongValueAt.keySet()));
     }
 
     @GuardedBy("this")

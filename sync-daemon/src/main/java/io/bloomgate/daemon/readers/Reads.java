@@ -5,12 +5,19 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What one filter's readers have reported to this leader.
+ * What readers have reported to this leader of one filter's caches, or of those with no filter.
  *
  * @param since when the totals began
  * @param silent readers that have lately stopped reporting without having closed
+ * @param latelyWrong the caches in which an audit has found a wrong value within the last ten minutes
  */
-public record Reads(Instant since, Spans all, Map<String, Spans> caches, List<Reader> readers, List<Reader> silent) {
+public record Reads(
+        Instant since,
+        Spans all,
+        Map<String, Spans> caches,
+        List<Reader> readers,
+        List<Reader> silent,
+        List<String> latelyWrong) {
     /** The same figures over two spans of time. */
     public record Spans(Figures total, Figures lastMinute) {}
 

@@ -17,6 +17,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class NoticesTest {
+    private static final Status.Verdict SERVING = new Status.Verdict(Status.State.SERVING, null);
+
     private long now;
     private final ReaderCounts counts = new ReaderCounts(
             new Ticker() {
@@ -32,6 +34,7 @@ class NoticesTest {
     @CsvSource({
         "load_failure, Loads are failing",
         "unstored_load, Rows were not cached",
+        "lagging_load, Loads read a server that no daemon follows",
         "overload, Requests were refused",
         "stale_hit, Old values were served"
     })
@@ -67,6 +70,36 @@ class NoticesTest {
                 .singleElement()
                 .asString()
                 .contains("not shielded", "redis:6379");
+    }
+
+    @Test
+    void aWrongValueInACacheWithNoFilterHeadsTheNoticesForTenMinutes() {
+        hear(1, Set.of("audit", "wrong_value"));
+        now += Duration.ofMinutes(9).toNanos();
+        hear(1, Set.of("audit"));
+        assertThat(withNoFilter(SERVING))
+                .extracting(Notice::headline, Notice::tone)
+                .containsExactly(tuple("Wrong values were found in pages", Tone.BAD));
+
+        now += Duration.ofMinutes(2).toNanos();
+        hear(1, Set.of("audit", "varying_value"));
+        assertThat(withNoFilter(SERVING))
+                .extracting(Notice::headline, Notice::tone)
+                .containsExactly(tuple("The caches follow the database", Tone.GOOD));
+        assertThat(counts.read().all().total().samples()).isEqualTo(2);
+        assertThat(counts.read().all().total().rightPercent()).isEqualTo("50.0 %");
+    }
+
+    @Test
+    void aDaemonWithNoFilterSaysWhyItConfirmsNothing() {
+        assertThat(withNoFilter(new Status.Verdict(Status.State.UNAVAILABLE, "The stream is catching up.")))
+                .singleElement()
+                .asString()
+                .contains("WARNING", "catching up");
+    }
+
+    private List<Notice> withNoFilter(Status.Verdict tables) {
+        return Notices.whileLeading(List.of(), tables, counts.read(), 0L, null, null);
     }
 
     private void hear(long reader, Set<String> once) {
@@ -110,6 +143,12 @@ class NoticesTest {
                 true,
                 null,
                 counts.read());
-        return Notices.whileLeading(List.of(filter), 0L, redis, null);
+        return Notices.whileLeading(
+                List.of(filter),
+                SERVING,
+                new ReaderCounts(Ticker.systemTicker(), Instant.EPOCH, (cache, event, count) -> {}).read(),
+                0L,
+                redis,
+                null);
     }
 }

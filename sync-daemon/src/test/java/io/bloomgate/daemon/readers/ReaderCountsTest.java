@@ -50,7 +50,7 @@ class ReaderCountsTest {
 
         Reads reads = counts.read();
         assertThat(reads.caches().get("pages").total())
-                .isEqualTo(new Figures(101, 91, 60, 31, 0, 6, 0, 0, 4, 0, 0, 0, 0));
+                .isEqualTo(new Figures(101, 91, 60, 31, 0, 6, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 0));
         assertThat(reads.caches().get("lists").total().saved())
                 .as("its loader ran all the same")
                 .isZero();

@@ -218,6 +218,7 @@ class InspectionIT {
                 cache.getAll(List.of(100L, 102L));
                 assertThat(operator.post("/explain/posts", "100").toString())
                         .contains("cache pages", "holds a value of 6 bytes")
+                        .containsPattern("loaded \\d{1,3} s ago")
                         .doesNotContain("seeded");
                 assertThat(operator.post("/explain/posts", "102").toString())
                         .contains("false-positive", "remembers that there is no row");
@@ -226,6 +227,24 @@ class InspectionIT {
 
         operator.writeUnlogged("INSERT INTO posts VALUES (102, 'seeded')");
         assertThat(operator.post("/explain/posts", "102").toString()).contains("\"missing\"", "marked as not found");
+    }
+
+    @Test
+    void explainDropsOneKeyFromRedisAndFromNearCaches() {
+        rig.awaitSettled("busy", 300);
+        try (Bloomgate gate = Patient.gate(rig.redis()).connect()) {
+            GatedCache<Long, String> cache =
+                    Patient.cache(gate, "pages").filter("busy").build(rig.titles("busy"));
+            Patient.awaitNearHit(cache, 300);
+            operator.writeUnlogged("UPDATE busy SET title = 'unlogged' WHERE id = 300");
+
+            JsonNode found = json(
+                    daemon.command("explain", "busy", "300", "--drop", "--json").awaitSuccess());
+
+            assertThat(found.path("verdict").asText()).isEqualTo("present");
+            assertThat(found.path("dropped").asText()).contains("were dropped");
+            assertThat(cache.get(300L)).contains("unlogged");
+        }
     }
 
     @Test

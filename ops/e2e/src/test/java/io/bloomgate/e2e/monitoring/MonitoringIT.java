@@ -149,7 +149,8 @@ class MonitoringIT {
                 List.of("/status", "/trends/posts", "/q/health/../../status", "/q/metrics/%2e%2e/%2e%2e/status")) {
             assertThat(daemon.http().get(path).statusCode()).as(path).isEqualTo(401);
         }
-        for (String path : List.of("/rebuild/posts", "/mode/posts/off", "/explain/posts", "/purge/posts")) {
+        for (String path :
+                List.of("/rebuild/posts", "/mode/posts/off", "/explain/posts", "/drop/posts", "/purge/posts")) {
             assertThat(daemon.http().send("POST", path, "").statusCode())
                     .as(path)
                     .isEqualTo(401);

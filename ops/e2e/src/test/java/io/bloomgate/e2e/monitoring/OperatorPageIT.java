@@ -223,6 +223,10 @@ class OperatorPageIT {
         rig.write("SET STATEMENT sql_log_bin = 0 FOR DELETE FROM posts WHERE id = 10");
 
         lookUp("10", "readers are served a deleted row");
+
+        browser.click("#drop");
+        browser.awaitText("#verdict", "“10”: ", "were dropped");
+        assertThat(cache("deleted").get(10L)).isEmpty();
     }
 
     @Test

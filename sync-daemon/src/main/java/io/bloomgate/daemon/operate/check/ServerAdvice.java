@@ -23,7 +23,7 @@ record ServerAdvice(PrimaryConnection primary) {
                 .findFirst()
                 .map(grant -> ADVICE.about(
                         "grants",
-                        "the account has %s, and the daemon only reads. Give it an account with no more than SELECT,"
+                        "the account has %s, and the daemon only reads. Give it an account with no more than SELECT, SHOW VIEW,"
                                 + " REPLICATION SLAVE and REPLICATION CLIENT.",
                         grant.group(1)));
     }

@@ -1,4 +1,4 @@
-package io.bloomgate.e2e.filters;
+package io.bloomgate.e2e.monitoring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Iterables;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Report;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.Step;
 import io.bloomgate.format.Tables;
+import io.bloomgate.format.TablesReport;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Patient;
@@ -18,6 +20,7 @@ import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +31,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** A daemon with no filter, as a reader sees it through the filter of tables. */
+/** A daemon with no filter, as a reader sees it through the filter of tables, and as an operator does. */
 class TablesFilterIT {
     private static final Layout LAYOUT = Tables.layout(Layout.DEFAULT_PREFIX);
     private static final BlockingQueue<Message> FEED = new LinkedBlockingQueue<>();
@@ -86,6 +89,54 @@ class TablesFilterIT {
     }
 
     @Test
+    void purgeSaysThatEveryTableHasChanged() throws InterruptedException {
+        fence();
+        daemon.command("purge", Tables.FILTER).awaitSuccess();
+
+        assertThat(fence()).anyMatch(Step::clears);
+    }
+
+    @Test
+    void statusTheMetricsAndThePageShowWhatReadersReport() throws IOException {
+        String advice = "bloomgate.filters.posts.table=`<b>posts</b>`";
+        Map<String, Long> counts = Map.of("request", 10L, "audit", 6L, "varying_value", 2L, "wrong_value", 1L);
+        List<TablesReport.Table> tables = List.of(new TablesReport.Table("blog.posts", true, 7));
+        send(new TablesReport(epoch(), "pages", "", tables, List.of("a\033[2J note"), List.of(advice)));
+        send(new Report(
+                epoch(),
+                1,
+                "reader",
+                "1",
+                Map.of(
+                        "pages",
+                        Report.EVENTS.stream()
+                                .map(event -> counts.getOrDefault(event, 0L))
+                                .toList()),
+                false));
+        Patient.await("the daemon has heard")
+                .until(() -> daemon.status().at("/caches/0/latelyWrong").asBoolean());
+
+        assertThat(daemon.command("status").awaitSuccess())
+                .contains(
+                        "Wrong values were found in pages",
+                        "cache pages (no filter)",
+                        "75.0 % of 4 samples",
+                        "2 values differ",
+                        "blog.posts: evicts it whole; ended 7 entries",
+                        "\n" + advice + "\n")
+                .doesNotContain("\033");
+        assertThat(daemon.http().get("/q/metrics").body().replace(",}", "}"))
+                .contains(
+                        "bloomgate_audit_right_ratio{cache=\"pages\",filter=\"\"} 0.75",
+                        "bloomgate_audit_samples{cache=\"pages\",filter=\"\"} 4.0");
+        try (Browser browser = new Browser()) {
+            browser.open(daemon.http().url("/"));
+            browser.awaitText("#cache-list", "pages", "75 % right", "4 samples", "blog.posts evicts it whole", advice);
+            assertThat(browser.find("#banner").getDomAttribute("data-tone")).isEqualTo("bad");
+        }
+    }
+
+    @Test
     void aSecondDeploymentIsToldToSetItsOwnPrefix() {
         rig.database.execute("CREATE SCHEMA shop");
         DaemonProcess other = rig.launch(rig.daemonFor()
@@ -130,8 +181,8 @@ class TablesFilterIT {
 
     /** Passes a fence for values, and returns the steps with changes that came before its answer. */
     private static List<Step> fence() throws InterruptedException {
-        long epoch = Long.parseUnsignedLong(changes().get(1), 16);
-        publisher.publish(LAYOUT.asks().getBytes(UTF_8), new Message.Ask(++nonces, epoch, true, false, 1).encode());
+        long epoch = epoch();
+        send(new Message.Ask(++nonces, epoch, true, false, 1));
         List<Step> steps = new ArrayList<>();
         while (true) {
             Message heard = FEED.take();
@@ -142,6 +193,14 @@ class TablesFilterIT {
                 return steps;
             }
         }
+    }
+
+    private static long epoch() {
+        return Long.parseUnsignedLong(changes().get(1), 16);
+    }
+
+    private static void send(Message message) {
+        publisher.publish(LAYOUT.asks().getBytes(UTF_8), message.encode());
     }
 
     private static long lastChangeOf(String member) {

@@ -1,0 +1,21 @@
+package io.bloomgate.daemon.readers;
+
+import io.bloomgate.format.TablesReport;
+import java.util.List;
+
+/**
+ * What one cache's loads read, over all its readers. Its texts hold no control character.
+ *
+ * @param notes why some loads follow every table, or are not followed
+ * @param advice the lines that would have it evicted by key, as they can be pasted
+ */
+public record CacheTables(List<Table> tables, List<String> notes, List<String> advice) {
+    public static final CacheTables NONE = new CacheTables(List.of(), List.of(), List.of());
+
+    /**
+     * One table, or {@link TablesReport#EVERY_TABLE}.
+     *
+     * @param evictsAll true if any change to it ends the entries that read it; false if it evicts by key
+     */
+    public record Table(String name, boolean evictsAll, long endedLastMinute) {}
+}
