@@ -1,23 +1,30 @@
 package io.bloomgate.daemon.operate;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.bloomgate.daemon.readers.CacheTables;
 import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code GET /status} returns.
  *
+ * @param tables whether the daemon tells readers which tables change; null from a daemon of an earlier release
  * @param notices whether the database is protected, and what needs attention, the gravest first
  */
 public record Status(
         Role role,
         @Nullable String problem,
         @Nullable Long lagMillis,
+        @Nullable Verdict tables,
         List<FilterStatus> filters,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<CacheStatus> caches,
         List<ReplicaVisibility.ReplicaStatus> replicas,
         List<Notice> notices) {
     /** Whether this daemon writes. */
@@ -43,6 +50,9 @@ public record Status(
         @JsonProperty("standby")
         STANDBY
     }
+
+    /** A state, and what keeps it from being better. */
+    public record Verdict(State state, @Nullable String reason) {}
 
     /** How far a running scan has got. It is {@code yielding} while it backs off from a busy server. */
     public record Scan(long scanned, long expected, boolean yielding) {}
@@ -90,13 +100,27 @@ public record Status(
     public record DoubtedCache(
             String cache, String reason, @Nullable String key) {}
 
+    /**
+     * One cache that readers have reported, with or without a filter.
+     *
+     * @param filter empty if it has none
+     * @param counts null if only its tables have been reported
+     * @param latelyWrong true if an audit has found a wrong value in it within the last ten minutes
+     */
+    public record CacheStatus(
+            String name, String filter, Reads.@Nullable Spans counts, boolean latelyWrong, CacheTables reads) {}
+
+    /** True if a cache has rejected a row that exists, or has held a wrong value. */
     public boolean doubtsACache() {
-        return filters.stream().anyMatch(filter -> !filter.doubtedCaches().isEmpty());
+        return caches.stream().anyMatch(CacheStatus::latelyWrong)
+                || filters.stream().anyMatch(filter -> !filter.doubtedCaches().isEmpty());
     }
 
     public boolean ready() {
         return problem == null
-                && filters.stream()
-                        .allMatch(filter -> filter.state() == State.SERVING || filter.state() == State.STANDBY);
+                && Stream.concat(
+                                Stream.ofNullable(tables).map(Verdict::state),
+                                filters.stream().map(FilterStatus::state))
+                        .allMatch(state -> state == State.SERVING || state == State.STANDBY);
     }
 }
