@@ -15,6 +15,7 @@ import io.bloomgate.testkit.Patient;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -28,8 +29,6 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -300,25 +299,24 @@ class FreshOnMariaDbIT extends ServerCases {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '"',
-            value = {"1 | INSERT INTO posts VALUES (%d, 'new')", "0 | UPDATE posts SET title = 'new' WHERE id = %d"})
-    void aLoaderThatReadsALaggingReplicaWithoutSayingSoIsNoticed(int offset, String write) {
+    @Test
+    void theAuditCorrectsAnUnwatchedLoaderThatReadsALaggingReplica() {
         GatedCache<Long, String> cache = servers.cache().build(Pair.titles(servers.replica));
-        Patient.awaitNearHit(cache, servers.unusedRows(1).get(0));
-        long id = servers.unusedRows(1).get(0) + offset;
-        cache.get(id);
+        long edited = servers.unusedRows(1).get(0);
+        long added = edited + 1;
         try (Pair.Undo stopped = servers.stopReplica()) {
-            servers.rig.write(write.formatted(id));
-            Patient.await("the wrong answer is cached")
-                    .until(() -> !cache.fresh().get(id).equals(Optional.of("new"))
-                            && servers.label(id).contains(offset == 1 ? "marker" : "settled"));
+            servers.rig.write("UPDATE posts SET title = 'new' WHERE id = " + edited);
+            servers.rig.write("INSERT INTO posts VALUES (" + added + ", 'new')");
+            Patient.await("the wrong answers are cached")
+                    .until(() -> cache.fresh().getAll(List.of(edited, added)).equals(Map.of(edited, "seeded"))
+                            && servers.label(edited).contains("settled")
+                            && servers.label(added).contains("marker"));
         }
 
-        Patient.await("the lag is noticed").until(() -> cache.stats().count(Event.LAGGING_LOAD) == 1);
-        assertThat(cache.fresh().get(id)).contains("new");
+        Patient.await("both are right")
+                .until(() ->
+                        List.of(cache.get(edited), cache.get(added)).stream().allMatch(Optional.of("new")::equals));
+        assertThat(cache.stats().count(Event.WRONG_VALUE)).isEqualTo(2);
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.bloomgate.e2e.fresh;
 
+import io.bloomgate.e2e.tables.Library;
+import io.bloomgate.e2e.tables.OracleCases;
 import io.bloomgate.testkit.Flavour;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -26,6 +28,22 @@ class FreshOnMySqlIT {
         @Override
         Pair pair() {
             return servers;
+        }
+    }
+
+    @Nested
+    @Order(3)
+    class FollowingTables extends OracleCases {
+        private final Library library = new Library(servers.rig);
+
+        @Override
+        protected Library library() {
+            return library;
+        }
+
+        @Override
+        protected int passes() {
+            return 1;
         }
     }
 

@@ -31,6 +31,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** The real read path on one thread, over the in-memory store. A test can delay or fail any script's reply. */
 public final class ManualReader implements ReaderPort {
@@ -47,6 +48,7 @@ public final class ManualReader implements ReaderPort {
     private final MemoryStore store = new MemoryStore(timers::nanos);
     private final MemoryBackend backend = new MemoryBackend(store, timers);
     private final Map<Script, CompletableFuture<?>> nextReplyWaitsFor = new EnumMap<>(Script.class);
+    private final Map<Script, Supplier<CompletableFuture<Reply>>> ownReplies = new EnumMap<>(Script.class);
 
     /** While it is not, no fence is answered and the feed is silent. */
     public boolean daemonIsUp = true;
@@ -135,8 +137,16 @@ public final class ManualReader implements ReaderPort {
         delayNextReply(script).completeExceptionally(new TimeoutException());
     }
 
+    /** Stands in for a script that the in-memory store lacks. */
+    public void answer(Script script, Supplier<CompletableFuture<Reply>> reply) {
+        ownReplies.put(script, reply);
+    }
+
     @Override
     public CompletableFuture<Reply> run(ScriptCall call) {
+        if (ownReplies.containsKey(call.script())) {
+            return ownReplies.get(call.script()).get();
+        }
         CompletableFuture<?> release = nextReplyWaitsFor.remove(call.script());
         CompletableFuture<Reply> reply =
                 release != null && release.isCompletedExceptionally() ? new CompletableFuture<>() : backend.run(call);
