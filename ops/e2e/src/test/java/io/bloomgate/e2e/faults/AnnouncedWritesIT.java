@@ -313,23 +313,16 @@ class AnnouncedWritesIT {
     }
 
     @Test
-    void aSecondDaemonsRoundsDoNotSpeakForOneThatIsBehind() {
-        try (TcpProxy binlog = TcpProxy.to(rig.database.port());
-                DaemonProcess second = daemonVia(binlog, "items").start()) {
-            second.awaitReady();
-            Bloomgate reader = reader();
-            GatedCache<Long, String> tags = tags(reader);
-
-            assertEditsShowWhileHeld(binlog, cache(reader, "items").build(rig.titles("items")));
-
-            awaitLease(tags);
-            assertEditShows("tags", tags);
+    void aSecondDaemonWithOtherFiltersIsRefused() {
+        try (DaemonProcess second = rig.daemonFor("items").start()) {
+            assertThat(second.process().awaitExit()).isOne();
+            assertThat(second.log()).contains("Set bloomgate.key-prefix");
         }
     }
 
     /** Channels span the numbered databases, so each deployment hears the other's rounds. */
     @Test
-    void norDoThoseOfADeploymentInAnotherNumberedDatabase() {
+    void theRoundsOfADeploymentInAnotherNumberedDatabaseDoNotSpeakForOneThatIsBehind() {
         String url = redis.url() + "/1";
         try (TcpProxy binlog = TcpProxy.to(rig.database.port());
                 DaemonProcess second = daemonVia(binlog, "items")

@@ -149,7 +149,8 @@ public final class EventDispatcher implements BinlogReader.Sink {
 
     /** Adds the filter of tables, whose changes have a visibility of their own. Call this before the first event. */
     public synchronized void followTables(TablesSubscriber.Listener listener, PrimaryVisibility ofTables) {
-        tables = Optional.of(new TablesDispatcher(listener, ofTables, statements::isUnrelated, sink));
+        StatementDispatcher withSettings = statements;
+        tables = Optional.of(new TablesDispatcher(listener, ofTables, withSettings::isUnrelated, sink));
     }
 
     /** How far the filters have been given every change. What waits for it must not take this object's lock. */

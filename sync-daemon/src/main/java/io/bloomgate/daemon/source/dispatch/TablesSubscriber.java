@@ -16,6 +16,6 @@ public interface TablesSubscriber extends Follower {
         void reached(Checkpoint checkpoint);
     }
 
-    /** @param end the binlog's current end, where the filter starts if it has no checkpoint */
+    /** Returns the listener for a new stream. With no checkpoint, the filter starts at the binlog's {@code end}. */
     Listener subscribe(Checkpoint end);
 }
