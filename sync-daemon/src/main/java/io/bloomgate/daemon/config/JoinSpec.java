@@ -31,7 +31,7 @@ public record JoinSpec(
      * Every path along the written joins, each after the one that it extends. A loader may take any of them, so the
      * order and the sides of the joins do not matter. {@code key} is the setting to name in a refusal.
      */
-    static List<JoinSpec> all(String key, List<String> written, List<TablePattern> own, DatabaseUrl url) {
+    public static List<JoinSpec> all(String key, List<String> written, List<TablePattern> own, DatabaseUrl url) {
         if (written.size() > MAX_JOINS) {
             throw new Refusal(key + " lists at most " + MAX_JOINS + " joins.");
         }

@@ -66,10 +66,7 @@ final class ForeignKeyInspector {
         while (key.find()) {
             Action onDelete = action(key.group("actions"), "DELETE");
             Action onUpdate = action(key.group("actions"), "UPDATE");
-            TableName parent = primary.server()
-                    .fold(new TableName(
-                            key.group("schema") == null ? child.schema() : unquote(key.group("schema")),
-                            unquote(key.group("table"))));
+            TableName parent = primary.server().fold(parent(key, child));
             if ((onDelete != Action.NONE || onUpdate != Action.NONE) && checkParent(parent, child)) {
                 List<LinkColumn> own = links(child, key.group("own"), child);
                 found.add(new CascadingForeignKey(
@@ -84,6 +81,23 @@ final class ForeignKeyInspector {
                 visit(parent);
             }
         }
+    }
+
+    /** The foreign keys in this result of {@code SHOW CREATE TABLE}. */
+    static List<TableOutline.Parent> parents(TableName child, String definition) {
+        List<TableOutline.Parent> parents = new ArrayList<>();
+        for (Matcher key = FOREIGN_KEY.matcher(definition); key.find(); ) {
+            String actions = key.group("actions");
+            parents.add(
+                    new TableOutline.Parent(parent(key, child), action(actions, "DELETE"), action(actions, "UPDATE")));
+        }
+        return parents;
+    }
+
+    private static TableName parent(Matcher key, TableName child) {
+        return new TableName(
+                key.group("schema") == null ? child.schema() : unquote(key.group("schema")),
+                unquote(key.group("table")));
     }
 
     private static Action action(String actions, String event) {

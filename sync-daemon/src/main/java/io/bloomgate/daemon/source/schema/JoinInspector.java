@@ -129,16 +129,24 @@ final class JoinInspector {
     private void describe(TableSchema table, String name, Map<String, String> examples) {
         Column column = column(table, name);
         String described = column.describedIn(table.name());
-        KeyColumn reader = KeyTypes.asStored(column).orElse(null);
-        if (reader == null || reader instanceof KeyColumn.Large || column.type().equals("enum") || column.isVirtual()) {
+        String kind = kindOf(column);
+        if (kind.isEmpty()) {
             throw new Refusal(
                     spec.setting("joins") + ": " + described + ", which a join cannot go by. Use a stored column of"
                             + " an integer type, DECIMAL(n,0), CHAR, VARCHAR, BINARY, VARBINARY, UUID, DATE, DATETIME or YEAR.");
         }
-        String kind = reader instanceof KeyColumn.WholeNumber
+        examples.putIfAbsent(kind, described);
+    }
+
+    /** Equal for two columns that can be joined, and empty for one that no join can go by. */
+    static String kindOf(Column column) {
+        KeyColumn reader = KeyTypes.asStored(column).orElse(null);
+        if (reader == null || reader instanceof KeyColumn.Large || column.type().equals("enum") || column.isVirtual()) {
+            return "";
+        }
+        return reader instanceof KeyColumn.WholeNumber
                 ? "whole"
                 : column.type().replace("var", "") + column.collation();
-        examples.putIfAbsent(kind, described);
     }
 
     private void checkIndexed(JoinSpec written, TableSchema table) throws SQLException {

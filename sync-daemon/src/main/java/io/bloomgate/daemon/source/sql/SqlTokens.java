@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
  * The tokens of one statement, with methods to search them. Tokens are addressed by index, and an index beyond the end
  * reads as an empty token, so a caller can look ahead without checking the size.
  */
-final class SqlTokens {
+public final class SqlTokens {
     private final List<Token> tokens;
     private final String defaultSchema;
     private final boolean isWhole;
@@ -21,7 +21,7 @@ final class SqlTokens {
      * Returns each way in which the server may have read the statement. The ways differ by the session's character set
      * and SQL mode, and by the kind of server.
      */
-    static List<SqlTokens> readings(List<String> texts, String defaultSchema, boolean isWhole) {
+    public static List<SqlTokens> readings(List<String> texts, String defaultSchema, boolean isWhole) {
         List<SqlLexer.Result> all = texts.stream()
                 .flatMap(sql -> SqlLexer.allFor(sql).stream().map(lexer -> lexer.read(sql, isWhole)))
                 .toList();
@@ -49,20 +49,20 @@ final class SqlTokens {
     }
 
     /** False if these are only the statement's first tokens. */
-    boolean isWhole() {
+    public boolean isWhole() {
         return isWhole;
     }
 
-    int size() {
+    public int size() {
         return tokens.size();
     }
 
     /** Returns the token in upper case, or the empty string if it is quoted or part of a qualified name. */
-    String keyword(int at) {
+    public String keyword(int at) {
         return at >= 0 && at < size() ? tokens.get(at).keyword() : "";
     }
 
-    String text(int at) {
+    public String text(int at) {
         return at < size() ? tokens.get(at).text() : "";
     }
 
@@ -85,7 +85,7 @@ final class SqlTokens {
     }
 
     /** Joins the tokens with spaces, for a pattern to match. A quoted or qualified name shows as {@code ?}. */
-    String words(int from) {
+    public String words(int from) {
         return tokens.stream().skip(from).map(SqlTokens::word).collect(Collectors.joining(" "));
     }
 
@@ -103,7 +103,7 @@ final class SqlTokens {
     }
 
     /** Returns the index after this token or, if it opens a parenthesis, after the one that closes it. */
-    int afterGroup(int from) {
+    public int afterGroup(int from) {
         int at = from;
         int depth = 0;
         do {
