@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 /** All filters, and the streams that feed them. They live as long as the daemon, whether it leads or not. */
 public final class Following implements AutoCloseable {
     private final List<FollowedFilter> filters;
+    private final List<Database> databases;
     private final FollowedTables tables;
     private final ChangeCapture captures;
 
@@ -29,6 +30,7 @@ public final class Following implements AutoCloseable {
         filters = specs.stream()
                 .map(spec -> new FollowedFilter(spec, databases, redis))
                 .toList();
+        this.databases = databases;
         tables = new FollowedTables(databases.size());
         captures = new ChangeCapture(
                 databases,
@@ -40,6 +42,10 @@ public final class Following implements AutoCloseable {
 
     public List<FollowedFilter> filters() {
         return filters;
+    }
+
+    List<Database> databases() {
+        return databases;
     }
 
     FollowedTables tables() {

@@ -9,6 +9,7 @@ import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.RedisLink;
 import io.bloomgate.daemon.source.connection.ChangeCapture;
+import io.bloomgate.daemon.source.reads.Questions;
 import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.daemon.threads.Workers;
 import io.bloomgate.format.Layout;
@@ -54,10 +55,14 @@ public final class LeaderRole implements Role {
             Publisher publisher = publisher(followed.storage(), followed.spec().ignoresColumns(), settings, leases);
             filters.add(new LedFilter(followed, publisher, shared));
         }
-        tables = new LedTables(
-                following.tables(),
-                publisher(Storage.ofTables(redis, settings.keyPrefix()), false, settings, leases),
-                fences);
+        Storage ofTables = Storage.ofTables(redis, settings.keyPrefix());
+        Questions questions = new Questions(
+                following.databases(),
+                following.filters().stream().map(FollowedFilter::spec).toList(),
+                following.tables()::horizon,
+                reading -> redis.publish(ofTables.layout().feed(), reading),
+                workers.limitedTo(1));
+        tables = new LedTables(following.tables(), publisher(ofTables, false, settings, leases), fences, questions);
         fences.serve(workers, captures().paces(), redis.eventLoop());
         rounds = new Rounds(
                 redis,
@@ -72,7 +77,7 @@ public final class LeaderRole implements Role {
         for (LedFilter filter : filters) {
             redis.listen(filter.spec().layout().asks(), filter::onMessage);
         }
-        redis.listen(tables.publisher().storage().layout().asks(), tables::onMessage);
+        redis.listen(ofTables.layout().asks(), tables::onMessage);
     }
 
     private Publisher publisher(Storage storage, boolean ignoresColumns, Settings settings, RedisLeases leases) {

@@ -8,18 +8,24 @@ import io.bloomgate.daemon.readers.CacheTables;
 import io.bloomgate.daemon.readers.ReaderCounts;
 import io.bloomgate.daemon.readers.Reads;
 import io.bloomgate.daemon.readers.TablesReports;
+import io.bloomgate.daemon.source.reads.Questions;
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Question;
 import io.bloomgate.format.Report;
 import io.bloomgate.format.Tables;
 import io.bloomgate.format.TablesReport;
 import java.time.Instant;
 import java.util.Map;
 
-/** The filter of {@link Tables} while this daemon leads, and what readers report on its channel. */
+/**
+ * The filter of {@link Tables} while this daemon leads, with the questions and reports that readers send on its
+ * channel.
+ */
 public final class LedTables {
     private final FollowedTables followed;
     private final Publisher publisher;
     private final Fences fences;
+    private final Questions questions;
     private final ReaderCounts unfiltered =
             new ReaderCounts(Ticker.systemTicker(), Instant.now(), new ReaderMeters(""));
     private final TablesReports tablesReports = new TablesReports(Ticker.systemTicker());
@@ -27,7 +33,8 @@ public final class LedTables {
     @GuardedBy("this")
     private boolean closed;
 
-    LedTables(FollowedTables followed, Publisher publisher, Fences fences) {
+    LedTables(FollowedTables followed, Publisher publisher, Fences fences, Questions questions) {
+        this.questions = questions;
         this.followed = followed;
         this.publisher = publisher;
         this.fences = fences;
@@ -44,11 +51,14 @@ public final class LedTables {
         closed = true;
         followed.stopLeading();
         publisher.stop();
+        questions.close();
     }
 
     void onMessage(Message message) {
         if (message instanceof Message.Ask ask) {
             fences.ask(publisher, ask);
+        } else if (message instanceof Question question && publisher.issued(question.epoch())) {
+            questions.ask(question);
         } else if (message instanceof Report report && publisher.issued(report.epoch())) {
             unfiltered.hear(report);
         } else if (message instanceof TablesReport report && publisher.issued(report.epoch())) {

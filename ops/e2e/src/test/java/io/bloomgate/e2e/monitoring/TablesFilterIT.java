@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Iterables;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
+import io.bloomgate.format.Question;
+import io.bloomgate.format.Reading;
 import io.bloomgate.format.Report;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.Step;
@@ -21,6 +23,7 @@ import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -78,6 +81,21 @@ class TablesFilterIT {
 
         assertThat(lastChangeOf("*")).isEqualTo(cleared.changedAt());
         assertThat(daemon.http().get("/q/metrics").body()).contains("bloomgate_fences_total{outcome=\"declined\"} 0.0");
+    }
+
+    @Test
+    void aQuestionIsAnsweredOnTheFeed() {
+        String server = rig.database.queryString("SELECT " + Tables.SERVER_IDENTITY);
+        Question question = new Question(7, epoch(), lastChangeOf("*"), server, "blog", "", "SELECT title FROM posts");
+
+        // A daemon that is slow drops a question, and a reader then asks again.
+        Patient.await("it is answered").pollInterval(Duration.ofMillis(200)).untilAsserted(() -> {
+            send(question);
+            assertThat(Iterables.filter(FEED, Reading.class))
+                    .flatExtracting(Reading::uses)
+                    .extracting(Reading.Use::table)
+                    .contains("blog.posts");
+        });
     }
 
     @Test
