@@ -107,6 +107,13 @@
       <version>1.2.28</version>
       <scope>test</scope>
     </dependency>
+    <!-- QuestionsIT gives the daemon's classes their settings. -->
+    <dependency>
+      <groupId>org.eclipse.microprofile.config</groupId>
+      <artifactId>microprofile-config-api</artifactId>
+      <version>3.1</version>
+      <scope>test</scope>
+    </dependency>
     <!-- These three for their signs of tenants. -->
     <dependency>
       <groupId>org.springframework</groupId>

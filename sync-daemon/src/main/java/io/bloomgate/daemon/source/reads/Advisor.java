@@ -23,13 +23,20 @@ import java.util.stream.Stream;
 /** Finds settings under which a statement would be evicted by key. Each is tried with {@link Coverage} first. */
 record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, Definitions definitions) {
     private static final int MAX_ADVICE = 8;
-    private static final int MAX_TRIED_KEYS = 32;
+    private static final int MAX_TRIED_KEYS = 16;
+
+    // The search for joins takes time that grows with the cube of the reads, for each filter that is tried.
+    private static final int MAX_READS_FOR_ONE_FILTER = 24;
+    private static final int MAX_READS_FOR_ANY_FILTER = 12;
 
     /** A properties file would read other characters as escapes or variables. */
     private static final String PLAIN_LINE = "[^\\\\$\\p{Cntrl}]{1,8000}";
 
     /** The joins that the cache's filter lacks. */
     List<Advice> forFilter(FilterSpec filter) {
+        if (reads.size() > MAX_READS_FOR_ONE_FILTER) {
+            return List.of();
+        }
         JoinsLine line = extended(filter);
         List<List<Integer>> keys = keys(line.filter());
         return line.filter().equals(filter) ? List.of() : advice(keys.get(0), filter, List.of(line.text()));
@@ -37,6 +44,9 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
 
     /** Filters that would cover all reads, one for each choice of parameters, since only the reader knows the key. */
     List<Advice> forNoFilter() {
+        if (reads.size() > MAX_READS_FOR_ANY_FILTER) {
+            return List.of();
+        }
         Stream<FilterSpec> invented = reads.stream()
                 .flatMap(read -> possibleKeys(read).map(key -> invent(read.subject, key)))
                 .distinct()

@@ -30,9 +30,6 @@ record Answers(List<? extends Definitions> servers, List<FilterSpec> filters, Da
     private static final int MAX_WHY_CHARS = 500;
     private static final int MAX_CHANGES = 2_000;
 
-    /** Bounds the time that advice takes, which grows with a high power of this. */
-    private static final int MAX_ADVISED_READS = 24;
-
     /** A single statement about the session, with no subquery and no call. */
     private static final Pattern READS_NOTHING = Pattern.compile("(?is)\\s*(?:(?:SET(?!\\s+STATEMENT\\b)|USE|SAVEPOINT"
             + "|RELEASE|ROLLBACK|COMMIT|START|SHOW\\s+(?:\\w+\\s+)?(?:VARIABLES|WARNINGS)"
@@ -108,12 +105,9 @@ record Answers(List<? extends Definitions> servers, List<FilterSpec> filters, Da
         parsed.unknown().stream().distinct().forEach(name -> uses.addAll(usesOfShards(name)));
 
         Advisor advisor = new Advisor(reads, filters, url, here);
-        List<Advice> advice = List.of();
-        if (reads.size() <= MAX_ADVISED_READS && filter.isPresent()) {
-            advice = advisor.forFilter(filter.get());
-        } else if (reads.size() <= MAX_ADVISED_READS && question.filter().isEmpty() && others.isEmpty()) {
-            advice = advisor.forNoFilter();
-        }
+        List<Advice> advice = question.filter().isEmpty() && others.isEmpty()
+                ? advisor.forNoFilter()
+                : filter.map(advisor::forFilter).orElse(List.of());
         return reading(question, uses, advice);
     }
 

@@ -46,6 +46,9 @@ import org.jspecify.annotations.Nullable;
  * {@code LIMIT}, a group or a window in one cannot bring other rows into play.
  */
 final class Occurrences {
+    /** Bounds the time that a proof takes. A server joins at most 61 tables. */
+    private static final int MAX_PROVEN = 64;
+
     private static final Set<JoinType> INNER =
             Set.of(JoinType.COMMA, JoinType.JOIN, JoinType.INNER_JOIN, JoinType.CROSS_JOIN, JoinType.STRAIGHT_JOIN);
 
@@ -85,7 +88,7 @@ final class Occurrences {
 
     /** Those whose restrictions can be trusted. */
     List<Occurrence> proven() {
-        return isProof ? occurrences : List.of();
+        return isProof && occurrences.size() <= MAX_PROVEN ? occurrences : List.of();
     }
 
     /** The tables and views that the catalogue has. */

@@ -33,7 +33,8 @@ final class Parser {
                 .replaceAll(found -> found.group().equals("?")
                         ? "'?" + number.getAndIncrement() + "' "
                         : Matcher.quoteReplacement(found.group()));
-        return PASSED_OVER.matcher(marked).replaceAll(" ");
+        // Druid lacks MEMBER OF too. LIKE binds as tightly, and proves as little.
+        return PASSED_OVER.matcher(marked).replaceAll(" ").replaceAll("(?i)\\bmember\\s+of(?=\\s*\\()", "LIKE");
     }
 
     /** The number of the parameter that this is the marker of. One with a character set has another class. */

@@ -16,6 +16,7 @@ import io.bloomgate.daemon.source.server.Sql;
 import io.bloomgate.format.Tables;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -31,9 +32,14 @@ final class ServerDefinitions implements Definitions {
             MysqlErrorNumbers.ER_COLUMNACCESS_DENIED_ERROR,
             MysqlErrorNumbers.ER_VIEW_NO_EXPLAIN);
 
-    /** The errors of a call that lacks its arguments, which a server finds before it looks for a stored function. */
-    private static final Set<Integer> OF_BUILT_INS =
-            Set.of(MysqlErrorNumbers.ER_PARSE_ERROR, MysqlErrorNumbers.ER_WRONG_PARAMCOUNT_TO_NATIVE_FCT);
+    /**
+     * The errors of a built-in's call with the wrong arguments. 3566 is MySQL's for a function that only it may call.
+     */
+    private static final Set<Integer> OF_BUILT_INS = Set.of(
+            MysqlErrorNumbers.ER_PARSE_ERROR,
+            MysqlErrorNumbers.ER_WRONG_PARAMCOUNT_TO_NATIVE_FCT,
+            MysqlErrorNumbers.ER_ILLEGAL_VALUE_FOR_TYPE,
+            3566);
 
     private static final Set<Integer> OF_STORED_FUNCTIONS = Set.of(
             MysqlErrorNumbers.ER_DBACCESS_DENIED_ERROR,
@@ -161,10 +167,22 @@ final class ServerDefinitions implements Definitions {
 
     @Override
     public List<String> routines(TableName name) {
-        String query = "SELECT ROUTINE_DEFINITION FROM information_schema.ROUTINES"
-                + " WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ?";
-        List<String> bodies = once(() -> column(query, name.schema(), name.table()), "routines", name);
+        List<String> bodies = once(() -> readRoutines(name), "routines", name);
         return bodies.contains("") ? List.of() : bodies;
+    }
+
+    /** {@code ROUTINE_DEFINITION} has lost the escapes of its strings, so that code could pass for a string. */
+    private List<String> readRoutines(TableName name) throws SQLException {
+        List<String> bodies = new ArrayList<>();
+        for (String type : column(
+                "SELECT ROUTINE_TYPE FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ?",
+                name.schema(),
+                name.table())) {
+            bodies.add(Sql.rows(connection(), "SHOW CREATE " + type + " " + name.quoted())
+                    .get(0)
+                    .get(2));
+        }
+        return bodies;
     }
 
     @Override
