@@ -71,7 +71,11 @@ record JoinsLine(FilterSpec filter, List<String> joins, DatabaseUrl url) {
                             written(step.to()) + "." + quoted(step.toColumns().get(nth));
                     String to =
                             written(step.table()) + "." + quoted(step.columns().get(nth));
-                    return asArrow ? from + "->" + to : to + "=" + from;
+                    if (asArrow) {
+                        return from + "->" + to;
+                    }
+                    // A self-join's first path is from left to right.
+                    return step.table().equals(step.to()) ? from + "=" + to : to + "=" + from;
                 })
                 .collect(Collectors.joining(" and "));
     }

@@ -23,7 +23,7 @@ public record TableOutline(
     /** The table that a foreign key refers to, and what its changes do to the child. */
     public record Parent(TableName table, Action onDelete, Action onUpdate) {}
 
-    /** @param definition the table's {@code SHOW CREATE TABLE} */
+    /** Reads the table whose {@code SHOW CREATE TABLE} gave this definition. */
     public static TableOutline read(Connection connection, TableName table, String definition) throws SQLException {
         List<Indexes.Index> indexes = Indexes.of(connection, table).all();
         return new TableOutline(
