@@ -101,7 +101,7 @@ class QuestionsIT {
         asker.questions.ask(new Question(-1, 0, asker.visible, asker.server, "blog", "", "select id from titles"));
         assertThat(asker.tables("select ?")).isEmpty();
 
-        asker.visible++;
+        asker.visible = 2;
         try (Connection other = database.connect();
                 Statement statement = other.createStatement()) {
             statement.execute("LOCK TABLES users WRITE");

@@ -78,7 +78,7 @@ public final class Library {
                         + " FOREIGN KEY (shelf_id) REFERENCES shelves (id) ON DELETE SET NULL ON UPDATE CASCADE)",
                 "CREATE TABLE visits (id BIGINT PRIMARY KEY, hits INT)",
                 "CREATE VIEW scores AS SELECT book_id, SUM(stars) AS score FROM reviews GROUP BY book_id",
-                "CREATE VIEW best AS SELECT MAX(score) AS top FROM scores",
+                "CREATE VIEW best AS SELECT MAX(score) AS highest FROM scores",
                 "CREATE FUNCTION shelved(book BIGINT) RETURNS INT READS SQL DATA"
                         + " RETURN (SELECT SUM(shelf_id) FROM copies WHERE book_id = book)",
                 "GRANT SHOW VIEW ON *.* TO " + Database.USER);

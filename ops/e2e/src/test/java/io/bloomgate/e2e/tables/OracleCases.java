@@ -37,7 +37,7 @@ public abstract class OracleCases {
                     "d.n", "LEFT JOIN (SELECT book_id, COUNT(*) n FROM copies GROUP BY book_id) d ON d.book_id = b.id"),
             new Part("(SELECT SUM(stars) FROM reviews WHERE book_id = b.id)", ""),
             new Part("(SELECT SUM(shelf_id) FROM copies)", ""),
-            new Part("(SELECT top FROM best)", ""),
+            new Part("(SELECT highest FROM best)", ""),
             new Part("shelved(b.id)", ""),
             new Part("b.id IN (SELECT book_id FROM reviews WHERE stars > 50)", ""));
 
@@ -57,7 +57,7 @@ public abstract class OracleCases {
             "DELETE FROM books WHERE id = K",
             "DELETE FROM shelves WHERE MOD(id, 3) + 1 = K",
             "TRUNCATE TABLE copies",
-            "CREATE OR REPLACE VIEW best AS SELECT MAX(score) + N AS top FROM scores");
+            "CREATE OR REPLACE VIEW best AS SELECT MAX(score) + N AS highest FROM scores");
 
     private static final List<String> REFILLS = List.of(
             "INSERT IGNORE INTO authors VALUES (1, 'aN'), (2, 'aN'), (3, 'aN')",

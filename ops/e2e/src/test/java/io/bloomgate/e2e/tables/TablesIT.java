@@ -124,6 +124,16 @@ class TablesIT {
     }
 
     @Test
+    void aDeleteThatCascadesFromASystemVersionedTableEndsAnEntry() {
+        rig.database.execute(
+                "CREATE TABLE series (id BIGINT PRIMARY KEY) WITH SYSTEM VERSIONING",
+                "CREATE TABLE parts (series_id BIGINT, FOREIGN KEY (series_id) REFERENCES series (id) ON DELETE CASCADE)",
+                "INSERT INTO series VALUES (1)",
+                "INSERT INTO parts VALUES (1)");
+        assertShows(service.cache(service.cache(), "SELECT COUNT(*) FROM parts"), "DELETE FROM series", "0");
+    }
+
+    @Test
     void aBatchIsCoveredForEachOfItsKeys() {
         GatedCache<Long, String> cache = service.cache().filter(Library.RIGHT).build();
         List<Long> keys = List.of(book, otherBook);

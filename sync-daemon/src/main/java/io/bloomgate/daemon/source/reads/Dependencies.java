@@ -102,7 +102,13 @@ final class Dependencies {
             if (byDelete) {
                 changes.add(Tables.deletes(table.schema(), table.table()));
             }
-            if (byUpdate) {
+            // MariaDB logs a delete from a system-versioned table as an update.
+            if (byUpdate
+                    || (byDelete
+                            && definitions
+                                    .outline(table)
+                                    .filter(TableOutline::isVersioned)
+                                    .isPresent())) {
                 changes.add(Tables.updates(table.schema(), table.table()));
             }
             if (byDelete || byUpdate) {

@@ -19,7 +19,12 @@ import java.util.Set;
  * @param indexed the columns that an index begins with
  */
 public record TableOutline(
-        Map<String, String> kinds, Set<String> primaryKey, Set<String> indexed, List<Parent> parents, String engine) {
+        Map<String, String> kinds,
+        Set<String> primaryKey,
+        Set<String> indexed,
+        List<Parent> parents,
+        String engine,
+        boolean isVersioned) {
     /** The table that a foreign key refers to, and what its changes do to the child. */
     public record Parent(TableName table, Action onDelete, Action onUpdate) {}
 
@@ -40,6 +45,7 @@ public record TableOutline(
                         .map(index -> index.first().toLowerCase(Locale.ROOT))
                         .collect(toImmutableSet()),
                 ForeignKeyInspector.parents(table, definition),
-                definition.replaceFirst("(?s).*?\\n\\)[^\\n]*? ENGINE=(\\w+).*|.*", "$1"));
+                definition.replaceFirst("(?s).*?\\n\\)[^\\n]*? ENGINE=(\\w+).*|.*", "$1"),
+                definition.contains("WITH SYSTEM VERSIONING"));
     }
 }

@@ -53,7 +53,7 @@ final class FakeDefinitions implements Definitions {
             kinds.put(parts.get(0).replace("~", ""), parts.size() > 1 ? parts.get(1) : "whole");
             indexed.add(parts.get(0));
         }
-        tables.put(name(name), new TableOutline(kinds, Set.of("id"), indexed, List.of(parents), "InnoDB"));
+        tables.put(name(name), new TableOutline(kinds, Set.of("id"), indexed, List.of(parents), "InnoDB", false));
     }
 
     static TableName name(String name) {

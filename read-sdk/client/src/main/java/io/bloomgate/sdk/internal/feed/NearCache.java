@@ -206,6 +206,11 @@ public final class NearCache {
             }
         }
 
+        /** Removes a value that has ended for another reason than a change of its key. */
+        public void remove(Slot slot) {
+            rows.asMap().computeIfPresent(new Row(this, slot.hash()), (row, entries) -> entries.without(slot));
+        }
+
         /** Clears all values. They stay in Caffeine until others need the room, but are never served again. */
         @SuppressWarnings("NonAtomicVolatileUpdate")
         synchronized void drop() {

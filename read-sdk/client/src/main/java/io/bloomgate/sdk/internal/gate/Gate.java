@@ -9,6 +9,7 @@ import io.bloomgate.format.Stamp;
 import io.bloomgate.sdk.KeyTypeException;
 import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.feed.Fence;
+import io.bloomgate.sdk.internal.feed.NearCache;
 import io.bloomgate.sdk.internal.model.KeyState;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
@@ -195,6 +196,16 @@ public record Gate(
         /** Whether the tables of a result that this call has had from a shared load allow it to use that. */
         public CompletableFuture<Boolean> tablesAllow(Value result) {
             return tables.judge(result, fences, false).thenApply(TableGate.Verdict.CURRENT::equals);
+        }
+
+        /**
+         * No eviction will remove an entry that has ended with its tables, and it would hide the one that replaces it.
+         */
+        public void forgetNearEntry() {
+            NearCache.Section near = feed == null ? null : feed.near(slot, timers.nanos());
+            if (near != null) {
+                near.remove(slot);
+            }
         }
 
         public Demand demand() {

@@ -157,9 +157,11 @@ public final class GetOperation {
             } else if (verdict instanceof Gate.Stale stale) {
                 onStale(stale);
             } else if (verdict instanceof Gate.TableChanged changed) {
+                check.forgetNearEntry();
                 refusedLabel = changed.entry().label();
                 joinLoad(Reason.TABLE_CHANGED);
             } else if (verdict instanceof Gate.Found found && isTooOld(found.value())) {
+                check.forgetNearEntry();
                 onStale(new Gate.Stale(found.value(), !check.freshness().isStrict()));
             } else if (verdict instanceof Gate.Absent absent && isTooOld(absent.marker())) {
                 joinLoad(Reason.OUTDATED);

@@ -13,6 +13,7 @@ import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Dependencies;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
+import io.bloomgate.sdk.internal.model.ValueLabel;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import java.time.Duration;
@@ -72,7 +73,7 @@ public final class Audit {
     private @Nullable Long warnsUntil;
 
     private volatile long turnAt;
-    private volatile long distrustedUntil;
+    private volatile @Nullable Long distrustedUntil;
     private volatile @Nullable Suspect suspect;
 
     /** @param feed of the cache's filter or, with none, of tables */
@@ -84,13 +85,21 @@ public final class Audit {
         this.feed = feed;
         this.maxStalenessNanos = settings.maxStaleness().toNanos();
         this.turnAt = timers.nanos();
-        this.distrustedUntil = timers.nanos();
         feed.on(Message.WrongValues.class, this::onWarning);
     }
 
-    /** True if a wrong value has been found lately, and this entry has outlived {@code maxStaleness}. */
+    /** True if the entry outlived {@code maxStaleness} while a wrong value had been found lately. */
     public boolean isTooOld(Value entry, long now) {
-        return now - distrustedUntil < 0 && now - entry.loadedAt() > maxStalenessNanos && isFollowed(entry);
+        Long until = distrustedUntil;
+        if (until == null || !isFollowed(entry)) {
+            return false;
+        }
+        if (now - until < 0) {
+            return now - entry.loadedAt() > maxStalenessNanos;
+        }
+        // A value from a replica has no known age, and must not count as one from before for ever.
+        return until - entry.loadedAt() > maxStalenessNanos
+                && now - entry.loadedAt() < ValueLabel.UNKNOWN_AGE.toNanos();
     }
 
     /** A cache with no filter may also hold what was put, or what came from another service. */

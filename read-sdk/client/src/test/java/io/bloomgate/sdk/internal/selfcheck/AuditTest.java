@@ -74,8 +74,7 @@ class AuditTest {
 
     @Test
     void aWrongValueIsReplacedAndThenValuesLiveBrieflyUntilTheAuditHasBeenClean() {
-        read(1);
-        read(2);
+        LongStream.of(1, 2, 3).forEach(this::read);
         table = id -> reader.row("second");
         keepReading(Duration.ofSeconds(15), 1);
         assertThat(count(Event.WRONG_VALUE)).isEqualTo(1);
@@ -84,8 +83,10 @@ class AuditTest {
         assertThat(reader.published).contains(new Message.WrongValues(1, "pages"));
 
         keepReading(Audit.CLEAN_SPELL.plusMinutes(1), 1);
+        assertThat(read(3)).contains("second");
         table = id -> reader.row("third");
-        assertThat(read(2)).contains("second");
+        keepReading(Duration.ofSeconds(15));
+        assertThat(read(3)).contains("second");
     }
 
     @Test
