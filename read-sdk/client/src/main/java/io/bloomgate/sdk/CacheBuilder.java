@@ -75,7 +75,7 @@ public final class CacheBuilder<K, V> {
      * For a value that is meant to be old: changes to these tables end no entry, though a load has read them. The
      * cache's filter still evicts by key. Such a cache is not audited.
      *
-     * @param tables each is {@code table}, {@code schema.table}, or {@code *} for all
+     * @param tables each is a name, with or without its schema, or {@code *} for all
      */
     public CacheBuilder<K, V> ignoreTables(String... tables) {
         ignoredTables = Stream.of(tables)
