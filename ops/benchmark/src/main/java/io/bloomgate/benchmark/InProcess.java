@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import com.zaxxer.hikari.HikariDataSource;
 import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
@@ -25,6 +26,7 @@ public class InProcess {
     /** Whose call is measured. */
     public enum Subject {
         NEAR_HIT,
+        FOLLOWING_HIT,
         JETCACHE,
         BARE_CAFFEINE,
         LAG_REJECTION
@@ -70,8 +72,10 @@ public class InProcess {
         } else {
             Gated reader = new Gated(redis.gate().connect());
             connection = reader;
-            boolean hits = subject == Subject.NEAR_HIT;
-            GatedCache<Long, Post> cache = reader.cache("near", loader, hits ? Duration.ZERO : Gated.LAG);
+            boolean hits = subject != Subject.LAG_REJECTION;
+            GatedCache<Long, Post> cache = subject == Subject.FOLLOWING_HIT
+                    ? following(reader, keys, loader)
+                    : reader.cache("near", loader, hits ? Duration.ZERO : Gated.LAG);
             call = hits ? RedisHits.hits(keys, cache::get) : keys.absentFrom(cache::get);
             CacheStats stats = cache.stats();
             long preloaded = stats.count(Event.REDIS_HIT);
@@ -79,6 +83,16 @@ public class InProcess {
                     > 100 * (stats.count(Event.REDIS_HIT) - preloaded + loads.sum());
         }
         loads.reset();
+    }
+
+    /** Each load also asks the filter about another key, so that its value follows the filter's table. */
+    private static GatedCache<Long, Post> following(Gated reader, Keys keys, Posts loader) {
+        reader.gate().watch(new HikariDataSource());
+        GatedCache<Long, Post> other = reader.cache("other", loader);
+        return reader.cache("following", id -> {
+            checkState(other.mightExist(keys.scattered(Keys.HOT)));
+            return loader.get(id);
+        });
     }
 
     @Benchmark

@@ -26,7 +26,10 @@ final class NearHits {
         for (int round = 0; round < bench.options.rounds(); round += ITERATIONS_PER_FORK) {
             int iterations = Math.min(ITERATIONS_PER_FORK, bench.options.rounds() - round);
             for (Subject subject : Subject.values()) {
-                if (round == 0 || subject == Subject.NEAR_HIT || subject == Subject.JETCACHE) {
+                if (round == 0
+                        || subject == Subject.NEAR_HIT
+                        || subject == Subject.FOLLOWING_HIT
+                        || subject == Subject.JETCACHE) {
                     rates.putAll(subject, fork(bench, testbed, subject, iterations));
                 }
             }
@@ -35,6 +38,8 @@ final class NearHits {
         Map<Subject, String> names = ImmutableMap.of(
                 Subject.NEAR_HIT,
                 "Bloomgate, hit in the near cache",
+                Subject.FOLLOWING_HIT,
+                "the same, of a value that follows a table",
                 Subject.JETCACHE,
                 "JetCache, local hit, sharing the object",
                 Subject.BARE_CAFFEINE,

@@ -4,10 +4,12 @@ import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.base.Stopwatch;
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.GatedCache;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -27,6 +29,7 @@ final class WriteCosts {
     private final Testbed testbed;
     private final Bloomgate gate;
     private final DataSource watched;
+    private final AtomicLong misses = new AtomicLong();
 
     private WriteCosts(Bench bench, Testbed testbed, Bloomgate gate) {
         this.bench = bench;
@@ -55,11 +58,12 @@ final class WriteCosts {
                 compareJobs("taking a connection for each", source -> () -> loopOfConnections(source)));
         Pair trickle = compare("a transaction, 20 a second", this::trickle);
         Pair query = compare("a query by primary key", source -> Loops.backToBack(query(source)));
+        Pair miss = compare("a miss with that query", source -> Loops.backToBack(miss(source)));
         testbed.stopDaemon();
         Pair noDaemon =
                 compare("a transaction, back to back, with no daemon", source -> Loops.backToBack(transaction(source)));
 
-        reportCalls(List.of(trickle, backToBack, noDaemon, query));
+        reportCalls(List.of(trickle, backToBack, noDaemon, query, miss));
         reportLoops(loops);
         for (Pair pair : List.of(trickle, backToBack)) {
             double added = addedMillis(pair).median();
@@ -119,6 +123,16 @@ final class WriteCosts {
     private Call query(DataSource source) {
         return () ->
                 PostTable.load(source, PostTable.SELECT, testbed.keys.hot()).isPresent();
+    }
+
+    /** Only within a load is a statement noted, and compared with the key. Each call has an entry of its own. */
+    private Call miss(DataSource source) {
+        GatedCache<Long, Post> cache =
+                new Gated(gate).cache("misses", id -> PostTable.load(source, PostTable.SELECT, id));
+        return () -> cache.lookup(testbed.keys.present())
+                .variant(String.valueOf(misses.incrementAndGet()))
+                .get()
+                .isPresent();
     }
 
     private Tally loopOnOneConnection(DataSource source) throws SQLException {

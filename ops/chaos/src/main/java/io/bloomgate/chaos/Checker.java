@@ -105,6 +105,12 @@ final class Checker {
             case HIT, FOUND -> judgeValue(event, own);
             case FRESH_VALUE -> requireCurrent(event, event, Violation.FRESH_READ_WAS_STALE);
             case ANNOUNCEMENT -> judgeAnnouncement(event);
+            case AUDITS -> {
+                report.countJudgedByAudit(event.key());
+                if (event.value() > 0) {
+                    report.violation(Violation.AUDIT_CALLED_A_VALUE_WRONG, event.toString());
+                }
+            }
             case SURPRISE -> report.violation(Violation.UNDOCUMENTED_EXCEPTION, event.toString());
             case LOAD -> {
                 if (event.value() > LOAD_CAP) {

@@ -40,6 +40,8 @@ record Event(Kind kind, int key, int value, long start, long end) {
          * and the value the count at the end.
          */
         STALE_HITS,
+        /** At a process's end. The key is how many values its audit has judged, and the value how many as wrong. */
+        AUDITS,
         /** A fence that was asked for after the start confirmed every partition to this process. */
         VOUCHED,
         /** No fault was in force. */

@@ -1,10 +1,9 @@
 package io.bloomgate.chaos;
 
+import com.mysql.cj.jdbc.MysqlDataSource;
 import io.bloomgate.testkit.Database;
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.SQLException;
 import java.util.random.RandomGenerator;
+import javax.sql.DataSource;
 
 /** The table under test, and who does what with which of its keys. */
 final class Posts {
@@ -76,8 +75,11 @@ final class Posts {
         return random.nextInt(FIRST_MISSING, Integer.MAX_VALUE);
     }
 
-    static Connection connect(String jdbcUrl) throws SQLException {
-        return DriverManager.getConnection(
-                jdbcUrl + "?sslMode=DISABLED&allowPublicKeyRetrieval=true", ACCOUNT, System.getenv(PASSWORD_VARIABLE));
+    static DataSource dataSource(String jdbcUrl) {
+        MysqlDataSource source = new MysqlDataSource();
+        source.setUrl(jdbcUrl + "?sslMode=DISABLED&allowPublicKeyRetrieval=true");
+        source.setUser(ACCOUNT);
+        source.setPassword(System.getenv(PASSWORD_VARIABLE));
+        return source;
     }
 }

@@ -4,6 +4,7 @@ import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.DeadlineException;
 import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.Loader;
 import io.bloomgate.sdk.LoaderException;
 import io.bloomgate.sdk.OverloadException;
 import java.nio.ByteBuffer;
@@ -17,11 +18,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
+import javax.sql.DataSource;
 
 /** A service's calls to the SDK, and its loader. Each goes into the history. */
 final class Reads {
@@ -29,20 +32,31 @@ final class Reads {
     private static final int RECONNECT_PAUSE_MILLIS = 200;
 
     private static final int FRESH_PERCENT = 5;
+    private static final int WATCHED_PERCENT = 25;
+    private static final int UNFILTERED_PERCENT = 3;
     private static final int SECONDS_BETWEEN_GAPS = 3;
 
     private final Bloomgate gate;
     private final int service;
     private final History history;
+
+    /** Its loads may read replicas, and are not watched. */
     private final GatedCache<Integer, byte[]> cache;
+
+    /** Its loads are watched, and its values hold no time, so that the audit can judge them. */
+    private final GatedCache<Integer, byte[]> watched;
+
+    /** The same with no filter, so that only the tables that a load has read end its value. */
+    private final GatedCache<Integer, byte[]> unfiltered;
+
     private final Pace pace = new Pace();
     private final Semaphore room = new Semaphore(MAX_WAITING);
     private final AtomicInteger loading = new AtomicInteger();
 
     /** One address, and its connections that are not in use. */
-    private record Pool(String jdbcUrl, Deque<Connection> idle) {
-        Pool(String jdbcUrl) {
-            this(jdbcUrl, new ConcurrentLinkedDeque<>());
+    private record Pool(DataSource source, Deque<Connection> idle) {
+        Pool(DataSource source) {
+            this(source, new ConcurrentLinkedDeque<>());
         }
     }
 
@@ -52,10 +66,13 @@ final class Reads {
      *     read.
      */
     Reads(Bloomgate gate, String jdbcUrl, String secondUrl, List<String> replicaUrls, int service, History history) {
-        Pool primary = new Pool(jdbcUrl);
-        Pool second = new Pool(secondUrl);
+        Pool primary = new Pool(Posts.dataSource(jdbcUrl));
+        Pool second = new Pool(Posts.dataSource(secondUrl));
+        Pool watchedPrimary = new Pool(gate.watch(primary.source()));
+        Pool watchedSecond = new Pool(gate.watch(second.source()));
         IntPredicate isOnSecond = key -> !secondUrl.isEmpty() && Posts.isExtra(key);
-        List<Pool> replicas = replicaUrls.stream().map(Pool::new).toList();
+        List<Pool> replicas =
+                replicaUrls.stream().map(Posts::dataSource).map(Pool::new).toList();
         this.gate = gate;
         this.service = service;
         this.history = history;
@@ -66,6 +83,12 @@ final class Reads {
                     return load(isOnSecond.test(key) ? second : replicas.get(key % replicas.size()), key);
                 })
                 .build(key -> load(isOnSecond.test(key) ? second : primary, key));
+        Loader<Integer, byte[]> timeless = key -> load(isOnSecond.test(key) ? watchedSecond : watchedPrimary, key)
+                .map(value -> ByteBuffer.wrap(value).putLong(Long.MIN_VALUE).array());
+        watched = gate.cache("watched", Integer.class, byte[].class)
+                .filter(Posts.NAME)
+                .build(timeless);
+        unfiltered = gate.cache("unfiltered", Integer.class, byte[].class).build(timeless);
     }
 
     void flood(RandomGenerator random, BooleanSupplier goOn) throws InterruptedException {
@@ -104,10 +127,14 @@ final class Reads {
         }
         int staleHitsBefore = staleHits();
         long start = System.nanoTime();
-        (fresh ? cache.fresh() : cache).getAsync(key).whenComplete((row, failure) -> {
+        GatedCache<Integer, byte[]> chosen = choose(key, fresh);
+        (fresh ? chosen.fresh() : chosen).getAsync(key).whenComplete((row, failure) -> {
             Event read = failure == null ? answer(key, row, start) : Event.until(kindOf(failure), key, 0, start);
             int staleHitsAfter = staleHits();
-            history.add(read);
+            // With no filter, "not found" is a value like any other, and may lag behind an insert.
+            if (read.kind() != Event.Kind.ABSENT || !chosen.equals(unfiltered)) {
+                history.add(read);
+            }
             if (staleHitsAfter > staleHitsBefore) {
                 history.add(new Event(Event.Kind.STALE_HITS, staleHitsBefore, staleHitsAfter, start, read.end()));
             }
@@ -121,8 +148,24 @@ final class Reads {
         });
     }
 
+    private GatedCache<Integer, byte[]> choose(int key, boolean fresh) {
+        int dice = ThreadLocalRandom.current().nextInt(100);
+        if (dice < WATCHED_PERCENT) {
+            return watched;
+        }
+        // All its tables change all the time, so only the hot keys can be hits.
+        boolean isUnfiltered = key < Posts.HOT ? dice >= 100 - WATCHED_PERCENT : dice >= 100 - UNFILTERED_PERCENT;
+        return isUnfiltered && !fresh && key < Posts.READ ? unfiltered : cache;
+    }
+
     private int staleHits() {
-        return Math.toIntExact(cache.stats().count(CacheStats.Event.STALE_HIT));
+        return count(CacheStats.Event.STALE_HIT);
+    }
+
+    private int count(CacheStats.Event event) {
+        return Math.toIntExact(cache.stats().count(event)
+                + watched.stats().count(event)
+                + unfiltered.stats().count(event));
     }
 
     void awaitAll() throws InterruptedException {
@@ -130,6 +173,8 @@ final class Reads {
         if (!room.tryAcquire(MAX_WAITING, Checker.LONGEST_CALL.toSeconds(), TimeUnit.SECONDS)) {
             history.add(Event.until(Event.Kind.HUNG, 0, 0, start));
         }
+        int judged = count(CacheStats.Event.AUDIT) - count(CacheStats.Event.VARYING_VALUE);
+        history.add(Event.until(Event.Kind.AUDITS, judged, count(CacheStats.Event.WRONG_VALUE), start));
     }
 
     private static Event answer(int key, Optional<byte[]> row, long start) {
@@ -173,7 +218,7 @@ final class Reads {
     /** A value is when it was loaded, its key and its version. */
     private static Optional<byte[]> select(Pool pool, int key) throws SQLException {
         Connection pooled = pool.idle().poll();
-        Connection connection = pooled == null ? Posts.connect(pool.jdbcUrl()) : pooled;
+        Connection connection = pooled == null ? pool.source().getConnection() : pooled;
         Optional<byte[]> value = Optional.empty();
         try (Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery(Posts.query(key))) {

@@ -37,6 +37,7 @@ public final class Report {
     private long afterSync;
     private long afterAnnouncement;
     private long excused;
+    private long judgedByAudit;
     private Duration longestAnnouncement = Duration.ZERO;
 
     /** A refusal counts against the last fault that had begun, though an earlier one may still have been felt. */
@@ -62,6 +63,10 @@ public final class Report {
     }
 
     /** A value was older than an announcement, and the SDK had counted a stale hit for it. */
+    void countJudgedByAudit(int values) {
+        judgedByAudit += values;
+    }
+
     void countExcused() {
         excused++;
     }
@@ -128,6 +133,7 @@ public final class Report {
         reads.forEach(kind -> text.append(line("  " + words(kind), events.count(kind))));
         text.append(line("Reads answered", answered()));
         text.append(line("Values checked for staleness", audited));
+        text.append(line("Values that the audit judged", judgedByAudit));
         text.append(line("Values of fresh reads", events.count(Event.Kind.FRESH_VALUE)));
         text.append(line("Values read after a sync", afterSync));
         text.append(line("Values read after an announcement", afterAnnouncement));

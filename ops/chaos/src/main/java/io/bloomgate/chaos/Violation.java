@@ -8,6 +8,8 @@ public enum Violation {
     READ_AFTER_SYNC_WAS_STALE,
     READ_AFTER_ANNOUNCEMENT_WAS_STALE,
     VALUE_NEVER_WRITTEN,
+    /** Every write of a run is in the binlog, so the audit has nothing to find. */
+    AUDIT_CALLED_A_VALUE_WRONG,
     LOAD_PAST_THE_CAP,
     PAST_THE_DEADLINE,
     UNDOCUMENTED_EXCEPTION,

@@ -104,7 +104,7 @@ final class Writes {
 
     private void attempt(String sql) throws SQLException {
         if (connection == null) {
-            connection = Posts.connect(jdbcUrl);
+            connection = Posts.dataSource(jdbcUrl).getConnection();
         }
         try (Statement session = connection.createStatement()) {
             session.execute("BEGIN");

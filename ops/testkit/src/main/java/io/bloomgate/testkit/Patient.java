@@ -32,7 +32,14 @@ public final class Patient {
     }
 
     public static CacheBuilder<Long, String> cache(Bloomgate gate, String name) {
-        return gate.cache(name, Long.class, String.class).deadline(WAIT).maxStaleness(Duration.ofHours(1));
+        return unaudited(gate.cache(name, Long.class, String.class))
+                .deadline(WAIT)
+                .maxStaleness(Duration.ofHours(1));
+    }
+
+    /** The audit would add to the loads that a slow test counts. A cache that ignores some table has none. */
+    public static <K, V> CacheBuilder<K, V> unaudited(CacheBuilder<K, V> cache) {
+        return cache.ignoreTables("no such table");
     }
 
     public static ConditionFactory await(String description) {

@@ -6,7 +6,8 @@ local row, slot = KEYS[1], ARGV[1]
 local state = state_of(nil)
 if ARGV[4] ~= '' then
   local kind, label, due_in = entry_of(row, slot, state)
-  if kind == 'value' then
+  -- A value that follows tables may have ended, which only a reader can tell. Any value may be evicted, so it goes.
+  if kind == 'value' and not string.find(label, '@%d+/') then
     return {'value', label, redis.call('HGET', row, 'v:' .. slot), due_in, state.epoch, state.counter}
   end
 end

@@ -12,6 +12,7 @@ import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.Database;
+import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.RedisServer;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -46,7 +47,7 @@ final class Reader {
         this.table = table;
         this.primary = primary;
         this.redis = redis;
-        cache = gate.cache(table, Long.class, String.class)
+        cache = Patient.unaudited(gate.cache(table, Long.class, String.class))
                 .filter(table)
                 .deadline(ChildProcess.PATIENCE)
                 // So that only a void can explain a load of an unchanged row.

@@ -46,7 +46,7 @@ class ManualExamplesTest {
             }
         }
 
-        assertThat(examples).extracting(Example::page).contains("README.md", "spring.md", "recipes.md");
+        assertThat(examples).extracting(Example::page).contains("getting-started.md", "spring.md", "recipes.md");
         assertThat(errors(examples)).isEmpty();
     }
 

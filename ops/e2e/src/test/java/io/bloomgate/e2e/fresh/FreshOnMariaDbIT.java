@@ -301,7 +301,7 @@ class FreshOnMariaDbIT extends ServerCases {
 
     @Test
     void theAuditCorrectsAnUnwatchedLoaderThatReadsALaggingReplica() {
-        GatedCache<Long, String> cache = servers.cache().build(Pair.titles(servers.replica));
+        GatedCache<Long, String> cache = servers.cache().ignoreTables().build(Pair.titles(servers.replica));
         long edited = servers.unusedRows(1).get(0);
         long added = edited + 1;
         try (Pair.Undo stopped = servers.stopReplica()) {

@@ -43,7 +43,7 @@ public final class Library {
         }
 
         CacheBuilder<Long, String> cache() {
-            return Patient.cache(gate, "cache-" + caches.incrementAndGet());
+            return Patient.cache(gate, "cache-" + caches.incrementAndGet()).ignoreTables();
         }
 
         GatedCache<Long, String> cache(CacheBuilder<Long, String> builder, String sql) {

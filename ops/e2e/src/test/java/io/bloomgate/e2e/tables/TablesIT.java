@@ -2,7 +2,10 @@ package io.bloomgate.e2e.tables;
 
 import static io.bloomgate.e2e.tables.Library.loads;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.google.common.base.Joiner;
+import com.google.common.collect.Maps;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.testkit.Flavour;
@@ -10,9 +13,7 @@ import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -90,6 +91,14 @@ class TablesIT {
         }
     }
 
+    @Nested
+    class InSpring extends SpringCases {
+        @Override
+        Library library() {
+            return library;
+        }
+    }
+
     @Test
     void withNoFilterAnEntryEndsWithItsTablesAndWithNoOthers() {
         GatedCache<Long, String> cache = service.cache(service.cache(), PAGE);
@@ -133,21 +142,66 @@ class TablesIT {
         assertShows(service.cache(service.cache(), "SELECT COUNT(*) FROM parts"), "DELETE FROM series", "0");
     }
 
+    /** What is still cached of the two books, after both were loaded together and the other one was edited. */
+    private List<Optional<String>> afterBatchAndEdit(GatedCache<Long, String> cache) {
+        List<Long> keys = List.of(book, otherBook);
+        // Until the inserts have settled, the two entries may end at different times, and so be loaded apart.
+        service.warm(() -> cache.getAll(keys), () -> loads(cache));
+        cache.invalidateAll();
+        service.warm(() -> cache.getAll(keys), () -> loads(cache));
+        writeFromOutside("UPDATE books SET title = '" + IDS.incrementAndGet() + "' WHERE id = " + otherBook);
+        return keys.stream().map(cache::getIfPresent).toList();
+    }
+
     @Test
     void aBatchIsCoveredForEachOfItsKeys() {
-        GatedCache<Long, String> cache = service.cache().filter(Library.RIGHT).build();
-        List<Long> keys = List.of(book, otherBook);
-        Runnable read = () -> cache.getAll(keys, missing -> {
-            Map<Long, String> titles = new HashMap<>();
-            for (long key : missing) {
-                titles.put(key, Library.query(service.watched, TITLE, key).orElseThrow());
-            }
-            return titles;
-        });
-        service.warm(read, () -> loads(cache));
-        writeFromOutside("UPDATE books SET title = 'second' WHERE id = " + otherBook);
+        GatedCache<Long, String> oneByOne = service.cache(service.cache().filter(Library.RIGHT), TITLE);
+        GatedCache<Long, String> together = service.cache()
+                .filter(Library.RIGHT)
+                .batchLoader(keys -> {
+                    Library.query(
+                            service.watched,
+                            "SELECT title FROM books WHERE id IN ("
+                                    + Joiner.on(", ").join(keys) + ")",
+                            0);
+                    return Maps.toMap(keys, key -> "first");
+                })
+                .build();
 
-        assertThat(keys).map(cache::getIfPresent).containsExactly(Optional.of("first"), Optional.empty());
+        assertThat(List.of(oneByOne, together))
+                .map(this::afterBatchAndEdit)
+                .containsOnly(List.of(Optional.of("first"), Optional.empty()));
+    }
+
+    @Test
+    void aReadOfAnotherKeyOfTheBatchIsNotCovered() {
+        GatedCache<Long, String> cache =
+                service.cache().filter(Library.RIGHT).build(key -> Library.query(service.watched, TITLE, otherBook));
+
+        assertThat(afterBatchAndEdit(cache)).containsOnly(Optional.empty());
+    }
+
+    @Test
+    void aLoadThatSurvivesAnothersFailureFollowsEveryTable() {
+        GatedCache<Long, String> failing = service.cache().build(key -> {
+            throw new IllegalStateException("no such row");
+        });
+        GatedCache<Long, String> cache =
+                service.cache().build(key -> Optional.of(String.valueOf(catchThrowable(() -> failing.get(key)))));
+        service.warm(cache, book);
+        writeFromOutside(renaming(book, "Bob"));
+
+        assertThat(cache.getIfPresent(book)).isEmpty();
+    }
+
+    @Test
+    void putIfAbsentDoesNotGiveAnEndedValue() {
+        GatedCache<Long, String> cache = service.cache(service.cache(), PAGE);
+        service.warm(cache, book);
+        writeFromOutside(renaming(book, "Bob"));
+
+        assertThat(cache.lookup(book).putIfAbsent("put")).isEmpty();
+        assertThat(cache.lookup(book).putIfAbsent("late")).contains("put");
     }
 
     @Test
@@ -247,6 +301,7 @@ class TablesIT {
         GatedCache<Long, String> clock = service.cache(service.cache(), "SELECT NOW() FROM books WHERE id = ?");
         GatedCache<Long, String> unwatched = Patient.cache(
                         rig.connect(Patient.gate(rig.redis()).keyPrefix(Library.PREFIX)), "unwatched")
+                .ignoreTables()
                 .filter(Library.RIGHT)
                 .build(key -> Library.query(library.pool, TITLE, key));
         own.warm(watched, book);

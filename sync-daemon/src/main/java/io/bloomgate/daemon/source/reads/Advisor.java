@@ -39,7 +39,7 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
         }
         JoinsLine line = extended(filter);
         List<List<Integer>> keys = keys(line.filter());
-        return line.filter().equals(filter) ? List.of() : advice(keys.get(0), filter, List.of(line.text()));
+        return line.filter().equals(filter) ? List.of() : advice(keys.get(0), filter, joinsLines(filter, line));
     }
 
     /** Filters that would cover all reads, one for each choice of parameters, since only the reader knows the key. */
@@ -53,7 +53,7 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
                 .sorted(Comparator.comparing(filter -> !filter.gate()))
                 .limit(MAX_TRIED_KEYS);
         Stream<FilterSpec> existing = filters.stream()
-                .filter(filter -> !filter.columns().isEmpty())
+                .filter(filter -> !filter.columns().isEmpty() && !filter.ignoresColumns())
                 .sorted(Comparator.comparing(filter -> -keys(filter).size()));
         Map<List<Integer>, Advice> byKey = new LinkedHashMap<>();
         Stream.concat(existing, invented)
@@ -79,9 +79,19 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
             }
         }
         if (!line.filter().equals(filter)) {
-            lines.add(line.text());
+            lines.addAll(joinsLines(filter, line));
+        }
+        if (filter.gate()) {
+            lines.add(
+                    "# A key with no row is then rejected. If the loader gives a value for one, use a filter with gate=false.");
         }
         return advice(keys.get(0), filter, lines);
+    }
+
+    private static List<String> joinsLines(FilterSpec filter, JoinsLine line) {
+        return filter.joins().isEmpty()
+                ? List.of(line.text())
+                : List.of("# In place of its present joins:", line.text());
     }
 
     private static List<Advice> advice(List<Integer> key, FilterSpec filter, List<String> lines) {

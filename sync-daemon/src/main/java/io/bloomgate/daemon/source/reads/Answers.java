@@ -13,6 +13,7 @@ import io.bloomgate.format.Reading;
 import io.bloomgate.format.Reading.Advice;
 import io.bloomgate.format.Reading.Scope;
 import io.bloomgate.format.Reading.Use;
+import io.bloomgate.format.Tables;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,7 +47,7 @@ record Answers(List<? extends Definitions> servers, List<FilterSpec> filters, Da
             }
             return READS_NOTHING.matcher(question.shape()).matches()
                     ? reading(question, List.of(), List.of())
-                    : ofStatement(question, filter, here);
+                    : question.server().isEmpty() ? ofReplica(question, filter) : ofStatement(question, filter, here);
         } catch (Untraceable e) {
             String why = Ascii.truncate(String.valueOf(e.getMessage()), MAX_WHY_CHARS, "...");
             return Reading.unknown(question.id(), e.scope(), why);
@@ -76,7 +77,26 @@ record Answers(List<? extends Definitions> servers, List<FilterSpec> filters, Da
         if (uses.isEmpty()) {
             throw new Untraceable("The daemon sees no table that matches " + pattern + ".");
         }
+        if (pattern.schema().wild() || pattern.table().wild()) {
+            // DDL may make a further table that matches, whose changes the entry would not follow.
+            uses.add(new Use(pattern.toString(), List.of(Tables.DEFINITIONS), null));
+        }
         return uses;
+    }
+
+    /** A declared replica does not say whose it is, so each server counts that could have run the statement. */
+    private Reading ofReplica(Question question, Optional<FilterSpec> filter) {
+        List<? extends Definitions> able = servers.stream()
+                .filter(server -> Occurrences.ofShape(question.shape(), question.schema(), server)
+                        .unknown()
+                        .isEmpty())
+                .toList();
+        List<Reading> each = (able.isEmpty() ? servers : able)
+                .stream().map(server -> ofStatement(question, filter, server)).toList();
+        return reading(
+                question,
+                each.stream().flatMap(one -> one.uses().stream()).toList(),
+                each.get(0).advice());
     }
 
     private Reading ofStatement(Question question, Optional<FilterSpec> filter, Definitions here) {

@@ -31,7 +31,20 @@ class AdvisorTest {
     private List<String> lines(String settings, String filter, String shape) {
         return advice(settings, filter, shape).stream()
                 .flatMap(advice -> advice.lines().stream())
+                .filter(line -> !line.startsWith("#"))
                 .toList();
+    }
+
+    @Test
+    void aFilterThatIgnoresColumnsIsNotAdvisedSinceTheStatementMayReadThem() {
+        String settings = "bloomgate.filters.posts.table=posts\nbloomgate.filters.posts.column=id\n"
+                + "bloomgate.filters.posts.ignore-columns=views";
+        assertThat(advice(settings, "", "select views from posts where id = ?"))
+                .singleElement()
+                .satisfies(advice -> {
+                    assertThat(advice.filter()).isEqualTo("posts-2");
+                    assertThat(advice.lines()).last().asString().contains("# A key with no row is then rejected");
+                });
     }
 
     @Test

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.daemon.source.schema.TableOutline.Parent;
 import io.bloomgate.format.Reading;
+import io.bloomgate.format.Tables;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -63,7 +64,7 @@ class AnswersTest {
             comments nested posts recent # select * from nested
             shop.carts                   # select shop.my_carts()
             shop.carts tags              # {call report(?)}
-            t_order_0 t_order_1          # select * from t_order where id = ?
+            t_order_* t_order_0 t_order_1 # select * from t_order where id = ?
             EVERY_TABLE                  # select * from posts, scratch
             EVERY_TABLE                  # select * from POSTS
             EVERY_TABLE                  # select * from ?
@@ -117,7 +118,9 @@ class AnswersTest {
     @Test
     void anEmptyShapeAsksForAFiltersTables() {
         assertThat(summary(blog.ask(FILTERS, "posts", ""))).isEqualTo("posts users");
-        assertThat(summary(blog.ask(FILTERS, "orders", ""))).isEqualTo("t_order_0 t_order_1");
+        assertThat(summary(blog.ask(FILTERS, "orders", ""))).isEqualTo("t_order_* t_order_0 t_order_1");
+        assertThat(blog.ask(FILTERS, "orders", "").uses())
+                .anyMatch(use -> use.changes().contains(Tables.DEFINITIONS));
         assertThat(summary(blog.ask(FILTERS, "none", ""))).isEqualTo("EVERY_TABLE");
     }
 

@@ -79,7 +79,7 @@ final class FakeDefinitions implements Definitions {
                 .build();
         DatabaseUrl url = new DatabaseUrl(config);
         return new Answers(List.of(this), FilterSpec.all(config.getConfigMapping(Settings.class), url), url)
-                .answer(new Question(1, 1, 0, "", "blog", filter, shape), this);
+                .answer(new Question(1, 1, 0, "the primary", "blog", filter, shape), this);
     }
 
     /** Each use's table, followed by its key's parameters if it is covered; or else the scope. */

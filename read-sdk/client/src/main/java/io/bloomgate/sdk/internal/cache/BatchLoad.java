@@ -238,8 +238,7 @@ final class BatchLoad<K, V> {
         private void load() {
             queue.beingLoaded = spellings;
             LoadReads reads = queue.run.newReads(
-                    members.stream().map(member -> member.bytes).toList(),
-                    reader.userCode().batchesAsyncLoads());
+                    members.stream().map(member -> member.bytes).toList(), false);
             members.forEach(member -> member.reads.put(queue.route, reads));
             queue.run
                     .start(queue.route, reads, () -> CompletableFuture.completedFuture(loadEncoded()))
@@ -255,7 +254,7 @@ final class BatchLoad<K, V> {
             Set<K> left = new HashSet<>(waiting.keySet());
             boolean foundAny;
             do {
-                Map<K, V> rows = loader.of(queue.route).load(Set.copyOf(left));
+                Map<K, V> rows = loadRows(Set.copyOf(left));
                 if (!left.containsAll(rows.keySet())) {
                     throw new IllegalStateException("It returned a key that it was not given. Return each row under the"
                             + " key as it was asked for, not as the column spells it.");
@@ -264,6 +263,29 @@ final class BatchLoad<K, V> {
                 foundAny = left.removeIf(key -> rows.get(key) != null);
             } while (spellingsMayClash && foundAny && !left.isEmpty());
             return encoded;
+        }
+
+        /** Keys that are loaded one by one each follow only what their own load reads. */
+        private Map<K, V> loadRows(Set<K> keys) throws Exception {
+            BatchLoader<K, V> chosen = loader.of(queue.route);
+            if (!(chosen instanceof UserCode.OneByOne<K, V> each)) {
+                return chosen.load(keys);
+            }
+            Map<K, V> rows = new HashMap<>();
+            for (Member member : members) {
+                if (keys.contains(member.key)) {
+                    LoadReads own =
+                            queue.run.newReads(List.of(member.bytes), !(each.single() instanceof UserCode.Blocking));
+                    member.reads.put(queue.route, own);
+                    LoadReads ofRound = LoadReads.replace(own);
+                    try {
+                        rows.putAll(each.load(Set.of(member.key)));
+                    } finally {
+                        LoadReads.replace(ofRound);
+                    }
+                }
+            }
+            return rows;
         }
 
         private void end(Map<K, Optional<Value>> rows, @Nullable Throwable failure) {

@@ -19,7 +19,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
@@ -129,11 +128,7 @@ public final class LoaderInvoker {
         ROUTE.set(route);
         addThread();
         try {
-            CompletionStage<T> result = loader.call();
-            if (result instanceof Future<?> future && future.isDone()) {
-                reads.noteEndOnOwnThread();
-            }
-            return result;
+            return loader.call();
         } catch (Throwable failure) {
             return CompletableFuture.failedFuture(failure);
         } finally {

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
@@ -79,29 +80,26 @@ public record UserCode<K, V>(
     }
 
     LoaderPair<BatchLoader<K, V>> batchLoaders() {
-        BatchLoader<K, V> primary = batchLoader == null ? oneByOne(requireLoader()) : batchLoader;
+        BatchLoader<K, V> primary = batchLoader == null ? new OneByOne<>(requireLoader()) : batchLoader;
         if (routesByHint) {
             return routesOf(primary);
         }
         // A batch on the primary is cheaper than a query for each key on a replica.
         boolean takesSingles = replicaBatchLoader == null && batchLoader == null;
         return new LoaderPair<>(
-                primary, takesSingles && replicaLoader != null ? oneByOne(replicaLoader) : replicaBatchLoader);
+                primary, takesSingles && replicaLoader != null ? new OneByOne<>(replicaLoader) : replicaBatchLoader);
     }
 
-    /** True if a batch may be made of loads by an asynchronous loader. */
-    boolean batchesAsyncLoads() {
-        return batchLoader == null && loader != null && !(loader instanceof Blocking);
-    }
-
-    private BatchLoader<K, V> oneByOne(AsyncLoader<? super K, V> single) {
-        return keys -> {
+    /** Stands in for a batch loader that the cache lacks. */
+    record OneByOne<K, V>(AsyncLoader<? super K, V> single) implements BatchLoader<K, V> {
+        @Override
+        public Map<K, V> load(Set<K> keys) throws Exception {
             Map<K, V> rows = new HashMap<>();
             for (K key : keys) {
                 single.load(key).toCompletableFuture().join().ifPresent(row -> rows.put(key, row));
             }
             return rows;
-        };
+        }
     }
 
     Optional<Value> encode(Optional<V> row, @Nullable Duration ownTtl) {

@@ -106,7 +106,7 @@ public final class Feed {
         doubtListeners.put(cache, listener);
     }
 
-    /** Passes on the messages of a kind that is none of this class's business. */
+    /** Passes on each message of this kind. */
     public <M extends Message> void on(Class<M> kind, Consumer<M> listener) {
         otherListeners.add(message -> {
             if (kind.isInstance(message)) {
@@ -186,9 +186,8 @@ public final class Feed {
                     .map(doubtListeners::get)
                     .filter(Objects::nonNull)
                     .forEach(Runnable::run);
-        } else {
-            otherListeners.forEach(listener -> listener.accept(message));
         }
+        otherListeners.forEach(listener -> listener.accept(message));
     }
 
     private void onStep(Step step, Message.Changes changes) {

@@ -75,10 +75,14 @@ public final class Visibility {
         return settled != null && !settled.listsReplicas();
     }
 
-    /** True if a daemon is being heard, and evicts on every change of the filter's tables. */
-    public boolean evictsOnEveryChange() {
-        Heard heard = last;
-        return heard.settled() != null && !heard.settled().ignoresColumns() && isRecent(heard);
+    public boolean isHeard() {
+        return last.settled() != null && isRecent(last);
+    }
+
+    /** True if the daemon has said that changes to some of the filter's columns evict nothing. */
+    public boolean ignoresColumns() {
+        Message.Settled settled = last.settled();
+        return settled != null && settled.ignoresColumns();
     }
 
     /** True if the daemon has lately reported how far all replicas have come. */

@@ -175,7 +175,10 @@ public record Gate(
                 return CompletableFuture.completedFuture(byKey);
             }
             boolean isAbsent = byKey instanceof Absent;
-            return tables.judge(entry, fences, isAbsent && feed != null).thenApply(byTables -> switch (byTables) {
+            TableGate.Need need = isAbsent && feed != null
+                    ? TableGate.Need.FRESH
+                    : byKey instanceof Stale ? TableGate.Need.FALL_BACK : TableGate.Need.ANSWER;
+            return tables.judge(entry, fences, need).thenApply(byTables -> switch (byTables) {
                 case CURRENT -> byKey;
                 case OLD -> isAbsent ? new TableChanged(entry) : new Stale(entry, true);
                 case UNUSABLE -> new TableChanged(entry);
@@ -195,7 +198,7 @@ public record Gate(
 
         /** Whether the tables of a result that this call has had from a shared load allow it to use that. */
         public CompletableFuture<Boolean> tablesAllow(Value result) {
-            return tables.judge(result, fences, false).thenApply(TableGate.Verdict.CURRENT::equals);
+            return tables.judge(result, fences, TableGate.Need.ANSWER).thenApply(TableGate.Verdict.CURRENT::equals);
         }
 
         /**

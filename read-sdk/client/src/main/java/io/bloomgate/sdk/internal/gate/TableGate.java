@@ -34,6 +34,16 @@ public final class TableGate {
         UNUSABLE
     }
 
+    /** What an entry is wanted for. */
+    enum Need {
+        /** As an answer that is as current as its call asks. */
+        ANSWER,
+        /** As an answer that shows every commit before the call, whatever that asks. */
+        FRESH,
+        /** Only in case its load fails. The call may have waited for one fence in vain, and has no time for another. */
+        FALL_BACK
+    }
+
     private static final CompletableFuture<Verdict> CURRENT = completedFuture(Verdict.CURRENT);
 
     private final Timers timers;
@@ -65,21 +75,17 @@ public final class TableGate {
         return freshness != null && hit != null && rules.meets(freshness, hit, fence, now);
     }
 
-    /**
-     * It never fails.
-     *
-     * @param mustBeFresh whether it must show every commit before the call, whatever the call asks
-     */
-    CompletableFuture<Verdict> judge(Value value, CallFences call, boolean mustBeFresh) {
+    /** It never fails. */
+    CompletableFuture<Verdict> judge(Value value, CallFences call, Need need) {
         Dependencies entry = value.dependencies();
         if (entry == null) {
             return CURRENT;
         }
         tables.subscribe();
         Demand demand = call.demand();
-        CallFences fences = mustBeFresh ? policy.currentAsOf(demand.began()) : call.forTables(policy::begin);
+        CallFences fences = need == Need.FRESH ? policy.currentAsOf(demand.began()) : call.forTables(policy::begin);
         return fences.ready()
-                .thenCompose(ready -> new Check(value, fences, demand.began()).run())
+                .thenCompose(ready -> new Check(value, fences, demand.began(), need != Need.FALL_BACK).run())
                 .thenApply(verdict -> {
                     if (verdict != Verdict.UNUSABLE) {
                         demand.passOn(new LoadReads.Taken(entry));
@@ -121,11 +127,12 @@ public final class TableGate {
         private boolean hasFetched;
         private boolean hasAwaitedFence;
 
-        Check(Value value, CallFences fences, long callBegan) {
+        Check(Value value, CallFences fences, long callBegan, boolean mayAwaitFence) {
             this.value = value;
             this.entry = requireNonNull(value.dependencies());
             this.fences = fences;
             this.callBegan = callBegan;
+            this.hasAwaitedFence = !mayAwaitFence;
         }
 
         CompletableFuture<Verdict> run() {

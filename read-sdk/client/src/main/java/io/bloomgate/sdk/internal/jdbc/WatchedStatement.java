@@ -79,8 +79,11 @@ final class WatchedStatement extends JdbcProxy<Statement> {
 
     private @Nullable Object run(List<Sql> statements, List<@Nullable Object> bound, CommitTracker.Call call)
             throws Throwable {
+        LoadReads load = LoadReads.current();
         for (Sql sql : statements) {
-            LoadReads.onStatement(() -> new LoadReads.Query(places.place(), sql.text(), new ArrayList<>(bound)));
+            if (load != null) {
+                load.add(new LoadReads.Query(places.place(), sql.text(), new ArrayList<>(bound)));
+            }
             if (sql.mayChangeSchema()) {
                 places.onChangeOfSchema();
             }

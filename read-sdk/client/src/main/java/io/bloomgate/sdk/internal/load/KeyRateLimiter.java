@@ -51,6 +51,11 @@ public final class KeyRateLimiter {
         return Math.floorMod(slot.hashCode() + (isReload ? CLOCKS / 2 : 0), CLOCKS);
     }
 
+    /** A reload that fails costs as much as any other load, since the next will probably fail too. */
+    synchronized void chargeFailure(Slot slot, boolean isReload) {
+        paidUntil[clock(slot, isReload)] += interval - interval(isReload);
+    }
+
     /** Undoes a {@link #charge} for a load that no other call could share, since delaying such loads saves none. */
     synchronized void refund(Slot slot, boolean isReload) {
         paidUntil[clock(slot, isReload)] -= interval(isReload);

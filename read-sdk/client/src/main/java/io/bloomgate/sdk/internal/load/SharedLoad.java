@@ -324,6 +324,7 @@ public final class SharedLoad {
                 lease.release();
                 end(new Unshared(load, failure == null ? row : Optional.empty(), failure));
             } else if (failure != null) {
+                parts.keyRate().chargeFailure(slot, isReload);
                 fail(failure);
             } else {
                 dependencies(moment, route).thenAccept(dependencies -> {
@@ -350,7 +351,7 @@ public final class SharedLoad {
             Optional<Value> row, @Nullable Dependencies dependencies, long loadedAt, long currentAt, Route route) {
         long storedAt = parts.sequence().getAsLong();
         // A replica's result may be older than any time, so only its tables' changes can speak for it.
-        long began = route == Route.REPLICA ? currentAt - ValueLabel.UNKNOWN_AGE.toNanos() : currentAt;
+        long began = route == Route.REPLICA ? currentAt - Value.UNKNOWN_AGE.toNanos() : currentAt;
         Value followed = dependencies == null ? null : Value.ofLoad(began, lease.mark(route), dependencies);
         lease.writeBack(row, dependencies, route, calls.get() > 1).thenAccept(held -> {
             // A lease that held proves a row current, but not a "not found": an insert may be on its way.

@@ -17,6 +17,11 @@ public final class Value {
     /** An immutable value up to this many bytes is also kept decoded, and shared by its callers. */
     public static final int LONGEST_SHARED = 4096;
 
+    /** Older than any {@code maxStaleness} that a builder takes. A value from a replica counts as this much older. */
+    public static final Duration UNKNOWN_AGE = Duration.ofDays(20 * 365);
+
+    private static final long UNKNOWN_AGE_NANOS = UNKNOWN_AGE.toNanos();
+
     private record Decoded(Codec<?> codec, Optional<?> row) {}
 
     private final byte[] bytes;
@@ -122,6 +127,12 @@ public final class Value {
     /** When a loaded value's TTL starts; or the earliest time at which a cached one can have been loaded. */
     public long loadedAt() {
         return loadedAt;
+    }
+
+    /** How long ago a cached value's load began, also if that read a replica. */
+    public long nanosSinceLoad(long now) {
+        long age = now - loadedAt;
+        return age > UNKNOWN_AGE_NANOS ? age - UNKNOWN_AGE_NANOS : age;
     }
 
     /** False for an empty collection, zero and false, which a loader may also give for a key that has no row. */

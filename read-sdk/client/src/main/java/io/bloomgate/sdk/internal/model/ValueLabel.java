@@ -16,9 +16,6 @@ public final class ValueLabel {
     /** The status of a value whose key had changed, when the load may not have seen that change yet. */
     public static final String UNSETTLED = "unsettled";
 
-    /** Older than any {@code maxStaleness} that a builder takes. */
-    public static final Duration UNKNOWN_AGE = Duration.ofDays(20 * 365);
-
     private static final int PARTS_BEFORE_DUE = 3;
 
     private final String text;
@@ -44,10 +41,10 @@ public final class ValueLabel {
     /** Converts its times to the local clock, given that Redis's showed at most {@code redisNow} at {@code at}. */
     public Value value(byte[] bytes, long redisNow, long at) {
         boolean isDescribed = dueEnd < text.length();
-        long age = UNKNOWN_AGE.toMillis();
-        if (isDescribed && !text.startsWith(FROM_REPLICA, dueEnd + 1)) {
-            long leased = Long.parseLong(text, text.lastIndexOf(' ') + 1, text.length(), 10);
-            age = leased <= redisNow ? redisNow - leased + 1 : age;
+        long leased = isDescribed ? Long.parseLong(text, text.lastIndexOf(' ') + 1, text.length(), 10) : Long.MAX_VALUE;
+        long age = leased <= redisNow ? redisNow - leased + 1 : Value.UNKNOWN_AGE.toMillis();
+        if (isDescribed && text.startsWith(FROM_REPLICA, dueEnd + 1)) {
+            age += Value.UNKNOWN_AGE.toMillis();
         }
         int markStart = text.indexOf('@', dueEnd) + 1;
         int statusEnd = text.lastIndexOf(' ');

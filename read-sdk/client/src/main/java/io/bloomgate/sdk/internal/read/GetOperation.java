@@ -471,6 +471,7 @@ public final class GetOperation {
 
     private void fail(Throwable failure) {
         if (!(DatabaseFailures.include(failure) && giveOldValue()) && !giveAnswerSoFar()) {
+            check.demand().passOn(new LoadReads.Unseen("A load went on after another cache's load had failed."));
             result.completeExceptionally(failure);
         }
     }

@@ -13,6 +13,7 @@ import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.selfcheck.Audit;
 import io.bloomgate.sdk.internal.selfcheck.CacheDoubt;
 import io.bloomgate.sdk.internal.store.EntryStore;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +66,9 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
      * @param fences from the {@link #policy}, for this call or for all keys of its {@code getAll}
      */
     public GetOperation get(Slot slot, LoadTask load, long deadline, String skipLabel, CallFences fences) {
+        if (fences.demand().outer() != null && parts.audits().audit().mayBeOldOnPurpose()) {
+            fences.demand().passOn(new LoadReads.OldOnPurpose());
+        }
         return new GetOperation(parts, gate.check(slot, fences, skipLabel), load, deadline).start();
     }
 

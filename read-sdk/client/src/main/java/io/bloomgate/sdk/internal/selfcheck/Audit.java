@@ -13,7 +13,6 @@ import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Dependencies;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
-import io.bloomgate.sdk.internal.model.ValueLabel;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import java.time.Duration;
@@ -91,15 +90,9 @@ public final class Audit {
     /** True if the entry outlived {@code maxStaleness} while a wrong value had been found lately. */
     public boolean isTooOld(Value entry, long now) {
         Long until = distrustedUntil;
-        if (until == null || !isFollowed(entry)) {
-            return false;
-        }
-        if (now - until < 0) {
-            return now - entry.loadedAt() > maxStalenessNanos;
-        }
-        // A value from a replica has no known age, and must not count as one from before for ever.
-        return until - entry.loadedAt() > maxStalenessNanos
-                && now - entry.loadedAt() < ValueLabel.UNKNOWN_AGE.toNanos();
+        return until != null
+                && entry.nanosSinceLoad(now) - Math.max(0, now - until) > maxStalenessNanos
+                && isFollowed(entry);
     }
 
     /** A cache with no filter may also hold what was put, or what came from another service. */
@@ -108,9 +101,13 @@ public final class Audit {
         return dependencies == null ? settings.filter() != null : dependencies.scope() != Scope.ELSEWHERE;
     }
 
-    /** True if {@link #take} might succeed. Every near hit asks this. */
-    public boolean isDue(Slot slot, Value entry, long now) {
-        return (now - turnAt >= 0 && now - entry.loadedAt() >= LEAST_AGE_NANOS) || isSuspectDue(slot, entry, now);
+    /** True if this cache, or its filter, ignores some changes. */
+    public boolean mayBeOldOnPurpose() {
+        return !settings.ignoredTables().isEmpty() || feed.visibility().ignoresColumns();
+    }
+
+    private boolean isDue(Slot slot, Value entry, long now) {
+        return (now - turnAt >= 0 && entry.nanosSinceLoad(now) >= LEAST_AGE_NANOS) || isSuspectDue(slot, entry, now);
     }
 
     private boolean isSuspectDue(Slot slot, Value entry, long now) {
@@ -122,7 +119,7 @@ public final class Audit {
                 && known.label().equals(entry.label());
     }
 
-    /** Like {@link #isDue}, but false while the turn waits for another key. */
+    /** True if {@link #take} might succeed. Every near hit asks this. */
     public boolean wants(Slot slot, Value entry, long now) {
         return isDue(slot, entry, now)
                 && (now - turnAt >= PATIENCE_NANOS || !isRecent(slot) || isSuspectDue(slot, entry, now));
@@ -147,10 +144,8 @@ public final class Audit {
             boolean hadTurn = hasBooked;
             hasBooked = true;
             turnAt = turns.book(now);
-            // Values that ignore some changes may differ on purpose, and with no daemon nothing can be proved.
-            if (!hadTurn
-                    || !settings.ignoredTables().isEmpty()
-                    || !feed.visibility().evictsOnEveryChange()) {
+            // With no daemon nothing can be proved.
+            if (!hadTurn || mayBeOldOnPurpose() || !feed.visibility().isHeard()) {
                 return Optional.empty();
             }
             recentKeys.add(slot.hash().first());

@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.selfcheck;
 
+import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.gate.FreshnessPolicy;
 import io.bloomgate.sdk.internal.gate.Gate;
 import io.bloomgate.sdk.internal.load.LoadCoordinator;
@@ -8,6 +9,7 @@ import io.bloomgate.sdk.internal.load.SharedLoad;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.store.EntryStore;
+import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -18,18 +20,27 @@ public record AuditCheck(Audit audit, EntryStore entries, Gate gate, FreshnessPo
     public Optional<CompletableFuture<SharedLoad.Outcome>> begin(
             Slot slot, Value entry, boolean isNotFound, LoadTask load) {
         // A snapshot that is not clearly newer than the entry could differ from it by being the older one.
-        long sinceEntry = load.snapshotAt().orElse(entry.loadedAt() + Long.MAX_VALUE) - entry.loadedAt();
-        boolean canJudge = !load.isNested() && sinceEntry > Audit.LEAST_AGE.toNanos() / 2;
+        boolean canJudge = !load.isNested()
+                && load.snapshotAt().stream()
+                        .allMatch(began -> entry.nanosSinceLoad(began) > Audit.LEAST_AGE.toNanos() / 2);
         return audit.take(slot, entry, isNotFound).filter(trial -> canJudge).map(trial -> {
             CompletableFuture<SharedLoad.Outcome> outcome = loads.alone(slot, load, LoadCoordinator.Reason.RETRY);
             outcome.thenAccept(ended -> {
-                if (ended instanceof SharedLoad.Unshared own && own.failure() == null && load.isShareable()) {
+                if (ended instanceof SharedLoad.Unshared own
+                        && own.failure() == null
+                        && load.isShareable()
+                        && !tookOldOnPurpose(load)) {
                     trial.compareWith(
                             own.row(), () -> outlastsFence(slot, entry), () -> entries.invalidate(slot.key()));
                 }
             });
             return outcome;
         });
+    }
+
+    private static boolean tookOldOnPurpose(LoadTask load) {
+        LoadReads reads = load.reads(Route.PRIMARY);
+        return reads != null && reads.tookOldOnPurpose();
     }
 
     private CompletableFuture<Boolean> outlastsFence(Slot slot, Value entry) {

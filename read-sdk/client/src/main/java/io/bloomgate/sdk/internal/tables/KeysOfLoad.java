@@ -39,11 +39,14 @@ final class KeysOfLoad {
         this.keys = keys.stream().map(key -> ByteBuffer.wrap(key.value())).collect(Collectors.toSet());
     }
 
-    boolean include(Key key) {
-        return keys.contains(ByteBuffer.wrap(key.value()));
+    boolean areOnly(Key key) {
+        return keys.equals(Set.of(ByteBuffer.wrap(key.value())));
     }
 
-    /** True if these slots, one for each of the key's parts, hold only keys of this load; or if there are none. */
+    /**
+     * True if these slots, one for each of the key's parts, hold exactly these keys; or if there are none. A read of
+     * only some of a batch's keys may be for the value of another, as of a post for its reply.
+     */
     boolean areIn(Run run, List<Integer> slots) {
         if (slots.isEmpty() || slots.size() != forms.size()) {
             return slots.isEmpty();
@@ -66,7 +69,10 @@ final class KeysOfLoad {
                 return false;
             }
         }
-        return Lists.cartesianProduct(parts).stream().allMatch(key -> keys.contains(ByteBuffer.wrap(Tuple.join(key))));
+        return Lists.cartesianProduct(parts).stream()
+                .map(key -> ByteBuffer.wrap(Tuple.join(key)))
+                .collect(Collectors.toSet())
+                .equals(keys);
     }
 
     /** Like {@link #areIn}, but a key may also be the text of those values, as in a Spring cache with no filter. */

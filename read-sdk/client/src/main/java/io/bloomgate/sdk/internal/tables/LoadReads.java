@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +16,6 @@ public final class LoadReads {
     private static final int MAX_READS = 16_384;
 
     private static final ThreadLocal<@Nullable LoadReads> CURRENT = new ThreadLocal<>();
-    private static final LongAdder STATEMENTS_OF_NO_LOAD = new LongAdder();
 
     /** One thing that a load has read. */
     public sealed interface Read {}
@@ -32,7 +30,10 @@ public final class LoadReads {
     public record Taken(Dependencies dependencies) implements Read {}
 
     /** Something that may be in any table. */
-    record Unseen(String why) implements Read {}
+    public record Unseen(String why) implements Read {}
+
+    /** An entry of a cache that ignores some changes. */
+    public record OldOnPurpose() implements Read {}
 
     /**
      * Where a connection leads.
@@ -43,15 +44,13 @@ public final class LoadReads {
 
     private final @Nullable LoadReads outer;
     private final Collection<Key> keys;
-    private final long statementsOfNoLoadBefore;
+    private final boolean mayUseOtherThreads;
 
     @GuardedBy("this")
     private final List<Read> reads = new ArrayList<>();
 
     @GuardedBy("this")
     private @Nullable CompletableFuture<TablesRead> resolved;
-
-    private volatile boolean mayUseOtherThreads;
 
     /**
      * @param keys those that it loads
@@ -61,7 +60,6 @@ public final class LoadReads {
         this.outer = outer;
         this.keys = keys;
         this.mayUseOtherThreads = isAsync;
-        this.statementsOfNoLoadBefore = isAsync ? STATEMENTS_OF_NO_LOAD.sum() : 0;
     }
 
     /** Those of the load that this thread runs, if any. */
@@ -76,16 +74,6 @@ public final class LoadReads {
         return previous;
     }
 
-    /** Is told of each statement of a watched connection, on its thread, before it runs. */
-    public static void onStatement(Supplier<Query> statement) {
-        LoadReads reads = CURRENT.get();
-        if (reads == null) {
-            STATEMENTS_OF_NO_LOAD.increment();
-        } else {
-            reads.add(statement.get());
-        }
-    }
-
     public void add(Read read) {
         synchronized (this) {
             if (reads.size() <= MAX_READS) {
@@ -97,16 +85,12 @@ public final class LoadReads {
         }
     }
 
-    /** The loader has returned a complete future. If it has read something, it is taken to have done its work here. */
-    public synchronized void noteEndOnOwnThread() {
-        if (!reads.isEmpty()) {
-            mayUseOtherThreads = false;
-        }
+    boolean mayUseOtherThreads() {
+        return mayUseOtherThreads;
     }
 
-    /** Whether a statement that ran on some other thread meanwhile may have been this load's. */
-    boolean mayLackStatements() {
-        return mayUseOtherThreads && STATEMENTS_OF_NO_LOAD.sum() != statementsOfNoLoadBefore;
+    public synchronized boolean tookOldOnPurpose() {
+        return reads.contains(new OldOnPurpose());
     }
 
     Collection<Key> keys() {

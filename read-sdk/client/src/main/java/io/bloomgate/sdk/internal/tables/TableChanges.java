@@ -155,6 +155,11 @@ public final class TableChanges {
         this.feed = feed;
         this.view = new View(new Times(0, timers.nanos()), Stamp.NONE, 0, timers.nanos());
         feed.onSteps(this::onStep);
+        feed.on(Message.Forget.class, resubscribed -> expire());
+    }
+
+    private synchronized void expire() {
+        advance(view.stamp, timers.nanos());
     }
 
     public View view() {

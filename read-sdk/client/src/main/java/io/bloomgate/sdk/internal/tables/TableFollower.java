@@ -82,16 +82,17 @@ public final class TableFollower {
         KeysOfLoad keys = new KeysOfLoad(settings.keyForms(), load.keys());
         List<Asked> asked = new ArrayList<>();
         seen.forgetUnlessOf(shared.changes().view().stamp().epoch());
-        if (filter.isEmpty() && load.mayLackStatements()) {
+        if (filter.isEmpty() && load.mayUseOtherThreads()) {
             widen(
                     read,
-                    Readings.everyTable("Its loader gives a future, so its statements cannot be told from others."));
+                    Readings.everyTable(
+                            "Its loader gives a future, so what it reads cannot be seen. If that is no table, set ignore-tables=*."));
         }
         for (LoadReads.Read each : load.reads()) {
             if (each instanceof LoadReads.Query query) {
                 asked.add(ask(query, route));
             } else if (each instanceof LoadReads.OnFilter other) {
-                if (!other.filter().equals(filter) || !keys.include(other.key())) {
+                if (!other.filter().equals(filter) || !keys.areOnly(other.key())) {
                     asked.add(new Asked(
                             KeysOfLoad.Run.OF_NO_STATEMENT,
                             shared.readings().of("", "", other.filter(), "", waitLimit)));

@@ -72,9 +72,10 @@ class KeysOfLoadTest {
     }
 
     @Test
-    void aListMayHoldOnlyTheKeysOfItsBatch() {
+    void aListMustHoldExactlyTheKeysOfItsBatch() {
         KeysOfLoad.Run run = run("SELECT a FROM t WHERE id IN (?, ?, ?, ?)", 1, 2, 3, 3);
         assertThat(loading(1L, 2L, 3L).areIn(run, FIRST)).isTrue();
+        assertThat(loading(1L, 2L, 3L, 4L).areIn(run, FIRST)).isFalse();
         assertThat(loading(1L, 2L, 4L).areIn(run, FIRST)).isFalse();
     }
 }
