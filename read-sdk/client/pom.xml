@@ -33,7 +33,8 @@
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
-      <version>3.3.1</version>
+      <!-- Later versions are up to 200 kB larger, which takes the SDK's jars past 15 MB. -->
+      <version>3.2.2</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -9,13 +9,15 @@ local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source', 'schem
 local neighbours = ARGV[11] or ''
 local holder = redis.call('GET', KEYS[1])
 local held = holder and string.match(holder, '%S+') ~= ARGV[1] and holder ~= 'resigned'
+-- The filter of tables holds nothing that outlasts its leader, so it belongs to a database only while it has one.
+local is_owned = owner[1] and (held or not string.find(KEYS[1], '{_tables}', 1, true))
 -- A failover keeps the address, and a second daemon may spell the address of the same server differently. Within the
 -- schema, a filter's tables may change from one leader to the next, but not between a leader and its standby.
-if owner[1] and (owner[4] ~= ARGV[7] or (held and owner[3] ~= ARGV[6])) then
+if is_owned and (owner[4] ~= ARGV[7] or (held and owner[3] ~= ARGV[6])) then
   return {'foreign', owner[1], owner[3], ''}
 end
 -- Behind a sidecar both may have changed. While a leader lives on the other server, there are two databases.
-if owner[1] and owner[1] ~= ARGV[4] and owner[2] ~= ARGV[5] and (held or owner[5] ~= ARGV[9]) then
+if is_owned and owner[1] ~= ARGV[4] and owner[2] ~= ARGV[5] and (held or owner[5] ~= ARGV[9]) then
   return {'foreign', owner[1], owner[3], owner[5] or ''}
 end
 -- A standby may have other filters than its leader, as in a rolling deploy. With none in common, it is no standby.
@@ -42,7 +44,7 @@ if not holder and ARGV[3] == '' then
 end
 redis.call('DEL', KEYS[1]) -- a delete first, so that a full Redis takes the rest
 redis.call('SET', KEYS[1], ARGV[1] .. (ARGV[10] == 'cut_off' and ' cut_off' or ''), 'PX', ARGV[2])
-if owner[1] ~= ARGV[4] or owner[2] ~= ARGV[5] or owner[3] ~= ARGV[6] then
+if owner[1] ~= ARGV[4] or owner[2] ~= ARGV[5] or owner[3] ~= ARGV[6] or owner[4] ~= ARGV[7] then
   redis.call('HSET', KEYS[2], 'address', ARGV[4], 'server', ARGV[5], 'source', ARGV[6], 'schema', ARGV[7])
 end
 if ARGV[8] ~= '' and owner[5] ~= ARGV[8] then

@@ -223,6 +223,7 @@ class RebuildControlIT {
     void aFilterTooLargeForTheHeapIsRefusedWithTheSizeNeeded() {
         String token = "a-token-of-more-than-24-characters";
         try (DaemonProcess cramped = rig.daemonFor("first")
+                .set("bloomgate.key-prefix", "cramped")
                 .set("bloomgate.filters.first.capacity", "100000000")
                 .set("bloomgate.admin-token", token)
                 .environment("JAVA_OPTS", "-Xmx128m")
