@@ -1,9 +1,12 @@
 package io.bloomgate.spring;
 
+import static java.util.Objects.requireNonNull;
+
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.BloomgateMeters;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -16,12 +19,15 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ConfigurationCondition;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Role;
@@ -208,22 +214,42 @@ public class BloomgateAutoConfiguration {
         return new NoOpCacheManager();
     }
 
-    static final class CachesAreOn implements Condition {
+    static final class CachesAreOn implements ConfigurationCondition {
+        @Override
+        public ConfigurationPhase getConfigurationPhase() {
+            return ConfigurationPhase.REGISTER_BEAN;
+        }
+
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return listsCaches(context) && !SpringsSettings.turnCachingOff(context.getEnvironment());
+            return !SpringsSettings.turnCachingOff(context.getEnvironment())
+                    && (listsCaches(context) || leavesCachesToUs(context));
         }
     }
 
     static final class CachesAreOff implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return listsCaches(context) && SpringsSettings.turnCachingOff(context.getEnvironment());
+            return SpringsSettings.turnCachingOff(context.getEnvironment())
+                    && (listsCaches(context) || lacksManager(context));
         }
     }
 
     private static boolean listsCaches(ConditionContext context) {
         return !CachedMethods.listedCaches(context.getEnvironment()).isEmpty();
+    }
+
+    private static boolean leavesCachesToUs(ConditionContext context) {
+        return lacksManager(context) && !SpringsSettings.nameAnotherProvider(context.getEnvironment());
+    }
+
+    /** True if the application has enabled caching, and declares no manager or resolver for it. */
+    private static boolean lacksManager(ConditionContext context) {
+        ListableBeanFactory beans = requireNonNull(context.getBeanFactory());
+        return beans.getBeanNamesForType(CacheAspectSupport.class, true, false).length > 0
+                && !beans.containsBean("cacheResolver")
+                && Stream.of(beans.getBeanNamesForType(CacheManager.class, true, false))
+                        .allMatch(GateCaches.BEAN_NAME::equals);
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -124,7 +124,9 @@ final class CachedMethods implements BeanPostProcessor {
             }
         });
         if (!unlisted.isEmpty()) {
-            LOG.info("The caches {} have no filter, so only their TTL and your own evictions end an entry.", unlisted);
+            LOG.info(
+                    "The caches {} have no filter, so an entry ends when any table that its load read changes.",
+                    unlisted);
         }
         return unlisted;
     }

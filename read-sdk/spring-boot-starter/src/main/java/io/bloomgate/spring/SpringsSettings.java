@@ -34,6 +34,10 @@ record SpringsSettings(@Nullable Duration ttl, String keyPrefix, boolean allowsN
         return type(Binder.get(environment)).equals("none");
     }
 
+    static boolean nameAnotherProvider(Environment environment) {
+        return !type(Binder.get(environment)).equals("redis");
+    }
+
     static SpringsSettings of(Environment environment, ListableBeanFactory beans) {
         Binder binder = Binder.get(environment);
         // Beside another manager, they may be meant for that one.

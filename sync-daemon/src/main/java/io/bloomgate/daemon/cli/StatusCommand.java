@@ -73,7 +73,7 @@ final class StatusCommand implements Callable<Integer> {
         cache.reads().tables().forEach(table -> line("reads", describe(table)));
         cache.reads().notes().forEach(note -> line("note", note));
         if (!cache.reads().advice().isEmpty()) {
-            line("advice", "These lines would have it evicted by key:");
+            line("advice", "These lines would have more of it evicted by key:");
             cache.reads().advice().forEach(System.out::println);
         }
     }

@@ -361,7 +361,21 @@ class StartIT {
     }
 
     @Test
-    void withNoCacheListedThereIsOnlyTheGate() {
+    void withNoCacheListedAllAreServedUnlessTheApplicationHasChosenAnotherManager() {
+        String url = "spring.data.redis.url=" + redis.url();
+        try (ConfigurableApplicationContext usual = Application.start(List.of(Caching.class, Unlisted.class), url);
+                ConfigurableApplicationContext own =
+                        Application.start(List.of(Caching.class, OwnManager.class, Unlisted.class), url)) {
+            usual.getBean(Unlisted.class).find(4711);
+
+            assertThat(usual.getBeanNamesForType(CacheManager.class)).containsExactly("bloomgateCacheManager");
+            assertThat(redis.commands().keys("bloomgate:cache:other:*")).isNotEmpty();
+            assertThat(own.getBeanNamesForType(CacheManager.class)).containsExactly("local");
+        }
+    }
+
+    @Test
+    void withNoCachingEnabledThereIsOnlyTheGate() {
         redis.commands()
                 .aclSetuser(
                         "blog",

@@ -195,9 +195,10 @@ class TablesIT {
     }
 
     @Test
-    void putIfAbsentDoesNotGiveAnEndedValue() {
+    void putIfAbsentGivesALoadedValueOnlyUntilThatHasEnded() {
         GatedCache<Long, String> cache = service.cache(service.cache(), PAGE);
         service.warm(cache, book);
+        assertThat(cache.lookup(book).putIfAbsent("early")).contains("first Ann");
         writeFromOutside(renaming(book, "Bob"));
 
         assertThat(cache.lookup(book).putIfAbsent("put")).isEmpty();
@@ -233,15 +234,31 @@ class TablesIT {
 
     @Test
     void aLoaderThatQueriesOnAnotherThreadIsFollowedAllTheSame() {
-        GatedCache<Long, String> cache = service.cache()
-                .buildAsync(key -> CompletableFuture.supplyAsync(() -> {
-                    try {
-                        return Library.query(service.watched, PAGE, key);
-                    } catch (SQLException e) {
-                        throw new CompletionException(e);
-                    }
-                }));
+        GatedCache<Long, String> cache = service.cache().buildAsync(TablesIT::queryOnAnotherThread);
         assertShows(cache, renaming(book, "Bob"), "first Bob");
+    }
+
+    @Test
+    void soIsAValueThatTookSuchALoadersUnstoredResult() {
+        GatedCache<Long, String> inner = service.cache().build();
+        GatedCache<Long, String> outer = service.cache()
+                .build(key -> inner.lookup(key)
+                        .onThisThread()
+                        .usingOtherThreads()
+                        .storeIf(row -> false)
+                        .get(() -> queryOnAnotherThread(key))
+                        .join());
+        assertShows(outer, renaming(book, "Bob"), "first Bob");
+    }
+
+    private static CompletableFuture<Optional<String>> queryOnAnotherThread(long key) {
+        return CompletableFuture.supplyAsync(() -> {
+            try {
+                return Library.query(service.watched, PAGE, key);
+            } catch (SQLException e) {
+                throw new CompletionException(e);
+            }
+        });
     }
 
     @Test

@@ -274,9 +274,12 @@ final class BatchLoad<K, V> {
             Map<K, V> rows = new HashMap<>();
             for (Member member : members) {
                 if (keys.contains(member.key)) {
-                    LoadReads own =
-                            queue.run.newReads(List.of(member.bytes), !(each.single() instanceof UserCode.Blocking));
+                    LoadReads own = queue.run.newReads(
+                            List.of(member.bytes),
+                            !(each.single() instanceof UserCode.Blocking)
+                                    && reader.settings().reliesOnWatching());
                     member.reads.put(queue.route, own);
+                    own.begin();
                     LoadReads ofRound = LoadReads.replace(own);
                     try {
                         rows.putAll(each.load(Set.of(member.key)));

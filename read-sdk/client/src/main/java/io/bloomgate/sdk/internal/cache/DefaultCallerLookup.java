@@ -117,7 +117,10 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         LoaderInvoker run =
                 new LoaderInvoker(threads, userCode.name(), of.spelling()::equals, UnaryOperator.identity());
         return new CallerThreadTask(
-                run, run.newReads(List.of(of), isAsync), snapshotAt, userCode.routesByHint() && !needsPrimary);
+                run,
+                run.newReads(List.of(of), isAsync && reader.settings().reliesOnWatching()),
+                snapshotAt,
+                userCode.routesByHint() && !needsPrimary);
     }
 
     private CompletableFuture<Optional<V>> call(Slot slot, Callable<? extends CompletionStage<Optional<V>>> loader) {

@@ -104,7 +104,12 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
 
     @Override
     public Optional<V> putIfAbsent(V value) {
-        return store(value, true)
+        // The script replaces any value that follows tables, since only a reader can tell whether that has ended.
+        Optional<Value> followed = reader.settings().filter() != null
+                ? Optional.empty()
+                : reader.await(reader.path().currentValue(bytes(), reader.begin(false)))
+                        .filter(held -> held.dependencies() != null);
+        return followed.or(() -> store(value, true))
                 .map(held -> userCode.decode(held)
                         .orElseThrow(() -> new BloomgateException(
                                 "Cache '" + userCode.name() + "' holds a value that it cannot decode.", null)));
@@ -195,7 +200,9 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
         @Override
         public CompletableFuture<Optional<Value>> start(Route route) {
             AsyncLoader<? super K, V> chosen = loader.of(route);
-            LoadReads ofRun = run.newReads(List.of(bytes), !(chosen instanceof UserCode.Blocking));
+            LoadReads ofRun = run.newReads(
+                    List.of(bytes),
+                    !(chosen instanceof UserCode.Blocking) && reader.settings().reliesOnWatching());
             reads.put(route, ofRun);
             return run.start(route, ofRun, () -> chosen.load(key).thenApply(row -> userCode.encode(row, ownTtl)));
         }

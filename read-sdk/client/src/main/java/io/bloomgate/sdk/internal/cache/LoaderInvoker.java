@@ -80,8 +80,8 @@ public final class LoaderInvoker {
     }
 
     /** For one run of the loader, for these keys. */
-    LoadReads newReads(Collection<Key> keys, boolean isAsync) {
-        return new LoadReads(outerReads, keys, isAsync);
+    LoadReads newReads(Collection<Key> keys, boolean isHidden) {
+        return new LoadReads(outerReads, keys, isHidden);
     }
 
     /** Runs the loader on a thread of the SDK. The result fails only with a {@link BloomgateException}. */
@@ -123,6 +123,7 @@ public final class LoaderInvoker {
         long began = System.nanoTime();
         LongSupplier outerAsOf = ThreadFreshness.replace(() -> began);
         LoadReads threadsReads = LoadReads.replace(reads);
+        reads.begin();
         running.enter();
         RUNNING.set(this);
         ROUTE.set(route);

@@ -108,7 +108,9 @@ public record UserCode<K, V>(
                     long loadedAt = System.nanoTime();
                     Duration life = ownTtl == null ? Durations.clamped(ttl.apply(value)) : ownTtl;
                     try {
-                        return Value.loaded(codec.encode(value), life, loadedAt, isEmptyResult(value));
+                        DefaultCodec.takeWroteVaryingNumbers();
+                        Value loaded = Value.loaded(codec.encode(value), life, loadedAt, isEmptyResult(value));
+                        return DefaultCodec.takeWroteVaryingNumbers() ? loaded.withVaryingNumbers() : loaded;
                     } catch (Exception e) {
                         throw new EncodingException(name, e);
                     }

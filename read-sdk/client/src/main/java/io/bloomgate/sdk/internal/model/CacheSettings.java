@@ -28,6 +28,11 @@ public record CacheSettings(
         Duration toleratedLag,
         Duration maxStaleness,
         Set<String> ignoredTables) {
+    /** True if only what a load is seen to read can end its entry. */
+    public boolean reliesOnWatching() {
+        return filter == null && !ignoredTables.contains("*");
+    }
+
     public DeadlineException deadlinePassed() {
         return new DeadlineException(name, deadline);
     }

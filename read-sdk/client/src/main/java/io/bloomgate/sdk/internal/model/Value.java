@@ -36,6 +36,9 @@ public final class Value {
     /** It needs no lock: the record's fields are final, and a race costs only a second decoding. */
     private @Nullable Decoded decoded;
 
+    /** Set before the value is shared. */
+    private boolean hasVaryingNumbers;
+
     private Value(
             byte[] bytes,
             String label,
@@ -73,6 +76,16 @@ public final class Value {
     /** Stands for the result of a load that began at that time and after that mark, to judge it by its tables. */
     public static Value ofLoad(long began, long mark, Dependencies dependencies) {
         return cached(new byte[0], UNLABELLED, Duration.ZERO, began, true, mark, dependencies);
+    }
+
+    /** Notes that equal loads may give other bytes, of the same length, as the order of a set varies. */
+    public Value withVaryingNumbers() {
+        hasVaryingNumbers = true;
+        return this;
+    }
+
+    public boolean hasVaryingNumbers() {
+        return hasVaryingNumbers;
     }
 
     /** The same value, whose load did or did not see every change of its tables. */

@@ -82,18 +82,27 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
     /** Gives the cached value if it is current enough, and never loads. */
     public CompletableFuture<Optional<Value>> peek(Key key, CallFences fences) {
         parts.stats().record(Event.REQUEST);
+        return find(key, fences)
+                .thenApply(hit -> hit.map(found -> {
+                    parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
+                    return found.value();
+                }));
+    }
+
+    /** Like {@link #peek}, and counts nothing. */
+    public CompletableFuture<Optional<Value>> currentValue(Key key, CallFences fences) {
+        return find(key, fences).thenApply(hit -> hit.map(Gate.Found::value));
+    }
+
+    private CompletableFuture<Optional<Gate.Found>> find(Key key, CallFences fences) {
         return gate.check(entries.slot(key), fences.withoutKeyFence(), Value.UNLABELLED)
                 .decide()
-                .handle((verdict, failure) -> {
-                    if (verdict instanceof Gate.Found found
-                            && !parts.audits()
-                                    .audit()
-                                    .isTooOld(found.value(), parts.timers().nanos())) {
-                        parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
-                        return Optional.of(found.value());
-                    }
-                    return Optional.empty();
-                });
+                .handle((verdict, failure) -> verdict instanceof Gate.Found found
+                                && !parts.audits()
+                                        .audit()
+                                        .isTooOld(found.value(), parts.timers().nanos())
+                        ? Optional.of(found)
+                        : Optional.empty());
     }
 
     /**

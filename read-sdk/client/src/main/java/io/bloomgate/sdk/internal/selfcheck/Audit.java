@@ -180,7 +180,9 @@ public final class Audit {
             } else if (earlier == null) {
                 noteSuspect(new Suspect(slot, label, loaded, timers.nanos()));
             } else {
-                boolean isProof = loaded.equals(requireNonNull(earlier).loaded()) && !loaded.differsOnlyInOrder(cached);
+                boolean isProof = loaded.equals(requireNonNull(earlier).loaded())
+                        && !loaded.mayDifferOnlyInOrder(
+                                cached, row.filter(Value::hasVaryingNumbers).isPresent());
                 outlastsFence.get().thenAccept(isStillCached -> {
                     if (isStillCached) {
                         stats.record(Event.AUDIT);

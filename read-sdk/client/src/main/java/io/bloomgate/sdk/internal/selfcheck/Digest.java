@@ -11,7 +11,7 @@ import java.util.SplittableRandom;
  *
  * @param ofBytesInAnyOrder the same for values of the default codec that differ only in the order of their bytes
  */
-record Digest(boolean isRow, long ofBytes, long ofBytesInAnyOrder) {
+record Digest(boolean isRow, int length, long ofBytes, long ofBytesInAnyOrder) {
     private static final long[] OF_BYTE = new SplittableRandom(0).longs(256).toArray();
 
     static Digest of(Optional<Value> row) {
@@ -22,11 +22,12 @@ record Digest(boolean isRow, long ofBytes, long ofBytesInAnyOrder) {
         for (int at = bodyStart; at >= 0 && at < bytes.length; at++) {
             inAnyOrder += OF_BYTE[Byte.toUnsignedInt(bytes[at])];
         }
-        return new Digest(row.isPresent(), inOrder, inAnyOrder);
+        return new Digest(row.isPresent(), bytes.length, inOrder, inAnyOrder);
     }
 
     /** A set of objects with no {@code hashCode} comes in any order, and two loads of a small one often agree. */
-    boolean differsOnlyInOrder(Digest other) {
-        return isRow == other.isRow && ofBytesInAnyOrder == other.ofBytesInAnyOrder;
+    boolean mayDifferOnlyInOrder(Digest other, boolean hasVaryingNumbers) {
+        return isRow == other.isRow
+                && (hasVaryingNumbers ? length == other.length : ofBytesInAnyOrder == other.ofBytesInAnyOrder);
     }
 }

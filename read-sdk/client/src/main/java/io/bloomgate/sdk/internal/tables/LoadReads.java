@@ -44,7 +44,7 @@ public final class LoadReads {
 
     private final @Nullable LoadReads outer;
     private final Collection<Key> keys;
-    private final boolean mayUseOtherThreads;
+    private final boolean isHidden;
 
     @GuardedBy("this")
     private final List<Read> reads = new ArrayList<>();
@@ -54,12 +54,12 @@ public final class LoadReads {
 
     /**
      * @param keys those that it loads
-     * @param isAsync whether the loader gives a future of its own
+     * @param isHidden whether the loader may read on other threads, with no filter to say what
      */
-    public LoadReads(@Nullable LoadReads outer, Collection<Key> keys, boolean isAsync) {
+    public LoadReads(@Nullable LoadReads outer, Collection<Key> keys, boolean isHidden) {
         this.outer = outer;
         this.keys = keys;
-        this.mayUseOtherThreads = isAsync;
+        this.isHidden = isHidden;
     }
 
     /** Those of the load that this thread runs, if any. */
@@ -85,8 +85,13 @@ public final class LoadReads {
         }
     }
 
-    boolean mayUseOtherThreads() {
-        return mayUseOtherThreads;
+    /** The loader is about to run. */
+    public void begin() {
+        if (isHidden) {
+            add(
+                    new Unseen(
+                            "A loader gives a future, so what it reads cannot be seen. If that is no table, set ignore-tables=*."));
+        }
     }
 
     public synchronized boolean tookOldOnPurpose() {

@@ -10,8 +10,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * What all caches of a process share to follow tables. It does nothing until the process watches a data source, or
- * meets an entry that follows tables.
+ * What all caches of a process share to follow tables. It does nothing until the process has a cache and a watched data
+ * source, or meets an entry that follows tables.
  */
 public final class TableFeed {
     private final Feed feed;
@@ -48,8 +48,10 @@ public final class TableFeed {
 
     /** From now on, entries follow what their loads read. */
     public void watchLoads() {
-        subscribe();
         watchesLoads = true;
+        if (!caches.isEmpty()) {
+            subscribe();
+        }
     }
 
     boolean watchesLoads() {
@@ -65,7 +67,11 @@ public final class TableFeed {
     }
 
     CacheTables of(String cache, String filter) {
-        return caches.computeIfAbsent(List.of(filter, cache), key -> new CacheTables(cache, filter));
+        CacheTables tables = caches.computeIfAbsent(List.of(filter, cache), key -> new CacheTables(cache, filter));
+        if (watchesLoads) {
+            subscribe();
+        }
+        return tables;
     }
 
     private void reportLater() {

@@ -82,12 +82,6 @@ public final class TableFollower {
         KeysOfLoad keys = new KeysOfLoad(settings.keyForms(), load.keys());
         List<Asked> asked = new ArrayList<>();
         seen.forgetUnlessOf(shared.changes().view().stamp().epoch());
-        if (filter.isEmpty() && load.mayUseOtherThreads()) {
-            widen(
-                    read,
-                    Readings.everyTable(
-                            "Its loader gives a future, so what it reads cannot be seen. If that is no table, set ignore-tables=*."));
-        }
         for (LoadReads.Read each : load.reads()) {
             if (each instanceof LoadReads.Query query) {
                 asked.add(ask(query, route));

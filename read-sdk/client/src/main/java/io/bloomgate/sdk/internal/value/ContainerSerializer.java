@@ -90,6 +90,7 @@ final class ContainerSerializer extends CompositeSerializer {
         } else {
             ((Map<?, ?>) container).forEach((key, value) -> Collections.addAll(items, key, value));
         }
+        kryo.noteKeys(keysOf(container));
         out.writeVarInt(items.size(), true);
         for (int i = 0; i < items.size(); i++) {
             try {

@@ -88,6 +88,15 @@ public final class DefaultCodec<V> implements Codec<V> {
         return header < 0 ? header : header + BODY_START;
     }
 
+    /**
+     * Whether this thread has, since it last asked, encoded a value with both a set and an object that it holds twice.
+     * Objects are numbered as they come, so a set's order then changes those numbers too. It is kept by thread, since
+     * other codecs wrap this one.
+     */
+    public static boolean takeWroteVaryingNumbers() {
+        return Traversal.takeWroteVaryingNumbers();
+    }
+
     private static int checksum(ByteBuffer body) {
         CRC32C crc = new CRC32C();
         crc.update(body.array(), body.arrayOffset() + body.position(), body.remaining());

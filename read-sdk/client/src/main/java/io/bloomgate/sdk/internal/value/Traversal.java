@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,8 @@ final class Traversal extends Kryo {
             .limit(32)
             .toList();
 
+    private static final ThreadLocal<Boolean> WROTE_VARYING_NUMBERS = ThreadLocal.withInitial(() -> false);
+
     private final References references = new References();
     /** The objects that have been written, by Kryo's number for each. Only a trial reads while there are any. */
     private final ArrayList<Object> originals = new ArrayList<>();
@@ -49,6 +52,8 @@ final class Traversal extends Kryo {
     private final List<Check> postponed = new ArrayList<>();
     private boolean trial;
     private boolean nextHasIdentity;
+    private boolean hasSetOfSeveral;
+    private boolean hasSharedObject;
     private int referencesSinceCycle;
 
     interface Check {
@@ -66,12 +71,22 @@ final class Traversal extends Kryo {
             Output out = new Output(256, MAX_MEBIBYTES << 20);
             type.write(kryo, out, value, "");
             ByteBuffer bytes = ByteBuffer.wrap(out.getBuffer(), 0, out.position());
+            if (kryo.hasSetOfSeveral && kryo.hasSharedObject) {
+                WROTE_VARYING_NUMBERS.set(true);
+            }
             kryo.trial = withTrial;
             if (withTrial) {
                 kryo.readAll(type, bytes);
             }
             return bytes;
         });
+    }
+
+    /** See {@link DefaultCodec#takeWroteVaryingNumbers}. */
+    static boolean takeWroteVaryingNumbers() {
+        boolean wrote = WROTE_VARYING_NUMBERS.get();
+        WROTE_VARYING_NUMBERS.set(false);
+        return wrote;
     }
 
     static Object read(DeclaredType type, ByteBuffer bytes) {
@@ -114,6 +129,8 @@ final class Traversal extends Kryo {
         finished.clear();
         postponed.clear();
         trial = false;
+        hasSetOfSeveral = false;
+        hasSharedObject = false;
         referencesSinceCycle = 0;
     }
 
@@ -156,6 +173,10 @@ final class Traversal extends Kryo {
         };
     }
 
+    void noteKeys(Set<?> keys) {
+        hasSetOfSeveral |= keys.size() > 1;
+    }
+
     boolean isTrial() {
         return trial;
     }
@@ -189,6 +210,13 @@ final class Traversal extends Kryo {
         @Override
         public boolean useReferences(Class type) {
             return nextHasIdentity;
+        }
+
+        @Override
+        public int getWrittenId(Object object) {
+            int number = super.getWrittenId(object);
+            hasSharedObject |= number >= 0;
+            return number;
         }
 
         @Override

@@ -2,6 +2,7 @@ package io.bloomgate.sdk.internal.selfcheck;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import io.bloomgate.format.Message;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.internal.model.Value;
@@ -10,7 +11,10 @@ import io.bloomgate.sdk.internal.read.ReadPath;
 import io.bloomgate.sdk.internal.value.DefaultCodec;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +22,8 @@ import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class AuditTest {
     private static final Duration STEP = Duration.ofMillis(50);
@@ -146,16 +152,49 @@ class AuditTest {
         assertThat(count(Event.LOAD)).isEqualTo(1);
     }
 
-    @Test
-    void anotherOrderOfElementsIsNoProof() {
-        DefaultCodec<String[]> codec = new DefaultCodec<>(String[].class, null);
-        List<Digest> digests = List.of("ann bob", "bob ann", "ann bod").stream()
-                .map(names -> Value.loaded(codec.encode(names.split(" ")), Duration.ZERO, 0, false))
-                .map(value -> Digest.of(Optional.of(value)))
-                .toList();
+    static final class Skill {
+        String name = "";
+    }
 
-        assertThat(digests).doesNotHaveDuplicates();
-        assertThat(digests.get(0).differsOnlyInOrder(digests.get(1))).isTrue();
-        assertThat(digests.get(0).differsOnlyInOrder(digests.get(2))).isFalse();
+    record Vet(Set<Skill> skills, Skill best) {}
+
+    private static Skill skill(String name) {
+        Skill skill = new Skill();
+        skill.name = name;
+        return skill;
+    }
+
+    private Optional<Value> encoded(Vet vet) {
+        DefaultCodec.takeWroteVaryingNumbers();
+        byte[] bytes = new DefaultCodec<Vet>(Vet.class, null).encode(vet);
+        Value value = Value.loaded(bytes, Duration.ofHours(1), reader.timers.nanos(), false);
+        return Optional.of(DefaultCodec.takeWroteVaryingNumbers() ? value.withVaryingNumbers() : value);
+    }
+
+    /** With the skills in this order. A best skill that is among them is the same object. */
+    private static Vet vet(String text) {
+        Map<String, Skill> skills = new LinkedHashMap<>();
+        List<Skill> named = Splitter.on(' ')
+                .splitToStream(text)
+                .map(name -> skills.computeIfAbsent(name, AuditTest::skill))
+                .toList();
+        return new Vet(new LinkedHashSet<>(named.subList(0, 2)), named.get(2));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "bones teeth eyes, teeth bones eyes, 0",
+        "bones teeth eyes, bones teeth ears, 1",
+        "bones teeth bones, teeth bones bones, 0",
+        "bones teeth bones, bones tooth-ache bones, 1"
+    })
+    void anotherOrderOfASetIsNoProof(String cached, String later, long wrong) {
+        table = id -> encoded(vet(cached));
+        read(1);
+        table = id -> encoded(vet(later));
+        keepReading(Duration.ofSeconds(15), 1);
+
+        assertThat(count(Event.WRONG_VALUE)).isEqualTo(wrong);
+        assertThat(count(Event.WRONG_VALUE) + count(Event.VARYING_VALUE)).isPositive();
     }
 }
