@@ -121,6 +121,8 @@ class WritingRequestsIT {
                 "bloomgate.caches.posts.max-staleness=1h",
                 "bloomgate.caches.users.filter=users",
                 "bloomgate.caches.users.max-staleness=1h",
+                // So that an entry stays old, and only the kind of request can keep it from a caller.
+                "bloomgate.caches.plain.ignore-tables=*",
                 "bloomgate.caches.around.filter=posts",
                 "bloomgate.caches.around.fresh=true");
         titles = context.getBean(Titles.class);
@@ -147,6 +149,7 @@ class WritingRequestsIT {
         return start(
                 "bloomgate.read-own-writes=false",
                 "bloomgate.caches.unkept.filter=unkept",
+                "bloomgate.caches.unkept.ignore-tables=*",
                 "bloomgate.caches.unkept.max-staleness=1h");
     }
 

@@ -37,11 +37,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.springframework.beans.factory.annotation.Value;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.PropertyResolver;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
@@ -111,9 +111,9 @@ abstract class SpringCases {
 
     static class Database {
         @Bean
-        static HikariDataSource pool(@Value("${test.url}") String url) {
+        static HikariDataSource pool(PropertyResolver properties) {
             HikariDataSource pool = new HikariDataSource();
-            pool.setJdbcUrl(url);
+            pool.setJdbcUrl(properties.getRequiredProperty("test.url"));
             pool.setUsername("root");
             return pool;
         }
@@ -204,7 +204,7 @@ abstract class SpringCases {
         }
 
         private String byJooq(long id, Field<Integer> reviews) {
-            return DSL.using(source, SQLDialect.MYSQL)
+            return DSL.using(source, SQLDialect.MARIADB)
                     .select(DSL.field(DSL.name("blog", "authors", "name"), String.class), reviews)
                     .from(table("books"))
                     .join(table("authors"))

@@ -37,8 +37,8 @@ class TablesIT {
     private static Library library;
     private static Library.Service service;
 
-    private final long book = IDS.incrementAndGet();
-    private final long otherBook = IDS.incrementAndGet();
+    private long book;
+    private long otherBook;
 
     @BeforeAll
     static void start() {
@@ -49,6 +49,8 @@ class TablesIT {
 
     @BeforeEach
     void addTwoBooksEachWithAnAuthorOfItsId() {
+        book = IDS.incrementAndGet();
+        otherBook = IDS.incrementAndGet();
         for (long id : List.of(book, otherBook)) {
             rig.write("INSERT INTO authors VALUES (" + id + ", 'Ann')");
             rig.write("INSERT INTO books VALUES (" + id + ", " + id + ", 'first')");

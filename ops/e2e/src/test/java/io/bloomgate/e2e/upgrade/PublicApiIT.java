@@ -17,11 +17,15 @@ class PublicApiIT {
             io.bloomgate.sdk.Bloomgate.checkForWrites() METHOD_REMOVED
             io.bloomgate.sdk.CallerLookup.inSnapshot(java.time.Duration) METHOD_REMOVED
             io.bloomgate.sdk.CallerLookup.inSnapshotSince(long) METHOD_ADDED_TO_INTERFACE
+            io.bloomgate.sdk.CallerLookup.usingOtherThreads() METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.Lookup.put(java.lang.Object) METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.Lookup.putIfAbsent(java.lang.Object) METHOD_ADDED_TO_INTERFACE
             """;
 
     private static final String ACCEPTED_STARTER_BREAKS = """
+            io.bloomgate.spring.BloomgateProperties$Cache(java.lang.String, java.time.Duration, java.time.Duration, \
+            java.time.Duration, java.time.Duration, boolean, java.time.Duration, boolean, java.lang.Class, \
+            java.lang.Class, java.lang.String) CONSTRUCTOR_REMOVED
             """;
 
     @Test

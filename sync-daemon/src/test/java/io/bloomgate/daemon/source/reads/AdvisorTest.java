@@ -77,7 +77,12 @@ class AdvisorTest {
     @Test
     void aCacheWithNoFilterIsToldOfOneThatExists() {
         assertThat(advice(POSTS + JOINS + "users.id=posts.author_id", "", WITH_AUTHOR))
-                .containsExactly(new Advice(List.of(0), "posts", List.of()));
+                .singleElement()
+                .satisfies(advice -> {
+                    assertThat(advice.keyParameters()).containsExactly(0);
+                    assertThat(advice.filter()).isEqualTo("posts");
+                    assertThat(advice.lines()).allMatch(line -> line.startsWith("#"));
+                });
         assertThat(lines(POSTS, "", WITH_AUTHOR)).containsExactly(JOINS + "users.id=posts.author_id");
     }
 
