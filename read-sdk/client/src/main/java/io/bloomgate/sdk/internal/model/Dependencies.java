@@ -20,6 +20,9 @@ public final class Dependencies {
      */
     public record Moment(long leader, long shown, long heard) {}
 
+    /** A label gives the scope by its place here. */
+    private static final List<Scope> SCOPES = List.of(Scope.TABLES, Scope.EVERY_TABLE, Scope.ELSEWHERE);
+
     private static final int FIXED_PARTS = 4;
     private static final int RADIX = Character.MAX_RADIX;
 
@@ -41,7 +44,7 @@ public final class Dependencies {
         List<String> parts = Splitter.on(',').splitToList(text);
         return new Dependencies(
                 new Moment(number(parts.get(1)), number(parts.get(2)), number(parts.get(3))),
-                Scope.values()[Integer.parseInt(parts.get(0))],
+                SCOPES.get(Integer.parseInt(parts.get(0))),
                 ImmutableLongArray.copyOf(parts.stream().skip(FIXED_PARTS).mapToLong(Dependencies::number)));
     }
 
@@ -52,7 +55,7 @@ public final class Dependencies {
     /** Its form in an entry's label. */
     public String text() {
         return ImmutableLongArray.builder()
-                .add(scope.ordinal())
+                .add(SCOPES.indexOf(scope))
                 .add(began.leader())
                 .add(began.shown())
                 .add(began.heard())

@@ -169,6 +169,8 @@ public final class Audit {
         }
 
         /**
+         * Counts the result, or keeps it for a second load.
+         *
          * @param outlastsFence tells whether the entry is still there once a new fence has passed
          * @param drop evicts the entry
          */
