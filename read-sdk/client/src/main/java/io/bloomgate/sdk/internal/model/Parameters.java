@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.sql.Date;
 import java.sql.Timestamp;
 import java.time.LocalDateTime;
+import java.time.temporal.ChronoUnit;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -17,14 +18,14 @@ import org.jspecify.annotations.Nullable;
 public final class Parameters {
     private static final Pattern WHOLE_NUMBER = Pattern.compile("-?\\d{1,65}");
     private static final int UUID_BYTES = 16;
-    private static final int NANOS_PER_MICRO = 1000;
 
     private Parameters() {}
 
     /** The bytes that a key's part of this form would have. Null if the parameter cannot be such a part. */
     public static byte @Nullable [] asKeyPart(KeyForm form, @Nullable Object given) {
         Object parameter = given == null ? null : withoutJdbcType(given);
-        if (parameter == null || (parameter instanceof LocalDateTime time && time.getNano() % NANOS_PER_MICRO != 0)) {
+        if (parameter == null
+                || (parameter instanceof LocalDateTime time && !time.equals(time.truncatedTo(ChronoUnit.MICROS)))) {
             return null;
         }
         KeyPartType type = KeyPartType.of(parameter.getClass()).orElse(null);

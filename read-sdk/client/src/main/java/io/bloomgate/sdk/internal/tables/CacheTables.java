@@ -91,12 +91,12 @@ final class CacheTables {
     }
 
     synchronized void noteEnded(Dependencies entry, TableChanges.View changes) {
-        Seen cause = entry.changes().stream()
-                .filter(change -> changes.hasEnded(entry, change))
-                .mapToObj(byChange::get)
-                .filter(seen -> seen != null)
-                .findFirst()
-                .orElse(entry.changes().isEmpty() ? tables.get(TablesReport.EVERY_TABLE) : null);
+        Seen cause = entry.changes().isEmpty() ? tables.get(TablesReport.EVERY_TABLE) : null;
+        for (long change : entry.changes().toArray()) {
+            if (cause == null && changes.hasEnded(entry, change)) {
+                cause = byChange.get(change);
+            }
+        }
         if (cause != null) {
             cause.entriesEnded++;
         }
