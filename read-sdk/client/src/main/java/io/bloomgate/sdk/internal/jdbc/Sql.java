@@ -2,9 +2,11 @@ package io.bloomgate.sdk.internal.jdbc;
 
 import static io.bloomgate.sdk.internal.tables.StatementShape.COMMENT;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Comparators;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A text that is sent to the database, and what it can do to the data. That is told from each statement's first words,
@@ -26,7 +28,6 @@ record Sql(String text, Effect effect, boolean mayChangeSchema) {
             + "|savepoint|release|rollback(?:\\s+work)?\\s+to"
             + "|set(?!\\s+(?:statement|password)\\b|.*\\bautocommit\\b)"
             + "|with(?!.*\\b(?:(?<!\\bfor\\s)update|delete)\\b))\\b");
-    private static final Pattern PLAIN_QUERY = Pattern.compile("select |SELECT ");
     private static final Pattern USE = beginsWith("use\\b");
     private static final Pattern ANY_USE = Pattern.compile("(?i)\\buse\\b");
     private static final Pattern ROW_WRITE = beginsWith("(?:insert|update|delete|replace|with)\\b");
@@ -45,8 +46,9 @@ record Sql(String text, Effect effect, boolean mayChangeSchema) {
 
     static Sql of(String text) {
         if (text.indexOf(';') < 0) {
-            return PLAIN_QUERY.matcher(text).lookingAt()
-                    ? new Sql(text, Effect.NONE, false)
+            Effect usual = usualEffect(text);
+            return usual != null
+                    ? new Sql(text, usual, false)
                     : new Sql(text, effectOfOne(text), USE.matcher(text).lookingAt());
         }
         // The server's sql_mode decides whether a backslash escapes a quote, so both readings count.
@@ -55,6 +57,15 @@ record Sql(String text, Effect effect, boolean mayChangeSchema) {
                 text,
                 escaping == effectOfSeveral(text.replace('\\', ' ')) ? escaping : Effect.ANYTHING,
                 ANY_USE.matcher(text).find());
+    }
+
+    /** Saves nearly every statement the patterns. Null for any other. */
+    private static @Nullable Effect usualEffect(String text) {
+        return switch (Ascii.toLowerCase(text.substring(0, Math.min(text.length(), "select ".length())))) {
+            case "select " -> Effect.NONE;
+            case "insert ", "update ", "delete " -> Effect.WRITES_ROWS;
+            default -> null;
+        };
     }
 
     boolean mayWrite() {
