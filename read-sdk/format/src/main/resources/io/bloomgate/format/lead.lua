@@ -9,8 +9,8 @@ local owner = redis.call('HMGET', KEYS[2], 'address', 'server', 'source', 'schem
 local neighbours = ARGV[11] or ''
 local holder = redis.call('GET', KEYS[1])
 local held = holder and string.match(holder, '%S+') ~= ARGV[1] and holder ~= 'resigned'
--- The filter of tables holds nothing that outlasts its leader, so it belongs to a database only while it has one.
-local is_owned = owner[1] and (held or not string.find(KEYS[1], '{_tables}', 1, true))
+-- A daemon with no filter of its own leaves nothing behind that another could misread, so it owns only while it leads.
+local is_owned = owner[1] and (held or (owner[6] or '') ~= '' or not string.find(KEYS[1], '{_tables}', 1, true))
 -- A failover keeps the address, and a second daemon may spell the address of the same server differently. Within the
 -- schema, a filter's tables may change from one leader to the next, but not between a leader and its standby.
 if is_owned and (owner[4] ~= ARGV[7] or (held and owner[3] ~= ARGV[6])) then

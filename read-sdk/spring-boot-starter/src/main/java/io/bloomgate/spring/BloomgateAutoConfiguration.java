@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -20,7 +21,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cache.CacheManager;
-import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
@@ -243,12 +244,13 @@ public class BloomgateAutoConfiguration {
         return lacksManager(context) && !SpringsSettings.nameAnotherProvider(context.getEnvironment());
     }
 
-    /** True if the application has enabled caching, and declares no manager or resolver for it. */
+    /** True if the application has enabled caching by proxies, and declares no manager or resolver for it. */
     private static boolean lacksManager(ConditionContext context) {
         ListableBeanFactory beans = requireNonNull(context.getBeanFactory());
-        return beans.getBeanNamesForType(CacheAspectSupport.class, true, false).length > 0
+        return beans.getBeanNamesForType(CacheInterceptor.class, true, false).length > 0
                 && !beans.containsBean("cacheResolver")
-                && Stream.of(beans.getBeanNamesForType(CacheManager.class, true, false))
+                && Stream.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
+                                beans, CacheManager.class, true, false))
                         .allMatch(GateCaches.BEAN_NAME::equals);
     }
 

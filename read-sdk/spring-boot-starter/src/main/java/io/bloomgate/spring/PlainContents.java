@@ -82,7 +82,9 @@ final class PlainContents extends CacheContents {
         CachedMethod method = run.method();
         boolean seesOwnRows = parts.callers().seesOwnRows();
         boolean mustSeeTables = seesOwnRows || needsCurrentRows();
-        if (mustSeeTables && (method.hasReadTable().get() || evictions.isWaiting(key.columns()))) {
+        // Only the SDK can tell the load around a future that it may have read any table.
+        boolean isFutureInLoad = method.returns().isFuture() && MethodRun.isInFilteredLoad();
+        if (mustSeeTables && ((method.hasReadTable().get() && !isFutureInLoad) || evictions.isWaiting(key.columns()))) {
             return null;
         }
         if (seesOwnRows || isHiddenByTransaction(key)) {

@@ -35,7 +35,11 @@ record SpringsSettings(@Nullable Duration ttl, String keyPrefix, boolean allowsN
     }
 
     static boolean nameAnotherProvider(Environment environment) {
-        return !type(Binder.get(environment)).equals("redis");
+        Binder binder = Binder.get(environment);
+        return !type(binder).equals("redis")
+                || OF_OTHER_PROVIDERS.stream()
+                        .anyMatch(
+                                name -> binder.bind(PREFIX + name, String.class).isBound());
     }
 
     static SpringsSettings of(Environment environment, ListableBeanFactory beans) {

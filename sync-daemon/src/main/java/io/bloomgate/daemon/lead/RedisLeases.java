@@ -224,7 +224,9 @@ public final class RedisLeases implements Leases {
         if (filter.layout().filter().equals(Tables.FILTER)) {
             return new Refusal("In this Redis, the key prefix '"
                     + filter.layout().prefix() + "' belongs to another deployment, whose database is at "
-                    + owner.text(1) + ". Stop its daemon, or set bloomgate.key-prefix for this one and its readers.");
+                    + owner.text(1) + ". Set bloomgate.key-prefix, for this daemon and its readers. If the database has"
+                    + " moved, stop the old daemon and run in Redis: DEL '"
+                    + filter.layout().owner() + "'");
         }
         return new Refusal("In this Redis, the filter '" + filter.layout().filter() + "' belongs to " + owner.text(2)
                 + " at "

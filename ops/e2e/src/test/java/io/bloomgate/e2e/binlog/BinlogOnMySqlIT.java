@@ -1,6 +1,8 @@
 package io.bloomgate.e2e.binlog;
 
 import io.bloomgate.testkit.Flavour;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -8,6 +10,16 @@ import org.junit.jupiter.api.TestFactory;
 class BinlogOnMySqlIT {
     @TestFactory
     Stream<DynamicTest> scenarios() {
-        return Scenarios.runOn(Flavour.MYSQL_8_4, Stream.concat(Scenarios.ofRows(), Scenarios.ofFaults()));
+        // An emulated server takes half a minute to restart, and MariaDB runs these scenarios too.
+        Set<String> slow = Flavour.MYSQL_8_4.isEmulated() && !Boolean.getBoolean("allScenarios")
+                ? ServerScenarios.all().stream()
+                        .filter(scenario -> scenario.runsOn(Flavour.MARIADB))
+                        .map(Scenario::name)
+                        .collect(Collectors.toSet())
+                : Set.of();
+        return Scenarios.runOn(
+                Flavour.MYSQL_8_4,
+                Stream.concat(Scenarios.ofRows(), Scenarios.ofFaults())
+                        .filter(scenario -> !slow.contains(scenario.name())));
     }
 }

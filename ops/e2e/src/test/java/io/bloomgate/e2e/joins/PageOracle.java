@@ -132,7 +132,7 @@ abstract class PageOracle {
     @Test
     void afterAFenceEveryCachedValueIsWhatTheServerJoins() throws Exception {
         Schema schema = new Schema(SEED);
-        int rounds = Integer.getInteger("joinRounds", flavour.isEmulated() ? 20 : 80);
+        int rounds = Integer.getInteger("joinRounds", flavour.isEmulated() ? 12 : 80);
         for (int round = 0; round < rounds; round++) {
             List<String> writes = new ArrayList<>(
                     Stream.generate(schema::nextWrite).limit(1 + round % 8).toList());

@@ -86,6 +86,7 @@ class QuestionsIT {
                         .advice()
                         .get(0)
                         .lines())
+                .filteredOn(line -> !line.startsWith("#"))
                 .containsExactly(
                         "bloomgate.filters.posts.table=posts",
                         "bloomgate.filters.posts.column=id",

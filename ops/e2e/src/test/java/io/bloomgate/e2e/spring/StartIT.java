@@ -29,6 +29,8 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
@@ -371,6 +373,13 @@ class StartIT {
             assertThat(usual.getBeanNamesForType(CacheManager.class)).containsExactly("bloomgateCacheManager");
             assertThat(redis.commands().keys("bloomgate:cache:other:*")).isNotEmpty();
             assertThat(own.getBeanNamesForType(CacheManager.class)).containsExactly("local");
+            try (ConfigurableApplicationContext child = new SpringApplicationBuilder(Application.class, Caching.class)
+                    .parent(own)
+                    .web(WebApplicationType.NONE)
+                    .properties(url)
+                    .run()) {
+                assertThat(child.getBeanNamesForType(CacheManager.class)).isEmpty();
+            }
         }
     }
 

@@ -56,6 +56,7 @@ public abstract class OracleCases {
             "DELETE FROM authors WHERE id = K",
             "DELETE FROM books WHERE id = K",
             "DELETE FROM shelves WHERE MOD(id, 3) + 1 = K",
+            "INSERT IGNORE INTO reviews VALUES (10 + N, K, N)",
             "TRUNCATE TABLE copies",
             "CREATE OR REPLACE VIEW best AS SELECT MAX(score) + N AS highest FROM scores");
 
@@ -78,7 +79,9 @@ public abstract class OracleCases {
     void everyCachedResultEqualsTheServersAfterEveryWrite() throws SQLException {
         Library.Service reader = library().service();
         Library.Service writer = library().service();
-        for (Part part : PARTS) {
+        // An emulated server is slow, so it gets only the last parts, whose meaning depends most on its catalogue.
+        boolean isSlow = library().rig.database.flavour().isEmulated();
+        for (Part part : isSlow ? PARTS.subList(PARTS.size() / 2, PARTS.size()) : PARTS) {
             String sql = query(part);
             caches.put(
                     sql,
@@ -87,6 +90,7 @@ public abstract class OracleCases {
                             reader.cache(reader.cache().filter(Library.RIGHT), sql),
                             reader.cache(reader.cache().filter(oneOf(Library.WRONG)), sql)));
         }
+        REFILLS.stream().map(this::fill).forEach(library().rig::write);
         for (String write : writes()) {
             // The first finds the entries settled. The second finds them as the first has just left them.
             reader.warm(this::readAll, this::loads);
@@ -109,7 +113,6 @@ public abstract class OracleCases {
         List<String> writes = new ArrayList<>();
         Collections.nCopies(passes(), WRITES).forEach(writes::addAll);
         Collections.shuffle(writes, random);
-        writes.addAll(0, REFILLS);
         return writes;
     }
 

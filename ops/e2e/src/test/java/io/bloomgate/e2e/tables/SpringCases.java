@@ -16,6 +16,7 @@ import jakarta.persistence.OneToMany;
 import jakarta.persistence.Table;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
@@ -183,6 +184,15 @@ abstract class SpringCases {
                     .size();
         }
 
+        /** Reads one table on this thread, and another elsewhere. */
+        @Cacheable("futures")
+        public CompletableFuture<Integer> visitsLater(long id) {
+            JdbcTemplate jdbc = new JdbcTemplate(source);
+            jdbc.queryForList("SELECT title FROM books WHERE id = ?", id);
+            return CompletableFuture.supplyAsync(() -> jdbc.queryForList("SELECT hits FROM visits WHERE id = ?", id)
+                    .size());
+        }
+
         @Cacheable("old")
         public String meantToBeOld(long id) {
             RUNS.incrementAndGet();
@@ -238,6 +248,12 @@ abstract class SpringCases {
             RUNS.incrementAndGet();
             return String.join(", ", finders.search(prefix));
         }
+
+        @Cacheable("around-a-future")
+        public int visits(long id) {
+            RUNS.incrementAndGet();
+            return finders.visitsLater(id).join();
+        }
     }
 
     @BeforeAll
@@ -248,6 +264,7 @@ abstract class SpringCases {
                 "spring.data.redis.url=" + library().rig.redis().url(),
                 "bloomgate.key-prefix=" + Library.PREFIX,
                 "bloomgate.caches.by-key.filter=" + Library.RIGHT,
+                "bloomgate.caches.around-a-future.filter=" + Library.RIGHT,
                 "bloomgate.caches.old.ignore-tables=visits, authors");
         finders = application.getBean(Finders.class);
     }
@@ -312,6 +329,16 @@ abstract class SpringCases {
 
         assertThat(pages.page("Zoe")).isEqualTo("Zoe");
         assertThat(finders.search("Zoe")).containsExactly("Zoe");
+    }
+
+    @Test
+    void aValueOnAFilterFollowsWhatAFutureWithinItMayHaveRead() {
+        Pages pages = application.getBean(Pages.class);
+        pages.visits(otherBook);
+        warm(() -> pages.visits(book));
+        write("INSERT INTO visits VALUES (" + book + ", 1)");
+
+        assertThat(pages.visits(book)).isEqualTo(1);
     }
 
     @Test

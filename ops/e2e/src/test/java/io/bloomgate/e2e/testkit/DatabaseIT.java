@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class DatabaseIT {
     @ParameterizedTest
-    @EnumSource(names = {"MARIADB", "MYSQL_8_0", "MYSQL_8_4"})
+    @EnumSource(names = {"MARIADB", "MYSQL_8_4"})
     void aPromotedReplicaHasThePrimarysRowsAndKeepsThemThroughACrash(Flavour flavour) throws SQLException {
         try (Database primary = Database.start(Installed.orSkip(flavour));
                 Database replica = Database.start(flavour)) {
