@@ -219,8 +219,9 @@ public final class Bloomgate implements AutoCloseable {
         CacheStats shown = statsOf(settings.name());
         ReadPath path = core.newPath(settings, shown.counts());
         (settings.filter() == null ? withNoFilter : follow(settings.filter())).add(settings.name(), shown.counts());
-        TypedReader<K, V> reader = new TypedReader<>(path, settings, shown.counts(), threads, userCode, pendingWrites);
-        return new DefaultGatedCache<>(reader, core.newClearer(redis, settings), core.cap(), shown, fresh);
+        TypedReader<K, V> reader =
+                new TypedReader<>(path, settings, shown.counts(), threads, core.cap(), userCode, pendingWrites);
+        return new DefaultGatedCache<>(reader, core.newClearer(redis, settings), shown, fresh);
     }
 
     private synchronized CacheStats statsOf(String cache) {

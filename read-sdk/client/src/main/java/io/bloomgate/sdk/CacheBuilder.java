@@ -37,6 +37,7 @@ public final class CacheBuilder<K, V> {
     private @Nullable Codec<V> codec;
     private @Nullable Layout filter;
     private Predicate<? super K> keyPredicate = key -> true;
+    private Predicate<? super V> missingIf = value -> false;
     private @Nullable Consumer<? super K> onAbsent;
     private @Nullable BatchLoader<K, V> batchLoader;
     private Function<? super V, Duration> ttl = value -> Duration.ofHours(1);
@@ -109,6 +110,15 @@ public final class CacheBuilder<K, V> {
     /** Keys that fail the predicate are absent, with no I/O. It runs on the caller's thread. */
     public CacheBuilder<K, V> keyPredicate(Predicate<? super K> predicate) {
         keyPredicate = requireNonNull(predicate);
+        return this;
+    }
+
+    /**
+     * For a loader that answers a missing row with a value, such as an envelope with the code 404. A value that passes
+     * this test counts as no row: it is cached as "not found", and callers get an empty result.
+     */
+    public CacheBuilder<K, V> missingIf(Predicate<? super V> standsForNoRow) {
+        missingIf = requireNonNull(standsForNoRow);
         return this;
     }
 
@@ -272,6 +282,7 @@ public final class CacheBuilder<K, V> {
                         name,
                         toKey,
                         keyPredicate,
+                        missingIf,
                         chosen,
                         ttl,
                         loader,

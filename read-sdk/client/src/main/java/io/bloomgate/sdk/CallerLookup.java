@@ -1,9 +1,12 @@
 package io.bloomgate.sdk;
 
+import io.bloomgate.sdk.internal.cache.CallerBatch;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -30,6 +33,15 @@ public interface CallerLookup<V> {
     /** A result that fails this test is not stored, and is given to no other call. */
     CallerLookup<V> storeIf(Predicate<Optional<V>> test);
 
+    /**
+     * A result that passes this test is stored like any other, but does not prove that the key has a row. So the loader
+     * may give it for a key that is not in the filter. Without this, only an empty collection, zero and false are such.
+     */
+    CallerLookup<V> provesNoRowIf(Predicate<? super V> test);
+
+    /** Says that a loader on another thread waits for this read, which must then not wait for the load limit. */
+    CallerLookup<V> withinLoad();
+
     /** Says that the loader may hand its queries to other threads, where they cannot be told from others. */
     CallerLookup<V> usingOtherThreads();
 
@@ -38,6 +50,13 @@ public interface CallerLookup<V> {
      * and stores nothing. The loader only waits for its turn under the load limit.
      */
     CallerLookup<V> uncached();
+
+    /**
+     * For a thread that must not block. It begins the read, and the result completes once {@link #get} need not wait.
+     * That is at once for a row in this process's memory, and otherwise on a thread of the SDK, which may block. The
+     * caller must then call {@code get}.
+     */
+    CompletableFuture<?> whenReady();
 
     /**
      * Blocks until there is an answer, or the loader has returned its stage. Unless that is still under way, the result
@@ -51,4 +70,16 @@ public interface CallerLookup<V> {
      * gave.
      */
     boolean wasDenied();
+
+    /**
+     * Like {@link #get}, for up to 10,000 distinct reads of one cache, which share a fence and a deadline. Those that
+     * miss go to the loader together, on the primary, except any that another call is already loading.
+     *
+     * @param loader is given positions in {@code lookups}, and returns a result for each; what it throws is thrown
+     * @return a result for each of {@code lookups}
+     */
+    static <V> List<Optional<V>> getAll(
+            List<CallerLookup<V>> lookups, Function<List<Integer>, List<Optional<V>>> loader) {
+        return CallerBatch.read(lookups, loader);
+    }
 }

@@ -132,7 +132,7 @@ public class BloomgateAutoConfiguration {
     static class Caching {
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static CachedMethods bloomgateCachedMethods(Environment environment, ListableBeanFactory beans) {
+        static CachedMethods bloomgateCachedMethods(Environment environment, ConfigurableListableBeanFactory beans) {
             return new CachedMethods(CachedMethods.listedCaches(environment), beans);
         }
 

@@ -48,7 +48,8 @@ public record BloomgateProperties(
      * @param maxStaleness How old a value may get while no daemon confirms it; 10s by default.
      * @param ignoreTables Tables whose changes end no entry, though a load has read them; * for all.
      * @param routesByHint The data source goes by Route.current(), so that loads can be sent to replicas.
-     * @param notFoundException What the method throws for a missing row. A rejection then throws one too.
+     * @param notFoundException What the method throws for a missing row, if its name or status does not say so.
+     * @param missingIf Expression that is true of a result which stands for a missing row, as #result.code() == 404.
      * @param valueType Class of the values, where the method's return type does not give it.
      * @param codec Name of a Codec bean that replaces the default codec.
      */
@@ -62,7 +63,8 @@ public record BloomgateProperties(
             @Nullable Duration maxStaleness,
             @DefaultValue List<String> ignoreTables,
             boolean routesByHint,
-            @Nullable Class<? extends RuntimeException> notFoundException,
+            @Nullable Class<? extends Exception> notFoundException,
+            @Nullable String missingIf,
             @Nullable Class<?> valueType,
             @Nullable String codec) {}
 }

@@ -7,6 +7,7 @@ import com.google.common.collect.Maps;
 import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.CallerLookup;
 import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.FreshScope;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.EnumSet;
@@ -19,7 +20,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,6 +47,7 @@ abstract class CacheContents {
     final CacheParts parts;
     final Evictions evictions;
     private final ConcurrentMap<Declared, CachedMethod> methods = new ConcurrentHashMap<>();
+    private final ConcurrentMap<Declared, Optional<ManyIdsRead.Split>> splits = new ConcurrentHashMap<>();
     private final ConcurrentMap<ReturnType, CachedMethod> loaders = new ConcurrentHashMap<>();
     private final Map<Count, LongAdder> counts = Maps.toMap(EnumSet.allOf(Count.class), count -> new LongAdder());
     private final AtomicBoolean hasWarnedOfPut = new AtomicBoolean();
@@ -70,14 +71,49 @@ abstract class CacheContents {
     /** Null if nothing is cached that the caller may have. {@code expected} is the class that it asked for. */
     abstract @Nullable ValueWrapper peek(CallersKey key, @Nullable Class<?> expected);
 
-    MethodRun runOf(Method method, Class<?> owner, Callable<?> body, Predicate<@Nullable Object> mayStore) {
-        CachedMethod known = methods.computeIfAbsent(new Declared(method, owner), declared -> {
+    /** False if the caller must not have this key's entry, or must read it by itself. */
+    abstract boolean admitsToBatch(CallersKey key);
+
+    /** The scope that this thread's read must be made in, if any. */
+    abstract @Nullable FreshScope scopeOfRead();
+
+    /** What the SDK holds for a row that this run has loaded, or has not found. */
+    abstract Optional<Object> entryOf(Optional<Object> row, MethodRun run);
+
+    /** The row in what the SDK has given, for a caller that {@linkplain #admitsToBatch may have it}. */
+    abstract Optional<Object> rowOf(Optional<Object> entry);
+
+    CachedMethod methodOf(Method method, Class<?> owner) {
+        return methods.computeIfAbsent(new Declared(method, owner), declared -> {
             ReturnType returns = ReturnType.of(method, owner);
-            checkState(returns.isValue(), Refusal.NOT_A_VALUE.message(parts.name(), method));
-            String name = method.getDeclaringClass().getName() + "." + method.getName();
-            return describe(returns, name);
+            checkState(
+                    returns.isValueOf(method),
+                    Refusal.NOT_A_VALUE.message(parts.name(), CacheUse.signature(method, owner)));
+            return describe(returns, nameOf(method));
         });
-        return new MethodRun(parts, known, body, mayStore);
+    }
+
+    private static String nameOf(Method method) {
+        return method.getDeclaringClass().getName() + "." + method.getName();
+    }
+
+    /** Empty unless the method's ids are cached one by one. */
+    Optional<ManyIdsRead.Split> splitOf(Method method, Class<?> owner, KeyRule key) {
+        return splits.computeIfAbsent(
+                new Declared(method, owner),
+                declared -> ManyIds.of(method, owner, key, parts.settings().filter() != null)
+                        .map(shape -> new ManyIdsRead.Split(
+                                shape,
+                                describe(
+                                        new ReturnType(shape.row(), false, false, null, shape.idOf() != null),
+                                        nameOf(method)),
+                                CacheUse.signature(method, owner),
+                                new AtomicBoolean())));
+    }
+
+    /** Whether an id that a method for many leaves out is null for the cache's other methods too. They might throw. */
+    boolean mayShareAbsence() {
+        return parts.springs().allowsNulls() && !parts.annotated().mayThrowForMissingRow(parts.name());
     }
 
     /** For a loader that is given to the cache itself. */
@@ -94,7 +130,7 @@ abstract class CacheContents {
     /** @param methodName null for a loader that is given to the cache itself */
     private CachedMethod describe(ReturnType returns, @Nullable String methodName) {
         Codec<Object> codec = codecOf(parts.valueTypeOf(returns));
-        MissingRows missingRows = new MissingRows(parts.name(), parts.settings(), returns, codec);
+        MissingRows missingRows = new MissingRows(parts, returns, codec);
         // Sharing entries is unsafe if this method throws for a row that another finds. It can deadlock if this
         // method's future waits for another method's load of the same key.
         boolean hasOwnEntries = missingRows.hasException() || (returns.isFuture() && methodName != null);
@@ -113,12 +149,34 @@ abstract class CacheContents {
             result = CompletableFuture.failedFuture(refused);
         }
         if (result == null) {
-            count(Count.BYPASS).increment();
-            return run.run();
+            return bypass(run);
         }
         count(run.answer() == null && !isRefusal(result) ? Count.HIT : Count.MISS)
                 .increment();
         return run.answer() != null && result.isDone() ? result.thenCompose(run::forCallersSession) : result;
+    }
+
+    CompletableFuture<Optional<Object>> bypass(MethodRun run) {
+        count(Count.BYPASS).increment();
+        return run.run();
+    }
+
+    /**
+     * Like {@link #read}, for a thread that may be an event loop. Unless the value is in memory, the read goes on, and
+     * the method runs, on a thread of the SDK.
+     *
+     * @param isWithinLoad whether another cached method waits for this one, and will keep what it gives
+     */
+    CompletableFuture<Optional<Object>> readWithoutBlocking(CallersKey given, MethodRun run, boolean isWithinLoad) {
+        if (parts.callers().mayBlock()) {
+            return read(given, run);
+        }
+        try (FreshScope ignored = isWithinLoad ? parts.caches().freshScope() : scopeOfRead()) {
+            SpringKey key = parts.caches().withKey(given, fitted -> fitted);
+            CallerLookup<Object> lookup = lookup(key, run.method());
+            run.keep(key, isWithinLoad ? lookup.withinLoad() : lookup);
+            return lookup.whenReady().thenCompose(ready -> read(given, run));
+        }
     }
 
     private static boolean isRefusal(CompletableFuture<?> result) {
@@ -128,15 +186,22 @@ abstract class CacheContents {
     }
 
     CallerLookup<Object> lookup(SpringKey key, MethodRun run) {
+        return run.takeBegun(key).orElseGet(() -> lookup(key, run.method()));
+    }
+
+    CallerLookup<Object> lookup(SpringKey key, CachedMethod method) {
         // A future's work runs on a thread that does not know the route.
         boolean mayReadReplica = parts.settings().routesByHint()
-                && !run.method().returns().isFuture()
+                && !method.returns().isFuture()
                 && parts.callers().canChooseItsServer();
         CallerLookup<Object> lookup = parts.caches()
-                .lookup(key, run.method().codec(), run.method().ownEntries(), mayReadReplica)
+                .lookup(key, method.codec(), method.ownEntries(), mayReadReplica)
                 .onThisThread();
+        if (parts.settings().filter() != null) {
+            lookup.provesNoRowIf(parts.missingAnswers()::provesNoRow);
+        }
         parts.callers().snapshotBegan().ifPresent(lookup::inSnapshotSince);
-        return run.method().returns().isFuture() ? lookup.usingOtherThreads() : lookup;
+        return method.returns().isFuture() ? lookup.usingOtherThreads() : lookup;
     }
 
     /** Even a read-only transaction can write, through a stored function. Its rollback would evict nothing. */

@@ -14,6 +14,7 @@ record CacheParts(
         String name,
         BloomgateProperties.Cache settings,
         SpringsSettings springs,
+        MissingAnswers missingAnswers,
         SdkCaches caches,
         CachedMethods annotated,
         Callers callers,

@@ -4,10 +4,9 @@ import com.google.common.reflect.TypeToken;
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
 import java.lang.reflect.Method;
-import java.lang.reflect.Parameter;
 import java.lang.reflect.Type;
-import java.util.List;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.cache.interceptor.CacheEvictOperation;
@@ -19,17 +18,6 @@ import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /** One annotation's use of one cache. Its checks throw an {@link IllegalStateException} that says what to do. */
 record CacheUse(String cache, CacheOperation operation, Method method, Class<?> owner) {
-    private static final String PATH_TO_A_VALUE = "#?\\w+(\\??\\.\\w+(\\(\\))?|\\[\\d+])*";
-    private static final Pattern BEGINS_WITH_A_VALUE =
-            Pattern.compile(PATH_TO_A_VALUE + "|\\{\\s*" + PATH_TO_A_VALUE + "\\s*(,.*)?}", Pattern.DOTALL);
-
-    private static final Pattern NAMES_THE_METHOD = Pattern.compile("\\{?\\s*(#root\\.)?(method|target|caches)");
-
-    /** Whether calls that differ in an argument may share an entry. */
-    boolean hasKeyOfOneAmongSeveral() {
-        return method.getParameterCount() > 1 && operation.getKey().strip().matches(PATH_TO_A_VALUE);
-    }
-
     static boolean namesAnotherManager(CacheOperation operation) {
         return !operation.getCacheResolver().isEmpty()
                 || !(operation.getCacheManager().isEmpty()
@@ -40,29 +28,18 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
         return operation.getCacheManager().equals(GateCaches.BEAN_NAME);
     }
 
-    void checkKeyForFilter(boolean defaultKeyGenerator) {
+    /** True if its keys can fit only a filter with no column. A method with no argument is left to its first call. */
+    boolean hasKeyOfNoColumn(KeyRule key) {
         if (operation instanceof CacheEvictOperation evict && evict.isCacheWide()) {
-            return;
+            return false;
         }
-        String key = operation.getKey().strip();
-        // A key such as 'post:' + #id is never in the filter, so every row would be rejected.
-        refuseIf(
-                key.isEmpty()
-                        ? !defaultKeyGenerator || !operation.getKeyGenerator().isEmpty()
-                        : !BEGINS_WITH_A_VALUE.matcher(key).matches()
-                                || NAMES_THE_METHOD.matcher(key).lookingAt(),
-                Refusal.KEY_OF_NO_COLUMN);
-        Parameter[] parameters = method.getParameters();
-        for (int nth = 0; nth < parameters.length; nth++) {
-            boolean isTheKey = key.isEmpty()
-                    ? nth == 0
-                    : List.of("#" + parameters[nth].getName(), "#p" + nth, "#a" + nth)
-                            .contains(key);
-            if (isTheKey) {
-                TypeToken<?> type = TypeToken.of(owner).resolveType(parameters[nth].getParameterizedType());
-                refuseIf(!SpringKey.mayBeColumnValue(type.getRawType()), Refusal.KEY_OF_NO_COLUMN);
-            }
-        }
+        int first = key.firstColumn();
+        return key.columns() == KeyRule.Columns.NONE
+                || (first >= 0
+                        && first < ReturnType.argumentCount(method)
+                        && !SpringKey.mayBeColumnValue(TypeToken.of(owner)
+                                .resolveType(method.getGenericParameterTypes()[first])
+                                .getRawType()));
     }
 
     /** Brings the default codec's refusal of a type forward, from the first call to the start. */
@@ -105,6 +82,13 @@ record CacheUse(String cache, CacheOperation operation, Method method, Class<?> 
     }
 
     String where() {
-        return owner.getName() + "." + method.getName();
+        return signature(method, owner);
+    }
+
+    /** Tells a method from its overloads. */
+    static String signature(Method method, Class<?> owner) {
+        return Stream.of(method.getGenericParameterTypes())
+                .map(Type::getTypeName)
+                .collect(Collectors.joining(", ", owner.getName() + "." + method.getName() + "(", ")"));
     }
 }

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,8 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -48,17 +49,20 @@ import org.springframework.util.ReflectionUtils;
 final class CachedMethods implements BeanPostProcessor {
     private static final Logger LOG = LoggerFactory.getLogger(CachedMethods.class);
     private static final BloomgateProperties.Cache UNLISTED = new BloomgateProperties.Cache(
-            null, null, null, null, null, false, null, List.of(), false, null, null, null);
+            null, null, null, null, null, false, null, List.of(), false, null, null, null, null);
 
     private final Map<String, BloomgateProperties.Cache> caches;
-    private final ListableBeanFactory beans;
+    private final ConfigurableListableBeanFactory beans;
     private final CacheOperationSource annotations = new AnnotationCacheOperationSource(false);
     private final Map<List<Class<?>>, List<CacheUse>> usesByKind = new ConcurrentHashMap<>();
     private final Set<String> used = ConcurrentHashMap.newKeySet();
     private final Set<String> withPut = ConcurrentHashMap.newKeySet();
+    private final Set<String> withManyIds = ConcurrentHashMap.newKeySet();
+    private final Set<String> withMethodThatMayThrow = ConcurrentHashMap.newKeySet();
+    private final Map<String, CacheUse> keysOfNoColumn = new ConcurrentHashMap<>();
     private final ConcurrentMap<String, Set<Type>> valueTypes = new ConcurrentHashMap<>();
 
-    CachedMethods(Map<String, BloomgateProperties.Cache> caches, ListableBeanFactory beans) {
+    CachedMethods(Map<String, BloomgateProperties.Cache> caches, ConfigurableListableBeanFactory beans) {
         this.caches = caches;
         this.beans = beans;
     }
@@ -105,6 +109,30 @@ final class CachedMethods implements BeanPostProcessor {
         return withPut.contains(cache);
     }
 
+    boolean hasManyIds(String cache) {
+        return withManyIds.contains(cache);
+    }
+
+    /** True unless each of the cache's methods for one key is declared to give null or an empty {@code Optional}. */
+    boolean mayThrowForMissingRow(String cache) {
+        return withMethodThatMayThrow.contains(cache);
+    }
+
+    /** For each cache on a filter, one use whose keys fit only if that filter has no column. */
+    Map<String, CacheUse> keysOfNoColumn() {
+        return keysOfNoColumn;
+    }
+
+    /** Reads the annotations of lazy beans and prototypes, as far as their declared types show them. */
+    void readBeansNotYetMade() {
+        for (String name : beans.getBeanDefinitionNames()) {
+            Class<?> type = beans.containsSingleton(name) ? null : beans.getType(name, false);
+            if (type != null) {
+                usesOf(type, ClassUtils.getUserClass(type));
+            }
+        }
+    }
+
     /**
      * The caches that annotations use and that are not listed. One of those beside a listed one that nothing uses is
      * taken for a misspelling, since no write would ever evict its entries.
@@ -133,19 +161,26 @@ final class CachedMethods implements BeanPostProcessor {
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
-        Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
-        List<CacheUse> uses = usesByKind.computeIfAbsent(
-                List.of(bean.getClass(), target),
-                kind -> declarers(bean.getClass(), target)
-                        .flatMap(this::usesIn)
-                        .filter(this::admit)
-                        .toList());
+        List<CacheUse> uses = usesOf(bean.getClass(), ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean)));
+        if (!uses.isEmpty()) {
+            // So that it is destroyed first, and its callers before it, while the caches still work.
+            beans.registerDependentBean(GateCaches.BEAN_NAME, beanName);
+        }
         for (CacheUse use : uses) {
             if (use.operation() instanceof CacheableOperation && bean instanceof Advised proxy) {
                 use.putCacheBeforeTransaction(proxy);
             }
         }
         return bean;
+    }
+
+    private List<CacheUse> usesOf(Class<?> exposed, Class<?> target) {
+        return usesByKind.computeIfAbsent(
+                List.of(exposed, target),
+                kind -> declarers(exposed, target)
+                        .flatMap(this::usesIn)
+                        .filter(this::admit)
+                        .toList());
     }
 
     /**
@@ -198,12 +233,19 @@ final class CachedMethods implements BeanPostProcessor {
                         use.cache(), ReturnType.of(use.method(), use.owner()).value());
             }
         }
-        if (settings.filter() != null) {
-            use.checkKeyForFilter(!isConfigured("keyGenerator"));
+        boolean isRead = use.operation() instanceof CacheableOperation;
+        KeyRule key = new KeyRule(use.operation(), use.method(), !isConfigured("keyGenerator"));
+        Optional<ManyIds> many =
+                isRead ? ManyIds.of(use.method(), use.owner(), key, settings.filter() != null) : Optional.empty();
+        boolean takesIds = isRead
+                ? many.isPresent()
+                : ManyIds.Ids.of(use.method(), use.owner(), key).isPresent();
+        if (settings.filter() != null && !takesIds && use.hasKeyOfNoColumn(key)) {
+            keysOfNoColumn.putIfAbsent(use.cache(), use);
         }
-        if (use.operation() instanceof CacheableOperation) {
-            learnValueType(use, settings);
-            if (use.hasKeyOfOneAmongSeveral()) {
+        if (isRead) {
+            learnValueType(use, many, settings);
+            if (key.leavesOutAnArgument()) {
                 LOG.warn(
                         "The key of {} leaves out an argument, so calls that differ only there share one entry of cache '{}'."
                                 + " If the result depends on that argument, remove the key.",
@@ -214,12 +256,18 @@ final class CachedMethods implements BeanPostProcessor {
         return true;
     }
 
-    private void learnValueType(CacheUse use, BloomgateProperties.Cache settings) {
+    private void learnValueType(CacheUse use, Optional<ManyIds> many, BloomgateProperties.Cache settings) {
         ReturnType returns = ReturnType.of(use.method(), use.owner());
-        use.refuseIf(!returns.isValue(), Refusal.NOT_A_VALUE);
-        addValueType(use.cache(), returns.value());
+        use.refuseIf(!returns.isValueOf(use.method()), Refusal.NOT_A_VALUE);
+        if (many.isPresent()) {
+            withManyIds.add(use.cache());
+        } else if (!returns.promisesNotToThrow()) {
+            withMethodThatMayThrow.add(use.cache());
+        }
+        Type value = many.map(ManyIds::row).orElse(returns.value());
+        addValueType(use.cache(), value);
         if (settings.codec() == null && settings.valueType() == null) {
-            use.checkDefaultCodec(returns.value());
+            use.checkDefaultCodec(value);
         }
     }
 

@@ -90,6 +90,11 @@ final class Callers {
         return work != null && work.freshReads != null;
     }
 
+    /** True in a servlet's request, a transaction or a load. Such a thread is no event loop, and its state counts. */
+    boolean mayBlock() {
+        return current.get() != null || !canChooseItsServer() || Orm.isLoading();
+    }
+
     /** The scope that one read must be made in, if the thread is in no request. Otherwise null. */
     @Nullable
     FreshScope scopeOfRead() {

@@ -66,6 +66,10 @@ final class DataSourceWatch implements BeanPostProcessor, BeanFactoryAware, Prio
 
     /** Finds the data sources that were made too early for post-processors to see. */
     void noteMissedBeans() {
+        // A lazy one is made in the middle of the first load, too late for that load to follow its tables.
+        if (Beans.count(beans, DataSource.class) > 0) {
+            statements.addDataSource(true);
+        }
         for (String name : beans.getSingletonNames()) {
             if (beans.getSingleton(name) instanceof DataSource && seen.add(name)) {
                 noteUnwatched(name, "it was made before the post-processors");

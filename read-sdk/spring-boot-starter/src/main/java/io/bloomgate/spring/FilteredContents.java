@@ -1,5 +1,6 @@
 package io.bloomgate.spring;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.bloomgate.sdk.CallerLookup;
@@ -31,13 +32,36 @@ final class FilteredContents extends CacheContents {
             return null;
         }
         try (FreshScope ignored = parts.callers().scopeOfRead()) {
-            return parts.caches().withKey(given, key -> readThrough(key, run));
+            return parts.caches()
+                    .withKey(
+                            given, key -> readThrough(key, run, parts.settings().tolerateLag() != null));
         } catch (KeyTypeException misfit) {
-            if (SpringKey.hasNull(given.key())) {
+            if (SpringKey.hasNull(given)) {
                 return run.run();
             }
             throw misfit;
         }
+    }
+
+    @Override
+    boolean admitsToBatch(CallersKey key) {
+        return prepareRead(key);
+    }
+
+    @Override
+    @Nullable
+    FreshScope scopeOfRead() {
+        return parts.callers().scopeOfRead();
+    }
+
+    @Override
+    Optional<Object> entryOf(Optional<Object> row, MethodRun run) {
+        return row;
+    }
+
+    @Override
+    Optional<Object> rowOf(Optional<Object> entry) {
+        return entry;
     }
 
     /** False if the caller must not use the cache. */
@@ -51,7 +75,8 @@ final class FilteredContents extends CacheContents {
         return true;
     }
 
-    private CompletableFuture<Optional<Object>> readThrough(SpringKey key, MethodRun run) {
+    /** @param trustsNotFound false if a cached value that says "not found" must first be confirmed by a fence */
+    private CompletableFuture<Optional<Object>> readThrough(SpringKey key, MethodRun run, boolean trustsNotFound) {
         CallerLookup<Object> lookup = lookup(key, run).storeIf(run::mayStore);
         CompletableFuture<Optional<Object>> found = lookup.get(run::load);
         MissingRows missingRows = run.method().missingRows();
@@ -62,6 +87,13 @@ final class FilteredContents extends CacheContents {
             evictUnlessCommitted(key);
         }
         return found.thenCompose(row -> {
+            if (own == null
+                    && !trustsNotFound
+                    && row.filter(parts.missingAnswers()::saysNotFound).isPresent()) {
+                try (FreshScope ignored = parts.caches().freshScope()) {
+                    return readThrough(key, run, true);
+                }
+            }
             if (row.isPresent()) {
                 return CompletableFuture.completedFuture(row);
             }
@@ -72,12 +104,13 @@ final class FilteredContents extends CacheContents {
     private CompletableFuture<Optional<Object>> rejection(SpringKey key, MethodRun run) {
         MissingRows missingRows = run.method().missingRows();
         CompletableFuture<Optional<Object>> own = run.answer();
-        CompletableFuture<Optional<Object>> known = missingRows.rejection(key);
         if (own != null) {
             // A run that only tested the rejection may have failed, as when the database is down.
-            return own.exceptionallyCompose(
-                    failure -> known == null || missingRows.isNotFound(MethodRun.thrown(failure)) ? own : known);
+            return own.exceptionallyCompose(failure -> parts.missingAnswers().isNotFound(MethodRun.thrown(failure))
+                    ? own
+                    : requireNonNullElse(missingRows.rejection(key), own));
         }
+        CompletableFuture<Optional<Object>> known = missingRows.rejection(key);
         if (known != null) {
             return known;
         }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
@@ -31,6 +32,10 @@ final class GateCache implements Cache {
 
     CacheContents contents() {
         return contents;
+    }
+
+    String scope() {
+        return scope.get();
     }
 
     CallersKey inScope(Object key) {
@@ -112,7 +117,22 @@ final class GateCache implements Cache {
     @Override
     public void put(Object key, @Nullable Object value) {
         contents.count(Count.PUT).increment();
-        contents.put(inScope(key), value);
+        change(key, false, whole -> contents.put(whole, value));
+    }
+
+    /** A put or an eviction that names many ids also evicts each, wherever they may have entries of their own. */
+    private void change(Object key, boolean atOnce, Consumer<CallersKey> ofWhole) {
+        if (!(key instanceof ChangedKeys keys)) {
+            ofWhole.accept(inScope(key));
+            return;
+        }
+        boolean hasFilter = contents.parts.settings().filter() != null;
+        if (hasFilter || contents.parts.annotated().hasManyIds(name)) {
+            keys.ofEachId().forEach(each -> contents.evict(each, atOnce));
+        }
+        if (!hasFilter || !keys.takesIds()) {
+            ofWhole.accept(keys.whole());
+        }
     }
 
     @Override
@@ -126,13 +146,13 @@ final class GateCache implements Cache {
 
     @Override
     public void evict(Object key) {
-        contents.evict(inScope(key), false);
+        change(key, false, whole -> contents.evict(whole, false));
     }
 
     /** False, which is Spring's answer for "not known". */
     @Override
     public boolean evictIfPresent(Object key) {
-        contents.evict(inScope(key), true);
+        change(key, true, whole -> contents.evict(whole, true));
         return false;
     }
 

@@ -17,13 +17,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.support.NoOpCache;
 import org.springframework.core.env.Environment;
 
 /** The caches under {@code bloomgate.caches}, and one with no filter for each other name that is asked for. */
-final class GateCaches implements CacheManager, SmartInitializingSingleton {
+final class GateCaches implements CacheManager, SmartInitializingSingleton, DisposableBean {
     static final String BEAN_NAME = "bloomgateCacheManager";
 
     private static final int MAX_CACHES = 10_000;
@@ -37,6 +40,8 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
     private final SpringsSettings springs;
     private final Supplier<List<CacheScope>> scopes;
     private final Map<String, GateCache> caches = new ConcurrentHashMap<>();
+
+    private volatile boolean isClosed;
 
     @GuardedBy("this")
     private final List<Consumer<GateCache>> listeners = new ArrayList<>();
@@ -66,11 +71,24 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
     /** Makes the unlisted caches that annotations use, so that the actuator shows them before their first call. */
     @Override
     public void afterSingletonsInstantiated() {
+        methods.readBeansNotYetMade();
         methods.checkedUnlisted().forEach(this::create);
+        methods.keysOfNoColumn()
+                .forEach((cache, use) -> use.refuseIf(
+                        create(cache).contents().parts.caches().isKnownToHaveColumns(), Refusal.KEY_OF_NO_COLUMN));
+    }
+
+    /** Beans with cached methods are destroyed before this. One that is still called afterwards runs with no cache. */
+    @Override
+    public void destroy() {
+        isClosed = true;
     }
 
     @Override
-    public GateCache getCache(String name) {
+    public Cache getCache(String name) {
+        if (isClosed) {
+            return new NoOpCache(name);
+        }
         GateCache known = caches.get(name);
         return known != null ? known : create(name);
     }
@@ -88,11 +106,13 @@ final class GateCaches implements CacheManager, SmartInitializingSingleton {
             Codec<Object> own = settings.codec() == null ? null : beans.getBean(settings.codec(), Codec.class);
             // Methods of one type share a codec, and so their loads.
             Map<Type, Codec<Object>> byType = new ConcurrentHashMap<>();
+            MissingAnswers missingAnswers = new MissingAnswers(name, settings);
             CacheParts parts = new CacheParts(
                     name,
                     settings,
                     springs,
-                    new SdkCaches(name, settings, springs, gate),
+                    missingAnswers,
+                    new SdkCaches(name, settings, springs, missingAnswers, gate),
                     methods,
                     callers,
                     statements,

@@ -4,19 +4,28 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.sdk.KeyTypeException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.Cache;
+import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationInvocationContext;
@@ -26,8 +35,9 @@ import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
-import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.cache.support.NoOpCache;
+import org.springframework.core.ReactiveAdapter;
 
 /**
  * Stands in for Spring's own interceptor. Without {@code sync}, Spring looks a key up, runs the method and puts the
@@ -40,7 +50,33 @@ final class GateInterceptor extends CacheInterceptor {
 
     private final BeanFactory beans;
     private final CachedMethods methods;
+    private final Map<CacheOperationMetadata, Annotated> known = new ConcurrentHashMap<>();
     private volatile @Nullable CacheOperationSource annotations;
+
+    /** What all calls of one annotation share. */
+    private record Annotated(
+            Method method,
+            Class<?> owner,
+            KeyRule key,
+            Optional<ManyIds.Ids> ids,
+            @Nullable ReactiveAdapter publisher) {}
+
+    /** A method may run twice for one call. Without a clone, the second run would skip all advice within this one. */
+    private record Invoker(ProxyMethodInvocation call) implements CacheOperationInvoker {
+        @Override
+        public @Nullable Object invoke() {
+            return invokeWith(call.getArguments());
+        }
+
+        @Nullable
+        Object invokeWith(Object[] arguments) {
+            try {
+                return call.invocableClone(arguments).proceed();
+            } catch (Throwable thrown) {
+                throw new ThrowableWrapper(thrown);
+            }
+        }
+    }
 
     GateInterceptor(BeanFactory beans, CachedMethods methods) {
         this.beans = beans;
@@ -65,21 +101,14 @@ final class GateInterceptor extends CacheInterceptor {
         }
     }
 
-    /** A method may run twice for one call. Without a clone, the second run would skip all advice within this one. */
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-        CacheOperationInvoker invoker = () -> {
-            try {
-                return (call instanceof ProxyMethodInvocation proxied
-                                ? proxied.invocableClone(call.getArguments())
-                                : call)
-                        .proceed();
-            } catch (Throwable thrown) {
-                throw new ThrowableWrapper(thrown);
-            }
-        };
         try {
-            return execute(invoker, requireNonNull(call.getThis()), call.getMethod(), call.getArguments());
+            return execute(
+                    new Invoker((ProxyMethodInvocation) call),
+                    requireNonNull(call.getThis()),
+                    call.getMethod(),
+                    call.getArguments());
         } catch (ThrowableWrapper wrapper) {
             throw wrapper.getOriginal();
         }
@@ -93,24 +122,55 @@ final class GateInterceptor extends CacheInterceptor {
         Operation read = null;
         boolean mustRun = false;
         boolean leavesWorkToSpring = false;
+        List<Operation> offEventLoop = new ArrayList<>(0);
         for (CacheOperation each : Objects.requireNonNullElse(operations, List.<CacheOperation>of())) {
             Operation operation = getOperationContext(each, method, args, target, targetClass);
             if (operation.gated == null) {
                 leavesWorkToSpring = true;
                 mustRun |= operation.mayPut();
+                if (operation.changesOffEventLoop()) {
+                    offEventLoop.add(operation);
+                }
             } else if (read == null && operation.applies()) {
                 read = operation;
             }
         }
         Operation chosen = mustRun ? null : read;
-        CacheOperationInvoker through = chosen == null ? invoker : () -> chosen.read(invoker);
+        CacheOperationInvoker reading = chosen == null ? invoker : () -> chosen.read((Invoker) invoker);
+        CacheOperationInvoker through = offEventLoop.isEmpty() ? reading : offEventLoop(offEventLoop, reading);
         return leavesWorkToSpring ? super.execute(through, target, method, args) : through.invoke();
+    }
+
+    private static CacheOperationInvoker offEventLoop(List<Operation> changes, CacheOperationInvoker method) {
+        List<Runnable> early = changes.stream()
+                .filter(change -> change.evictsEarly() && change.applies())
+                .map(Operation::earlyEviction)
+                .toList();
+        return () -> Publishers.changingOffEventLoop(
+                requireNonNull(changes.get(0).annotated.publisher()),
+                early.isEmpty() ? null : () -> early.forEach(Runnable::run),
+                method);
     }
 
     @Override
     protected Operation getOperationContext(
             CacheOperation operation, Method method, Object[] args, Object target, Class<?> targetClass) {
-        return new Operation(getCacheOperationMetadata(operation, method, targetClass), args, target);
+        CacheOperationMetadata metadata = getCacheOperationMetadata(operation, method, targetClass);
+        Annotated annotated = known.get(metadata);
+        if (annotated == null) {
+            // A proxy's own methods have neither generic types nor their parameters' names.
+            Method declared =
+                    Proxy.isProxyClass(targetClass) ? method : AopUtils.getMostSpecificMethod(method, targetClass);
+            KeyRule key = new KeyRule(operation, declared, getKeyGenerator() instanceof SimpleKeyGenerator);
+            annotated = new Annotated(
+                    declared,
+                    targetClass,
+                    key,
+                    ManyIds.Ids.of(declared, targetClass, key),
+                    ReturnType.publisherOf(declared));
+            known.put(metadata, annotated);
+        }
+        return new Operation(metadata, annotated, args, target);
     }
 
     @Override
@@ -150,8 +210,15 @@ final class GateInterceptor extends CacheInterceptor {
          */
         private final @Nullable Cache gated;
 
-        Operation(CacheOperationMetadata metadata, Object[] args, Object target) {
+        private final Annotated annotated;
+
+        /** As the method gets them. Spring's own copy has the elements of a varargs array in its place. */
+        private final Object[] arguments;
+
+        Operation(CacheOperationMetadata metadata, Annotated annotated, Object[] args, Object target) {
             super(metadata, args, target);
+            this.annotated = annotated;
+            this.arguments = args;
             gated = getOperation() instanceof CacheableOperation ? firstOfOurs(getCaches()) : null;
         }
 
@@ -164,10 +231,10 @@ final class GateInterceptor extends CacheInterceptor {
             return null;
         }
 
-        /** False for a read of a Bloomgate cache, so that Spring's own code skips it. */
+        /** False for what this class does itself, so that Spring's own code skips it. */
         @Override
         protected boolean isConditionPassing(@Nullable Object result) {
-            return gated == null && super.isConditionPassing(result);
+            return gated == null && !(evictsEarly() && changesOffEventLoop()) && super.isConditionPassing(result);
         }
 
         boolean applies() {
@@ -180,8 +247,57 @@ final class GateInterceptor extends CacheInterceptor {
                     && (put.getCondition().contains("#result") || applies());
         }
 
+        /** True for a put or an eviction in one of Bloomgate's caches, on a publisher that an event loop may run. */
+        boolean changesOffEventLoop() {
+            Cache ours = annotated.publisher() == null ? null : firstOfOurs(getCaches());
+            return ours != null
+                    && !((GateCache) ours.getNativeCache())
+                            .contents()
+                            .parts
+                            .callers()
+                            .mayBlock();
+        }
+
+        boolean evictsEarly() {
+            return getOperation() instanceof CacheEvictOperation evict && evict.isBeforeInvocation();
+        }
+
+        Runnable earlyEviction() {
+            Object key =
+                    ((CacheEvictOperation) getOperation()).isCacheWide() ? null : requireNonNull(generateKey(null));
+            return () -> getCaches().forEach(cache -> {
+                if (key == null) {
+                    doClear(cache, true);
+                } else {
+                    doEvict(cache, key, true);
+                }
+            });
+        }
+
+        /** Tells Bloomgate's caches what the annotation knows of the key of a put or an eviction. */
+        @Override
+        protected @Nullable Object generateKey(@Nullable Object result) {
+            Object key = super.generateKey(result);
+            if (key == null || gated != null || !getCaches().stream().allMatch(GateCache.class::isInstance)) {
+                return key;
+            }
+            String scope = ((GateCache) getCaches().iterator().next()).scope();
+            List<CallersKey> ofEachId = annotated.ids().stream()
+                    .flatMap(ids ->
+                            ids.in(arguments).stream().filter(Objects::nonNull).map(id -> keyOfId(ids, id, scope)))
+                    .toList();
+            return new ChangedKeys(
+                    new CallersKey(key, scope, annotated.key().columnsOf(key, getTarget(), getArgs(), result)),
+                    annotated.ids().isPresent(),
+                    ofEachId);
+        }
+
+        private CallersKey keyOfId(ManyIds.Ids ids, Object id, String scope) {
+            return annotated.key().keyOf(getTarget(), ids.withOne(arguments, id), scope);
+        }
+
         @Nullable
-        Object read(CacheOperationInvoker invoker) {
+        Object read(Invoker invoker) {
             GateCache cache = (GateCache) requireNonNull(gated).getNativeCache();
             Object key = generateKey(null);
             checkArgument(
@@ -198,15 +314,54 @@ final class GateInterceptor extends CacheInterceptor {
                         passed.equals(List.of(key)),
                         Refusal.KEY_CHANGED_BY_WRAPPER.message(cache.getName(), getMethod()));
             }
-            if (key instanceof List
-                    && cache.contents() instanceof FilteredContents
-                    && !getOperation().getKey().strip().startsWith("{")) {
-                // A list argument is one value, not the filter's columns: its elements may be the ids of many rows.
-                key = new SimpleKey(key);
+            try {
+                return read(cache.contents(), key, cache.scope(), invoker);
+            } catch (KeyTypeException misfit) {
+                throw explained(misfit, cache);
+            } catch (ThrowableWrapper thrown) {
+                throw thrown.getOriginal() instanceof KeyTypeException misfit ? explained(misfit, cache) : thrown;
             }
-            MethodRun run =
-                    cache.contents().runOf(getMethod(), getTarget().getClass(), invoker::invoke, this::canPutToCache);
-            return asReturned(run.method().returns(), cache.contents().read(cache.inScope(key), run));
+        }
+
+        private KeyTypeException explained(KeyTypeException misfit, GateCache cache) {
+            String signature = CacheUse.signature(annotated.method(), annotated.owner());
+            return new KeyTypeException(
+                    Refusal.KEY_OF_NO_COLUMN.message(cache.getName(), signature) + " " + misfit.getMessage(),
+                    misfit.columns());
+        }
+
+        private @Nullable Object read(CacheContents contents, Object key, String scope, Invoker invoker) {
+            ManyIdsRead.Split split =
+                    annotated.ids().isEmpty() || contents.parts.caches().isKnownToHaveNoColumn()
+                            ? null
+                            : contents.splitOf(annotated.method(), annotated.owner(), annotated.key())
+                                    .orElse(null);
+            CachedMethod method = contents.methodOf(annotated.method(), annotated.owner());
+            Function<Callable<?>, MethodRun> newRun =
+                    body -> new MethodRun(contents.parts, method, body, this::canPutToCache);
+            // With no filter, a method that is no longer split is cached as a whole.
+            if (split != null
+                    && !(split.isGivenUp().get() && contents.parts.settings().filter() == null)) {
+                CompletableFuture<Optional<Object>> rows =
+                        split.isGivenUp().get() ? null : readEachId(contents, split, scope, invoker);
+                return asReturned(
+                        method.returns(), rows == null ? contents.bypass(newRun.apply(invoker::invoke)) : rows);
+            }
+            CallersKey whole = new CallersKey(key, scope, annotated.key().columnsOf(key, getTarget(), getArgs(), null));
+            return annotated.publisher() != null
+                    ? Publishers.cached(method.returns(), invoker, newRun, contents, whole)
+                    : asReturned(method.returns(), contents.read(whole, newRun.apply(invoker::invoke)));
+        }
+
+        private @Nullable CompletableFuture<Optional<Object>> readEachId(
+                CacheContents contents, ManyIdsRead.Split split, String scope, Invoker invoker) {
+            ManyIds.Ids ids = split.shape().ids();
+            Function<List<Object>, MethodRun> newRun = some -> new MethodRun(
+                    contents.parts,
+                    split.method(),
+                    () -> invoker.invokeWith(ids.withOnly(arguments, some)),
+                    this::canPutToCache);
+            return new ManyIdsRead(contents, split, newRun).read(ids.in(arguments), id -> keyOfId(ids, id, scope));
         }
     }
 

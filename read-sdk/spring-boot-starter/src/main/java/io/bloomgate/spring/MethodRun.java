@@ -2,6 +2,7 @@ package io.bloomgate.spring;
 
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.sdk.CallerLookup;
 import io.bloomgate.sdk.Codec;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -25,6 +26,10 @@ final class MethodRun {
     private volatile boolean hasWritten;
     private volatile boolean mayHaveReadTable;
     private volatile boolean sawOwnRows;
+    private volatile @Nullable Begun begun;
+
+    /** A read of the cache that has begun for this call, on a thread that must not block. */
+    private record Begun(SpringKey key, CallerLookup<Object> lookup) {}
 
     /** @param mayStore the opposite of the annotation's {@code unless} */
     MethodRun(CacheParts cache, CachedMethod method, Callable<?> body, Predicate<@Nullable Object> mayStore) {
@@ -48,6 +53,18 @@ final class MethodRun {
 
     CachedMethod method() {
         return method;
+    }
+
+    void keep(SpringKey key, CallerLookup<Object> lookup) {
+        begun = new Begun(key, lookup);
+    }
+
+    /** Gives the kept read, once. One for a key with too many columns has failed, and is dropped. */
+    Optional<CallerLookup<Object>> takeBegun(SpringKey key) {
+        Optional<Begun> kept = Optional.ofNullable(begun);
+        begun = null;
+        return kept.filter(own -> own.key().columns().size() == key.columns().size())
+                .map(Begun::lookup);
     }
 
     /** Runs the method as it would run with no cache. */
@@ -81,7 +98,7 @@ final class MethodRun {
         IS_IN_FILTERED_LOAD.set(wasInFilteredLoad || cache.settings().filter() != null);
         try {
             return run(() -> cache.orm().isolated(body, () -> hasRunApart = true))
-                    .exceptionallyCompose(failure -> method.missingRows().isNotFound(thrown(failure))
+                    .exceptionallyCompose(failure -> method.missingRows().isRemembered(thrown(failure))
                             ? CompletableFuture.completedFuture(Optional.empty())
                             : CompletableFuture.failedFuture(failure));
         } finally {
@@ -96,15 +113,27 @@ final class MethodRun {
      * that wrote nothing runs again, in that session.
      */
     CompletableFuture<Optional<Object>> forCallersSession(Optional<Object> row) {
-        if (!hasRunApart || row.isEmpty()) {
-            return CompletableFuture.completedFuture(row);
+        Optional<Object> copy = row.flatMap(this::copyForCallersSession);
+        return copy.isPresent() || row.isEmpty() || hasWritten
+                ? CompletableFuture.completedFuture(copy.or(() -> row))
+                : run();
+    }
+
+    /** Empty if a copy is needed, and none can be made. */
+    Optional<Object> copyForCallersSession(Object row) {
+        if (!hasRunApart) {
+            return Optional.of(row);
         }
         try {
             Codec<Object> codec = cache.valueCodecs().apply(cache.valueTypeOf(method.returns()));
-            return CompletableFuture.completedFuture(Optional.of(codec.decode(codec.encode(row.get()))));
+            return Optional.of(codec.decode(codec.encode(row)));
         } catch (Exception cannotBeCached) {
-            return hasWritten ? CompletableFuture.completedFuture(row) : run();
+            return Optional.empty();
         }
+    }
+
+    boolean hasRunApart() {
+        return hasRunApart;
     }
 
     boolean hasWritten() {

@@ -1,9 +1,13 @@
 package io.bloomgate.spring;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.bloomgate.sdk.Codec;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -13,12 +17,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
  * How one method answers for a row that is missing, so that a rejection looks the same. Unless its signature says, that
- * is learned from a run for a key that is not in the filter, and until then the method runs.
+ * is learned from runs for keys that are not in the filter, and until then the method runs.
  */
 final class MissingRows {
     private static final Logger LOG = LoggerFactory.getLogger(MissingRows.class);
@@ -28,39 +31,50 @@ final class MissingRows {
     private static final Duration ANSWER_LIFE = Duration.ofMinutes(10);
 
     private final String cache;
+    private final MissingAnswers answers;
     private final Codec<Object> codec;
     private final boolean isAlwaysNull;
-    private final @Nullable Constructor<? extends RuntimeException> declared;
+
+    /** Null unless the cache has a {@code not-found-exception} that can be made with no sample. */
+    private final @Nullable Constructor<? extends Exception> declared;
+
     private final AtomicBoolean hasAdvised = new AtomicBoolean();
 
-    /** The answers, by the arguments that are not the filter's columns: an empty page depends on those. */
-    private final Cache<String, Callable<Optional<Object>>> learned = CacheBuilder.newBuilder()
-            .maximumSize(MAX_ANSWERS)
-            .expireAfterWrite(ANSWER_LIFE)
-            .build();
+    // These two go by SpringKey.rest, since an empty page depends on the arguments that are not the filter's columns.
+    private final Cache<String, Callable<Optional<Object>>> emptyAnswers = expiring();
+    private final Cache<String, MissingSamples> samples = expiring();
 
-    MissingRows(String cache, BloomgateProperties.Cache settings, ReturnType returns, Codec<Object> codec) {
-        Class<? extends RuntimeException> exception = settings.notFoundException();
-        this.cache = cache;
+    MissingRows(CacheParts cache, ReturnType returns, Codec<Object> codec) {
+        Class<? extends Exception> exception = cache.settings().notFoundException();
+        this.cache = cache.name();
+        this.answers = cache.missingAnswers();
         this.codec = codec;
-        this.declared = exception == null || returns.promisesNotToThrow() ? null : constructorOf(exception, cache);
-        this.isAlwaysNull = returns.promisesNotToThrow();
+        this.declared = exception == null || returns.promisesNotToThrow() ? null : constructorOf(exception);
+        this.isAlwaysNull = returns.promisesNotToThrow() && cache.settings().missingIf() == null;
     }
 
-    private static <E> Constructor<E> constructorOf(Class<E> exception, String cache) {
-        if (RuntimeException.class.isAssignableFrom(exception)) {
-            for (Class<?>[] parameters : List.of(new Class<?>[0], new Class<?>[] {String.class})) {
-                try {
-                    return ReflectionUtils.accessibleConstructor(exception, parameters);
-                } catch (NoSuchMethodException next) {
-                    // The refusal below names both.
-                }
+    private static <V> Cache<String, V> expiring() {
+        return CacheBuilder.newBuilder()
+                .maximumSize(MAX_ANSWERS)
+                .expireAfterWrite(ANSWER_LIFE)
+                .build();
+    }
+
+    private static <E> @Nullable Constructor<E> constructorOf(Class<E> exception) {
+        for (Class<?>[] parameters : List.of(new Class<?>[0], new Class<?>[] {String.class})) {
+            try {
+                return Modifier.isAbstract(exception.getModifiers())
+                        ? null
+                        : ReflectionUtils.accessibleConstructor(exception, parameters);
+            } catch (NoSuchMethodException next) {
+                // With neither, it is only copied from samples.
             }
         }
-        throw new IllegalStateException(Refusal.EXCEPTION_CANNOT_BE_MADE.message(cache, exception.getName()));
+        return null;
     }
 
-    boolean isNotFound(Throwable thrown) {
+    /** True if the cache notes this exception as "not found". */
+    boolean isRemembered(Throwable thrown) {
         return declared != null && declared.getDeclaringClass().isInstance(thrown);
     }
 
@@ -71,73 +85,95 @@ final class MissingRows {
 
     /** What the method gave or threw when the cache noted "not found". */
     CompletableFuture<Optional<Object>> remembered() {
-        return outcomeOf(this::nullOrException);
-    }
-
-    private Optional<Object> nullOrException() throws ReflectiveOperationException {
-        if (declared == null) {
-            return Optional.empty();
+        try {
+            return declared == null
+                    ? completedFuture(Optional.empty())
+                    : failedFuture(
+                            declared.getParameterCount() == 0
+                                    ? declared.newInstance()
+                                    : declared.newInstance(Lookalike.NEUTRAL_TEXT));
+        } catch (ReflectiveOperationException e) {
+            return failedFuture(e);
         }
-        throw declared.getParameterCount() == 0 ? declared.newInstance() : declared.newInstance("Not found");
     }
 
     /** What the method would give or throw for a key that is not in the filter. Null if that is not known. */
     @Nullable
     CompletableFuture<Optional<Object>> rejection(SpringKey key) {
-        Callable<Optional<Object>> known = isAlwaysNull ? Optional::empty : learned.getIfPresent(key.rest());
-        return known == null ? null : outcomeOf(known);
-    }
-
-    private static CompletableFuture<Optional<Object>> outcomeOf(Callable<Optional<Object>> answer) {
         try {
-            return CompletableFuture.completedFuture(answer.call());
+            MissingSamples known = samples.getIfPresent(key.rest());
+            Object made = known == null ? null : known.answerFor(MissingSamples.textOf(key));
+            if (made != null) {
+                return made instanceof Throwable thrown ? failedFuture(thrown) : completedFuture(Optional.of(made));
+            }
+            Callable<Optional<Object>> empty = emptyAnswers.getIfPresent(key.rest());
+            if (empty != null) {
+                return completedFuture(empty.call());
+            }
+            // An enum may be stored as some code, and then the filter denies it although it has rows.
+            return known == null && isAlwaysNull && !key.hasEnum() ? completedFuture(Optional.empty()) : null;
         } catch (Exception e) {
-            return CompletableFuture.failedFuture(e);
+            if (declared != null) {
+                return remembered();
+            }
+            adviseOnce("its answer cannot be made for another key. " + e.getMessage());
+            return null;
         }
     }
 
     /** The method has run for a key that is not in the filter. */
     void learn(SpringKey key, CompletableFuture<Optional<Object>> run) {
         run.whenComplete((answer, failure) -> {
-            if (failure == null) {
-                learnValue(key, answer);
-            } else if (isNotFound(MethodRun.thrown(failure))) {
-                learned.put(key.rest(), this::nullOrException);
-            } else if (rejection(key) == null) {
-                adviseOn(MethodRun.thrown(failure));
+            try {
+                if (failure == null) {
+                    learnValue(key, answer);
+                } else {
+                    learnException(key, MethodRun.thrown(failure));
+                }
+            } catch (Exception e) {
+                adviseOnce("its answer cannot be copied. " + e.getMessage());
             }
         });
     }
 
-    private void learnValue(SpringKey key, Optional<Object> answer) {
-        try {
-            if (answer.isEmpty()) {
-                learned.put(key.rest(), Optional::empty);
-            } else if (saysNothing(answer.get())) {
-                byte[] bytes = codec.encode(answer.get());
-                learned.put(key.rest(), () -> Optional.of(codec.decode(bytes)));
+    private void learnValue(SpringKey key, Optional<Object> answer) throws Exception {
+        if (answer.isEmpty()) {
+            learnEmpty(key, Optional::empty);
+        } else if (answers.provesNoRow(answer.get())) {
+            byte[] bytes = codec.encode(answer.get());
+            if (MissingAnswers.isEmpty(answer.get())) {
+                learnEmpty(key, () -> Optional.of(codec.decode(bytes)));
+            } else {
+                addSample(key, () -> codec.decode(bytes));
             }
-        } catch (Exception e) {
-            LOG.debug("Cache '{}' cannot keep its method's answer for a missing row.", cache, e);
         }
     }
 
-    /** True for an empty, false or zero answer. Any other may depend on the key, and so cannot be reused. */
-    private static boolean saysNothing(Object answer) {
-        return ObjectUtils.isEmpty(answer)
-                || answer.equals(false)
-                || (answer instanceof Iterable<?> page && !page.iterator().hasNext())
-                || (answer instanceof Number count && count.doubleValue() == 0);
+    private void learnEmpty(SpringKey key, Callable<Optional<Object>> answer) {
+        emptyAnswers.put(key.rest(), answer);
+        samples.invalidate(key.rest());
     }
 
-    private void adviseOn(Throwable thrown) {
+    private void learnException(SpringKey key, Throwable thrown) throws ReflectiveOperationException {
+        if (answers.isNotFound(thrown)) {
+            // A copy, since a handler may write its request's path into the exception.
+            Object copy = Lookalike.of(thrown, thrown, List.of());
+            addSample(key, () -> copy);
+        } else if (!MissingAnswers.isFailure(thrown) && thrown instanceof Exception && rejection(key) == null) {
+            adviseOnce("that throws. If this is the exception for a missing row, set bloomgate.caches."
+                    + (cache.matches("[a-z0-9-]+") ? cache : "[" + cache + "]") + ".not-found-exception="
+                    + thrown.getClass().getName());
+        }
+    }
+
+    private void addSample(SpringKey key, Callable<Object> answer) {
+        MissingSamples.Sample latest = new MissingSamples.Sample(MissingSamples.textOf(key), answer);
+        samples.asMap().merge(key.rest(), new MissingSamples(latest, latest), (known, alone) -> known.with(latest));
+    }
+
+    private void adviseOnce(String reason) {
         if (hasAdvised.compareAndSet(false, true)) {
-            LOG.warn(
-                    "Cache '{}' runs its method for each missing row, since that throws. To shield the database, set"
-                            + " bloomgate.caches.{}.not-found-exception={}, if that is the exception for a missing row.",
-                    cache,
-                    cache,
-                    thrown.getClass().getName());
+            LOG.warn("Cache '{}' runs its method for each missing row, since {}", cache, reason);
         }
     }
 }

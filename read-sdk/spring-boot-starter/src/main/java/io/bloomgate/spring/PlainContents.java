@@ -4,13 +4,12 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.google.common.base.Throwables;
 import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.FreshScope;
 import io.bloomgate.sdk.Lookup;
 import io.bloomgate.spring.PlainEntry.Source;
 import java.lang.reflect.Type;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -58,6 +57,28 @@ final class PlainContents extends CacheContents {
     @Override
     Codec<Object> codecOf(Type type) {
         return codecs.of(type);
+    }
+
+    @Override
+    boolean admitsToBatch(CallersKey given) {
+        SpringKey key = SpringKey.withNoFilter(given, parts.name());
+        return !mustSeeTables() && !isHiddenByTransaction(key) && !evictions.isWaiting(key.columns());
+    }
+
+    @Override
+    @Nullable
+    FreshScope scopeOfRead() {
+        return null;
+    }
+
+    @Override
+    Optional<Object> entryOf(Optional<Object> row, MethodRun run) {
+        return Optional.of(new PlainEntry(row.orElse(null), run.mayHaveReadTable() ? Source.TABLE : Source.ELSEWHERE));
+    }
+
+    @Override
+    Optional<Object> rowOf(Optional<Object> entry) {
+        return entry.map(PlainEntry.class::cast).filter(this::mayGive).map(PlainEntry::value);
     }
 
     private boolean mustSeeTables() {
@@ -136,7 +157,7 @@ final class PlainContents extends CacheContents {
             return parts.callers().seesOwnRows() && own.isDone() && !run.hasWritten() ? null : own;
         }
         Throwable failure = own.handle((row, thrown) -> thrown).join();
-        if (failure != null && Throwables.getCausalChain(failure).stream().anyMatch(SQLException.class::isInstance)) {
+        if (failure != null && MissingAnswers.isFailure(failure)) {
             return own;
         }
         // If statements cannot be watched, go by the answer: a method that only reads back puts finds nothing.
@@ -165,10 +186,8 @@ final class PlainContents extends CacheContents {
             return completedFuture(Optional.of(put.get()));
         }
         return run.load()
-                .thenApply(row -> requireNonNull(run.answer()).isCompletedExceptionally()
-                        ? Optional.empty()
-                        : Optional.of(new PlainEntry(
-                                row.orElse(null), run.mayHaveReadTable() ? Source.TABLE : Source.ELSEWHERE)));
+                .thenApply(row ->
+                        requireNonNull(run.answer()).isCompletedExceptionally() ? Optional.empty() : entryOf(row, run));
     }
 
     private static CompletableFuture<Optional<Object>> valueOf(PlainEntry entry) {

@@ -2,16 +2,16 @@ package io.bloomgate.spring;
 
 /** The uses of Spring's cache that cannot be kept safe, each with a message that says what to do. */
 enum Refusal {
-    KEY_OF_NO_COLUMN(
-            "On a filter the key must begin with the filter's columns, as they are stored. Leave out the key and put"
-                    + " those arguments first; or list all that the result depends on, as in key = \"{#post.id, #page}\"."),
+    KEY_OF_NO_COLUMN("The filter has columns, so the key must begin with their values, after any constant prefix."
+            + " Leave out the key and put those arguments first; or list all that the result depends on, as in"
+            + " key = \"{#post.id, #page}\"; or take the filter off the cache."),
     KEY_OF_NO_DATA("A key is made of data, such as numbers, strings and records."
             + " List all that the result depends on, as in key = \"{#id, #user.name}\"."),
-    EXCEPTION_CANNOT_BE_MADE(
-            "Its not-found-exception must be a RuntimeException whose constructor takes nothing, or a message."),
+    NO_EXPRESSION("It must be an expression such as #result.code() == 404."),
+    TTL_WITH_NO_UNIT("A number after # may be seconds or milliseconds. Add its unit, as in users#30m."),
     VALUE_NOT_KEPT("Its values would not come back as they were loaded. Change their type, or set the cache's codec."),
-    NOT_A_VALUE(
-            "The method must return its value, or a CompletableFuture of it. For a publisher, use GatedCache.getAsync."),
+    NOT_A_VALUE("The method must return its value, or a CompletableFuture or publisher of it."
+            + " A suspending function needs Spring Boot 3.2."),
     INSIDE_TRANSACTION("Its own transaction begins before the cache is asked, so nothing would ever be cached."
             + " Use @EnableCaching(order = Ordered.LOWEST_PRECEDENCE - 1)."),
     PUT_OF_A_ROW("A table stands behind this value, so only a load can store it. Use Cache.get(key, loader)."),

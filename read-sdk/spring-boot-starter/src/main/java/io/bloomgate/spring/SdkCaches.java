@@ -1,5 +1,6 @@
 package io.bloomgate.spring;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -8,8 +9,10 @@ import com.google.common.collect.Comparators;
 import com.google.common.hash.Hashing;
 import io.bloomgate.format.Tuple;
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.BloomgateException;
 import io.bloomgate.sdk.CacheBuilder;
 import io.bloomgate.sdk.Codec;
+import io.bloomgate.sdk.FreshScope;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.KeyTypeException;
 import io.bloomgate.sdk.Lookup;
@@ -20,14 +23,17 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.convert.DurationStyle;
 
 /** The SDK's caches behind one of Spring's. The SDK's are typed, so there is one for each kind of key and value. */
 final class SdkCaches {
     private record Kind(List<? extends Class<?>> key, Codec<Object> codec, boolean mayReadReplica) {}
 
     private static final Pattern ALLOWED_NAME = Pattern.compile("[\\w.-]{1,64}");
+    private static final Pattern TTL_IN_NAME = Pattern.compile("[^#]+#(\\d+(ms|[smhd])?|P[\\dDTHMS]+)(#.*)?");
     private static final Duration TTL = Duration.ofHours(1);
     private static final Duration NOT_FOUND_TTL = Duration.ofMinutes(5);
 
@@ -39,6 +45,7 @@ final class SdkCaches {
     private final BloomgateProperties.Cache settings;
     private final String nameInRedis;
     private final Duration ttl;
+    private final MissingAnswers missingAnswers;
     private final Bloomgate gate;
     private final ConcurrentMap<Kind, GatedCache<List<?>, Object>> byKind = new ConcurrentHashMap<>();
     private final GatedCache<List<?>, Object> whole;
@@ -46,14 +53,50 @@ final class SdkCaches {
     /** How many columns the filter has. It is the maximum until the SDK has refused a key with too many parts. */
     private volatile int columns = Tuple.MAX_PARTS;
 
-    SdkCaches(String name, BloomgateProperties.Cache settings, SpringsSettings springs, Bloomgate gate) {
+    SdkCaches(
+            String name,
+            BloomgateProperties.Cache settings,
+            SpringsSettings springs,
+            MissingAnswers missingAnswers,
+            Bloomgate gate) {
+        this.missingAnswers = missingAnswers;
         this.name = name;
         this.nameInRedis = allowedName(springs.keyPrefix() + name);
         this.settings = settings;
-        this.ttl = requireNonNullElse(settings.ttl(), requireNonNullElse(springs.ttl(), TTL));
+        this.ttl = Optional.ofNullable(settings.ttl())
+                .or(() -> ttlInName(name))
+                .orElse(requireNonNullElse(springs.ttl(), TTL));
         this.gate = gate;
         // Checks the settings at start, and begins to follow the filter before the first call.
         this.whole = build(new Kind(List.of(Long.class), ANY, settings.routesByHint()));
+    }
+
+    /** Some frameworks write a cache's TTL into its name, as in {@code users#30m}. */
+    private static Optional<Duration> ttlInName(String name) {
+        Matcher named = TTL_IN_NAME.matcher(name);
+        if (!named.matches()) {
+            return Optional.empty();
+        }
+        checkState(!named.group(1).matches("0*[1-9]\\d*"), "%s", Refusal.TTL_WITH_NO_UNIT.message(name, "its name"));
+        return Optional.of(SpringsSettings.zeroAsForEver(DurationStyle.detectAndParse(named.group(1))));
+    }
+
+    FreshScope freshScope() {
+        return gate.freshScope();
+    }
+
+    /** False if there is no filter, if it has no column, or if no daemon has told Redis of it yet. */
+    boolean isKnownToHaveColumns() {
+        try {
+            byKind.computeIfAbsent(new Kind(List.of(), ANY, false), this::build).mightExist(List.of());
+            return false;
+        } catch (BloomgateException e) {
+            return e instanceof KeyTypeException;
+        }
+    }
+
+    boolean isKnownToHaveNoColumn() {
+        return columns == 0;
     }
 
     void invalidateAll() {
@@ -117,6 +160,8 @@ final class SdkCaches {
                 .ignoreTables(settings.ignoreTables().toArray(String[]::new));
         if (settings.filter() == null) {
             builder.ttl(value -> ((PlainEntry) value).value() == null ? notFoundTtl : ttl);
+        } else {
+            builder.ttl(value -> missingAnswers.saysNotFound(value) ? notFoundTtl : ttl);
         }
         Optional.ofNullable(settings.filter()).ifPresent(builder::filter);
         Optional.ofNullable(settings.deadline()).ifPresent(builder::deadline);

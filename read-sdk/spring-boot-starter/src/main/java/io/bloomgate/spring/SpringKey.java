@@ -1,6 +1,7 @@
 package io.bloomgate.spring;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.hash.Hashing;
 import io.bloomgate.sdk.Codec;
@@ -27,9 +28,10 @@ import org.springframework.util.ClassUtils;
  * parts tell its entry from the others of that row.
  *
  * @param variant tells this entry from the row's others; null for an unscoped key that is just one column
- * @param rest the text of the parts that are not columns
+ * @param rest the text of the scope, of enums, and of the parts that are not columns
+ * @param hasEnum whether a column's value is an enum's name
  */
-record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
+record SpringKey(List<Object> columns, @Nullable String variant, String rest, boolean hasEnum) {
     private static final List<Class<?>> SMALL_INTEGERS = List.of(Long.class, Integer.class, Short.class, Byte.class);
     private static final List<Class<?>> AS_THEY_ARE = List.of(
             BigInteger.class, String.class, UUID.class, byte[].class, LocalDate.class, LocalDateTime.class, Year.class);
@@ -54,7 +56,8 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
     /** Whether an argument that is declared so can be a column's value. */
     static boolean mayBeColumnValue(Class<?> declared) {
         Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(declared);
-        return SMALL_INTEGERS.stream().anyMatch(boxed::isAssignableFrom)
+        return boxed.isEnum()
+                || SMALL_INTEGERS.stream().anyMatch(boxed::isAssignableFrom)
                 || AS_THEY_ARE.stream().anyMatch(boxed::isAssignableFrom);
     }
 
@@ -65,24 +68,25 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
 
     /** {@code mostColumns}: how many the filter has, or more while that is not known. */
     static SpringKey onFilter(CallersKey given, int mostColumns, String cache) {
-        if (mostColumns > 0 && isColumnValue(given.key())) {
-            return ofOneColumn(List.of(asColumnValue(given.key())), given);
+        Object key = given.key();
+        if (mostColumns > 0 && given.columns() == null && isColumnValue(key) && !(key instanceof Enum)) {
+            String scope = given.scope();
+            return new SpringKey(List.of(asColumnValue(key)), scope.isEmpty() ? null : scope, scope, false);
         }
-        List<?> parts = partsOf(given.key());
-        List<Object> columns = parts.stream()
+        List<?> parts = partsOf(key);
+        List<?> values = requireNonNullElse(given.columns(), parts);
+        List<?> leading = values.stream()
                 .limit(mostColumns)
                 .takeWhile(SpringKey::isColumnValue)
-                .map(SpringKey::asColumnValue)
                 .toList();
-        if (parts.size() == 1 && columns.size() == 1) {
-            return ofOneColumn(columns, given);
-        }
-        String rest = text(parts.subList(columns.size(), parts.size()), cache);
-        return new SpringKey(columns, given.scope() + text(parts.subList(0, columns.size()), cache) + rest, rest);
-    }
-
-    private static SpringKey ofOneColumn(List<Object> column, CallersKey given) {
-        return new SpringKey(column, given.scope().isEmpty() ? null : given.scope(), "");
+        List<?> enums = leading.stream().filter(Enum.class::isInstance).toList();
+        boolean isOneColumn = given.columns() == null && parts.size() == 1 && leading.size() == 1;
+        String variant = given.scope() + (isOneColumn ? "" : text(parts, cache));
+        return new SpringKey(
+                leading.stream().map(SpringKey::asColumnValue).toList(),
+                variant.isEmpty() && isOneColumn ? null : variant,
+                given.scope() + text(enums, cache) + text(values.subList(leading.size(), values.size()), cache),
+                !enums.isEmpty());
     }
 
     /**
@@ -96,7 +100,8 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
         return new SpringKey(
                 List.of(given.scope() + row),
                 OF_THE_STARTER + given.scope() + (textSaysAll ? "" : text(parts, cache)),
-                "");
+                "",
+                false);
     }
 
     private static String printed(@Nullable Object part, String cache) {
@@ -122,8 +127,9 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
     }
 
     /** No column equals null, so the filter knows nothing of such a key. */
-    static boolean hasNull(Object key) {
-        return partsOf(key).stream().anyMatch(Objects::isNull);
+    static boolean hasNull(CallersKey given) {
+        List<?> values = given.columns() == null ? partsOf(given.key()) : given.columns();
+        return values.stream().anyMatch(Objects::isNull);
     }
 
     private static List<?> partsOf(Object key) {
@@ -135,12 +141,18 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest) {
     }
 
     private static boolean isColumnValue(@Nullable Object part) {
-        return part != null && (SMALL_INTEGERS.contains(part.getClass()) || AS_THEY_ARE.contains(part.getClass()));
+        return part != null
+                && (part instanceof Enum
+                        || SMALL_INTEGERS.contains(part.getClass())
+                        || AS_THEY_ARE.contains(part.getClass()));
     }
 
     private static Object asColumnValue(Object part) {
         if (part instanceof byte[] bytes) {
             return bytes.clone();
+        }
+        if (part instanceof Enum<?> constant) {
+            return constant.name();
         }
         return SMALL_INTEGERS.contains(part.getClass()) ? (Object) ((Number) part).longValue() : part;
     }

@@ -51,12 +51,16 @@ record SpringsSettings(@Nullable Duration ttl, String keyPrefix, boolean allowsN
         }
         return new SpringsSettings(
                 binder.bind(PREFIX + "redis.time-to-live", Duration.class)
-                        .map(ttl -> ttl.compareTo(Duration.ZERO) > 0 ? ttl : FOR_EVER)
+                        .map(SpringsSettings::zeroAsForEver)
                         .orElse(null),
                 binder.bind(PREFIX + "redis.key-prefix", String.class).orElse(""),
                 binder.bind(PREFIX + "redis.cache-null-values", Boolean.class).orElse(true),
                 binder.bind(PREFIX + "cache-names", Bindable.listOf(String.class))
                         .orElse(List.of()));
+    }
+
+    static Duration zeroAsForEver(Duration ttl) {
+        return ttl.compareTo(Duration.ZERO) > 0 ? ttl : FOR_EVER;
     }
 
     private static String type(Binder binder) {

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class BatchLoad<K, V> {
     private final TypedReader<K, V> reader;
-    private final LoadCap cap;
+
     private final LoaderPair<BatchLoader<K, V>> loader;
 
     /** The primary and the replicas have a queue each, so that a replica which hangs holds up no other load. */
@@ -52,9 +52,9 @@ final class BatchLoad<K, V> {
     private boolean bypassesCap;
 
     /** The caller's thread makes the batch, and must {@link #add} all keys before it starts to read any. */
-    BatchLoad(TypedReader<K, V> reader, LoaderPair<BatchLoader<K, V>> loader, LoadCap cap) {
+    BatchLoad(TypedReader<K, V> reader, LoaderPair<BatchLoader<K, V>> loader) {
         this.reader = reader;
-        this.cap = cap;
+
         this.loader = loader;
         queues.put(Route.PRIMARY, new RouteQueue(Route.PRIMARY));
         if (loader.hasReplica()) {
@@ -203,7 +203,7 @@ final class BatchLoad<K, V> {
 
         Round(RouteQueue queue) {
             this.queue = queue;
-            permit = cap.permit(this::load);
+            permit = reader.cap().permit(this::load);
         }
 
         /** False for a second spelling of a key in this round: the loader would return the row under only one. */

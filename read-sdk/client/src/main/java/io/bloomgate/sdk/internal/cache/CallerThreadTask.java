@@ -18,17 +18,25 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallerThreadTask implements LoadTask {
     private final LoaderInvoker run;
-    private final LoadReads reads;
+
     private final OptionalLong snapshotAt;
     private final boolean readsReplicas;
+    private final boolean isWithinLoad;
     private final CompletableFuture<Route> turn = new CompletableFuture<>();
     private final CompletableFuture<Optional<Value>> loaded = new CompletableFuture<>();
+
+    private volatile LoadReads reads;
+
+    /** Null unless it is a key of a {@link CallerBatch}. */
+    private volatile @Nullable CompletableFuture<?> unblocked;
 
     private volatile boolean hasReturned;
 
     private volatile boolean isShareable;
 
-    CallerThreadTask(LoaderInvoker run, LoadReads reads, OptionalLong snapshotAt, boolean readsReplicas) {
+    CallerThreadTask(
+            LoaderInvoker run, LoadReads reads, OptionalLong snapshotAt, boolean readsReplicas, boolean isWithinLoad) {
+        this.isWithinLoad = isWithinLoad;
         this.run = run;
         this.reads = reads;
         this.snapshotAt = snapshotAt;
@@ -50,6 +58,28 @@ final class CallerThreadTask implements LoadTask {
         CompletableFuture<T> own = run.call(route, reads, loader).toCompletableFuture();
         hasReturned = true;
         return own;
+    }
+
+    /** Makes it a key of a batch. The result completes once the batch's first run should not wait for this key. */
+    CompletableFuture<?> joinBatch() {
+        CompletableFuture<?> signal = new CompletableFuture<>();
+        unblocked = signal;
+        return signal;
+    }
+
+    /** Its key is loaded by a run of the batch's loader, which reads these. */
+    void runsInBatch(LoadReads ofRun) {
+        reads = ofRun;
+    }
+
+    @Override
+    public boolean isBatched() {
+        return unblocked != null;
+    }
+
+    @Override
+    public void unblockBatch() {
+        Optional.ofNullable(unblocked).ifPresent(signal -> signal.complete(null));
     }
 
     void end(Optional<Value> row, boolean shareable) {
@@ -104,6 +134,6 @@ final class CallerThreadTask implements LoadTask {
 
     @Override
     public boolean isNested() {
-        return run.hasParent();
+        return isWithinLoad || run.hasParent();
     }
 }

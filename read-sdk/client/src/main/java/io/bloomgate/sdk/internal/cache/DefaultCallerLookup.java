@@ -7,6 +7,7 @@ import com.google.common.util.concurrent.RateLimiter;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.CallerLookup;
 import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.gate.CallFences;
 import io.bloomgate.sdk.internal.load.DatabaseFailures;
 import io.bloomgate.sdk.internal.load.EncodingException;
 import io.bloomgate.sdk.internal.model.Key;
@@ -22,6 +23,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +39,13 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     private static final Logger LOG = LoggerFactory.getLogger(DefaultCallerLookup.class);
     private static final RateLimiter WARNINGS = RateLimiter.create(0.1);
 
+    /** One {@link GetOperation}, with the task that it starts if the caller is to load. */
+    record Attempt(CallerThreadTask load, GetOperation get, long deadline) {
+        CompletableFuture<?> turnOrAnswer() {
+            return CompletableFuture.anyOf(get.resultByDeadline(), load.turn());
+        }
+    }
+
     private final TypedReader<?, V> reader;
     private final Threads threads;
     private final UserCode<?, V> userCode;
@@ -46,11 +55,19 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     private OptionalLong snapshotAt = OptionalLong.empty();
     private Predicate<Optional<V>> isToBeStored = row -> true;
 
+    private Predicate<? super V> provesNoRow = UserCode::isEmptyResult;
+    private boolean isWithinLoad;
     private boolean uncached;
     private boolean isAsync;
     private boolean wasDenied;
     private boolean needsPrimary;
     private String skipLabel = Value.UNLABELLED;
+
+    // What whenReady has done for get: it has found the answer in memory, or else begun an attempt.
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    private @Nullable Optional<V> found;
+
+    private @Nullable Attempt begun;
 
     /** @param key null if it has failed the key predicate */
     DefaultCallerLookup(TypedReader<?, V> reader, @Nullable Key key, @Nullable Duration ttl, boolean fresh) {
@@ -77,6 +94,18 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     }
 
     @Override
+    public CallerLookup<V> provesNoRowIf(Predicate<? super V> test) {
+        provesNoRow = requireNonNull(test);
+        return this;
+    }
+
+    @Override
+    public CallerLookup<V> withinLoad() {
+        isWithinLoad = true;
+        return this;
+    }
+
+    @Override
     public CallerLookup<V> usingOtherThreads() {
         isAsync = true;
         return this;
@@ -89,22 +118,57 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     }
 
     @Override
-    public CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader) {
-        if (key == null) {
-            return CompletableFuture.completedFuture(Optional.empty());
-        }
+    public CompletableFuture<?> whenReady() {
         threads.checkOpen();
-        if (LoaderInvoker.isLoading(userCode.name(), key)) {
-            // This key's own loader is asking, as when a service and its repository both cache it. That load stores.
-            return newLoad(key).run(Route.current(), loader);
+        if (isAskedByOwnLoader()) {
+            return CompletableFuture.completedFuture(null);
         }
-        Slot slot = reader.path().entries().slot(key);
-        if (!uncached) {
-            reader.stats().record(Event.REQUEST);
+        found = answerAtOnce();
+        if (found != null && found.filter(row -> !provesNoRow.test(row)).isPresent()) {
+            return CompletableFuture.completedFuture(null);
         }
-        Optional<Value> atOnce = uncached ? null : reader.answerAtOnce(slot, fresh);
+        CompletableFuture<?> signal = new CompletableFuture<>();
+        CompletableFuture<?> ready = threads.handOver(signal);
+        begun = found == null ? begin() : null;
+        (begun == null ? CompletableFuture.completedFuture(null) : begun.turnOrAnswer())
+                .whenComplete((either, failure) -> signal.complete(null));
+        return ready;
+    }
+
+    @Override
+    public CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader) {
+        threads.checkOpen();
+        if (begun != null) {
+            return call(begun, loader);
+        }
+        if (isAskedByOwnLoader()) {
+            return newLoad().run(Route.current(), loader);
+        }
+        Optional<V> atOnce = found == null ? answerAtOnce() : found;
+        return atOnce == null ? call(begin(), loader) : CompletableFuture.completedFuture(atOnce);
+    }
+
+    /**
+     * True if this key's own loader is asking, as when a service and its repository both cache it. That load stores.
+     */
+    boolean isAskedByOwnLoader() {
+        return key != null && LoaderInvoker.isLoading(userCode.name(), key);
+    }
+
+    /** Answers from this process's memory. Null means that an attempt must {@link #begin}. */
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    @Nullable
+    Optional<V> answerAtOnce() {
+        if (key == null) {
+            return Optional.empty();
+        }
+        if (uncached) {
+            return null;
+        }
+        reader.stats().record(Event.REQUEST);
+        Optional<Value> atOnce = reader.answerAtOnce(reader.path().entries().slot(key), fresh);
         wasDenied = atOnce != null && atOnce.isEmpty();
-        return atOnce == null ? call(slot, loader) : decoded(atOnce, slot, loader);
+        return atOnce == null ? null : decoded(atOnce);
     }
 
     @Override
@@ -112,34 +176,75 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         return wasDenied;
     }
 
-    private CallerThreadTask newLoad(Key of) {
-        // This thread has the caller's context already, and the loaderContext hook could replace it with another.
-        LoaderInvoker run =
-                new LoaderInvoker(threads, userCode.name(), of.spelling()::equals, UnaryOperator.identity());
-        return new CallerThreadTask(
-                run,
-                run.newReads(List.of(of), isAsync && reader.settings().reliesOnWatching()),
-                snapshotAt,
-                userCode.routesByHint() && !needsPrimary);
+    TypedReader<?, V> reader() {
+        return reader;
     }
 
-    private CompletableFuture<Optional<V>> call(Slot slot, Callable<? extends CompletionStage<Optional<V>>> loader) {
+    Key key() {
+        return requireNonNull(key);
+    }
+
+    boolean isFresh() {
+        return fresh;
+    }
+
+    /**
+     * Runs a loader for these keys. This thread has the caller's context, which the loaderContext hook could replace.
+     */
+    LoaderInvoker invokerFor(Predicate<String> spellings) {
+        return new LoaderInvoker(threads, userCode.name(), spellings, UnaryOperator.identity());
+    }
+
+    CallerThreadTask newLoad() {
+        LoaderInvoker run = invokerFor(key().spelling()::equals);
+        return new CallerThreadTask(
+                run,
+                run.newReads(List.of(key()), isAsync && reader.settings().reliesOnWatching()),
+                snapshotAt,
+                userCode.routesByHint() && !needsPrimary,
+                isWithinLoad);
+    }
+
+    void keepToPrimary() {
+        needsPrimary = true;
+    }
+
+    private Attempt begin() {
         long deadline = reader.newDeadline();
-        CallerThreadTask load = newLoad(slot.key());
-        GetOperation get = uncached
-                ? reader.path().getUncached(slot, load, deadline)
-                : reader.path().get(slot, load, deadline, skipLabel, reader.begin(fresh));
-        CompletableFuture<Optional<Value>> call = get.resultByDeadline();
-        boolean gaveUp = awaitTurnOrAnswer(load, get, deadline);
-        Route route = load.takeTurnOrWithdraw();
-        wasDenied = get.wasDenied();
+        CallerThreadTask load = newLoad();
+        return uncached
+                ? new Attempt(
+                        load, reader.path().getUncached(reader.path().entries().slot(key()), load, deadline), deadline)
+                : begin(load, deadline, reader.begin(fresh));
+    }
+
+    Attempt begin(CallerThreadTask load, long deadline, CallFences fences) {
+        Slot slot = reader.path().entries().slot(key());
+        return new Attempt(load, reader.path().get(slot, load, deadline, skipLabel, fences), deadline);
+    }
+
+    /** Null if the attempt has answered. Otherwise it has started its task, which the caller must run on that route. */
+    @Nullable
+    Route takeTurnOrWithdraw(Attempt attempt) {
+        Route route = attempt.load().takeTurnOrWithdraw();
+        wasDenied = attempt.get().wasDenied();
+        return route;
+    }
+
+    private CompletableFuture<Optional<V>> call(
+            Attempt attempt, Callable<? extends CompletionStage<Optional<V>>> loader) {
+        CallerThreadTask load = attempt.load();
+        CompletableFuture<Optional<Value>> call = attempt.get().result();
+        boolean gaveUp = awaitOrGiveUp(attempt.turnOrAnswer(), attempt.get()::waitsForLoad, attempt.deadline());
+        Route route = takeTurnOrWithdraw(attempt);
         if (route == null && gaveUp) {
             call.cancel(false);
             reader.stats().record(Event.LOAD);
             return load.run(Route.PRIMARY, loader);
         }
         if (route == null) {
-            return decoded(reader.await(call, deadline), slot, loader);
+            Optional<V> row = answerOf(attempt);
+            return row == null ? call(begin(), loader) : CompletableFuture.completedFuture(row);
         }
         CompletableFuture<Optional<V>> own = load.run(route, loader);
         CompletableFuture<Optional<Value>> encoded = own.thenApply(row -> end(load, row));
@@ -153,25 +258,27 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         if (route == Route.REPLICA
                 && (!call.isDone() || call.isCompletedExceptionally() || !isSame(call.join(), encoded))) {
             needsPrimary = true;
-            return call(slot, loader);
+            return call(begin(), loader);
         }
         return threads.handOver(call)
                 .handle((answer, failure) -> answer)
-                .thenCompose(answer -> encoded.thenCompose(ended -> own)
-                        .exceptionallyCompose(failure -> fallBack(
-                                get.gaveOldValue() && !DatabaseFailures.include(failure) ? null : answer, failure)));
+                .thenCompose(answer -> encoded.thenCompose(ended -> own).exceptionallyCompose(failure -> {
+                    Optional<V> row = fallBack(attempt, answer, failure);
+                    return row == null
+                            ? CompletableFuture.failedFuture(failure)
+                            : CompletableFuture.completedFuture(row);
+                }));
     }
 
     /** Blocks. True if it gave up, which a caller in a transaction does when other loads may need its connection. */
-    private boolean awaitTurnOrAnswer(CallerThreadTask load, GetOperation get, long deadline) {
-        CompletableFuture<?> either = CompletableFuture.anyOf(get.result(), load.turn());
+    boolean awaitOrGiveUp(CompletableFuture<?> awaited, BooleanSupplier waitsForLoad, long deadline) {
         if (snapshotAt.isEmpty()) {
-            threads.awaitEnd(either);
+            threads.awaitEnd(awaited);
             return false;
         }
         long halfway = deadline - (deadline - threads.nanos()) / 2;
-        while (!threads.awaitEnd(either, LoaderThreads.POLL_INTERVAL)) {
-            if (get.waitsForLoad()
+        while (!threads.awaitEnd(awaited, LoaderThreads.POLL_INTERVAL)) {
+            if (waitsForLoad.getAsBoolean()
                     && (threads.nanos() - halfway > 0 || threads.running().anyAwaitsConnection())) {
                 return true;
             }
@@ -179,23 +286,29 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         return false;
     }
 
-    private CompletableFuture<Optional<V>> decoded(
-            Optional<Value> found, Slot slot, Callable<? extends CompletionStage<Optional<V>>> loader) {
-        Optional<V> row = found.flatMap(userCode::decode);
-        if (found.isPresent() && row.isEmpty()) {
-            skipLabel = found.get().label();
-            return call(slot, loader);
+    /** The answer of an attempt that needed no load of this caller's. Null if another attempt must replace it. */
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    @Nullable
+    Optional<V> answerOf(Attempt attempt) {
+        return decoded(reader.await(attempt.get().result(), attempt.deadline()));
+    }
+
+    @SuppressWarnings("NullableOptional") // Empty already means "absent".
+    private @Nullable Optional<V> decoded(Optional<Value> value) {
+        Optional<V> row = value.flatMap(userCode::decode);
+        if (value.isPresent() && row.isEmpty()) {
+            skipLabel = value.get().label();
+            return null;
         }
-        return CompletableFuture.completedFuture(row);
+        return row;
     }
 
     /** Hands the loader's result to the shared load, which stores it and gives it to the other callers. */
-    private Optional<Value> end(CallerThreadTask load, Optional<V> row) {
-        Optional<Value> value =
-                row.map(kept -> Value.loaded(new byte[0], Duration.ZERO, 0, UserCode.isEmptyResult(kept)));
+    Optional<Value> end(CallerThreadTask load, Optional<V> row) {
+        Optional<Value> value = row.map(kept -> Value.loaded(new byte[0], Duration.ZERO, 0, provesNoRow.test(kept)));
         boolean shareable = !uncached && isToBeStored.test(row);
         try {
-            value = shareable ? userCode.encode(row, ttl) : value;
+            value = shareable ? userCode.encode(row, ttl, provesNoRow) : value;
         } catch (EncodingException e) {
             shareable = false;
             if (WARNINGS.tryAcquire()) {
@@ -214,12 +327,11 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
                 && answer.orElse(null) == own.join().orElse(null);
     }
 
-    /** After the loader has failed, gives the operation's answer if it has one, as for a refresh or a spot check. */
+    /** After the loader has failed: the operation's answer if it has one, as for a refresh or a spot check. Or null. */
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
-    private CompletableFuture<Optional<V>> fallBack(@Nullable Optional<Value> answer, Throwable failure) {
-        Optional<V> row = answer == null ? Optional.empty() : answer.flatMap(userCode::decode);
-        return answer != null && answer.isPresent() == row.isPresent()
-                ? CompletableFuture.completedFuture(row)
-                : CompletableFuture.failedFuture(failure);
+    @Nullable
+    Optional<V> fallBack(Attempt attempt, @Nullable Optional<Value> answer, Throwable failure) {
+        boolean mayGive = !attempt.get().gaveOldValue() || DatabaseFailures.include(failure);
+        return answer != null && mayGive ? decoded(answer) : null;
     }
 }

@@ -10,7 +10,6 @@ import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.Lookup;
 import io.bloomgate.sdk.internal.gate.CallFences;
-import io.bloomgate.sdk.internal.load.LoadCap;
 import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.model.Slot;
@@ -29,7 +28,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** The cache that users hold. It reads single keys through a {@link DefaultLookup}, and runs {@code getAll} itself. */
 public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
-    private static final int MAX_KEYS_PER_CALL = 10_000;
+    static final int MAX_KEYS_PER_CALL = 10_000;
     private static final Duration LONGEST_CLEARING = Duration.ofMinutes(10);
 
     private record BatchedKey(Slot slot, LoadTask load, String skipLabel) {}
@@ -37,16 +36,15 @@ public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
     private final TypedReader<K, V> reader;
     private final UserCode<K, V> userCode;
     private final CacheClearer clearer;
-    private final LoadCap cap;
+
     private final CacheStats stats;
     private final boolean fresh;
 
-    public DefaultGatedCache(
-            TypedReader<K, V> reader, CacheClearer clearer, LoadCap cap, CacheStats stats, boolean fresh) {
+    public DefaultGatedCache(TypedReader<K, V> reader, CacheClearer clearer, CacheStats stats, boolean fresh) {
         this.reader = reader;
         this.userCode = reader.userCode();
         this.clearer = clearer;
-        this.cap = cap;
+
         this.stats = stats;
         this.fresh = fresh;
     }
@@ -59,7 +57,7 @@ public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
     @Override
     public GatedCache<K, V> fresh() {
         reader.settings().checkAllowsFresh();
-        return fresh ? this : new DefaultGatedCache<>(reader, clearer, cap, stats, true);
+        return fresh ? this : new DefaultGatedCache<>(reader, clearer, stats, true);
     }
 
     @Override
@@ -117,7 +115,7 @@ public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
 
     private Map<K, CompletableFuture<Optional<Value>>> beginBatch(
             Map<K, String> unread, LoaderPair<BatchLoader<K, V>> loader, long deadline, CallFences fences) {
-        BatchLoad<K, V> batch = new BatchLoad<>(reader, loader, cap);
+        BatchLoad<K, V> batch = new BatchLoad<>(reader, loader);
         Map<K, BatchedKey> members = new LinkedHashMap<>();
         unread.forEach((key, skipLabel) -> {
             Key bytes = userCode.toKey().apply(key);

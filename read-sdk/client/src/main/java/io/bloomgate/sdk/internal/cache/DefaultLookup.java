@@ -118,7 +118,8 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
     private Optional<Value> store(V value, boolean onlyIfAbsent) {
         reader.threads().checkOpen();
         EntryStore entries = reader.path().entries();
-        Value encoded = userCode.encode(Optional.of(value), ttl).orElseThrow();
+        Value encoded = userCode.encode(Optional.of(value), ttl)
+                .orElseThrow(() -> new IllegalArgumentException("A value that missingIf calls missing cannot be put."));
         return reader.await(entries.put(entries.slot(bytes()), encoded, onlyIfAbsent));
     }
 

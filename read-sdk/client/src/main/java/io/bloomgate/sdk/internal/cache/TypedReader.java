@@ -9,6 +9,7 @@ import io.bloomgate.sdk.OverloadException;
 import io.bloomgate.sdk.internal.gate.CallFences;
 import io.bloomgate.sdk.internal.gate.Demand;
 import io.bloomgate.sdk.internal.jdbc.PendingWrites;
+import io.bloomgate.sdk.internal.load.LoadCap;
 import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Key;
@@ -39,6 +40,7 @@ public record TypedReader<K, V>(
         CacheSettings settings,
         EventCounts stats,
         Threads threads,
+        LoadCap cap,
         UserCode<K, V> userCode,
         PendingWrites pendingWrites) {
     private static final Duration BACKSTOP_DELAY = Duration.ofMillis(50);

@@ -34,6 +34,7 @@ public record UserCode<K, V>(
         String name,
         Function<K, Key> toKey,
         Predicate<? super K> keyPredicate,
+        Predicate<? super V> missingIf,
         Codec<V> codec,
         Function<? super V, Duration> ttl,
         @Nullable AsyncLoader<? super K, V> loader,
@@ -103,13 +104,19 @@ public record UserCode<K, V>(
     }
 
     Optional<Value> encode(Optional<V> row, @Nullable Duration ownTtl) {
+        return encode(row, ownTtl, UserCode::isEmptyResult);
+    }
+
+    /** @param provesNoRow true for a value that the loader may also give for a key that has no row */
+    Optional<Value> encode(Optional<V> row, @Nullable Duration ownTtl, Predicate<? super V> provesNoRow) {
         return requireNonNull(row, "A loader must return an Optional, not null.")
+                .filter(value -> !missingIf.test(value))
                 .map(value -> {
                     long loadedAt = System.nanoTime();
                     Duration life = ownTtl == null ? Durations.clamped(ttl.apply(value)) : ownTtl;
                     try {
                         DefaultCodec.takeWroteVaryingNumbers();
-                        Value loaded = Value.loaded(codec.encode(value), life, loadedAt, isEmptyResult(value));
+                        Value loaded = Value.loaded(codec.encode(value), life, loadedAt, provesNoRow.test(value));
                         return DefaultCodec.takeWroteVaryingNumbers() ? loaded.withVaryingNumbers() : loaded;
                     } catch (Exception e) {
                         throw new EncodingException(name, e);

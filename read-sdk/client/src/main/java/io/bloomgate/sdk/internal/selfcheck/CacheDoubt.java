@@ -81,7 +81,8 @@ public final class CacheDoubt {
                 + feed.filter().filter()
                 + "' denies. Check that the cache"
                 + " names the right filter, that all of the table's shards are on the daemon's server, and that the"
-                + " loader neither changes the key without a keyMapper nor makes up a value for a missing row, such as an empty page."
+                + " loader neither changes the key without a keyMapper nor makes up a value for a missing row."
+                + " Declare such a value with missingIf, or with the cache's missing-if property in Spring."
                 + " 'bloomgate status' shows the key.";
     }
 

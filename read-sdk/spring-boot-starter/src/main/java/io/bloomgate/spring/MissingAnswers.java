@@ -1,0 +1,163 @@
+package io.bloomgate.spring;
+
+import com.google.common.base.Throwables;
+import io.bloomgate.sdk.BloomgateException;
+import java.lang.reflect.Field;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.expression.EvaluationException;
+import org.springframework.expression.Expression;
+import org.springframework.expression.ParseException;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.ResponseEntity;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ObjectUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ResponseStatus;
+
+/** Recognises the values and exceptions by which one cache's methods say that there is no row. */
+final class MissingAnswers {
+    private static final Logger LOG = LoggerFactory.getLogger(MissingAnswers.class);
+    private static final boolean HAS_WEB =
+            ClassUtils.isPresent("org.springframework.web.ErrorResponse", MissingAnswers.class.getClassLoader());
+
+    /**
+     * The exceptions of Spring Data, JPA, Hibernate, jOOQ, JAX-RS and {@code Optional}, and most of an application's.
+     */
+    private static final Pattern EXCEPTIONS = Pattern.compile(
+            ".*(NotFound|NotExist).*|NoSuch(?!Bean|Method|Field).*|NoResultException|NoDataFoundException"
+                    + "|EmptyResultDataAccessException|ObjectRetrievalFailureException");
+
+    /** The fields of a class that is named like a page. Libraries have no common type for one. */
+    private static final ClassValue<List<Field>> FIELDS_OF_PAGE = new ClassValue<>() {
+        @Override
+        protected List<Field> computeValue(Class<?> type) {
+            return TypeNames.of(type).stream().anyMatch(name -> name.matches(".*Pag(e|ing|ination).*"))
+                    ? Lookalike.fieldsOf(type)
+                    : List.of();
+        }
+    };
+
+    private final String cache;
+    private final @Nullable Class<? extends Exception> declared;
+    private final @Nullable Expression missingIf;
+    private final AtomicBoolean hasWarned = new AtomicBoolean();
+
+    MissingAnswers(String cache, BloomgateProperties.Cache settings) {
+        this.cache = cache;
+        this.declared = settings.notFoundException();
+        try {
+            this.missingIf = settings.missingIf() == null
+                    ? null
+                    : new SpelExpressionParser().parseExpression(settings.missingIf());
+        } catch (ParseException | IllegalArgumentException | IllegalStateException e) {
+            throw new IllegalStateException(
+                    Refusal.NO_EXPRESSION.message(cache, "its missing-if") + " " + e.getMessage());
+        }
+    }
+
+    /**
+     * True for the declared exception, and for one that says "not found" and has no failure of the database behind it.
+     */
+    boolean isNotFound(Throwable thrown) {
+        if (declared != null && declared.isInstance(thrown)) {
+            return true;
+        }
+        boolean saysSo = TypeNames.of(thrown.getClass()).stream().anyMatch(EXCEPTIONS.asMatchPredicate())
+                || (HAS_WEB && Web.isNotFound(thrown));
+        return saysSo && thrown instanceof Exception && !isFailure(thrown);
+    }
+
+    /** True if the method got no answer from the database. */
+    static boolean isFailure(Throwable thrown) {
+        return Throwables.getCausalChain(thrown).stream()
+                .anyMatch(cause -> cause instanceof SQLException || cause instanceof BloomgateException);
+    }
+
+    /** True for a value that says "not found": a 404, or an envelope that passes {@code missing-if}. */
+    boolean saysNotFound(Object value) {
+        return (HAS_WEB && Web.isNotFound(value)) || (missingIf != null && passes(missingIf, value));
+    }
+
+    private boolean passes(Expression test, Object value) {
+        StandardEvaluationContext context = new StandardEvaluationContext();
+        context.setVariable("result", value);
+        try {
+            return Boolean.TRUE.equals(test.getValue(context, Boolean.class));
+        } catch (EvaluationException e) {
+            if (hasWarned.compareAndSet(false, true)) {
+                LOG.warn(
+                        "The missing-if of cache '{}' counts as false for a {}: {}",
+                        cache,
+                        value.getClass().getName(),
+                        e.getMessage());
+            }
+            return false;
+        }
+    }
+
+    /** True for any value that a method may give for a key that has no row. */
+    boolean provesNoRow(Object value) {
+        return isEmpty(value) || isEmptyPage(value) || saysNotFound(value) || (HAS_WEB && Web.hasEmptyBody(value));
+    }
+
+    /** True for an empty, false or zero answer, which cannot name a key. */
+    static boolean isEmpty(Object value) {
+        return (ObjectUtils.isEmpty(value) && !(value instanceof CharSequence || value instanceof byte[]))
+                || value.equals(false)
+                || (value instanceof Iterable<?> page && !page.iterator().hasNext())
+                || (value instanceof Number count && count.doubleValue() == 0);
+    }
+
+    /** A page has an empty list, and either a total of zero or no other field. */
+    private static boolean isEmptyPage(Object value) {
+        List<Field> fields = FIELDS_OF_PAGE.get(value.getClass());
+        boolean hasNoRows = false;
+        boolean hasNoTotal = fields.size() == 1;
+        for (Field field : fields) {
+            Object held = ReflectionUtils.getField(field, value);
+            hasNoRows |= held instanceof Iterable<?> && isEmpty(held);
+            hasNoTotal |= field.getName().matches("total.*|count")
+                    && (held == null || (held instanceof Number total && total.longValue() <= 0));
+        }
+        return hasNoRows && hasNoTotal;
+    }
+
+    /** Is loaded only if Spring Web is there. */
+    private static final class Web {
+        static boolean isNotFound(Object answer) {
+            if (answer instanceof ResponseEntity<?> response) {
+                return isNotFound(response.getStatusCode());
+            }
+            if (!(answer instanceof Throwable)) {
+                return false;
+            }
+            ResponseStatus marked = AnnotatedElementUtils.findMergedAnnotation(answer.getClass(), ResponseStatus.class);
+            return answer instanceof ErrorResponse error
+                    ? isNotFound(error.getStatusCode())
+                    : marked != null && isNotFound(marked.code());
+        }
+
+        private static boolean isNotFound(HttpStatusCode status) {
+            return status.value() == 404 || status.value() == 410;
+        }
+
+        static boolean hasEmptyBody(Object answer) {
+            if (!(answer instanceof ResponseEntity<?> response)
+                    || !response.getStatusCode().is2xxSuccessful()) {
+                return false;
+            }
+            Object body = response.getBody();
+            return body == null ? response.getStatusCode().value() == 204 : isEmpty(body) || isEmptyPage(body);
+        }
+    }
+}
