@@ -1,4 +1,4 @@
-# MySQL with a sample table, Redis and the daemon, to try on one machine. See src-docs/deploy.md.
+# MySQL with a sample table, Redis and the daemon, to try on one machine. See src-docs/operate/deploy.md.
 services:
   mysql:
     image: mysql:8.4

@@ -1,5 +1,5 @@
 # Two daemons: whichever takes the lease in Redis leads, and the other stands by. Set the image and the ConfigMap, and
-# create the Secret "bloomgate" as src-docs/deploy.md shows.
+# create the Secret "bloomgate" as src-docs/operate/deploy.md shows.
 apiVersion: v1
 kind: ConfigMap
 metadata:

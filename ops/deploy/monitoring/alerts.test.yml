@@ -24,7 +24,7 @@ tests:
           - exp_labels: {job: bloomgate, severity: critical}
             exp_annotations:
               summary: No daemon of bloomgate leads, so nothing is evicted and no absent key is rejected.
-              runbook: runbook.md#bloomgatenoleader
+              runbook: operate/runbook.md#bloomgatenoleader
       - {alertname: BloomgateDaemonDown, eval_time: 8m}
       - alertname: BloomgateDaemonDown
         eval_time: 12m
@@ -32,7 +32,7 @@ tests:
           - exp_labels: {job: bloomgate, instance: a, severity: warning}
             exp_annotations:
               summary: The daemon at a does not answer.
-              runbook: runbook.md#bloomgatedaemondown
+              runbook: operate/runbook.md#bloomgatedaemondown
 
   - name: the leader loses trust, and its standby never has any
     interval: 1m
@@ -52,7 +52,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, severity: critical}
             exp_annotations:
               summary: Filter posts is not trusted, so absent keys reach the database or are turned away.
-              runbook: runbook.md#bloomgatefilteruntrusted
+              runbook: operate/runbook.md#bloomgatefilteruntrusted
       - {alertname: BloomgateFilterUntrusted, eval_time: 21m}
 
   - name: the stream falls behind, and the standby's lag is unknown
@@ -70,7 +70,7 @@ tests:
           - exp_labels: {job: bloomgate, severity: warning}
             exp_annotations:
               summary: The stream is 30s behind the binlog.
-              runbook: runbook.md#bloomgatestreamlagging
+              runbook: operate/runbook.md#bloomgatestreamlagging
 
   - name: fences are absent, then fast, then slow
     interval: 1m
@@ -88,7 +88,7 @@ tests:
           - exp_labels: {job: bloomgate, severity: warning}
             exp_annotations:
               summary: Over 5 % of fences take longer than 100 ms.
-              runbook: runbook.md#bloomgatefencesslow
+              runbook: operate/runbook.md#bloomgatefencesslow
 
   - name: a filter stays overfull
     interval: 1m
@@ -105,7 +105,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, severity: warning}
             exp_annotations:
               summary: Filter posts is overfull, and passes over twice the absent keys that it should.
-              runbook: runbook.md#bloomgatefalsepositiveshigh
+              runbook: operate/runbook.md#bloomgatefalsepositiveshigh
 
   - name: drift is found once, and a restart is no drift
     interval: 1m
@@ -120,7 +120,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, severity: critical}
             exp_annotations:
               summary: Filter posts lacked committed keys, so rows may have been called absent.
-              runbook: runbook.md#bloomgatedrift
+              runbook: operate/runbook.md#bloomgatedrift
       - {alertname: BloomgateDrift, eval_time: 85m}
 
   - name: a cache is doubted for a moment, and then for long
@@ -136,7 +136,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, severity: critical}
             exp_annotations:
               summary: A cache disagrees with filter posts, and has stopped rejecting absent keys.
-              runbook: runbook.md#bloomgatecachedoubted
+              runbook: operate/runbook.md#bloomgatecachedoubted
       - {alertname: BloomgateCacheDoubted, eval_time: 23m}
 
   - name: one rebuild fails and is made good, and then all fail
@@ -154,7 +154,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, severity: warning}
             exp_annotations:
               summary: The rebuilds of filter posts keep failing.
-              runbook: runbook.md#bloomgaterebuildsfailing
+              runbook: operate/runbook.md#bloomgaterebuildsfailing
 
   - name: no rebuild follows the first
     interval: 5m
@@ -169,7 +169,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, severity: warning}
             exp_annotations:
               summary: Filter posts has not been rebuilt for two days.
-              runbook: runbook.md#bloomgaterebuildoverdue
+              runbook: operate/runbook.md#bloomgaterebuildoverdue
 
   - name: Redis is flushed once, and later keeps evicting
     interval: 1m
@@ -184,7 +184,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, severity: warning}
             exp_annotations:
               summary: Redis keeps losing parts of filter posts.
-              runbook: runbook.md#bloomgateredislosingdata
+              runbook: operate/runbook.md#bloomgateredislosingdata
 
   - name: a few refusals and one stale hit, and later many of both
     interval: 1m
@@ -206,14 +206,14 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, cache: pages, severity: critical}
             exp_annotations:
               summary: Cache pages refuses over 1 % of its requests.
-              runbook: runbook.md#bloomgaterequestsrefused
+              runbook: operate/runbook.md#bloomgaterequestsrefused
       - alertname: BloomgateStaleHits
         eval_time: 35m
         exp_alerts:
           - exp_labels: {job: bloomgate, filter: posts, cache: pages, severity: warning}
             exp_annotations:
               summary: Cache pages serves values that may be out of date.
-              runbook: runbook.md#bloomgatestalehits
+              runbook: operate/runbook.md#bloomgatestalehits
 
   - name: one cache stops rejecting, one has never begun, and one is no longer asked
     interval: 1m
@@ -238,7 +238,7 @@ tests:
           - exp_labels: {job: bloomgate, filter: posts, cache: pages, severity: warning}
             exp_annotations:
               summary: Cache pages used to reject missing rows, and now asks the database for each.
-              runbook: runbook.md#bloomgatecachestoppedrejecting
+              runbook: operate/runbook.md#bloomgatecachestoppedrejecting
 
   - name: an audit finds one wrong value, in a cache with no filter
     interval: 1m
@@ -253,5 +253,5 @@ tests:
           - exp_labels: {job: bloomgate, cache: owners, severity: critical}
             exp_annotations:
               summary: Cache owners held values that differ from the database's.
-              runbook: runbook.md#bloomgatewrongvalues
+              runbook: operate/runbook.md#bloomgatewrongvalues
       - {alertname: BloomgateWrongValues, eval_time: 25m}

@@ -1,4 +1,4 @@
-# Prometheus rules for Bloomgate's daemon. Each has an entry in the manual's runbook.md.
+# Prometheus rules for Bloomgate's daemon. Each has an entry in the manual's operate/runbook.md.
 # A leader and its standbys share a job, whose name starts with "bloomgate". Give each deployment its own.
 groups:
   - name: bloomgate
@@ -11,7 +11,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No daemon of {{ $labels.job }} leads, so nothing is evicted and no absent key is rejected.
-          runbook: runbook.md#bloomgatenoleader
+          runbook: operate/runbook.md#bloomgatenoleader
 
       - alert: BloomgateDaemonDown
         expr: up{job=~"bloomgate.*"} == 0
@@ -19,7 +19,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The daemon at {{ $labels.instance }} does not answer.
-          runbook: runbook.md#bloomgatedaemondown
+          runbook: operate/runbook.md#bloomgatedaemondown
 
       - alert: BloomgateFilterUntrusted
         expr: >-
@@ -29,7 +29,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Filter {{ $labels.filter }} is not trusted, so absent keys reach the database or are turned away.
-          runbook: runbook.md#bloomgatefilteruntrusted
+          runbook: operate/runbook.md#bloomgatefilteruntrusted
 
       - alert: BloomgateStreamLagging
         expr: max by (job) (bloomgate_stream_lag_seconds) > 1
@@ -37,7 +37,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The stream is {{ $value | humanizeDuration }} behind the binlog.
-          runbook: runbook.md#bloomgatestreamlagging
+          runbook: operate/runbook.md#bloomgatestreamlagging
 
       - alert: BloomgateFencesSlow
         expr: >-
@@ -47,7 +47,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Over 5 % of fences take longer than 100 ms.
-          runbook: runbook.md#bloomgatefencesslow
+          runbook: operate/runbook.md#bloomgatefencesslow
 
       - alert: BloomgateFalsePositivesHigh
         expr: >-
@@ -56,14 +56,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Filter {{ $labels.filter }} is overfull, and passes over twice the absent keys that it should.
-          runbook: runbook.md#bloomgatefalsepositiveshigh
+          runbook: operate/runbook.md#bloomgatefalsepositiveshigh
 
       - alert: BloomgateDrift
         expr: sum by (job, filter) (increase(bloomgate_drift_keys_total[1h])) > 0
         labels: {severity: critical}
         annotations:
           summary: Filter {{ $labels.filter }} lacked committed keys, so rows may have been called absent.
-          runbook: runbook.md#bloomgatedrift
+          runbook: operate/runbook.md#bloomgatedrift
 
       - alert: BloomgateCacheDoubted
         expr: max by (job, filter) (bloomgate_filter_doubted_caches) > 0
@@ -71,14 +71,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A cache disagrees with filter {{ $labels.filter }}, and has stopped rejecting absent keys.
-          runbook: runbook.md#bloomgatecachedoubted
+          runbook: operate/runbook.md#bloomgatecachedoubted
 
       - alert: BloomgateWrongValues
         expr: sum by (job, filter, cache) (increase(bloomgate_reader_events_total{event="wrong_value"}[10m])) > 0
         labels: {severity: critical}
         annotations:
           summary: Cache {{ $labels.cache }} held values that differ from the database's.
-          runbook: runbook.md#bloomgatewrongvalues
+          runbook: operate/runbook.md#bloomgatewrongvalues
 
       - alert: BloomgateRebuildsFailing
         expr: >-
@@ -88,14 +88,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The rebuilds of filter {{ $labels.filter }} keep failing.
-          runbook: runbook.md#bloomgaterebuildsfailing
+          runbook: operate/runbook.md#bloomgaterebuildsfailing
 
       - alert: BloomgateRebuildOverdue
         expr: time() - max by (job, filter) (bloomgate_rebuild_last_timestamp_seconds) > 2 * 86400
         labels: {severity: warning}
         annotations:
           summary: Filter {{ $labels.filter }} has not been rebuilt for two days.
-          runbook: runbook.md#bloomgaterebuildoverdue
+          runbook: operate/runbook.md#bloomgaterebuildoverdue
 
       - alert: BloomgateRedisLosingData
         expr: sum by (job, filter) (increase(bloomgate_repairs_total[10m])) > 0
@@ -103,7 +103,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Redis keeps losing parts of filter {{ $labels.filter }}.
-          runbook: runbook.md#bloomgateredislosingdata
+          runbook: operate/runbook.md#bloomgateredislosingdata
 
       - alert: BloomgateRequestsRefused
         expr: >-
@@ -113,7 +113,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Cache {{ $labels.cache }} refuses over 1 % of its requests.
-          runbook: runbook.md#bloomgaterequestsrefused
+          runbook: operate/runbook.md#bloomgaterequestsrefused
 
       - alert: BloomgateStaleHits
         expr: sum by (job, filter, cache) (increase(bloomgate_reader_events_total{event="stale_hit"}[5m])) > 0
@@ -121,7 +121,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Cache {{ $labels.cache }} serves values that may be out of date.
-          runbook: runbook.md#bloomgatestalehits
+          runbook: operate/runbook.md#bloomgatestalehits
 
       - alert: BloomgateCacheStoppedRejecting
         expr: >-
@@ -132,4 +132,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Cache {{ $labels.cache }} used to reject missing rows, and now asks the database for each.
-          runbook: runbook.md#bloomgatecachestoppedrejecting
+          runbook: operate/runbook.md#bloomgatecachestoppedrejecting

@@ -1,4 +1,4 @@
--- Writes the fuzzer's recorded binlogs, one for each topic. src-docs/testing.md says how to run it.
+-- Writes the fuzzer's recorded binlogs, one for each topic. src-docs/contribute/testing.md says how to run it.
 SET NAMES utf8mb4;
 CREATE DATABASE blog;
 USE blog;

@@ -57,7 +57,7 @@ final class Report {
             // The chart stays, and so does the description of the run that drew it.
             blocks.remove(RUN);
         }
-        for (String page : List.of("README.md", "src-docs/performance.md")) {
+        for (String page : List.of("README.md", "src-docs/performance.md", "src-docs/contribute/benchmark.md")) {
             Path file = Programs.inCheckout(page);
             Files.writeString(file, withBlocks(Files.readString(file), blocks));
         }

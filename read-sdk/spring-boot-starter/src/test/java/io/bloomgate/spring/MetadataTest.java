@@ -33,7 +33,7 @@ class MetadataTest {
 
     @Test
     void theManualListsEverySetting() throws IOException {
-        assertThat(Files.readString(Path.of("../../src-docs/spring.md")))
+        assertThat(Files.readString(Path.of("../../src-docs/develop/spring.md")))
                 .contains(Stream.concat(
                                 names(BloomgateProperties.class).filter(name -> !name.equals("caches")),
                                 names(BloomgateProperties.Cache.class).map(name -> "caches.NAME." + name))
@@ -56,7 +56,8 @@ class MetadataTest {
         }
 
         assertThat(springs).contains("`type`", "`redis.key-prefix`");
-        assertThat(Files.readString(Path.of("../../src-docs/spring.md"))).contains(springs);
+        assertThat(Files.readString(Path.of("../../src-docs/develop/spring.md")))
+                .contains(springs);
     }
 
     private static Stream<String> names(Class<?> settings) {

@@ -24,7 +24,7 @@ class SettingsPageTest {
         declare(Settings.FilterSettings.class, "bloomgate.filters.NAME.", declared);
         declared.remove("bloomgate.filters");
 
-        Map<String, String> listed = ROW.matcher(Files.readString(Path.of("../src-docs/settings.md")))
+        Map<String, String> listed = ROW.matcher(Files.readString(Path.of("../src-docs/operate/settings.md")))
                 .results()
                 .collect(Collectors.toMap(row -> row.group(1), row -> row.group(2) == null ? "" : row.group(2)));
 

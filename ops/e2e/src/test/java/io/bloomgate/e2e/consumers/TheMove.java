@@ -20,7 +20,7 @@ final class TheMove {
 
     /** Each hunk is headed by {@code @@} and its file's name. */
     static void undo(Path application) throws IOException {
-        String diff = DIFF.matcher(Files.readString(Programs.inCheckout("src-docs/spring.md")))
+        String diff = DIFF.matcher(Files.readString(Programs.inCheckout("src-docs/develop/spring.md")))
                 .results()
                 .findFirst()
                 .orElseThrow()

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 /** Takes accounts and settings from the text of the manual's security page, so that what it says is what is tested. */
 final class Manual {
     private static final Pattern CODE_BLOCK = Pattern.compile("(?s)```\\w*\n(.*?)```");
-    private static final String PAGE = read("src-docs/security.md");
+    private static final String PAGE = read("src-docs/operate/security.md");
 
     private Manual() {}
 

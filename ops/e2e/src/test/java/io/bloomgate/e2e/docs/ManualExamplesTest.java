@@ -38,7 +38,7 @@ class ManualExamplesTest {
     @Test
     void everyExampleCompiles() throws IOException {
         List<Example> examples = new ArrayList<>();
-        try (Stream<Path> manual = Files.list(Programs.inCheckout("src-docs"))) {
+        try (Stream<Path> manual = Files.walk(Programs.inCheckout("src-docs"))) {
             for (Path page : Stream.concat(Stream.of(Programs.inCheckout("README.md")), manual)
                     .filter(file -> file.toString().endsWith(".md"))
                     .toList()) {
@@ -46,7 +46,7 @@ class ManualExamplesTest {
             }
         }
 
-        assertThat(examples).extracting(Example::page).contains("getting-started.md", "spring.md", "recipes.md");
+        assertThat(examples).extracting(Example::page).contains("sdk.md", "spring.md", "keys.md");
         assertThat(errors(examples)).isEmpty();
     }
 

@@ -217,7 +217,7 @@ class MonitoringIT {
     }
 
     private static String manual(String page) throws IOException {
-        return Files.readString(Programs.inCheckout("src-docs/" + page));
+        return Files.readString(Programs.inCheckout("src-docs/operate/" + page));
     }
 
     private static Set<String> all(String regex, String text) {

@@ -18,7 +18,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Any input is decoded or reported as unreadable, within {@link Caps}. src-docs/testing.md says how to fuzz. */
+/**
+ * Any input is decoded or reported as unreadable, within {@link Caps}. src-docs/contribute/testing.md says how to fuzz.
+ */
 class BinlogFuzzTest {
     private static final int HUGE = 128 << 20;
     private static final byte[] TABLE_ID_AND_FLAGS = new byte[8];

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Fuzzes {@link StatementEffect}. src-docs/testing.md says how to run it for longer. */
+/** Fuzzes {@link StatementEffect}. src-docs/contribute/testing.md says how to run it for longer. */
 class StatementFuzzTest {
     private static final long MAX_BYTES_PER_STATEMENT = 512 << 20;
     private static final int SEEDED_REWRITES = 10_000;
