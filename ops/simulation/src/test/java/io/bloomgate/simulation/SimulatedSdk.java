@@ -82,7 +82,7 @@ final class SimulatedSdk {
                     Duration.ZERO,
                     maxStaleness,
                     Set.of());
-            paths.put(filter, core.newPath(cache, stats));
+            paths.put(filter, core.newPath(cache, stats, value -> true));
         }
     }
 

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Tables;
@@ -251,7 +252,7 @@ public final class CacheBuilder<K, V> {
         checkState(
                 replicaLoader == null || loader != null, "A replicaLoader needs a loader for the primary beside it.");
         Codec<V> chosen = codec == null ? defaultCodec() : codec;
-        String valueForm = chosen instanceof DefaultCodec<V> own ? own.form() : "";
+        String valueForm = Slot.valueForm(chosen instanceof DefaultCodec<V> own ? own.sign() : "", chosen.form());
         CacheSettings settings = new CacheSettings(
                 keyPrefix,
                 name,

@@ -22,6 +22,14 @@ public interface Codec<V> {
 
     byte[] encode(V value) throws Exception;
 
-    /** If this throws for a cached value, as it may after a deploy, the value is loaded again and replaced. */
+    /** If this throws for a cached value, as it may after a deploy, the value is loaded again and kept beside it. */
     V decode(byte[] bytes) throws Exception;
+
+    /**
+     * Names the layout of this codec's bytes, such as {@code "post-v2"}, and is the same in each process that has that
+     * layout. Processes that use one cache with different forms do not replace each other's loaded values.
+     */
+    default String form() {
+        return "";
+    }
 }

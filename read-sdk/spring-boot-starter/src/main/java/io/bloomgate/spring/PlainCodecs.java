@@ -111,31 +111,42 @@ final class PlainCodecs {
         }
 
         @Override
+        public String form() {
+            return hash + values.form();
+        }
+
+        @Override
         public PlainEntry decode(byte[] bytes) throws Exception {
             ByteBuffer header = ByteBuffer.wrap(bytes);
             Source source = Source.values()[header.get()];
-            Object value = header.get() == 0
-                    ? null
-                    : raw.cast(writer(header.getLong()).decode(Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length)));
-            return new PlainEntry(value, source);
-        }
-
-        private Codec<Object> writer(long writersHash) {
-            if (writersHash == hash) {
-                return values;
+            boolean isNull = header.get() == 0;
+            long writersHash = header.getLong();
+            Type written = typeOf(writersHash);
+            checkArgument(writersHash == hash || mayRead(written, source), "It was stored as another type.");
+            if (isNull) {
+                return new PlainEntry(null, source);
             }
-            if (!byHash.containsKey(writersHash)) {
-                declaredTypes.get().forEach(PlainCodecs.this::expect);
-            }
-            Type written = byHash.get(writersHash);
             if (written == null && raw == Object.class) {
                 onUnknownType.run();
             }
-            // An unknown type may be another service's copy of this one. But any bytes would pass for a byte[].
-            checkArgument(
-                    written == null ? raw != byte[].class : type.isSupertypeOf(written) || type.isSubtypeOf(written),
-                    "It was stored as another type.");
-            return written == null ? values : byType.computeIfAbsent(written, OfType::new).values;
+            Codec<Object> writer = written == null || writersHash == hash ? values : byType.computeIfAbsent(written, OfType::new).values;
+            return new PlainEntry(raw.cast(writer.decode(Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length))), source);
+        }
+
+        private boolean mayRead(@Nullable Type written, Source source) {
+            if (written != null) {
+                return type.isSupertypeOf(written) || type.isSubtypeOf(written);
+            }
+            // A put of an unknown type may be another service's copy of this one, though any bytes would pass for a
+            // byte[]. What that service has loaded is not taken, since its null or empty list would pass for any type's.
+            return raw == Object.class || (source == Source.PUT && raw != byte[].class);
+        }
+
+        private @Nullable Type typeOf(long writersHash) {
+            if (!byHash.containsKey(writersHash)) {
+                declaredTypes.get().forEach(PlainCodecs.this::expect);
+            }
+            return byHash.get(writersHash);
         }
     }
 }

@@ -80,7 +80,7 @@ class EntriesIT extends OnRedis {
     }
 
     @Test
-    void aValueThatNoLongerDecodesIsReplaced() {
+    void aValueThatNoLongerDecodesIsLoadedAgain() {
         GatedCache<Long, Post> before = typed(gate, Post.class).build(key -> Optional.of(new Post(key, "old")));
         before.get(1L);
         before.get(2L);

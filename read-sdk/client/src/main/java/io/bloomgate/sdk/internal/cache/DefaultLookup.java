@@ -93,7 +93,10 @@ final class DefaultLookup<K, V> implements Lookup<K, V> {
     @Override
     public Optional<V> getIfPresent() {
         return passes
-                ? reader.await(reader.path().peek(bytes(), reader.begin(fresh))).flatMap(userCode::decode)
+                ? reader.await(reader.path().peek(bytes(), reader.begin(fresh)))
+                        .flatMap(first -> userCode.decode(first)
+                                .or(() -> reader.await(reader.path().spareValue(bytes(), reader.begin(fresh)))
+                                        .flatMap(userCode::decode)))
                 : Optional.empty();
     }
 

@@ -2,6 +2,7 @@ package io.bloomgate.sdk.internal.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.util.concurrent.RateLimiter;
 import com.google.common.collect.Iterables;
 import io.bloomgate.sdk.AsyncLoader;
 import io.bloomgate.sdk.BatchLoader;
@@ -43,6 +44,7 @@ public record UserCode<K, V>(
         boolean routesByHint,
         @Nullable Consumer<? super K> onAbsent) {
     private static final Logger LOG = LoggerFactory.getLogger(UserCode.class);
+    private static final RateLimiter UNDECODED = RateLimiter.create(1.0 / 600);
 
     /** A loader that does all its work on the thread that calls it. */
     record Blocking<K, V>(Loader<? super K, V> loader) implements AsyncLoader<K, V> {
@@ -131,7 +133,7 @@ public record UserCode<K, V>(
     }
 
     /** Empty if a cached value does not decode, which makes it a miss. */
-    Optional<V> decode(Value value) {
+    public Optional<V> decode(Value value) {
         Optional<V> row = value.sharedBy(codec);
         if (row.isEmpty()) {
             row = decodeAnew(value);
@@ -152,7 +154,13 @@ public record UserCode<K, V>(
                 throw new BloomgateException(
                         "Cache '" + name + "' cannot decode what it has just encoded: " + e.getMessage(), e);
             }
-            LOG.debug("Cache '{}' replaces a value that does not decode.", name, e);
+            LOG.debug("Cache '{}' cannot decode a value.", name, e);
+            if (UNDECODED.tryAcquire()) {
+                LOG.info(
+                        "Cache '{}' holds a value that this process cannot decode: its class has changed, is another"
+                                + " service's, or has not been loaded here yet. What this process loads is kept beside it.",
+                        name);
+            }
             return Optional.empty();
         }
     }

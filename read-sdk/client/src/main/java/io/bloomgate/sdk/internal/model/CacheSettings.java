@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One cache's settings, which {@code CacheBuilder} explains.
  *
- * @param valueForm is part of each entry's name, so that processes whose codecs differ do not replace each other's
+ * @param valueForm see {@link Slot}
  * @param ignoredTables in lower case
  */
 public record CacheSettings(

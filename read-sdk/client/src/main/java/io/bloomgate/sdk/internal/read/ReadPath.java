@@ -62,14 +62,16 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
     /**
      * Starts a read that may ask Redis, wait for a fence, and load.
      *
-     * @param skipLabel the label of a cached value to treat as a miss, or {@link Value#UNLABELLED}
+     * @param skipLabel {@link Value#UNLABELLED}; or the label of a cached value that did not decode, and then the read
+     *     goes to the spare slot, where it takes that value for a miss
      * @param fences from the {@link #policy}, for this call or for all keys of its {@code getAll}
      */
     public GetOperation get(Slot slot, LoadTask load, long deadline, String skipLabel, CallFences fences) {
         if (fences.demand().outer() != null && parts.audits().audit().mayBeOldOnPurpose()) {
             fences.demand().passOn(new LoadReads.OldOnPurpose());
         }
-        return new GetOperation(parts, gate.check(slot, fences, skipLabel), load, deadline).start();
+        Slot used = skipLabel.equals(Value.UNLABELLED) ? slot : slot.spare(parts.settings());
+        return new GetOperation(parts, gate.check(used, fences, skipLabel), load, deadline).start();
     }
 
     /** Runs the load under the load limit, and neither reads nor writes the cache. */
@@ -82,7 +84,7 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
     /** Gives the cached value if it is current enough, and never loads. */
     public CompletableFuture<Optional<Value>> peek(Key key, CallFences fences) {
         parts.stats().record(Event.REQUEST);
-        return find(key, fences)
+        return find(entries.slot(key), fences)
                 .thenApply(hit -> hit.map(found -> {
                     parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
                     return found.value();
@@ -91,11 +93,16 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
 
     /** Like {@link #peek}, and counts nothing. */
     public CompletableFuture<Optional<Value>> currentValue(Key key, CallFences fences) {
-        return find(key, fences).thenApply(hit -> hit.map(Gate.Found::value));
+        return find(entries.slot(key), fences).thenApply(hit -> hit.map(Gate.Found::value));
     }
 
-    private CompletableFuture<Optional<Gate.Found>> find(Key key, CallFences fences) {
-        return gate.check(entries.slot(key), fences.withoutKeyFence(), Value.UNLABELLED)
+    /** Like {@link #currentValue}, for a caller that could not decode that. */
+    public CompletableFuture<Optional<Value>> spareValue(Key key, CallFences fences) {
+        return find(entries.slot(key).spare(parts.settings()), fences).thenApply(hit -> hit.map(Gate.Found::value));
+    }
+
+    private CompletableFuture<Optional<Gate.Found>> find(Slot slot, CallFences fences) {
+        return gate.check(slot, fences.withoutKeyFence(), Value.UNLABELLED)
                 .decide()
                 .handle((verdict, failure) -> verdict instanceof Gate.Found found
                                 && !parts.audits()

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk.internal.read;
 
+import java.util.function.Predicate;
+import io.bloomgate.sdk.internal.model.Value;
 import com.google.common.collect.Maps;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
@@ -128,7 +130,7 @@ public final class SdkCore {
         return new CacheClearer(backend, settings, settings.filter() == null ? null : feedOf(settings.filter()), ids);
     }
 
-    public ReadPath newPath(CacheSettings settings, EventCounts stats) {
+    public ReadPath newPath(CacheSettings settings, EventCounts stats, Predicate<Value> decodes) {
         Feed feed = settings.filter() == null ? null : feedOf(settings.filter());
         Fence fence = feed == null ? null : feed.fence();
         if (fence != null && !settings.toleratedLag().isZero()) {
@@ -159,7 +161,7 @@ public final class SdkCore {
                 : new RejectionCheck(entries, gate, policy, loads, doubt, stats, feed);
         ReloadTimeout reloads = new ReloadTimeout(timers, settings.deadline());
         AuditCheck audit = new AuditCheck(
-                auditOf(feed == null ? tables.feed() : feed, settings, stats), entries, gate, policy, loads);
+                auditOf(feed == null ? tables.feed() : feed, settings, stats), entries, gate, policy, loads, decodes);
         GetOperation.Parts parts = new GetOperation.Parts(
                 timers, settings, stats, loads, spotChecks, replicas, reloads, audit, doubt, check);
         return new ReadPath(entries, gate, policy, parts);

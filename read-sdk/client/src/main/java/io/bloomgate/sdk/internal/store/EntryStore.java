@@ -51,6 +51,7 @@ public final class EntryStore {
     private final @Nullable Feed feed;
     private final EncodingTracker encoding;
     private final CacheSettings settings;
+    private final String firstForm;
     private final @Nullable Layout filter;
     // Partitions switch to a new shape one by one. One that has not been read yet is assumed to have the last seen.
     private final AtomicReferenceArray<@Nullable Shape> shapes = new AtomicReferenceArray<>(Layout.PARTITIONS);
@@ -62,6 +63,7 @@ public final class EntryStore {
 
         this.feed = feed;
         this.settings = settings;
+        this.firstForm = Slot.firstForm(settings);
         this.filter = settings.filter();
         this.encoding = new EncodingTracker(redis, settings);
     }
@@ -70,7 +72,7 @@ public final class EntryStore {
     public Slot slot(Key key) {
         KeyEncoding known = encoding.current();
         KeyHash hash = known.hash(known.columnValue(settings.keyForms(), key.value()));
-        return new Slot(settings.name(), settings.valueForm(), key, known.id(), hash);
+        return new Slot(settings.name(), firstForm, key, known.id(), hash);
     }
 
     String row(Slot slot) {
@@ -82,7 +84,7 @@ public final class EntryStore {
     /** The entry's name within its row: the cache's name and the key's exact spelling, so that no two keys share it. */
     byte[] field(Slot slot) {
         return (Slot.fieldPrefix(settings.name())
-                        + settings.valueForm()
+                        + slot.valueForm()
                         + slot.key().spelling())
                 .getBytes(ISO_8859_1);
     }

@@ -59,12 +59,23 @@ final class DeclaredType {
         this.known = known;
     }
 
-    /** Throws a {@link Refusal} if any type that this one leads to cannot be kept. */
-    static DeclaredType checked(Type type, @Nullable LazyValues lazyValues) {
-        DeclaredType root =
-                new DeclaredType(TypeFactory.unknownType(), lazyValues, new ConcurrentHashMap<>()).other(type);
-        root.check(root.raw.getSimpleName(), new HashSet<>());
-        return root;
+    static DeclaredType of(Type type, @Nullable LazyValues lazyValues) {
+        return new DeclaredType(TypeFactory.unknownType(), lazyValues, new ConcurrentHashMap<>()).other(type);
+    }
+
+    /**
+     * Describes this type and the classes that it leads to, as far as it names them. Call it before any value is
+     * written, since values bring further classes. Throws a {@link Refusal} if one of those types cannot be kept.
+     */
+    String checkedForm() {
+        Set<DeclaredType> reached = new HashSet<>();
+        check(raw.getSimpleName(), reached);
+        return Fingerprint.shape(type)
+                + reached.stream()
+                        .flatMap(each -> each.byTag.keySet().stream())
+                        .sorted()
+                        .distinct()
+                        .toList();
     }
 
     private void check(String step, Set<DeclaredType> seen) {

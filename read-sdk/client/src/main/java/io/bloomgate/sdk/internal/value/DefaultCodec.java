@@ -27,16 +27,23 @@ public final class DefaultCodec<V> implements Codec<V> {
 
     private final Type type;
     private final DeclaredType root;
+    private final String form;
 
     /** Throws an {@link IllegalArgumentException} if the type shows that its values cannot be kept. */
     public DefaultCodec(Type type, @Nullable LazyValues lazyValues) {
         this.type = type;
-        this.root = DeclaredType.checked(type, lazyValues);
+        this.root = DeclaredType.of(type, lazyValues);
+        this.form = type == String.class || type == byte[].class ? "" : root.checkedForm();
     }
 
     /** Tells text, bytes and other values apart in Redis. No key's spelling begins with these signs. */
-    public String form() {
+    public String sign() {
         return type == String.class ? "" : type == byte[].class ? "^" : "~";
+    }
+
+    @Override
+    public String form() {
+        return form;
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.bloomgate.sdk.internal.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.primitives.Primitives;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.type.ResolvedRecursiveType;
 import com.fasterxml.jackson.databind.type.TypeFactory;
@@ -38,6 +39,20 @@ final class Fingerprint {
                 actual.getRawClass(),
                 declared,
                 below.stream().map(Fingerprint::describe).toList().toString());
+    }
+
+    /** Spells a type and its arguments, with an application's class given by its members and not by its name. */
+    static String shape(JavaType type) {
+        Class<?> raw = type.getRawClass();
+        return (Classes.isOfJdk(raw) ? Primitives.wrap(raw).getName() : describe(raw))
+                + arguments(type).stream()
+                        .filter(each -> !(each instanceof ResolvedRecursiveType))
+                        .map(Fingerprint::shape)
+                        .toList();
+    }
+
+    private static List<JavaType> arguments(JavaType type) {
+        return type.isArrayType() ? List.of(type.getContentType()) : type.getBindings().getTypeParameters();
     }
 
     /** The sign bit keeps it apart from the fixed tags. */
@@ -77,10 +92,7 @@ final class Fingerprint {
                                         collect(TypeFactory.defaultInstance().constructType(member.getValue()), below));
                     }
                 });
-        List<JavaType> next = new ArrayList<>(
-                type.isArrayType()
-                        ? List.of(type.getContentType())
-                        : type.getBindings().getTypeParameters());
+        List<JavaType> next = new ArrayList<>(arguments(type));
         if (!Classes.isOfJdk(type.getRawClass()) && type.getSuperClass() != null && !type.isEnumType()) {
             next.addAll(type.getSuperClass().getBindings().getTypeParameters());
         }

@@ -38,6 +38,7 @@ public final class ManualReader implements ReaderPort {
     public static final Layout FILTER = new Layout("posts");
 
     static final Duration MAX_STALENESS = Duration.ofSeconds(10);
+    public static final String UNDECODABLE = "another codec's";
     static final Duration DEADLINE = Duration.ofSeconds(5);
 
     public final ManualTimers timers = new ManualTimers();
@@ -77,7 +78,8 @@ public final class ManualReader implements ReaderPort {
                         toleratedLag,
                         MAX_STALENESS,
                         Set.of()),
-                stats);
+                stats,
+                value -> !new String(value.bytes(), UTF_8).equals(UNDECODABLE));
     }
 
     public static Key key(long id) {

@@ -96,6 +96,17 @@ class AuditTest {
     }
 
     @Test
+    void aValueThatAnotherCodecStoredIsNotCalledWrong() {
+        table = id -> reader.row(ManualReader.UNDECODABLE);
+        read(1);
+        table = id -> reader.row("second");
+        keepReading(Duration.ofSeconds(15), 1);
+
+        assertThat(count(Event.WRONG_VALUE)).isZero();
+        assertThat(read(1)).contains(ManualReader.UNDECODABLE);
+    }
+
+    @Test
     void anotherProcesssProofShortensLivesHereToo() {
         read(1);
         table = id -> reader.row("second");

@@ -94,6 +94,10 @@ class CodecLanguagesTest {
                 fun defaults() = Post(Id(1))
                 fun filled() = Post(Id(2), Id(1), null, 7u, buildList { add("a") }, setOf(1),
                     buildMap { put("n", 1L); put("none", null) }, listOf(Draft, Deleted, Published(3L)))
+                fun unit(): Any = Unit
+                fun noList(): Any = emptyList<Post>()
+                fun noSet(): Any = emptySet<Post>()
+                fun noMap(): Any = emptyMap<Long, Post>()
                 fun slug() = Slug("Hello")
                 """);
         Class<?> compiler = Class.forName("org.jetbrains.kotlin.cli.jvm.K2JVMCompiler");
@@ -116,6 +120,13 @@ class CodecLanguagesTest {
             for (String sample : Set.of("defaults", "filled")) {
                 Object post = call(loader, "SamplesKt", sample);
                 assertThat(elsewhere(post)).isEqualTo(post);
+            }
+            Object unit = call(loader, "SamplesKt", "unit");
+            assertThat(elsewhere(unit)).isSameAs(unit);
+            assertThat(here(Object.class, unit)).isSameAs(unit);
+            for (String sample : Set.of("noList", "noSet", "noMap")) {
+                Object empty = call(loader, "SamplesKt", sample);
+                assertThat(elsewhere(Object.class, empty)).isEqualTo(empty);
             }
             Object slug = call(loader, "SamplesKt", "slug");
             assertThat(here(slug.getClass(), slug)).hasToString("hello");

@@ -10,6 +10,7 @@ import com.google.common.collect.Maps;
 import com.google.common.hash.Hashing;
 import com.google.common.reflect.TypeToken;
 import io.bloomgate.sdk.Bloomgate;
+import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.GatedCache;
 import io.bloomgate.sdk.InMemoryBloomgate;
 import java.net.URLClassLoader;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -103,6 +105,70 @@ class CodecVersionsTest {
             assertThat(rows.values()).containsExactlyElementsOf(ids);
             assertThat(loads).containsExactly(10, 40);
         }
+    }
+
+    @Test
+    void aFormChangesWithAnyClassThatTheTypeNamesAndWithNothingElse() throws Exception {
+        assertThat(Stream.of(
+                                Before.class,
+                                Gained.class,
+                                Long.class,
+                                Integer.class,
+                                Nested.class,
+                                Changed.Nested.class,
+                                Before[].class,
+                                new TypeToken<List<Before>>() {}.getType(),
+                                new TypeToken<List<Gained>>() {}.getType(),
+                                new TypeToken<Map<Long, Before>>() {}.getType(),
+                                new TypeToken<Map<Before, Long>>() {}.getType())
+                        .map(type -> codec(type).form()))
+                .doesNotHaveDuplicates();
+        assertThat(codec(Copied.class).form()).isEqualTo(codec(Before.class).form());
+
+        Codec<Object> used = codec(Holder.class);
+        used.encode(new Holder<>(new Before()));
+        assertThat(used.form()).isEqualTo(codec(Holder.class).form());
+    }
+
+    record Nested(List<Before> posts) {}
+
+    interface Changed {
+        record Before(long id) {}
+
+        record Nested(List<Before> posts) {}
+    }
+
+    @Test
+    void cachesOfOneNameAndThreeTypesEachKeepTheirValuesForEveryKindOfRead() {
+        AtomicInteger loads = new AtomicInteger();
+        try (Bloomgate gate = new InMemoryBloomgate().connect()) {
+            List<GatedCache<Long, ?>> caches = Stream.of(7L, new Changed.Before(7), Old.A)
+                    .<GatedCache<Long, ?>>map(value -> cacheOf(gate, value, loads))
+                    .toList();
+            for (int round = 0; round < 2; round++) {
+                for (GatedCache<Long, ?> cache : caches) {
+                    assertThat(List.<Object>of(
+                                    cache.getAsync(1L).join(),
+                                    cache.getIfPresent(1L),
+                                    Optional.of(cache.getAll(List.of(1L)).get(1L))))
+                            .containsOnly(cache.get(1L));
+                }
+            }
+            assertThat(loads).hasValue(3);
+
+            caches.get(1).invalidate(1L);
+            assertThat(caches).allMatch(cache -> cache.getIfPresent(1L).isEmpty());
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <V> GatedCache<Long, V> cacheOf(Bloomgate gate, V value, AtomicInteger loads) {
+        return gate.cache("posts", Long.class, (Class<V>) value.getClass())
+                .deadline(Duration.ofMinutes(2))
+                .build(id -> {
+                    loads.incrementAndGet();
+                    return Optional.of(value);
+                });
     }
 
     enum Old {
