@@ -217,7 +217,8 @@ public final class Bloomgate implements AutoCloseable {
 
     <K, V> GatedCache<K, V> newCache(CacheSettings settings, UserCode<K, V> userCode, boolean fresh) {
         CacheStats shown = statsOf(settings.name());
-        ReadPath path = core.newPath(settings, shown.counts(), value -> userCode.decode(value).isPresent());
+        ReadPath path = core.newPath(
+                settings, shown.counts(), value -> userCode.decode(value).isPresent());
         (settings.filter() == null ? withNoFilter : follow(settings.filter())).add(settings.name(), shown.counts());
         TypedReader<K, V> reader = new TypedReader<>(path, settings, shown.counts(), threads, userCode, pendingWrites);
         return new DefaultGatedCache<>(reader, core.newClearer(redis, settings), core.cap(), shown, fresh);

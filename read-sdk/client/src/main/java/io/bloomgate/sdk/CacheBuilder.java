@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
-import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Tables;
@@ -12,6 +11,7 @@ import io.bloomgate.sdk.internal.cache.UserCode;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.model.KeyEncoder;
+import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.runtime.Durations;
 import io.bloomgate.sdk.internal.value.DefaultCodec;
 import java.lang.reflect.Type;

@@ -129,8 +129,11 @@ final class PlainCodecs {
             if (written == null && raw == Object.class) {
                 onUnknownType.run();
             }
-            Codec<Object> writer = written == null || writersHash == hash ? values : byType.computeIfAbsent(written, OfType::new).values;
-            return new PlainEntry(raw.cast(writer.decode(Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length))), source);
+            Codec<Object> writer = written == null || writersHash == hash
+                    ? values
+                    : byType.computeIfAbsent(written, OfType::new).values;
+            return new PlainEntry(
+                    raw.cast(writer.decode(Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length))), source);
         }
 
         private boolean mayRead(@Nullable Type written, Source source) {
@@ -138,7 +141,8 @@ final class PlainCodecs {
                 return type.isSupertypeOf(written) || type.isSubtypeOf(written);
             }
             // A put of an unknown type may be another service's copy of this one, though any bytes would pass for a
-            // byte[]. What that service has loaded is not taken, since its null or empty list would pass for any type's.
+            // byte[]. What that service has loaded is not taken, since its null or empty list would pass for any
+            // type's.
             return raw == Object.class || (source == Source.PUT && raw != byte[].class);
         }
 

@@ -137,10 +137,11 @@ public class ValueTypesIT {
         rig.createTable("posts", 5);
         rig.start(rig.daemonFor("posts"));
         Path oldBuild = build(scratch, "Post", "String title", "text");
-        old = run(oldBuild);
-        oldToo = run(oldBuild);
-        changed = run(build(scratch, "Post", "String title, int views", "text, 7"));
-        other = run(build(scratch, "Invoice", "String subject", "text"));
+        // A near cache would hide that two instances replace each other's entries in Redis.
+        old = run(oldBuild, "0");
+        oldToo = run(oldBuild, "1MB");
+        changed = run(build(scratch, "Post", "String title, int views", "text, 7"), "0");
+        other = run(build(scratch, "Invoice", "String subject", "text"), "1MB");
     }
 
     private static Path build(Path scratch, String name, String components, String arguments) throws Exception {
@@ -160,12 +161,13 @@ public class ValueTypesIT {
         return folder;
     }
 
-    private static Instance run(Path build) throws Exception {
+    private static Instance run(Path build, String nearCacheSize) throws Exception {
         ClassLoader usual = Thread.currentThread().getContextClassLoader();
         URLClassLoader loader =
                 rig.own(new URLClassLoader(new URL[] {build.toUri().toURL()}, usual));
         Stream<String> settings = Stream.of(
                 "spring.data.redis.url=" + rig.redis().url(),
+                "bloomgate.near-cache-size=" + nearCacheSize,
                 "bloomgate.caches.rows.filter=posts",
                 "bloomgate.caches.maps.filter=posts",
                 "bloomgate.caches.formats.codec=patterns",
@@ -198,7 +200,8 @@ public class ValueTypesIT {
     }
 
     private static void awaitHits(Runnable reads) {
-        Patient.await("the reads run no method").untilAsserted(() -> assertThat(runsOf(reads)).isZero());
+        Patient.await("the reads run no method")
+                .untilAsserted(() -> assertThat(runsOf(reads)).isZero());
     }
 
     @Test
@@ -213,9 +216,12 @@ public class ValueTypesIT {
         rig.awaitSettled("posts", 4);
         for (Runnable eviction : List.<Runnable>of(() -> changed.service().evict(4), other.service()::clear)) {
             awaitHits(() -> assertAllRead(service -> service.row(4), "seeded"));
+            assertThat(List.of(old, changed, oldToo, other))
+                    .allMatch(each -> each.cache("rows").get(4L) != null);
             eviction.run();
-            for (Instance each : List.of(old, changed, other)) {
-                Patient.await("the entry has gone").until(() -> each.cache("rows").get(4L) == null);
+            for (Instance each : List.of(old, changed, oldToo, other)) {
+                Patient.await("the entry has gone")
+                        .until(() -> each.cache("rows").get(4L) == null);
             }
         }
     }

@@ -2,8 +2,8 @@ package io.bloomgate.sdk.internal.cache;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.util.concurrent.RateLimiter;
 import com.google.common.collect.Iterables;
+import com.google.common.util.concurrent.RateLimiter;
 import io.bloomgate.sdk.AsyncLoader;
 import io.bloomgate.sdk.BatchLoader;
 import io.bloomgate.sdk.BloomgateException;

@@ -1,7 +1,5 @@
 package io.bloomgate.sdk.internal.read;
 
-import java.util.function.Predicate;
-import io.bloomgate.sdk.internal.model.Value;
 import com.google.common.collect.Maps;
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.ReaderPort;
@@ -24,6 +22,7 @@ import io.bloomgate.sdk.internal.load.LoadCoordinator;
 import io.bloomgate.sdk.internal.load.ReloadTimeout;
 import io.bloomgate.sdk.internal.load.ReplicaPolicy;
 import io.bloomgate.sdk.internal.model.CacheSettings;
+import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.redis.Backend;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
@@ -49,6 +48,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**

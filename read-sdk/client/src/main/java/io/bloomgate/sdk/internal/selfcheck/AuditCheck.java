@@ -1,6 +1,5 @@
 package io.bloomgate.sdk.internal.selfcheck;
 
-import java.util.function.Predicate;
 import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.gate.FreshnessPolicy;
 import io.bloomgate.sdk.internal.gate.Gate;
@@ -13,13 +12,20 @@ import io.bloomgate.sdk.internal.store.EntryStore;
 import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /**
  * Runs the loads and the fences that an {@link Audit} needs.
  *
  * @param decodes false for a value that another codec has stored, which differs from a load without being wrong
  */
-public record AuditCheck(Audit audit, EntryStore entries, Gate gate, FreshnessPolicy policy, LoadCoordinator loads, Predicate<Value> decodes) {
+public record AuditCheck(
+        Audit audit,
+        EntryStore entries,
+        Gate gate,
+        FreshnessPolicy policy,
+        LoadCoordinator loads,
+        Predicate<Value> decodes) {
 
     /** Begins a load that stores nothing, if this hit is to be audited. */
     public Optional<CompletableFuture<SharedLoad.Outcome>> begin(
@@ -35,7 +41,7 @@ public record AuditCheck(Audit audit, EntryStore entries, Gate gate, FreshnessPo
                         && own.failure() == null
                         && load.isShareable()
                         && !tookOldOnPurpose(load)
- && (isNotFound || decodes.test(entry))) {
+                        && (isNotFound || decodes.test(entry))) {
                     trial.compareWith(
                             own.row(), () -> outlastsFence(slot, entry), () -> entries.invalidate(slot.key()));
                 }

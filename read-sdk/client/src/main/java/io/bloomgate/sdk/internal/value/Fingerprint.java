@@ -3,11 +3,11 @@ package io.bloomgate.sdk.internal.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.primitives.Primitives;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.type.ResolvedRecursiveType;
 import com.fasterxml.jackson.databind.type.TypeFactory;
 import com.google.common.hash.Hashing;
+import com.google.common.primitives.Primitives;
 import java.lang.reflect.Field;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -52,7 +52,9 @@ final class Fingerprint {
     }
 
     private static List<JavaType> arguments(JavaType type) {
-        return type.isArrayType() ? List.of(type.getContentType()) : type.getBindings().getTypeParameters();
+        return type.isArrayType()
+                ? List.of(type.getContentType())
+                : type.getBindings().getTypeParameters();
     }
 
     /** The sign bit keeps it apart from the fixed tags. */

@@ -75,7 +75,8 @@ final class ObjectSerializer extends CompositeSerializer {
     static @Nullable CompositeSerializer ifOpen(DeclaredType owner) {
         Class<?> type = owner.raw();
         if (Classes.isGenerated(type)) {
-            throw Refusal.ofClass(type, "a lambda or a proxy, which is code and not data");
+            throw Refusal.ofClass(
+                    type, "a lambda or a proxy, which is code and not data. Use a named class or a record");
         }
         if (Classes.isOfJdk(type)) {
             throw Classes.closed(type);

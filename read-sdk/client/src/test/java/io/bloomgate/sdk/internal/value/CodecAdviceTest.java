@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import java.lang.reflect.Type;
-import java.util.Collections;
 import java.text.SimpleDateFormat;
+import java.util.Collections;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
@@ -100,6 +100,7 @@ class CodecAdviceTest {
                         new MakesItsLock(new ReentrantLock())),
                 advice("Make it a static class", Object.class, new CodecAdviceTest().new Inner(), new Named()),
                 advice("Use a named class", Object.class, anonymous, new Named()),
+                advice("Use a named class or a record", Object.class, (Supplier<String>) () -> "text", new Named()),
                 advice("Copy them into it", Object.class, new Properties(defaults), defaults),
                 advice("String.CASE_INSENSITIVE_ORDER", Object.class, Collections.unmodifiableMap(anyCase), anyCase),
                 advice("wrap it in a record", String.class, half, new Text(half)));
@@ -110,7 +111,9 @@ class CodecAdviceTest {
     void followingTheAdviceGetsTheValueCached(String words, Type type, Object refused, Object followed)
             throws Exception {
         assertThatThrownBy(() -> here(type, refused)).hasMessageContaining(words);
-        assertThat(here(Object.class, followed)).hasSameClassAs(followed).usingRecursiveComparison()
+        assertThat(here(Object.class, followed))
+                .hasSameClassAs(followed)
+                .usingRecursiveComparison()
                 .withEqualsForType((one, other) -> one != null && other != null, ReentrantLock.class)
                 .isEqualTo(followed);
     }

@@ -9,12 +9,14 @@ import static io.bloomgate.sdk.internal.value.CodecChecks.here;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.io.PrintStream;
 import java.lang.module.ModuleFinder;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -160,10 +162,11 @@ class CodecLanguagesTest {
                 Map.of("Samples.java", source, "module-info.java", "module shop { exports shop; }"),
                 "-proc:none");
         ModuleLayer boot = ModuleLayer.boot();
-        ClassLoader loader = boot.defineModulesWithOneLoader(
-                        boot.configuration().resolve(ModuleFinder.of(classes), ModuleFinder.of(), Set.of("shop")),
-                        getClass().getClassLoader())
-                .findLoader("shop");
+        ModuleLayer.Controller modules = ModuleLayer.defineModulesWithOneLoader(
+                boot.configuration().resolve(ModuleFinder.of(classes), ModuleFinder.of(), Set.of("shop")),
+                List.of(boot),
+                getClass().getClassLoader());
+        ClassLoader loader = modules.layer().findLoader("shop");
 
         Object item = call(loader, "shop.Samples", "item");
         assertThat(elsewhere(item)).isEqualTo(item);
@@ -171,6 +174,10 @@ class CodecLanguagesTest {
         assertRefusedAtLoad(item.getClass(), call(loader, "shop.Samples", "lossy"), "Item.extra");
         assertThatThrownBy(() -> codec(loader.loadClass("shop.Samples$Secretive")))
                 .hasMessageContainingAll("Secretive.secret", "Open package shop");
+
+        Class<?> secretive = loader.loadClass("shop.Samples$Secretive");
+        modules.addOpens(secretive.getModule(), "shop", ObjectMapper.class.getModule());
+        assertThat(elsewhere(secretive.getConstructor().newInstance())).isInstanceOf(secretive);
     }
 
     private static String jar(String artifact) {

@@ -124,8 +124,11 @@ class CodecResultsTest {
             page.addAll(POSTS);
             page.setTotal(9);
 
-            assertThat(copy(new TypeToken<List<Post>>() {}, page)).isEqualTo(POSTS).hasToString(page.toString());
-            assertThat(copy(new TypeToken<com.github.pagehelper.Page<Post>>() {}, page).getTotal())
+            assertThat(copy(new TypeToken<List<Post>>() {}, page))
+                    .isEqualTo(POSTS)
+                    .hasToString(page.toString());
+            assertThat(copy(new TypeToken<com.github.pagehelper.Page<Post>>() {}, page)
+                            .getTotal())
                     .isEqualTo(9);
             PageInfo<Post> info = new PageInfo<>(page);
             assertThat(copy(new TypeToken<PageInfo<Post>>() {}, info)).hasToString(info.toString());
