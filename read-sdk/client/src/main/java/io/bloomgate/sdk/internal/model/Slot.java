@@ -26,7 +26,7 @@ public record Slot(String cache, String valueForm, Key key, String encoding, Key
         return cache + ":";
     }
 
-    /** @param sign keeps apart even the first slots of a cache with no filter */
+    /** Joins a hash of the form to the sign, which keeps apart even the first slots of a cache with no filter. */
     public static String valueForm(String sign, String codecsForm) {
         return codecsForm.isEmpty()
                 ? sign

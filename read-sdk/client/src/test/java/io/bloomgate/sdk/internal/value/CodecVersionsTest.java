@@ -29,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Bytes that another build of the application, or of the SDK, has stored. */
+@SuppressWarnings("SameNameButDifferent") // A class keeps its name from one build to the next.
 class CodecVersionsTest {
     static class Before {
         public long id;
