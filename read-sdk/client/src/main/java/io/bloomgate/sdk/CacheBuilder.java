@@ -11,6 +11,7 @@ import io.bloomgate.sdk.internal.cache.UserCode;
 import io.bloomgate.sdk.internal.model.CacheSettings;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.model.KeyEncoder;
+import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.runtime.Durations;
 import io.bloomgate.sdk.internal.value.DefaultCodec;
 import java.lang.reflect.Type;
@@ -261,7 +262,7 @@ public final class CacheBuilder<K, V> {
         checkState(
                 replicaLoader == null || loader != null, "A replicaLoader needs a loader for the primary beside it.");
         Codec<V> chosen = codec == null ? defaultCodec() : codec;
-        String valueForm = chosen instanceof DefaultCodec<V> own ? own.form() : "";
+        String valueForm = Slot.valueForm(chosen instanceof DefaultCodec<V> own ? own.sign() : "", chosen.form());
         CacheSettings settings = new CacheSettings(
                 keyPrefix,
                 name,

@@ -9,12 +9,14 @@ import static io.bloomgate.sdk.internal.value.CodecChecks.here;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.io.PrintStream;
 import java.lang.module.ModuleFinder;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -94,6 +96,10 @@ class CodecLanguagesTest {
                 fun defaults() = Post(Id(1))
                 fun filled() = Post(Id(2), Id(1), null, 7u, buildList { add("a") }, setOf(1),
                     buildMap { put("n", 1L); put("none", null) }, listOf(Draft, Deleted, Published(3L)))
+                fun unit(): Any = Unit
+                fun noList(): Any = emptyList<Post>()
+                fun noSet(): Any = emptySet<Post>()
+                fun noMap(): Any = emptyMap<Long, Post>()
                 fun slug() = Slug("Hello")
                 """);
         Class<?> compiler = Class.forName("org.jetbrains.kotlin.cli.jvm.K2JVMCompiler");
@@ -116,6 +122,13 @@ class CodecLanguagesTest {
             for (String sample : Set.of("defaults", "filled")) {
                 Object post = call(loader, "SamplesKt", sample);
                 assertThat(elsewhere(post)).isEqualTo(post);
+            }
+            Object unit = call(loader, "SamplesKt", "unit");
+            assertThat(elsewhere(unit)).isSameAs(unit);
+            assertThat(here(Object.class, unit)).isSameAs(unit);
+            for (String sample : Set.of("noList", "noSet", "noMap")) {
+                Object empty = call(loader, "SamplesKt", sample);
+                assertThat(elsewhere(Object.class, empty)).isEqualTo(empty);
             }
             Object slug = call(loader, "SamplesKt", "slug");
             assertThat(here(slug.getClass(), slug)).hasToString("hello");
@@ -149,10 +162,11 @@ class CodecLanguagesTest {
                 Map.of("Samples.java", source, "module-info.java", "module shop { exports shop; }"),
                 "-proc:none");
         ModuleLayer boot = ModuleLayer.boot();
-        ClassLoader loader = boot.defineModulesWithOneLoader(
-                        boot.configuration().resolve(ModuleFinder.of(classes), ModuleFinder.of(), Set.of("shop")),
-                        getClass().getClassLoader())
-                .findLoader("shop");
+        ModuleLayer.Controller modules = ModuleLayer.defineModulesWithOneLoader(
+                boot.configuration().resolve(ModuleFinder.of(classes), ModuleFinder.of(), Set.of("shop")),
+                List.of(boot),
+                getClass().getClassLoader());
+        ClassLoader loader = modules.layer().findLoader("shop");
 
         Object item = call(loader, "shop.Samples", "item");
         assertThat(elsewhere(item)).isEqualTo(item);
@@ -160,6 +174,10 @@ class CodecLanguagesTest {
         assertRefusedAtLoad(item.getClass(), call(loader, "shop.Samples", "lossy"), "Item.extra");
         assertThatThrownBy(() -> codec(loader.loadClass("shop.Samples$Secretive")))
                 .hasMessageContainingAll("Secretive.secret", "Open package shop");
+
+        Class<?> secretive = loader.loadClass("shop.Samples$Secretive");
+        modules.addOpens(secretive.getModule(), "shop", ObjectMapper.class.getModule());
+        assertThat(elsewhere(secretive.getConstructor().newInstance())).isInstanceOf(secretive);
     }
 
     private static String jar(String artifact) {
