@@ -15,6 +15,9 @@ function standing(filter, problem) {
     case 'unavailable':
       return ['bad', 'Out of service', reason];
     case 'building':
+      if (!filter.gate) {
+        return ['warning', 'Starting', reason];
+      }
       return ['warning', 'Building', `It rejects nothing until its table has been read. ${reason && `Cause: ${reason}`}`];
     case 'repairing':
       return ['warning', 'Repairing', `It rejects nothing until Redis has all of it again. ${reason}`];
@@ -36,7 +39,7 @@ function showRow(row, filter, isChosen, problem) {
   write(part('name'), filter.name);
   write(part('source'), filter.source);
   write(part('state'), label);
-  write(part('mode'), filter.mode && filter.gate ? `mode: ${filter.mode}` : '');
+  write(part('mode'), filter.gate ? filter.mode ? `mode: ${filter.mode}` : '' : 'rejects no request');
   write(part('requests'), count(total?.requests));
   write(part('saved'), savedShare(total));
   write(part('keys'), count(filter.capacity > 0 ? filter.rows : null));
@@ -45,7 +48,7 @@ function showRow(row, filter, isChosen, problem) {
 
 export function showFilters({filters, problem}, chosen) {
   const list = byId('filters');
-  list.hidden = filters.length === 0;
+  byId('all-filters').hidden = filters.length === 0;
   if (list.children.length !== filters.length) {
     list.replaceChildren(...filters.map(() => byId('filter-row').content.cloneNode(true)));
   }

@@ -28,6 +28,10 @@ export function showLookup(chosen, isCurrent) {
     clear('');
   }
   filter = chosen;
+  const {key} = filter.evictedBy;
+  byId('lookup').hidden = key.length === 0;
+  byId('no-key').hidden = key.length > 0;
+  byId('key').placeholder = key.length > 1 ? `Values of (${key.join(', ')})` : `A value of ${key}`;
   enable(byId('explain'), isCurrent);
   enable(byId('drop'), isCurrent);
   showAge();

@@ -13,6 +13,10 @@ import {showReads} from './reads.js';
 import {showRebuilds} from './rebuilds.js';
 
 const POLL_MILLIS = 1000;
+const ROLES = {
+  leader: 'leader (the daemon that is at work)',
+  standby: 'standby (it takes over if the working daemon stops)',
+};
 
 const charts = {
   lag: new Chart(byId('lag-chart'), 'lagMillis', duration),
@@ -25,6 +29,8 @@ let chosen = null;
 let heardAt = null;
 let trends = null;
 let lastRefresh = 0;
+/** The id of the element to bring into view once the filter of a link is shown. */
+let destination = null;
 const span = choice('spans', showCharts);
 
 function showCharts() {
@@ -64,7 +70,7 @@ function showControls(isCurrent) {
 }
 
 function show() {
-  write(byId('daemon'), `${status.role} at ${location.host} · ${clock(heardAt)}`);
+  write(byId('daemon'), `${ROLES[status.role] ?? status.role} at ${location.host} · ${clock(heardAt)}`);
   announce(...status.notices);
   showFilters(status, chosen);
   showCaches(status);
@@ -81,6 +87,18 @@ function show() {
   byId('figures').classList.remove('stale');
   byId('figures').hidden = false;
   byId('unlock').hidden = true;
+  if (destination) {
+    reveal(byId(destination));
+    destination = null;
+  }
+}
+
+/** On a phone, what a tap has chosen lies far below it. */
+function reveal(target) {
+  target.focus({preventScroll: true});
+  if (target.getBoundingClientRect().top > innerHeight * 2 / 3) {
+    target.scrollIntoView();
+  }
 }
 
 function showFailure(failure) {
@@ -149,4 +167,12 @@ onSubmit('unlock', () => {
   refresh();
 });
 addEventListener('hashchange', refresh);
+addEventListener('click', ({target}) => {
+  const link = target.closest('a[data-focus]');
+  if (link) {
+    location.hash = link.hash;
+    destination = link.dataset.focus;
+    refresh();
+  }
+});
 poll();

@@ -65,9 +65,16 @@ function show() {
   enable(byId('cancel'), isCurrent && (scan != null || isWaiting) && !(isWaiting && command.name === 'cancel'));
   byId('scan').hidden = scan == null;
   if (scan) {
-    // The expected number is the server's estimate, which a scan may pass.
-    byId('progress').value = Math.min(0.99, scan.scanned / Math.max(scan.expected, 1));
-    write(byId('scanned'), `Read ${count(scan.scanned)} of about ${counted(scan.expected, 'row')}`
+    // The expected number is an estimate, which a scan may pass. Then nobody knows how much is left.
+    const {scanned, expected} = scan;
+    const isKnown = expected > 0 && scanned <= expected;
+    if (isKnown) {
+      byId('progress').value = Math.min(0.99, scanned / expected);
+    } else {
+      byId('progress').removeAttribute('value');
+    }
+    write(byId('scanned'), (isKnown ? `Read ${count(scanned)} of about ${counted(expected, 'row')}` : `Read ${counted(scanned, 'row')}`)
+      + (scanned > expected ? ', more than expected' : '')
       + (scan.yielding ? ' · slowed, since the database is busy' : ''));
   }
   showNote();

@@ -53,7 +53,7 @@ public final class Demo {
                 Things to try from another terminal, in %1$s:
 
                    curl -i %2$s/%3$d    # a post
-                   curl -i %2$s/%4$d     # none, and the table is not asked
+                   curl -i %2$s/%4$d     # none; the table gets only a spot check, at most one a second
                    %5$s -e "INSERT INTO posts VALUES (%4$d, 2, 'new', 'Behind its back')"
                    curl -i %2$s/%4$d     # there at once
                    curl -X PUT -d 'A new title' %2$s/%3$d

@@ -33,6 +33,9 @@ final class ProgressLine {
         }
 
         static State ofRows(long scanned, long expected) {
+            if (scanned > expected) {
+                return of(String.format(Locale.ROOT, "%,d rows scanned, more than expected", scanned));
+            }
             return expected == 0
                     ? of("counting rows")
                     : new State(

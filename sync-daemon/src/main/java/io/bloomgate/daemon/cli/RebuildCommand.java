@@ -16,13 +16,19 @@ final class RebuildCommand extends PerFilterCommand<RebuildCommand.Rebuilt> {
 
     @Override
     Rebuilt runFor(AdminClient daemon, String name) {
+        boolean onlyEvicts = daemon.status().filters().stream()
+                .anyMatch(filter -> filter.name().equals(name) && !filter.gate());
         CompletableFuture<History.Finished> rebuild = daemon.rebuild(name);
         ProgressLine.show(main.output(), name, rebuild, () -> progress(daemon, name));
         History.Finished finished = daemon.await(rebuild);
-        main.output()
-                .line(
-                        "%s: rebuilt from %,d rows in %,d ms; the old generation lacked %,d keys",
-                        name, finished.rows(), finished.millis(), finished.drift());
+        if (onlyEvicts) {
+            main.output().line("%s: it only evicts, so there is nothing to rebuild", name);
+        } else {
+            main.output()
+                    .line(
+                            "%s: rebuilt from %,d rows in %,d ms; the old generation lacked %,d keys",
+                            name, finished.rows(), finished.millis(), finished.drift());
+        }
         return new Rebuilt(name, finished);
     }
 

@@ -13,6 +13,7 @@ import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import io.bloomgate.format.TablesReport;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -72,6 +73,7 @@ final class StatusCommand implements Callable<Integer> {
         }
         cache.reads().tables().forEach(table -> line("reads", describe(table)));
         cache.reads().notes().forEach(note -> line("note", note));
+        cache.whyOld().forEach(cause -> line("may be old", cause));
         if (!cache.reads().advice().isEmpty()) {
             line("advice", "These lines would have more of it evicted by key:");
             cache.reads().advice().forEach(System.out::println);
@@ -113,8 +115,14 @@ final class StatusCommand implements Callable<Integer> {
         if (filter.reason() != null) {
             line("reason", Output.withLocalTimes(filter.reason()));
         }
-        if (filter.mode() != null) {
+        if (filter.mode() != null && filter.gate()) {
             line("mode", filter.mode());
+        }
+        if (filter.evictedBy() != null) {
+            List<String> tables = filter.evictedBy().lines();
+            for (int nth = 0; nth < tables.size(); nth++) {
+                line(nth == 0 ? "evicted by" : "", tables.get(nth));
+            }
         }
         for (Status.DoubtedCache doubted : filter.doubtedCaches()) {
             line(
@@ -178,14 +186,16 @@ final class StatusCommand implements Callable<Integer> {
                 total.failedLoads());
         formatted(
                 "",
-                "refusals %,d; stale hits %,d; wrong rejections %,d",
+                "refusals %,d; stale hits %,d; wrong rejections %,d; spot checks %,d; audits %,d",
                 total.refusals(),
                 total.staleHits(),
-                total.wrongRejections());
+                total.wrongRejections(),
+                total.spotChecks(),
+                total.samples() + total.varyingValues());
         if (total.wouldReject() > 0) {
             formatted(
                     "",
-                    "in shadow mode it would have rejected %,d, %,d of them wrongly",
+                    "in its latest trial in shadow mode it would have rejected %,d, %,d of them wrongly",
                     total.wouldReject(),
                     total.wouldBeWrong());
         }

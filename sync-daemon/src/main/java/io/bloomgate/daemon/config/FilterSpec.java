@@ -69,6 +69,20 @@ public record FilterSpec(
         return spec;
     }
 
+    /** This filter as it would be with more entries in its {@code joins}. It is refused as those settings would be. */
+    public FilterSpec withJoins(Settings.FilterSettings settings, List<String> more, DatabaseUrl url) {
+        List<String> written =
+                Stream.concat(entries(settings.joins()).stream(), more.stream()).toList();
+        FilterSpec spec = withPaths(JoinSpec.all(setting("joins"), written, tables, url));
+        spec.checkIgnored();
+        return spec;
+    }
+
+    public FilterSpec withPaths(List<JoinSpec> paths) {
+        return new FilterSpec(
+                keyPrefix, filter, tables, excluded, columns, paths, ignoredColumns, ignoredElsewhere, gate);
+    }
+
     /** SmallRye splits a list at every comma. This rejoins the names that have a comma between their backticks. */
     private static List<String> entries(Optional<List<String>> split) {
         List<String> entries = new ArrayList<>();

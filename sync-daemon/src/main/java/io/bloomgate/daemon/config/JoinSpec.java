@@ -32,7 +32,7 @@ public record JoinSpec(
      * order and the sides of the joins do not matter. {@code key} is the setting to name in a refusal.
      */
     public static List<JoinSpec> all(String key, List<String> written, List<TablePattern> own, DatabaseUrl url) {
-        if (written.size() > MAX_JOINS) {
+        if (written.stream().map(String::strip).distinct().count() > MAX_JOINS) {
             throw new Refusal(key + " lists at most " + MAX_JOINS + " joins.");
         }
         Map<WrittenJoin, String> unused = new LinkedHashMap<>();

@@ -10,11 +10,13 @@ import java.util.stream.Collectors;
 final class WrittenTuple {
     private static final Pattern PART =
             Pattern.compile("\\G(?:^|,)\\s*(?:\"((?:[^\"]++|\"\")*+)\"\\s*|([^,\"]*))(?=,|$)");
-    private static final Pattern NEEDS_QUOTES = Pattern.compile("[,\"]|^\\s|\\s$|^$");
+    private static final Pattern NEEDS_QUOTES = Pattern.compile("[,\"]|^[\\s(]|\\s$|^$");
 
     private WrittenTuple() {}
 
-    static List<String> parts(String written, int count) {
+    /** The whole may be in parentheses, as a filter's columns are shown. */
+    static List<String> parts(String typed, int count) {
+        String written = typed.replaceFirst("(?s)^\\s*\\((.*)\\)\\s*$", "$1");
         List<MatchResult> found = PART.matcher(written).results().toList();
         if (found.size() != count || found.get(count - 1).end() != written.length()) {
             throw new Refusal("This filter's keys have " + count + " parts. Write them with commas between, and put one"

@@ -117,11 +117,11 @@ public final class LedFilter implements Rebuildable {
     /** Keeps the last leader's bits. They go on serving during any rebuild that this requests. */
     private void inherit(Generation bits) {
         rebuilder.inherited(bits.build());
-        LOG.info("Filter '{}' was taken over with {} keys, and no scan.", name(), bits.keys());
         Instant builtAt = bits.build().finishedAt();
         if (!spec().gate()) {
             return;
         }
+        LOG.info("Filter '{}' was taken over with {} keys, and no scan.", name(), bits.keys());
         if (bits.capacity() < settings().capacity()
                 || !bits.shape().equals(Shape.sized(bits.capacity(), settings().falsePositiveRate()))) {
             rebuilder.request("its capacity or false-positive rate was changed");
@@ -143,6 +143,7 @@ public final class LedFilter implements Rebuildable {
         } else if (message instanceof Message.GaveUp late && publisher.issued(late.epoch())) {
             aReaderGaveUp.set(true);
         } else if (message instanceof Report report && publisher.issued(report.epoch())) {
+            readerCounts.noteMode(publisher.mode());
             readerCounts.hear(report);
         } else if (message instanceof Message.Drift drift) {
             driftCheck.report(drift.key(), null);
@@ -217,6 +218,7 @@ public final class LedFilter implements Rebuildable {
     }
 
     public Reads reads() {
+        readerCounts.noteMode(publisher.mode());
         return readerCounts.read();
     }
 

@@ -33,6 +33,8 @@ public class Commands {
     private static final int CANCEL_SECONDS = 30;
 
     private final Daemon daemon;
+    private final StatusReader status;
+    private final DroppedValues dropped = new DroppedValues();
     private final CommandThreads verifying =
             new CommandThreads(1, "Another verify is running. Try again when it has ended.");
     private final CommandThreads purging =
@@ -41,8 +43,9 @@ public class Commands {
     private final Map<String, Verification> verifications = new ConcurrentHashMap<>();
     private final Map<String, Purge> purges = new ConcurrentHashMap<>();
 
-    Commands(Daemon daemon) {
+    Commands(Daemon daemon, StatusReader status) {
         this.daemon = daemon;
+        this.status = status;
     }
 
     /** Completes when Redis serves a generation whose scan began after this call. */
@@ -86,13 +89,18 @@ public class Commands {
     }
 
     public CompletableFuture<Explanation> explain(String name, String key) {
-        LedFilter filter = followed(daemon.leading(), name);
-        return explaining.start(new KeyLookup(filter, key)::explain);
+        KeyLookup lookup = lookup(name, key);
+        return explaining.start(() -> lookup.explain(status.read()));
+    }
+
+    private KeyLookup lookup(String name, String key) {
+        LeaderRole leader = daemon.leading();
+        return new KeyLookup(followed(leader, name), leader.tables().publisher(), dropped, key);
     }
 
     /** Drops one key's entries in all of the filter's caches, and says how that went. */
     public CompletableFuture<String> drop(String name, String key) {
-        KeyLookup lookup = new KeyLookup(followed(daemon.leading(), name), key);
+        KeyLookup lookup = lookup(name, key);
         LOG.info("The entries of one key of filter '{}' are dropped.", name);
         return lookup.drop();
     }

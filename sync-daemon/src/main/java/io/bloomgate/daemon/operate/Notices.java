@@ -27,7 +27,7 @@ final class Notices {
     private static final String NOT_SHIELDED = "The database is not shielded";
     private static final String ABSENT_KEYS =
             "Requests for missing rows go to the database, up to each reader's limit, and the rest are refused with an overload error.";
-    private static final long WORRYING_LAG_MILLIS = 1000;
+    static final long WORRYING_LAG_MILLIS = 1000;
     private static final int MOST_NAMES = 3;
 
     /** A server that the daemon cannot use. */
@@ -284,11 +284,20 @@ final class Notices {
                         ? "Readers are connected, and have had no request yet."
                         : String.format(
                                 Locale.ROOT,
-                                "%,d of %,d requests were answered without it, %,d of them for missing rows. Counted since %s.",
+                                "%,d of %,d requests were answered without it, %,d of them for missing rows.%s Counted since %s.",
                                 sum(spans -> spans.total().saved()),
                                 requests,
                                 sum(spans -> spans.total().rejections()),
+                                spotChecks(),
                                 allReads().findFirst().orElseThrow().since().truncatedTo(ChronoUnit.SECONDS)));
+    }
+
+    /** Someone who asks for missing rows by hand sees nothing but spot checks. */
+    private String spotChecks() {
+        long checks = sum(spans -> spans.total().spotChecks());
+        return checks == 0
+                ? ""
+                : String.format(Locale.ROOT, " Another %,d for missing rows were let through as spot checks.", checks);
     }
 
     private Stream<Reads> allReads() {

@@ -64,6 +64,7 @@ public record Status(
      * @param gate false if it only evicts
      * @param heldUntil since a cancel, the daemon begins no rebuild by itself before then
      * @param reads null unless this daemon leads
+     * @param evictedBy null unless this daemon leads
      */
     public record FilterStatus(
             String name,
@@ -90,7 +91,8 @@ public record Status(
             List<DoubtedCache> doubtedCaches,
             boolean gate,
             @Nullable Instant heldUntil,
-            @Nullable Reads reads) {}
+            @Nullable Reads reads,
+            @Nullable Evictors evictedBy) {}
 
     /**
      * A cache that rejects nothing, because a load has proved a rejection wrong.
@@ -106,9 +108,15 @@ public record Status(
      * @param filter empty if it has none
      * @param counts null if only its tables have been reported
      * @param latelyWrong true if an audit has found a wrong value in it within the last ten minutes
+     * @param whyOld the known causes for which one of its values may be old
      */
     public record CacheStatus(
-            String name, String filter, Reads.@Nullable Spans counts, boolean latelyWrong, CacheTables reads) {}
+            String name,
+            String filter,
+            Reads.@Nullable Spans counts,
+            boolean latelyWrong,
+            CacheTables reads,
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> whyOld) {}
 
     /** True if a cache has rejected a row that exists, or has held a wrong value. */
     public boolean doubtsACache() {

@@ -1,6 +1,7 @@
 package io.bloomgate.daemon.operate;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.Deployment;
 import io.bloomgate.daemon.config.FilterSpec;
@@ -26,15 +27,19 @@ import io.bloomgate.daemon.rebuild.Rebuild;
 import io.bloomgate.daemon.rebuild.Rebuilder;
 import io.bloomgate.daemon.redis.RedisErrors;
 import io.bloomgate.daemon.source.connection.ChangeCapture;
+import io.bloomgate.format.KeyEncoding;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the {@link Status} off the daemon's parts. */
@@ -66,6 +71,9 @@ public class StatusReader {
                     .map(failed -> new Notices.Outage(failed.getKey(), failed.getValue()))
                     .orElse(null);
             Verdict tables = verdictOfTables(leader.tables().publisher(), captures);
+            boolean isCurrent = problem == null
+                    && tables.state() == State.SERVING
+                    && (lagMillis == null || lagMillis <= Notices.WORRYING_LAG_MILLIS);
             Reads unfiltered = leader.tables().unfilteredReads();
             return new Status(
                     Role.LEADER,
@@ -73,7 +81,7 @@ public class StatusReader {
                     lagMillis,
                     tables,
                     filters,
-                    caches(filters, unfiltered, leader.tables().tablesOfCaches()),
+                    caches(filters, unfiltered, leader.tables().tablesOfCaches(), isCurrent),
                     captures.replicas(),
                     Notices.whileLeading(filters, tables, unfiltered, lagMillis, redis, database));
         }
@@ -104,25 +112,30 @@ public class StatusReader {
     }
 
     private static List<CacheStatus> caches(
-            List<FilterStatus> filters, Reads unfiltered, Map<CacheId, CacheTables> tables) {
+            List<FilterStatus> filters, Reads unfiltered, Map<CacheId, CacheTables> tables, boolean isCurrent) {
+        Map<String, FilterStatus> byName = Maps.uniqueIndex(filters, FilterStatus::name);
         Map<String, Reads> byFilter = new HashMap<>(Map.of("", unfiltered));
         filters.forEach(filter -> byFilter.put(filter.name(), Objects.requireNonNull(filter.reads())));
-        Map<CacheId, CacheStatus> caches = new HashMap<>();
-        tables.forEach((id, read) -> caches.put(id, new CacheStatus(id.cache(), id.filter(), null, false, read)));
-        byFilter.forEach((filter, reads) -> reads.caches().forEach((name, counts) -> {
-            CacheId id = new CacheId(filter, name);
-            caches.put(
-                    id,
-                    new CacheStatus(
-                            name,
-                            filter,
-                            counts,
-                            reads.latelyWrong().contains(name),
-                            tables.getOrDefault(id, CacheTables.NONE)));
-        }));
-        return caches.values().stream()
-                .sorted(Comparator.comparing(CacheStatus::name).thenComparing(CacheStatus::filter))
-                .toList();
+        Set<CacheId> ids = new TreeSet<>(Comparator.comparing(CacheId::cache).thenComparing(CacheId::filter));
+        ids.addAll(tables.keySet());
+        byFilter.forEach(
+                (filter, reads) -> reads.caches().keySet().forEach(name -> ids.add(new CacheId(filter, name))));
+        List<CacheStatus> caches = new ArrayList<>();
+        for (CacheId id : ids) {
+            FilterStatus filter = byName.get(id.filter());
+            Reads reads = byFilter.get(id.filter());
+            Reads.Spans counts = reads == null ? null : reads.caches().get(id.cache());
+            boolean latelyWrong = reads != null && reads.latelyWrong().contains(id.cache());
+            CacheTables read = tables.getOrDefault(id, CacheTables.NONE);
+            List<String> whyOld = OldValueCauses.of(
+                    counts,
+                    latelyWrong,
+                    read,
+                    filter == null ? null : filter.evictedBy(),
+                    isCurrent && (filter == null || filter.state() != State.UNAVAILABLE));
+            caches.add(new CacheStatus(id.cache(), id.filter(), counts, latelyWrong, read, whyOld));
+        }
+        return caches;
     }
 
     /** A standby is not ready until it could take over, so that a rolling deploy waits for it. */
@@ -175,6 +188,7 @@ public class StatusReader {
                 List.of(),
                 spec.gate(),
                 null,
+                null,
                 null);
     }
 
@@ -199,7 +213,7 @@ public class StatusReader {
                 filter.publisher().repairs(),
                 history.drift() + filter.driftCheck().confirmed(),
                 running == null ? null : new Scan(running.scanned(), running.expected(), running.isYielding()),
-                history.lastBuilt(),
+                filter.spec().gate() ? history.lastBuilt() : null,
                 nextRebuild == null || !filter.spec().gate()
                         ? null
                         : Comparators.max(nextRebuild, Objects.requireNonNullElse(rebuilds.heldUntil(), nextRebuild)),
@@ -214,7 +228,12 @@ public class StatusReader {
                 Optional.ofNullable(rebuilds.heldUntil())
                         .filter(Instant.now()::isBefore)
                         .orElse(null),
-                filter.reads());
+                filter.reads(),
+                Evictors.of(
+                        filter.spec(),
+                        filter.shards()
+                                .map(shards -> !shards.encoding().equals(KeyEncoding.WHOLE_TABLE))
+                                .orElse(true)));
     }
 
     private static List<Status.DoubtedCache> doubtedCaches(LedFilter filter) {

@@ -13,12 +13,14 @@ import io.bloomgate.format.Stamp;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 
 /** What Redis holds for one key, at one stamp. */
 public record StoredKey(Bits bits, Stamp stamp, List<Entry> entries) {
     private static final Shape ANY_SHAPE = new Shape(1, Long.SIZE, 1);
-    private static final int PARTS_PER_ENTRY = 5;
+    private static final int PARTS_PER_ENTRY = 8;
 
     /** What the filter's bits say. */
     public enum Bits {
@@ -27,8 +29,33 @@ public record StoredKey(Bits bits, Stamp stamp, List<Entry> entries) {
         UNKNOWN
     }
 
-    /** {@code kind}: value, marker, lease, or void for one that is no longer served. An unknown age is negative. */
-    public record Entry(String cache, String kind, long bytes, long millisLeft, long ageMillis) {}
+    /**
+     * One entry.
+     *
+     * @param kind value, marker, lease, or void for one that is no longer served
+     * @param ageMillis negative if it is unknown
+     * @param id tells it from the key's other entries
+     */
+    public record Entry(
+            String cache,
+            String kind,
+            long bytes,
+            long millisLeft,
+            long ageMillis,
+            String label,
+            String id,
+            String digest) {
+        private static final Pattern DEPENDENCIES = Pattern.compile("^(?:\\S+ ){4}[^ /]*/(\\S+)");
+
+        boolean isValue() {
+            return kind.equals("value");
+        }
+
+        /** The tables that it follows besides its filter's, for {@link TableTimes}. */
+        Optional<String> dependencies() {
+            return DEPENDENCIES.matcher(label).results().findFirst().map(found -> found.group(1));
+        }
+    }
 
     public static CompletableFuture<StoredKey> read(
             Rebuildable filter, KeyEncoding encoding, KeyHash key, int maxEntries) {
@@ -65,7 +92,10 @@ public record StoredKey(Bits bits, Stamp stamp, List<Entry> entries) {
                     reply.text(at + 1),
                     Long.parseLong(reply.text(at + 2)),
                     Long.parseLong(reply.text(at + 3)),
-                    Long.parseLong(reply.text(at + 4))));
+                    Long.parseLong(reply.text(at + 4)),
+                    reply.text(at + 5),
+                    reply.text(at + 6),
+                    reply.text(at + 7)));
         }
         return new StoredKey(
                 Bits.valueOf(reply.outcome().toUpperCase(Locale.ROOT)),

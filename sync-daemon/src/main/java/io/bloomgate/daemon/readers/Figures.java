@@ -12,6 +12,7 @@ import java.util.function.ToLongFunction;
  * @param wouldBeWrong of those, the ones that have a row
  * @param samples the audited values that could be judged, which leaves out the {@code varyingValues}
  * @param unfollowedLoads the loads that read a server which no daemon follows
+ * @param spotChecks the requests for missing rows that were loaded all the same, to test the filter
  */
 public record Figures(
         long requests,
@@ -30,7 +31,8 @@ public record Figures(
         long samples,
         long wrongValues,
         long varyingValues,
-        long unfollowedLoads) {
+        long unfollowedLoads,
+        long spotChecks) {
     /** {@code events}: gives the count for each of {@link Report#EVENTS}. */
     public static Figures of(ToLongFunction<String> events) {
         long hits = events.applyAsLong("near_hit") + events.applyAsLong("redis_hit");
@@ -56,7 +58,8 @@ public record Figures(
                 Math.max(wrongValues, events.applyAsLong("audit") - varyingValues),
                 wrongValues,
                 varyingValues,
-                events.applyAsLong("lagging_load"));
+                events.applyAsLong("lagging_load"),
+                events.applyAsLong("spot_check"));
     }
 
     /** Rounded down, so that it says 100 only if all were saved. Capped, since an undecodable value is read twice. */

@@ -2,6 +2,7 @@ package io.bloomgate.daemon.readers;
 
 import com.google.common.base.Ticker;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.Mode;
 import io.bloomgate.format.Report;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Adds up the reports of one filter's readers. What it keeps is bounded, whatever they send. */
 public final class ReaderCounts {
@@ -53,10 +55,23 @@ public final class ReaderCounts {
     @GuardedBy("this")
     private final Map<String, Long> lastWrongValueAt = new TreeMap<>();
 
+    @GuardedBy("this")
+    private boolean wasShadow;
+
     public ReaderCounts(Ticker ticker, Instant since, Listener listener) {
         this.ticker = ticker;
         this.since = since;
         this.listener = listener;
+    }
+
+    /** Each trial in shadow mode counts from zero. Its counts stay until the next one begins. */
+    public synchronized void noteMode(Mode mode) {
+        if (mode == Mode.SHADOW && !wasShadow) {
+            Stream.concat(Stream.of(totals), lastMinute.stream().map(Step::counts))
+                    .flatMap(byCache -> byCache.values().stream())
+                    .forEach(events -> events.keySet().removeAll(Set.of("shadow_rejection", "shadow_wrong")));
+        }
+        wasShadow = mode == Mode.SHADOW;
     }
 
     public synchronized void hear(Report report) {

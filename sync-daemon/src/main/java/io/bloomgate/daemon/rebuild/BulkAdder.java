@@ -35,6 +35,7 @@ final class BulkAdder implements AutoCloseable {
             .build());
     private final Deque<CompletableFuture<?>> underWay = new ArrayDeque<>();
     private final List<KeyHash> lacking = new ArrayList<>();
+    private long allLacking;
 
     BulkAdder(Generation next, @Nullable Generation old) {
         this.next = next;
@@ -64,6 +65,11 @@ final class BulkAdder implements AutoCloseable {
         return lacking;
     }
 
+    /** How many keys the old generation lacked, with no limit. Call this after {@link #finish}. */
+    long allLacking() {
+        return allLacking;
+    }
+
     private void handOver(int segment) {
         long[] batch = batches[segment];
         int length = lengths[segment];
@@ -80,7 +86,7 @@ final class BulkAdder implements AutoCloseable {
         next.addAll(segment, batch, length);
         if (old != null) {
             old.findLacking(batch, length, key -> {
-                if (lacking.size() < MAX_LACKING) {
+                if (allLacking++ < MAX_LACKING) {
                     lacking.add(key);
                 }
             });

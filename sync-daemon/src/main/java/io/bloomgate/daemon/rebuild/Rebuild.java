@@ -200,7 +200,7 @@ public final class Rebuild {
             try {
                 KeyScan.scan(servers, throttle, keysSinceScan, keys);
             } finally {
-                checkForDrift(old, bits.finish());
+                checkForDrift(old, bits.finish(), bits.allLacking());
             }
             next.finishScan(keys.rows, Instant.now(), time.elapsed().toMillis());
             return next;
@@ -240,14 +240,16 @@ public final class Rebuild {
     }
 
     /** Counts keys that bypassed the binlog. The stream must catch up first, since a key may only have been new. */
-    private void checkForDrift(@Nullable Generation old, List<KeyHash> lacking) throws InterruptedException {
+    private void checkForDrift(@Nullable Generation old, List<KeyHash> lacking, long allLacking)
+            throws InterruptedException {
         if (old == null || lacking.isEmpty() || !hasCaughtUp()) {
             return;
         }
         long unlogged = lacking.stream().filter(key -> !old.mightContain(key)).count();
         // The stream feeds a generation only while it serves.
         if (unlogged > 0 && state.serving().equals(Optional.of(old))) {
-            drift = unlogged;
+            // The list has a limit, past which it is a sample.
+            drift = unlogged * allLacking / lacking.size();
             filter.scanFoundDrift();
         }
     }

@@ -264,6 +264,10 @@ public final class Rebuilder {
     private synchronized void built(
             Request request, Rebuild.Result result, Optional<String> refusedByRedis, Stopwatch time) {
         Finished finished = queue.built(request, time.elapsed(), result, refusedByRedis);
+        if (!filter.spec().gate()) {
+            LOG.info("Filter '{}' is in service ({}). It only evicts, and needs no scan.", name, finished.cause());
+            return;
+        }
         LOG.info(
                 "Filter '{}' was built from {} rows in {} ms ({}).",
                 name,

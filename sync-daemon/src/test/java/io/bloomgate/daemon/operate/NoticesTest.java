@@ -142,7 +142,8 @@ class NoticesTest {
                 List.of(),
                 true,
                 null,
-                counts.read());
+                counts.read(),
+                null);
         return Notices.whileLeading(
                 List.of(filter),
                 SERVING,

@@ -1,11 +1,14 @@
 package io.bloomgate.daemon.readers;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.base.Ticker;
+import io.bloomgate.format.Mode;
 import io.bloomgate.format.Report;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -50,7 +53,7 @@ class ReaderCountsTest {
 
         Reads reads = counts.read();
         assertThat(reads.caches().get("pages").total())
-                .isEqualTo(new Figures(101, 91, 60, 31, 0, 6, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 0));
+                .isEqualTo(new Figures(101, 91, 60, 31, 0, 6, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0));
         assertThat(reads.caches().get("lists").total().saved())
                 .as("its loader ran all the same")
                 .isZero();
@@ -64,6 +67,22 @@ class ReaderCountsTest {
         assertThat(counts.read().silent())
                 .as("one that has closed is not missed")
                 .hasSize(1);
+    }
+
+    @Test
+    void eachTrialInShadowModeCountsFromZero() {
+        counts.noteMode(Mode.SHADOW);
+        hear(1, "pages", Map.of("request", 9L, "shadow_rejection", 9L, "shadow_wrong", 1L));
+        counts.noteMode(Mode.SHADOW);
+        counts.noteMode(Mode.ENFORCE);
+        assertThat(counts.read().all().total().wouldReject()).isEqualTo(9);
+
+        counts.noteMode(Mode.SHADOW);
+        hear(1, "pages", Map.of("request", 2L, "shadow_rejection", 2L));
+
+        assertThat(List.of(counts.read().all().total(), counts.read().all().lastMinute()))
+                .extracting(Figures::requests, Figures::wouldReject, Figures::wouldBeWrong)
+                .containsOnly(tuple(11L, 2L, 0L));
     }
 
     @Test

@@ -13,9 +13,13 @@ import io.bloomgate.testkit.Rig;
 import io.bloomgate.testkit.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -51,13 +55,21 @@ class CheckIT {
 
     @Test
     void passesOnTheEnvironmentAloneAndChangesNothing() {
+        // A new MariaDB has the first two. One before 10.11 has no such role, and skips the comments.
+        database.execute(
+                "/*M!101100 GRANT SELECT, INSERT ON test.* TO PUBLIC */",
+                "/*M!101100 GRANT SELECT, INSERT ON `test\\_%`.* TO PUBLIC */",
+                "/*M!101100 GRANT DELETE ON shop.* TO PUBLIC */");
         ChildProcess check =
                 check(Map.of("BLOOMGATE_FILTERS_ALL_ROWS_TABLE", "t", "BLOOMGATE_FILTERS_ALL_ROWS_COLUMN", "ID"));
         assertThat(check.awaitSuccess().lines())
                 .allMatch(line -> line.matches("(ok|note|advice) .*"))
                 .anyMatch(line -> line.matches("advice .*no index .* ALTER TABLE `app`.`t` ADD INDEX \\(`id`\\)"))
                 .anyMatch(line -> line.matches("advice .*no maxmemory.*"))
-                .anyMatch(line -> line.contains("filter all-rows: app.t.id: integer keys in 1 table"));
+                .anyMatch(line -> line.contains("filter all-rows: app.t.id: integer keys in 1 table"))
+                .filteredOn(line -> line.matches("advice +grants.*"))
+                .hasSize(Integer.parseInt(database.queryString("SELECT 0 /*M!101100 + 1 */")))
+                .allMatch(line -> line.contains("the role PUBLIC gives every account DELETE on `shop`.*"));
         assertThat(redis.commands().dbsize()).isZero();
     }
 
@@ -125,7 +137,71 @@ class CheckIT {
                         .awaitSuccess())
                 .contains(
                         "it follows app.link_0, app.link_1.",
-                        "bloomgate.filters.one.joins: app.visits.link=app.link_0.id");
+                        "add their joins to bloomgate.filters.one.joins",
+                        "for visits: link_0.id->visits.link");
+    }
+
+    @Test
+    void suggestsWholeJoinsThatItThenAccepts() throws IOException {
+        List<String> tables = new ArrayList<>(List.of(
+                "users (id CHAR(24) PRIMARY KEY)",
+                "roles (id INT PRIMARY KEY)",
+                "roles_users (user CHAR(24) REFERENCES users (id), role INT REFERENCES roles (id))",
+                "sessions (user CHAR(24) REFERENCES users (id))",
+                "tags (id INT PRIMARY KEY)",
+                "slots (at TIME PRIMARY KEY)",
+                "letters (id INT PRIMARY KEY)",
+                "sites (region INT, nr INT, PRIMARY KEY (region, nr))",
+                "posts (id INT PRIMARY KEY, parent INT REFERENCES posts (id), at TIME REFERENCES slots (at), letter INT"
+                        + " REFERENCES letters (id), region INT, site INT, FOREIGN KEY (region, site) REFERENCES sites (region, nr))",
+                "posts_tags (post INT REFERENCES posts (id), tag INT REFERENCES tags (id))",
+                "posts_authors (post INT REFERENCES posts (id), author CHAR(24) REFERENCES users (id))",
+                "comments (id INT PRIMARY KEY, post INT REFERENCES posts (id), user CHAR(24) REFERENCES users (id))",
+                "`comment.likes` (`of, comment` INT REFERENCES comments (id))",
+                "realms (id INT PRIMARY KEY)"));
+        IntStream.range(10, 80).forEach(nth -> tables.add("realm_" + nth + " (realm INT REFERENCES realms (id))"));
+        database.execute(tables.stream().map(table -> "CREATE TABLE " + table).toArray(String[]::new));
+        String present = "posts_tags.post=posts.id";
+
+        String log = check(filter("posts", "posts", present) + "bloomgate.filters.posts.ignore-columns=letter\n"
+                + filter("realms", "realms", "realm_10.realm=realms.id"));
+
+        assertThat(log)
+                .contains(
+                        "for posts_tags, then tags: posts_tags.tag->tags.id\n",
+                        "for posts_authors, then users: posts.id->posts_authors.post, posts_authors.author->users.id\n",
+                        "users.id->roles_users.user, roles_users.role->roles.id\n",
+                        "posts.id->comments.post, comments.id->`comment.likes`.`of, comment`\n",
+                        "posts.region->sites.region and posts.site->sites.nr\n",
+                        "only the nearest 64 of 69 are listed. The others lead to realm_75, realm_76,")
+                .containsPattern("cannot join slots.*which a join cannot go by")
+                .containsPattern("cannot join letters.*cannot be ignored")
+                .containsPattern("realms: it can take each of those, but not all.*at most 32 joins")
+                .doesNotContain("sessions", "for realm_10", "posts: it can take each");
+        List<String> suggested = Pattern.compile("filter posts: for [^:]+: (.+)")
+                .matcher(log)
+                .results()
+                .map(found -> found.group(1))
+                .toList();
+        String pasted = check(IntStream.range(0, suggested.size())
+                        .mapToObj(nth -> filter("one" + nth, "posts", present + ", " + suggested.get(nth)))
+                        .collect(Collectors.joining())
+                + filter("all", "posts", present + ", " + String.join(", ", suggested)));
+        assertThat(pasted.lines().filter(line -> line.contains("filter all: for ")))
+                .singleElement()
+                .asString()
+                .contains("for letters");
+    }
+
+    private static String filter(String name, String table, String joins) {
+        return "bloomgate.filters.%1$s.table=%2$s\nbloomgate.filters.%1$s.column=id\nbloomgate.filters.%1$s.joins=%3$s\n"
+                .formatted(name, table, joins);
+    }
+
+    /** Returns what a check of these settings prints, which must pass. */
+    private String check(String properties) throws IOException {
+        return check(Map.of(), "--config=" + Files.writeString(files.resolve("a.properties"), properties))
+                .awaitSuccess();
     }
 
     @Test

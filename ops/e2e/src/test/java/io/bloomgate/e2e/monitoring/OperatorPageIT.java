@@ -2,6 +2,7 @@ package io.bloomgate.e2e.monitoring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mysql.cj.jdbc.MysqlDataSource;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.GatedCache;
@@ -15,6 +16,8 @@ import io.bloomgate.testkit.RedisDeployment;
 import io.bloomgate.testkit.RedisServer;
 import io.bloomgate.testkit.Rig;
 import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
@@ -27,6 +30,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Dimension;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.interactions.Actions;
@@ -56,7 +60,17 @@ class OperatorPageIT {
         rig = Rig.on(Flavour.MARIADB).redis(redis).start();
         rig.createTable("posts", 20);
         rig.database.execute("CREATE TABLE users (name VARCHAR(40) PRIMARY KEY)", "INSERT INTO users VALUES ('Alice')");
-        daemon = rig.start(rig.daemonFor("posts").filter("users", "users", "name"));
+        rig.createTable("tags", 3);
+        rig.createTable("notes", 3);
+        rig.database.execute(
+                "CREATE TABLE post_tags (post BIGINT, tag BIGINT, PRIMARY KEY (post, tag), KEY (tag))",
+                "INSERT INTO post_tags VALUES (2, 4)");
+        daemon = rig.start(rig.daemonFor("posts")
+                .set("bloomgate.filters.posts.joins", "post_tags.post=posts.id, tags.id=post_tags.tag")
+                .filter("users", "users", "name")
+                .filter("tagged", "post_tags", "post, tag")
+                .set("bloomgate.filters.whole.table", "tags")
+                .set("bloomgate.filters.whole.gate", "false"));
         gate = rig.connect(Patient.gate(redis.url()).redisTimeout(Duration.ofSeconds(5)));
         cache("idle");
     }
@@ -75,9 +89,16 @@ class OperatorPageIT {
         long rejections = cache.stats().count(CacheStats.Event.REJECTION);
 
         assertThat(rejections).isGreaterThan(200);
-        browser.awaitText("#cache-rows", "pages ", " 300 0 " + rejections + " 0 " + loads + " 0 0 0 0");
-        browser.awaitText("#banner", "requests were answered without it");
-        browser.click("summary");
+        browser.awaitText(
+                openCache("pages"),
+                "300\nRequests",
+                rejections + "\nRejections",
+                loads + "\nLoads",
+                loads + "\nSpot checks",
+                "its data source is not watched");
+        browser.awaitText("#banner", "requests were answered without it", "let through as spot checks");
+        browser.awaitText("#mode-meaning", "only for a spot check");
+        browser.click("#selected summary");
         browser.awaitText(
                 "#readers", ProcessHandle.current().pid() + "@", "version " + System.getProperty("bloomgate.version"));
     }
@@ -95,10 +116,17 @@ class OperatorPageIT {
             askForMissing("shadowed", 20);
             browser.awaitText("#shadow", "20 requests would have been rejected, 0 of them wrongly");
 
+            switchTo("enforce");
+            browser.awaitText("#shadow", "the last trial in shadow mode, 20 requests");
+            switchTo("shadow");
+            browser.awaitText("#shadow", "this trial in shadow mode, 0 requests");
+
+            daemon.http().send("POST", "/mode/tagged/off", "");
             daemon.http().send("POST", "/mode/users/off", "");
             browser.awaitText("#headline", NOT_SHIELDED);
-            browser.awaitText("#banner", "users is off: every request for a missing row goes to the database");
+            browser.awaitText("#banner", "tagged, users is off: every request for a missing row goes to the database");
         } finally {
+            daemon.http().send("POST", "/mode/tagged/enforce", "");
             daemon.http().send("POST", "/mode/users/enforce", "");
             switchTo("enforce");
         }
@@ -181,7 +209,7 @@ class OperatorPageIT {
     }
 
     @Test
-    void aRedisThatHangsIsNamedWithWhatCallersGet() {
+    void aRedisThatHangsIsNamedAndASwitchOfModeWaitsForIt() {
         List<RedisServer> all = redis instanceof RedisCluster cluster
                 ? cluster.shards().stream()
                         .flatMap(shard -> Stream.of(shard.primary(), shard.replica()))
@@ -190,14 +218,20 @@ class OperatorPageIT {
         String address = redis.url().replace("redis://", "");
         all.forEach(server -> server.process().freeze());
         try {
+            switchTo("shadow");
             browser.awaitText("#headline", NOT_SHIELDED, "Redis");
             browser.awaitText("#detail", address, "they get rows from the database");
             browser.awaitText(".filter", "Out of service");
             System.out.println(browser.find("#banner").getText());
             assertThat(browser.find("body").getText()).doesNotContain("Repairing", "(ms) fired");
+            browser.awaitText("#mode-note", "not in Redis yet");
         } finally {
             all.forEach(server -> server.process().thaw());
         }
+        browser.eventually(
+                () -> assertThat(browser.find("#mode-note").getText()).isEmpty());
+        browser.awaitText("#banner", "posts is shadow");
+        switchTo("enforce");
     }
 
     @Test
@@ -236,6 +270,130 @@ class OperatorPageIT {
 
         lookUp(" Alice ", "“ Alice ”: There is no such row", "Without that, it has a row");
         lookUp("", "“”: ", "The key is empty");
+    }
+
+    @Test
+    void aCacheIsDrawnWithTheTablesThatEvictItAndALookupNamesTheOneThatHas() throws SQLException {
+        MysqlDataSource source = new MysqlDataSource();
+        source.setUrl(rig.database.jdbcUrl());
+        source.setUser("root");
+        Connection watched = rig.own(gate.watch(source).getConnection());
+        GatedCache<Long, String> cache = Patient.cache(gate, "noted")
+                .filter("posts")
+                .build(id -> Rig.<Long>titles(watched, "notes").load(2L));
+        Patient.awaitNearHit(cache, 12);
+
+        String drawn = openCache("noted") + " .tables";
+        browser.awaitText("[data-cache=noted] summary", "blog.posts, blog.post_tags, blog.tags and 1 more");
+        browser.awaitText(drawn + " > li > .by-key", "blog.posts evicts by key: id");
+        browser.awaitText(drawn + " li li", "blog.post_tags where post = posts.id");
+        browser.awaitText(drawn + " li li li", "blog.tags where id = post_tags.tag");
+        browser.awaitText(drawn + " .whole", "blog.notes evicts it whole");
+        assertThat(daemon.command("status").awaitSuccess()).contains("    blog.tags, where id = post_tags.tag");
+
+        browser.click("[data-cache=noted] .look-up");
+        browser.eventually(
+                () -> assertThat(browser.driver.switchTo().activeElement()).isEqualTo(browser.find("#key")));
+        lookUp("12", "No change that the daemon follows has reached its cached value");
+        rig.write("UPDATE notes SET title = 'edited'");
+        lookUp("12", "The row exists");
+        browser.awaitText("#facts", "is not served: since its load, blog.notes has changed", "blog.post_tags");
+    }
+
+    @Test
+    void aLookupTellsAStaleValueFromARightOneByTheNextLoad() {
+        GatedCache<Long, String> cache = cache("compared");
+        rig.awaitSettled("posts", 14);
+        Patient.awaitNearHit(cache, 14);
+        rig.write("SET STATEMENT sql_log_bin = 0 FOR UPDATE posts SET title = 'hidden' WHERE id = 14");
+        lookUp("14", "drop the entries, have the application read the key");
+
+        for (String finding : List.of("dropped from compared differs from the new one", "equals the new one")) {
+            browser.click("#drop");
+            browser.awaitText("#verdict", "were dropped");
+            rig.awaitSettled("posts", 14);
+            Patient.awaitNearHit(cache, 14);
+            lookUp("14", finding);
+        }
+    }
+
+    @Test
+    void aKeyOfTwoColumnsIsLookedUpAsItIsShownAndAFilterWithNoneOffersNoLookup() {
+        browser.click(".filter[href='#tagged']");
+        browser.awaitText("#name", "tagged");
+        browser.awaitText(".filter[href='#tagged']", "(post,tag)");
+        lookUp("(2,4)", "The row exists");
+
+        browser.click(".filter[href='#whole']");
+        browser.awaitText("#no-key", "no key to look up");
+        assertThat(browser.find("#lookup").isDisplayed()).isFalse();
+        browser.awaitText(".filter[href='#whole']", "Evicts only", "rejects no request");
+        assertThat(daemon.log() + daemon.forceRebuild("whole"))
+                .contains("'whole' is in service", "whole: it only evicts")
+                .doesNotContain("from 0 rows");
+    }
+
+    @Test
+    void aPhoneShowsEveryFigureAndWhatATapHasChosen() {
+        String cache = openCache("idle");
+        Dimension wide = browser.driver.manage().window().getSize();
+        browser.driver.manage().window().setSize(new Dimension(390, 700));
+        try {
+            assertThat(browser.driver.findElements(By.cssSelector(cache + " .counts p")))
+                    .hasSize(12)
+                    .allMatch(figure -> figure.isDisplayed() && figure.getRect().x + figure.getRect().width <= 390);
+
+            browser.click(".filter[href='#posts']");
+            browser.eventually(() -> assertThat(browser.driver.executeScript(
+                            "return document.getElementById('modes').getBoundingClientRect().bottom < innerHeight / 2"))
+                    .isEqualTo(true));
+        } finally {
+            browser.driver.manage().window().setSize(wide);
+        }
+    }
+
+    @Test
+    void theFirstScreenExplainsItsWordsAndEveryHeadlineCanBeRead() {
+        browser.awaitText("#daemon", "leader (the daemon that is at work)");
+        browser.awaitText("#all-caches .heading", "A filter narrows that to one key");
+
+        // WCAG's ratio of contrast. The canvas turns any notation of a colour into bytes.
+        assertThat((List<?>) browser.driver.executeScript("""
+                const pen = document.createElement('canvas').getContext('2d');
+                function light(colour) {
+                  pen.fillStyle = colour;
+                  pen.fillRect(0, 0, 1, 1);
+                  const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(byte => byte / 255)
+                    .map(part => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4);
+                  return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+                }
+                return ['good', 'warning', 'bad', 'idle'].map(tone => {
+                  banner.dataset.tone = tone;
+                  return light(getComputedStyle(banner).backgroundColor) / light(getComputedStyle(headline).color);
+                });"""))
+                .hasSize(4)
+                .allMatch(ratio -> ((Number) ratio).doubleValue() >= 4.5);
+    }
+
+    @Test
+    void aRebuildCountsEveryKeyThatItAdds() {
+        rig.write("SET STATEMENT sql_log_bin = 0 FOR INSERT INTO post_tags SELECT 1, seq FROM seq_1_to_120000");
+        browser.click(".filter[href='#tagged']");
+        browser.awaitText("#name", "tagged");
+        browser.click("#rebuild");
+        browser.awaitText("#history", "added 120,000 missing keys");
+    }
+
+    /** Opens a cache's row, and returns its selector. */
+    private static String openCache(String name) {
+        String row = "[data-cache=" + name + "]";
+        browser.eventually(() -> {
+            if (browser.find(row).getDomAttribute("open") == null) {
+                browser.find(row + " summary").click();
+            }
+            assertThat(browser.find(row + " .counts").isDisplayed()).isTrue();
+        });
+        return row;
     }
 
     private static void awaitAllClear() {

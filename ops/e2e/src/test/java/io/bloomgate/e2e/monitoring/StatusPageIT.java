@@ -146,6 +146,17 @@ class StatusPageIT {
     }
 
     @Test
+    void aRebuildThatPassesItsEstimateSaysSo() {
+        rig.write("SET STATEMENT sql_log_bin = 0 FOR INSERT INTO large SELECT seq, '' FROM seq_1_to_20000");
+        open("large");
+        browser.click("#rebuild");
+        browser.awaitText("#scan", "rows, more than expected");
+        assertThat(browser.find("#progress").getDomAttribute("value")).isNull();
+        rig.write("SET STATEMENT sql_log_bin = 0 FOR DELETE FROM large");
+        daemon.forceRebuild("large");
+    }
+
+    @Test
     void itSaysSoWhileTheDaemonDoesNotAnswer() {
         open("posts");
         daemon.process().freeze();

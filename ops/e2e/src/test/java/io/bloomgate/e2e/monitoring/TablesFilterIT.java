@@ -149,8 +149,23 @@ class TablesFilterIT {
                         "bloomgate_audit_samples{cache=\"pages\",filter=\"\"} 4.0");
         try (Browser browser = new Browser()) {
             browser.open(daemon.http().url("/"));
-            browser.awaitText("#cache-list", "pages", "75 % right", "4 samples", "blog.posts evicts it whole", advice);
+            browser.awaitText(
+                    "#cache-list",
+                    "pages",
+                    "75 % right",
+                    "4 samples",
+                    "An audit has lately found",
+                    "blog.posts evicts it whole",
+                    advice);
+            browser.awaitText(".counts", "6\nAudits", "1\nWrong values");
             assertThat(browser.find("#banner").getDomAttribute("data-tone")).isEqualTo("bad");
+
+            IntStream.range(0, 9)
+                    .forEach(nth -> send(new TablesReport(epoch(), "a" + nth, "", tables, List.of(), List.of())));
+            browser.awaitText("#more-caches", "Show all 10 caches");
+            browser.awaitText(".cache", "pages");
+            browser.click("#more-caches");
+            browser.awaitText("#cache-list", "a8");
         }
     }
 

@@ -95,7 +95,7 @@ public class Check {
                     database.url().address()));
             advise("database", () -> {
                 ServerAdvice advice = new ServerAdvice(primary);
-                advice.excessGrants().ifPresent(findings::add);
+                findings.addAll(advice.excessGrants());
                 findings.add(new RetentionAdvice(primary.connection(), Hosting.of(primary.connection())).finding());
                 findings.add(advice.replicas(settings.primaryReplicates()));
             });
@@ -137,7 +137,7 @@ public class Check {
                 rows.merge(spec, advice.rows(), Long::sum);
             }
             findings.addAll(advice.cascades());
-            findings.addAll(new JoinAdvice(primary, inspection, spec, subject).findings(database.isOnlyServer()));
+            findings.addAll(new JoinAdvice(database, primary, inspection, spec, settingsOf(spec), subject).findings());
         });
     }
 
@@ -150,9 +150,12 @@ public class Check {
             }
         }
         if (rows.containsKey(spec)) {
-            forecasts.add(
-                    Forecast.of(spec, Objects.requireNonNull(settings.filters().get(spec.filter())), rows.get(spec)));
+            forecasts.add(Forecast.of(spec, settingsOf(spec), rows.get(spec)));
         }
+    }
+
+    private Settings.FilterSettings settingsOf(FilterSpec spec) {
+        return Objects.requireNonNull(settings.filters().get(spec.filter()));
     }
 
     private void checkRedis() {

@@ -8,24 +8,49 @@ import io.bloomgate.daemon.source.server.Dialect;
 import io.bloomgate.daemon.source.server.PrimaryConnection;
 import io.bloomgate.daemon.source.server.Sql;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Advice on a database server that the daemon accepts. */
 record ServerAdvice(PrimaryConnection primary) {
     private static final Pattern WRITING =
             Pattern.compile("GRANT (?:[A-Z_ ]+, )*(ALL PRIVILEGES|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|SUPER)\\b.*");
 
-    Optional<Finding> excessGrants() throws SQLException {
-        return rows("SHOW GRANTS").stream()
-                .flatMap(row -> WRITING.matcher(row.get(0)).results())
-                .findFirst()
-                .map(grant -> ADVICE.about(
+    /** MariaDB lists the grants of the role PUBLIC among every account's. */
+    private static final Pattern TO_PUBLIC = Pattern.compile(" ON (.+) TO `?PUBLIC`?( WITH GRANT OPTION)?$");
+    /** A new MariaDB grants these to PUBLIC. They hold nothing of an application's. */
+    private static final Set<String> TEST_SCHEMAS = Set.of("`test`.*", "`test\\_%`.*");
+
+    /** The account's own excess, and then what it has as every account does. */
+    List<Finding> excessGrants() throws SQLException {
+        Optional<Finding> own = Optional.empty();
+        List<Finding> ofEveryone = new ArrayList<>();
+        for (List<String> row : rows("SHOW GRANTS")) {
+            Matcher writing = WRITING.matcher(row.get(0));
+            Matcher toPublic = TO_PUBLIC.matcher(row.get(0));
+            if (!writing.lookingAt()) {
+                continue;
+            }
+            if (!toPublic.find()) {
+                own = own.or(() -> Optional.of(ADVICE.about(
                         "grants",
                         "the account has %s, and the daemon only reads. Give it an account with no more than SELECT, SHOW VIEW,"
                                 + " REPLICATION SLAVE and REPLICATION CLIENT.",
-                        grant.group(1)));
+                        writing.group(1))));
+            } else if (!TEST_SCHEMAS.contains(toPublic.group(1))) {
+                ofEveryone.add(ADVICE.about(
+                        "grants",
+                        "the role PUBLIC gives every account %s on %s, and the daemon only reads.",
+                        writing.group(1),
+                        toPublic.group(1)));
+            }
+        }
+        return Stream.concat(own.stream(), ofEveryone.stream()).toList();
     }
 
     /** A server that is itself a replica has been refused already, unless the settings allow it. */

@@ -29,9 +29,6 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
     private static final int MAX_READS_FOR_ONE_FILTER = 24;
     private static final int MAX_READS_FOR_ANY_FILTER = 12;
 
-    /** A properties file would read other characters as escapes or variables. */
-    private static final String PLAIN_LINE = "[^\\\\$\\p{Cntrl}]{1,8000}";
-
     /** The joins that the cache's filter lacks. */
     List<Advice> forFilter(FilterSpec filter) {
         if (reads.size() > MAX_READS_FOR_ONE_FILTER) {
@@ -95,7 +92,7 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
     }
 
     private static List<Advice> advice(List<Integer> key, FilterSpec filter, List<String> lines) {
-        return lines.stream().allMatch(line -> line.matches(PLAIN_LINE))
+        return lines.stream().allMatch(line -> line.matches(JoinsLine.PLAIN))
                 ? List.of(new Advice(key, filter.filter(), List.copyOf(lines)))
                 : List.of();
     }
@@ -135,7 +132,15 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
                 .findFirst()
                 .orElseThrow();
         return new FilterSpec(
-                "", name, List.of(exactly(own.table)), List.of(), key, List.of(), List.of(), List.of(), isPrimary);
+                "",
+                name,
+                List.of(JoinsLine.exactly(own.table)),
+                List.of(),
+                key,
+                List.of(),
+                List.of(),
+                List.of(),
+                isPrimary);
     }
 
     /** Adds joins to the filter for as long as one covers another read. */
@@ -204,16 +209,7 @@ record Advisor(List<Coverage> reads, List<FilterSpec> filters, DatabaseUrl url, 
         return occurrence.outline.engine().equals("InnoDB");
     }
 
-    /** A table must be spelled alike wherever a filter names it. */
     private TablePattern spelled(TableName table, FilterSpec filter) {
-        return filter.allTables()
-                .filter(pattern -> pattern.matches(table, definitions.foldsNames()))
-                .findFirst()
-                .orElse(exactly(table));
-    }
-
-    private static TablePattern exactly(TableName table) {
-        return new TablePattern(
-                new TablePattern.Name(table.schema(), false), new TablePattern.Name(table.table(), false));
+        return JoinsLine.spelled(table, filter, definitions.foldsNames());
     }
 }

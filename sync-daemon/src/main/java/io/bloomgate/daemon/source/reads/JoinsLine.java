@@ -14,9 +14,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A filter, and its {@code joins} as the settings would have them. */
-record JoinsLine(FilterSpec filter, List<String> joins, DatabaseUrl url) {
+public record JoinsLine(FilterSpec filter, List<String> joins, DatabaseUrl url) {
+    /** Matches text that can be pasted. A properties file would read other characters as escapes or variables. */
+    public static final String PLAIN = "[^\\\\$\\p{Cntrl}]{1,8000}";
+
     /** Writes a filter's paths back as joins. */
-    static JoinsLine of(FilterSpec filter, DatabaseUrl url) {
+    public static JoinsLine of(FilterSpec filter, DatabaseUrl url) {
         List<JoinSpec> steps = filter.joins().stream()
                 .map(path -> new JoinSpec(path.table(), path.columns(), path.to(), path.toColumns(), null))
                 .distinct()
@@ -47,16 +50,7 @@ record JoinsLine(FilterSpec filter, List<String> joins, DatabaseUrl url) {
         } catch (Refusal refused) {
             return Optional.empty();
         }
-        FilterSpec extended = new FilterSpec(
-                filter.keyPrefix(),
-                filter.filter(),
-                filter.tables(),
-                filter.excluded(),
-                filter.columns(),
-                paths,
-                filter.ignoredColumns(),
-                filter.ignoredElsewhere(),
-                filter.gate());
+        FilterSpec extended = filter.withPaths(paths);
         return paths.containsAll(filter.joins()) ? Optional.of(new JoinsLine(extended, more, url)) : Optional.empty();
     }
 
@@ -64,7 +58,21 @@ record JoinsLine(FilterSpec filter, List<String> joins, DatabaseUrl url) {
         return filter.setting("joins") + "=" + String.join(", ", joins);
     }
 
-    private String written(JoinSpec step, boolean asArrow) {
+    /** A table must be spelled alike wherever a filter names it. */
+    public static TablePattern spelled(TableName table, FilterSpec filter, boolean ignoreCase) {
+        return filter.allTables()
+                .filter(pattern -> pattern.matches(table, ignoreCase))
+                .findFirst()
+                .orElse(exactly(table));
+    }
+
+    static TablePattern exactly(TableName table) {
+        return new TablePattern(
+                new TablePattern.Name(table.schema(), false), new TablePattern.Name(table.table(), false));
+    }
+
+    /** The last step of a path, as one entry of {@code joins}. */
+    public String written(JoinSpec step, boolean asArrow) {
         return IntStream.range(0, step.columns().size())
                 .mapToObj(nth -> {
                     String from =

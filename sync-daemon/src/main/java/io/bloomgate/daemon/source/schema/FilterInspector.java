@@ -74,6 +74,15 @@ public final class FilterInspector {
         }
     }
 
+    /** Refuses the joins of {@code spec} as {@link #inspect} would, but takes its own tables from an inspection. */
+    public static void checkJoins(PrimaryConnection primary, FilterSpec spec, boolean isOnlyServer, FilterSchema own)
+            throws SQLException {
+        LoggedSchemas logged = primary.loggedSchemas();
+        Catalogue catalogue = new Catalogue(primary, logged, spec, isOnlyServer);
+        ForeignKeyInspector.reaching(
+                primary, logged, own.tables(), JoinInspector.inspect(catalogue, spec, own.tables()));
+    }
+
     private FilterSchema inspect(Collection<TableName> seenTables) throws SQLException {
         ServerInfo server = primary.server();
         SessionSettings.limitLockWaits(primary.connection());
