@@ -82,13 +82,15 @@ record JoinAdvice(
                 accepted.addAll(joins);
                 findings.add(NOTE.about(subject, "for %s: %s", tables, String.join(", ", joins)));
             } catch (Refusal refused) {
-                findings.add(NOTE.about(subject, "it cannot join %s. %s", tables, refused.getMessage()));
+                findings.add(
+                        NOTE.about(subject, "it cannot join %s. %s", tables, String.valueOf(refused.getMessage())));
             }
         }
         try {
             spec.withJoins(settings, accepted, database.url());
         } catch (Refusal refused) {
-            findings.add(NOTE.about(subject, "it can take each of those, but not all. %s", refused.getMessage()));
+            findings.add(NOTE.about(
+                    subject, "it can take each of those, but not all. %s", String.valueOf(refused.getMessage())));
         }
         if (routes.size() > MAX_SUGGESTED) {
             findings.add(NOTE.about(
