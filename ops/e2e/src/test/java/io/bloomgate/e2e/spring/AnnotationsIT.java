@@ -42,7 +42,7 @@ class AnnotationsIT {
 
     private static Pages pages;
 
-    static class NotFound extends RuntimeException {
+    static class Refused extends RuntimeException {
         private static final long serialVersionUID = 1L;
     }
 
@@ -80,12 +80,12 @@ class AnnotationsIT {
 
         @Cacheable("declared")
         public String declared(long id) {
-            return title("id = " + id).orElseThrow(NotFound::new);
+            return title("id = " + id).orElseThrow(Refused::new);
         }
 
         @Cacheable("declared")
         public String onlyOfTenantOne(long id) {
-            return title("tenant = 1 AND id = " + id).orElseThrow(NotFound::new);
+            return title("tenant = 1 AND id = " + id).orElseThrow(Refused::new);
         }
 
         @Cacheable("declared")
@@ -216,8 +216,8 @@ class AnnotationsIT {
                 .set("bloomgate.filters.latest.gate", "false"));
         List<String> properties = new ArrayList<>(List.of(
                 "spring.data.redis.url=" + rig.redis().url(),
-                "bloomgate.caches.declared.not-found-exception=" + NotFound.class.getName(),
-                "bloomgate.caches.futures.not-found-exception=" + NotFound.class.getName(),
+                "bloomgate.caches.declared.not-found-exception=" + Refused.class.getName(),
+                "bloomgate.caches.futures.not-found-exception=" + Refused.class.getName(),
                 "spring.cache.redis.time-to-live=7m"));
         for (String cache : List.of(
                 "slugs",
@@ -270,14 +270,16 @@ class AnnotationsIT {
         rig.write("INSERT INTO posts (id, title) VALUES (100, 'latest')");
 
         assertThat(pages.latest()).contains("latest");
-        assertThatThrownBy(pages::withNoKey).isInstanceOf(KeyTypeException.class);
+        assertThatThrownBy(pages::withNoKey)
+                .isInstanceOf(KeyTypeException.class)
+                .hasMessageContaining("Pages.withNoKey()");
     }
 
     @Test
     void aRejectionThrowsTheDeclaredExceptionOrIsTheNullThatTheMethodGives() {
         assertThat(pages.declared(1)).isEqualTo("first");
         assertThat(runsOfAFlood(
-                        id -> assertThatThrownBy(() -> pages.declared(id)).isInstanceOf(NotFound.class)))
+                        id -> assertThatThrownBy(() -> pages.declared(id)).isInstanceOf(Refused.class)))
                 .isLessThan(FLOOD / 2);
         assertThat(runsOfAFlood(id -> assertThat(pages.orNull(id)).isNull())).isLessThan(FLOOD / 2);
     }
@@ -285,21 +287,21 @@ class AnnotationsIT {
     @Test
     void aMethodThatThrowsWithoutSayingSoIsNeverAnsweredWithNull() {
         assertThat(runsOfAFlood(
-                        id -> assertThatThrownBy(() -> pages.undeclared(id)).isInstanceOf(NotFound.class)))
+                        id -> assertThatThrownBy(() -> pages.undeclared(id)).isInstanceOf(Refused.class)))
                 .isGreaterThanOrEqualTo(FLOOD);
     }
 
     @Test
     void anExceptionIsNotTakenForNullNorForAnotherMethodsAnswer() {
-        awaitHits(() -> assertThatThrownBy(() -> pages.onlyOfTenantOne(2)).isInstanceOf(NotFound.class));
+        awaitHits(() -> assertThatThrownBy(() -> pages.onlyOfTenantOne(2)).isInstanceOf(Refused.class));
         assertThat(pages.optional(2L)).contains("second");
         assertThat(pages.declared(2)).isEqualTo("second");
 
         awaitHits(() -> assertThat(pages.undeclaredSubtitle(2)).isNull());
         runsOfAFlood(id -> {
             assertThat(pages.subtitle(1)).isNull();
-            assertThatThrownBy(() -> pages.subtitle(id)).isInstanceOf(NotFound.class);
-            assertThatThrownBy(() -> pages.undeclaredSubtitle(id)).isInstanceOf(NotFound.class);
+            assertThatThrownBy(() -> pages.subtitle(id)).isInstanceOf(Refused.class);
+            assertThatThrownBy(() -> pages.undeclaredSubtitle(id)).isInstanceOf(Refused.class);
             assertThat(pages.exists(id)).isFalse();
         });
     }
@@ -360,7 +362,7 @@ class AnnotationsIT {
 
         awaitHits(() -> assertThat(pages.later(1, go).join()).isEqualTo("first"));
         assertThat(runsOfAFlood(
-                        id -> assertThatThrownBy(pages.later(id, go)::join).hasCauseInstanceOf(NotFound.class)))
+                        id -> assertThatThrownBy(pages.later(id, go)::join).hasCauseInstanceOf(Refused.class)))
                 .isLessThan(FLOOD / 2);
     }
 

@@ -27,6 +27,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -70,8 +71,10 @@ class ConformanceIT {
                     "bloomgate.caches.memo.deadline=2m");
             return Application.start(
                     this == BLOOMGATE ? Application.class : WithoutBloomgate.class,
-                    List.of(Shop.class, ShopDatabase.class),
-                    Stream.concat(usual, Stream.of(more)).toArray(String[]::new));
+                    List.of(Shop.class, Catalogue.class, ShopDatabase.class),
+                    Stream.of(usual, Catalogue.PROPERTIES.stream(), Stream.of(more))
+                            .flatMap(each -> each)
+                            .toArray(String[]::new));
         }
     }
 
@@ -129,7 +132,11 @@ class ConformanceIT {
     static void start() {
         rig = new Rig(Flavour.MARIADB);
         rig.createTable("items", 0);
-        rig.start(rig.daemonFor("items"));
+        rig.database.execute("CREATE TABLE kinds (kind ENUM('BOOK', 'FILM') PRIMARY KEY, name VARCHAR(20))");
+        rig.start(rig.daemonFor("items")
+                .filter("kinds", "kinds", "kind")
+                .set("bloomgate.filters.whole.table", "items")
+                .set("bloomgate.filters.whole.gate", "false"));
         Stream.of(Provider.values()).forEach(each -> INSTANCES.put(each, List.of(each.start(), each.start())));
     }
 
@@ -138,6 +145,20 @@ class ConformanceIT {
         INSTANCES.values().forEach(both -> both.forEach(ConfigurableApplicationContext::close));
         rig.close();
     }
+
+    static Rig rig() {
+        return rig;
+    }
+
+    static ConfigurableApplicationContext instance(Provider provider, int nth) {
+        return INSTANCES.get(provider).get(nth);
+    }
+
+    @Nested
+    class AsTeamsWriteIt extends CatalogueScenarios {}
+
+    @Nested
+    class AnApplicationsLife extends LifeScenarios {}
 
     private static Arguments scenario(String name, Consumer<Run> steps) {
         return argumentSet(name, steps);

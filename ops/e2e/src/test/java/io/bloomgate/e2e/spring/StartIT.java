@@ -33,7 +33,6 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
-import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
@@ -54,42 +53,6 @@ class StartIT {
 
     @EnableCaching
     static class Caching {}
-
-    static class ColumnsLast {
-        @Cacheable(cacheNames = "gated", sync = true)
-        public String find(boolean drafts, long id) {
-            return "";
-        }
-    }
-
-    static class PrefixedKey {
-        @CacheEvict(cacheNames = "gated", key = "'post:' + #id")
-        public void drop(long id) {}
-    }
-
-    static class ConcatenatedKey {
-        @CacheEvict(cacheNames = "gated", key = "'user:'.concat(#name)")
-        public void drop(String name) {}
-    }
-
-    static class ManyRows {
-        @Cacheable(cacheNames = "gated", key = "#ids")
-        public List<String> find(List<Long> ids) {
-            return List.of();
-        }
-    }
-
-    static class MethodFirst {
-        @Cacheable(cacheNames = "gated", key = "{#root.methodName, #id}")
-        public String find(long id) {
-            return "";
-        }
-    }
-
-    static class EntityAsKey {
-        @CacheEvict("gated")
-        public void save(Post post) {}
-    }
 
     record Download(String name, InputStream body) {}
 
@@ -216,12 +179,6 @@ class StartIT {
 
     static Stream<Arguments> unsafeBeans() {
         return Stream.of(
-                arguments(ColumnsLast.class, "put those arguments first"),
-                arguments(PrefixedKey.class, "begin with the filter's columns"),
-                arguments(ConcatenatedKey.class, "begin with the filter's columns"),
-                arguments(ManyRows.class, "begin with the filter's columns"),
-                arguments(MethodFirst.class, "begin with the filter's columns"),
-                arguments(EntityAsKey.class, "begin with the filter's columns"),
                 arguments(NotData.class, "codec. List[].body is a java.io.InputStream"),
                 arguments(Streamed.class, "must return its value"),
                 arguments(AdviceBetween.class, "@EnableCaching(order"));
@@ -238,6 +195,9 @@ class StartIT {
     @Test
     void soDoAMissingEnableCachingAndAMisspeltSetting() {
         assertThatThrownBy(() -> start(List.of(Streamed.class))).rootCause().hasMessageContaining("@EnableCaching");
+        assertThatThrownBy(() -> start(List.of(Caching.class), "bloomgate.caches.plain.missing-if=#result.code = = 1"))
+                .rootCause()
+                .hasMessageContaining("its missing-if");
         assertThatThrownBy(() -> start(List.of(Caching.class), "bloomgate.caches.plain.filtre=posts"))
                 .rootCause()
                 .hasMessageContaining("filtre");
