@@ -13,6 +13,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
@@ -37,18 +38,40 @@ class Catalogue {
     /** The ids that each query was for, in all instances. */
     static final Queue<List<Long>> QUERIES = new ConcurrentLinkedQueue<>();
 
-    static final List<String> PROPERTIES = List.of(
-            "bloomgate.caches.answers.filter=items",
-            "bloomgate.caches.envelopes.filter=items",
-            "bloomgate.caches.envelopes.missing-if=#result.code() == 404",
-            "bloomgate.caches.advised.filter=items",
-            "bloomgate.caches.advised.not-found-exception=" + Refused.class.getName(),
-            "bloomgate.caches.rows.filter=items",
-            "bloomgate.caches.prefixed.filter=items",
-            "bloomgate.caches.published.filter=items",
-            "bloomgate.caches.suspended.filter=items",
-            "bloomgate.caches.whole.filter=whole",
-            "bloomgate.caches.kinds.filter=kinds");
+    private static final Map<String, String> FILTERS = Map.of(
+            "answers",
+            "items",
+            "envelopes",
+            "items",
+            "advised",
+            "items",
+            "rows",
+            "items",
+            "prefixed",
+            "items",
+            "published",
+            "items",
+            "suspended",
+            "items",
+            "whole",
+            "whole",
+            "kinds",
+            "kinds");
+
+    /** A cache that ignores some table is not audited, so no other query comes between those that a test counts. */
+    static Stream<String> properties() {
+        Stream<String> ofEach = FILTERS.entrySet().stream()
+                .flatMap(cache -> Stream.of("filter=" + cache.getValue(), "deadline=2m", "ignore-tables=none")
+                        .map(setting -> cache.getKey() + "." + setting));
+        Stream<String> others = Stream.of(
+                "envelopes.missing-if=#result.code() == 404",
+                "advised.not-found-exception=" + Refused.class.getName(),
+                "unfiltered-rows.deadline=2m",
+                "unfiltered-rows.ignore-tables=none",
+                "tokens.deadline=2m",
+                "tokens.ignore-tables=*");
+        return Stream.concat(ofEach, others).map(setting -> "bloomgate.caches." + setting);
+    }
 
     enum Kind {
         BOOK,
@@ -273,22 +296,22 @@ class Catalogue {
         return mono(id).repeat(1);
     }
 
-    @Cacheable(cacheNames = "codes", key = "#key", unless = "#result == null")
+    @Cacheable(cacheNames = "tokens", key = "#key", unless = "#result == null")
     public Mono<String> code(String key, Mono<String> otherwise) {
         return otherwise;
     }
 
-    @CachePut(cacheNames = "codes", key = "#key")
+    @CachePut(cacheNames = "tokens", key = "#key")
     public Mono<String> putCode(String key, String code) {
         return Mono.just(code);
     }
 
-    @CacheEvict("codes")
+    @CacheEvict("tokens")
     public Mono<Void> dropCode(String key) {
         return Mono.empty();
     }
 
-    @CacheEvict(cacheNames = "codes", beforeInvocation = true)
+    @CacheEvict(cacheNames = "tokens", beforeInvocation = true)
     public Mono<Void> dropCodeAndFail(String key) {
         return Mono.error(new Shop.Hidden());
     }

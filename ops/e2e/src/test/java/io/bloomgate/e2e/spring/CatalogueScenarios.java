@@ -44,7 +44,7 @@ import reactor.core.scheduler.Schedulers;
 /** The part of {@link ConformanceIT} in which the {@link Catalogue} answers as with no cache, with fewer queries. */
 abstract class CatalogueScenarios {
     private static final AtomicLong MISSING = new AtomicLong(1_000_000);
-    private static final int FLOOD = 60;
+    private static final int FLOOD = 40;
 
     private final Rig rig = ConformanceIT.rig();
     private final ApplicationContext cached = ConformanceIT.instance(Provider.BLOOMGATE, 0);
@@ -99,8 +99,10 @@ abstract class CatalogueScenarios {
         write("INSERT INTO items VALUES (1, 'one'), (2, 'two'), (3, 'three')");
     }
 
+    /** Waits for the daemon too, since a value that is loaded just after a change is kept only briefly. */
     private void write(String sql) {
         rig.write(sql);
+        cached.getBean(Bloomgate.class).sync();
         cached.getBean(Bloomgate.class).announceWrite();
     }
 

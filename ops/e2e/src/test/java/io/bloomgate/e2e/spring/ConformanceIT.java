@@ -72,7 +72,7 @@ class ConformanceIT {
             return Application.start(
                     this == BLOOMGATE ? Application.class : WithoutBloomgate.class,
                     List.of(Shop.class, Catalogue.class, ShopDatabase.class),
-                    Stream.of(usual, Catalogue.PROPERTIES.stream(), Stream.of(more))
+                    Stream.of(usual, Catalogue.properties(), Stream.of(more))
                             .flatMap(each -> each)
                             .toArray(String[]::new));
         }
