@@ -1,4 +1,4 @@
-# Two daemons: whichever takes the lease in Redis leads, and the other stands by. Set the image and the ConfigMap, and
+# Two daemons: whichever takes the lease in Redis leads, and the other stands by. Set the image and the ConfigMaps, and
 # create the Secret "bloomgate" as src-docs/deploy.md shows.
 apiVersion: v1
 kind: ConfigMap
@@ -8,12 +8,21 @@ data:
   QUARKUS_DATASOURCE_JDBC_URL: jdbc:mysql://mysql:3306/blog
   QUARKUS_DATASOURCE_USERNAME: bloomgate
   QUARKUS_REDIS_HOSTS: redis://redis:6379
-  BLOOMGATE_FILTERS_POSTS_TABLE: posts
-  BLOOMGATE_FILTERS_POSTS_COLUMN: id
-  BLOOMGATE_FILTERS_POSTS_MODE: shadow
   BLOOMGATE_MONITORING_ADDRESS: 0.0.0.0:8481
   # The rest of the memory limit is for the JVM itself, and for a command run with kubectl exec.
   JAVA_OPTS: -XX:MaxRAMPercentage=60
+---
+# Filters and replicas change with no restart. Apply this file, wait until the pods have it (about a minute), and run:
+#   kubectl get pods -l app.kubernetes.io/name=bloomgate -o name | xargs -I POD kubectl exec POD -- bloomgate reload
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: bloomgate-filters
+data:
+  bloomgate.properties: |
+    bloomgate.filters.posts.table=posts
+    bloomgate.filters.posts.column=id
+    bloomgate.filters.posts.mode=shadow
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -57,6 +66,7 @@ spec:
       containers:
         - name: bloomgate
           image: bloomgate:0.1.0
+          args: [run, --config, /etc/bloomgate/bloomgate.properties]
           envFrom:
             - configMapRef:
                 name: bloomgate
@@ -96,7 +106,14 @@ spec:
           volumeMounts:
             - name: tmp
               mountPath: /tmp
+            # A file that is mounted with subPath would never be updated.
+            - name: filters
+              mountPath: /etc/bloomgate
+              readOnly: true
       volumes:
+        - name: filters
+          configMap:
+            name: bloomgate-filters
         - name: tmp
           emptyDir:
             sizeLimit: 64Mi

@@ -3,13 +3,14 @@ package io.bloomgate.daemon;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.base.Ticker;
-import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.config.Reloadable;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Schedule;
 import io.bloomgate.daemon.lead.Following;
 import io.bloomgate.daemon.lead.LeaderRole;
 import io.bloomgate.daemon.lead.Leadership;
+import io.bloomgate.daemon.lead.OtherDaemons;
 import io.bloomgate.daemon.lead.RedisLeases;
 import io.bloomgate.daemon.lead.Role;
 import io.bloomgate.daemon.lead.Standby;
@@ -40,18 +41,26 @@ public class Daemon {
     /** Fired by {@code run}, and by no other command. An observer may throw a {@link Refusal}. */
     public record Starting() {}
 
+    /** What a daemon has from the end of its start on. */
+    record Parts(Following following, RedisLeases leases, OtherDaemons others) {}
+
     private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final int STOP_SECONDS = 5;
 
     private final Deployment deployment;
     private final List<Database> databases;
-    private final List<FilterSpec> specs;
     private final Schedule schedule;
     private final Scheduler scheduler;
     private final Event<Starting> starting;
     private final CountDownLatch stopping = new CountDownLatch(1);
-    private final ReentrantLock running = new ReentrantLock();
+    private final ReentrantLock serving = new ReentrantLock();
+
+    /** Keeps a reload from running amid a change of role, or a tick. */
+    private final ReentrantLock roleLock = new ReentrantLock(true);
+
+    private volatile Reloadable running;
+    private volatile @Nullable Parts parts;
     /** Null while the daemon starts. */
     private volatile @Nullable Role role;
 
@@ -60,7 +69,10 @@ public class Daemon {
     Daemon(Deployment deployment, Scheduler scheduler, Event<Starting> starting) {
         this.deployment = deployment;
         this.databases = deployment.databases;
-        this.specs = deployment.specs;
+        this.running = Reloadable.of(
+                deployment.settings,
+                deployment.settings.keyPrefix(),
+                databases.get(0).url());
         this.schedule = new Schedule(deployment.settings.rebuildCron());
         this.scheduler = scheduler;
         this.starting = starting;
@@ -73,7 +85,7 @@ public class Daemon {
      */
     public void run() throws InterruptedException {
         starting.fire(new Starting());
-        running.lock();
+        serving.lock();
         try {
             ServerInfo server = awaitDatabase();
             if (server != null) {
@@ -83,20 +95,19 @@ public class Daemon {
                         .setTask(due -> rebuildAll())
                         .schedule();
                 try (RedisLink redis = deployment.connectToRedis();
-                        Following following = new Following(specs, databases, redis, deployment.settings)) {
-                    serve(
-                            redis,
-                            following,
-                            new RedisLeases(
-                                    redis,
-                                    deployment.settings.keyPrefix(),
-                                    specs,
-                                    databases.get(0),
-                                    server.identity()));
+                        Following following = new Following(databases, redis, deployment.settings)) {
+                    String prefix = deployment.settings.keyPrefix();
+                    RedisLeases leases =
+                            new RedisLeases(redis, prefix, running.specs(), databases.get(0), server.identity());
+                    OtherDaemons others = new OtherDaemons(redis, prefix);
+                    following.configure(running);
+                    others.setOwn(running.toCompare(deployment.settings));
+                    parts = new Parts(following, leases, others);
+                    serve(redis, following, leases, others);
                 }
             }
         } finally {
-            running.unlock();
+            serving.unlock();
         }
     }
 
@@ -104,7 +115,7 @@ public class Daemon {
     private @Nullable ServerInfo awaitDatabase() throws InterruptedException {
         do {
             try {
-                return StartCheck.run(databases, specs);
+                return StartCheck.run(databases, running.specs());
             } catch (StartCheck.NotYet e) {
                 setProblem(e.getMessage());
             }
@@ -112,24 +123,59 @@ public class Daemon {
         return null;
     }
 
-    private void serve(RedisLink redis, Following following, RedisLeases leases) throws InterruptedException {
+    private void serve(RedisLink redis, Following following, RedisLeases leases, OtherDaemons others)
+            throws InterruptedException {
         Leadership leadership = new Leadership(leases, Ticker.systemTicker());
         long nextTick = System.nanoTime();
         try {
             do {
                 checkState(following.isAlive(), "A bug has ended the stream's thread.");
                 following.captures().firstServer().ifPresent(server -> leases.setServer(server.identity()));
-                contend(redis, following, leases, leadership);
-                Role current = role;
-                if (current != null && System.nanoTime() - nextTick >= 0) {
-                    nextTick = Math.max(nextTick + TICK.toNanos(), System.nanoTime());
-                    current.tick();
+                roleLock.lock();
+                try {
+                    contend(redis, following, leases, leadership);
+                    Role current = role;
+                    if (current != null && System.nanoTime() - nextTick >= 0) {
+                        nextTick = Math.max(nextTick + TICK.toNanos(), System.nanoTime());
+                        current.tick();
+                        others.tick();
+                    }
+                } finally {
+                    roleLock.unlock();
                 }
             } while (pause(leadership.interval()));
         } finally {
-            endRole();
-            role = null;
-            leases.resign();
+            roleLock.lock();
+            try {
+                endRole();
+                role = null;
+                leases.resign();
+            } finally {
+                roleLock.unlock();
+            }
+        }
+    }
+
+    /** Puts settings into effect that were prepared for this role, and throws a {@link Refusal} if that has ended. */
+    void apply(Reloadable next, Role expected) {
+        Parts own = parts().orElseThrow();
+        roleLock.lock();
+        try {
+            if (!expected.equals(role) || (role instanceof LeaderRole leader && !leader.hasTakenOver())) {
+                throw new Refusal("This daemon is taking over, or has just changed its role. Try again.");
+            }
+            if (expected instanceof LeaderRole leader) {
+                leader.reload(next);
+            } else {
+                endRole();
+                own.leases().setFilters(next.specs());
+                own.following().configure(next);
+                role = new Standby(own.following());
+            }
+            running = next;
+            own.others().setOwn(next.toCompare(deployment.settings));
+        } finally {
+            roleLock.unlock();
         }
     }
 
@@ -140,7 +186,9 @@ public class Daemon {
                 standBy(following);
             } else if (!(role instanceof LeaderRole leader && leader.isAlive())) {
                 endRole();
-                LOG.info("Leading for {}.", specs.isEmpty() ? "all tables, with no filter" : specs);
+                LOG.info(
+                        "Leading for {}.",
+                        running.filters().isEmpty() ? "all tables, with no filter" : running.specs());
                 role = new LeaderRole(deployment.settings, following, redis, leases);
             }
             setProblem(null);
@@ -198,8 +246,8 @@ public class Daemon {
 
     void onShutdown(@Observes ShutdownEvent event) throws InterruptedException {
         stopping.countDown();
-        if (running.tryLock(STOP_SECONDS, TimeUnit.SECONDS)) {
-            running.unlock();
+        if (serving.tryLock(STOP_SECONDS, TimeUnit.SECONDS)) {
+            serving.unlock();
         } else {
             LOG.warn("Stopping without having resigned. A standby takes over when the lease lapses.");
         }
@@ -224,6 +272,20 @@ public class Daemon {
                 current == null
                         ? "This daemon has not started yet. " + problem().orElse("")
                         : "This daemon stands by. Run the command on the leader, whose status says that it leads.");
+    }
+
+    /** The filters and replicas of the start, or of the last reload. */
+    public Reloadable running() {
+        return running;
+    }
+
+    Optional<Parts> parts() {
+        return Optional.ofNullable(parts);
+    }
+
+    /** In which settings another daemon differs from this one, if one does. */
+    public Optional<String> differenceFromOthers() {
+        return parts().flatMap(own -> own.others().difference());
     }
 
     /** Empty while the daemon starts. */

@@ -22,6 +22,7 @@ import org.eclipse.microprofile.config.Config;
 public class Deployment {
     public final Settings settings;
     public final List<Database> databases;
+    /** The filters at the start. {@link Daemon#running} has those since the last reload. */
     public final List<FilterSpec> specs;
 
     private final Vertx vertx;

@@ -58,6 +58,24 @@ final class StartCheck {
         return first;
     }
 
+    /** For a reload, which can be tried again later: it also refuses what cannot be checked now. */
+    static void runInFull(List<Database> databases, List<FilterSpec> specs) {
+        StartCheck check = new StartCheck(specs);
+        try {
+            for (Database database : databases) {
+                check.check(database);
+            }
+        } catch (NotYet e) {
+            throw new Refusal(String.valueOf(e.getMessage()));
+        }
+        for (FilterSpec spec : specs) {
+            if (check.shards.get(spec).size() < databases.size()) {
+                throw new Refusal("A table of filter '" + spec.filter() + "' is locked, so it cannot be checked now.");
+            }
+            new Shards(check.shards.get(spec)).check(spec);
+        }
+    }
+
     private ServerInfo check(Database database) throws NotYet {
         try (PrimaryConnection primary = database.connect()) {
             primary.checkGrants();

@@ -32,7 +32,8 @@ public enum Script {
     STAGE,
     INSTALL,
     EXAMINE,
-    HOLDER;
+    HOLDER,
+    COMPARE;
 
     private final String source = lua("common") + lua(name().toLowerCase(Locale.ROOT));
 

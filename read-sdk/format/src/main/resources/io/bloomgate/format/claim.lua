@@ -9,7 +9,9 @@ if stamp_of(state) ~= ARGV[1] then
   return {'moved', stamp_of(state)}
 end
 local replayed = ARGV[3] ~= '' and ARGV[3] == state.checkpoint and state.keys == ARGV[6]
-local whole = replayed and state.generation == ARGV[8] and build_if_whole(KEYS[1], state) ~= ''
+-- A checkpoint begins with a digest of the settings. Under other joins the entries must go, but the bits still hold.
+local whole = ARGV[3] ~= '' and string.match(ARGV[3], ' .*') == string.match(state.checkpoint, ' .*')
+    and state.keys == ARGV[6] and state.generation == ARGV[8] and build_if_whole(KEYS[1], state) ~= ''
 write_even_if_full(KEYS[2])
 -- The recent changes are no longer known, so '*' lists all keys. The member 'present' keeps the set from vanishing.
 redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', '+inf')
@@ -21,7 +23,7 @@ if state.keys ~= ARGV[6] then
   redis.call('HDEL', KEYS[1], 'shape')
 end
 if not replayed then
-  redis.call('HSET', KEYS[1], 'era', ARGV[2], 'checkpoint', '')
+  redis.call('HSET', KEYS[1], 'era', ARGV[2], 'checkpoint', whole and ARGV[3] or '')
 end
 redis.call('PERSIST', KEYS[1])
 return {'ok', state.shape or '', whole and '1' or ''}

@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import com.google.common.primitives.Longs;
 import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.operate.Commands;
+import io.bloomgate.daemon.operate.ReloadRequests;
 import io.bloomgate.format.Mode;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -22,7 +23,8 @@ class CommandRoutes {
     private static final int TOO_LARGE = 413;
     private static final int MAX_KEY_BYTES = 16 << 10;
 
-    void register(@Observes Router router, Commands commands) {
+    void register(@Observes Router router, Commands commands, ReloadRequests reloads) {
+        router.post("/reload").handler(context -> answer(context, reloads::reload));
         router.post("/rebuild/:filter").handler(context -> answer(context, () -> commands.rebuild(filter(context))));
         router.post("/cancel/:filter")
                 .handler(context -> answer(context, () -> commands.cancel(filter(context), hold(context))));

@@ -5,6 +5,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.UrlEscapers;
+import io.bloomgate.daemon.Reloader;
 import io.bloomgate.daemon.config.ConfigFile;
 import io.bloomgate.daemon.config.HttpAddress;
 import io.bloomgate.daemon.config.Refusal;
@@ -98,6 +99,10 @@ final class AdminClient {
 
     CompletableFuture<Purge.Result> purge(String filter) {
         return send(post(path("/purge", filter), ""), Purge.Result.class);
+    }
+
+    Reloader.Reloaded reload() {
+        return command("/reload", "", Reloader.Reloaded.class);
     }
 
     long purgeProgress(String filter) {

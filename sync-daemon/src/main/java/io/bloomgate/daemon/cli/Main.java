@@ -34,6 +34,7 @@ import picocli.CommandLine.ScopeType;
             RunCommand.class,
             CheckCommand.class,
             StatusCommand.class,
+            ReloadCommand.class,
             RebuildCommand.class,
             CancelCommand.class,
             VerifyCommand.class,

@@ -2,6 +2,7 @@ package io.bloomgate.daemon.config;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Maps;
@@ -18,6 +19,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.eclipse.microprofile.config.spi.ConfigSource;
 import org.eclipse.microprofile.config.spi.ConfigSourceProvider;
@@ -32,14 +35,15 @@ public final class ConfigFile {
     private static final int ORDINAL = 275;
 
     private static final long MAX_BYTES = 1 << 20;
-    private static final CharMatcher BYTE_ORDER_MARK = CharMatcher.is('\uFEFF');
 
-    private static volatile List<ConfigSource> forQuarkus = List.of();
+    private static volatile @Nullable ConfigFile inUse;
 
+    private final @Nullable Path path;
     private final ConfigSource source;
 
     /** With no path, the environment is the whole configuration. */
     public ConfigFile(@Nullable Path path) {
+        this.path = path;
         source = new PropertiesConfigSource(
                 FilterVariables.over(path == null ? Map.of() : read(path), System.getenv()),
                 String.valueOf(path),
@@ -49,11 +53,13 @@ public final class ConfigFile {
     private static Map<String, String> read(Path path) {
         try {
             checkArgument(Files.size(path) <= MAX_BYTES, "it is larger than 1 MiB.");
-            String text = BYTE_ORDER_MARK.trimLeadingFrom(new String(Files.readAllBytes(path), UTF_8));
+            String text = InvisibleCharacters.mendSyntax(new String(Files.readAllBytes(path), UTF_8));
             checkArgument(text.indexOf('\0') < 0, "it is not UTF-8 text. Save it as UTF-8.");
             Map<String, String> values =
                     path.toString().matches("(?i).*\\.ya?ml") ? FileParser.yaml(text) : FileParser.properties(text);
-            return Maps.transformValues(values, CharMatcher.whitespace()::trimFrom);
+            return Maps.transformEntries(
+                    values,
+                    (key, value) -> CharMatcher.whitespace().trimFrom(InvisibleCharacters.mendValue(key, value)));
         } catch (NoSuchFileException e) {
             throw new Refusal("The configuration file " + path + " does not exist.");
         } catch (IOException | IllegalArgumentException e) {
@@ -61,13 +67,44 @@ public final class ConfigFile {
         }
     }
 
+    /** The file as this process read it at its start. */
+    public static ConfigFile inUse() {
+        return requireNonNull(inUse);
+    }
+
+    public Optional<Path> path() {
+        return Optional.ofNullable(path);
+    }
+
+    /** The keys whose values are not those of the other file, leaving out the {@link Reloadable} ones. */
+    public List<String> needingRestartSince(ConfigFile started) {
+        SmallRyeConfig now = check();
+        SmallRyeConfig then = started.check();
+        return Stream.of(source, started.source)
+                .flatMap(file -> KeyCheck.activeKeys(file.getProperties()))
+                .filter(key -> key.matches("(quarkus|bloomgate)\\.(?!filters\\.|replicas(\\[|$)).*"))
+                .filter(key -> !Objects.equals(
+                        now.getConfigValue(key).getValue(),
+                        then.getConfigValue(key).getValue()))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
     /** The configuration, unchecked. */
     public SmallRyeConfig config() {
         return builder().build();
     }
 
-    /** Checks all that can be checked without a server, and makes this the configuration that Quarkus starts with. */
+    /** Checks this configuration, and makes it the one that Quarkus starts with. */
     public SmallRyeConfig checkAndUse() {
+        SmallRyeConfig config = check();
+        inUse = this;
+        return config;
+    }
+
+    /** Checks all that can be checked without a server. */
+    public SmallRyeConfig check() {
         KeyCheck.refuseUnreadable(source.getProperties(), config());
         List<String> unknownKeys = KeyCheck.unknownKeys(source.getProperties());
         try {
@@ -77,7 +114,6 @@ public final class ConfigFile {
                     .withValidateUnknown(unknownKeys.isEmpty())
                     .build();
             Refusal.ifAny(Stream.concat(unknownKeys.stream(), SettingsCheck.problems(config).stream()));
-            forQuarkus = List.of(source);
             return config;
         } catch (ConfigValidationException e) {
             throw new Refusal(String.valueOf(e.getMessage()));
@@ -105,7 +141,7 @@ public final class ConfigFile {
     public static final class Provider implements ConfigSourceProvider {
         @Override
         public Iterable<ConfigSource> getConfigSources(ClassLoader loader) {
-            return forQuarkus;
+            return Stream.ofNullable(inUse).map(file -> file.source).toList();
         }
     }
 }

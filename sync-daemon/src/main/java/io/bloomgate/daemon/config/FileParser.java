@@ -84,7 +84,7 @@ final class FileParser {
                     "it is not valid YAML at line "
                             + (e.getProblemMark().getLine() + 1) + ", column "
                             + (e.getProblemMark().getColumn() + 1)
-                            + ". Indent with spaces, and put a value in quotes if it has a colon or starts with a sign such as * or !.");
+                            + ". Indent with spaces, write a colon and a space after each key, and put a value in quotes if it has a colon or starts with a sign such as * or !.");
         } catch (YAMLException | ClassCastException e) {
             throw new IllegalArgumentException("it is not a YAML mapping of keys to values.");
         }

@@ -164,13 +164,17 @@ public record FilterSpec(
                 .toList();
     }
 
-    /**
-     * The settings that decide the filter's keys and evictions. If this text changes, its data in Redis is not reused.
-     */
+    /** The settings that decide the filter's keys and evictions. If this text changes, its entries are cleared. */
     public String definition() {
         return this + " " + ignoredColumns
                 + (joins.isEmpty() && ignoredElsewhere.isEmpty() ? "" : " " + joins + " " + ignoredElsewhere)
                 + (gate ? "" : " ungated");
+    }
+
+    /** The part of the {@link #definition} that decides the keys. If this text changes, the tables are scanned. */
+    public String definitionOfKeys() {
+        return new FilterSpec(keyPrefix, filter, tables, excluded, columns, List.of(), List.of(), List.of(), gate)
+                .definition();
     }
 
     /** The key of one of this filter's settings. */

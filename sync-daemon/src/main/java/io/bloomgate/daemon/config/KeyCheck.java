@@ -42,8 +42,11 @@ final class KeyCheck {
             Duration.class, "a duration, like 10s",
             Mode.class, "off, shadow or enforce");
 
-    private static final Pattern INVISIBLE = Pattern.compile("[\\p{Z}\\p{Cf}&&[^ ]]");
-    private static final Pattern KEY_AND_INVISIBLE = Pattern.compile("[a-z-]+:" + INVISIBLE.pattern());
+    /** Keys that only hold other keys. */
+    private static final Pattern SECTION = Pattern.compile(
+            "quarkus(\\.(datasource(\\.jdbc)?|redis(\\.tls)?|http|log))?|bloomgate(\\.filters(\\.[^.]+)?)?");
+
+    private static final Pattern KEY_AND_SEPARATOR = Pattern.compile("([a-z][a-z.-]*)\\s*[:=\\uFF1A]");
 
     /** SmallRye puts a YAML key with a dot in quotes. That suits a logger's name, but in these places sets nothing. */
     private static final Pattern DOTTED_NAME = Pattern.compile("\"(quarkus|bloomgate)\\..*"
@@ -76,7 +79,7 @@ final class KeyCheck {
                 .toList();
     }
 
-    private static Stream<String> activeKeys(Map<String, String> file) {
+    static Stream<String> activeKeys(Map<String, String> file) {
         return file.keySet().stream().map(key -> key.replaceFirst("^%prod\\.", ""));
     }
 
@@ -121,24 +124,25 @@ final class KeyCheck {
     }
 
     private static Optional<String> strayCharacters(String key, String value) {
-        // With an invisible character after its colon, YAML takes a whole line for the value of the section above.
-        Matcher swallowed = KEY_AND_INVISIBLE.matcher(value);
-        String written =
-                swallowed.lookingAt() && !key.matches(".*(password|token)") ? key + "." + swallowed.group() : key;
-        Matcher unseen = INVISIBLE.matcher(written);
+        // With no colon and space after its key, YAML takes a whole line for the value of the section above.
+        Matcher swallowed = KEY_AND_SEPARATOR.matcher(value);
+        if (SECTION.matcher(key).matches() && swallowed.lookingAt()) {
+            return Optional.of(key + "." + swallowed.group(1) + " must be followed by a plain colon and a space.");
+        }
+        Matcher unseen = InvisibleCharacters.ANY.matcher(key);
         if (unseen.find()) {
             // The rest of such a key may be its value, and so a password.
             return Optional.of(
                     "After '%s' the file has the invisible character U+%04X, such as a no-break space. Delete it, or type a plain space."
                             .formatted(
-                                    written.substring(0, unseen.start()),
+                                    key.substring(0, unseen.start()),
                                     unseen.group().codePointAt(0)));
         }
         if (DOTTED_NAME.matcher(key).matches()) {
             return Optional.of(key + " sets nothing, since a YAML key with dots, or a key in quotes, is one name."
                     + " Nest its parts, or leave the quotes out.");
         }
-        return value.matches("\".*\"|'.*'") && !key.endsWith("password")
+        return value.matches("\".*\"|'.*'|\\p{Pi}.*\\p{Pf}") && !key.endsWith("password")
                 ? Optional.of(key + " has quotes around its value. Leave them out.")
                 : Optional.empty();
     }

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Feeds one filter's state from the stream of each server, for as long as the daemon runs. */
+/** Feeds one filter's state from the stream of each server, until the daemon stops or a reload changes it. */
 public final class FollowedFilter {
     private static final Logger LOG = LoggerFactory.getLogger(FollowedFilter.class);
     private static final int MAX_SEEN_TABLES = 1024;
@@ -72,18 +72,28 @@ public final class FollowedFilter {
     private volatile Leader leader = Leader.NONE;
 
     public FollowedFilter(FilterSpec spec, List<Database> databases, RedisPort redis) {
+        this(spec, new FilterState(databases.size()), databases, redis);
+    }
+
+    /** {@code state}: may be that of an earlier filter with the same tables and key. */
+    FollowedFilter(FilterSpec spec, FilterState state, List<Database> databases, RedisPort redis) {
         this.spec = spec;
-        this.state = new FilterState(databases.size());
+        this.state = state;
         this.horizons = new Horizons(databases.size());
         this.servers = IntStream.range(0, databases.size())
                 .mapToObj(nth -> new OnServer(nth, databases.get(nth), state.source(nth)))
                 .toList();
-        String definition = spec.definition() + (databases.size() == 1 ? "" : " on " + databases.size() + " servers");
+        String onServers = databases.size() == 1 ? "" : " on " + databases.size() + " servers";
         this.storage = new Storage(
                 redis,
                 spec.layout(),
-                Hashing.farmHashFingerprint64().hashString(definition, UTF_8).toString(),
+                digest(spec.definitionOfKeys() + onServers),
+                digest(spec.definition() + onServers),
                 IntStream.range(0, Layout.PARTITIONS).boxed().toList());
+    }
+
+    static String digest(String settings) {
+        return Hashing.farmHashFingerprint64().hashString(settings, UTF_8).toString();
     }
 
     public FilterSpec spec() {

@@ -1,7 +1,13 @@
 package io.bloomgate.daemon.lead;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.config.ConfiguredFilter;
 import io.bloomgate.daemon.config.FilterSpec;
+import io.bloomgate.daemon.config.Reloadable;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.Replies;
@@ -15,9 +21,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** All filters, and the streams that feed them. They live as long as the daemon, whether it leads or not. */
+/** All filters, and the streams that feed them. They run for as long as the daemon, whether it leads or not. */
 public final class Following implements AutoCloseable {
-    private final List<FollowedFilter> filters;
+    /** In the order of their names. Only a reload replaces it. */
+    private volatile ImmutableMap<FollowedFilter, ConfiguredFilter> filters = ImmutableMap.of();
+
+    private final RedisPort redis;
     private final List<Database> databases;
     private final FollowedTables tables;
     private final ChangeCapture captures;
@@ -26,22 +35,49 @@ public final class Following implements AutoCloseable {
     @GuardedBy("this")
     private final Map<FollowedFilter, Long> copyBytes = new HashMap<>();
 
-    public Following(List<FilterSpec> specs, List<Database> databases, RedisPort redis, Settings settings) {
-        filters = specs.stream()
-                .map(spec -> new FollowedFilter(spec, databases, redis))
-                .toList();
+    /** It has no filter until it is {@linkplain #configure configured}. */
+    public Following(List<Database> databases, RedisPort redis, Settings settings) {
+        this.redis = redis;
         this.databases = databases;
         tables = new FollowedTables(databases.size());
         captures = new ChangeCapture(
                 databases,
-                server -> filters.stream().map(filter -> filter.on(server)).toList(),
+                server -> filters().stream().map(filter -> filter.on(server)).toList(),
                 tables::on,
                 settings,
                 DebeziumStream::open);
     }
 
+    /**
+     * The streams take these settings up at their next restart. A filter with the same settings stays as it is, and one
+     * with the same tables and key keeps its bits. None that is changed or removed may have a leader.
+     */
+    public synchronized void configure(Reloadable next) {
+        filters = next.filters().stream().collect(toImmutableMap(this::follow, configured -> configured));
+        copyBytes.keySet().retainAll(filters.keySet());
+        for (int nth = 0; nth < databases.size(); nth++) {
+            databases.get(nth).setReplicas(next.servers().get(nth).replicas());
+        }
+    }
+
+    private FollowedFilter follow(ConfiguredFilter next) {
+        FilterSpec spec = next.spec();
+        return filters().stream()
+                .filter(old -> old.spec().filter().equals(next.name())
+                        && old.spec().definitionOfKeys().equals(spec.definitionOfKeys()))
+                .findFirst()
+                .map(old -> configurationOf(old).isSameAs(next)
+                        ? old
+                        : new FollowedFilter(spec, old.state(), databases, redis))
+                .orElseGet(() -> new FollowedFilter(spec, databases, redis));
+    }
+
     public List<FollowedFilter> filters() {
-        return filters;
+        return filters.keySet().asList();
+    }
+
+    ConfiguredFilter configurationOf(FollowedFilter filter) {
+        return requireNonNull(filters.get(filter));
     }
 
     List<Database> databases() {
@@ -72,9 +108,10 @@ public final class Following implements AutoCloseable {
     private synchronized boolean fitsHeap(FollowedFilter filter, Shape shape) {
         copyBytes.put(filter, shape.totalBytes());
         Map<FollowedFilter, Long> sizes = new HashMap<>(copyBytes);
-        filters.forEach(each -> each.state()
-                .serving()
-                .ifPresent(bits -> sizes.put(each, bits.shape().totalBytes())));
+        filters()
+                .forEach(each -> each.state()
+                        .serving()
+                        .ifPresent(bits -> sizes.put(each, bits.shape().totalBytes())));
         boolean fits = MemoryAdmission.fitsHeap(
                 List.copyOf(sizes.values()), Runtime.getRuntime().maxMemory());
         if (!fits) {

@@ -61,6 +61,14 @@ public final class Handover {
         });
     }
 
+    /**
+     * Like {@link #read}, but leaves the bits in Redis. They may be so old that a replay would hold up other filters.
+     */
+    static CompletableFuture<Handover> readWithoutBits(Storage storage, FilterState state) {
+        return StoredFilter.read(storage)
+                .thenApply(stored -> new Handover(state, stored, null, "a reload has added or changed it"));
+    }
+
     private static void dropIfContradicted(FilterState state, StoredFilter stored) {
         if (state.serving().filter(stored::contradicts).isPresent()) {
             state.withdrawTrust();

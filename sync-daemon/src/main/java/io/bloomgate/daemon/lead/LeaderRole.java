@@ -1,5 +1,9 @@
 package io.bloomgate.daemon.lead;
 
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.bloomgate.daemon.config.Reloadable;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
@@ -8,16 +12,18 @@ import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.publish.VisibilityTracker;
 import io.bloomgate.daemon.rebuild.MemoryAdmission;
 import io.bloomgate.daemon.redis.RedisLink;
+import io.bloomgate.daemon.redis.Replies;
 import io.bloomgate.daemon.source.connection.ChangeCapture;
 import io.bloomgate.daemon.source.reads.Questions;
 import io.bloomgate.daemon.source.server.Throttle;
 import io.bloomgate.daemon.threads.Workers;
 import io.bloomgate.format.Layout;
 import java.security.SecureRandom;
-import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** This daemon's role while it leads. It attaches a publisher to each filter, answers fences, and runs the rebuilds. */
@@ -29,32 +35,37 @@ public final class LeaderRole implements Role {
 
     private final Following following;
     private final RedisLink redis;
-    private final List<LedFilter> filters = new ArrayList<>();
+    private final RedisLeases leases;
+    private final LedFilter.LeaderServices shared;
     private final LedTables tables;
+    private final Coverage coverage;
     private final Workers workers = new Workers();
-    private final Rounds rounds;
     private final String announcements;
-    private CompletableFuture<?> reading;
+    private volatile List<LedFilter> filters = List.of();
+    private volatile CompletableFuture<?> takingOver;
+
+    // The daemon's lock on its role guards these.
+    private Rounds rounds;
+    private Supplier<CompletableFuture<?>> takeOver;
+
     private long connectionsAtLastTick;
 
     public LeaderRole(Settings settings, Following following, RedisLink redis, RedisLeases leases) {
         this.following = following;
         this.redis = redis;
+        this.leases = leases;
         this.connectionsAtLastTick = redis.connectionsMade();
         Fences fences = new Fences(captures()::catchUp, new FenceMeters());
-        LedFilter.LeaderServices shared = new LedFilter.LeaderServices(
+        shared = new LedFilter.LeaderServices(
                 settings,
                 captures(),
                 fences,
                 workers.limitedTo(MemoryAdmission.MAX_SCANS),
                 workers.limitedTo(DRIFT_THREADS),
                 Throttle.Limits.of(settings),
-                new MemoryAdmission(redis, filters),
+                new MemoryAdmission(redis, this::filters),
                 redis.eventLoop());
-        for (FollowedFilter followed : following.filters()) {
-            Publisher publisher = publisher(followed.storage(), followed.spec().ignoresColumns(), settings, leases);
-            filters.add(new LedFilter(followed, publisher, shared));
-        }
+        filters = following.filters().stream().map(this::lead).toList();
         Storage ofTables = Storage.ofTables(redis, settings.keyPrefix());
         Questions questions = new Questions(
                 following.databases(),
@@ -62,30 +73,34 @@ public final class LeaderRole implements Role {
                 following.tables()::horizon,
                 reading -> redis.publish(ofTables.layout().feed(), reading),
                 workers.limitedTo(1));
-        tables = new LedTables(following.tables(), publisher(ofTables, false, settings, leases), fences, questions);
+        tables = new LedTables(following.tables(), publisher(ofTables, false), fences, questions);
+        coverage = new Coverage(tables, filters);
         fences.serve(workers, captures().paces(), redis.eventLoop());
-        rounds = new Rounds(
-                redis,
-                Stream.concat(filters.stream().map(LedFilter::publisher), Stream.of(tables.publisher()))
-                        .toList(),
-                fences::nextCatchUp,
-                redis.eventLoop(),
-                Workers::after);
         announcements = Layout.announcements(settings.keyPrefix());
-        redis.listen(announcements, rounds::onMessage);
-        reading = takeOver();
-        for (LedFilter filter : filters) {
-            redis.listen(filter.spec().layout().asks(), filter::onMessage);
-        }
+        rounds = beginRounds();
+        takeOver = this::takeOverAll;
+        takingOver = takeOver.get();
         redis.listen(ofTables.layout().asks(), tables::onMessage);
     }
 
-    private Publisher publisher(Storage storage, boolean ignoresColumns, Settings settings, RedisLeases leases) {
+    private LedFilter lead(FollowedFilter followed) {
+        Publisher publisher = publisher(followed.storage(), followed.spec().ignoresColumns());
+        LedFilter filter = new LedFilter(followed, following.configurationOf(followed), publisher, shared);
+        redis.listen(filter.spec().layout().asks(), filter::onMessage);
+        return filter;
+    }
+
+    private void stopLeading(LedFilter filter) {
+        redis.listen(filter.spec().layout().asks(), message -> {});
+        filter.close();
+    }
+
+    private Publisher publisher(Storage storage, boolean ignoresColumns) {
         return new Publisher(
                 storage,
                 () -> leases.confirm(storage.layout()),
                 new VisibilityTracker(
-                                settings.settleWindow(),
+                                shared.settings().settleWindow(),
                                 Layout.CHANGES_REMEMBERED,
                                 captures().clock()::recordChange)
                         .ignoringColumns(ignoresColumns),
@@ -93,19 +108,88 @@ public final class LeaderRole implements Role {
                 redis.eventLoop());
     }
 
-    private CompletableFuture<?> takeOver() {
+    private Rounds beginRounds() {
+        Rounds next = new Rounds(
+                redis,
+                Stream.concat(filters.stream().map(LedFilter::publisher), Stream.of(tables.publisher()))
+                        .toList(),
+                shared.fences()::nextCatchUp,
+                redis.eventLoop(),
+                Workers::after);
+        redis.listen(announcements, next::onMessage);
+        return next;
+    }
+
+    private CompletableFuture<?> takeOverAll() {
+        List<LedFilter> all = filters;
         return following
                 .read(following.filters())
-                .thenAccept(handovers -> captures().restart(canReplay -> {
-                    for (int nth = 0; nth < filters.size(); nth++) {
-                        filters.get(nth).takeLead(handovers.get(nth), canReplay);
+                .thenCompose(handovers -> captures().restart(canReplay -> {
+                    for (int nth = 0; nth < all.size(); nth++) {
+                        all.get(nth).takeLead(handovers.get(nth), canReplay);
                     }
                     tables.takeLead();
                 }));
     }
 
+    /** The other filters wait for the stream meanwhile, so only one that has its bits already is replayed. */
+    private CompletableFuture<?> takeOverReloaded(List<LedFilter> reloaded) {
+        return Replies.all(reloaded.stream()
+                        .map(filter ->
+                                Handover.readWithoutBits(filter.followed().storage(), filter.state()))
+                        .toList())
+                .thenCompose(handovers -> captures().restart(canReplay -> {
+                    for (int nth = 0; nth < reloaded.size(); nth++) {
+                        LedFilter filter = reloaded.get(nth);
+                        filter.takeLead(
+                                handovers.get(nth), filter.state().serving().isPresent() ? canReplay : from -> false);
+                    }
+                }));
+    }
+
+    /** Whether every filter has been taken over. Two handovers of one filter must not overlap. */
+    public boolean hasTakenOver() {
+        CompletableFuture<?> last = takingOver;
+        return last.isDone() && !last.isCompletedExceptionally();
+    }
+
+    /**
+     * Hands each filter that has changed over from this daemon to itself, as from one leader to the next. The others
+     * keep their publishers and their rebuilds, and see only a new binlog connection.
+     */
+    public void reload(Reloadable next) {
+        checkState(hasTakenOver());
+        Map<FollowedFilter, LedFilter> kept = new HashMap<>();
+        for (LedFilter filter : filters) {
+            if (next.filter(filter.name()).filter(filter.configured()::isSameAs).isPresent()) {
+                kept.put(filter.followed(), filter);
+            } else {
+                // This brings the checkpoints in Redis up to date, which keeps the replay short.
+                filter.publisher().check();
+                stopLeading(filter);
+            }
+        }
+        leases.setFilters(next.specs());
+        following.configure(next);
+        filters = following.filters().stream()
+                .map(followed -> requireNonNullElseGet(kept.get(followed), () -> lead(followed)))
+                .toList();
+        rounds.stop();
+        rounds = beginRounds();
+        rounds.tick();
+        List<LedFilter> reloaded = filters.stream()
+                .filter(filter -> !kept.containsKey(filter.followed()))
+                .toList();
+        takeOver = () -> takeOverReloaded(reloaded);
+        takingOver = takeOver.get();
+    }
+
+    public Coverage coverage() {
+        return coverage;
+    }
+
     public List<LedFilter> filters() {
-        return Collections.unmodifiableList(filters);
+        return filters;
     }
 
     public LedTables tables() {
@@ -127,9 +211,10 @@ public final class LeaderRole implements Role {
 
     @Override
     public void tick() {
-        if (reading.isCompletedExceptionally()) {
-            reading = takeOver();
+        if (takingOver.isCompletedExceptionally()) {
+            takingOver = takeOver.get();
         }
+        coverage.extendTo(filters);
         // A restart or a failover of Redis may have rolled any partition back.
         long connections = redis.connectionsMade();
         int checks = connections == connectionsAtLastTick
@@ -145,10 +230,7 @@ public final class LeaderRole implements Role {
     public void close() {
         redis.listen(announcements, message -> {});
         rounds.stop();
-        for (LedFilter filter : filters) {
-            redis.listen(filter.spec().layout().asks(), message -> {});
-            filter.close();
-        }
+        filters.forEach(this::stopLeading);
         redis.listen(tables.publisher().storage().layout().asks(), message -> {});
         tables.close();
         workers.stop();

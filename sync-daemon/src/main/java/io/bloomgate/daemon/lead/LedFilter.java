@@ -4,6 +4,7 @@ import com.google.common.base.Ticker;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.config.ConfiguredFilter;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Schedule;
 import io.bloomgate.daemon.config.Settings;
@@ -31,7 +32,6 @@ import io.bloomgate.format.Shape;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -65,6 +65,7 @@ public final class LedFilter implements Rebuildable {
             Executor completions) {}
 
     private final FollowedFilter followed;
+    private final ConfiguredFilter configured;
     private final Publisher publisher;
     private final LeaderServices services;
     private final Rebuilder rebuilder;
@@ -87,7 +88,8 @@ public final class LedFilter implements Rebuildable {
     private long repairsLogged;
     private final Set<String> failuresLogged = new HashSet<>();
 
-    LedFilter(FollowedFilter followed, Publisher publisher, LeaderServices services) {
+    LedFilter(FollowedFilter followed, ConfiguredFilter configured, Publisher publisher, LeaderServices services) {
+        this.configured = configured;
         this.followed = followed;
         this.publisher = publisher;
         this.services = services;
@@ -130,6 +132,14 @@ public final class LedFilter implements Rebuildable {
         }
     }
 
+    FollowedFilter followed() {
+        return followed;
+    }
+
+    ConfiguredFilter configured() {
+        return configured;
+    }
+
     synchronized void close() {
         closed = true;
         followed.stopLeading();
@@ -164,6 +174,9 @@ public final class LedFilter implements Rebuildable {
                         .filter(bits -> bits.keys() > bits.capacity())
                         .isPresent()) {
             rebuilder.requestIfIdle("full");
+        } else if (handedOver && state().serving().isEmpty()) {
+            // A scan or look-up from before a reload shares the state, and may have found drift only now.
+            rebuilder.requestIfIdle(whyUntrusted);
         }
         logRedisTrouble();
     }
@@ -264,7 +277,7 @@ public final class LedFilter implements Rebuildable {
 
     @Override
     public Settings.FilterSettings settings() {
-        return Objects.requireNonNull(services.settings().filters().get(name()));
+        return configured.settings();
     }
 
     @Override

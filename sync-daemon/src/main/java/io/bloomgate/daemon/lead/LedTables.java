@@ -2,6 +2,7 @@ package io.bloomgate.daemon.lead;
 
 import com.google.common.base.Ticker;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.publish.Fences;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.readers.CacheTables;
@@ -12,10 +13,13 @@ import io.bloomgate.daemon.source.reads.Questions;
 import io.bloomgate.format.Message;
 import io.bloomgate.format.Question;
 import io.bloomgate.format.Report;
+import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Tables;
 import io.bloomgate.format.TablesReport;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * The filter of {@link Tables} while this daemon leads, with the questions and reports that readers send on its
@@ -52,6 +56,15 @@ public final class LedTables {
         followed.stopLeading();
         publisher.stop();
         questions.close();
+    }
+
+    /** Makes readers ask again what their statements read. Completes with false if Redis could not be told yet. */
+    CompletableFuture<Boolean> coverOnlyBy(List<FilterSpec> filters) {
+        questions.setFilters(filters);
+        publisher.touched(Tables.key(Tables.DEFINITIONS), false);
+        return publisher
+                .acknowledged()
+                .thenApply(stamps -> !stamps.get(Tables.PARTITION).equals(Stamp.NONE));
     }
 
     void onMessage(Message message) {

@@ -45,17 +45,25 @@ public final class RedisLeases implements Leases {
     }
 
     private final RedisPort redis;
-    private final List<Leased> filters;
+    private final String keyPrefix;
+    private final String schema;
     private final DatabaseIdentity address;
     private final String id = UUID.randomUUID().toString();
     /** For each filter, the commit history that its last leader stored, if this daemon's server includes it. */
     private final Map<String, String> continued = new ConcurrentHashMap<>();
 
+    private volatile List<Leased> filters;
     private volatile String server;
     private boolean ownersChecked;
     private volatile ServerStream.Contact contact = ServerStream.Contact.CONNECTING;
 
-    // Only the daemon's main thread uses these.
+    /**
+     * True if the leader may have other filters. This daemon then tries for the filter of tables first, which all have,
+     * and does not keep taking the lease of one that a reload is about to give the leader.
+     */
+    private boolean mayDiffer;
+
+    // The daemon's lock on its role guards these.
     private final Map<Leased, CompletableFuture<Reply>> renewalsUnderWay = new HashMap<>();
     private final Map<Leased, CompletableFuture<Reply>> lastRenewals = new LinkedHashMap<>();
 
@@ -66,20 +74,34 @@ public final class RedisLeases implements Leases {
      */
     public RedisLeases(RedisPort redis, String keyPrefix, List<FilterSpec> specs, Database first, String server) {
         this.redis = redis;
+        this.keyPrefix = keyPrefix;
+        this.schema = first.url().schema();
+        this.address = first.identity();
+        this.server = server;
+        this.filters = leasesOf(specs);
+    }
+
+    private List<Leased> leasesOf(List<FilterSpec> specs) {
         Leased tables = new Leased(
                 Tables.layout(keyPrefix),
-                first.url().schema(),
+                schema,
                 "",
                 specs.stream().map(FilterSpec::filter).sorted().collect(Collectors.joining(" ")));
         // The filter of tables is last, since a daemon of an earlier release does not know it.
-        this.filters = Stream.concat(
+        return Stream.concat(
                         specs.stream()
                                 .sorted(Comparator.comparing(FilterSpec::filter))
                                 .map(Leased::of),
                         Stream.of(tables))
                 .toList();
-        this.address = first.identity();
-        this.server = server;
+    }
+
+    /** The lease of a filter that is left out lapses. */
+    public void setFilters(List<FilterSpec> specs) {
+        filters = leasesOf(specs);
+        mayDiffer = true;
+        renewalsUnderWay.keySet().retainAll(filters);
+        lastRenewals.keySet().retainAll(filters);
     }
 
     public void setServer(String identity) {
@@ -96,15 +118,18 @@ public final class RedisLeases implements Leases {
         renewalsUnderWay.clear();
         lastRenewals.clear();
         // All daemons try the same filter first. Whichever gets it takes the rest.
-        Leased first = filters.get(0);
+        Leased first = filters.get(mayDiffer ? filters.size() - 1 : 0);
         Reply reply = lead(first, LENGTH, alsoIfLapsed).join();
         if (!isMine(first, reply)) {
             continued.clear();
             return reply.outcome().equals("lapsed") ? Outcome.LAPSED : Outcome.HELD;
         }
         Map<Leased, CompletableFuture<Reply>> rest = new LinkedHashMap<>();
-        filters.stream().skip(1).forEach(filter -> rest.put(filter, lead(filter, LENGTH, true)));
+        filters.stream()
+                .filter(filter -> !filter.equals(first))
+                .forEach(filter -> rest.put(filter, lead(filter, LENGTH, true)));
         boolean all = areMine(rest);
+        mayDiffer |= !all;
         continued.clear();
         return all ? Outcome.MINE : Outcome.HELD;
     }
@@ -155,10 +180,13 @@ public final class RedisLeases implements Leases {
      * a daemon that is refused one filter does not become the owner of another.
      */
     public void checkOwners() {
-        for (Leased filter : filters) {
-            checkOwner(filter);
-        }
+        filters.forEach(this::checkOwner);
         ownersChecked = true;
+    }
+
+    /** Like {@link #checkOwners()}, for the filters that a reload would bring. Any thread may call it. */
+    public void checkOwners(List<FilterSpec> specs) {
+        leasesOf(specs).forEach(this::checkOwner);
     }
 
     private void checkOwner(Leased filter) {

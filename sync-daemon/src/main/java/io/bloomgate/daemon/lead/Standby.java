@@ -82,15 +82,15 @@ public final class Standby implements Role {
             if (closed || (hasReadOnce && !copied)) {
                 return CompletableFuture.completedFuture(false);
             }
-            CompletableFuture<Boolean> taken = new CompletableFuture<>();
-            following.captures().restart(canReplay -> {
-                if (!closed) {
-                    handovers.forEach(handover -> handover.takeBits(canReplay));
-                }
-                hasReadOnce = true;
-                taken.complete(copied);
-            });
-            return taken;
+            return following
+                    .captures()
+                    .restart(canReplay -> {
+                        if (!closed) {
+                            handovers.forEach(handover -> handover.takeBits(canReplay));
+                        }
+                        hasReadOnce = true;
+                    })
+                    .thenApply(taken -> copied);
         });
     }
 

@@ -1,9 +1,11 @@
 package io.bloomgate.daemon.metrics;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Sets;
 import io.bloomgate.daemon.Daemon;
-import io.bloomgate.daemon.Deployment;
+import io.bloomgate.daemon.Reloader;
 import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.config.ServerSpec;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.operate.StatusReader;
@@ -11,12 +13,14 @@ import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import io.bloomgate.format.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +33,13 @@ class StatusMeters {
 
     private final MeterRegistry registry;
     private final Supplier<Status> status;
-    private final List<DatabaseUrl> replicas;
+    private final Daemon daemon;
 
-    StatusMeters(MeterRegistry registry, StatusReader statusReader, Deployment deployment) {
-        this.replicas = deployment.databases.stream()
-                .flatMap(database -> database.replicas().stream())
-                .toList();
+    /** The meters of the filters and replicas, which a reload can remove. */
+    private final Set<Meter> registered = new HashSet<>();
+
+    StatusMeters(MeterRegistry registry, StatusReader statusReader, Daemon daemon) {
+        this.daemon = daemon;
         this.registry = registry;
         this.status = Suppliers.memoizeWithExpiration(statusReader::read, SHARED_FOR);
     }
@@ -49,16 +54,28 @@ class StatusMeters {
         Gauge.builder("bloomgate.stream.lag.seconds", () -> seconds(status.get().lagMillis()))
                 .description("How long the stream takes to reach the binlog's end")
                 .register(registry);
-        for (DatabaseUrl replica : replicas) {
-            Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(replica.address())))
-                    .description("How far a listed replica is behind")
-                    .tag("replica", replica.address())
-                    .register(registry);
+        registerRunning();
+    }
+
+    void onReload(@Observes Reloader.Reloaded reloaded) {
+        registerRunning();
+    }
+
+    /** A meter that is registered again stays the same. */
+    private synchronized void registerRunning() {
+        Set<Meter> earlier = Set.copyOf(registered);
+        registered.clear();
+        for (ServerSpec server : daemon.running().servers()) {
+            for (DatabaseUrl replica : server.replicas()) {
+                registered.add(
+                        Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(replica.address())))
+                                .description("How far a listed replica is behind")
+                                .tag("replica", replica.address())
+                                .register(registry));
+            }
         }
-        for (int i = 0; i < status.get().filters().size(); i++) {
-            int index = i;
-            new FilterMeters(() -> status.get().filters().get(index)).register();
-        }
+        daemon.running().filters().forEach(filter -> new FilterMeters(filter.name()).register());
+        Sets.difference(earlier, registered).forEach(registry::remove);
     }
 
     private @Nullable Long lagMillisOf(String address) {
@@ -78,10 +95,18 @@ class StatusMeters {
     }
 
     private final class FilterMeters {
-        private final Supplier<FilterStatus> filter;
+        private final String filter;
 
-        FilterMeters(Supplier<FilterStatus> filter) {
+        FilterMeters(String filter) {
             this.filter = filter;
+        }
+
+        private double read(ToDoubleFunction<FilterStatus> value) {
+            return status.get().filters().stream()
+                    .filter(each -> each.name().equals(filter))
+                    .mapToDouble(value)
+                    .findFirst()
+                    .orElse(Double.NaN);
         }
 
         void register() {
@@ -128,19 +153,19 @@ class StatusMeters {
         }
 
         private void gauge(String name, String description, ToDoubleFunction<FilterStatus> value, String... tags) {
-            Gauge.builder("bloomgate." + name, () -> value.applyAsDouble(filter.get()))
+            registered.add(Gauge.builder("bloomgate." + name, () -> read(value))
                     .description(description)
-                    .tag("filter", filter.get().name())
+                    .tag("filter", filter)
                     .tags(tags)
-                    .register(registry);
+                    .register(registry));
         }
 
         private void counter(String name, String description, ToDoubleFunction<FilterStatus> value) {
             // Micrometer holds the object weakly, so pass one that this bean keeps.
-            FunctionCounter.builder("bloomgate." + name, status, kept -> value.applyAsDouble(filter.get()))
+            registered.add(FunctionCounter.builder("bloomgate." + name, status, kept -> read(value))
                     .description(description)
-                    .tag("filter", filter.get().name())
-                    .register(registry);
+                    .tag("filter", filter)
+                    .register(registry));
         }
     }
 }

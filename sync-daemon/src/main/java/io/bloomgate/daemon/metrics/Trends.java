@@ -43,6 +43,9 @@ public class Trends {
     private void sample() {
         Status status = statusReader.read();
         long now = System.currentTimeMillis();
+        filters.keySet()
+                .retainAll(
+                        status.filters().stream().map(Status.FilterStatus::name).toList());
         for (Status.FilterStatus filter : status.filters()) {
             boolean built = filter.capacity() > 0;
             Trend.Point point = new Trend.Point(

@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the {@link Status} off the daemon's parts. */
@@ -75,7 +76,7 @@ public class StatusReader {
                     filters,
                     caches(filters, unfiltered, leader.tables().tablesOfCaches()),
                     captures.replicas(),
-                    Notices.whileLeading(filters, tables, unfiltered, lagMillis, redis, database));
+                    withDifference(Notices.whileLeading(filters, tables, unfiltered, lagMillis, redis, database)));
         }
         if (role instanceof Standby standby) {
             return new Status(
@@ -88,7 +89,7 @@ public class StatusReader {
                             .toList(),
                     List.of(),
                     standby.following().captures().replicas(),
-                    Notices.whileStandingBy(problem));
+                    withDifference(Notices.whileStandingBy(problem)));
         }
         return new Status(
                 Role.STARTING,
@@ -101,6 +102,12 @@ public class StatusReader {
                 List.of(),
                 List.of(),
                 Notices.whileStarting(problem));
+    }
+
+    private List<Notice> withDifference(List<Notice> notices) {
+        Optional<Notice> differing = daemon.differenceFromOthers()
+                .map(detail -> new Notice(Notice.Tone.WARNING, "The daemons' settings differ", detail));
+        return Stream.concat(notices.stream(), differing.stream()).toList();
     }
 
     private static List<CacheStatus> caches(
@@ -167,8 +174,10 @@ public class StatusReader {
                 null,
                 false,
                 0,
-                Objects.requireNonNull(deployment.settings.filters().get(spec.filter()))
-                        .falsePositiveRate(),
+                daemon.running()
+                        .filter(spec.filter())
+                        .map(filter -> filter.settings().falsePositiveRate())
+                        .orElse(0.0),
                 0,
                 0,
                 List.of(),

@@ -218,6 +218,10 @@ final class Partition {
         activity = activity == Activity.PAUSED ? Activity.IDLE : activity;
     }
 
+    boolean isClaimed() {
+        return state() != State.UNCLAIMED;
+    }
+
     boolean isBusy() {
         return activity == Activity.AWAITING_REPLY;
     }

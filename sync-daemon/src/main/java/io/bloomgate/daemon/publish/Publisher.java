@@ -382,6 +382,11 @@ public final class Publisher implements FilterState.Listener {
         return lastId.incrementAndGet();
     }
 
+    /** True if no partition has entries left that an earlier leader kept under other settings. */
+    public synchronized boolean hasClaimedAll() {
+        return partitions.values().stream().allMatch(Partition::isClaimed);
+    }
+
     public synchronized boolean confirmsAll() {
         return partitions.values().stream().allMatch(Partition::isHealthy);
     }

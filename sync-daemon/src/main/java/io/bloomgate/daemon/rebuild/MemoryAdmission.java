@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,7 +45,7 @@ public final class MemoryAdmission {
     }
 
     private final RedisLink redis;
-    private final List<? extends Rebuildable> filters;
+    private final Supplier<List<? extends Rebuildable>> filters;
 
     @GuardedBy("this")
     private final Map<Rebuildable, Long> building = new HashMap<>();
@@ -53,7 +54,7 @@ public final class MemoryAdmission {
     private long lent;
 
     /** {@code filters}: all that share the heap. */
-    public MemoryAdmission(RedisLink redis, List<? extends Rebuildable> filters) {
+    public MemoryAdmission(RedisLink redis, Supplier<List<? extends Rebuildable>> filters) {
         this.redis = redis;
         this.filters = filters;
     }
@@ -90,7 +91,7 @@ public final class MemoryAdmission {
             throw new TooLarge(
                     next,
                     "The heap of " + Footprint.text(heap) + " cannot hold two generations of it"
-                            + (filters.size() > 1 ? " beside the other filters" : "")
+                            + (filters.get().size() > 1 ? " beside the other filters" : "")
                             + ". Start the daemon with JAVA_OPTS=-Xmx" + advisedHeapMebibytes(afterwards)
                             + "m, or lower the capacity, or raise the false-positive rate.");
         }
@@ -145,11 +146,11 @@ public final class MemoryAdmission {
     }
 
     private Stream<? extends Rebuildable> others(Rebuildable filter) {
-        return filters.stream().filter(other -> !other.equals(filter));
+        return filters.get().stream().filter(other -> !other.equals(filter));
     }
 
     private List<Long> servingSizes() {
-        return filters.stream().map(MemoryAdmission::servingBytes).toList();
+        return filters.get().stream().map(MemoryAdmission::servingBytes).toList();
     }
 
     private static long servingBytes(Rebuildable filter) {

@@ -238,7 +238,7 @@ final class RebuildQueue {
     }
 
     static Refusal stoppedLeading() {
-        return new Refusal("This daemon has stopped leading.");
+        return new Refusal("This daemon has stopped leading, or a reload has changed the filter.");
     }
 
     private void refuse(Request request, Refusal reason) {

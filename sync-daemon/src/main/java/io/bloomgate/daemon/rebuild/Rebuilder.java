@@ -59,6 +59,7 @@ public final class Rebuilder {
     private final String name;
     private final Rebuildable filter;
     private final Executor scans;
+    private volatile boolean isStopped;
 
     @GuardedBy("this")
     private final RebuildQueue queue;
@@ -178,9 +179,13 @@ public final class Rebuilder {
                 queue.heldUntil());
     }
 
-    /** Call this before the scans' threads are interrupted. */
+    /** Ends a running scan too, since its thread may go on to serve other filters. */
     public synchronized void stop() {
+        isStopped = true;
         queue.stop();
+        if (scanning != null) {
+            scanning.cancel();
+        }
     }
 
     private void runIfDue() {
@@ -199,7 +204,7 @@ public final class Rebuilder {
 
     private synchronized @Nullable Request beginIfDue(CompletableFuture<Boolean> ended) {
         planned = null;
-        if (queue.isRunning() || filter.shards().isEmpty()) {
+        if (isStopped || queue.isRunning() || filter.shards().isEmpty()) {
             return null;
         }
         if (queue.dueIn().filter(Duration::isZero).isEmpty()) {
@@ -230,7 +235,7 @@ public final class Rebuilder {
     }
 
     private synchronized Rebuild begin(Request request) {
-        if (request.isCancelled()) {
+        if (isStopped || request.isCancelled()) {
             throw new CancellationException();
         }
         scanning = new Rebuild(filter, filter.shards().orElseThrow(CancellationException::new));
@@ -249,7 +254,7 @@ public final class Rebuilder {
         Publisher publisher = filter.publisher();
         Stopwatch time = Stopwatch.createStarted();
         while (!publisher.isInstalled(generation)) {
-            if (!filter.state().serving().equals(Optional.of(generation))) {
+            if (isStopped || !filter.state().serving().equals(Optional.of(generation))) {
                 throw new CancellationException();
             }
             if (time.elapsed().compareTo(REDIS_FAILURE_LIMIT) > 0

@@ -62,6 +62,19 @@ class ConfigFileTest {
                         new Saved(file.getKey(), "\uFEFF" + file.getValue(), UTF_8),
                         new Saved(file.getKey(), file.getValue().replace("\n", "  \n"), UTF_8),
                         new Saved(file.getKey(), file.getValue().strip(), UTF_8),
+                        new Saved(file.getKey(), file.getValue().replace(' ', '\u00A0'), UTF_8),
+                        new Saved(
+                                file.getKey(),
+                                file.getValue().replace(": ", ":\u3000").replace("=", "\u00A0=\u00A0"),
+                                UTF_8),
+                        new Saved(file.getKey(), file.getValue().replace("url: ", "url:\u00A0"), UTF_8),
+                        new Saved(file.getKey(), file.getValue().replace("hosts: ", "hosts:\u200B"), UTF_8),
+                        new Saved(file.getKey(), file.getValue().replace("column", "\u200Bcolumn\u00A0"), UTF_8),
+                        new Saved(
+                                file.getKey(),
+                                file.getValue().replace(", ", ",\u202F").replace("id\n", "id\u200E\n"),
+                                UTF_8),
+                        new Saved(file.getKey(), "\u00A0\n\u00A0# copied from a page\n" + file.getValue(), UTF_8),
                         new Saved(file.getKey(), file.getValue().replace("id\n", "ID\n"), UTF_8),
                         new Saved(file.getKey(), "# 文章表的过滤器\n" + file.getValue(), UTF_8),
                         new Saved(file.getKey(), "# 文章表的过滤器\n" + file.getValue(), Charset.forName("GBK"))));
@@ -142,16 +155,28 @@ class ConfigFileTest {
         assertThatThrownBy(file(quoted)::checkAndUse)
                 .hasMessage("quarkus.redis.hosts has quotes around its value. Leave them out.");
 
-        Saved spaced = new Saved("a.yaml", YAML.replace("column:", "column\u00A0:"), UTF_8);
+        Saved spaced = new Saved("a.yaml", YAML.replace("column:", "col\u00A0umn:"), UTF_8);
         assertThatThrownBy(file(spaced)::checkAndUse)
-                .hasMessageMatching("After 'bloomgate.filters.posts.column' .* U\\+00A0, .*");
+                .hasMessageMatching("After 'bloomgate.filters.posts.col' .* U\\+00A0, .*");
+
+        assertThatThrownBy(file(with("bloomgate.filters.posts.column=\u201Cid\u201D"))::checkAndUse)
+                .hasMessage("bloomgate.filters.posts.column has quotes around its value. Leave them out.");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"url:", "url=", "url = ", "url\uFF1A", "url\uFF1A "})
+    void aYamlKeyWithNoColonAndSpaceIsNamed(String typed) throws IOException {
+        assertThatThrownBy(file(new Saved("a.yaml", YAML.replace("url: ", typed), UTF_8))::checkAndUse)
+                .hasMessage("quarkus.datasource.jdbc.url must be followed by a plain colon and a space.");
     }
 
     @Test
-    void aNoBreakSpaceAfterAYamlColonIsNamed() throws IOException {
-        Saved spaced = new Saved("a.yaml", YAML.replace("url: ", "url:\u00A0"), UTF_8);
-        assertThatThrownBy(file(spaced)::checkAndUse)
-                .hasMessageMatching("After 'quarkus.datasource.jdbc.url:' .* U\\+00A0, .*");
+    void aPasswordAndANameInBackticksKeepTheirInvisibleCharacters() throws IOException {
+        String text = PROPERTIES.replace("hunter2", "a\u00A0b\u200B").replace("=id", "=`a\u00A0b`");
+        SmallRyeConfig config = file(new Saved("a.properties", text, UTF_8)).checkAndUse();
+        assertThat(new DatabaseUrl(config).password()).isEqualTo("a\u00A0b\u200B");
+        assertThat(config.getValue("bloomgate.filters.posts.column", String.class))
+                .isEqualTo("`a\u00A0b`");
     }
 
     @Test

@@ -101,8 +101,10 @@ class PackagesIT {
                 assertThat(ProcessHandle.of(daemon.pid()).orElseThrow().info().command())
                         .contains(runtime.resolve("bin/java").toString());
 
-                host.start(bin("bloomgate"), "mode", "posts", "enforce", "--config=" + config)
-                        .awaitSuccess();
+                Files.writeString(config, Files.readString(config).replace("=shadow", "=enforce"));
+                assertThat(host.start(find(unit(), "ExecReload=(.*)").split(" ", -1))
+                                .awaitSuccess())
+                        .contains("changed mode");
                 host.start(bin("force-rebuild"), "--config=" + config).awaitSuccess();
                 job.assertWorks(redis.url());
                 assertThat(daemon.terminate()).hasToString(find(unit(), "SuccessExitStatus=(.*)"));
@@ -155,13 +157,14 @@ class PackagesIT {
         List<JsonNode> objects = manifest();
         assertThat(objects)
                 .map(object -> object.path("kind").asText())
-                .containsExactly("ConfigMap", "Deployment", "PodDisruptionBudget");
+                .containsExactly("ConfigMap", "ConfigMap", "Deployment", "PodDisruptionBudget");
         V1ConfigMap.validateJsonElement(JsonParser.parseString(objects.get(0).toString()));
-        V1Deployment.validateJsonElement(JsonParser.parseString(objects.get(1).toString()));
+        V1ConfigMap.validateJsonElement(JsonParser.parseString(objects.get(1).toString()));
+        V1Deployment.validateJsonElement(JsonParser.parseString(objects.get(2).toString()));
         V1PodDisruptionBudget.validateJsonElement(
-                JsonParser.parseString(objects.get(2).toString()));
+                JsonParser.parseString(objects.get(3).toString()));
 
-        String misspelt = objects.get(1).toString().replace("readOnlyRootFilesystem", "readOnlyRootFileSystem");
+        String misspelt = objects.get(2).toString().replace("readOnlyRootFilesystem", "readOnlyRootFileSystem");
         assertThatThrownBy(() -> V1Deployment.validateJsonElement(JsonParser.parseString(misspelt)))
                 .hasMessageContaining("readOnlyRootFileSystem");
     }
@@ -171,7 +174,17 @@ class PackagesIT {
         Map<String, String> variables = strings(manifest().get(0).path("data"));
         variables.put("QUARKUS_DATASOURCE_PASSWORD", Database.PASSWORD);
         variables.put("QUARKUS_REDIS_PASSWORD", REDIS_PASSWORD);
-        JsonNode pod = manifest().get(1).at("/spec/template");
+        JsonNode pod = manifest().get(2).at("/spec/template");
+        assertThat(pod.at("/spec/volumes/0/configMap/name"))
+                .isEqualTo(manifest().get(1).at("/metadata/name"));
+        Path mounted = Files.createDirectory(files.resolve("mounted"));
+        Path file = Files.writeString(
+                mounted.resolve("bloomgate.properties"),
+                manifest().get(1).at("/data/bloomgate.properties").asText());
+        List<String> arguments = new ArrayList<>();
+        String mountPath = pod.at("/spec/containers/0/volumeMounts/1/mountPath").asText();
+        pod.at("/spec/containers/0/args")
+                .forEach(each -> arguments.add(each.asText().replace(mountPath, mounted.toString())));
         assertThat(variables.get("BLOOMGATE_MONITORING_ADDRESS"))
                 .endsWith(":" + pod.at("/spec/containers/0/ports/0/containerPort"));
         List<String> paths = new ArrayList<>(pod.findValues("httpGet").stream()
@@ -183,9 +196,9 @@ class PackagesIT {
         try (RedisServer redis = RedisServer.start("--requirepass", REDIS_PASSWORD)) {
             Host first = container(variables, redis.port());
             Host second = container(variables, redis.port());
-            try (ChildProcess leader = first.startImage()) {
+            try (ChildProcess leader = first.startImage(arguments)) {
                 leader.await("its probes pass", () -> first.answers(paths));
-                try (ChildProcess standby = second.startImage()) {
+                try (ChildProcess standby = second.startImage(arguments)) {
                     standby.await("its probes pass", () -> second.answers(paths));
                     assertThat(second.admin.get("/status").body()).contains("standby");
 
@@ -193,7 +206,9 @@ class PackagesIT {
                     standby.await(
                             "it serves",
                             () -> second.admin.get("/status").body().contains("\"serving\""));
-                    second.start(bin("bloomgate"), "mode", "posts", "enforce").awaitSuccess();
+                    Files.writeString(file, Files.readString(file).replace("shadow", "enforce"));
+                    assertThat(second.start(bin("bloomgate"), "reload").awaitSuccess())
+                            .contains("changed mode");
                     job.assertWorks("redis://:" + REDIS_PASSWORD + "@127.0.0.1:" + redis.port());
                 }
             }
@@ -283,7 +298,13 @@ class PackagesIT {
         }
 
         ChildProcess startImage() {
-            return start(bin(find(DOCKERFILE, "ENTRYPOINT \\[\"(.*)\"]")), find(DOCKERFILE, "CMD \\[\"(.*)\"]"));
+            return startImage(List.of(find(DOCKERFILE, "CMD \\[\"(.*)\"]")));
+        }
+
+        ChildProcess startImage(List<String> arguments) {
+            List<String> command = new ArrayList<>(arguments);
+            command.add(0, bin(find(DOCKERFILE, "ENTRYPOINT \\[\"(.*)\"]")));
+            return start(command.toArray(String[]::new));
         }
 
         boolean answers(List<String> paths) {

@@ -47,30 +47,26 @@ public final class ChangeCapture implements AutoCloseable {
     }
 
     private final List<ServerStream> all;
+    private final IntFunction<List<Subscriber>> subscribersOf;
     private final List<EndReader> endReaders = new ArrayList<>();
     private final ChangeClock clock = new ChangeClock(Ticker.systemTicker());
     private final BlockingQueue<WhilePaused> pausedTasks = new LinkedBlockingQueue<>();
     private final Workers workers = new Workers();
     private final Job restarts = workers.job(Duration.ZERO, this::runPausedTasks);
 
-    /** {@code subscribersOf}: gives the filters' subscribers for a server's index. */
+    /** {@code subscribersOf}: gives the filters' subscribers for a server's index. It is asked at each restart. */
     public ChangeCapture(
             List<Database> databases,
             IntFunction<List<Subscriber>> subscribersOf,
             IntFunction<TablesSubscriber> tablesOf,
             Settings settings,
             BinlogConnection.Opener opener) {
+        this.subscribersOf = subscribersOf;
         List<TablePattern> unrelated =
                 TablePattern.unrelated(settings, databases.get(0).url());
         all = IntStream.range(0, databases.size())
-                .mapToObj(nth -> new ServerStream(
-                        databases.get(nth),
-                        subscribersOf.apply(nth),
-                        tablesOf.apply(nth),
-                        settings,
-                        unrelated,
-                        clock,
-                        opener))
+                .mapToObj(nth ->
+                        new ServerStream(databases.get(nth), tablesOf.apply(nth), settings, unrelated, clock, opener))
                 .toList();
         for (ServerStream stream : all) {
             workers.start(stream::follow);
@@ -123,10 +119,18 @@ public final class ChangeCapture implements AutoCloseable {
         return together;
     }
 
-    /** Ends the sessions, and runs the task before the next ones open. No session opens before the first call. */
-    public void restart(WhilePaused task) {
-        pausedTasks.add(task);
+    /**
+     * Ends the sessions, runs the task before the next ones open, and completes when it has run. No session opens
+     * before the first call.
+     */
+    public CompletableFuture<Void> restart(WhilePaused task) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        pausedTasks.add(canReplay -> {
+            task.run(canReplay);
+            done.complete(null);
+        });
         restarts.wake();
+        return done;
     }
 
     private void runPausedTasks() throws InterruptedException {
@@ -143,6 +147,9 @@ public final class ChangeCapture implements AutoCloseable {
             Thread.sleep(binlogs.isEmpty() ? 0 : RETRY_PAUSE.toMillis());
             // Take the tasks before listing the files, so that the list covers each checkpoint that a task has read.
             pausedTasks.drainTo(due);
+            for (int nth = 0; nth < all.size(); nth++) {
+                all.get(nth).setSubscribers(subscribersOf.apply(nth));
+            }
             binlogs = all.stream().map(ServerStream::binlogs).toList();
         }
         Predicate<Checkpoints> canReplay = replayTest(binlogs);

@@ -35,6 +35,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -62,17 +63,27 @@ public final class ServerStream {
     /** After this many sessions in a row with no progress, the filters lose trust and skip to the binlog's end. */
     private static final int MAX_FRUITLESS_SESSIONS = 3;
 
+    /** No reader waits longer for a fence. */
+    private static final Duration LONGEST_HELD_FENCE = Duration.ofSeconds(3);
+
+    /**
+     * The time from a {@link #pause} until the next session has opened or failed.
+     *
+     * @param caughtUp one read of the binlog's end after that, which all fences of the meantime share
+     */
+    private record Restart(CompletableFuture<Void> over, CompletableFuture<BinlogPosition> caughtUp) {}
+
     private final Database database;
-    private final List<? extends Subscriber> subscribers;
     private final TablesSubscriber tables;
-    private final List<Follower> followers;
     private final Duration settleWindow;
     private final List<TablePattern> unrelated;
     private final ChangeClock clock;
     private final Pace pace = new Pace();
     private final BinlogConnection.Opener opener;
 
-    // These three belong to the thread that runs follow(), or while that is paused, to the thread that paused it.
+    // These five belong to the thread that runs follow(), or while that is paused, to the thread that paused it.
+    private List<Subscriber> subscribers = List.of();
+    private List<Follower> followers = List.of();
     private boolean gapReported;
     private int fruitlessSessions;
     private boolean wasCutShort;
@@ -83,13 +94,13 @@ public final class ServerStream {
     @GuardedBy("this")
     private boolean isIdle = true;
 
+    private volatile @Nullable Restart restart;
     private volatile @Nullable StreamSession session;
     private volatile @Nullable ServerInfo server;
     private volatile @Nullable String problem;
 
     ServerStream(
             Database database,
-            List<? extends Subscriber> subscribers,
             TablesSubscriber tables,
             Settings settings,
             List<TablePattern> unrelated,
@@ -97,15 +108,16 @@ public final class ServerStream {
             BinlogConnection.Opener opener) {
         this.opener = opener;
         this.database = database;
-        this.subscribers = subscribers;
         this.tables = tables;
-        this.followers = ImmutableList.<Follower>builder()
-                .addAll(subscribers)
-                .add(tables)
-                .build();
         this.settleWindow = settings.settleWindow();
         this.unrelated = unrelated;
         this.clock = clock;
+    }
+
+    /** Call this only while paused. */
+    void setSubscribers(List<Subscriber> next) {
+        subscribers = next;
+        followers = ImmutableList.<Follower>builder().addAll(next).add(tables).build();
     }
 
     /** Limits how often the server is asked for its status. */
@@ -126,9 +138,31 @@ public final class ServerStream {
     /** Reads the binlog's end, and completes with it when the filters have been handed all changes up to there. */
     CompletableFuture<BinlogPosition> catchUp() {
         StreamSession current = session;
-        return current == null
+        CompletableFuture<BinlogPosition> attempt = current == null
                 ? CompletableFuture.failedFuture(new IllegalStateException("The stream is not connected."))
                 : current.catchUp();
+        // A restart for one filter must not fail the others' fences. They wait, and a later end serves them as well.
+        return attempt.exceptionallyCompose(failure -> {
+            Restart last = restart;
+            if (last != null && !last.over().isDone()) {
+                return last.caughtUp();
+            }
+            return Objects.equals(session, current) ? attempt : catchUp();
+        });
+    }
+
+    private synchronized void beginRestart() {
+        paused = true;
+        Restart last = restart;
+        if (session != null && (last == null || last.over().isDone())) {
+            CompletableFuture<Void> over =
+                    new CompletableFuture<Void>().orTimeout(LONGEST_HELD_FENCE.toNanos(), NANOSECONDS);
+            restart = new Restart(over, over.thenCompose(opened -> catchUp()));
+        }
+    }
+
+    private void endRestart() {
+        Optional.ofNullable(restart).ifPresent(last -> last.over().complete(null));
     }
 
     /** Why no fence would pass now, if none would. */
@@ -162,9 +196,7 @@ public final class ServerStream {
 
     /** Ends the session, and opens none until {@link #resume}. */
     void pause() {
-        synchronized (this) {
-            paused = true;
-        }
+        beginRestart();
         StreamSession current = session;
         if (current != null) {
             current.end();
@@ -267,7 +299,7 @@ public final class ServerStream {
         PrimaryVisibility ofTables = visibility.twin();
         dispatcher.followTables(tables.subscribe(end), ofTables);
         StreamSession opening = new StreamSession(database, primary, dispatcher, subscriptions, pace, horizon -> {
-            subscribers.forEach(subscriber -> subscriber.onVisible(horizon));
+            subscriptions.values().forEach(subscriber -> subscriber.onVisible(horizon));
             tables.onVisible(horizon.visibleBefore(ofTables.visible()));
         });
         try (opening) {
@@ -279,6 +311,7 @@ public final class ServerStream {
                 LOG.info("The stream{} is connected again.", ofWhichServer());
             }
             if (!paused) {
+                endRestart();
                 opening.monitor();
             }
         } finally {
@@ -318,6 +351,7 @@ public final class ServerStream {
     }
 
     private void onFailure(Throwable failure) {
+        endRestart();
         wasCutShort = false;
         String explanation =
                 failure instanceof SQLException || failure instanceof Refusal || failure instanceof BinlogGapException

@@ -89,9 +89,10 @@ final class StreamSession implements AutoCloseable {
         dispatcher.askQuestionsOf(
                 new InspectionRunner(database, primary.server(), dispatcher, subscribers, workers)::inspect,
                 lookUps::wake);
-        replicas = new ReplicaVisibility(
-                dispatcher.visibility().clock(), Lists.transform(database.replicas(), DatabaseUrl::address));
-        replicaPollers = database.replicas().stream()
+        List<DatabaseUrl> listed = database.replicas();
+        replicas =
+                new ReplicaVisibility(dispatcher.visibility().clock(), Lists.transform(listed, DatabaseUrl::address));
+        replicaPollers = listed.stream()
                 .map(url -> new ReplicaPoller(url, primary, replicas))
                 .toList();
         failoverProbe = new FailoverProbe(database, primary, status, failoverGuard, dispatcher::fail);

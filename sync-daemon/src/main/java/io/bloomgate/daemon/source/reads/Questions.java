@@ -49,7 +49,7 @@ public final class Questions implements AutoCloseable {
     private static final Duration IDENTITY_AGE = Duration.ofSeconds(1);
 
     private final List<ServerDefinitions> servers;
-    private final Answers answers;
+    private volatile Answers answers;
     private final Supplier<VisibilityHorizon> horizon;
     private final Consumer<Message> reply;
     private final Executor inTurn;
@@ -83,6 +83,11 @@ public final class Questions implements AutoCloseable {
         this.reply = reply;
         this.inTurn = MoreExecutors.newSequentialExecutor(worker);
         submit(Parser::warmUp);
+    }
+
+    /** Only these filters cover reads from now on. Readers keep earlier replies until they hear of a redefinition. */
+    public void setFilters(List<FilterSpec> filters) {
+        answers = new Answers(servers, filters, answers.url());
     }
 
     /** Returns at once. */

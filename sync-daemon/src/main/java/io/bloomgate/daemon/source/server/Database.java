@@ -20,7 +20,7 @@ public final class Database {
 
     private final Connector connector;
     private final DatabaseUrl url;
-    private final List<DatabaseUrl> replicas;
+    private volatile List<DatabaseUrl> replicas;
     private final boolean primaryReplicates;
     private final boolean isOnlyServer;
     private final DatabaseIdentity identity = new DatabaseIdentity(this);
@@ -51,6 +51,11 @@ public final class Database {
 
     public List<DatabaseUrl> replicas() {
         return replicas;
+    }
+
+    /** The next binlog connection polls these. */
+    public void setReplicas(List<DatabaseUrl> next) {
+        replicas = next;
     }
 
     public DatabaseUrl url() {

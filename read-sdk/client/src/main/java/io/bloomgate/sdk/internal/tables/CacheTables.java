@@ -42,15 +42,19 @@ final class CacheTables {
     @GuardedBy("this")
     private long epochOfReports;
 
+    @GuardedBy("this")
+    private long redefinitionOfReports;
+
     /** @param filter empty if it has none */
     CacheTables(String cache, String filter) {
         this.cache = cache;
         this.filter = filter;
     }
 
-    /** A new daemon may have new settings, under which other tables are covered. */
-    synchronized void forgetUnlessOf(long epoch) {
-        if (epoch != epochOfReports) {
+    /** A new daemon, a reload or DDL may change which tables are covered. */
+    synchronized void forgetUnlessOf(long epoch, long redefinition) {
+        if (epoch != epochOfReports || redefinition != redefinitionOfReports) {
+            redefinitionOfReports = redefinition;
             epochOfReports = epoch;
             tables.clear();
             byChange.clear();

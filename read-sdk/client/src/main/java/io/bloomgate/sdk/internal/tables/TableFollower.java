@@ -81,7 +81,8 @@ public final class TableFollower {
         TablesRead read = new TablesRead();
         KeysOfLoad keys = new KeysOfLoad(settings.keyForms(), load.keys());
         List<Asked> asked = new ArrayList<>();
-        seen.forgetUnlessOf(shared.changes().view().stamp().epoch());
+        TableChanges.View view = shared.changes().view();
+        seen.forgetUnlessOf(view.stamp().epoch(), view.lastRedefinition());
         for (LoadReads.Read each : load.reads()) {
             if (each instanceof LoadReads.Query query) {
                 asked.add(ask(query, route));
