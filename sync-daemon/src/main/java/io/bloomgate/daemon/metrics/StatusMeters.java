@@ -1,11 +1,12 @@
 package io.bloomgate.daemon.metrics;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.Reloader;
 import io.bloomgate.daemon.config.DatabaseUrl;
-import io.bloomgate.daemon.config.ServerSpec;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
 import io.bloomgate.daemon.operate.StatusReader;
@@ -15,12 +16,15 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +40,7 @@ class StatusMeters {
     private final Daemon daemon;
 
     /** The meters of the filters and replicas, which a reload can remove. */
-    private final Set<Meter> registered = new HashSet<>();
+    private final Map<Tag, List<Meter>> registered = new HashMap<>();
 
     StatusMeters(MeterRegistry registry, StatusReader statusReader, Daemon daemon) {
         this.daemon = daemon;
@@ -61,21 +65,26 @@ class StatusMeters {
         registerRunning();
     }
 
-    /** A meter that is registered again stays the same. */
     private synchronized void registerRunning() {
-        Set<Meter> earlier = Set.copyOf(registered);
-        registered.clear();
-        for (ServerSpec server : daemon.running().servers()) {
-            for (DatabaseUrl replica : server.replicas()) {
-                registered.add(
-                        Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(replica.address())))
-                                .description("How far a listed replica is behind")
-                                .tag("replica", replica.address())
-                                .register(registry));
-            }
+        Map<Tag, Supplier<List<Meter>>> wanted = new HashMap<>();
+        daemon.running().servers().stream()
+                .flatMap(server -> server.replicas().stream().map(DatabaseUrl::address))
+                .forEach(address -> wanted.put(Tag.of("replica", address), () -> List.of(registerReplica(address))));
+        daemon.running()
+                .filters()
+                .forEach(filter ->
+                        wanted.put(Tag.of("filter", filter.name()), new FilterMeters(filter.name())::register));
+        for (Tag gone : Sets.difference(registered.keySet(), wanted.keySet()).immutableCopy()) {
+            requireNonNull(registered.remove(gone)).forEach(registry::remove);
         }
-        daemon.running().filters().forEach(filter -> new FilterMeters(filter.name()).register());
-        Sets.difference(earlier, registered).forEach(registry::remove);
+        wanted.forEach((tag, meters) -> registered.computeIfAbsent(tag, added -> meters.get()));
+    }
+
+    private Meter registerReplica(String address) {
+        return Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(address)))
+                .description("How far a listed replica is behind")
+                .tag("replica", address)
+                .register(registry);
     }
 
     private @Nullable Long lagMillisOf(String address) {
@@ -96,6 +105,7 @@ class StatusMeters {
 
     private final class FilterMeters {
         private final String filter;
+        private final List<Meter> meters = new ArrayList<>();
 
         FilterMeters(String filter) {
             this.filter = filter;
@@ -109,7 +119,7 @@ class StatusMeters {
                     .orElse(Double.NaN);
         }
 
-        void register() {
+        List<Meter> register() {
             gauge("filter.trusted", "1 while this daemon trusts the filter and confirms it", f -> oneIf(f.trusted()));
             for (Mode mode : Mode.values()) {
                 gauge(
@@ -146,6 +156,7 @@ class StatusMeters {
             counter("changes", "Changed keys that the stream has delivered", FilterStatus::changes);
             counter("drift.keys", "Committed keys that the filter was found to lack", FilterStatus::drift);
             counter("repairs", "Partitions that Redis had lost or rolled back", FilterStatus::repairs);
+            return meters;
         }
 
         private void whileBuilt(String name, String description, ToDoubleFunction<FilterStatus> value) {
@@ -153,7 +164,7 @@ class StatusMeters {
         }
 
         private void gauge(String name, String description, ToDoubleFunction<FilterStatus> value, String... tags) {
-            registered.add(Gauge.builder("bloomgate." + name, () -> read(value))
+            meters.add(Gauge.builder("bloomgate." + name, () -> read(value))
                     .description(description)
                     .tag("filter", filter)
                     .tags(tags)
@@ -162,7 +173,7 @@ class StatusMeters {
 
         private void counter(String name, String description, ToDoubleFunction<FilterStatus> value) {
             // Micrometer holds the object weakly, so pass one that this bean keeps.
-            registered.add(FunctionCounter.builder("bloomgate." + name, status, kept -> read(value))
+            meters.add(FunctionCounter.builder("bloomgate." + name, status, kept -> read(value))
                     .description(description)
                     .tag("filter", filter)
                     .register(registry));
