@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.collect.Maps;
 import io.quarkus.runtime.configuration.DurationConverter;
 import io.smallrye.config.ConfigValidationException;
 import io.smallrye.config.Converters;
@@ -17,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,9 +57,10 @@ public final class ConfigFile {
             checkArgument(text.indexOf('\0') < 0, "it is not UTF-8 text. Save it as UTF-8.");
             Map<String, String> values =
                     path.toString().matches("(?i).*\\.ya?ml") ? FileParser.yaml(text) : FileParser.properties(text);
-            return Maps.transformEntries(
-                    values,
+            Map<String, String> mended = new HashMap<>(values);
+            mended.replaceAll(
                     (key, value) -> CharMatcher.whitespace().trimFrom(InvisibleCharacters.mendValue(key, value)));
+            return mended;
         } catch (NoSuchFileException e) {
             throw new Refusal("The configuration file " + path + " does not exist.");
         } catch (IOException | IllegalArgumentException e) {

@@ -1,6 +1,5 @@
 package io.bloomgate.e2e.commands;
 
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -23,6 +22,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
@@ -176,7 +176,11 @@ class ReloadIT {
         // Its bits are still in Redis and lack this key, but no fence confirms them.
         rig.write("INSERT INTO stamps VALUES (99, 'late')");
         Bloomgate impatient = rig.connect(Patient.gate(rig.redis()).fenceWait(Duration.ofMillis(100)));
-        assertThat(Patient.cache(impatient, "labels").filter("labels").build(rig.titles("stamps")).get(99L)).contains("late");
+        assertThat(Patient.cache(impatient, "labels")
+                        .filter("labels")
+                        .build(rig.titles("stamps"))
+                        .get(99L))
+                .contains("late");
         Patient.await("no daemon leads the removed filter")
                 .until(() -> rig.redis().commands().exists(new Layout("labels").leader()) == 0);
     }
