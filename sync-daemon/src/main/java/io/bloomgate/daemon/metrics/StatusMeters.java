@@ -1,8 +1,11 @@
 package io.bloomgate.daemon.metrics;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Sets;
 import io.bloomgate.daemon.Daemon;
-import io.bloomgate.daemon.Deployment;
+import io.bloomgate.daemon.Reloader;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.operate.Status;
 import io.bloomgate.daemon.operate.Status.FilterStatus;
@@ -11,12 +14,17 @@ import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import io.bloomgate.format.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +37,13 @@ class StatusMeters {
 
     private final MeterRegistry registry;
     private final Supplier<Status> status;
-    private final List<DatabaseUrl> replicas;
+    private final Daemon daemon;
 
-    StatusMeters(MeterRegistry registry, StatusReader statusReader, Deployment deployment) {
-        this.replicas = deployment.databases.stream()
-                .flatMap(database -> database.replicas().stream())
-                .toList();
+    /** The meters of the filters and replicas, which a reload can remove. */
+    private final Map<Tag, List<Meter>> registered = new HashMap<>();
+
+    StatusMeters(MeterRegistry registry, StatusReader statusReader, Daemon daemon) {
+        this.daemon = daemon;
         this.registry = registry;
         this.status = Suppliers.memoizeWithExpiration(statusReader::read, SHARED_FOR);
     }
@@ -49,16 +58,33 @@ class StatusMeters {
         Gauge.builder("bloomgate.stream.lag.seconds", () -> seconds(status.get().lagMillis()))
                 .description("How long the stream takes to reach the binlog's end")
                 .register(registry);
-        for (DatabaseUrl replica : replicas) {
-            Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(replica.address())))
-                    .description("How far a listed replica is behind")
-                    .tag("replica", replica.address())
-                    .register(registry);
+        registerRunning();
+    }
+
+    void onReload(@Observes Reloader.Reloaded reloaded) {
+        registerRunning();
+    }
+
+    private synchronized void registerRunning() {
+        Map<Tag, Supplier<List<Meter>>> wanted = new HashMap<>();
+        daemon.running().servers().stream()
+                .flatMap(server -> server.replicas().stream().map(DatabaseUrl::address))
+                .forEach(address -> wanted.put(Tag.of("replica", address), () -> List.of(registerReplica(address))));
+        daemon.running()
+                .filters()
+                .forEach(filter ->
+                        wanted.put(Tag.of("filter", filter.name()), new FilterMeters(filter.name())::register));
+        for (Tag gone : Sets.difference(registered.keySet(), wanted.keySet()).immutableCopy()) {
+            requireNonNull(registered.remove(gone)).forEach(registry::remove);
         }
-        for (int i = 0; i < status.get().filters().size(); i++) {
-            int index = i;
-            new FilterMeters(() -> status.get().filters().get(index)).register();
-        }
+        wanted.forEach((tag, meters) -> registered.computeIfAbsent(tag, added -> meters.get()));
+    }
+
+    private Meter registerReplica(String address) {
+        return Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(address)))
+                .description("How far a listed replica is behind")
+                .tag("replica", address)
+                .register(registry);
     }
 
     private @Nullable Long lagMillisOf(String address) {
@@ -78,13 +104,22 @@ class StatusMeters {
     }
 
     private final class FilterMeters {
-        private final Supplier<FilterStatus> filter;
+        private final String filter;
+        private final List<Meter> meters = new ArrayList<>();
 
-        FilterMeters(Supplier<FilterStatus> filter) {
+        FilterMeters(String filter) {
             this.filter = filter;
         }
 
-        void register() {
+        private double read(ToDoubleFunction<FilterStatus> value) {
+            return status.get().filters().stream()
+                    .filter(each -> each.name().equals(filter))
+                    .mapToDouble(value)
+                    .findFirst()
+                    .orElse(Double.NaN);
+        }
+
+        List<Meter> register() {
             gauge("filter.trusted", "1 while this daemon trusts the filter and confirms it", f -> oneIf(f.trusted()));
             for (Mode mode : Mode.values()) {
                 gauge(
@@ -121,6 +156,7 @@ class StatusMeters {
             counter("changes", "Changed keys that the stream has delivered", FilterStatus::changes);
             counter("drift.keys", "Committed keys that the filter was found to lack", FilterStatus::drift);
             counter("repairs", "Partitions that Redis had lost or rolled back", FilterStatus::repairs);
+            return meters;
         }
 
         private void whileBuilt(String name, String description, ToDoubleFunction<FilterStatus> value) {
@@ -128,19 +164,19 @@ class StatusMeters {
         }
 
         private void gauge(String name, String description, ToDoubleFunction<FilterStatus> value, String... tags) {
-            Gauge.builder("bloomgate." + name, () -> value.applyAsDouble(filter.get()))
+            meters.add(Gauge.builder("bloomgate." + name, () -> read(value))
                     .description(description)
-                    .tag("filter", filter.get().name())
+                    .tag("filter", filter)
                     .tags(tags)
-                    .register(registry);
+                    .register(registry));
         }
 
         private void counter(String name, String description, ToDoubleFunction<FilterStatus> value) {
             // Micrometer holds the object weakly, so pass one that this bean keeps.
-            FunctionCounter.builder("bloomgate." + name, status, kept -> value.applyAsDouble(filter.get()))
+            meters.add(FunctionCounter.builder("bloomgate." + name, status, kept -> read(value))
                     .description(description)
-                    .tag("filter", filter.get().name())
-                    .register(registry);
+                    .tag("filter", filter)
+                    .register(registry));
         }
     }
 }
