@@ -89,7 +89,11 @@ final class KeyRule {
             return children.stream().map(SpelNode::toStringAST).toList();
         }
         if (node instanceof OpPlus) {
-            return children.stream().flatMap(child -> termsOf(child).stream()).toList();
+            // A sum in brackets on the right may be arithmetic, so it stays one term.
+            return Stream.concat(
+                            termsOf(children.get(0)).stream(),
+                            children.stream().skip(1).map(SpelNode::toStringAST))
+                    .toList();
         }
         boolean concatenates = node instanceof CompoundExpression
                 && children.stream().skip(1).allMatch(call -> call.toStringAST().startsWith("concat("));

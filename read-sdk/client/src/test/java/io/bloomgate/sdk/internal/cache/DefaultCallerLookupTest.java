@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -55,6 +56,62 @@ class DefaultCallerLookupTest {
 
         assertThat(get(lookup(1), () -> Thread.currentThread().getName())).isSameAs(own);
         assertThat(get(lookup(1), () -> "again")).isEqualTo(own);
+    }
+
+    @Test
+    void aBatchLoadsWhatMissesInOneRunAndLeavesAKeyToTheCallThatLoadsIt() {
+        get(lookup(1), () -> "cached");
+        CompletableFuture<String> other = heldLoad(lookup(2), () -> "another call's");
+        List<List<Integer>> asked = new CopyOnWriteArrayList<>();
+        CompletableFuture<String> batch =
+                blocked(() -> CallerLookup.getAll(List.of(lookup(1), lookup(2), lookup(3), lookup(404)), positions -> {
+                            asked.add(positions);
+                            return List.of(Optional.of("loaded"));
+                        })
+                        .toString());
+        go.complete(null);
+
+        assertThat(batch.join())
+                .isEqualTo("[Optional[cached], Optional[" + other.join() + "], Optional[loaded], Optional.empty]");
+        assertThat(asked).containsExactly(List.of(2));
+        assertThat(cache.getIfPresent(3L)).contains("loaded");
+    }
+
+    @Test
+    void aBatchThatFailsThrowsWhatItsLoaderThrewAndHoldsNothingUp() {
+        RuntimeException failure = new IllegalStateException();
+
+        assertThatThrownBy(() -> CallerLookup.getAll(List.of(lookup(1), lookup(2)), positions -> {
+                    throw failure;
+                }))
+                .isSameAs(failure);
+        assertThat(get(lookup(2), () -> "later")).isEqualTo("later");
+    }
+
+    @Test
+    void aReadThatMustNotBlockGoesOnOnceItIsReady() {
+        CompletableFuture<String> first = heldLoad(lookup(1), () -> "first");
+        CallerLookup<String> joiner = lookup(1);
+        CompletableFuture<String> joined = joiner.whenReady().thenApply(ready -> get(joiner, () -> "joiner"));
+        assertThat(joined).isNotDone();
+        CallerLookup<String> inner = lookup(2).withinLoad();
+        assertThat(inner.whenReady()
+                        .thenApply(ready -> get(inner, () -> "past the limit"))
+                        .join())
+                .isEqualTo("past the limit");
+        go.complete(null);
+
+        assertThat(joined.join()).isEqualTo(first.join());
+    }
+
+    @Test
+    void aValueThatMissingIfCallsMissingIsNoRow() {
+        GatedCache<Long, String> envelopes =
+                builder().missingIf("404"::equals).build(id -> Optional.of(id == 1 ? "200" : "404"));
+
+        assertThat(envelopes.get(2L)).isEmpty();
+        assertThat(envelopes.exists(2L)).isFalse();
+        assertThat(envelopes.getAll(List.of(1L, 3L))).containsOnlyKeys(1L);
     }
 
     @Test
