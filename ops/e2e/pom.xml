@@ -214,6 +214,13 @@
       <artifactId>kotlinx-coroutines-reactor</artifactId>
       <version>1.10.2</version>
       <scope>test</scope>
+      <exclusions>
+        <!-- It asks for an older one than Lettuce's. -->
+        <exclusion>
+          <groupId>io.projectreactor</groupId>
+          <artifactId>reactor-core</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

@@ -3,6 +3,7 @@ package io.bloomgate.spring;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -44,7 +45,7 @@ final class KeyRule {
     }
 
     /** What an expression may read as {@code #root}. */
-    public record Root(Method method, String methodName, Object[] args, Object target, Class<?> targetClass) {}
+    public record Root(Method method, String methodName, List<Object> args, Object target, Class<?> targetClass) {}
 
     private final Method method;
     private final String text;
@@ -166,7 +167,8 @@ final class KeyRule {
     }
 
     private Object evaluate(Expression expression, Object target, Object[] arguments, @Nullable Object result) {
-        Root root = new Root(method, method.getName(), arguments, target, ClassUtils.getUserClass(target));
+        Root root =
+                new Root(method, method.getName(), Arrays.asList(arguments), target, ClassUtils.getUserClass(target));
         MethodBasedEvaluationContext context = new MethodBasedEvaluationContext(root, method, arguments, NAMES);
         context.setVariable("result", result);
         return requireNonNull(expression.getValue(context));
