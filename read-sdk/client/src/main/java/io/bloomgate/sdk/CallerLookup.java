@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * One read whose loader runs on the calling thread, with its thread-locals and its transaction. It is meant for
@@ -52,11 +53,12 @@ public interface CallerLookup<V> {
     CallerLookup<V> uncached();
 
     /**
-     * For a thread that must not block. It begins the read, and the result completes once {@link #get} need not wait.
-     * That is at once for a row in this process's memory, and otherwise on a thread of the SDK, which may block. The
-     * caller must then call {@code get}.
+     * For a thread that must not block. It begins the read, and runs {@code next} once {@link #get} need not wait. That
+     * is at once for a row in this process's memory, and otherwise on a thread of the SDK, which may block.
+     *
+     * @param next must call {@code get}
      */
-    CompletableFuture<?> whenReady();
+    <T> CompletableFuture<T> whenReady(Supplier<CompletableFuture<T>> next);
 
     /**
      * Blocks until there is an answer, or the loader has returned its stage. Unless that is still under way, the result
@@ -74,6 +76,7 @@ public interface CallerLookup<V> {
     /**
      * Like {@link #get}, for up to 10,000 distinct reads of one cache, which share a fence and a deadline. Those that
      * miss go to the loader together, on the primary, except any that another call is already loading.
+     * {@link #uncached}, {@link #withinLoad} and {@link #usingOtherThreads} do not apply.
      *
      * @param loader is given positions in {@code lookups}, and returns a result for each; what it throws is thrown
      * @return a result for each of {@code lookups}

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache.ValueWrapper;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * The entries of one of Spring's caches, in all scopes. This class knows the cache's methods, and evicts. Reads and
@@ -55,6 +56,10 @@ abstract class CacheContents {
     CacheContents(CacheParts parts) {
         this.parts = parts;
         this.evictions = new Evictions(parts.name(), parts.caches()::invalidateAll);
+    }
+
+    boolean hasFilter() {
+        return parts.settings().filter() != null;
     }
 
     /** Throws if a setting of the cache cannot work. */
@@ -101,19 +106,18 @@ abstract class CacheContents {
     Optional<ManyIdsRead.Split> splitOf(Method method, Class<?> owner, KeyRule key) {
         return splits.computeIfAbsent(
                 new Declared(method, owner),
-                declared -> ManyIds.of(method, owner, key, parts.settings().filter() != null)
+                declared -> ManyIds.of(method, owner, key, hasFilter())
                         .map(shape -> new ManyIdsRead.Split(
                                 shape,
                                 describe(
                                         new ReturnType(shape.row(), false, false, null, shape.idOf() != null),
                                         nameOf(method)),
-                                CacheUse.signature(method, owner),
-                                new AtomicBoolean())));
+                                CacheUse.signature(method, owner))));
     }
 
-    /** Whether an id that a method for many leaves out is null for the cache's other methods too. They might throw. */
+    /** Whether an id that a method for many leaves out is null for the cache's other methods too. */
     boolean mayShareAbsence() {
-        return parts.springs().allowsNulls() && !parts.annotated().mayThrowForMissingRow(parts.name());
+        return parts.springs().allowsNulls() && !parts.annotated().keepsOwnAbsences(parts.name());
     }
 
     /** For a loader that is given to the cache itself. */
@@ -168,14 +172,15 @@ abstract class CacheContents {
      * @param isWithinLoad whether another cached method waits for this one, and will keep what it gives
      */
     CompletableFuture<Optional<Object>> readWithoutBlocking(CallersKey given, MethodRun run, boolean isWithinLoad) {
-        if (parts.callers().mayBlock()) {
+        // A scope comes from the thread, and so the method needs that thread too.
+        if (parts.callers().mayBlock() || !(given.scope().isEmpty() || Schedulers.isInNonBlockingThread())) {
             return read(given, run);
         }
         try (FreshScope ignored = isWithinLoad ? parts.caches().freshScope() : scopeOfRead()) {
             SpringKey key = parts.caches().withKey(given, fitted -> fitted);
             CallerLookup<Object> lookup = lookup(key, run.method());
             run.keep(key, isWithinLoad ? lookup.withinLoad() : lookup);
-            return lookup.whenReady().thenCompose(ready -> read(given, run));
+            return lookup.whenReady(() -> read(given, run));
         }
     }
 
@@ -197,7 +202,7 @@ abstract class CacheContents {
         CallerLookup<Object> lookup = parts.caches()
                 .lookup(key, method.codec(), method.ownEntries(), mayReadReplica)
                 .onThisThread();
-        if (parts.settings().filter() != null) {
+        if (hasFilter()) {
             lookup.provesNoRowIf(parts.missingAnswers()::provesNoRow);
         }
         parts.callers().snapshotBegan().ifPresent(lookup::inSnapshotSince);

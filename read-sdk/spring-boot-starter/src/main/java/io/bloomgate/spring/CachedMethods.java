@@ -58,7 +58,7 @@ final class CachedMethods implements BeanPostProcessor {
     private final Set<String> used = ConcurrentHashMap.newKeySet();
     private final Set<String> withPut = ConcurrentHashMap.newKeySet();
     private final Set<String> withManyIds = ConcurrentHashMap.newKeySet();
-    private final Set<String> withMethodThatMayThrow = ConcurrentHashMap.newKeySet();
+    private final Set<String> withOwnAbsences = ConcurrentHashMap.newKeySet();
     private final Map<String, CacheUse> keysOfNoColumn = new ConcurrentHashMap<>();
     private final ConcurrentMap<String, Set<Type>> valueTypes = new ConcurrentHashMap<>();
 
@@ -113,9 +113,9 @@ final class CachedMethods implements BeanPostProcessor {
         return withManyIds.contains(cache);
     }
 
-    /** True unless each of the cache's methods for one key is declared to give null or an empty {@code Optional}. */
-    boolean mayThrowForMissingRow(String cache) {
-        return withMethodThatMayThrow.contains(cache);
+    /** True if one of the cache's methods for one key may throw for a missing row, or may not want that cached. */
+    boolean keepsOwnAbsences(String cache) {
+        return withOwnAbsences.contains(cache);
     }
 
     /** For each cache on a filter, one use whose keys fit only if that filter has no column. */
@@ -234,7 +234,7 @@ final class CachedMethods implements BeanPostProcessor {
             }
         }
         boolean isRead = use.operation() instanceof CacheableOperation;
-        KeyRule key = new KeyRule(use.operation(), use.method(), !isConfigured("keyGenerator"));
+        KeyRule key = new KeyRule(use.operation(), use.method(), !isConfigured("keyGenerator"), beans);
         Optional<ManyIds> many =
                 isRead ? ManyIds.of(use.method(), use.owner(), key, settings.filter() != null) : Optional.empty();
         boolean takesIds = isRead
@@ -261,8 +261,9 @@ final class CachedMethods implements BeanPostProcessor {
         use.refuseIf(!returns.isValueOf(use.method()), Refusal.NOT_A_VALUE);
         if (many.isPresent()) {
             withManyIds.add(use.cache());
-        } else if (!returns.promisesNotToThrow()) {
-            withMethodThatMayThrow.add(use.cache());
+        } else if (!returns.promisesNotToThrow()
+                || !((CacheableOperation) use.operation()).getUnless().isEmpty()) {
+            withOwnAbsences.add(use.cache());
         }
         Type value = many.map(ManyIds::row).orElse(returns.value());
         addValueType(use.cache(), value);

@@ -122,13 +122,12 @@ final class GateCache implements Cache {
 
     /** A put or an eviction that names many ids also evicts each, wherever they may have entries of their own. */
     private void change(Object key, boolean atOnce, Consumer<CallersKey> ofWhole) {
-        if (!(key instanceof ChangedKeys keys)) {
-            ofWhole.accept(inScope(key));
-            return;
-        }
-        boolean hasFilter = contents.parts.settings().filter() != null;
+        ChangedKeys keys =
+                key instanceof ChangedKeys annotated ? annotated : new ChangedKeys(inScope(key), false, List.of());
+        boolean hasFilter = contents.hasFilter();
         if (hasFilter || contents.parts.annotated().hasManyIds(name)) {
-            keys.ofEachId().forEach(each -> contents.evict(each, atOnce));
+            (hasFilter || keys.takesIds() ? keys.ofEachId() : keys.elementsOfWhole())
+                    .forEach(each -> contents.evict(each, atOnce));
         }
         if (!hasFilter || !keys.takesIds()) {
             ofWhole.accept(keys.whole());

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -161,7 +160,7 @@ final class GateInterceptor extends CacheInterceptor {
             // A proxy's own methods have neither generic types nor their parameters' names.
             Method declared =
                     Proxy.isProxyClass(targetClass) ? method : AopUtils.getMostSpecificMethod(method, targetClass);
-            KeyRule key = new KeyRule(operation, declared, getKeyGenerator() instanceof SimpleKeyGenerator);
+            KeyRule key = new KeyRule(operation, declared, getKeyGenerator() instanceof SimpleKeyGenerator, beans);
             annotated = new Annotated(
                     declared,
                     targetClass,
@@ -286,10 +285,15 @@ final class GateInterceptor extends CacheInterceptor {
                     .flatMap(ids ->
                             ids.in(arguments).stream().filter(Objects::nonNull).map(id -> keyOfId(ids, id, scope)))
                     .toList();
+            boolean hasFilter = getCaches().stream()
+                    .anyMatch(cache -> ((GateCache) cache).contents().hasFilter());
             return new ChangedKeys(
-                    new CallersKey(key, scope, annotated.key().columnsOf(key, getTarget(), getArgs(), result)),
-                    annotated.ids().isPresent(),
-                    ofEachId);
+                    keyOf(key, scope, hasFilter, result), annotated.ids().isPresent(), ofEachId);
+        }
+
+        private CallersKey keyOf(Object key, String scope, boolean hasFilter, @Nullable Object result) {
+            return new CallersKey(
+                    key, scope, hasFilter ? annotated.key().columnsOf(key, getTarget(), getArgs(), result) : null);
         }
 
         private CallersKey keyOfId(ManyIds.Ids ids, Object id, String scope) {
@@ -315,7 +319,7 @@ final class GateInterceptor extends CacheInterceptor {
                         Refusal.KEY_CHANGED_BY_WRAPPER.message(cache.getName(), getMethod()));
             }
             try {
-                return read(cache.contents(), key, cache.scope(), invoker);
+                return read(cache, key, invoker);
             } catch (KeyTypeException misfit) {
                 throw explained(misfit, cache);
             } catch (ThrowableWrapper thrown) {
@@ -330,38 +334,38 @@ final class GateInterceptor extends CacheInterceptor {
                     misfit.columns());
         }
 
-        private @Nullable Object read(CacheContents contents, Object key, String scope, Invoker invoker) {
+        private @Nullable Object read(GateCache cache, Object key, Invoker invoker) {
+            CacheContents contents = cache.contents();
+            String scope = cache.scope();
+            CachedMethod method = contents.methodOf(annotated.method(), annotated.owner());
+            if (annotated.publisher() != null) {
+                return Publishers.cached(
+                        method, invoker, this::canPutToCache, cache, keyOf(key, scope, contents.hasFilter(), null));
+            }
+            MethodRun whole = new MethodRun(contents.parts, method, invoker::invoke, this::canPutToCache);
             ManyIdsRead.Split split =
                     annotated.ids().isEmpty() || contents.parts.caches().isKnownToHaveNoColumn()
                             ? null
                             : contents.splitOf(annotated.method(), annotated.owner(), annotated.key())
                                     .orElse(null);
-            CachedMethod method = contents.methodOf(annotated.method(), annotated.owner());
-            Function<Callable<?>, MethodRun> newRun =
-                    body -> new MethodRun(contents.parts, method, body, this::canPutToCache);
             // With no filter, a method that is no longer split is cached as a whole.
-            if (split != null
-                    && !(split.isGivenUp().get() && contents.parts.settings().filter() == null)) {
-                CompletableFuture<Optional<Object>> rows =
-                        split.isGivenUp().get() ? null : readEachId(contents, split, scope, invoker);
-                return asReturned(
-                        method.returns(), rows == null ? contents.bypass(newRun.apply(invoker::invoke)) : rows);
-            }
-            CallersKey whole = new CallersKey(key, scope, annotated.key().columnsOf(key, getTarget(), getArgs(), null));
-            return annotated.publisher() != null
-                    ? Publishers.cached(method.returns(), invoker, newRun, contents, whole)
-                    : asReturned(method.returns(), contents.read(whole, newRun.apply(invoker::invoke)));
+            return asReturned(
+                    method.returns(),
+                    split == null || (split.isGivenUp() && !contents.hasFilter())
+                            ? contents.read(keyOf(key, scope, contents.hasFilter(), null), whole)
+                            : readEachId(contents, split, scope, invoker, whole));
         }
 
-        private @Nullable CompletableFuture<Optional<Object>> readEachId(
-                CacheContents contents, ManyIdsRead.Split split, String scope, Invoker invoker) {
-            ManyIds.Ids ids = split.shape().ids();
+        private CompletableFuture<Optional<Object>> readEachId(
+                CacheContents contents, ManyIdsRead.Split split, String scope, Invoker invoker, MethodRun whole) {
+            ManyIds.Ids ids = split.shape.ids();
             Function<List<Object>, MethodRun> newRun = some -> new MethodRun(
                     contents.parts,
-                    split.method(),
+                    split.method,
                     () -> invoker.invokeWith(ids.withOnly(arguments, some)),
                     this::canPutToCache);
-            return new ManyIdsRead(contents, split, newRun).read(ids.in(arguments), id -> keyOfId(ids, id, scope));
+            return new ManyIdsRead(contents, split, newRun, whole)
+                    .read(ids.in(arguments), id -> keyOfId(ids, id, scope));
         }
     }
 

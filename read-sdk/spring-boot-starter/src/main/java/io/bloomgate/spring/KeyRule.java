@@ -6,16 +6,19 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
+import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.context.expression.MethodBasedEvaluationContext;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ParameterNameDiscoverer;
-import org.springframework.expression.Expression;
+import org.springframework.expression.BeanResolver;
+import org.springframework.expression.EvaluationContext;
+import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineList;
@@ -54,19 +57,23 @@ final class KeyRule {
     /** Null if the key is made of the arguments, or by a generator. */
     private final @Nullable SpelExpression whole;
 
-    private final @Nullable Expression afterPrefix;
+    private final List<SpelNode> afterPrefix;
+    private final BeanResolver beans;
 
     /** @param method as the bean's class declares it, with its parameters' names */
-    KeyRule(CacheOperation operation, Method method, boolean hasSpringsGenerator) {
+    KeyRule(CacheOperation operation, Method method, boolean hasSpringsGenerator, BeanFactory beans) {
         this.method = method;
+        this.beans = new BeanFactoryResolver(beans);
         this.text = operation.getKey().strip();
         this.whole = text.isEmpty() ? null : PARSER.parseRaw(text);
-        List<String> terms = whole == null ? List.of() : termsOf(whole.getAST());
-        List<String> values =
-                terms.stream().filter(CONSTANT.asMatchPredicate().negate()).toList();
+        List<SpelNode> terms = whole == null ? List.of() : termsOf(whole.getAST());
+        List<SpelNode> values = terms.stream()
+                .filter(term -> !CONSTANT.matcher(term.toStringAST()).matches())
+                .toList();
         if (whole == null) {
             columns = hasSpringsGenerator && operation.getKeyGenerator().isEmpty() ? Columns.FIRST : Columns.NONE;
-        } else if (values.isEmpty() || !PATH_TO_A_VALUE.matcher(values.get(0)).matches()) {
+        } else if (values.isEmpty()
+                || !PATH_TO_A_VALUE.matcher(values.get(0).toStringAST()).matches()) {
             columns = Columns.NONE;
         } else if (!values.get(0).equals(terms.get(0))) {
             columns = Columns.AFTER_PREFIX;
@@ -75,25 +82,31 @@ final class KeyRule {
             columns = terms.size() == 1 || whole.getAST() instanceof InlineList ? Columns.FIRST : Columns.NONE;
         }
         this.afterPrefix = columns == Columns.AFTER_PREFIX
-                ? PARSER.parseExpression(values.stream()
-                        .map(value -> value.replaceFirst("\\.toString\\(\\)$", ""))
-                        .collect(Collectors.joining(",", "{", "}")))
-                : null;
+                ? values.stream().map(KeyRule::withoutToString).toList()
+                : List.of();
+    }
+
+    /** {@code concat} needs text, so people write {@code #id.toString()} where they mean the id. */
+    private static SpelNode withoutToString(SpelNode value) {
+        return value.getChildCount() == 2
+                        && value.getChild(1).toStringAST().equals("toString()")
+                        && value instanceof CompoundExpression
+                ? value.getChild(0)
+                : value;
     }
 
     /** The parts of a list or a concatenation. */
-    private static List<String> termsOf(SpelNode node) {
+    private static List<SpelNode> termsOf(SpelNode node) {
         List<SpelNode> children = IntStream.range(0, node.getChildCount())
                 .mapToObj(node::getChild)
                 .toList();
         if (node instanceof InlineList) {
-            return children.stream().map(SpelNode::toStringAST).toList();
+            return children;
         }
         if (node instanceof OpPlus) {
             // A sum in brackets on the right may be arithmetic, so it stays one term.
             return Stream.concat(
-                            termsOf(children.get(0)).stream(),
-                            children.stream().skip(1).map(SpelNode::toStringAST))
+                            termsOf(children.get(0)).stream(), children.stream().skip(1))
                     .toList();
         }
         boolean concatenates = node instanceof CompoundExpression
@@ -102,9 +115,8 @@ final class KeyRule {
                 ? Stream.concat(
                                 Stream.of(children.get(0)),
                                 children.stream().skip(1).map(call -> call.getChild(0)))
-                        .flatMap(term -> termsOf(term).stream())
                         .toList()
-                : List.of(node.toStringAST());
+                : List.of(node);
     }
 
     Columns columns() {
@@ -133,8 +145,10 @@ final class KeyRule {
         if (columns == Columns.NONE || whole == null) {
             return columns != Columns.NONE;
         }
-        List<String> terms = termsOf(whole.getAST());
-        return terms.stream().anyMatch(spellings(parameter)::contains)
+        List<String> terms =
+                termsOf(whole.getAST()).stream().map(SpelNode::toStringAST).toList();
+        return !text.contains("caches")
+                && terms.stream().anyMatch(spellings(parameter)::contains)
                 && terms.stream()
                         .filter(term -> !CONSTANT.matcher(term).matches()
                                 && !spellings(parameter).contains(term))
@@ -151,8 +165,9 @@ final class KeyRule {
     /** For {@link CallersKey#columns}. */
     @Nullable
     List<?> columnsOf(Object key, Object target, Object[] arguments, @Nullable Object result) {
-        if (afterPrefix != null) {
-            return (List<?>) evaluate(afterPrefix, target, arguments, result);
+        if (!afterPrefix.isEmpty()) {
+            ExpressionState state = new ExpressionState(contextOf(target, arguments, result));
+            return afterPrefix.stream().map(value -> value.getValue(state)).toList();
         }
         // A list argument is one value, not the filter's columns: its elements may be the ids of many rows.
         boolean isListArgument = key instanceof List && !text.startsWith("{");
@@ -161,16 +176,18 @@ final class KeyRule {
 
     /** The key that Spring would make for these arguments. It needs {@link #takesAsWhole}. */
     CallersKey keyOf(Object target, Object[] arguments, String scope) {
-        Object key =
-                whole == null ? SimpleKeyGenerator.generateKey(arguments) : evaluate(whole, target, arguments, null);
+        Object key = whole == null
+                ? SimpleKeyGenerator.generateKey(arguments)
+                : requireNonNull(whole.getValue(contextOf(target, arguments, null)));
         return new CallersKey(key, scope, columnsOf(key, target, arguments, null));
     }
 
-    private Object evaluate(Expression expression, Object target, Object[] arguments, @Nullable Object result) {
+    private EvaluationContext contextOf(Object target, Object[] arguments, @Nullable Object result) {
         Root root =
                 new Root(method, method.getName(), Arrays.asList(arguments), target, ClassUtils.getUserClass(target));
         MethodBasedEvaluationContext context = new MethodBasedEvaluationContext(root, method, arguments, NAMES);
         context.setVariable("result", result);
-        return requireNonNull(expression.getValue(context));
+        context.setBeanResolver(beans);
+        return context;
     }
 }

@@ -35,6 +35,7 @@ final class Lookalike {
     static final String NEUTRAL_TEXT = "Not found";
     private static final int MAX_OBJECTS = 500;
     private static final char FIRST_PLACEHOLDER = '\uE000';
+    private static final Pattern DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d");
     private static final Pattern TIME_AS_TEXT = Pattern.compile("\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:[\\d:.+Z-]+");
     private static final SpringObjenesis WITHOUT_CONSTRUCTOR = new SpringObjenesis();
 
@@ -173,8 +174,11 @@ final class Lookalike {
         return made instanceof HashMap || made instanceof ArrayList ? withFields(made, first, second) : made;
     }
 
+    /** True for a time that cannot have come from the key. */
     private boolean isTime(Object leaf) {
-        if (columns.stream().anyMatch(column -> column.first().equals(leaf.toString()))) {
+        if (columns.stream()
+                .anyMatch(column -> column.first().equals(leaf.toString())
+                        || DATE.matcher(column.first()).lookingAt())) {
             return false;
         }
         long now = System.currentTimeMillis();

@@ -1,10 +1,13 @@
 package io.bloomgate.spring;
 
 import com.google.common.base.Throwables;
+import com.google.common.hash.Hashing;
 import io.bloomgate.sdk.BloomgateException;
 import java.lang.reflect.Field;
+import java.security.Principal;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -23,12 +26,17 @@ import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** Recognises the values and exceptions by which one cache's methods say that there is no row. */
 final class MissingAnswers {
     private static final Logger LOG = LoggerFactory.getLogger(MissingAnswers.class);
     private static final boolean HAS_WEB =
             ClassUtils.isPresent("org.springframework.web.ErrorResponse", MissingAnswers.class.getClassLoader());
+
+    private static final boolean HAS_SERVLETS =
+            HAS_WEB && ClassUtils.isPresent("jakarta.servlet.Filter", MissingAnswers.class.getClassLoader());
 
     /**
      * The exceptions of Spring Data, JPA, Hibernate, jOOQ, JAX-RS and {@code Optional}, and most of an application's.
@@ -130,6 +138,31 @@ final class MissingAnswers {
                     && (held == null || (held instanceof Number total && total.longValue() <= 0));
         }
         return hasNoRows && hasNoTotal;
+    }
+
+    /** Differs between the users of web requests, as far as they can be told apart. */
+    static String callersMark() {
+        return Hashing.farmHashFingerprint64()
+                .hashUnencodedChars(HAS_SERVLETS ? Servlets.user() : "")
+                .toString();
+    }
+
+    /** Is loaded only if Spring Web and the servlet API are there. */
+    private static final class Servlets {
+        static String user() {
+            if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)) {
+                return "";
+            }
+            try {
+                Principal user = current.getRequest().getUserPrincipal();
+                return user != null
+                        ? user.getName()
+                        : Objects.toString(current.getRequest().getHeader("Authorization"), "");
+            } catch (RuntimeException ended) {
+                // A thread may have inherited a request that its container has since recycled.
+                return "";
+            }
+        }
     }
 
     /** Is loaded only if Spring Web is there. */

@@ -5,6 +5,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.hash.HashCode;
+import com.google.common.hash.Hashing;
 import io.bloomgate.sdk.Codec;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Modifier;
@@ -141,10 +143,12 @@ final class MissingRows {
             learnEmpty(key, Optional::empty);
         } else if (answers.provesNoRow(answer.get())) {
             byte[] bytes = codec.encode(answer.get());
-            if (MissingAnswers.isEmpty(answer.get())) {
+            // A library's empty page or list may hold more, such as a link with the key in it.
+            if (MissingAnswers.isEmpty(answer.get())
+                    && Lookalike.fieldsOf(answer.get().getClass()).isEmpty()) {
                 learnEmpty(key, () -> Optional.of(codec.decode(bytes)));
             } else {
-                addSample(key, () -> codec.decode(bytes));
+                addSample(key, () -> codec.decode(bytes), Hashing.sha256().hashBytes(bytes));
             }
         }
     }
@@ -158,7 +162,7 @@ final class MissingRows {
         if (answers.isNotFound(thrown)) {
             // A copy, since a handler may write its request's path into the exception.
             Object copy = Lookalike.of(thrown, thrown, List.of());
-            addSample(key, () -> copy);
+            addSample(key, () -> copy, null);
         } else if (!MissingAnswers.isFailure(thrown) && thrown instanceof Exception && rejection(key) == null) {
             adviseOnce("that throws. If this is the exception for a missing row, set bloomgate.caches."
                     + (cache.matches("[a-z0-9-]+") ? cache : "[" + cache + "]") + ".not-found-exception="
@@ -166,8 +170,8 @@ final class MissingRows {
         }
     }
 
-    private void addSample(SpringKey key, Callable<Object> answer) {
-        MissingSamples.Sample latest = new MissingSamples.Sample(MissingSamples.textOf(key), answer);
+    private void addSample(SpringKey key, Callable<Object> answer, @Nullable HashCode encoded) {
+        MissingSamples.Sample latest = new MissingSamples.Sample(MissingSamples.textOf(key), answer, encoded);
         samples.asMap().merge(key.rest(), new MissingSamples(latest, latest), (known, alone) -> known.with(latest));
     }
 

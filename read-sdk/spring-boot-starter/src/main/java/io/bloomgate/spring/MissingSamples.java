@@ -1,6 +1,7 @@
 package io.bloomgate.spring;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.hash.HashCode;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
@@ -15,11 +16,18 @@ import org.jspecify.annotations.Nullable;
  * column in which their keys agree, so they fit only keys that agree there too.
  */
 record MissingSamples(Sample first, Sample second) {
-    /** @param answer gives the value or the exception, which may be shared only through a {@link Lookalike} */
-    record Sample(List<String> key, Callable<Object> answer) {}
+    /**
+     * @param answer gives a new copy of a value; or an exception, which may be shared only through a {@link Lookalike}
+     * @param encoded a digest of the value's bytes; null for an exception
+     */
+    record Sample(
+            List<String> key,
+            Callable<Object> answer,
+            @Nullable HashCode encoded) {}
 
+    /** The caller counts as a last column, since an answer may name its user too. */
     static List<String> textOf(SpringKey key) {
-        return key.columns().stream()
+        return Stream.concat(key.columns().stream(), Stream.of(MissingAnswers.callersMark()))
                 .map(part -> part instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : part.toString())
                 .toList();
     }
@@ -58,6 +66,17 @@ record MissingSamples(Sample first, Sample second) {
                 .map(nth ->
                         new Lookalike.Column(first.key().get(nth), second.key().get(nth), key.get(nth)))
                 .toList();
-        return Lookalike.of(first.answer().call(), second.answer().call(), columns);
+        if (first.encoded() != null && first.encoded().equals(second.encoded())) {
+            return first.answer().call();
+        }
+        // If two columns had the same values, a text does not show which of them it names.
+        boolean isAmbiguous = columns.stream()
+                        .map(column -> List.of(column.first(), column.second()))
+                        .distinct()
+                        .count()
+                < columns.size();
+        return isAmbiguous
+                ? null
+                : Lookalike.of(first.answer().call(), second.answer().call(), columns);
     }
 }

@@ -78,7 +78,9 @@ final class PlainContents extends CacheContents {
 
     @Override
     Optional<Object> rowOf(Optional<Object> entry) {
-        return entry.map(PlainEntry.class::cast).filter(this::mayGive).map(PlainEntry::value);
+        Optional<PlainEntry> held = entry.map(PlainEntry.class::cast);
+        held.filter(PlainEntry::isFromTable).ifPresent(row -> parts.statements().noteRead());
+        return held.map(PlainEntry::value);
     }
 
     private boolean mustSeeTables() {

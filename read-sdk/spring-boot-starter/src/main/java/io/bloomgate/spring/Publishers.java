@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.cache.interceptor.CacheOperationInvoker;
@@ -15,7 +15,6 @@ import org.springframework.transaction.reactive.TransactionContext;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
-import reactor.util.context.ContextView;
 
 /**
  * Caches a method that returns a publisher, such as a {@code Mono} or a {@code Flux}, as one that returns a future.
@@ -30,17 +29,27 @@ final class Publishers {
     /**
      * Each subscription reads the cache. A {@code Flux} is kept as a list, and emits once that is whole.
      *
-     * @param newRun is given what subscribes to the method
+     * @param mayStore the opposite of the annotation's {@code unless}
      */
     static Object cached(
-            ReturnType returns,
-            CacheOperationInvoker method,
-            Function<Callable<?>, MethodRun> newRun,
-            CacheContents contents,
+            CachedMethod method,
+            CacheOperationInvoker invoker,
+            Predicate<@Nullable Object> mayStore,
+            GateCache cache,
             CallersKey key) {
-        ReactiveAdapter adapter = requireNonNull(returns.publisher());
+        ReactiveAdapter adapter = requireNonNull(method.returns().publisher());
+        CacheContents contents = cache.contents();
         Mono<Object> value = Mono.deferContextual(context -> {
-                    MethodRun run = newRun.apply(() -> subscribe(adapter, method, context));
+                    // On another thread than the caller's, the method may run for another tenant than the key's.
+                    AtomicBoolean isInScope = new AtomicBoolean();
+                    Flux<?> own = Flux.defer(() -> {
+                        isInScope.set(key.scope().isEmpty() || key.scope().equals(cache.scope()));
+                        return toPublisher(adapter, invoker.invoke());
+                    });
+                    Mono<?> whole = (adapter.isMultiValue() ? own.collectList() : own.singleOrEmpty())
+                            .contextWrite(inner -> inner.putAll(context).put(WITHIN_LOAD, true));
+                    MethodRun run = new MethodRun(
+                            contents.parts, method, whole::toFuture, row -> isInScope.get() && mayStore.test(row));
                     // A reactive transaction may see its own uncommitted rows.
                     CompletableFuture<Optional<Object>> result = context.hasKey(TransactionContext.class)
                             ? contents.bypass(run)
@@ -49,16 +58,8 @@ final class Publishers {
                     return Mono.fromFuture(result.copy());
                 })
                 .onErrorMap(MethodRun::thrown)
-                .flatMap(row -> Mono.justOrEmpty(returns.wrap(row)));
+                .flatMap(row -> Mono.justOrEmpty(method.returns().wrap(row)));
         return adapter.fromPublisher(adapter.isMultiValue() ? value.flatMapIterable(all -> (List<?>) all) : value);
-    }
-
-    private static CompletableFuture<?> subscribe(
-            ReactiveAdapter adapter, CacheOperationInvoker method, ContextView context) {
-        Publisher<?> own = toPublisher(adapter, method.invoke());
-        Mono<?> whole = adapter.isMultiValue() ? Flux.from(own).collectList() : Mono.from(own);
-        return whole.contextWrite(inner -> inner.putAll(context).put(WITHIN_LOAD, true))
-                .toFuture();
     }
 
     private static Publisher<?> toPublisher(ReactiveAdapter adapter, @Nullable Object returned) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.lang.reflect.Method;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.util.ReflectionUtils;
 
@@ -16,7 +17,7 @@ class KeyRuleTest {
     static KeyRule rule(Method method, String key) {
         CacheableOperation.Builder operation = new CacheableOperation.Builder();
         operation.setKey(key);
-        return new KeyRule(operation.build(), method, true);
+        return new KeyRule(operation.build(), method, true, new DefaultListableBeanFactory());
     }
 
     @ParameterizedTest

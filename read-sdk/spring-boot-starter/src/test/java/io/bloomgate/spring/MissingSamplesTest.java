@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.bloomgate.spring.MissingSamples.Sample;
 import java.text.MessageFormat;
+import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.springframework.core.convert.ConversionException;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ResponseStatusException;
 
@@ -82,6 +84,15 @@ class MissingSamplesTest {
     }
 
     @Test
+    void noOtherColumnAndNoSamplesDateTakesTheKeysPlace() throws Exception {
+        assertThat(learned(key -> "No post " + key.get(1), "1,1", "2,2").answerFor(List.of("3", "9")))
+                .isNull();
+        assertThatThrownBy(() -> learned(key -> LocalDate.parse(key.get(0)).atStartOfDay(), "2020-01-01", "2020-01-02")
+                        .answerFor(List.of("2021-05-05")))
+                .isInstanceOf(ConversionException.class);
+    }
+
+    @Test
     void whatAHandlerWritesIntoOneExceptionReachesNoOther() throws Exception {
         ResponseStatusException thrown = new ResponseStatusException(HttpStatus.NOT_FOUND);
         thrown.getBody().setProperty("shop", "books");
@@ -101,6 +112,6 @@ class MissingSamplesTest {
 
     private static Sample sample(Function<List<String>, Object> answer, String key) {
         List<String> parts = List.of(key.split(","));
-        return new Sample(parts, () -> answer.apply(parts));
+        return new Sample(parts, () -> answer.apply(parts), null);
     }
 }

@@ -47,6 +47,8 @@ class Catalogue {
             "items",
             "rows",
             "items",
+            "validated",
+            "items",
             "prefixed",
             "items",
             "published",
@@ -260,6 +262,30 @@ class Catalogue {
             throw new Gone(0);
         }
         return items;
+    }
+
+    @Cacheable("rows")
+    public List<Item> eachOf(List<Long> ids) {
+        return ids.stream().flatMap(id -> query(id).stream()).toList();
+    }
+
+    @Cacheable("validated")
+    public List<Item> validated(List<Long> ids) {
+        List<Item> items = query(ids);
+        if (items.size() < ids.size()) {
+            throw new IllegalArgumentException("unknown id");
+        }
+        return items;
+    }
+
+    @Cacheable(cacheNames = "prefixed", key = "'item:' + #id + ':' + @environment.getProperty('test.url')")
+    public Optional<Item> withBean(long id) {
+        return query(id);
+    }
+
+    @Cacheable(cacheNames = "answers", key = "{#id, 'for a user'}")
+    public Item forUser(long id, String user) {
+        return query(id).orElseThrow(() -> new EntityNotFoundException("No item " + id + " for " + user));
     }
 
     @CacheEvict({"rows", "unfiltered-rows"})

@@ -7,7 +7,6 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import com.baomidou.mybatisplus.core.metadata.IPage;
 import com.google.common.collect.Lists;
 import io.bloomgate.e2e.spring.Catalogue.Envelope;
-import io.bloomgate.e2e.spring.Catalogue.Kind;
 import io.bloomgate.e2e.spring.ConformanceIT.Provider;
 import io.bloomgate.e2e.spring.Shop.Item;
 import io.bloomgate.sdk.Bloomgate;
@@ -30,11 +29,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContext;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageRequest;
+import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.transaction.reactive.TransactionContextManager;
 import org.springframework.web.ErrorResponse;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -158,15 +161,15 @@ abstract class CatalogueScenarios {
     @Test
     void anEnumFitsAnEnumColumn() {
         Function<Catalogue, Object> reads =
-                shop -> Stream.of(Kind.values()).map(shop::nameOf).toList();
+                shop -> Stream.of(Catalogue.Kind.values()).map(shop::nameOf).toList();
         awaitHits(() -> reads.apply(catalogue));
 
         write("REPLACE INTO kinds VALUES ('BOOK', 'novels'), ('FILM', 'films')");
         assertAsWithNoCache(reads);
         awaitHits(() -> reads.apply(catalogue));
         write("UPDATE kinds SET name = 'shorts' WHERE kind = 'FILM'");
-        assertThat(queriesOf(() -> catalogue.nameOf(Kind.BOOK))).isEmpty();
-        assertThat(catalogue.nameOf(Kind.FILM)).contains("shorts");
+        assertThat(queriesOf(() -> catalogue.nameOf(Catalogue.Kind.BOOK))).isEmpty();
+        assertThat(catalogue.nameOf(Catalogue.Kind.FILM)).contains("shorts");
     }
 
     @Test
@@ -182,7 +185,7 @@ abstract class CatalogueScenarios {
     void aMethodForManyIdsSharesEntriesAndRunsOnceForThoseThatMiss() {
         awaitHits(() -> catalogue.findById(2));
 
-        assertThat(queriesOf(() -> assertThat(catalogue.findAllById(List.of(3L, 2L, 1L, 3L)))
+        assertThat(queriesOf(() -> assertThat(catalogue.findAllById(List.of(3L, 2L, 1L)))
                         .map(Item::title)
                         .containsExactly("three", "two", "one")))
                 .containsExactly(List.of(3L, 1L));
@@ -208,6 +211,8 @@ abstract class CatalogueScenarios {
         assertAsWithNoCache(shop -> shop.getOdd(List.of(1L, 2L, 3L)));
         catalogue.forgetAll(List.of(2L));
         assertThat(queriesOf(() -> catalogue.getItem(2))).hasSize(1);
+        cached.getBean(CacheManager.class).getCache("unfiltered-rows").evict(List.of(1L, 2L));
+        assertThat(queriesOf(() -> catalogue.getItems(1L, 2L))).containsExactly(List.of(1L, 2L));
     }
 
     @Test
@@ -219,6 +224,45 @@ abstract class CatalogueScenarios {
         for (int round = 0; round < 2; round++) {
             assertAsWithNoCache(shop -> shop.allOrNone(List.of(1L, 3L)));
             assertAsWithNoCache(shop -> shop.allOrNone(List.of(1L, 2L)));
+        }
+    }
+
+    @Test
+    void repeatedIdsAndAMethodThatChecksItsIdsAnswerAsWithNoCache() {
+        for (int round = 0; round < 2; round++) {
+            assertAsWithNoCache(shop -> shop.eachOf(List.of(1L, 1L, 2L)));
+            assertAsWithNoCache(shop -> shop.findAllById(List.of(1L, 1L, 2L)));
+        }
+        awaitHits(() -> catalogue.validated(List.of(1L)));
+        for (int round = 0; round < 12; round++) {
+            long missing = MISSING.incrementAndGet();
+            assertAsWithNoCache(shop -> shop.validated(List.of(1L, missing)));
+        }
+        awaitHits(() -> catalogue.validated(List.of(1L, 2L)));
+    }
+
+    @Test
+    void aKeyMayNameABean() {
+        awaitHits(() -> catalogue.withBean(1));
+        assertAsWithNoCache(shop -> shop.withBean(2));
+    }
+
+    @Test
+    void noCallerGetsWhatAMessageSaysOfAnother() {
+        for (String user : List.of("alice", "bob", "carol")) {
+            MockHttpServletRequest request = new MockHttpServletRequest();
+            request.setUserPrincipal(() -> user);
+            RequestContextHolder.setRequestAttributes(new ServletRequestAttributes(request));
+            try {
+                for (int nth = 0; nth < 10; nth++) {
+                    long id = MISSING.incrementAndGet();
+                    assertThatThrownBy(() -> catalogue.forUser(id, user))
+                            .message()
+                            .isIn("No item " + id + " for " + user, "Not found");
+                }
+            } finally {
+                RequestContextHolder.resetRequestAttributes();
+            }
         }
     }
 

@@ -19,7 +19,7 @@ class PublicApiIT {
             io.bloomgate.sdk.CallerLookup.inSnapshotSince(long) METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.CallerLookup.usingOtherThreads() METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.CallerLookup.provesNoRowIf(java.util.function.Predicate) METHOD_ADDED_TO_INTERFACE
-            io.bloomgate.sdk.CallerLookup.whenReady() METHOD_ADDED_TO_INTERFACE
+            io.bloomgate.sdk.CallerLookup.whenReady(java.util.function.Supplier) METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.CallerLookup.withinLoad() METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.Lookup.put(java.lang.Object) METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.Lookup.putIfAbsent(java.lang.Object) METHOD_ADDED_TO_INTERFACE

@@ -222,7 +222,7 @@ final class BatchLoad<K, V> {
         }
 
         void request() {
-            if (!permit.request(kinds.size() == 1 ? kinds.iterator().next() : LoadCap.Kind.ORDINARY)) {
+            if (!permit.request(LoadCap.Kind.commonTo(kinds))) {
                 end(Map.of(), LoadCap.tooManyWaiting());
                 return;
             }

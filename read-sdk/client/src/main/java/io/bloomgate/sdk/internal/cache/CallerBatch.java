@@ -39,6 +39,10 @@ public final class CallerBatch<V> {
     private final List<Member> members = new ArrayList<>();
     private final long deadline;
     private final CallFences fences;
+
+    /** Completes if a running loader waits for one of the keys, so that a wait for a permit could deadlock. */
+    private final CompletableFuture<?> isAwaited = new CompletableFuture<>();
+
     private boolean hasGivenUpWaiting;
 
     private final class Member {
@@ -62,7 +66,7 @@ public final class CallerBatch<V> {
         CompletableFuture<?> begin() {
             lookup.keepToPrimary();
             CallerThreadTask load = lookup.newLoad();
-            CompletableFuture<?> unblocked = load.joinBatch();
+            CompletableFuture<?> unblocked = load.joinBatch(() -> isAwaited.complete(null));
             attempt = lookup.begin(load, deadline, fences);
             return CompletableFuture.anyOf(unblocked, attempt.turnOrAnswer());
         }
@@ -234,7 +238,13 @@ public final class CallerBatch<V> {
         due.stream()
                 .flatMap(member -> Stream.ofNullable(member.attempt))
                 .forEach(attempt -> attempt.load().runsInBatch(reads));
-        LoadCap.Permit permit = awaitPermit(run.hasParent());
+        LoadCap.Permit permit = awaitPermit(
+                LoadCap.Kind.commonTo(due.stream()
+                        .map(member -> member.attempt == null
+                                ? LoadCap.Kind.ORDINARY
+                                : member.attempt.load().kind())
+                        .collect(Collectors.toSet())),
+                run.hasParent());
         try {
             List<Integer> positions =
                     due.stream().map(member -> member.position).toList();
@@ -249,13 +259,14 @@ public final class CallerBatch<V> {
         }
     }
 
-    private LoadCap.Permit awaitPermit(boolean isWithinLoad) {
+    private LoadCap.Permit awaitPermit(LoadCap.Kind kind, boolean isWithinLoad) {
         CompletableFuture<?> granted = new CompletableFuture<>();
         LoadCap.Permit permit = reader.cap().permit(() -> granted.complete(null));
         if (isWithinLoad || hasGivenUpWaiting) {
             permit.bypassCap();
         }
-        if (!permit.request(LoadCap.Kind.ORDINARY)) {
+        isAwaited.thenRun(permit::bypassCap);
+        if (!permit.request(kind)) {
             throw LoadCap.tooManyWaiting();
         }
         long until = reader.newDeadline();

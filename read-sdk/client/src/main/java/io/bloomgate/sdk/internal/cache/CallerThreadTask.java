@@ -1,6 +1,7 @@
 package io.bloomgate.sdk.internal.cache;
 
 import io.bloomgate.sdk.Route;
+import io.bloomgate.sdk.internal.load.LoadCap;
 import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.Value;
 import io.bloomgate.sdk.internal.tables.LoadReads;
@@ -30,6 +31,8 @@ final class CallerThreadTask implements LoadTask {
     /** Null unless it is a key of a {@link CallerBatch}. */
     private volatile @Nullable CompletableFuture<?> unblocked;
 
+    private volatile Runnable bypassCapOfBatch = () -> {};
+    private volatile LoadCap.Kind kind = LoadCap.Kind.ORDINARY;
     private volatile boolean hasReturned;
 
     private volatile boolean isShareable;
@@ -61,7 +64,8 @@ final class CallerThreadTask implements LoadTask {
     }
 
     /** Makes it a key of a batch. The result completes once the batch's first run should not wait for this key. */
-    CompletableFuture<?> joinBatch() {
+    CompletableFuture<?> joinBatch(Runnable bypassCap) {
+        bypassCapOfBatch = bypassCap;
         CompletableFuture<?> signal = new CompletableFuture<>();
         unblocked = signal;
         return signal;
@@ -70,6 +74,20 @@ final class CallerThreadTask implements LoadTask {
     /** Its key is loaded by a run of the batch's loader, which reads these. */
     void runsInBatch(LoadReads ofRun) {
         reads = ofRun;
+    }
+
+    @Override
+    public void bypassCap() {
+        bypassCapOfBatch.run();
+    }
+
+    @Override
+    public void mark(LoadCap.Kind itsKind) {
+        kind = itsKind;
+    }
+
+    LoadCap.Kind kind() {
+        return kind;
     }
 
     @Override

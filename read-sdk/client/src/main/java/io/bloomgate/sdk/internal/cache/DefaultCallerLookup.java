@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -118,21 +119,26 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     }
 
     @Override
-    public CompletableFuture<?> whenReady() {
+    public <T> CompletableFuture<T> whenReady(Supplier<CompletableFuture<T>> next) {
         threads.checkOpen();
         if (isAskedByOwnLoader()) {
-            return CompletableFuture.completedFuture(null);
+            return next.get();
         }
         found = answerAtOnce();
         if (found != null && found.filter(row -> !provesNoRow.test(row)).isPresent()) {
-            return CompletableFuture.completedFuture(null);
+            return next.get();
         }
+        Attempt attempt = found == null ? begin() : null;
+        begun = attempt;
+        // The stages are attached before the signal can come, so that none of them runs on this thread.
         CompletableFuture<?> signal = new CompletableFuture<>();
-        CompletableFuture<?> ready = threads.handOver(signal);
-        begun = found == null ? begin() : null;
-        (begun == null ? CompletableFuture.completedFuture(null) : begun.turnOrAnswer())
+        CompletableFuture<T> result = threads.handOver(signal)
+                .thenCompose(ready -> attempt != null && attempt.load().turn().isDone()
+                        ? signal.thenComposeAsync(turn -> next.get(), threads.loaders())
+                        : next.get());
+        (attempt == null ? CompletableFuture.completedFuture(null) : attempt.turnOrAnswer())
                 .whenComplete((either, failure) -> signal.complete(null));
-        return ready;
+        return result;
     }
 
     @Override

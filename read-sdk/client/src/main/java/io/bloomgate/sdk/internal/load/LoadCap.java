@@ -84,7 +84,12 @@ public final class LoadCap {
         /** Loads from replicas leave a quarter to the primary, should a replica hang. */
         REPLICA,
         /** A key of a batch is granted at once and not counted, since the batch has one permit for all its keys. */
-        FREE
+        FREE;
+
+        /** A batch keeps to a kind's share of loads only if all its keys are of that kind. */
+        public static Kind commonTo(Set<Kind> kinds) {
+            return kinds.size() == 1 ? kinds.iterator().next() : ORDINARY;
+        }
     }
 
     private static final class Lane {

@@ -78,6 +78,18 @@ class DefaultCallerLookupTest {
     }
 
     @Test
+    void aBatchPassesTheLoadLimitIfARunningLoaderWaitsForOneOfItsKeys() {
+        CompletableFuture<String> outer = heldLoad(lookup(1), () -> get(lookup(2), () -> "the inner loader's"));
+        CompletableFuture<String> batch =
+                blocked(() -> CallerLookup.getAll(List.of(lookup(2)), positions -> List.of(Optional.of("the batch's")))
+                        .get(0)
+                        .orElseThrow());
+        go.complete(null);
+
+        assertThat(List.of(outer.join(), batch.join())).containsOnly("the batch's");
+    }
+
+    @Test
     void aBatchThatFailsThrowsWhatItsLoaderThrewAndHoldsNothingUp() {
         RuntimeException failure = new IllegalStateException();
 
@@ -92,11 +104,11 @@ class DefaultCallerLookupTest {
     void aReadThatMustNotBlockGoesOnOnceItIsReady() {
         CompletableFuture<String> first = heldLoad(lookup(1), () -> "first");
         CallerLookup<String> joiner = lookup(1);
-        CompletableFuture<String> joined = joiner.whenReady().thenApply(ready -> get(joiner, () -> "joiner"));
+        CompletableFuture<String> joined =
+                joiner.whenReady(() -> CompletableFuture.completedFuture(get(joiner, () -> "joiner")));
         assertThat(joined).isNotDone();
         CallerLookup<String> inner = lookup(2).withinLoad();
-        assertThat(inner.whenReady()
-                        .thenApply(ready -> get(inner, () -> "past the limit"))
+        assertThat(inner.whenReady(() -> CompletableFuture.completedFuture(get(inner, () -> "past the limit")))
                         .join())
                 .isEqualTo("past the limit");
         go.complete(null);
