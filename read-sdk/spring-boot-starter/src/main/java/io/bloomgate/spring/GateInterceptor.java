@@ -237,7 +237,7 @@ final class GateInterceptor extends CacheInterceptor {
         }
 
         boolean applies() {
-            return super.isConditionPassing(null);
+            return getOperation().getCondition().isEmpty() || super.isConditionPassing(null);
         }
 
         /** As in Spring, a method that may put its result runs even if that is cached. */

@@ -33,12 +33,11 @@ public final class KeyEncoder {
         checkArgument(partTypes.size() <= Tuple.MAX_PARTS, "A key has at most %s parts.", Tuple.MAX_PARTS);
         return new KeyEncoder(partTypes.stream().map(KeyEncoder::typeOf).toList(), key -> {
             List<?> given = (List<?>) key;
-            checkArgument(
-                    given.size() == partTypes.size()
-                            && IntStream.range(0, given.size())
-                                    .allMatch(nth -> partTypes.get(nth).isInstance(given.get(nth))),
-                    "A key of this cache is a list of %s.",
-                    partTypes);
+            boolean fits = given.size() == partTypes.size();
+            for (int nth = 0; fits && nth < given.size(); nth++) {
+                fits = partTypes.get(nth).isInstance(given.get(nth));
+            }
+            checkArgument(fits, "A key of this cache is a list of %s.", partTypes);
             return given;
         });
     }
