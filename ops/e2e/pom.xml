@@ -239,6 +239,8 @@
             </goals>
             <configuration>
               <jvmTarget>17</jvmTarget>
+              <!-- A daemon would outlive the build. -->
+              <useDaemon>false</useDaemon>
               <sourceDirs>
                 <sourceDir>src/test/kotlin</sourceDir>
               </sourceDirs>
