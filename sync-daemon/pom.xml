@@ -122,6 +122,11 @@
       <artifactId>druid</artifactId>
       <version>1.2.28</version>
     </dependency>
+    <!-- Druid's parser needs it for an alias with no AS, and does not say so. -->
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-lang3</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-embedded</artifactId>

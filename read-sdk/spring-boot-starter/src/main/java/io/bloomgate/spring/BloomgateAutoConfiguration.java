@@ -118,6 +118,16 @@ public class BloomgateAutoConfiguration {
         }
     }
 
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(WritesAreAnnounced.class)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static class AnnouncingOnWebFlux {
+        @Bean
+        AnnouncingExchanges bloomgateAnnouncingExchanges(Bloomgate gate) {
+            return new AnnouncingExchanges(gate);
+        }
+    }
+
     static final class WritesAreAnnounced implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {

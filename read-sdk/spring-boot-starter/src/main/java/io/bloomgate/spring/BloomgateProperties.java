@@ -49,7 +49,7 @@ public record BloomgateProperties(
      * @param ignoreTables Tables whose changes end no entry, though a load has read them; * for all.
      * @param routesByHint The data source goes by Route.current(), so that loads can be sent to replicas.
      * @param notFoundException What the method throws for a missing row, if its name or status does not say so.
-     * @param missingIf Expression that is true of a result which stands for a missing row, as #result.code() == 404.
+     * @param missingIf Expression that is true of a result which stands for a missing row, as #result.code == 404.
      * @param valueType Class of the values, where the method's return type does not give it.
      * @param codec Name of a Codec bean that replaces the default codec.
      */

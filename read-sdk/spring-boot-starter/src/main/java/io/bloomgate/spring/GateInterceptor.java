@@ -4,6 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
 import io.bloomgate.sdk.KeyTypeException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -327,10 +329,12 @@ final class GateInterceptor extends CacheInterceptor {
             }
         }
 
+        /** Keeps the first sentence, which names the columns. The rest is advice for users of the SDK. */
         private KeyTypeException explained(KeyTypeException misfit, GateCache cache) {
             String signature = CacheUse.signature(annotated.method(), annotated.owner());
             return new KeyTypeException(
-                    Refusal.KEY_OF_NO_COLUMN.message(cache.getName(), signature) + " " + misfit.getMessage(),
+                    Iterables.getFirst(Splitter.on(". ").split(String.valueOf(misfit.getMessage())), "") + ". "
+                            + Refusal.KEY_OF_NO_COLUMN.message(cache.getName(), signature),
                     misfit.columns());
         }
 

@@ -73,16 +73,16 @@ final class MissingAnswers {
         }
     }
 
-    /**
-     * True for the declared exception, and for one that says "not found" and has no failure of the database behind it.
-     */
+    /** True for the declared exception or one that says "not found", unless the database has failed behind it. */
     boolean isNotFound(Throwable thrown) {
-        if (declared != null && declared.isInstance(thrown)) {
-            return true;
-        }
-        boolean saysSo = TypeNames.of(thrown.getClass()).stream().anyMatch(EXCEPTIONS.asMatchPredicate())
-                || (HAS_WEB && Web.isNotFound(thrown));
-        return saysSo && thrown instanceof Exception && !isFailure(thrown);
+        return ((declared != null && declared.isInstance(thrown)) || saysSoItself(thrown)) && !isFailure(thrown);
+    }
+
+    /** True if its class or status says "not found". An application may have one class for all its errors. */
+    static boolean saysSoItself(Throwable thrown) {
+        return thrown instanceof Exception
+                && (TypeNames.of(thrown.getClass()).stream().anyMatch(EXCEPTIONS.asMatchPredicate())
+                        || (HAS_WEB && Web.isNotFound(thrown)));
     }
 
     /** True if the method got no answer from the database. */

@@ -12,6 +12,7 @@ import java.lang.reflect.Constructor;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -75,9 +76,21 @@ final class MissingRows {
         return null;
     }
 
-    /** True if the cache notes this exception as "not found". */
+    /** True if the cache notes this exception as "not found", since {@link #remembered} can stand in for it. */
     boolean isRemembered(Throwable thrown) {
-        return declared != null && declared.getDeclaringClass().isInstance(thrown);
+        Throwable standIn = remembered().handle((row, made) -> made).join();
+        return standIn != null
+                && standIn.getClass().isInstance(thrown)
+                && answers.isNotFound(thrown)
+                && (MissingAnswers.saysSoItself(standIn) || isAlike(standIn, thrown));
+    }
+
+    private static boolean isAlike(Throwable one, Throwable other) {
+        return one.getClass() == other.getClass()
+                && Objects.equals(one.getMessage(), other.getMessage())
+                && Lookalike.fieldsOf(one.getClass()).stream()
+                        .allMatch(field -> Objects.equals(
+                                ReflectionUtils.getField(field, one), ReflectionUtils.getField(field, other)));
     }
 
     /** True if a cached "not found" stands for the {@code not-found-exception}; false if it stands for null. */
@@ -115,7 +128,9 @@ final class MissingRows {
             // An enum may be stored as some code, and then the filter denies it although it has rows.
             return known == null && isAlwaysNull && !key.hasEnum() ? completedFuture(Optional.empty()) : null;
         } catch (Exception e) {
-            if (declared != null) {
+            if (remembered()
+                    .handle((row, made) -> made != null && MissingAnswers.saysSoItself(made))
+                    .join()) {
                 return remembered();
             }
             adviseOnce("its answer cannot be made for another key. " + e.getMessage());

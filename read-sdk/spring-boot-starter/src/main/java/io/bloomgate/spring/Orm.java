@@ -2,17 +2,27 @@ package io.bloomgate.spring;
 
 import io.bloomgate.sdk.Codec;
 import io.bloomgate.sdk.ValueType;
+import java.lang.reflect.Method;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * What the caches need from the ORMs on the class path. It asks for no bean before a cached method is called. A
  * resource is an object that Spring has bound to the thread.
  */
 final class Orm {
+    private static final String PAGE_HELPER = "com.github.pagehelper.PageHelper";
     private static final ThreadLocal<Boolean> IS_LOADING = ThreadLocal.withInitial(() -> false);
+
+    /**
+     * PageHelper cuts a thread's next query to the page that it has started. A hit would leave that to a later query.
+     */
+    private static final @Nullable Method STARTED_PAGE = isPresent(PAGE_HELPER)
+            ? ClassUtils.getMethod(ClassUtils.resolveClassName(PAGE_HELPER, Orm.class.getClassLoader()), "getLocalPage")
+            : null;
 
     private final @Nullable HibernateOrm hibernate;
     private final @Nullable MyBatisOrm myBatis;
@@ -43,7 +53,8 @@ final class Orm {
      * the cache, and its method must run in its own session.
      */
     boolean filtersRows() {
-        return hibernate != null && hibernate.filtersRows();
+        return (hibernate != null && hibernate.filtersRows())
+                || (STARTED_PAGE != null && ReflectionUtils.invokeMethod(STARTED_PAGE, null) != null);
     }
 
     /**

@@ -2,12 +2,13 @@ package io.bloomgate.spring;
 
 /** The uses of Spring's cache that cannot be kept safe, each with a message that says what to do. */
 enum Refusal {
-    KEY_OF_NO_COLUMN("The filter has columns, so the key must begin with their values, after any constant prefix."
-            + " Leave out the key and put those arguments first; or list all that the result depends on, as in"
-            + " key = \"{#post.id, #page}\"; or take the filter off the cache."),
+    KEY_OF_NO_COLUMN(
+            "The filter has columns, so the key must begin with their values as they are stored, after any constant prefix."
+                    + " Leave out the key and put those arguments first; or list all that the result depends on, as in"
+                    + " key = \"{#post.id, #page}\"; or take the filter off the cache."),
     KEY_OF_NO_DATA("A key is made of data, such as numbers, strings and records."
             + " List all that the result depends on, as in key = \"{#id, #user.name}\"."),
-    NO_EXPRESSION("It must be an expression such as #result.code() == 404."),
+    NO_EXPRESSION("It must be an expression such as #result.code == 404."),
     TTL_WITH_NO_UNIT("A number after # may be seconds or milliseconds. Add its unit, as in users#30m."),
     VALUE_NOT_KEPT("Its values would not come back as they were loaded. Change their type, or set the cache's codec."),
     NOT_A_VALUE("The method must return its value, or a CompletableFuture or publisher of it."

@@ -7,12 +7,10 @@ import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
-import java.util.Set;
 import org.springframework.core.Ordered;
 
 /** Tells {@link Callers} when a web request begins and ends. */
 record RequestWatch(Callers callers, WritingRequests writingRequests) implements Filter, Ordered {
-    private static final Set<String> READING_METHODS = Set.of("GET", "HEAD", "OPTIONS", "TRACE");
 
     /** Before any filter that opens a session. */
     @Override
@@ -43,7 +41,7 @@ record RequestWatch(Callers callers, WritingRequests writingRequests) implements
     }
 
     static boolean mayWrite(ServletRequest request) {
-        return !READING_METHODS.contains(((HttpServletRequest) request).getMethod());
+        return WritingRequests.mayWrite(((HttpServletRequest) request).getMethod());
     }
 
     private void watch(ServletRequest request, ServletResponse response, FilterChain chain, Callers.Kind kind)

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * fence, unless this process writes meanwhile: the request may have waited for that write, as under a lock.
  */
 final class WritingRequests {
+    private static final Set<String> READING_METHODS = Set.of("GET", "HEAD", "OPTIONS", "TRACE");
+
     private final Bloomgate gate;
     private final Set<Object> open = ConcurrentHashMap.newKeySet();
     private final AtomicLong lastBegunAt = new AtomicLong(System.nanoTime());
@@ -22,6 +24,10 @@ final class WritingRequests {
 
     WritingRequests(Bloomgate gate) {
         this.gate = gate;
+    }
+
+    static boolean mayWrite(String httpMethod) {
+        return !READING_METHODS.contains(httpMethod);
     }
 
     /** Returns what ends the request, which may be run more than once. */

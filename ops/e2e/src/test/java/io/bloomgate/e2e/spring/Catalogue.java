@@ -1,6 +1,7 @@
 package io.bloomgate.e2e.spring;
 
 import com.baomidou.mybatisplus.extension.plugins.pagination.Page;
+import com.github.pagehelper.PageHelper;
 import io.bloomgate.e2e.spring.Shop.Item;
 import jakarta.persistence.EntityNotFoundException;
 import java.time.Instant;
@@ -38,36 +39,33 @@ class Catalogue {
     /** The ids that each query was for, in all instances. */
     static final Queue<List<Long>> QUERIES = new ConcurrentLinkedQueue<>();
 
-    private static final Map<String, String> FILTERS = Map.of(
+    private static final List<String> ON_FILTERS = List.of(
             "answers",
-            "items",
             "envelopes",
-            "items",
             "advised",
-            "items",
+            "general",
+            "dedicated",
             "rows",
-            "items",
             "validated",
-            "items",
             "prefixed",
-            "items",
             "published",
-            "items",
             "suspended",
-            "items",
             "whole",
-            "whole",
-            "kinds",
             "kinds");
 
     /** A cache that ignores some table is not audited, so no other query comes between those that a test counts. */
     static Stream<String> properties() {
-        Stream<String> ofEach = FILTERS.entrySet().stream()
-                .flatMap(cache -> Stream.of("filter=" + cache.getValue(), "deadline=2m", "ignore-tables=none")
-                        .map(setting -> cache.getKey() + "." + setting));
+        Stream<String> ofEach = ON_FILTERS.stream()
+                .flatMap(cache -> Stream.of(
+                                "filter=" + (cache.matches("whole|kinds") ? cache : "items"),
+                                "deadline=2m",
+                                "ignore-tables=none")
+                        .map(setting -> cache + "." + setting));
         Stream<String> others = Stream.of(
                 "envelopes.missing-if=#result.code() == 404",
                 "advised.not-found-exception=" + Refused.class.getName(),
+                "general.not-found-exception=" + BusinessError.class.getName(),
+                "dedicated.not-found-exception=" + ItemNotFound.class.getName(),
                 "unfiltered-rows.deadline=2m",
                 "unfiltered-rows.ignore-tables=none",
                 "tokens.deadline=2m",
@@ -100,6 +98,31 @@ class Catalogue {
         }
     }
 
+    /** One class for all of an application's errors. */
+    static class BusinessError extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        BusinessError(String message) {
+            this(message, null);
+        }
+
+        BusinessError(String message, Exception cause) {
+            super(message, cause);
+        }
+    }
+
+    static class ItemNotFound extends BusinessError {
+        private static final long serialVersionUID = 1L;
+
+        ItemNotFound(String message) {
+            super(message);
+        }
+
+        ItemNotFound(String message, Exception cause) {
+            super(message, cause);
+        }
+    }
+
     private final NamedParameterJdbcTemplate jdbc;
 
     Catalogue(DataSource pool) {
@@ -113,10 +136,11 @@ class Catalogue {
                 id -> direct.query(List.of(id)).stream().map(Item::title).toList());
     }
 
+    /** Its alias has no AS, as in many mappers. The daemon must still see that the filter covers it. */
     private List<Item> query(Collection<Long> ids) {
         QUERIES.add(List.copyOf(ids));
         return jdbc.query(
-                "SELECT id, title FROM items WHERE id IN (:ids)",
+                "SELECT id, title name FROM items WHERE id IN (:ids)",
                 Map.of("ids", ids),
                 (row, number) -> new Item(row.getLong(1), row.getString(2)));
     }
@@ -154,6 +178,26 @@ class Catalogue {
     @Cacheable("advised")
     public Item orRefused(long id) throws Refused {
         return query(id).orElseThrow(() -> new Refused(7, id));
+    }
+
+    @Cacheable(cacheNames = "general", key = "#id")
+    public Item orBusinessError(long id, Exception cause) {
+        return query(id).filter(item -> cause == null).orElseThrow(() -> new BusinessError("No item " + id, cause));
+    }
+
+    @Cacheable(cacheNames = "dedicated", key = "#id")
+    public Item orGone(long id, Exception cause) {
+        return query(id).filter(item -> cause == null).orElseThrow(() -> new ItemNotFound("Not found", cause));
+    }
+
+    @Cacheable("answers")
+    public List<Integer> pageNumber(long id) {
+        query(id);
+        List<Integer> number = Stream.ofNullable(PageHelper.getLocalPage())
+                .map(page -> page.getPageNum())
+                .toList();
+        PageHelper.clearPage();
+        return number;
     }
 
     @Cacheable("answers")

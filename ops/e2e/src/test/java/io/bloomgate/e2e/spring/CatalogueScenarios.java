@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import com.baomidou.mybatisplus.core.metadata.IPage;
+import com.github.pagehelper.PageHelper;
 import com.google.common.collect.Lists;
 import io.bloomgate.e2e.spring.Catalogue.Envelope;
 import io.bloomgate.e2e.spring.ConformanceIT.Provider;
@@ -12,6 +13,7 @@ import io.bloomgate.e2e.spring.Shop.Item;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.testkit.Patient;
 import io.bloomgate.testkit.Rig;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,20 +26,31 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.ApplicationContextFactory;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.web.reactive.context.GenericReactiveWebApplicationContext;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageRequest;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.mock.http.server.reactive.MockServerHttpRequest;
 import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.mock.web.server.MockServerWebExchange;
 import org.springframework.transaction.reactive.TransactionContextManager;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -140,6 +153,54 @@ abstract class CatalogueScenarios {
 
             assertThat(catalogue.response(2).getBody()).isEqualTo(new Item(2, "again"));
             assertThat(catalogue.envelope(2).code()).isEqualTo(200);
+        }
+    }
+
+    @Test
+    void aDeclaredExceptionIsCachedOnlyIfItCanBeMadeAgainAndNoFailureLiesBehindIt() {
+        write("DELETE FROM items WHERE id = 3");
+        assertThatThrownBy(() -> catalogue.orGone(1, new SQLException("killed")))
+                .isInstanceOf(Catalogue.ItemNotFound.class);
+
+        assertAsWithNoCache(shop -> shop.orGone(1, null));
+        awaitHits(() -> catalogue.orGone(3, null));
+        for (int round = 0; round < 2; round++) {
+            assertAsWithNoCache(shop -> shop.orBusinessError(3, null));
+        }
+    }
+
+    @Test
+    void aPageThatTheCallerHasStartedReachesTheMethodAndNoOtherCall() {
+        for (int number = 1; number <= 2; number++) {
+            PageHelper.startPage(number, 10);
+            assertThat(catalogue.pageNumber(1)).containsExactly(number);
+        }
+
+        assertThat(catalogue.pageNumber(1)).isEmpty();
+    }
+
+    @Test
+    void aWebFluxRequestShowsItsAutocommitWritesOnceItHasAnswered() {
+        try (ConfigurableApplicationContext reactive = new SpringApplicationBuilder(
+                        Application.class, ShopDatabase.class)
+                .web(WebApplicationType.REACTIVE)
+                .contextFactory(ApplicationContextFactory.of(GenericReactiveWebApplicationContext::new))
+                .properties(
+                        "test.url=" + rig.database.jdbcUrl(),
+                        "spring.data.redis.url=" + rig.redis().url())
+                .run()) {
+            JdbcTemplate jdbc = new JdbcTemplate(reactive.getBean(DataSource.class));
+            for (int nth = 0; nth < 40; nth++) {
+                String title = "edit " + nth;
+                MockServerWebExchange exchange = MockServerWebExchange.from(MockServerHttpRequest.post("/"));
+                WebFilterChain handler =
+                        given -> Mono.fromCallable(() -> jdbc.update("UPDATE items SET title = ? WHERE id = 1", title))
+                                .subscribeOn(Schedulers.single())
+                                .then(Mono.defer(given.getResponse()::setComplete));
+                reactive.getBean(WebFilter.class).filter(exchange, handler).block();
+
+                assertThat(catalogue.findById(1)).contains(new Item(1, title));
+            }
         }
     }
 

@@ -55,7 +55,7 @@ final class Parser {
         try {
             return SQLUtils.parseStatements(sql, DbType.mysql);
         } catch (RuntimeException | LinkageError e) {
-            // For some syntax, Druid needs libraries that the daemon does not have.
+            // Druid has optional libraries that the daemon lacks.
             throw notUnderstood();
         }
     }

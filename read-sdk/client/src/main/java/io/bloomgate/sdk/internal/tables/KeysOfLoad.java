@@ -75,12 +75,18 @@ final class KeysOfLoad {
                 .equals(keys);
     }
 
-    /** Like {@link #areIn}, but a key may also be the text of those values, as in a Spring cache with no filter. */
+    /**
+     * Like {@link #areIn}, but a key may also begin with the text of those values, or have it after a prefix, as in a
+     * Spring cache with no filter.
+     */
     boolean seemToBeIn(Run run, List<Integer> slots) {
         String text = slots.stream()
                 .flatMap(slot -> run.valuesOf(slot).stream())
                 .map(String::valueOf)
                 .collect(Collectors.joining(","));
-        return areIn(run, slots) || keys.contains(ByteBuffer.wrap(text.getBytes(UTF_8)));
+        return areIn(run, slots)
+                || keys.stream()
+                        .map(key -> new String(key.array(), UTF_8))
+                        .anyMatch(key -> (key + ",").startsWith(text + ",") || key.endsWith(":" + text));
     }
 }

@@ -90,7 +90,7 @@ public final class LoadReads {
         if (isHidden) {
             add(
                     new Unseen(
-                            "A loader gives a future, so what it reads cannot be seen. If that is no table, set ignore-tables=*."));
+                            "A loader gives a future, so what it reads cannot be seen. Give the cache a filter, or if it reads no table, set ignore-tables=*."));
         }
     }
 
