@@ -56,7 +56,7 @@ public interface CallerLookup<V> {
      * For a thread that must not block. It begins the read, and runs {@code next} once {@link #get} need not wait. That
      * is at once for a row in this process's memory, and otherwise on a thread of the SDK, which may block.
      *
-     * @param next must call {@code get}
+     * @param next calls {@code get}; if it does not, the read is dropped
      */
     <T> CompletableFuture<T> whenReady(Supplier<CompletableFuture<T>> next);
 

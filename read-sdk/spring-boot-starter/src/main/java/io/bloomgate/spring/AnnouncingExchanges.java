@@ -20,14 +20,17 @@ record AnnouncingExchanges(Bloomgate gate) implements WebFilter, Ordered {
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
-        if (WritingRequests.mayWrite(exchange.getRequest().getMethod().name())) {
-            // It is closed at once, since the event loop serves other requests too.
-            WriteScope writes = gate.writeScope();
-            writes.close();
-            writes.includeOtherThreads();
-            exchange.getResponse()
-                    .beforeCommit(() -> writes.isPending() ? Mono.fromFuture(gate.announceWriteAsync()) : Mono.empty());
+        if (!WritingRequests.mayWrite(exchange.getRequest().getMethod().name())) {
+            return chain.filter(exchange);
         }
-        return chain.filter(exchange);
+        // It is closed at once, since the event loop serves other requests too.
+        WriteScope writes = gate.writeScope();
+        writes.close();
+        writes.includeOtherThreads();
+        Mono<Void> wait =
+                Mono.defer(() -> writes.isPending() ? Mono.fromFuture(gate.announceWriteAsync()) : Mono.empty());
+        exchange.getResponse().beforeCommit(() -> wait);
+        // A response that streams may write after its first part.
+        return chain.filter(exchange).then(wait);
     }
 }

@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache.ValueWrapper;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * The entries of one of Spring's caches, in all scopes. This class knows the cache's methods, and evicts. Reads and
@@ -166,21 +165,18 @@ abstract class CacheContents {
     }
 
     /**
-     * Like {@link #read}, for a thread that may be an event loop. Unless the value is in memory, the read goes on, and
-     * the method runs, on a thread of the SDK.
+     * Like {@link #read}, for a publisher. If its thread must not block and the value is not in memory, the read goes
+     * on, and the method runs, on a thread of the SDK.
      *
      * @param isWithinLoad whether another cached method waits for this one, and will keep what it gives
      */
-    CompletableFuture<Optional<Object>> readWithoutBlocking(CallersKey given, MethodRun run, boolean isWithinLoad) {
-        // A scope comes from the thread, and so the method needs that thread too.
-        if (parts.callers().mayBlock() || !(given.scope().isEmpty() || Schedulers.isInNonBlockingThread())) {
-            return read(given, run);
-        }
+    CompletableFuture<Optional<Object>> readLater(
+            CallersKey given, MethodRun run, boolean mayBlock, boolean isWithinLoad) {
         try (FreshScope ignored = isWithinLoad ? parts.caches().freshScope() : scopeOfRead()) {
             SpringKey key = parts.caches().withKey(given, fitted -> fitted);
             CallerLookup<Object> lookup = lookup(key, run.method());
             run.keep(key, isWithinLoad ? lookup.withinLoad() : lookup);
-            return lookup.whenReady(() -> read(given, run));
+            return mayBlock ? read(given, run) : lookup.whenReady(() -> read(given, run));
         }
     }
 

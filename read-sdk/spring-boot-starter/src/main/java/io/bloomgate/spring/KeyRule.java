@@ -31,6 +31,7 @@ import org.springframework.util.ClassUtils;
 final class KeyRule {
     private static final SpelExpressionParser PARSER = new SpelExpressionParser();
     private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
+    private static final String TO_STRING = ".toString()";
     private static final String PATH = "#?\\w+(\\??\\.\\w+(\\(\\))?|\\.?\\[\\d+])*";
     private static final Pattern PATH_TO_A_VALUE = Pattern.compile(PATH);
 
@@ -88,10 +89,10 @@ final class KeyRule {
 
     /** {@code concat} needs text, so people write {@code #id.toString()} where they mean the id. */
     private static SpelNode withoutToString(SpelNode value) {
-        return value.getChildCount() == 2
-                        && value.getChild(1).toStringAST().equals("toString()")
-                        && value instanceof CompoundExpression
-                ? value.getChild(0)
+        String text = value.toStringAST();
+        return text.endsWith(TO_STRING)
+                ? PARSER.parseRaw(text.substring(0, text.length() - TO_STRING.length()))
+                        .getAST()
                 : value;
     }
 

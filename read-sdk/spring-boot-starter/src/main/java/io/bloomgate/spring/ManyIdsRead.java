@@ -43,8 +43,8 @@ final class ManyIdsRead {
         private final String signature;
         private volatile boolean isGivenUp;
 
-        /** It has thrown for an id with no row, or found a row for one that the filter lacks. */
-        private volatile boolean mustSeeMissingIds;
+        /** Its last run with an id that has no row has thrown. */
+        private volatile boolean throwsForMissingId;
 
         private volatile boolean dropsRepeatedIds;
 
@@ -142,6 +142,9 @@ final class ManyIdsRead {
         if (given.stream().filter(rows::containsKey).count() > rows.size()) {
             split.dropsRepeatedIds = true;
         }
+        if (!rows.keySet().containsAll(given)) {
+            split.throwsForMissingId = false;
+        }
         ids.stream()
                 .filter(id -> id.lookup.wasDenied())
                 .forEach(id -> learn(id, Optional.ofNullable(rows.get(id.value))));
@@ -168,7 +171,7 @@ final class ManyIdsRead {
                     .ifPresent(row -> rows.put(id.value, row));
         }
         // The failure of a run that only tested rejections shows here alone.
-        if (split.isGivenUp || (split.mustSeeMissingIds && rows.size() < ids.size())) {
+        if (split.isGivenUp || (split.throwsForMissingId && rows.size() < ids.size())) {
             throw new NotById();
         }
         return rows;
@@ -204,9 +207,12 @@ final class ManyIdsRead {
             return load(due);
         } catch (NotById | ThrowableWrapper e) {
             boolean areAllDenied = due.stream().allMatch(id -> id.lookup.wasDenied());
+            if (areAllDenied && e instanceof NotById) {
+                throw giveUp("finds rows for ids that the filter lacks, or gives null for them");
+            }
             if (contents.parts.missingAnswers().isNotFound(MethodRun.thrown(e))
                     || (areAllDenied && !MissingAnswers.isFailure(e))) {
-                split.mustSeeMissingIds = true;
+                split.throwsForMissingId = true;
             }
             // The method may throw for some ids and not for all, as if none of them has a row.
             throw due.size() == ids.size() || MissingAnswers.isFailure(e) ? e : new NotById();

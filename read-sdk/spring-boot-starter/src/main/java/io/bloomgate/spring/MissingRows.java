@@ -5,9 +5,9 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import io.bloomgate.sdk.Codec;
+import io.bloomgate.spring.MissingSamples.Sample;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
@@ -82,7 +82,8 @@ final class MissingRows {
         return standIn != null
                 && standIn.getClass().isInstance(thrown)
                 && answers.isNotFound(thrown)
-                && (MissingAnswers.saysSoItself(standIn) || isAlike(standIn, thrown));
+                && ((MissingAnswers.saysSoItself(standIn) && MissingAnswers.saysSoItself(thrown))
+                        || isAlike(standIn, thrown));
     }
 
     private static boolean isAlike(Throwable one, Throwable other) {
@@ -140,12 +141,14 @@ final class MissingRows {
 
     /** The method has run for a key that is not in the filter. */
     void learn(SpringKey key, CompletableFuture<Optional<Object>> run) {
+        // Now, since a future ends on a thread that does not know the caller.
+        List<String> text = MissingSamples.textOf(key);
         run.whenComplete((answer, failure) -> {
             try {
                 if (failure == null) {
-                    learnValue(key, answer);
+                    learnValue(key, text, answer);
                 } else {
-                    learnException(key, MethodRun.thrown(failure));
+                    learnException(key, text, MethodRun.thrown(failure));
                 }
             } catch (Exception e) {
                 adviseOnce("its answer cannot be copied. " + e.getMessage());
@@ -153,7 +156,7 @@ final class MissingRows {
         });
     }
 
-    private void learnValue(SpringKey key, Optional<Object> answer) throws Exception {
+    private void learnValue(SpringKey key, List<String> text, Optional<Object> answer) throws Exception {
         if (answer.isEmpty()) {
             learnEmpty(key, Optional::empty);
         } else if (answers.provesNoRow(answer.get())) {
@@ -163,7 +166,12 @@ final class MissingRows {
                     && Lookalike.fieldsOf(answer.get().getClass()).isEmpty()) {
                 learnEmpty(key, () -> Optional.of(codec.decode(bytes)));
             } else {
-                addSample(key, () -> codec.decode(bytes), Hashing.sha256().hashBytes(bytes));
+                addSample(
+                        key,
+                        new Sample(
+                                text,
+                                () -> codec.decode(bytes),
+                                Hashing.sha256().hashBytes(bytes)));
             }
         }
     }
@@ -173,11 +181,12 @@ final class MissingRows {
         samples.invalidate(key.rest());
     }
 
-    private void learnException(SpringKey key, Throwable thrown) throws ReflectiveOperationException {
+    private void learnException(SpringKey key, List<String> text, Throwable thrown)
+            throws ReflectiveOperationException {
         if (answers.isNotFound(thrown)) {
             // A copy, since a handler may write its request's path into the exception.
             Object copy = Lookalike.of(thrown, thrown, List.of());
-            addSample(key, () -> copy, null);
+            addSample(key, new Sample(text, () -> copy, null));
         } else if (!MissingAnswers.isFailure(thrown) && thrown instanceof Exception && rejection(key) == null) {
             adviseOnce("that throws. If this is the exception for a missing row, set bloomgate.caches."
                     + (cache.matches("[a-z0-9-]+") ? cache : "[" + cache + "]") + ".not-found-exception="
@@ -185,8 +194,7 @@ final class MissingRows {
         }
     }
 
-    private void addSample(SpringKey key, Callable<Object> answer, @Nullable HashCode encoded) {
-        MissingSamples.Sample latest = new MissingSamples.Sample(MissingSamples.textOf(key), answer, encoded);
+    private void addSample(SpringKey key, Sample latest) {
         samples.asMap().merge(key.rest(), new MissingSamples(latest, latest), (known, alone) -> known.with(latest));
     }
 

@@ -14,7 +14,7 @@ import org.springframework.util.ReflectionUtils;
  * resource is an object that Spring has bound to the thread.
  */
 final class Orm {
-    private static final String PAGE_HELPER = "com.github.pagehelper.PageHelper";
+    private static final String PAGE_HELPER = "com.github.pagehelper.page.PageMethod";
     private static final ThreadLocal<Boolean> IS_LOADING = ThreadLocal.withInitial(() -> false);
 
     /**

@@ -1,11 +1,11 @@
 package io.bloomgate.spring;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -39,27 +39,36 @@ final class Publishers {
             CallersKey key) {
         ReactiveAdapter adapter = requireNonNull(method.returns().publisher());
         CacheContents contents = cache.contents();
+        Flux<?> own = Flux.defer(() -> {
+            // On another thread than the caller's, the method could run for another tenant than the key's.
+            checkState(
+                    key.scope().isEmpty() || key.scope().equals(cache.scope()),
+                    "%s",
+                    Refusal.SCOPE_LOST.message(cache.getName(), "a publisher"));
+            return toPublisher(adapter, invoker.invoke());
+        });
         Mono<Object> value = Mono.deferContextual(context -> {
-                    // On another thread than the caller's, the method may run for another tenant than the key's.
-                    AtomicBoolean isInScope = new AtomicBoolean();
-                    Flux<?> own = Flux.defer(() -> {
-                        isInScope.set(key.scope().isEmpty() || key.scope().equals(cache.scope()));
-                        return toPublisher(adapter, invoker.invoke());
-                    });
                     Mono<?> whole = (adapter.isMultiValue() ? own.collectList() : own.singleOrEmpty())
                             .contextWrite(inner -> inner.putAll(context).put(WITHIN_LOAD, true));
-                    MethodRun run = new MethodRun(
-                            contents.parts, method, whole::toFuture, row -> isInScope.get() && mayStore.test(row));
+                    MethodRun run = new MethodRun(contents.parts, method, whole::toFuture, mayStore);
                     // A reactive transaction may see its own uncommitted rows.
                     CompletableFuture<Optional<Object>> result = context.hasKey(TransactionContext.class)
                             ? contents.bypass(run)
-                            : contents.readWithoutBlocking(key, run, context.hasKey(WITHIN_LOAD));
+                            : contents.readLater(key, run, mayBlock(cache, key), context.hasKey(WITHIN_LOAD));
                     // Other callers may share the load, so one that cancels must not end it.
                     return Mono.fromFuture(result.copy());
                 })
                 .onErrorMap(MethodRun::thrown)
                 .flatMap(row -> Mono.justOrEmpty(method.returns().wrap(row)));
         return adapter.fromPublisher(adapter.isMultiValue() ? value.flatMapIterable(all -> (List<?>) all) : value);
+    }
+
+    /** A thread that has the key's scope, and is no event loop, must run the method itself, which needs that scope. */
+    private static boolean mayBlock(GateCache cache, CallersKey key) {
+        return cache.contents().parts.callers().mayBlock()
+                || (!key.scope().isEmpty()
+                        && !Schedulers.isInNonBlockingThread()
+                        && key.scope().equals(cache.scope()));
     }
 
     private static Publisher<?> toPublisher(ReactiveAdapter adapter, @Nullable Object returned) {

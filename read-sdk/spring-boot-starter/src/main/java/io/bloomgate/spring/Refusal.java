@@ -22,6 +22,8 @@ enum Refusal {
             + " that manager. Keep tenants apart with a CacheScope bean."),
     KEY_CHANGED_BY_WRAPPER("A wrapper of the cache changes its keys, which Bloomgate would not see."
             + " Remove the wrapper, and give that part of the key in a CacheScope bean."),
+    SCOPE_LOST("Its method would run on a thread that lacks the caller's CacheScope. Register the scope's thread-local"
+            + " with Micrometer's ContextRegistry, and set spring.reactor.context-propagation=auto."),
     NOT_ENABLED("Spring ignores the annotation. Put @EnableCaching on a configuration class.");
 
     private final String reason;

@@ -29,6 +29,7 @@ class KeyRuleTest {
                     'user:' + #p0                            | [7]
                     'it''s:' + #p0 + ':' + #p1               | [7, en]
                     'user:'.concat(#p0.toString())           | [7]
+                    'user:'.concat(#p1.length().toString())  | [2]
                     "#root.methodName + ':' + #p0"           | [7]
                     T(java.io.File).separator + #p0          | [7]
                     "{#root.methodName, #p0}"                | [7]
@@ -41,6 +42,8 @@ class KeyRuleTest {
         Method method = ReflectionUtils.findMethod(KeyRuleTest.class, "find", long.class, String.class);
         CallersKey given = rule(method, key).keyOf(this, new Object[] {7L, "en"}, "");
 
-        assertThat(SpringKey.onFilter(given, 16, "cache").columns()).hasToString(columns);
+        assertThat(SpringKey.onFilter(given, 16, "cache").columns())
+                .hasToString(columns)
+                .allMatch(column -> column instanceof Long || column.equals("en"));
     }
 }

@@ -159,11 +159,12 @@ abstract class CatalogueScenarios {
     @Test
     void aDeclaredExceptionIsCachedOnlyIfItCanBeMadeAgainAndNoFailureLiesBehindIt() {
         write("DELETE FROM items WHERE id = 3");
+        awaitHits(() -> catalogue.orGone(3, null));
+        rig.awaitSettled("items", 1);
         assertThatThrownBy(() -> catalogue.orGone(1, new SQLException("killed")))
                 .isInstanceOf(Catalogue.ItemNotFound.class);
 
         assertAsWithNoCache(shop -> shop.orGone(1, null));
-        awaitHits(() -> catalogue.orGone(3, null));
         for (int round = 0; round < 2; round++) {
             assertAsWithNoCache(shop -> shop.orBusinessError(3, null));
         }

@@ -54,6 +54,7 @@ import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
+import reactor.core.publisher.Mono;
 
 /** No tenant gets another's entry, however the application tells them apart. */
 class TenantsIT {
@@ -72,6 +73,11 @@ class TenantsIT {
         @Cacheable(cacheNames = "plain", key = "#key")
         public String plain(Object key, String loaded) {
             return loaded;
+        }
+
+        @Cacheable("plain")
+        public Mono<String> published(long id) {
+            return Mono.just("of " + TENANT.get());
         }
 
         @CacheEvict("plain")
@@ -212,6 +218,16 @@ class TenantsIT {
     @BeforeEach
     void empty() {
         redis.commands().flushall();
+    }
+
+    @Test
+    void aPublishersMethodRunsInItsKeysScopeOrNotAtAll() {
+        try (ConfigurableApplicationContext context = start(Scoped.class)) {
+            Pages pages = context.getBean(Pages.class);
+
+            assertThat(as(1, () -> pages.published(81).block())).isEqualTo("of 1");
+            assertThatThrownBy(as(1, () -> pages.published(82))::block).hasMessageContaining("context-propagation");
+        }
     }
 
     @Test

@@ -10,7 +10,6 @@ import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.cache.DefaultCallerLookup.Attempt;
 import io.bloomgate.sdk.internal.gate.CallFences;
 import io.bloomgate.sdk.internal.load.LoadCap;
-import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import io.bloomgate.sdk.internal.tables.LoadReads;
@@ -111,9 +110,7 @@ public final class CallerBatch<V> {
             }
         } finally {
             // After a failure, no key may keep its lease for a caller that has left.
-            attempts()
-                    .filter(attempt -> attempt.load().takeTurnOrWithdraw() != null)
-                    .forEach(attempt -> attempt.load().fail(new LoadTask.Spent()));
+            attempts().forEach(attempt -> attempt.load().abandon());
         }
         return members.stream().map(member -> requireNonNull(member.answer)).toList();
     }

@@ -57,6 +57,13 @@ final class CallerThreadTask implements LoadTask {
         return turn.cancel(false) ? null : turn.join();
     }
 
+    /** Its caller leaves without running it. */
+    void abandon() {
+        if (takeTurnOrWithdraw() != null) {
+            fail(new Spent());
+        }
+    }
+
     <T> CompletableFuture<T> run(Route route, Callable<? extends CompletionStage<T>> loader) {
         CompletableFuture<T> own = run.call(route, reads, loader).toCompletableFuture();
         hasReturned = true;

@@ -134,18 +134,29 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
         CompletableFuture<?> signal = new CompletableFuture<>();
         CompletableFuture<T> result = threads.handOver(signal)
                 .thenCompose(ready -> attempt != null && attempt.load().turn().isDone()
-                        ? signal.thenComposeAsync(turn -> next.get(), threads.loaders())
-                        : next.get());
+                        ? signal.thenComposeAsync(turn -> goOn(next), threads.loaders())
+                        : goOn(next));
         (attempt == null ? CompletableFuture.completedFuture(null) : attempt.turnOrAnswer())
                 .whenComplete((either, failure) -> signal.complete(null));
         return result;
     }
 
+    /** If {@code next} does not call {@link #get} after all, the load must not keep its lease and its permit. */
+    private <T> CompletableFuture<T> goOn(Supplier<CompletableFuture<T>> next) {
+        try {
+            return next.get();
+        } finally {
+            Optional.ofNullable(begun).ifPresent(attempt -> attempt.load().abandon());
+        }
+    }
+
     @Override
     public CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader) {
         threads.checkOpen();
-        if (begun != null) {
-            return call(begun, loader);
+        Attempt attempt = begun;
+        begun = null;
+        if (attempt != null) {
+            return call(attempt, loader);
         }
         if (isAskedByOwnLoader()) {
             return newLoad().run(Route.current(), loader);

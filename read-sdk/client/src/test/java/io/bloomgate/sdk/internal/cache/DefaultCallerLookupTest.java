@@ -117,6 +117,13 @@ class DefaultCallerLookupTest {
     }
 
     @Test
+    void aReadThatIsDroppedOnceItIsReadyHoldsNothingUp() {
+        lookup(1).whenReady(() -> CompletableFuture.completedFuture("no get")).join();
+
+        assertThat(get(lookup(1), () -> "later")).isEqualTo("later");
+    }
+
+    @Test
     void aValueThatMissingIfCallsMissingIsNoRow() {
         GatedCache<Long, String> envelopes =
                 builder().missingIf("404"::equals).build(id -> Optional.of(id == 1 ? "200" : "404"));
