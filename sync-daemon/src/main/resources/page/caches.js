@@ -19,15 +19,15 @@ const span = choice('read-spans', show);
 function node(name, how, className, joined = []) {
   const box = element('span', element('b', name), ' ', element('small', how));
   box.className = `node ${className}`;
-  return element('li', box, ...joined.length > 0 ? [element('ul', ...joined.map(joinedNode))] : []);
+  // A joined table evicts as the filter's own does: by key, or every entry.
+  const below = joined.map(next => node(next.name, `where ${next.join}`, className, next.joined));
+  return element('li', box, ...joined.length > 0 ? [element('ul', ...below)] : []);
 }
-
-const joinedNode = ({name, join, joined}) => node(name, `where ${join}`, 'by-key', joined);
 
 function tableNode({name, key, joined, endedLastMinute}) {
   if (!key) {
-    const ended = `${count(endedLastMinute)} ${endedLastMinute === 1 ? 'entry' : 'entries'} ended in the last minute`;
-    return node(name === EVERY_TABLE ? 'Every table' : name, `evicts it whole: ${ended}`, 'whole');
+    const how = `any change evicts every entry that read it; ${count(endedLastMinute)} evicted in the last minute`;
+    return node(name === EVERY_TABLE ? 'Every table' : name, how, 'whole');
   }
   return key.length > 0
     ? node(name, `evicts by key: ${key.join(', ')}`, 'by-key', joined)
@@ -55,17 +55,21 @@ function showFigures(row, counts) {
   }
 }
 
-function showCache(row, {name, filter, counts, latelyWrong, reads, whyOld}) {
+function showCache(row, {name, filter, counts, latelyWrong, reads, whyOld, whyNotAudited, silent, lacksFilter}) {
   const part = className => row.querySelector(`.${className}`);
   const figures = counts?.[span()];
   const {key = [], tables: own = []} = status.filters.find(each => each.name === filter)?.evictedBy ?? {};
   const tables = [...own.map(table => ({...table, key})), ...reads.tables.filter(table => table.evictsAll)];
   row.dataset.cache = name;
   write(part('cache-name'), name);
-  write(part('cache-filter'), `${filter ? `filter ${filter}` : 'no filter'} · evicted by ${inBrief(tables)}`);
+  row.classList.toggle('silent', silent);
+  const state = silent ? 'no reader has reported it lately'
+    : lacksFilter ? 'missing from this daemon' : `evicted by ${inBrief(tables)}`;
+  write(part('cache-filter'), `${filter ? `filter ${filter}` : 'no filter'} · ${state}`);
   write(part('cache-saved'), savedShare(figures));
   write(part('cache-requests'), `of ${counted(figures?.requests, 'request')} kept from the database`);
-  write(part('right'), figures?.samples > 0 ? `${rightShare(figures)} right` : 'Not audited yet');
+  const unaudited = whyNotAudited ? `Not audited: ${whyNotAudited}` : 'Not audited yet';
+  write(part('right'), figures?.samples > 0 ? `${rightShare(figures)} right` : unaudited);
   part('right').classList.toggle('alarming', latelyWrong);
   write(part('audit'), [
     figures?.samples > 0 ? `${counted(figures.samples, 'sample')} compared with a new load` : 'an audit compares a hit with a new load',
@@ -82,19 +86,19 @@ function showCache(row, {name, filter, counts, latelyWrong, reads, whyOld}) {
   showFigures(row, counts);
 }
 
-const requests = ({counts}) => counts?.total.requests ?? 0;
+const requests = ({counts, silent}) => silent ? -1 : counts?.total.requests ?? 0;
 const busiest = () => status.caches.reduce((most, cache) => requests(cache) > requests(most) ? cache : most);
 
 function newRow(cache) {
   const row = byId('cache-row').content.firstElementChild.cloneNode(true);
-  row.open = cache.latelyWrong || cache === busiest();
+  row.open = cache.latelyWrong || cache.lacksFilter || cache === busiest();
   return row;
 }
 
 function show() {
   const list = byId('cache-list');
   const caches = [...status.caches]
-    .sort((one, other) => other.latelyWrong - one.latelyWrong)
+    .sort((one, other) => other.latelyWrong - one.latelyWrong || other.lacksFilter - one.lacksFilter)
     .slice(0, showsAll ? undefined : MOST_SHOWN_AT_FIRST);
   rows = new Map(caches.map(cache => {
     const id = `${cache.filter}/${cache.name}`;

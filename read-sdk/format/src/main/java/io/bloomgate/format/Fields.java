@@ -37,7 +37,7 @@ final class Fields {
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // Message.decode wraps a whole array.
-    static DataInput rest(ByteBuffer in) {
+    static DataInputStream rest(ByteBuffer in) {
         return new DataInputStream(new ByteArrayInputStream(in.array(), in.position(), in.remaining()));
     }
 

@@ -1,6 +1,6 @@
 package io.bloomgate.format;
 
-import java.io.DataInput;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.List;
 
@@ -12,9 +12,16 @@ import java.util.List;
  * @param filter the cache's filter, or empty
  * @param notes why some loads follow every table, or are not followed
  * @param advice the lines that would have it evicted by key
+ * @param ignored its {@code ignoreTables}, in lower case; an earlier release sends none
  */
 public record TablesReport(
-        long epoch, String cache, String filter, List<Table> tables, List<String> notes, List<String> advice)
+        long epoch,
+        String cache,
+        String filter,
+        List<Table> tables,
+        List<String> notes,
+        List<String> advice,
+        List<String> ignored)
         implements Message {
     /** Stands for all tables, where a load cannot be seen through. */
     public static final String EVERY_TABLE = "*";
@@ -42,16 +49,18 @@ public record TablesReport(
             });
             Fields.writeList(out, notes, out::writeUTF);
             Fields.writeList(out, advice, out::writeUTF);
+            Fields.writeList(out, ignored, out::writeUTF);
         });
     }
 
-    static TablesReport read(DataInput in) throws IOException {
+    static TablesReport read(DataInputStream in) throws IOException {
         return new TablesReport(
                 in.readLong(),
                 Layout.checkName("cache", in.readUTF()),
                 in.readUTF(),
                 Fields.readList(in, () -> new Table(in.readUTF(), in.readBoolean(), in.readLong())),
                 Fields.readList(in, in::readUTF),
-                Fields.readList(in, in::readUTF));
+                Fields.readList(in, in::readUTF),
+                in.available() > 0 ? Fields.readList(in, in::readUTF) : List.of());
     }
 }

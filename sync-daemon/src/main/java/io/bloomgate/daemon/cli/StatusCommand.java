@@ -18,6 +18,7 @@ import java.util.Locale;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParentCommand;
 
@@ -58,20 +59,27 @@ final class StatusCommand implements Callable<Integer> {
                                     : replica.problem() + " All loads read the primary."));
         }
         status.filters().forEach(StatusCommand::print);
-        status.caches().forEach(StatusCommand::print);
+        status.caches().forEach(cache -> print(cache, status.filters()));
     }
 
-    private static void print(Status.CacheStatus cache) {
+    private static void print(Status.CacheStatus cache, List<Status.FilterStatus> filters) {
         System.out.printf(
-                "%ncache %s (%s)%n", cache.name(), cache.filter().isEmpty() ? "no filter" : "filter " + cache.filter());
+                "%ncache %s (%s)%s%n",
+                cache.name(),
+                cache.filter().isEmpty() ? "no filter" : "filter " + cache.filter(),
+                cache.silent() ? ": no reader has reported it lately" : "");
         Reads.Spans counts = cache.counts();
         if (counts != null) {
             if (cache.filter().isEmpty()) {
                 printCounts("requests", "", counts.total());
             }
-            printAudit(counts.total());
+            printAudit(counts.total(), cache.whyNotAudited());
         }
-        cache.reads().tables().forEach(table -> line("reads", describe(table)));
+        boolean hasNoKey = filters.stream()
+                .anyMatch(filter -> filter.name().equals(cache.filter())
+                        && filter.evictedBy() != null
+                        && filter.evictedBy().key().isEmpty());
+        cache.reads().tables().forEach(table -> line("reads", describe(table, hasNoKey)));
         cache.reads().notes().forEach(note -> line("note", note));
         cache.whyOld().forEach(cause -> line("may be old", cause));
         if (!cache.reads().advice().isEmpty()) {
@@ -80,9 +88,9 @@ final class StatusCommand implements Callable<Integer> {
         }
     }
 
-    private static void printAudit(Figures total) {
+    private static void printAudit(Figures total, @Nullable String whyNot) {
         if (total.samples() == 0) {
-            line("right values", "no sample yet");
+            line("right values", whyNot == null ? "no sample yet" : "Not audited: " + whyNot);
         } else {
             formatted(
                     "right values",
@@ -99,15 +107,15 @@ final class StatusCommand implements Callable<Integer> {
         }
     }
 
-    private static String describe(CacheTables.Table table) {
+    static String describe(CacheTables.Table table, boolean filterHasNoKey) {
         String name = table.name().equals(TablesReport.EVERY_TABLE) ? "every table" : table.name();
         return table.evictsAll()
                 ? String.format(
                         Locale.ROOT,
-                        "%s: evicts it whole; ended %,d entries in the last minute",
+                        "%s: any change evicts every entry that read it; %,d evicted in the last minute",
                         name,
                         table.endedLastMinute())
-                : name + ": evicts by key";
+                : name + (filterHasNoKey ? ": any change evicts every entry" : ": evicts by key");
     }
 
     private static void print(Status.FilterStatus filter) {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.eclipse.microprofile.config.spi.ConfigSource;
 import org.eclipse.microprofile.config.spi.ConfigSourceProvider;
@@ -35,6 +36,7 @@ public final class ConfigFile {
     private static final int ORDINAL = 275;
 
     private static final long MAX_BYTES = 1 << 20;
+    private static final Pattern MERGE_MARKER = Pattern.compile("(?m)^([<=>|])\\1{6}( |$)");
 
     private static volatile @Nullable ConfigFile inUse;
 
@@ -55,6 +57,9 @@ public final class ConfigFile {
             checkArgument(Files.size(path) <= MAX_BYTES, "it is larger than 1 MiB.");
             String text = InvisibleCharacters.mendSyntax(new String(Files.readAllBytes(path), UTF_8));
             checkArgument(text.indexOf('\0') < 0, "it is not UTF-8 text. Save it as UTF-8.");
+            checkArgument(
+                    !MERGE_MARKER.matcher(text).find(),
+                    "it has a merge marker, such as <<<<<<<. Resolve the conflict.");
             Map<String, String> values =
                     path.toString().matches("(?i).*\\.ya?ml") ? FileParser.yaml(text) : FileParser.properties(text);
             Map<String, String> mended = new HashMap<>(values);

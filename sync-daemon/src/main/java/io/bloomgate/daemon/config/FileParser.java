@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.config;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.base.CharMatcher;
 import io.smallrye.config.source.yaml.YamlConfigSource;
 import java.io.IOException;
@@ -48,6 +50,7 @@ final class FileParser {
             Properties entry = new Properties();
             entry.load(new StringReader(String.join("\n", lines.subList(first, end))));
             for (String key : entry.stringPropertyNames()) {
+                checkArgument(!key.isEmpty(), "line %s has a value but no key.", first + 1);
                 keys.note(key, first + 1);
                 values.put(key, entry.getProperty(key));
             }

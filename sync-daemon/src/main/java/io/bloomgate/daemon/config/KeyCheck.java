@@ -73,10 +73,21 @@ final class KeyCheck {
                         ? declared(key).isEmpty()
                         : !key.matches("(%[^.]+\\.)?(quarkus|bloomgate)\\..*")
                                 && file.values().stream().noneMatch(value -> value.contains("${" + key)))
-                // A line with no dot may be the rest of a password.
-                .map(key -> (key.contains(".") ? key : "A line with no dotted key")
-                        + " is not a setting. Check its spelling; keys start with bloomgate. or quarkus.")
+                .map(KeyCheck::whyUnknown)
                 .toList();
+    }
+
+    private static String whyUnknown(String key) {
+        if (key.startsWith("bloomgate.caches.") || key.startsWith("spring.")) {
+            return key + " belongs in the application's configuration, not in the daemon's.";
+        }
+        if (key.startsWith("bloomgate.")) {
+            return key + " is not a setting. Check its spelling.";
+        }
+        // A line with no dot may be the rest of a password.
+        return (key.contains(".") ? key : "A line with no dotted key")
+                + " is not a setting. Check its spelling; keys start with bloomgate. or quarkus. To continue a line of a"
+                + " properties file, end it with a backslash (\\), with no space after that.";
     }
 
     static Stream<String> activeKeys(Map<String, String> file) {

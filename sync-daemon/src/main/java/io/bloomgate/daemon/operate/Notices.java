@@ -64,6 +64,7 @@ final class Notices {
 
     static List<Notice> whileLeading(
             List<FilterStatus> filters,
+            List<Status.CacheStatus> caches,
             Status.Verdict tables,
             Reads unfiltered,
             @Nullable Long lagMillis,
@@ -89,6 +90,7 @@ final class Notices {
             all.noteUntrusted();
             all.noteUnconfirmedTables(tables);
         }
+        all.noteMissingFilters(caches);
         all.noteDoubts();
         all.noteWrongValues();
         if (redis == null) {
@@ -111,6 +113,19 @@ final class Notices {
             all.notices.add(0, all.savings());
         }
         return all.notices;
+    }
+
+    private void noteMissingFilters(List<Status.CacheStatus> caches) {
+        caches.stream()
+                .filter(Status.CacheStatus::lacksFilter)
+                .map(Status.CacheStatus::filter)
+                .distinct()
+                .limit(MOST_NAMES)
+                .forEach(filter -> add(
+                        Tone.BAD,
+                        "Readers use the filter '" + filter + "', which this daemon lacks",
+                        "Add it and run bloomgate reload. %s",
+                        ABSENT_KEYS));
     }
 
     private void noteUntrusted() {

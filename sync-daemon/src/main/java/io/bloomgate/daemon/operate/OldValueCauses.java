@@ -35,14 +35,19 @@ final class OldValueCauses {
         if (counts != null && counts.lastMinute().staleHits() > 0) {
             causes.add("Loads failed or were slow in the last minute, so readers served old values instead.");
         }
-        if (counts != null && counts.lastMinute().unfollowedLoads() > 0) {
+        boolean readsNoTable =
+                counts != null && counts.total().loads() > 0 && reads.tables().isEmpty();
+        // A load from a server that no daemon follows names no table, although it is watched.
+        boolean isUnfollowed =
+                counts != null && (readsNoTable ? counts.total() : counts.lastMinute()).unfollowedLoads() > 0;
+        if (isUnfollowed) {
             causes.add("Its loads read a server that no daemon follows, so a value can be as old as that server's rows,"
                     + " and maxStaleness more.");
         }
         if (filter != null && !filter.ignoredColumns().isEmpty()) {
             causes.add("Its filter ignores changes to " + String.join(", ", filter.ignoredColumns()) + ".");
         }
-        if (counts != null && counts.total().loads() > 0 && reads.tables().isEmpty()) {
+        if (readsNoTable && !isUnfollowed) {
             causes.add("No load was seen to read a table: its data source is not watched, or it ignores its tables. So "
                     + (filter == null
                             ? "a value lasts until its TTL, or until the application evicts it."

@@ -109,6 +109,9 @@ public record Status(
      * @param counts null if only its tables have been reported
      * @param latelyWrong true if an audit has found a wrong value in it within the last ten minutes
      * @param whyOld the known causes for which one of its values may be old
+     * @param whyNotAudited null unless its settings turn the audit off
+     * @param silent true if no reader has reported it lately
+     * @param lacksFilter true while readers use it with a filter that this daemon lacks
      */
     public record CacheStatus(
             String name,
@@ -116,11 +119,14 @@ public record Status(
             Reads.@Nullable Spans counts,
             boolean latelyWrong,
             CacheTables reads,
-            @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> whyOld) {}
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> whyOld,
+            @Nullable String whyNotAudited,
+            boolean silent,
+            boolean lacksFilter) {}
 
-    /** True if a cache has rejected a row that exists, or has held a wrong value. */
+    /** True if a cache has rejected a row that exists, has held a wrong value, or uses a filter that is missing. */
     public boolean doubtsACache() {
-        return caches.stream().anyMatch(CacheStatus::latelyWrong)
+        return caches.stream().anyMatch(cache -> cache.latelyWrong() || cache.lacksFilter())
                 || filters.stream().anyMatch(filter -> !filter.doubtedCaches().isEmpty());
     }
 

@@ -1,7 +1,6 @@
 package io.bloomgate.daemon.operate;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Maps;
 import io.bloomgate.daemon.Daemon;
 import io.bloomgate.daemon.Deployment;
 import io.bloomgate.daemon.config.FilterSpec;
@@ -18,9 +17,7 @@ import io.bloomgate.daemon.operate.Status.Scan;
 import io.bloomgate.daemon.operate.Status.State;
 import io.bloomgate.daemon.operate.Status.Verdict;
 import io.bloomgate.daemon.publish.Publisher;
-import io.bloomgate.daemon.readers.CacheTables;
 import io.bloomgate.daemon.readers.Reads;
-import io.bloomgate.daemon.readers.TablesReports.CacheId;
 import io.bloomgate.daemon.rebuild.DriftCheck;
 import io.bloomgate.daemon.rebuild.History;
 import io.bloomgate.daemon.rebuild.Rebuild;
@@ -31,15 +28,9 @@ import io.bloomgate.format.KeyEncoding;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,9 +55,9 @@ public class StatusReader {
             Instant next = schedule.next().orElse(null);
             ChangeCapture captures = leader.captures();
             Long lagMillis = captures.lag().map(Duration::toMillis).orElse(null);
-            List<FilterStatus> filters = leader.filters().stream()
-                    .map(filter -> of(filter, captures, next))
-                    .toList();
+            List<LedFilter> led = List.copyOf(leader.filters());
+            List<FilterStatus> filters =
+                    led.stream().map(filter -> of(filter, captures, next)).toList();
             Notices.Outage redis = problem == null ? null : new Notices.Outage(deployment.redisAddress(), problem);
             Notices.Outage database = captures.outage()
                     .map(failed -> new Notices.Outage(failed.getKey(), failed.getValue()))
@@ -76,15 +67,19 @@ public class StatusReader {
                     && tables.state() == State.SERVING
                     && (lagMillis == null || lagMillis <= Notices.WORRYING_LAG_MILLIS);
             Reads unfiltered = leader.tables().unfilteredReads();
+            List<CacheStatus> caches = new CacheStatuses(
+                            filters, led.stream().map(LedFilter::spec).toList(), unfiltered, isCurrent)
+                    .of(leader.tables().tablesOfCaches());
             return new Status(
                     Role.LEADER,
                     problem,
                     lagMillis,
                     tables,
                     filters,
-                    caches(filters, unfiltered, leader.tables().tablesOfCaches(), isCurrent),
+                    caches,
                     captures.replicas(),
-                    withDifference(Notices.whileLeading(filters, tables, unfiltered, lagMillis, redis, database)));
+                    withDifference(
+                            Notices.whileLeading(filters, caches, tables, unfiltered, lagMillis, redis, database)));
         }
         if (role instanceof Standby standby) {
             return new Status(
@@ -116,33 +111,6 @@ public class StatusReader {
         Optional<Notice> differing = daemon.differenceFromOthers()
                 .map(detail -> new Notice(Notice.Tone.WARNING, "The daemons' settings differ", detail));
         return Stream.concat(notices.stream(), differing.stream()).toList();
-    }
-
-    private static List<CacheStatus> caches(
-            List<FilterStatus> filters, Reads unfiltered, Map<CacheId, CacheTables> tables, boolean isCurrent) {
-        Map<String, FilterStatus> byName = Maps.uniqueIndex(filters, FilterStatus::name);
-        Map<String, Reads> byFilter = new HashMap<>(Map.of("", unfiltered));
-        filters.forEach(filter -> byFilter.put(filter.name(), Objects.requireNonNull(filter.reads())));
-        Set<CacheId> ids = new TreeSet<>(Comparator.comparing(CacheId::cache).thenComparing(CacheId::filter));
-        ids.addAll(tables.keySet());
-        byFilter.forEach(
-                (filter, reads) -> reads.caches().keySet().forEach(name -> ids.add(new CacheId(filter, name))));
-        List<CacheStatus> caches = new ArrayList<>();
-        for (CacheId id : ids) {
-            FilterStatus filter = byName.get(id.filter());
-            Reads reads = byFilter.get(id.filter());
-            Reads.Spans counts = reads == null ? null : reads.caches().get(id.cache());
-            boolean latelyWrong = reads != null && reads.latelyWrong().contains(id.cache());
-            CacheTables read = tables.getOrDefault(id, CacheTables.NONE);
-            List<String> whyOld = OldValueCauses.of(
-                    counts,
-                    latelyWrong,
-                    read,
-                    filter == null ? null : filter.evictedBy(),
-                    isCurrent && (filter == null || filter.state() != State.UNAVAILABLE));
-            caches.add(new CacheStatus(id.cache(), id.filter(), counts, latelyWrong, read, whyOld));
-        }
-        return caches;
     }
 
     /** A standby is not ready until it could take over, so that a rolling deploy waits for it. */

@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.readers;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.bloomgate.format.TablesReport;
 import java.util.List;
 
@@ -8,9 +10,16 @@ import java.util.List;
  *
  * @param notes why some loads follow every table, or are not followed
  * @param advice the lines that would have it evicted by key, as they can be pasted
+ * @param ignored the names in its {@code ignoreTables}
+ * @param silent true if no reader has reported these lately
  */
-public record CacheTables(List<Table> tables, List<String> notes, List<String> advice) {
-    public static final CacheTables NONE = new CacheTables(List.of(), List.of(), List.of());
+public record CacheTables(
+        List<Table> tables,
+        List<String> notes,
+        List<String> advice,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> ignored,
+        boolean silent) {
+    public static final CacheTables NONE = new CacheTables(List.of(), List.of(), List.of(), List.of(), true);
 
     /**
      * One table, or {@link TablesReport#EVERY_TABLE}.

@@ -56,6 +56,9 @@ public final class ReaderCounts {
     private final Map<String, Long> lastWrongValueAt = new TreeMap<>();
 
     @GuardedBy("this")
+    private final Map<String, Long> lastReportedAt = new TreeMap<>();
+
+    @GuardedBy("this")
     private boolean wasShadow;
 
     public ReaderCounts(Ticker ticker, Instant since, Listener listener) {
@@ -93,6 +96,7 @@ public final class ReaderCounts {
 
     @GuardedBy("this")
     private void add(String cache, List<Long> counts) {
+        lastReportedAt.put(cache, ticker.read());
         Map<String, Long> total = totals.computeIfAbsent(cache, name -> new HashMap<>());
         for (int nth = 0; nth < counts.size(); nth++) {
             String event = Report.EVENTS.get(nth);
@@ -119,6 +123,7 @@ public final class ReaderCounts {
         long step = Math.floorDiv(now, STEP_NANOS);
         readers.values().removeIf(heard -> now - heard.at() > FORGOTTEN_AFTER_NANOS);
         lastWrongValueAt.values().removeIf(at -> now - at > WRONG_FOR_NANOS);
+        lastReportedAt.values().removeIf(at -> now - at > SILENT_AFTER_NANOS);
         lastMinute.removeIf(old -> step - old.number() >= STEPS_PER_MINUTE);
         return step;
     }
@@ -135,7 +140,8 @@ public final class ReaderCounts {
                 caches,
                 readers(false),
                 readers(true),
-                List.copyOf(lastWrongValueAt.keySet()));
+                List.copyOf(lastWrongValueAt.keySet()),
+                List.copyOf(lastReportedAt.keySet()));
     }
 
     @GuardedBy("this")

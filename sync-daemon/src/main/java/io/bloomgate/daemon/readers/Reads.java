@@ -10,6 +10,7 @@ import java.util.Map;
  * @param since when the totals began
  * @param silent readers that have lately stopped reporting without having closed
  * @param latelyWrong the caches in which an audit has found a wrong value within the last ten minutes
+ * @param latelyReported the caches that some reader still reports
  */
 public record Reads(
         Instant since,
@@ -17,7 +18,8 @@ public record Reads(
         Map<String, Spans> caches,
         List<Reader> readers,
         List<Reader> silent,
-        List<String> latelyWrong) {
+        List<String> latelyWrong,
+        List<String> latelyReported) {
     /** The same figures over two spans of time. */
     public record Spans(Figures total, Figures lastMinute) {}
 

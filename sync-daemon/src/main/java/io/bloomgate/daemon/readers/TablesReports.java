@@ -84,10 +84,11 @@ public final class TablesReports {
     }
 
     private static final class Merged {
-        // These three give the time at which each was last reported.
+        // These four give the time at which each was last reported.
         private final Map<String, Long> tables = new TreeMap<>();
         private final Map<String, Long> evictingAll = new HashMap<>();
         private final Map<String, Long> notes = new TreeMap<>();
+        private final Map<String, Long> ignored = new TreeMap<>();
 
         /** The entries ended, by step of five seconds and then by table. */
         private final NavigableMap<Long, Map<String, Long>> ended = new TreeMap<>();
@@ -98,7 +99,7 @@ public final class TablesReports {
 
         void add(TablesReport report, long now) {
             heardAt = now;
-            Stream.of(tables, evictingAll, notes)
+            Stream.of(tables, evictingAll, notes, ignored)
                     .forEach(each -> each.values().removeIf(at -> now - at > REPEATED_WITHIN_NANOS));
             Map<String, Long> endedNow = ended.computeIfAbsent(forgetOldSteps(now), step -> new HashMap<>());
             for (TablesReport.Table table : report.tables()) {
@@ -109,6 +110,7 @@ public final class TablesReports {
                 }
             }
             report.notes().forEach(text -> note(notes, shortened(text), now, MAX_NOTES));
+            report.ignored().forEach(name -> note(ignored, shortened(name), now, MAX_TABLES));
             advise(report.advice().stream().map(TablesReports::escaped).toList(), now);
         }
 
@@ -145,12 +147,15 @@ public final class TablesReports {
 
         CacheTables read(long now) {
             forgetOldSteps(now);
+            boolean silent = now - heardAt > REPEATED_WITHIN_NANOS;
             return new CacheTables(
                     tables.keySet().stream()
                             .map(name -> new CacheTables.Table(name, evictingAll.containsKey(name), endedLately(name)))
                             .toList(),
                     List.copyOf(notes.keySet()),
-                    advice);
+                    silent ? List.of() : advice,
+                    List.copyOf(ignored.keySet()),
+                    silent);
         }
 
         private long endedLately(String table) {

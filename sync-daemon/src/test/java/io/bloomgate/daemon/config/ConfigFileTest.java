@@ -149,6 +149,21 @@ class ConfigFileTest {
                 .hasMessageNotContaining("hunter2");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            <<<<<<< HEAD;a=1;=======;b=2;>>>>>>> main                         | has a merge marker
+            =id                                                               | line 8 has a value but no key
+            bloomgate.caches.posts.filter=posts                               | belongs in the application
+            bloomgate.filters.posts.joins=a.x=posts.id,;  a.id->b.a_id        | backslash
+            bloomgate.filters.posts.joins=a.x=posts.id, \\ ;  a.id=b.a_id   | backslash
+            """)
+    void aSlipInEditingIsNamed(String lines, String message) {
+        Saved saved = new Saved("a.properties", PROPERTIES + lines.replace(';', '\n'), UTF_8);
+        assertThatThrownBy(() -> file(saved).check())
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining(message);
+    }
+
     @Test
     void quotesAndInvisibleCharactersAreNamedAndNothingThatFollowsFromThem() throws IOException {
         Saved quoted = with("quarkus.redis.hosts=\"redis://host\"");

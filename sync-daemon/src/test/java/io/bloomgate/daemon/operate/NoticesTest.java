@@ -99,7 +99,7 @@ class NoticesTest {
     }
 
     private List<Notice> withNoFilter(Status.Verdict tables) {
-        return Notices.whileLeading(List.of(), tables, counts.read(), 0L, null, null);
+        return Notices.whileLeading(List.of(), List.of(), tables, counts.read(), 0L, null, null);
     }
 
     private void hear(long reader, Set<String> once) {
@@ -146,6 +146,7 @@ class NoticesTest {
                 null);
         return Notices.whileLeading(
                 List.of(filter),
+                List.of(),
                 SERVING,
                 new ReaderCounts(Ticker.systemTicker(), Instant.EPOCH, (cache, event, count) -> {}).read(),
                 0L,

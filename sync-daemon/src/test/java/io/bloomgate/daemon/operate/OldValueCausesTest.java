@@ -11,8 +11,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class OldValueCausesTest {
-    private static final CacheTables WATCHED =
-            new CacheTables(List.of(new CacheTables.Table("blog.posts", true, 0)), List.of(), List.of());
+    private static final CacheTables WATCHED = new CacheTables(
+            List.of(new CacheTables.Table("blog.posts", true, 0)), List.of(), List.of(), List.of(), false);
 
     @ParameterizedTest
     @CsvSource({"stale_hit, served old values", "lagging_load, no daemon follows"})
@@ -35,6 +35,17 @@ class OldValueCausesTest {
                         cause -> assertThat(cause).contains("found a wrong value"),
                         cause -> assertThat(cause).contains("ignores changes to views"),
                         cause -> assertThat(cause).contains("not watched", "only its filter's tables"));
+    }
+
+    @Test
+    void aDatabaseThatNoDaemonFollowsIsOneCause() {
+        Figures total = Figures.of(event -> event.equals("load") || event.equals("lagging_load") ? 1 : 0);
+        for (Figures lastMinute : List.of(total, one("request"))) {
+            assertThat(OldValueCauses.of(new Reads.Spans(total, lastMinute), false, CacheTables.NONE, null, true))
+                    .singleElement()
+                    .asString()
+                    .contains("no daemon follows");
+        }
     }
 
     private static Figures one(String event) {

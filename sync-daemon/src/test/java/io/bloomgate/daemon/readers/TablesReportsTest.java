@@ -36,13 +36,15 @@ class TablesReportsTest {
                                 new CacheTables.Table("blog.posts", false, 0),
                                 new CacheTables.Table("blog.tags", true, 5)),
                         List.of("a note"),
-                        ADVICE));
+                        ADVICE,
+                        List.of(),
+                        false));
 
         now += Duration.ofMinutes(1).toNanos();
         hear(List.of(new Table("blog.tags", false, 0)), List.of(), List.of());
         assertThat(pages())
-                .isEqualTo(
-                        new CacheTables(List.of(new CacheTables.Table("blog.tags", false, 0)), List.of(), List.of()));
+                .isEqualTo(new CacheTables(
+                        List.of(new CacheTables.Table("blog.tags", false, 0)), List.of(), List.of(), List.of(), false));
 
         now += Duration.ofMinutes(6).toNanos();
         assertThat(reports.read()).isEmpty();
@@ -65,7 +67,8 @@ class TablesReportsTest {
                 IntStream.range(0, 1000).mapToObj(nth -> nth + "x".repeat(1000)).toList();
         hear(many.stream().map(name -> new Table(name, true, 1)).toList(), many, many);
         IntStream.range(0, 1000)
-                .forEach(nth -> reports.hear(new TablesReport(1, "cache" + nth, "", List.of(), List.of(), List.of())));
+                .forEach(nth -> reports.hear(
+                        new TablesReport(1, "cache" + nth, "", List.of(), List.of(), List.of(), List.of())));
 
         assertThat(reports.read()).hasSize(Report.MAX_CACHES);
         assertThat(pages().tables()).hasSize(TablesReports.MAX_TABLES);
@@ -74,7 +77,7 @@ class TablesReportsTest {
     }
 
     private void hear(List<Table> tables, List<String> notes, List<String> advice) {
-        reports.hear(new TablesReport(1, "pages", "posts", tables, notes, advice));
+        reports.hear(new TablesReport(1, "pages", "posts", tables, notes, advice, List.of()));
     }
 
     private CacheTables pages() {

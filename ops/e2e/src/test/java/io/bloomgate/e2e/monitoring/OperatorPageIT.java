@@ -288,7 +288,8 @@ class OperatorPageIT {
         browser.awaitText(drawn + " > li > .by-key", "blog.posts evicts by key: id");
         browser.awaitText(drawn + " li li", "blog.post_tags where post = posts.id");
         browser.awaitText(drawn + " li li li", "blog.tags where id = post_tags.tag");
-        browser.awaitText(drawn + " .whole", "blog.notes evicts it whole");
+        browser.awaitText(drawn + " .whole", "blog.notes any change evicts every entry that read it");
+        browser.awaitText("[data-cache=noted]", "Not audited: it ignores tables", "It ignores no such table");
         assertThat(daemon.command("status").awaitSuccess()).contains("    blog.tags, where id = post_tags.tag");
 
         browser.click("[data-cache=noted] .look-up");

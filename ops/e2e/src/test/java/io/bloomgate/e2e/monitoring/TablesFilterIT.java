@@ -28,7 +28,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -119,7 +123,19 @@ class TablesFilterIT {
         String advice = "bloomgate.filters.posts.table=`<b>posts</b>`";
         Map<String, Long> counts = Map.of("request", 10L, "audit", 6L, "varying_value", 2L, "wrong_value", 1L);
         List<TablesReport.Table> tables = List.of(new TablesReport.Table("blog.posts", true, 7));
-        send(new TablesReport(epoch(), "pages", "", tables, List.of("a\033[2J note"), List.of(advice)));
+        send(new TablesReport(epoch(), "pages", "", tables, List.of("a\033[2J note"), List.of(advice), List.of()));
+        // Advice lasts only while a reader repeats it.
+        TablesReport again = new TablesReport(
+                epoch(),
+                "pages",
+                "",
+                List.of(new TablesReport.Table("blog.posts", true, 0)),
+                List.of("a\033[2J note"),
+                List.of(advice),
+                List.of());
+        ScheduledExecutorService reader = Executors.newSingleThreadScheduledExecutor();
+        rig.own((AutoCloseable) reader::shutdownNow);
+        Future<?> repeating = reader.scheduleWithFixedDelay(() -> send(again), 1, 1, TimeUnit.SECONDS);
         send(new Report(
                 epoch(),
                 1,
@@ -140,7 +156,7 @@ class TablesFilterIT {
                         "cache pages (no filter)",
                         "75.0 % of 4 samples",
                         "2 values differ",
-                        "blog.posts: evicts it whole; ended 7 entries",
+                        "blog.posts: any change evicts every entry that read it; 7 evicted",
                         "\n" + advice + "\n")
                 .doesNotContain("\033");
         assertThat(daemon.http().get("/q/metrics").body().replace(",}", "}"))
@@ -155,17 +171,24 @@ class TablesFilterIT {
                     "75 % right",
                     "4 samples",
                     "An audit has lately found",
-                    "blog.posts evicts it whole",
+                    "blog.posts any change evicts every entry that read it",
                     advice);
             browser.awaitText(".counts", "6\nAudits", "1\nWrong values");
             assertThat(browser.find("#banner").getDomAttribute("data-tone")).isEqualTo("bad");
 
             IntStream.range(0, 9)
-                    .forEach(nth -> send(new TablesReport(epoch(), "a" + nth, "", tables, List.of(), List.of())));
+                    .forEach(nth ->
+                            send(new TablesReport(epoch(), "a" + nth, "", tables, List.of(), List.of(), List.of())));
             browser.awaitText("#more-caches", "Show all 10 caches");
             browser.awaitText(".cache", "pages");
             browser.click("#more-caches");
             browser.awaitText("#cache-list", "a8");
+
+            send(new TablesReport(epoch(), "vets", "vets", List.of(), List.of(), List.of(), List.of()));
+            browser.awaitText(
+                    "body", "Readers use the filter 'vets', which this daemon lacks", "missing from this daemon");
+        } finally {
+            repeating.cancel(false);
         }
     }
 

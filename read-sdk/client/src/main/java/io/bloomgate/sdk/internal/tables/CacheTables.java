@@ -26,6 +26,7 @@ final class CacheTables {
 
     private final String cache;
     private final String filter;
+    private final List<String> ignored;
 
     @GuardedBy("this")
     private final Map<String, Seen> tables = new TreeMap<>();
@@ -46,9 +47,10 @@ final class CacheTables {
     private long redefinitionOfReports;
 
     /** @param filter empty if it has none */
-    CacheTables(String cache, String filter) {
+    CacheTables(String cache, String filter, Set<String> ignored) {
         this.cache = cache;
         this.filter = filter;
+        this.ignored = ignored.stream().sorted().limit(MAX_TABLES).toList();
     }
 
     /** A new daemon, a reload or DDL may change which tables are covered. */
@@ -59,6 +61,13 @@ final class CacheTables {
             tables.clear();
             byChange.clear();
             notes.clear();
+            advice = List.of();
+        }
+    }
+
+    /** After a reload, the advice may have been followed. The next load brings what still applies. */
+    synchronized void forgetAdviceUnlessOf(long epoch, long redefinition) {
+        if (epoch != epochOfReports || redefinition != redefinitionOfReports) {
             advice = List.of();
         }
     }
@@ -106,15 +115,15 @@ final class CacheTables {
         }
     }
 
-    /** Empty if no load has read a table. */
+    /** Empty if there is nothing to say. A filter is always named, since the daemon may lack it. */
     synchronized Optional<TablesReport> takeReport(long epoch) {
         List<TablesReport.Table> each = new ArrayList<>();
         tables.forEach((name, seen) -> {
             each.add(new TablesReport.Table(name, seen.evictsAll, seen.entriesEnded));
             seen.entriesEnded = 0;
         });
-        return each.isEmpty() && notes.isEmpty()
+        return each.isEmpty() && notes.isEmpty() && filter.isEmpty() && ignored.isEmpty()
                 ? Optional.empty()
-                : Optional.of(new TablesReport(epoch, cache, filter, each, List.copyOf(notes), advice));
+                : Optional.of(new TablesReport(epoch, cache, filter, each, List.copyOf(notes), advice, ignored));
     }
 }

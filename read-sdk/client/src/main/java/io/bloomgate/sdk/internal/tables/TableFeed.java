@@ -6,6 +6,7 @@ import io.bloomgate.sdk.internal.feed.Feed;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -66,8 +67,9 @@ public final class TableFeed {
         }
     }
 
-    CacheTables of(String cache, String filter) {
-        CacheTables tables = caches.computeIfAbsent(List.of(filter, cache), key -> new CacheTables(cache, filter));
+    CacheTables of(String cache, String filter, Set<String> ignored) {
+        CacheTables tables =
+                caches.computeIfAbsent(List.of(filter, cache), key -> new CacheTables(cache, filter, ignored));
         if (watchesLoads) {
             subscribe();
         }
@@ -78,9 +80,11 @@ public final class TableFeed {
         timers.after(Report.INTERVAL, () -> {
             reportLater();
             if (feed.isLive()) {
-                caches.values().stream()
-                        .limit(Report.MAX_CACHES)
-                        .forEach(cache -> cache.takeReport(feed.fence().epoch()).ifPresent(feed::tellDaemon));
+                TableChanges.View view = changes.view();
+                caches.values().stream().limit(Report.MAX_CACHES).forEach(cache -> {
+                    cache.forgetAdviceUnlessOf(view.stamp().epoch(), view.lastRedefinition());
+                    cache.takeReport(feed.fence().epoch()).ifPresent(feed::tellDaemon);
+                });
             }
         });
     }

@@ -45,7 +45,7 @@ public final class TableFollower {
         this.settings = settings;
         this.stats = stats;
         this.filter = Optional.ofNullable(settings.filter()).map(Layout::filter).orElse("");
-        this.seen = shared.of(settings.name(), filter);
+        this.seen = shared.of(settings.name(), filter, settings.ignoredTables());
         this.waitLimit = Comparators.min(settings.deadline().dividedBy(4), LONGEST_WAIT_FOR_READING);
     }
 
