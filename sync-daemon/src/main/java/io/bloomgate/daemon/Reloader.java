@@ -1,5 +1,7 @@
 package io.bloomgate.daemon;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import com.google.common.base.Stopwatch;
 import io.bloomgate.daemon.config.ConfigFile;
 import io.bloomgate.daemon.config.ConfiguredFilter;
@@ -8,8 +10,10 @@ import io.bloomgate.daemon.config.Refusal;
 import io.bloomgate.daemon.config.Reloadable;
 import io.bloomgate.daemon.config.RootCause;
 import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.lead.Coverage;
 import io.bloomgate.daemon.lead.LeaderRole;
+import io.bloomgate.daemon.lead.LedFilter;
 import io.bloomgate.daemon.lead.Role;
 import io.bloomgate.daemon.lead.Standby;
 import io.bloomgate.daemon.redis.RedisErrors;
@@ -20,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,6 +42,7 @@ public class Reloader {
 
     private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
     private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration LONGEST_LAG = Duration.ofSeconds(2);
     private static final Duration POLL = Duration.ofMillis(10);
 
     private final Daemon daemon;
@@ -88,7 +94,11 @@ public class Reloader {
         if (!changes.isEmpty()) {
             change(running, next);
         }
-        return new Reloaded(path.toString(), changes, needRestart, changes.isEmpty() || awaitEffect());
+        boolean complete = changes.isEmpty()
+                || await(
+                        PATIENCE,
+                        () -> daemon.role().filter(Reloader::isInEffect).isPresent());
+        return new Reloaded(path.toString(), changes, needRestart, complete);
     }
 
     private void change(Reloadable running, Reloadable next) throws InterruptedException {
@@ -106,6 +116,9 @@ public class Reloader {
                             foreign.getMessage() + "\nIf its leader is to get the same change, reload that first.")
                     : foreign;
         }
+        if (role instanceof LeaderRole leader) {
+            refuseLongReplay(leader, next);
+        }
         Set<String> outdated = running.specs().stream()
                 .filter(spec -> !next.specs().contains(spec))
                 .map(FilterSpec::filter)
@@ -115,7 +128,10 @@ public class Reloader {
             return;
         }
         try {
-            if (!leader.coverage().withdraw(outdated).join()) {
+            if (!leader.coverage()
+                    .withdraw(outdated)
+                    .completeOnTimeout(false, PATIENCE.toSeconds(), SECONDS)
+                    .join()) {
                 throw new Refusal("The daemon cannot write to Redis just now. See: bloomgate status");
             }
             Thread.sleep(Coverage.HEARD_WITHIN.toMillis());
@@ -125,10 +141,26 @@ public class Reloader {
         }
     }
 
-    private boolean awaitEffect() throws InterruptedException {
+    /** The next binlog connection starts at the earliest checkpoint, and all fences wait until it has caught up. */
+    private static void refuseLongReplay(LeaderRole leader, Reloadable next) throws InterruptedException {
+        // If the stream itself is down or behind, the fences wait already.
+        List<BinlogPosition> ends = leader.captures()
+                .catchUp()
+                .orTimeout(LONGEST_LAG.toSeconds(), SECONDS)
+                .exceptionally(failure -> List.of())
+                .join();
+        for (LedFilter filter : leader.filters()) {
+            if (next.filter(filter.name()).isPresent() && !await(LONGEST_LAG, () -> filter.hasPassed(ends))) {
+                throw new Refusal("Filter '" + filter.name() + "' is behind the binlog, as when one of its tables is"
+                        + " locked. A reload would hold up every filter, so try again later. See: bloomgate status");
+            }
+        }
+    }
+
+    private static boolean await(Duration limit, BooleanSupplier condition) throws InterruptedException {
         Stopwatch time = Stopwatch.createStarted();
-        while (daemon.role().filter(Reloader::isInEffect).isEmpty()) {
-            if (time.elapsed().compareTo(PATIENCE) > 0) {
+        while (!condition.getAsBoolean()) {
+            if (time.elapsed().compareTo(limit) > 0) {
                 return false;
             }
             Thread.sleep(POLL.toMillis());

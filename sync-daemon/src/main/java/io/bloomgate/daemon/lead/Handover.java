@@ -5,6 +5,7 @@ import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.publish.StoredFilter;
+import io.bloomgate.daemon.publish.StoredPartition;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Shape;
 import java.util.Optional;
@@ -73,6 +74,11 @@ public final class Handover {
         if (state.serving().filter(stored::contradicts).isPresent()) {
             state.withdrawTrust();
         }
+    }
+
+    /** Whether the last leader may have told readers that a join covers their reads, which this daemon lacks. */
+    boolean mayChangeCoverage() {
+        return stored.partitions().stream().anyMatch(StoredPartition::mayHaveOtherSettings);
     }
 
     public boolean bringsBits() {

@@ -20,8 +20,10 @@ import io.bloomgate.daemon.threads.Workers;
 import io.bloomgate.format.Layout;
 import java.security.SecureRandom;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -41,6 +43,10 @@ public final class LeaderRole implements Role {
     private final Coverage coverage;
     private final Workers workers = new Workers();
     private final String announcements;
+
+    /** Completes when no reader can still rely on what the last leader said that a filter covers. */
+    private final CompletableFuture<Void> heardOfTakeover = new CompletableFuture<>();
+
     private volatile List<LedFilter> filters = List.of();
     private volatile CompletableFuture<?> takingOver;
 
@@ -122,14 +128,25 @@ public final class LeaderRole implements Role {
 
     private CompletableFuture<?> takeOverAll() {
         List<LedFilter> all = filters;
+        Set<String> held = new HashSet<>();
         return following
                 .read(following.filters())
                 .thenCompose(handovers -> captures().restart(canReplay -> {
                     for (int nth = 0; nth < all.size(); nth++) {
+                        if (handovers.get(nth).mayChangeCoverage()) {
+                            held.add(all.get(nth).name());
+                            all.get(nth).claimOnlyAfter(heardOfTakeover);
+                        }
                         all.get(nth).takeLead(handovers.get(nth), canReplay);
                     }
+                    if (!held.isEmpty()) {
+                        // Their old entries stay until they are claimed, and only then do they cover reads again.
+                        coverage.withdraw(held);
+                        coverage.endWithdrawal();
+                    }
                     tables.takeLead();
-                }));
+                }))
+                .thenCompose(done -> held.isEmpty() ? CompletableFuture.completedFuture(done) : heardOfTakeover);
     }
 
     /** The other filters wait for the stream meanwhile, so only one that has its bits already is replayed. */
@@ -213,6 +230,9 @@ public final class LeaderRole implements Role {
     public void tick() {
         if (takingOver.isCompletedExceptionally()) {
             takingOver = takeOver.get();
+        }
+        if (!heardOfTakeover.isDone() && tables.publisher().hasClaimedAll()) {
+            Workers.after(Coverage.HEARD_WITHIN, () -> heardOfTakeover.complete(null));
         }
         coverage.extendTo(filters);
         // A restart or a failover of Redis may have rolled any partition back.

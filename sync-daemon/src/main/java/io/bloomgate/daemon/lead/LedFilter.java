@@ -8,6 +8,7 @@ import io.bloomgate.daemon.config.ConfiguredFilter;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Schedule;
 import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
@@ -32,6 +33,7 @@ import io.bloomgate.format.Shape;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -39,6 +41,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -79,6 +82,7 @@ public final class LedFilter implements Rebuildable {
             .build();
     private volatile int lateTicks;
     private volatile boolean handedOver;
+    private volatile CompletableFuture<?> mayClaim = CompletableFuture.completedFuture(null);
     private volatile String whyUntrusted = "start";
 
     @GuardedBy("this")
@@ -99,6 +103,21 @@ public final class LedFilter implements Rebuildable {
                 Ticker.systemTicker(),
                 Instant.now(),
                 new ReaderMeters(followed.spec().filter()));
+    }
+
+    /** Call this before {@link #takeLead}. Until then, readers treat the filter as if no daemon led. */
+    void claimOnlyAfter(CompletableFuture<?> heard) {
+        LOG.info("Filter '{}' waits about 4 s for its readers, since its settings may have changed.", name());
+        mayClaim = heard;
+    }
+
+    /** Whether every change before these positions, one for each server, has been followed to its keys. */
+    public boolean hasPassed(List<BinlogPosition> ends) {
+        return IntStream.range(0, ends.size())
+                .noneMatch(nth -> state().source(nth)
+                        .checkpoint()
+                        .filter(at -> at.position().isBefore(ends.get(nth)))
+                        .isPresent());
     }
 
     /** Call this between two binlog connections. */
@@ -316,7 +335,7 @@ public final class LedFilter implements Rebuildable {
     private final class Leading implements FollowedFilter.Leader {
         @Override
         public void inspected() {
-            publisher.start();
+            mayClaim.thenRun(publisher::start);
             rebuilder.wake();
         }
 

@@ -1,7 +1,5 @@
 package io.bloomgate.daemon.metrics;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
 import io.bloomgate.daemon.Daemon;
@@ -14,17 +12,18 @@ import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import io.bloomgate.format.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.search.Search;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -39,8 +38,8 @@ class StatusMeters {
     private final Supplier<Status> status;
     private final Daemon daemon;
 
-    /** The meters of the filters and replicas, which a reload can remove. */
-    private final Map<Tag, List<Meter>> registered = new HashMap<>();
+    /** The tags of the filters and replicas. When a reload removes one, all meters with its tag go. */
+    private final Set<Tag> registered = new HashSet<>();
 
     StatusMeters(MeterRegistry registry, StatusReader statusReader, Daemon daemon) {
         this.daemon = daemon;
@@ -66,22 +65,27 @@ class StatusMeters {
     }
 
     private synchronized void registerRunning() {
-        Map<Tag, Supplier<List<Meter>>> wanted = new HashMap<>();
+        Map<Tag, Runnable> wanted = new HashMap<>();
         daemon.running().servers().stream()
                 .flatMap(server -> server.replicas().stream().map(DatabaseUrl::address))
-                .forEach(address -> wanted.put(Tag.of("replica", address), () -> List.of(registerReplica(address))));
+                .forEach(address -> wanted.put(Tag.of("replica", address), () -> registerReplica(address)));
         daemon.running()
                 .filters()
                 .forEach(filter ->
                         wanted.put(Tag.of("filter", filter.name()), new FilterMeters(filter.name())::register));
-        for (Tag gone : Sets.difference(registered.keySet(), wanted.keySet()).immutableCopy()) {
-            requireNonNull(registered.remove(gone)).forEach(registry::remove);
+        for (Tag gone : Sets.difference(registered, wanted.keySet())) {
+            Search.in(registry).tags(List.of(gone)).meters().forEach(registry::remove);
         }
-        wanted.forEach((tag, meters) -> registered.computeIfAbsent(tag, added -> meters.get()));
+        registered.retainAll(wanted.keySet());
+        wanted.forEach((tag, register) -> {
+            if (registered.add(tag)) {
+                register.run();
+            }
+        });
     }
 
-    private Meter registerReplica(String address) {
-        return Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(address)))
+    private void registerReplica(String address) {
+        Gauge.builder("bloomgate.replica.lag.seconds", () -> seconds(lagMillisOf(address)))
                 .description("How far a listed replica is behind")
                 .tag("replica", address)
                 .register(registry);
@@ -105,7 +109,6 @@ class StatusMeters {
 
     private final class FilterMeters {
         private final String filter;
-        private final List<Meter> meters = new ArrayList<>();
 
         FilterMeters(String filter) {
             this.filter = filter;
@@ -119,7 +122,7 @@ class StatusMeters {
                     .orElse(Double.NaN);
         }
 
-        List<Meter> register() {
+        void register() {
             gauge("filter.trusted", "1 while this daemon trusts the filter and confirms it", f -> oneIf(f.trusted()));
             for (Mode mode : Mode.values()) {
                 gauge(
@@ -156,7 +159,6 @@ class StatusMeters {
             counter("changes", "Changed keys that the stream has delivered", FilterStatus::changes);
             counter("drift.keys", "Committed keys that the filter was found to lack", FilterStatus::drift);
             counter("repairs", "Partitions that Redis had lost or rolled back", FilterStatus::repairs);
-            return meters;
         }
 
         private void whileBuilt(String name, String description, ToDoubleFunction<FilterStatus> value) {
@@ -164,19 +166,19 @@ class StatusMeters {
         }
 
         private void gauge(String name, String description, ToDoubleFunction<FilterStatus> value, String... tags) {
-            meters.add(Gauge.builder("bloomgate." + name, () -> read(value))
+            Gauge.builder("bloomgate." + name, () -> read(value))
                     .description(description)
                     .tag("filter", filter)
                     .tags(tags)
-                    .register(registry));
+                    .register(registry);
         }
 
         private void counter(String name, String description, ToDoubleFunction<FilterStatus> value) {
             // Micrometer holds the object weakly, so pass one that this bean keeps.
-            meters.add(FunctionCounter.builder("bloomgate." + name, status, kept -> read(value))
+            FunctionCounter.builder("bloomgate." + name, status, kept -> read(value))
                     .description(description)
                     .tag("filter", filter)
-                    .register(registry));
+                    .register(registry);
         }
     }
 }

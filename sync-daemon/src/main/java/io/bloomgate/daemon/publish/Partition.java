@@ -243,7 +243,7 @@ final class Partition {
     }
 
     boolean isConfirmed() {
-        return state() == State.TRUSTED && activity != Activity.PAUSED;
+        return host.isRunning() && state() == State.TRUSTED && activity != Activity.PAUSED;
     }
 
     /** False during a retry too, so that the status does not flicker while Redis keeps failing. */

@@ -35,6 +35,11 @@ public record Storage(
         return keysDigest + (keysDigest.equals(settingsDigest) ? "" : "+" + settingsDigest) + " " + checkpoint.text();
     }
 
+    /** Whether a stored checkpoint was written under this daemon's joins and ignored columns too. */
+    boolean isOfSameSettings(String text) {
+        return text.startsWith(settingsDigest + " ") || text.startsWith(keysDigest + "+" + settingsDigest + " ");
+    }
+
     Optional<Checkpoints> checkpoint(String text) {
         return Stream.of(keysDigest + " ", keysDigest + "+", settingsDigest + " ")
                         .anyMatch(text::startsWith)

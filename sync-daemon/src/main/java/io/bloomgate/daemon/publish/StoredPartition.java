@@ -12,12 +12,14 @@ import org.jspecify.annotations.Nullable;
  * What a leader has left in one partition. A field that Redis lacks is empty.
  *
  * @param checkpoint null if there is none for this daemon's tables and columns
+ * @param mayHaveOtherSettings true if a leader has claimed it, and left no checkpoint under this daemon's settings
  * @param build null unless the bits hold every key up to that checkpoint
  */
 public record StoredPartition(
         int index,
         String stamp,
         @Nullable Checkpoints checkpoint,
+        boolean mayHaveOtherSettings,
         String mode,
         String encodingId,
         String generation,
@@ -33,6 +35,7 @@ public record StoredPartition(
                             index,
                             reply.text(1),
                             checkpoint,
+                            !reply.text(1).startsWith(":") && !storage.isOfSameSettings(reply.text(2)),
                             reply.text(3),
                             reply.text(4),
                             reply.text(5),
@@ -44,7 +47,7 @@ public record StoredPartition(
     }
 
     StoredPartition withoutCheckpoint() {
-        return new StoredPartition(index, stamp, null, mode, encodingId, generation, shape, null);
+        return new StoredPartition(index, stamp, null, mayHaveOtherSettings, mode, encodingId, generation, shape, null);
     }
 
     public boolean isComplete() {

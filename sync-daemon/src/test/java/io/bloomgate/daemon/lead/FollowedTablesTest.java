@@ -14,6 +14,7 @@ import io.bloomgate.format.Message;
 import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.ScriptCall;
+import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
 import io.bloomgate.format.Tables;
 import java.time.Duration;
@@ -91,13 +92,30 @@ class FollowedTablesTest implements RedisPort {
         assertThat(changes()).anyMatch(Step::clears);
     }
 
-    private void lead() {
-        tables.lead(new Publisher(
+    @Test
+    void aStoppedLeaderConfirmsNothingAndLeavesNobodyWaiting() {
+        Publisher publisher = lead();
+        connect(100, 100);
+        changes();
+        publisher.touched(POSTS, false);
+        CompletableFuture<List<Stamp>> underWay = publisher.acknowledged();
+        assertThat(underWay).isNotDone();
+
+        publisher.stop();
+        assertThat(underWay).isCompletedWithValue(Stamp.NONE_AT_ALL);
+        publisher.touched(POSTS, false);
+        assertThat(publisher.acknowledged()).isCompletedWithValue(Stamp.NONE_AT_ALL);
+    }
+
+    private Publisher lead() {
+        Publisher publisher = new Publisher(
                 Storage.ofTables(this, "bloomgate"),
                 () -> CompletableFuture.completedFuture(null),
                 new VisibilityTracker(Duration.ZERO, Duration.ZERO, () -> ++clock),
                 1,
-                Runnable::run));
+                Runnable::run);
+        tables.lead(publisher);
+        return publisher;
     }
 
     private TablesSubscriber.Listener connect(long start, long end) {

@@ -30,6 +30,18 @@ class StorageTest {
         assertThat(storage("key", "joins").checkpoint("joins " + PLACE.text())).contains(PLACE);
     }
 
+    @Test
+    void onlyItsOwnCheckpointInEitherFormIsOfTheSameSettings() {
+        Storage joined = storage("key", "joins");
+        Storage plain = storage("key", "key");
+        String oneDigest = "joins " + PLACE.text();
+        List<String> stored = List.of(joined.text(PLACE), oneDigest, plain.text(PLACE), "", "-");
+
+        assertThat(stored).filteredOn(joined::isOfSameSettings).containsExactly(joined.text(PLACE), oneDigest);
+        assertThat(stored).filteredOn(plain::isOfSameSettings).containsExactly(plain.text(PLACE));
+        assertThat(stored).noneMatch(storage("key", "more")::isOfSameSettings);
+    }
+
     private static Storage storage(String keys, String settings) {
         return new Storage(null, new Layout("posts"), keys, settings, List.of(0));
     }

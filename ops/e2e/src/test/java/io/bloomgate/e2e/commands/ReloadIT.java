@@ -2,6 +2,7 @@ package io.bloomgate.e2e.commands;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Stopwatch;
 import com.zaxxer.hikari.HikariDataSource;
 import io.bloomgate.format.Layout;
 import io.bloomgate.sdk.Bloomgate;
@@ -22,6 +23,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -50,6 +52,7 @@ class ReloadIT {
     private final AtomicLong postLoads = new AtomicLong();
     private final AtomicLong userLoads = new AtomicLong();
     private Rig rig;
+    private HikariDataSource pool;
     private DaemonProcess leader;
     private DaemonProcess standby;
     private Bloomgate gate;
@@ -65,7 +68,7 @@ class ReloadIT {
         leader = rig.start(settings);
         standby = rig.launch(settings);
 
-        HikariDataSource pool = rig.own(new HikariDataSource());
+        pool = rig.own(new HikariDataSource());
         pool.setJdbcUrl(rig.database.jdbcUrl() + "?sslMode=DISABLED");
         pool.setUsername("root");
         gate = rig.connect(Patient.gate(rig.redis()).loadsPerKeyPerSecond(1_000));
@@ -142,6 +145,9 @@ class ReloadIT {
                 .containsOnlyOnce("filter labels: added")
                 .containsOnlyOnce("replica " + replica + ": added");
         leader.awaitReady();
+        GatedCache<Long, String> labels =
+                Patient.cache(gate, "reporting").filter("labels").build(rig.titles("stamps"));
+        assertThat(labels.get(1L)).contains("seeded");
         assertThat(leader.status("labels").path("rows").asLong()).isEqualTo(10);
         assertThat(leader.status().at("/replicas/0/address").asText()).isEqualTo(replica);
         assertThat(leader.http().get("/q/metrics").body())
@@ -154,6 +160,8 @@ class ReloadIT {
     @Order(3)
     void aValueThatARemovedJoinCoveredDoesNotGoStale() throws IOException {
         warm(posts, postLoads);
+        Patient.await("a reader has reported")
+                .until(() -> leader.http().get("/q/metrics").body().contains("cache=\"reporting\""));
         edit(leader, JOINS, "", "bloomgate.replicas", "", "bloomgate.rebuild-busy-threads", "30");
         edit(leader, "bloomgate.filters.labels.table", null, "bloomgate.filters.labels.column", null);
         ChildProcess command = leader.command("reload");
@@ -172,7 +180,7 @@ class ReloadIT {
         assertFollowsNote("edited");
         assertThat(leader.log()).containsOnlyOnce("Filter 'posts' was built");
         assertThat(leader.http().get("/q/metrics").body())
-                .doesNotContain("bloomgate_filter_trusted{filter=\"labels\"}", "bloomgate_replica_lag_seconds{");
+                .doesNotContain("filter=\"labels\"", "bloomgate_replica_lag_seconds{");
         // Its bits are still in Redis and lack this key, but no fence confirms them.
         rig.write("INSERT INTO stamps VALUES (99, 'late')");
         Bloomgate impatient = rig.connect(Patient.gate(rig.redis()).fenceWait(Duration.ofMillis(100)));
@@ -221,10 +229,27 @@ class ReloadIT {
 
     @Test
     @Order(6)
-    void aStandbyWithOtherJoinsTakesOverWithNoScan() {
+    void aReloadIsRefusedWhileAFilterWaitsBehindALock() throws IOException, SQLException {
+        edit(leader, "bloomgate.filters.posts.mode", "shadow");
+        try (Connection locking = pool.getConnection();
+                Statement statement = locking.createStatement()) {
+            statement.execute("LOCK TABLES users WRITE");
+            statement.execute("ALTER TABLE users MODIFY id BIGINT NOT NULL COMMENT 'inspect this'");
+            assertRefused("Filter 'users' is behind the binlog");
+            statement.execute("UNLOCK TABLES");
+        }
+        leader.awaitReady();
+    }
+
+    @Test
+    @Order(7)
+    void aStandbyWithOtherJoinsTakesOverWithNoScanOnceReadersKnow() {
+        Stopwatch time = Stopwatch.createStarted();
         leader.process().terminate();
         standby.awaitLog("Filter 'posts' was taken over");
         standby.awaitReady();
+        assertThat(time.elapsed()).isGreaterThan(Duration.ofMillis(3250));
+        assertThat(standby.log()).contains("Filter 'posts' waits").doesNotContain("Filter 'users' waits");
         assertFollowsNote("handed over");
         assertThat(standby.log()).doesNotContain("Filter 'posts' was built", "ERROR");
     }

@@ -43,7 +43,9 @@ record Answers(List<? extends Definitions> servers, List<FilterSpec> filters, Da
                 .findFirst();
         try {
             if (question.shape().isEmpty()) {
-                return ofFilter(question, filter.orElseThrow(() -> new Untraceable("The daemon has no such filter.")));
+                return ofFilter(
+                        question,
+                        filter.orElseThrow(() -> new Untraceable("The daemon has no such filter, or is changing it.")));
             }
             return READS_NOTHING.matcher(question.shape()).matches()
                     ? reading(question, List.of(), List.of())

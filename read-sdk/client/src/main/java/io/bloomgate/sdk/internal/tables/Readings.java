@@ -68,10 +68,11 @@ public final class Readings {
 
     /** Takes the parts of a {@link Question}. It never fails: with no reply in time, every table counts. */
     CompletableFuture<Reading> of(String server, String schema, String filter, String shape, Duration limit) {
+        boolean isCutOff = changes.isCutOff();
         TableChanges.View view = changes.view();
         long epoch = view.stamp().epoch();
         long since = view.lastRedefinition();
-        if (epoch == 0) {
+        if (epoch == 0 || isCutOff) {
             return completedFuture(UNANSWERED);
         }
         if (epoch != epochOfReplies || since != timeOfReplies) {

@@ -28,10 +28,11 @@ import org.jspecify.annotations.Nullable;
  * to be believed. After a gap in the feed, and each second while that is silent, it is fetched again.
  */
 public final class TableChanges {
+    static final long DEFINITIONS = Tables.key(Tables.DEFINITIONS).first();
+
     private static final long NEVER = -1;
     private static final long LIFE_AFTER_STEP_NANOS = Duration.ofSeconds(3).toNanos();
     private static final long LIFE_AFTER_FETCH_NANOS = Duration.ofSeconds(1).toNanos();
-    private static final long DEFINITIONS = Tables.key(Tables.DEFINITIONS).first();
     private static final int HEX_DIGITS_OF_HALF_A_KEY = 16;
     private static final int FIRST_CHANGE_IN_REPLY = 4;
 
@@ -138,6 +139,7 @@ public final class TableChanges {
     private final Timers timers;
     private final Feed feed;
     private volatile View view;
+    private volatile boolean lastFetchFailed;
 
     /** The feed's steps from this stamp to {@link #heardTo} have all been merged. */
     @GuardedBy("this")
@@ -164,6 +166,11 @@ public final class TableChanges {
 
     public View view() {
         return view;
+    }
+
+    /** True if the copy may lack a redefinition of any age. Ask this before taking a {@link #view}. */
+    boolean isCutOff() {
+        return lastFetchFailed && !view.isLive(timers.nanos());
     }
 
     /** Places the beginning of a load on the daemon's clock. {@code began} is a local time that has passed. */
@@ -249,6 +256,7 @@ public final class TableChanges {
     private synchronized void onFetched(@Nullable Reply reply) {
         fetch = null;
         if (reply == null) {
+            lastFetchFailed = true;
             return;
         }
         long now = timers.nanos();
@@ -264,5 +272,6 @@ public final class TableChanges {
         advance(
                 view.stamp.covers(stamp) ? view.stamp : stamp,
                 Timers.later(view.liveUntil, now + LIFE_AFTER_FETCH_NANOS));
+        lastFetchFailed = false;
     }
 }

@@ -70,14 +70,15 @@ public final class TableFollower {
     /** What the entries of a load that has ended depend on, if anything. It never fails. */
     public CompletableFuture<Optional<Dependencies>> dependenciesOf(
             LoadReads reads, Dependencies.Moment began, Route route) {
-        return reads.resolveOnce(() -> resolve(reads, route)).thenApply(read -> Optional.ofNullable(read.since(began)));
+        return reads.resolveOnce(() -> resolve(reads, began, route))
+                .thenApply(read -> Optional.ofNullable(read.since(began)));
     }
 
     public void noteEnded(Dependencies entry, TableChanges.View changes) {
         seen.noteEnded(entry, changes);
     }
 
-    private CompletableFuture<TablesRead> resolve(LoadReads load, Route route) {
+    private CompletableFuture<TablesRead> resolve(LoadReads load, Dependencies.Moment began, Route route) {
         TablesRead read = new TablesRead();
         KeysOfLoad keys = new KeysOfLoad(settings.keyForms(), load.keys());
         List<Asked> asked = new ArrayList<>();
@@ -91,6 +92,10 @@ public final class TableFollower {
                     asked.add(new Asked(
                             KeysOfLoad.Run.OF_NO_STATEMENT,
                             shared.readings().of("", "", other.filter(), "", waitLimit)));
+                    if (shared.changes().view().lastRedefinition() > began.heard()) {
+                        // The inner value may have been covered by a join that the filter no longer has.
+                        read.add(TableChanges.DEFINITIONS);
+                    }
                 }
             } else if (each instanceof LoadReads.Taken taken) {
                 read.widenTo(taken.dependencies().scope());
