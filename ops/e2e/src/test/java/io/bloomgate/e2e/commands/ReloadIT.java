@@ -147,7 +147,7 @@ class ReloadIT {
         leader.awaitReady();
         GatedCache<Long, String> labels =
                 Patient.cache(gate, "reporting").filter("labels").build(rig.titles("stamps"));
-        assertThat(labels.get(1L)).contains("seeded");
+        assertThat(labels.get(2L)).contains("seeded");
         assertThat(leader.status("labels").path("rows").asLong()).isEqualTo(10);
         assertThat(leader.status().at("/replicas/0/address").asText()).isEqualTo(replica);
         assertThat(leader.http().get("/q/metrics").body())
