@@ -146,7 +146,7 @@ public final class LeaderRole implements Role {
                     }
                     tables.takeLead();
                 }))
-                .thenCompose(done -> held.isEmpty() ? CompletableFuture.completedFuture(done) : heardOfTakeover);
+                .thenCompose(done -> held.isEmpty() ? CompletableFuture.completedFuture(null) : heardOfTakeover);
     }
 
     /** The other filters wait for the stream meanwhile, so only one that has its bits already is replayed. */
