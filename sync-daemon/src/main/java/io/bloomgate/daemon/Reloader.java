@@ -113,7 +113,8 @@ public class Reloader {
         } catch (Refusal foreign) {
             throw role instanceof Standby
                     ? new Refusal(
-                            foreign.getMessage() + "\nIf its leader is to get the same change, reload that first.")
+                            "This is a standby. If its leader is to get the same change, reload that first. Otherwise:\n"
+                                    + foreign.getMessage())
                     : foreign;
         }
         if (role instanceof LeaderRole leader) {

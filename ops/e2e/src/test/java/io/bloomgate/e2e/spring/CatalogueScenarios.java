@@ -8,7 +8,6 @@ import com.baomidou.mybatisplus.core.metadata.IPage;
 import com.github.pagehelper.PageHelper;
 import com.google.common.collect.Lists;
 import io.bloomgate.e2e.spring.Catalogue.Envelope;
-import io.bloomgate.e2e.spring.ConformanceIT.Provider;
 import io.bloomgate.e2e.spring.Shop.Item;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.testkit.Patient;
@@ -63,8 +62,8 @@ abstract class CatalogueScenarios {
     private static final int FLOOD = 40;
 
     private final Rig rig = ConformanceIT.rig();
-    private final ApplicationContext cached = ConformanceIT.instance(Provider.BLOOMGATE, 0);
-    private final ApplicationContext uncached = ConformanceIT.instance(Provider.NO_CACHE, 0);
+    private final ApplicationContext cached = ConformanceIT.instance(ConformanceIT.Provider.BLOOMGATE, 0);
+    private final ApplicationContext uncached = ConformanceIT.instance(ConformanceIT.Provider.NO_CACHE, 0);
     private final Catalogue catalogue = cached.getBean(Catalogue.class);
 
     interface Finder {
@@ -334,7 +333,7 @@ abstract class CatalogueScenarios {
         List<Long> ids = LongStream.rangeClosed(101, 160).boxed().toList();
         List<CompletableFuture<List<Item>>> calls = IntStream.range(0, 8)
                 .mapToObj(nth -> CompletableFuture.supplyAsync(
-                        () -> ConformanceIT.instance(Provider.BLOOMGATE, nth % 2)
+                        () -> ConformanceIT.instance(ConformanceIT.Provider.BLOOMGATE, nth % 2)
                                 .getBean(Catalogue.class)
                                 .findAllById(nth < 4 ? ids : Lists.reverse(ids)),
                         task -> new Thread(task).start()))
@@ -347,7 +346,8 @@ abstract class CatalogueScenarios {
     @Test
     void publishersPutAndEvictAsOnSpringDataRedis() {
         List<List<Object>> outcomes = new ArrayList<>();
-        for (Provider provider : List.of(Provider.BLOOMGATE, Provider.SPRING_DATA_REDIS)) {
+        for (ConformanceIT.Provider provider :
+                List.of(ConformanceIT.Provider.BLOOMGATE, ConformanceIT.Provider.SPRING_DATA_REDIS)) {
             Catalogue shop = ConformanceIT.instance(provider, 0).getBean(Catalogue.class);
             List<Object> answers = new ArrayList<>();
             List<Mono<?>> steps = List.of(

@@ -86,7 +86,7 @@ final class KeysOfLoad {
                 .collect(Collectors.joining(","));
         return areIn(run, slots)
                 || keys.stream()
-                        .map(key -> new String(key.array(), UTF_8))
+                        .map(key -> UTF_8.decode(key.duplicate()).toString())
                         .anyMatch(key -> (key + ",").startsWith(text + ",") || key.endsWith(":" + text));
     }
 }
