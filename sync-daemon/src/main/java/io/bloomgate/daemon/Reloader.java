@@ -151,9 +151,14 @@ public class Reloader {
                 .exceptionally(failure -> List.of())
                 .join();
         for (LedFilter filter : leader.filters()) {
-            if (next.filter(filter.name()).isPresent() && !await(LONGEST_LAG, () -> filter.hasPassed(ends))) {
-                throw new Refusal("Filter '" + filter.name() + "' is behind the binlog, as when one of its tables is"
-                        + " locked. A reload would hold up every filter, so try again later. See: bloomgate status");
+            boolean isReplayed = next.filter(filter.name())
+                    .filter(own ->
+                            own.spec().definitionOfKeys().equals(filter.spec().definitionOfKeys()))
+                    .isPresent();
+            if (isReplayed && !await(LONGEST_LAG, () -> filter.hasPassed(ends))) {
+                throw new Refusal(
+                        "Filter '" + filter.name() + "' is behind the binlog, as when one of its tables is"
+                                + " locked. A reload would hold up every filter, so try again later, or restart the daemon. See: bloomgate status");
             }
         }
     }

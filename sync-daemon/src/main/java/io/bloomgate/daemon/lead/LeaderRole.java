@@ -79,7 +79,12 @@ public final class LeaderRole implements Role {
                 following.tables()::horizon,
                 reading -> redis.publish(ofTables.layout().feed(), reading),
                 workers.limitedTo(1));
-        tables = new LedTables(following.tables(), publisher(ofTables, false), fences, questions);
+        tables = new LedTables(
+                following.tables(),
+                publisher(ofTables, false),
+                fences,
+                questions,
+                captures().clock()::now);
         coverage = new Coverage(tables, filters);
         fences.serve(workers, captures().paces(), redis.eventLoop());
         announcements = Layout.announcements(settings.keyPrefix());
@@ -158,6 +163,9 @@ public final class LeaderRole implements Role {
                 .thenCompose(handovers -> captures().restart(canReplay -> {
                     for (int nth = 0; nth < reloaded.size(); nth++) {
                         LedFilter filter = reloaded.get(nth);
+                        if (!heardOfTakeover.isDone() && handovers.get(nth).mayChangeCoverage()) {
+                            filter.claimOnlyAfter(heardOfTakeover);
+                        }
                         filter.takeLead(
                                 handovers.get(nth), filter.state().serving().isPresent() ? canReplay : from -> false);
                     }

@@ -213,6 +213,9 @@ public final class LedFilter implements Rebuildable {
     public Optional<String> whyNoFences() {
         return state().uncertainty()
                 .map(reason -> "No fence passes for now: " + reason + ".")
+                .or(() -> mayClaim.isDone()
+                        ? Optional.empty()
+                        : Optional.of("It waits until its readers have heard of this leader."))
                 .or(() -> lateTicks >= LATE_TICKS ? Optional.of(LATE_FENCES) : Optional.empty());
     }
 

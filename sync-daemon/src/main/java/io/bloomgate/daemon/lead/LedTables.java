@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
 
 /**
  * The filter of {@link Tables} while this daemon leads, with the questions and reports that readers send on its
@@ -30,6 +31,7 @@ public final class LedTables {
     private final Publisher publisher;
     private final Fences fences;
     private final Questions questions;
+    private final LongSupplier clock;
     private final ReaderCounts unfiltered =
             new ReaderCounts(Ticker.systemTicker(), Instant.now(), new ReaderMeters(""));
     private final TablesReports tablesReports = new TablesReports(Ticker.systemTicker());
@@ -37,7 +39,8 @@ public final class LedTables {
     @GuardedBy("this")
     private boolean closed;
 
-    LedTables(FollowedTables followed, Publisher publisher, Fences fences, Questions questions) {
+    LedTables(FollowedTables followed, Publisher publisher, Fences fences, Questions questions, LongSupplier clock) {
+        this.clock = clock;
         this.questions = questions;
         this.followed = followed;
         this.publisher = publisher;
@@ -60,7 +63,7 @@ public final class LedTables {
 
     /** Makes readers ask again what their statements read. Completes with false if Redis could not be told yet. */
     CompletableFuture<Boolean> coverOnlyBy(List<FilterSpec> filters) {
-        questions.setFilters(filters);
+        questions.setFilters(filters, clock.getAsLong());
         publisher.touched(Tables.key(Tables.DEFINITIONS), false);
         return publisher
                 .acknowledged()

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.reflect.Reflection;
 import com.mysql.cj.jdbc.MysqlDataSource;
 import io.bloomgate.daemon.config.DatabaseUrl;
+import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Settings;
+import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.source.reads.Questions;
 import io.bloomgate.format.Question;
@@ -67,6 +69,7 @@ class QuestionsIT {
                         .contains("the server's own");
                 assertThat(global.ask("select * from unlogged.t").scope()).isEqualTo(Scope.ELSEWHERE);
                 checkDefinitionsAreRenewed(database, global);
+                checkNewFiltersAreToldOnlyToReadersThatHaveHeard(global);
                 global.server = "another server";
                 assertThat(global.ask("select * from posts").scope()).isEqualTo(Scope.ELSEWHERE);
             }
@@ -91,6 +94,19 @@ class QuestionsIT {
                         "bloomgate.filters.posts.table=posts",
                         "bloomgate.filters.posts.column=id",
                         "bloomgate.filters.posts.joins=users.id=posts.author");
+    }
+
+    private static void checkNewFiltersAreToldOnlyToReadersThatHaveHeard(Asker asker) throws InterruptedException {
+        TablePattern posts =
+                new TablePattern(new TablePattern.Name("blog", false), new TablePattern.Name("posts", false));
+        asker.questions.setFilters(
+                List.of(new FilterSpec(
+                        "", "posts", List.of(posts), List.of(), List.of("id"), List.of(), List.of(), List.of(), true)),
+                asker.visible);
+
+        assertThat(asker.ask("posts", "").scope()).isEqualTo(Scope.EVERY_TABLE);
+        asker.visible++;
+        assertThat(asker.ask("posts", "").scope()).isEqualTo(Scope.TABLES);
     }
 
     private static void checkDefinitionsAreRenewed(Database database, Asker asker)
@@ -174,7 +190,11 @@ class QuestionsIT {
         }
 
         Reading ask(String shape) throws InterruptedException {
-            questions.ask(new Question(++id, 0, visible - 1, server, "blog", "", shape));
+            return ask("", shape);
+        }
+
+        Reading ask(String filter, String shape) throws InterruptedException {
+            questions.ask(new Question(++id, 0, visible - 1, server, "blog", filter, shape));
             Reading reply = replies.poll(30, SECONDS);
             assertThat(reply).as(shape).isNotNull().extracting(Reading::id).isEqualTo(id);
             return reply;

@@ -50,6 +50,10 @@ public final class Questions implements AutoCloseable {
 
     private final List<ServerDefinitions> servers;
     private volatile Answers answers;
+
+    /** When the filters were last set, on the change clock. It is written before {@link #answers}, and read after. */
+    private volatile long filtersSetAt = Long.MIN_VALUE;
+
     private final Supplier<VisibilityHorizon> horizon;
     private final Consumer<Message> reply;
     private final Executor inTurn;
@@ -85,8 +89,9 @@ public final class Questions implements AutoCloseable {
         submit(Parser::warmUp);
     }
 
-    /** Only these filters cover reads from now on. Readers keep earlier replies until they hear of a redefinition. */
-    public void setFilters(List<FilterSpec> filters) {
+    /** Only these filters cover reads from now on. A redefinition must follow, or readers keep earlier replies. */
+    public void setFilters(List<FilterSpec> filters, long now) {
+        filtersSetAt = now;
         answers = new Answers(servers, filters, answers.url());
     }
 
@@ -163,7 +168,12 @@ public final class Questions implements AutoCloseable {
                     "It ran on a server that the daemon does not follow. If that is a replica, list it in"
                             + " bloomgate.replicas, and read it through replicaLoader or routesByHint.");
         }
-        Reading reading = answers.answer(question, here.get());
+        Answers current = answers;
+        if (question.shape().isEmpty() && question.since() < filtersSetAt) {
+            // Its reader has not heard of the change, and may have taken a value that the earlier joins covered.
+            current = new Answers(servers, List.of(), current.url());
+        }
+        Reading reading = current.answer(question, here.get());
         answered.put(question, reading);
         return reading;
     }
