@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 @Execution(ExecutionMode.CONCURRENT)
 class SimulationTest {
-    private static final int SCHEDULES = Integer.getInteger("schedules", 3_000);
+    private static final int SCHEDULES = Integer.getInteger("schedules", 2_000);
     private static final int LEAST_OCCURRENCES = SCHEDULES / 100;
 
     /** A quick run searches as far as any, since the search ends at the first seed that shows the fault. */

@@ -35,6 +35,13 @@ public enum Flavour {
         return isMariaDb() ? Files.isExecutable(executable()) : Emulator.canRun(executable());
     }
 
+    /**
+     * False for an emulated server, which leaves the slowest cases to others, unless {@code -DallScenarios} is given.
+     */
+    public boolean getsAllScenarios() {
+        return !isEmulated() || Boolean.getBoolean("allScenarios");
+    }
+
     /** Whether the server runs under qemu, many times slower. */
     public boolean isEmulated() {
         return !isMariaDb() && Emulator.isNeeded();

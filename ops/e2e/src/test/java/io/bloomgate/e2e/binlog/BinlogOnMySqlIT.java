@@ -10,9 +10,9 @@ import org.junit.jupiter.api.TestFactory;
 class BinlogOnMySqlIT {
     @TestFactory
     Stream<DynamicTest> scenarios() {
-        // An emulated server takes half a minute to restart, and MariaDB runs these scenarios too.
-        Set<String> slow = Flavour.MYSQL_8_4.isEmulated() && !Boolean.getBoolean("allScenarios")
-                ? ServerScenarios.all().stream()
+        // Faults are slow on an emulated server, and MariaDB runs these scenarios too.
+        Set<String> slow = !Flavour.MYSQL_8_4.getsAllScenarios()
+                ? Scenarios.ofFaults()
                         .filter(scenario -> scenario.runsOn(Flavour.MARIADB))
                         .map(Scenario::name)
                         .collect(Collectors.toSet())

@@ -2,6 +2,7 @@ package io.bloomgate.e2e.compatibility;
 
 import static io.bloomgate.e2e.compatibility.Refusals.refusalOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.bloomgate.e2e.deployment.MainJob;
 import io.bloomgate.testkit.DaemonProcess;
@@ -12,14 +13,25 @@ import io.bloomgate.testkit.Rig;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The oldest and the newest servers that can be installed work, and older ones are refused. */
 class VersionsIT {
+    /** An emulated MySQL 9 takes over two minutes to start. */
+    static Stream<Arguments> versions() {
+        return Stream.of(
+                arguments(Flavour.MYSQL_8_0, RedisFlavour.REDIS_6_0),
+                arguments(Flavour.MYSQL_9.getsAllScenarios() ? Flavour.MYSQL_9 : Flavour.MARIADB, RedisFlavour.REDIS_8),
+                arguments(Flavour.MARIADB_10_5, RedisFlavour.REDIS_6_0),
+                arguments(Flavour.MARIADB_11_8, RedisFlavour.VALKEY_9));
+    }
+
     @ParameterizedTest
-    @CsvSource({"MYSQL_8_0, REDIS_6_0", "MYSQL_9, REDIS_8", "MARIADB_10_5, REDIS_6_0", "MARIADB_11_8, VALKEY_9"})
+    @MethodSource("versions")
     void rejectsEvictsRebuildsAndPassesTheCheck(Flavour flavour, RedisFlavour redisFlavour) throws SQLException {
         try (Rig rig = Rig.on(flavour).redis(redisFlavour).start();
                 MainJob job = new MainJob(rig.database);
