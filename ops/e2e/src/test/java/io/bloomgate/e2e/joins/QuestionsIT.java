@@ -105,7 +105,7 @@ class QuestionsIT {
                 asker.visible);
 
         assertThat(asker.ask("posts", "").scope()).isEqualTo(Scope.EVERY_TABLE);
-        asker.visible++;
+        asker.visible = 3;
         assertThat(asker.ask("posts", "").scope()).isEqualTo(Scope.TABLES);
     }
 
