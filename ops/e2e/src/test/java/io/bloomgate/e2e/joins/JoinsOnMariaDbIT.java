@@ -66,7 +66,9 @@ class JoinsOnMariaDbIT extends PageOracle {
         rig.write("UPDATE users SET name = 'Idle' WHERE id = 200");
 
         assertThat(pages.fresh().get(1_050_000L)).contains("1050000|Idle");
-        assertThat(rig.logs()).contains("more than 50000 rows").doesNotContain("not trusted");
+        // A fresh read may load while the daemon is still looking the rows up.
+        Patient.await("the entries are cleared").until(() -> rig.logs().contains("more than 50000 rows"));
+        assertThat(rig.logs()).doesNotContain("not trusted");
         rig.write("DELETE FROM posts WHERE id >= 1000000");
     }
 
