@@ -67,6 +67,8 @@ class FreshOnMariaDbIT extends ServerCases {
         caches.forEach(servers::awaitReplicaUse);
         ReplicaProbe probe = new ReplicaProbe(servers, reader);
         List<Long> ids = servers.unusedRows(3);
+        // A stopped replica never gets past an invalidation that an earlier test has just made.
+        probe.await(ids.get(0), ids.get(2));
 
         try (Pair.Undo stopped = servers.stopReplica()) {
             servers.rig.write("UPDATE posts SET title = 'edited' WHERE id = " + ids.get(1));
@@ -247,16 +249,17 @@ class FreshOnMariaDbIT extends ServerCases {
 
     @Test
     void aDoubtedCacheLoadsADeniedKeyWhoseValueIsTooOldForIt() {
-        GatedCache<Long, List<String>> cache = servers.rig
-                .connect(Patient.gate(servers.rig.redis()))
-                .cache("doubted", Long.class, new ValueType<List<String>>() {})
-                .filter("posts")
-                .build(id -> Optional.of(id == -1 ? List.of("row") : List.of()));
-        Patient.await("it is doubted")
-                .until(() -> cache.get(-1L).isPresent() && cache.stats().count(Event.WRONG_REJECTION) > 0);
+        // While it is open, this reader invalidates its key each second, which keeps that partition off the replica.
+        try (Bloomgate reader = servers.connect()) {
+            GatedCache<Long, List<String>> cache = reader.cache("doubted", Long.class, new ValueType<List<String>>() {})
+                    .filter("posts")
+                    .build(id -> Optional.of(id == -1 ? List.of("row") : List.of()));
+            Patient.await("it is doubted")
+                    .until(() -> cache.get(-1L).isPresent() && cache.stats().count(Event.WRONG_REJECTION) > 0);
 
-        for (int nth = 0; nth < 3; nth++) {
-            assertThat(cache.fresh().get(-2L)).contains(List.of());
+            for (int nth = 0; nth < 3; nth++) {
+                assertThat(cache.fresh().get(-2L)).contains(List.of());
+            }
         }
     }
 
