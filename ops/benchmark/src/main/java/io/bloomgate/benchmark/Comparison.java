@@ -2,16 +2,15 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import com.google.common.base.Stopwatch;
+import com.google.common.base.Functions;
 import com.google.common.collect.Lists;
-import java.lang.management.CompilationMXBean;
-import java.lang.management.ManagementFactory;
-import java.time.Duration;
+import com.google.common.collect.Ordering;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.IntFunction;
 
 /** Contenders that are warmed up, and then take turns. Every second round goes in reverse order. */
 final class Comparison {
@@ -19,7 +18,7 @@ final class Comparison {
 
     private static final int MOST_REPEATS = 3;
 
-    private record Contender(Series series, Workload workload, Testbed testbed, PostTable table) {}
+    private record Contender(Series series, Workload workload, Callable<Usage> meter) {}
 
     private final Bench bench;
     private final Testbed testbed;
@@ -37,37 +36,52 @@ final class Comparison {
 
     /** The same, on other servers than the rest. */
     Series addOn(Testbed own, String name, Workload workload) throws Exception {
+        if (!bench.options.includes(name)) {
+            return new Series(name, List.of());
+        }
         warmUpRight(name, workload);
-        return enter(name, workload, own, own.table);
+        return addWarm(name, workload, () -> Usage.soFar(own, own.table));
     }
 
-    /** For a comparison of how many answers are wrong. */
-    void addAllowingWrong(String name, Workload workload) throws Exception {
-        warmUp(workload);
-        enter(name, workload, testbed, testbed.table);
-    }
-
-    /** For a workload in other processes, which the caller has warmed up. Its answers may be wrong. */
-    void addWarm(String name, Workload workload) {
-        enter(name, workload, testbed, testbed.table);
+    /** For a workload that the caller has warmed up. The meter reads what its processes have used so far. */
+    Series addWarm(String name, Workload workload, Callable<Usage> meter) {
+        Series series = new Series(name, new ArrayList<>());
+        contenders.add(new Contender(series, workload, meter));
+        return series;
     }
 
     /** For a job that takes as long as it takes. It is done once to warm up. */
     Series addJob(String name, PostTable table, Callable<Tally> job) throws Exception {
+        if (!bench.options.includes(name)) {
+            return new Series(name, List.of());
+        }
         job.call();
-        return enter(name, length -> job.call(), testbed, table);
+        return addWarm(name, length -> job.call(), () -> Usage.soFar(testbed, table));
     }
 
     /** A closed loop, on as many threads as did best in a short trial. */
     Series addAtBestThreads(String name, Call call) throws Exception {
-        warmUpRight(name, Loops.closed(16, call));
-        NavigableMap<Double, Integer> threadsByRate = new TreeMap<>();
-        for (int threads : THREAD_COUNTS) {
-            Tally trial = Loops.closed(threads, call).run(bench.options.round().dividedBy(THREAD_COUNTS.size()));
-            threadsByRate.put(trial.perSecond((double) trial.right), threads);
+        if (!bench.options.includes(name)) {
+            return new Series(name, List.of());
         }
-        int best = threadsByRate.lastEntry().getValue();
-        return enter(name + ", " + best + " threads", Loops.closed(best, call), testbed, testbed.table);
+        warmUpRight(name, Loops.closed(16, call));
+        int best = bestThreads(bench.options.threadCounts(THREAD_COUNTS), threads -> Loops.closed(threads, call));
+        return addWarm(
+                name + ", " + best + " threads", Loops.closed(best, call), () -> Usage.soFar(testbed, testbed.table));
+    }
+
+    /** Tries each count. The best two are then tried again, so that one slow moment does not decide. */
+    int bestThreads(List<Integer> counts, IntFunction<Workload> onThreads) throws Exception {
+        Map<Integer, Double> rates = new HashMap<>();
+        List<Integer> left = counts;
+        while (left.size() > 1) {
+            for (int threads : left) {
+                Tally trial = onThreads.apply(threads).run(bench.options.round().dividedBy(3));
+                rates.merge(threads, trial.perSecond((double) trial.answers()), Math::max);
+            }
+            left = Ordering.natural().onResultOf(Functions.forMap(rates)).greatestOf(left, left.size() > 2 ? 2 : 1);
+        }
+        return left.get(0);
     }
 
     /** For a contest so close that a short trial could decide it. */
@@ -112,6 +126,12 @@ final class Comparison {
                 contender.series.rounds().add(undisturbedRound(contender, mostRepeats));
             }
         }
+        for (Contender contender : contenders) {
+            if (contender.series.total().wasCompiling()) {
+                System.out.println(
+                        "The JIT compiler was still busy, so try a longer --warm-up: " + contender.series.name());
+            }
+        }
         return contenders.stream().map(Contender::series).toList();
     }
 
@@ -121,9 +141,9 @@ final class Comparison {
      */
     private Series.Round undisturbedRound(Contender contender, int repeatsLeft) throws Exception {
         StolenTime stolenBefore = StolenTime.soFar();
-        Usage before = Usage.soFar(contender.testbed, contender.table);
-        Tally tally = contender.workload.run(bench.options.round());
-        Usage used = Usage.soFar(contender.testbed, contender.table).since(before);
+        Usage before = contender.meter.call();
+        Tally tally = contender.workload.runWatchingCompiler(bench.options.round());
+        Usage used = contender.meter.call().since(before);
         if (repeatsLeft > 0
                 && tally.wrong + tally.errors == 0
                 && StolenTime.soFar().spoilsRoundSince(stolenBefore)) {
@@ -142,30 +162,6 @@ final class Comparison {
     }
 
     private void warmUpRight(String name, Workload workload) throws Exception {
-        checkState(warmUp(workload) == 0, "%s gave wrong answers while it warmed up.", name);
-    }
-
-    /**
-     * Goes on until the JIT compiler has all but stopped, since some contenders have far more code than others. Returns
-     * the number of wrong answers.
-     */
-    private long warmUp(Workload workload) throws Exception {
-        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-        Duration slice = bench.options.round().dividedBy(2);
-        Stopwatch time = Stopwatch.createStarted();
-        int quietSlices = 0;
-        long wrong = 0;
-        while (quietSlices < 2 && time.elapsed().compareTo(bench.options.longestWarmUp()) < 0) {
-            long before = compiler.getTotalCompilationTime();
-            wrong += workload.run(slice).wrong;
-            quietSlices = compiler.getTotalCompilationTime() - before < slice.toMillis() / 5 ? quietSlices + 1 : 0;
-        }
-        return wrong;
-    }
-
-    private Series enter(String name, Workload workload, Testbed on, PostTable table) {
-        Series series = new Series(name, new ArrayList<>());
-        contenders.add(new Contender(series, workload, on, table));
-        return series;
+        workload.neverWrong(name).warmUp(bench.options.longestWarmUp());
     }
 }

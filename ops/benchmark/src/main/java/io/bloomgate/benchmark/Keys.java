@@ -2,14 +2,7 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.Callable;
-import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.LongStream;
 
 /** The table's ids: one in each run of eight, at an irregular place. The other seven are the absent keys. */
 record Keys(long rows) {
@@ -60,19 +53,11 @@ record Keys(long rows) {
 
     /** Reads each hot key twice: a value enters the near cache once it has been a hit in Redis. */
     void preload(Posts posts) throws Exception {
-        List<Callable<Boolean>> shares = new ArrayList<>();
-        for (List<Long> share : Lists.partition(
-                LongStream.range(0, HOT).map(this::scattered).boxed().toList(), HOT / 16)) {
-            shares.add(() -> {
-                boolean found = true;
-                for (long id : Iterables.concat(share, share)) {
-                    found &= posts.finds(id);
-                }
-                return found;
-            });
-        }
-        for (Future<Boolean> found : Loops.THREADS.invokeAll(shares)) {
-            checkState(found.get(), "A row was not found.");
-        }
+        Loops.forEach(HOT, nth -> checkState(posts.finds(scattered(nth)) && posts.finds(scattered(nth)), "No row."));
+    }
+
+    /** That of the filter which the daemon builds. */
+    long capacity() {
+        return rows * 3 / 2;
     }
 }

@@ -2,17 +2,21 @@ package io.bloomgate.benchmark;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.bloomgate.sdk.GatedCache;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -26,13 +30,32 @@ final class Loops {
     private static final int SAMPLING = 31;
 
     private static final int IN_FLIGHT_PER_THREAD = 4_096;
+    private static final int FILLING_THREADS = 64;
     private static final int OPEN_LOOP_THREADS = 256;
 
     private interface Worker {
         void work(int index, long startNanos, AtomicBoolean over, Tally tally);
     }
 
+    interface Step {
+        void take(int nth) throws Exception;
+    }
+
     private Loops() {}
+
+    /** Takes each step once, on several threads. It is for filling caches. */
+    static void forEach(int count, Step step) throws Exception {
+        AtomicInteger next = new AtomicInteger();
+        Callable<Boolean> share = () -> {
+            for (int nth = next.getAndIncrement(); nth < count; nth = next.getAndIncrement()) {
+                step.take(nth);
+            }
+            return true;
+        };
+        for (Future<Boolean> thread : THREADS.invokeAll(Collections.nCopies(FILLING_THREADS, share))) {
+            thread.get();
+        }
+    }
 
     /** Each thread calls again as soon as it has its answer. */
     static Workload closed(int threads, Call call) {
@@ -128,6 +151,7 @@ final class Loops {
             }
             Tally total = new Tally();
             total.nanos = System.nanoTime() - start.get();
+            total.ended = Instant.now();
             tallies.forEach(total::add);
             return total;
         };

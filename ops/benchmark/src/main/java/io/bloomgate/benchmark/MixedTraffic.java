@@ -1,102 +1,135 @@
 package io.bloomgate.benchmark;
 
-import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableMap;
+import io.bloomgate.benchmark.Blog.Contender;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.stream.LongStream;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
-/** What a blog sees: skewed reads of pages with a join, some writes, and some requests for posts that do not exist. */
+/**
+ * A {@link Blog} in two processes, with each cache. The peers have a database and a Redis of their own, so the daemon
+ * does not even read past their writes.
+ */
 final class MixedTraffic {
-    private static final int THREADS = 64;
-    private static final double WRITES = 0.01;
-    private static final double ABSENT = 0.10;
+    private static final List<Integer> THREAD_COUNTS = List.of(4, 16, 64, 256, 1024);
+    private static final int FRESH_THREADS = 64;
 
-    /** The second column goes up by one with each edit and each comment, and so is the page's version. */
-    private static final String PAGE =
-            "SELECT p.id, p.author + COUNT(c.id) FROM posts p LEFT JOIN comments c ON c.post_id = p.id WHERE p.id = ? GROUP BY p.id";
+    /** How many times longer the warm-up may take, since two new JVMs compile at once. */
+    private static final int COLD_PROCESSES = 3;
 
+    /** Percent of all requests. */
+    private static final double WRITES = 1;
+
+    private static final double FEW_WRITES = 0.1;
+
+    private final Bench bench;
     private final Testbed testbed;
-    private final Posts cache;
-    private final long[] ids;
+    private final Servers ofPeers;
+    private final TwoProcesses<Map<Contender, Blog>> processes;
 
-    /** Of each page, once the writer has committed and, if it must, evicted or announced. */
-    private final AtomicIntegerArray versions;
-
-    /** Each contender has pages of its own, since the others' writes would not evict from its cache. */
-    private MixedTraffic(Testbed testbed, Posts cache, int nth, int pages) throws Exception {
+    private MixedTraffic(Bench bench, Testbed testbed, Servers ofPeers, TwoProcesses<Map<Contender, Blog>> processes) {
+        this.bench = bench;
         this.testbed = testbed;
-        this.cache = cache;
-        ids = LongStream.range((long) nth * pages, (nth + 1L) * pages)
-                .map(testbed.keys::scattered)
-                .toArray();
-        versions = new AtomicIntegerArray(pages);
-        for (int page = 0; page < pages; page++) {
-            versions.set(page, cache.get(ids[page]).orElseThrow().author());
-        }
+        this.ofPeers = ofPeers;
+        this.processes = processes;
     }
 
     static void run(Bench bench) throws Exception {
+        List<Contender> chosen = Stream.of(Contender.values())
+                .filter(contender -> bench.options.includes(name(contender, WRITES))
+                        || bench.options.includes(name(contender, FEW_WRITES)))
+                .toList();
         Map<String, String> joined =
                 Map.of("bloomgate.filters." + Testbed.FILTER + ".joins", "comments.post_id=posts.id");
-        try (Testbed testbed = new Testbed(bench.options, bench.newServers(), "", joined);
-                Gated reader = new Gated(testbed);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis)) {
-            Posts query = id -> testbed.table.load(PAGE, id);
-            Posts plain = reader.cache("mixed", query)::get;
-            Map<String, Posts> caches = ImmutableMap.of(
-                    "Bloomgate",
-                    plain.evicting(id -> reader.gate().announceWrite()),
-                    "Bloomgate, `fresh()`",
-                    reader.cache("mixed-fresh", query).fresh()::get,
-                    "the recipe",
-                    testbed.recipe().cache("mixed", query),
-                    "JetCache",
-                    jetCache.sharingCache("mixed", query),
-                    "no cache",
-                    query);
-            Comparison comparison = new Comparison(bench, testbed);
-            int pages = (int) Math.min(Keys.HOT, testbed.keys.rows() / caches.size());
-            int nth = 0;
-            for (Map.Entry<String, Posts> cache : caches.entrySet()) {
-                MixedTraffic traffic = new MixedTraffic(testbed, cache.getValue(), nth++, pages);
-                comparison.addAllowingWrong(cache.getKey(), Loops.closed(THREADS, traffic::request));
+        try (Servers ofPeers = seeded(bench, chosen, false);
+                Testbed testbed = new Testbed(bench.options, seeded(bench, chosen, true), "", joined);
+                TwoProcesses<Map<Contender, Blog>> processes = new TwoProcesses<>()) {
+            Blog.Site ours = new Blog.Site(testbed.servers);
+            Blog.Site theirs = new Blog.Site(ofPeers);
+            processes.start(shared -> Blog.start(chosen, ours, theirs, shared));
+            MixedTraffic traffic = new MixedTraffic(bench, testbed, ofPeers, processes);
+            for (Contender contender : chosen) {
+                // Enough threads to keep the cores busy. More would starve the JIT compilers of a small machine.
+                traffic.of(contender, WRITES, contender.isOurs() ? 64 : 4)
+                        .warmUp(bench.options.longestWarmUp().multipliedBy(COLD_PROCESSES));
             }
-            List<Series> all = comparison.measure(bench.options.rounds());
-            report(bench, all);
-            Comparison.requireRight(List.of(all.get(0), all.get(1), all.get(4)));
+            traffic.compare("Mixed traffic", WRITES);
+            traffic.compare("Mixed traffic with few writes", FEW_WRITES);
         }
     }
 
-    /** False if the answer was older than a write that had ended before it was asked for. */
-    private boolean request() throws Exception {
-        ThreadLocalRandom random = ThreadLocalRandom.current();
-        double kind = random.nextDouble();
-        if (kind < ABSENT) {
-            return cache.get(testbed.keys.absent()).isEmpty();
-        }
-        // A page's chance is about the inverse of its rank.
-        int page = (int) Math.pow(ids.length, random.nextDouble()) - 1;
-        if (kind < ABSENT + WRITES) {
-            checkState(testbed.table.write(
-                    random.nextBoolean()
-                            ? "UPDATE posts SET author = author + 1 WHERE id = ?"
-                            : "INSERT INTO comments (post_id) VALUES (?)",
-                    ids[page]));
-            cache.evict(ids[page]);
-            versions.incrementAndGet(page);
-            return true;
-        }
-        int written = versions.get(page);
-        return cache.get(ids[page]).filter(post -> post.author() >= written).isPresent();
+    private static Servers seeded(Bench bench, List<Contender> chosen, boolean ours) throws Exception {
+        Servers servers = bench.newServers();
+        Blog.seed(
+                servers.table(),
+                chosen.stream().filter(contender -> contender.isOurs() == ours).toList());
+        return servers;
     }
 
-    private static void report(Bench bench, List<Series> all) {
-        Table table = new Table(
-                "", "Right answers a second", "p99, ms", "Database CPU for each, µs", "Out of date, %", "Errors");
+    private static String name(Contender contender, double writes) {
+        return contender.title + ", " + Figures.of(writes) + " % writes";
+    }
+
+    /** The threads are those of both processes together. A wrong answer of Bloomgate ends even a warm-up. */
+    private Workload of(Contender contender, double writes, int threads) {
+        Workload workload = processes.each(blogs -> {
+            Blog blog = requireNonNull(blogs.get(contender));
+            return Loops.closed(threads / TwoProcesses.COUNT, () -> blog.request(writes / 100));
+        });
+        return contender.isOurs() ? workload.neverWrong(contender.title) : workload;
+    }
+
+    private void compare(String title, double writes) throws Exception {
+        Comparison comparison = new Comparison(bench, testbed);
+        Series ours = addAtBestThreads(comparison, Contender.BLOOMGATE, writes);
+        List<Series> peers = List.of(
+                addAtBestThreads(comparison, Contender.JETCACHE, writes),
+                addAtBestThreads(comparison, Contender.REDISSON, writes),
+                addAtBestThreads(comparison, Contender.SPRING_DATA_REDIS, writes),
+                addAtBestThreads(comparison, Contender.RECIPE, writes),
+                addAtBestThreads(comparison, Contender.NO_CACHE, writes));
+        List<Integer> freshThreads = writes == WRITES ? List.of(FRESH_THREADS) : List.of();
+        Series fresh = add(comparison, Contender.FRESH, writes, freshThreads);
+        Series uncached = add(comparison, Contender.NO_CACHE, writes, freshThreads);
+        List<Series> all = comparison.measure();
+        if (all.isEmpty()) {
+            return;
+        }
+        report(title, all);
+        bench.report.ratio(
+                "mixed traffic, " + Figures.of(writes) + " % writes",
+                ours.rate().over(Series.bestRate(peers)),
+                2,
+                "the best peer");
+        if (writes == WRITES) {
+            bench.report.ratio(
+                    "mixed traffic, `fresh()` on 64 threads", fresh.rate().over(uncached.rate()), 1.5, "no cache");
+        }
+    }
+
+    private Series addAtBestThreads(Comparison comparison, Contender contender, double writes) throws Exception {
+        return add(comparison, contender, writes, bench.options.threadCounts(THREAD_COUNTS));
+    }
+
+    private Series add(Comparison comparison, Contender contender, double writes, List<Integer> threadCounts)
+            throws Exception {
+        if (threadCounts.isEmpty() || !bench.options.includes(name(contender, writes))) {
+            return new Series(contender.title, List.of());
+        }
+        int threads = comparison.bestThreads(threadCounts, count -> of(contender, writes, count));
+        Callable<Usage> meter = contender.isOurs()
+                ? () -> Usage.soFar(testbed, testbed.table)
+                : () -> Usage.soFar(ofPeers, ofPeers.table(), testbed.daemonCpuNanos());
+        return comparison.addWarm(
+                contender.title + ", " + threads + " threads",
+                of(contender, writes, threads),
+                processes.counted(meter));
+    }
+
+    private void report(String title, List<Series> all) {
+        Table table = new Table("", "Answers a second", "p99, ms", "Database CPU for each, µs", "Out of date, %");
         for (Series series : all) {
             Tally total = series.total();
             table.row(
@@ -104,11 +137,9 @@ final class MixedTraffic {
                     series.rate().median(),
                     series.millisAt(99),
                     series.perOperation(Usage::database) / 1e3,
-                    100.0 * total.wrong / (total.right + total.wrong),
-                    total.errors);
-            bench.report.firstError(series.name(), total);
+                    100.0 * total.wrong / total.answers());
         }
-        bench.report.table("Mixed traffic", table);
-        bench.report.costs("Mixed traffic, in full", all);
+        bench.report.table(title, table);
+        bench.report.costs(title + ", in full", all);
     }
 }

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Parameters;
         description =
                 "Measures Bloomgate beside its peers, on throwaway servers or on yours. Run nothing else meanwhile.",
         footer = {
-            "%nJAVA_OPTS reaches the benchmark's JVM, which is also the readers', and those of the scenario spring.",
+            "%nJAVA_OPTS reaches the benchmark's JVM, which is also the readers', and those of mixed and spring.",
             "BENCH_DATABASE_PASSWORD and BENCH_REDIS_PASSWORD are for your servers."
         })
 final class Options {
@@ -46,6 +47,15 @@ final class Options {
 
     @Option(names = "--seconds", paramLabel = "S", description = "Of one round; 1.5 by default, 1 with --quick.")
     private @Nullable Double seconds;
+
+    @Option(names = "--warm-up", paramLabel = "S", description = "A contender's longest; 4 rounds by default.")
+    private @Nullable Integer warmUp;
+
+    @Option(names = "--threads", paramLabel = "N", description = "In place of each contender's best number.")
+    private @Nullable Integer threads;
+
+    @Option(names = "--only", paramLabel = "REGEX", description = "Only contenders with a match in their name.")
+    private @Nullable Pattern only;
 
     @Option(names = "--database", paramLabel = "URL", description = "Your server, as jdbc:mysql://HOST:PORT.")
     private @Nullable String database;
@@ -78,6 +88,9 @@ final class Options {
         checkArgument(rows() >= LEAST_ROWS && rows() <= MOST_ROWS, "--rows must be %s to %s.", LEAST_ROWS, MOST_ROWS);
         checkArgument(rounds() >= 1 && rounds() <= 100, "--rounds must be 1 to 100.");
         checkArgument(round().toMillis() >= 100 && round().toSeconds() <= 600, "--seconds must be 0.1 to 600.");
+        checkArgument(warmUp == null || (warmUp >= 1 && warmUp <= 600), "--warm-up must be 1 to 600.");
+        checkArgument(threads == null || (threads >= 2 && threads <= 4096), "--threads must be 2 to 4096.");
+        checkArgument(!publish || (only == null && threads == null), "--publish takes no --only or --threads.");
         checkArgument((database == null) == (redis == null), "Give both --database and --redis, or neither.");
         if (addresses() != null) {
             checkArgument(!scale, "--scale needs throwaway servers.");
@@ -111,6 +124,14 @@ final class Options {
         return all;
     }
 
+    boolean includes(String contender) {
+        return only == null || only.matcher(contender).find();
+    }
+
+    List<Integer> threadCounts(List<Integer> usual) {
+        return threads == null ? usual : List.of(threads);
+    }
+
     long rows() {
         return requireNonNullElse(rows, (scale ? 100_000_000L : 10_000_000L) / (quick ? 10 : 1));
     }
@@ -128,7 +149,7 @@ final class Options {
     }
 
     Duration longestWarmUp() {
-        return round().multipliedBy(4);
+        return warmUp == null ? round().multipliedBy(4) : Duration.ofSeconds(warmUp);
     }
 
     /** So that a short run does not overwrite the results of a long one. */

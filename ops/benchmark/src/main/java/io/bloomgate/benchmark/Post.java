@@ -30,11 +30,11 @@ public record Post(long id, int author, String title) implements Serializable {
     }
 
     /** As the peers store it: no bytes stand for "not found". */
-    static byte[] toBytes(Optional<Post> post) throws Exception {
-        return post.isEmpty() ? new byte[0] : CODEC.encode(post.get());
+    static byte[] toBytes(Optional<Post> post) throws IOException {
+        return post.isEmpty() ? new byte[0] : WRITER.writeValueAsBytes(post.get());
     }
 
-    static Optional<Post> fromBytes(byte[] bytes) throws Exception {
-        return bytes.length == 0 ? Optional.empty() : Optional.of(CODEC.decode(bytes));
+    static Optional<Post> fromBytes(byte[] bytes) throws IOException {
+        return bytes.length == 0 ? Optional.empty() : Optional.of(READER.readValue(bytes));
     }
 }

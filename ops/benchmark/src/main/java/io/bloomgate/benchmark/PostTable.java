@@ -7,6 +7,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import java.io.Closeable;
+import java.io.Serializable;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -31,6 +32,9 @@ final class PostTable implements Closeable {
     private static final String CREATE_POSTS = "CREATE TABLE posts (id BIGINT PRIMARY KEY, author INT NOT NULL)";
     private static final String CREATE_COMMENTS =
             "CREATE TABLE comments (id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT NOT NULL, KEY (post_id))";
+
+    /** How another process reaches the table. */
+    record Address(long rows, String url, String user, String password) implements Serializable {}
 
     final Keys keys;
     final HikariDataSource pool = new HikariDataSource();
@@ -77,6 +81,18 @@ final class PostTable implements Closeable {
                         "(SELECT n + %d AS seq FROM numbers WHERE n < %d) AS batch".formatted(first, rows - first)));
             }
         }
+    }
+
+    /** In one of several processes, which divide the connections among them. */
+    PostTable(Address address, int processes) {
+        keys = new Keys(address.rows);
+        database = null;
+        configurePool(address.url, address.user, address.password);
+        pool.setMaximumPoolSize(CONNECTIONS / processes);
+    }
+
+    Address address() {
+        return new Address(keys.rows(), pool.getJdbcUrl(), pool.getUsername(), pool.getPassword());
     }
 
     static String[] serverOptions(long rows) {
@@ -144,9 +160,13 @@ final class PostTable implements Closeable {
     }
 
     boolean selectOne() throws SQLException {
+        return execute("SELECT 1");
+    }
+
+    boolean execute(String sql) throws SQLException {
         try (Connection connection = pool.getConnection();
                 Statement statement = connection.createStatement()) {
-            return statement.execute("SELECT 1");
+            return statement.execute(sql);
         }
     }
 

@@ -7,14 +7,12 @@ import io.netty.buffer.Unpooled;
 import java.util.Optional;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
-import org.redisson.Redisson;
 import org.redisson.api.RBloomFilter;
 import org.redisson.api.RBucket;
 import org.redisson.api.RLock;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.ByteArrayCodec;
 import org.redisson.client.codec.LongCodec;
-import org.redisson.config.Config;
 import org.redisson.misc.Hash;
 
 /** The usual recipe, on Redisson's defaults: cache get, Bloom filter, lock, double check, load, set. */
@@ -26,12 +24,10 @@ final class Recipe implements AutoCloseable {
     private final RedisPlace place;
     private final RedissonClient redisson;
 
-    Recipe(RedisPlace place, Keys keys, long capacity) {
+    Recipe(RedisPlace place, Keys keys) {
         this.place = place;
-        Config config = new Config();
-        config.useSingleServer().setAddress(place.url()).setDatabase(place.uri().getDatabase());
-        redisson = Redisson.create(config);
-        filter = newFilter(FILTER, capacity);
+        redisson = place.redisson();
+        filter = newFilter(FILTER, keys.capacity());
         redisson.getBucket(filter.getName(), ByteArrayCodec.INSTANCE).set(bitsOf(keys));
         long found = filter.contains(
                 LongStream.generate(keys::present).limit(SAMPLE).boxed().toList());

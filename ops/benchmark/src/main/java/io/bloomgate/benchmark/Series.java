@@ -14,9 +14,9 @@ record Series(String name, List<Round> rounds) {
         return new Spread(rounds.stream().map(figure::applyAsDouble).toList());
     }
 
-    /** Right answers a second. */
+    /** Answers a second. Where a peer may give stale ones, those count too. */
     Spread rate() {
-        return each(round -> round.tally.perSecond((double) round.tally.right));
+        return each(round -> round.tally.perSecond((double) round.tally.answers()));
     }
 
     static Spread bestRate(List<Series> all) {
@@ -31,9 +31,9 @@ record Series(String name, List<Round> rounds) {
         return perSecond(nanos).times(100 / 1e9);
     }
 
-    /** For each right answer, over all rounds together. */
+    /** For each answer, over all rounds together. */
     double perOperation(ToDoubleFunction<Usage> used) {
-        return rounds.stream().map(Round::usage).mapToDouble(used).sum() / total().right;
+        return rounds.stream().map(Round::usage).mapToDouble(used).sum() / total().answers();
     }
 
     Tally total() {

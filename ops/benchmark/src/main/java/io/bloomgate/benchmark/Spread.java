@@ -8,10 +8,10 @@ import java.util.List;
 import java.util.function.DoubleBinaryOperator;
 import java.util.stream.IntStream;
 
-/** One figure of each round. */
+/** One figure of each round. It has none if its contender was left out. */
 record Spread(List<Double> values) {
     double median() {
-        return Quantiles.median().compute(values);
+        return values.isEmpty() ? Double.NaN : Quantiles.median().compute(values);
     }
 
     double least() {
@@ -41,6 +41,9 @@ record Spread(List<Double> values) {
     }
 
     private Spread paired(Spread other, DoubleBinaryOperator operator) {
+        if (values.isEmpty() || other.values.isEmpty()) {
+            return new Spread(List.of());
+        }
         checkArgument(values.size() == other.values.size(), "The rounds do not pair up.");
         return new Spread(IntStream.range(0, values.size())
                 .mapToObj(round -> operator.applyAsDouble(values.get(round), other.values.get(round)))
@@ -49,6 +52,8 @@ record Spread(List<Double> values) {
 
     @Override
     public String toString() {
-        return "%s (%s to %s)".formatted(Figures.of(median()), Figures.of(least()), Figures.of(most()));
+        return values.isEmpty()
+                ? "n/a"
+                : "%s (%s to %s)".formatted(Figures.of(median()), Figures.of(least()), Figures.of(most()));
     }
 }

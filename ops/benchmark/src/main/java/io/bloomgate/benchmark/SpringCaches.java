@@ -4,87 +4,121 @@ import static com.google.common.base.Preconditions.checkState;
 import static io.bloomgate.benchmark.SpringContender.BLOOMGATE;
 import static io.bloomgate.benchmark.SpringContender.JETCACHE;
 import static io.bloomgate.benchmark.SpringContender.SPRING_DATA_REDIS;
+import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 
 /** A Spring Boot application in two processes, which read cached rows and edit them, with each of three caches. */
 final class SpringCaches {
+    static final int ROWS = 1_000;
+
+    private static final int EDITING_THREADS = 16;
     private static final int THREADS = 16;
     private static final int EDITS = 100;
 
     /** At the measured rate, the code for edits and misses would take minutes to be compiled. */
     private static final int WARMING_EDITS = 600;
 
-    private static final int TIMES_SPRING_DATA_REDIS = 8;
-
     private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
     private static final int LIGHT_TURNS = 16;
     private static final int FULL_TURNS = 6;
 
+    /** One contender's application, in one process. */
+    private record Application(PostService service, Versions versions) {
+        Workload traffic(int readingThreads, int editsPerSecond) {
+            Posts cache = id -> Optional.of(service.find(id));
+            Call read = () -> {
+                int row = ThreadLocalRandom.current().nextInt(ROWS);
+                return versions.readsCurrent(row, cache, Keys.id(row));
+            };
+            Call edit = () -> {
+                int row = ThreadLocalRandom.current().nextInt(ROWS);
+                versions.raise(row, service.edit(Keys.id(row)));
+                return true;
+            };
+            return Loops.closed(readingThreads, read).beside(Loops.open(editsPerSecond, EDITING_THREADS, edit));
+        }
+    }
+
     private SpringCaches() {}
 
     static void run(Bench bench) throws Exception {
-        try (Testbed testbed = new Testbed(bench.options, bench.newServers())) {
+        List<SpringContender> chosen = Stream.of(SpringContender.values())
+                .filter(contender -> bench.options.includes(contender.title))
+                .toList();
+        try (Testbed testbed = new Testbed(bench.options, bench.newServers());
+                TwoProcesses<Map<SpringContender, Application>> processes = new TwoProcesses<>()) {
             copyRows(testbed.table, SPRING_DATA_REDIS.table);
             copyRows(testbed.table, JETCACHE.table);
-            try (SpringInstances instances = new SpringInstances(testbed)) {
-                Tally ours = warmUp(instances);
-                Comparison comparison = new Comparison(bench, testbed);
-                for (SpringContender contender : SpringContender.values()) {
-                    comparison.addWarm(contender.title, instances.traffic(contender, THREADS, EDITS));
-                }
-                List<Series> all = comparison.measure();
-                report(bench.report, all);
-                ours.add(all.get(0).total());
-                judge(bench.report, reads(all.get(0)).over(reads(all.get(1))), ours);
+            Blog.Site site = new Blog.Site(testbed.servers);
+            processes.start(shared -> start(chosen, site, shared));
+            warmUp(processes, chosen);
+            Comparison comparison = new Comparison(bench, testbed);
+            for (SpringContender contender : chosen) {
+                comparison.addWarm(
+                        contender.title,
+                        traffic(processes, contender, THREADS, EDITS),
+                        processes.counted(() -> Usage.soFar(testbed, testbed.table)));
+            }
+            List<Series> all = comparison.measure();
+            report(bench.report, all);
+            if (all.size() == SpringContender.values().length) {
+                String work = "Spring's defaults, beside 100 edits a second";
+                bench.report.ratio(work, all.get(0).rate().over(all.get(1).rate()), 8, "Spring Data Redis");
+                bench.report.ratio(work, all.get(0).rate().over(all.get(2).rate()), 2, "JetCache's `@Cached`");
             }
         }
     }
 
-    private static void judge(Report report, Spread timesSpringDataRedis, Tally ours) {
-        report.limit(
-                "Spring, reads a second",
-                TIMES_SPRING_DATA_REDIS + " × Spring Data Redis",
-                timesSpringDataRedis.toString(),
-                timesSpringDataRedis.median() >= TIMES_SPRING_DATA_REDIS);
-        report.limit(
-                "Spring, stale reads, with the warm-up's",
-                "0",
-                "%,d of %,d".formatted(ours.wrong, ours.right + ours.wrong),
-                ours.wrong == 0);
-        checkState(ours.wrong == 0, "Bloomgate gave %s stale answers.", ours.wrong);
+    private static Map<SpringContender, Application> start(List<SpringContender> chosen, Blog.Site site, Path shared)
+            throws IOException {
+        Map<SpringContender, Application> applications = new EnumMap<>(SpringContender.class);
+        for (SpringContender contender : chosen) {
+            Versions versions = new Versions(shared.resolve(contender + ".versions"), ROWS);
+            applications.put(contender, new Application(contender.start(site), versions));
+        }
+        return applications;
+    }
+
+    /** The numbers are for both processes together. The edits are the tally's background. */
+    private static Workload traffic(
+            TwoProcesses<Map<SpringContender, Application>> processes,
+            SpringContender contender,
+            int readingThreads,
+            int editsPerSecond) {
+        Workload workload = processes.each(applications -> requireNonNull(applications.get(contender))
+                .traffic(readingThreads / TwoProcesses.COUNT, editsPerSecond / TwoProcesses.COUNT));
+        return contender == BLOOMGATE ? workload.neverWrong(contender.title) : workload;
     }
 
     private static void copyRows(PostTable table, String copy) {
         table.database()
                 .execute(
                         "CREATE TABLE " + copy + " LIKE posts",
-                        "INSERT INTO " + copy + " SELECT * FROM posts ORDER BY id LIMIT " + CheckedRows.COUNT);
+                        "INSERT INTO " + copy + " SELECT * FROM posts ORDER BY id LIMIT " + ROWS);
     }
 
     /**
      * The contenders take equal turns. Sixteen busy threads would starve the JIT compilers of a small machine, so most
-     * turns have one reading thread in each process. Returns Bloomgate's tally.
+     * turns have one reading thread in each process.
      */
-    private static Tally warmUp(SpringInstances instances) throws Exception {
-        Tally ours = new Tally();
+    private static void warmUp(TwoProcesses<Map<SpringContender, Application>> processes, List<SpringContender> chosen)
+            throws Exception {
         for (int turn = 0; turn < LIGHT_TURNS + FULL_TURNS; turn++) {
-            int threads = turn < LIGHT_TURNS ? SpringInstances.COUNT : THREADS;
+            int threads = turn < LIGHT_TURNS ? TwoProcesses.COUNT : THREADS;
             int edits = turn < LIGHT_TURNS ? WARMING_EDITS : EDITS;
-            for (SpringContender contender : SpringContender.values()) {
-                Tally tally = instances.traffic(contender, threads, edits).run(WARM_UP_TURN);
-                if (contender == BLOOMGATE) {
-                    ours.add(tally);
-                }
+            for (SpringContender contender : chosen) {
+                traffic(processes, contender, threads, edits).run(WARM_UP_TURN);
             }
         }
-        return ours;
-    }
-
-    /** A second, stale or not. */
-    private static Spread reads(Series series) {
-        return series.each(round -> round.tally().perSecond((double) (round.tally().right + round.tally().wrong)));
     }
 
     private static void report(Report report, List<Series> all) {
@@ -96,7 +130,7 @@ final class SpringCaches {
             Series edits = series.background();
             table.row(
                     series.name(),
-                    reads(series),
+                    series.rate(),
                     "%,d".formatted(total.wrong),
                     edits.total().right,
                     edits.millisAt(50),

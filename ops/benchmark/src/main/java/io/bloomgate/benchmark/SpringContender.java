@@ -7,10 +7,13 @@ import com.alicp.jetcache.anno.config.EnableMethodCache;
 import com.alicp.jetcache.autoconfigure.JetCacheAutoConfiguration;
 import io.bloomgate.spring.BloomgateAutoConfiguration;
 import java.util.List;
+import org.springframework.boot.Banner;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.cache.RedisCacheManagerBuilderCustomizer;
 import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
 import org.springframework.boot.autoconfigure.data.redis.RedisReactiveAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -18,9 +21,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.Ordered;
-import org.springframework.data.redis.cache.RedisCacheConfiguration;
-import org.springframework.data.redis.serializer.Jackson2JsonRedisSerializer;
-import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -37,7 +37,7 @@ enum SpringContender {
 
     final String title;
     final String table;
-    final Class<?> application;
+    private final Class<?> application;
 
     SpringContender(String title, String table, Class<?> application) {
         this.title = title;
@@ -45,8 +45,21 @@ enum SpringContender {
         this.application = application;
     }
 
+    /** Starts the application, for as long as the process lives. */
+    PostService start(Blog.Site site) {
+        return new SpringApplicationBuilder(application)
+                .web(WebApplicationType.NONE)
+                .bannerMode(Banner.Mode.OFF)
+                .properties(
+                        "spring.datasource.url=" + site.database().url(),
+                        "spring.datasource.username=" + site.database().user())
+                .properties(properties(site.redis().url()).toArray(String[]::new))
+                .run()
+                .getBean(PostService.class);
+    }
+
     /** All that the cache is told in {@code application.properties}. */
-    List<String> properties(String redisUrl) {
+    private List<String> properties(String redisUrl) {
         return switch (this) {
             case BLOOMGATE ->
                 List.of("spring.data.redis.url=" + redisUrl, "bloomgate.caches." + CACHE + ".filter=" + Testbed.FILTER);
@@ -98,14 +111,10 @@ enum SpringContender {
     @EnableCaching
     @Import(OnSpringDataRedis.Service.class)
     static class OnSpringDataRedis {
-        /** Evictions wait for the commit. Values are JSON, as in the other scenarios. */
+        /** Evictions wait for the commit. */
         @Bean
         RedisCacheManagerBuilderCustomizer caches() {
-            RedisCacheConfiguration defaults = RedisCacheConfiguration.defaultCacheConfig()
-                    .entryTtl(Posts.TTL)
-                    .serializeValuesWith(
-                            SerializationPair.fromSerializer(new Jackson2JsonRedisSerializer<>(Post.class)));
-            return builder -> builder.transactionAware().cacheDefaults(defaults);
+            return builder -> builder.transactionAware().cacheDefaults(SpringDataCache.DEFAULTS);
         }
 
         static class Service extends PostService {
@@ -150,7 +159,7 @@ enum SpringContender {
                     key = "#id",
                     expire = 3600,
                     cacheType = CacheType.BOTH,
-                    localLimit = 10 * CheckedRows.COUNT,
+                    localLimit = 10 * SpringCaches.ROWS,
                     syncLocal = true)
             public Post find(long id) {
                 return super.find(id);

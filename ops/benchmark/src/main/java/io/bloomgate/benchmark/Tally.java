@@ -2,6 +2,7 @@ package io.bloomgate.benchmark;
 
 import com.google.common.base.Stopwatch;
 import java.io.Serializable;
+import java.time.Instant;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +17,13 @@ final class Tally implements Serializable {
     long wrong;
     long errors;
     long nanos;
+    /** By the wall clock, which processes share. */
+    Instant ended = Instant.EPOCH;
     /** The time that callers spent inside calls. Only an open loop records it. */
     long heldNanos;
+
+    /** The time that the JIT compiler was at work meanwhile. */
+    long compilingNanos;
 
     @Nullable
     Exception firstError;
@@ -53,7 +59,9 @@ final class Tally implements Serializable {
         latencyNanos.add(other.latencyNanos);
         right += other.right;
         nanos += other.nanos;
+        ended = other.ended.isAfter(ended) ? other.ended : ended;
         heldNanos += other.heldNanos;
+        compilingNanos += other.compilingNanos;
         addFaults(other);
         if (other.background != null) {
             background = background == null ? new Tally() : background;
@@ -65,6 +73,14 @@ final class Tally implements Serializable {
         wrong += other.wrong;
         errors += other.errors;
         firstError = firstError == null ? other.firstError : firstError;
+    }
+
+    boolean wasCompiling() {
+        return compilingNanos > nanos / 5;
+    }
+
+    long answers() {
+        return right + wrong;
     }
 
     double perSecond(double count) {

@@ -33,7 +33,7 @@ final class Testbed implements Closeable {
     final DaemonProcess daemon;
     final DaemonProcess.Builder builder;
     final long firstBuildMillis;
-    private final Servers servers;
+    final Servers servers;
     private @Nullable Recipe recipe;
     private boolean daemonStopped;
 
@@ -91,12 +91,12 @@ final class Testbed implements Closeable {
 
     /** The capacity that the daemon chooses. */
     long capacity() {
-        return keys.rows() * 3 / 2;
+        return keys.capacity();
     }
 
     Recipe recipe() {
         if (recipe == null) {
-            recipe = new Recipe(redis, keys, capacity());
+            recipe = new Recipe(redis, keys);
         }
         return recipe;
     }
@@ -126,13 +126,7 @@ final class Testbed implements Closeable {
 
     /** The same for any field, from one reply of each primary. A reply adds to the bytes that Redis has sent. */
     ToDoubleFunction<String> redisInfo() {
-        List<String> lines = servers.redisNodes().stream()
-                .flatMap(node -> node.info().lines())
-                .toList();
-        return field -> lines.stream()
-                .filter(line -> line.startsWith(field + ":"))
-                .mapToDouble(line -> Double.parseDouble(line.substring(field.length() + 1)))
-                .sum();
+        return servers.redisInfo();
     }
 
     /** Only for scenarios that run on throwaway servers. */

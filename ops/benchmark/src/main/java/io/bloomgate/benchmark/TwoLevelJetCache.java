@@ -1,10 +1,18 @@
 package io.bloomgate.benchmark;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.alicp.jetcache.Cache;
 import com.alicp.jetcache.CacheValueHolder;
 import com.alicp.jetcache.MultiLevelCacheBuilder;
+import com.alicp.jetcache.SimpleCacheManager;
+import com.alicp.jetcache.anno.CacheConsts;
 import com.alicp.jetcache.embedded.CaffeineCacheBuilder;
+import com.alicp.jetcache.redis.lettuce.JetCacheCodec;
 import com.alicp.jetcache.redis.lettuce.RedisLettuceCacheBuilder;
+import com.alicp.jetcache.support.BroadcastManager;
+import com.alicp.jetcache.support.CacheMessage;
+import com.alicp.jetcache.support.CacheNotifyMonitor;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Longs;
 import io.lettuce.core.ClientOptions;
@@ -42,8 +50,49 @@ final class TwoLevelJetCache implements AutoCloseable {
 
     /** As JetCache is mostly used: all callers get the same object. */
     Posts sharingCache(String name, Posts loader) {
-        Cache<Long, Optional<Post>> cache = levels(
+        return loading(sharedLevels(name), loader);
+    }
+
+    /** The same with what {@code syncLocal} installs: each put and removal evicts the key in the other processes. */
+    Posts broadcastingCache(String name, Posts loader) {
+        Cache<Long, Optional<Post>> cache = sharedLevels(name);
+        SimpleCacheManager manager = new SimpleCacheManager();
+        manager.putCache(name, cache);
+        BroadcastManager broadcasts = RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
+                .redisClient(client)
+                .pubSubConnection(client.connectPubSub(new JetCacheCodec()))
+                .broadcastChannel(place.key("jetcache:" + name))
+                .valueEncoder(message -> encode((CacheMessage) message))
+                .valueDecoder(bytes -> decode(name, bytes))
+                .createBroadcastManager(manager);
+        broadcasts.startSubscribe();
+        manager.putBroadcastManager(broadcasts);
+        cache.config().getMonitors().add(new CacheNotifyMonitor(manager, name));
+        return loading(cache, loader);
+    }
+
+    /** Only the key and the sender, which costs JetCache far less than its default of Java serialization. */
+    private static byte[] encode(CacheMessage message) {
+        return Bytes.concat(
+                Longs.toByteArray((Long) message.getKeys()[0]),
+                message.getSourceId().getBytes(UTF_8));
+    }
+
+    private static CacheMessage decode(String cacheName, byte[] bytes) {
+        CacheMessage message = new CacheMessage();
+        message.setArea(CacheConsts.DEFAULT_AREA);
+        message.setCacheName(cacheName);
+        message.setKeys(new Object[] {Longs.fromByteArray(bytes)});
+        message.setSourceId(new String(bytes, Long.BYTES, bytes.length - Long.BYTES, UTF_8));
+        return message;
+    }
+
+    private Cache<Long, Optional<Post>> sharedLevels(String name) {
+        return levels(
                 name, post -> unchecked(() -> Post.toBytes(post)), bytes -> unchecked(() -> Post.fromBytes(bytes)));
+    }
+
+    private static Posts loading(Cache<Long, Optional<Post>> cache, Posts loader) {
         Function<Long, Optional<Post>> load = id -> unchecked(() -> loader.get(id));
         Posts reads = id -> cache.computeIfAbsent(id, load);
         return reads.evicting(cache::remove);

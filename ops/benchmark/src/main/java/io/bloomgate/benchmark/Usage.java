@@ -16,7 +16,11 @@ record Usage(
     static final double TICK_NANOS = 1e7;
 
     static Usage soFar(Testbed testbed, PostTable table) throws SQLException {
-        ToDoubleFunction<String> redis = testbed.redisInfo();
+        return soFar(testbed.servers, table, testbed.daemonCpuNanos());
+    }
+
+    static Usage soFar(Servers servers, PostTable table, double daemonNanos) throws SQLException {
+        ToDoubleFunction<String> redis = servers.redisInfo();
         return new Usage(
                 (double) ProcessHandle.current()
                         .info()
@@ -25,10 +29,14 @@ record Usage(
                         .toNanos(),
                 1e9 * (redis.applyAsDouble("used_cpu_sys") + redis.applyAsDouble("used_cpu_user")),
                 table.cpuNanos(),
-                testbed.daemonCpuNanos(),
+                daemonNanos,
                 redis.applyAsDouble("total_commands_processed"),
                 redis.applyAsDouble("total_net_output_bytes"),
                 (double) table.statements());
+    }
+
+    Usage plusClient(double nanos) {
+        return new Usage(client + nanos, redis, database, daemon, commands, redisBytesSent, statements);
     }
 
     Usage since(Usage earlier) {

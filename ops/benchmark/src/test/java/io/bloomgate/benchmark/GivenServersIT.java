@@ -21,7 +21,7 @@ class GivenServersIT {
 
             try (GivenServers servers = GivenServers.seeded(addresses, 10_001);
                     CacheAside aside = new CacheAside(servers.redis());
-                    Recipe recipe = new Recipe(servers.redis(), servers.table().keys, 20_000);
+                    Recipe recipe = new Recipe(servers.redis(), servers.table().keys);
                     TwoLevelJetCache jetCache = new TwoLevelJetCache(servers.redis())) {
                 Posts table = servers.table()::load;
                 for (Posts peer :

@@ -11,44 +11,44 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /**
- * Reads and edits rows through a service, and tells a stale read. A memory-mapped file holds the highest version of
- * each row that a finished edit has written. So all processes see a change at once, and the check costs nanoseconds.
+ * Tells a stale read. A memory-mapped file holds the version that finished edits have brought each row to. So all
+ * processes see a change at once, and the check costs nanoseconds. A post's version is in its field {@code author}.
  */
-final class CheckedRows {
-    static final int COUNT = 1_000;
-
+final class Versions {
     private static final VarHandle INTS = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
 
-    private final PostService service;
     private final ByteBuffer versions;
 
-    CheckedRows(PostService service, Path versionsFile) throws IOException {
-        this.service = service;
-        try (FileChannel channel = FileChannel.open(versionsFile, CREATE, READ, WRITE)) {
-            versions = channel.map(FileChannel.MapMode.READ_WRITE, 0, (long) COUNT * Integer.BYTES);
+    Versions(Path file, int rows) throws IOException {
+        try (FileChannel channel = FileChannel.open(file, CREATE, READ, WRITE)) {
+            versions = channel.map(FileChannel.MapMode.READ_WRITE, 0, (long) rows * Integer.BYTES);
         }
     }
 
     /** False if the answer is older than an edit that had returned, in any process, before the read began. */
-    boolean read(int row) {
-        int written = versionOf(row);
-        long id = Keys.id(row);
-        Post post = service.find(id);
-        return post.id() == id && post.author() >= written;
+    boolean readsCurrent(int row, Posts cache, long id) throws Exception {
+        int written = of(row);
+        Optional<Post> post = cache.get(id);
+        return post.isPresent() && post.get().id() == id && post.get().author() >= written;
     }
 
     /** Edits of one row can return in another order than they committed in, so a lower version is not noted. */
-    void edit(int row) {
-        int version = service.edit(Keys.id(row));
+    void raise(int row, int version) {
         int known;
         do {
-            known = versionOf(row);
+            known = of(row);
         } while (known < version && !INTS.compareAndSet(versions, row * Integer.BYTES, known, version));
     }
 
-    private int versionOf(int row) {
+    /** For an edit that added one to the version, and did not read it. */
+    void increment(int row) {
+        INTS.getAndAdd(versions, row * Integer.BYTES, 1);
+    }
+
+    private int of(int row) {
         return (int) INTS.getVolatile(versions, row * Integer.BYTES);
     }
 }
