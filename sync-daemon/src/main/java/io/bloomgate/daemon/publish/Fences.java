@@ -101,8 +101,12 @@ public final class Fences {
         }
     }
 
-    private synchronized boolean isInDemand() {
-        return waitingCalls >= Message.Ask.CALLS_FOR_AN_EARLY_FENCE;
+    private boolean isInDemand() {
+        return waitingCalls() >= Message.Ask.CALLS_FOR_AN_EARLY_FENCE;
+    }
+
+    private synchronized int waitingCalls() {
+        return waitingCalls;
     }
 
     /**
@@ -125,6 +129,8 @@ public final class Fences {
                 pace.awaitTurn(this::isInDemand);
             }
             awaitingTurn = null;
+            int calls = waitingCalls();
+            paces.forEach(pace -> pace.served(calls));
             answerWaitingAsks();
         }
     }

@@ -182,6 +182,10 @@ final class Partition {
         }
     }
 
+    void date(long now) {
+        pending.date(now);
+    }
+
     void clearEntries() {
         pending.clearEntries();
     }
@@ -328,6 +332,8 @@ final class Partition {
                     sent = 0;
                     lastChange = new Stamp(next, 0);
                     replayedFrom = null;
+                    // The claim has listed all keys as changed now, and no write may put that time back.
+                    pending.forgetDate();
                     checkDue = true;
                     if (!reply.text(1).isEmpty()) {
                         segmentsInRedis = Shape.parse(reply.text(1)).segments();
@@ -403,7 +409,7 @@ final class Partition {
         Shape shape = installed == null ? null : installed.shape();
         VisibilityTracker visibility = host.visibility();
         Checkpoints checkpoint = batch.isAll() ? wanted.checkpoint() : null;
-        long changedAt = batch.clears() || !batch.changes().isEmpty() ? visibility.recordChange() : 0;
+        long changedAt = batch.clears() || !batch.changes().isEmpty() ? pending.dateOr(visibility::recordChange) : 0;
         ScriptCall write = inOrder(Script.WRITE)
                 .key(layout.unsettled(index))
                 .arg(batch.clears())

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /**
  * The changes that one {@link Partition} has yet to write. They are numbered, so that a fence can wait for all up to
@@ -36,6 +37,11 @@ final class PendingChanges {
     private long written;
     private long clearAt;
 
+    /** The time that the changes up to number {@link #dated} were given. */
+    private long date;
+
+    private long dated;
+
     void add(KeyHash key, boolean mayBeNew) {
         changes.add(new Change(key, mayBeNew, ++taken));
         newKeys += mayBeNew ? 1 : 0;
@@ -47,6 +53,8 @@ final class PendingChanges {
             clearEntriesLater();
         } else if (waiting.add(key)) {
             add(key, false);
+        } else {
+            forgetDate();
         }
     }
 
@@ -77,6 +85,23 @@ final class PendingChanges {
         boolean anyHeld = held() > 0;
         due = taken;
         return anyHeld;
+    }
+
+    /** Gives this time to the changes that have none. It must be taken after they were added. */
+    void date(long now) {
+        if (dated != taken) {
+            date = now;
+            dated = taken;
+        }
+    }
+
+    void forgetDate() {
+        dated = -1;
+    }
+
+    /** A time after all changes so far, which is the clock's if some have none. */
+    long dateOr(LongSupplier clock) {
+        return dated == taken ? date : clock.getAsLong();
     }
 
     int size() {

@@ -101,6 +101,9 @@ public final class Publisher implements FilterState.Listener {
     private boolean unflushed;
 
     @GuardedBy("this")
+    private boolean undated;
+
+    @GuardedBy("this")
     private int promptTransactionsLeft = PROMPT_TRANSACTIONS;
 
     @GuardedBy("this")
@@ -213,6 +216,7 @@ public final class Publisher implements FilterState.Listener {
             partition(key.partition()).touch(key, mayBeNew);
         }
         unflushed = true;
+        undated = true;
     }
 
     @Override
@@ -229,6 +233,12 @@ public final class Publisher implements FilterState.Listener {
             // Until Redis has a checkpoint, the next leader would have to scan.
             partitions.values().forEach(Partition::requireWrite);
             advanceAll();
+        }
+        if (undated) {
+            // Dated now and not when they are written, so that a poll in between can vouch for them.
+            undated = false;
+            long now = visibility.recordChange();
+            partitions.values().forEach(partition -> partition.date(now));
         }
         if (unflushed && promptTransactionsLeft > 0) {
             promptTransactionsLeft--;
@@ -260,14 +270,14 @@ public final class Publisher implements FilterState.Listener {
 
     /** Tells readers which changes are visible by now, and writes the transactions that waited for this. */
     public synchronized void onVisible(VisibilityHorizon horizon) {
+        visibility
+                .advance(horizon, firstEpoch)
+                .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
         if (promptTransactionsLeft == 0) {
             flush();
         }
         promptTransactionsLeft = PROMPT_TRANSACTIONS;
         visibilityReportedSinceCheck = true;
-        visibility
-                .advance(horizon, firstEpoch)
-                .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
     }
 
     /**
@@ -337,6 +347,9 @@ public final class Publisher implements FilterState.Listener {
         if (evicted.isEmpty() || !isCertain) {
             return CompletableFuture.completedFuture(Stamp.NONE_AT_ALL);
         }
+        // Where readers ask for values, a value that is loaded before its change is known to be visible is soon loaded
+        // again. So the next evictions wait for the poll that they set off, or for the next fence.
+        promptTransactionsLeft = visibilityReportedSinceCheck ? 0 : promptTransactionsLeft;
         CompletableFuture<Void> known = CompletableFuture.allOf(
                 Streams.zip(evicted.stream(), ends.stream(), Progress::passing).toArray(CompletableFuture<?>[]::new));
         return known.isDone()

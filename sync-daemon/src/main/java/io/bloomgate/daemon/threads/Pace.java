@@ -1,7 +1,9 @@
 package io.bloomgate.daemon.threads;
 
 import com.google.common.math.LongMath;
+import com.google.common.primitives.Ints;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.bloomgate.format.Message;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -14,6 +16,7 @@ import java.util.function.BooleanSupplier;
 public final class Pace {
     private static final int MOST_A_SECOND = 200;
     private static final int MOST_IN_DEMAND = 2000;
+    private static final int CALLS_PER_TURN = Message.Ask.CALLS_FOR_AN_EARLY_FENCE;
 
     /**
      * Unused turns are saved up to this many. Without them, one request that came in between would delay each later ask
@@ -33,6 +36,10 @@ public final class Pace {
     @GuardedBy("this")
     private long nextEarlyTurn = System.nanoTime();
 
+    /** The calls that have shared a request with more than enough others. They pay for spare turns. */
+    @GuardedBy("this")
+    private int surplusCalls;
+
     public void awaitTurn() throws InterruptedException {
         awaitTurn(() -> false);
     }
@@ -51,6 +58,29 @@ public final class Pace {
                 throw new InterruptedException();
             }
         }
+    }
+
+    /** Notes how many calls a request has served. */
+    public synchronized void served(int calls) {
+        surplusCalls = Ints.constrainToRange(surplusCalls + calls - CALLS_PER_TURN, 0, SAVED_TURNS * CALLS_PER_TURN);
+    }
+
+    /** Takes a turn for a request that is not worth a wait, if one is left over. */
+    public boolean takeSpareTurn() {
+        return takeSpareTurn(System.nanoTime());
+    }
+
+    synchronized boolean takeSpareTurn(long now) {
+        if (nextTurn - now <= 0) {
+            takeTurn(now);
+            return true;
+        }
+        if (surplusCalls < CALLS_PER_TURN) {
+            return false;
+        }
+        surplusCalls -= CALLS_PER_TURN;
+        nextEarlyTurn = (nextEarlyTurn - now > 0 ? nextEarlyTurn : now) + EARLY_SPACING_NANOS;
+        return true;
     }
 
     /** When the request may go, which may be past. */

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.bloomgate.daemon.config.DatabaseUrl;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.VisibilityHorizon;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -48,10 +50,12 @@ final class StreamSession implements AutoCloseable {
     /** No reader waits longer for a fence. */
     private static final Duration LONGEST_USEFUL_LAG = Duration.ofSeconds(3);
 
+    private static final Duration LONGEST_WAIT_FOR_QUEUE = Duration.ofMillis(2);
+
     private final Database database;
     private final StatusConnection status;
     private final EventDispatcher dispatcher;
-    private final Consumer<VisibilityHorizon> onVisible;
+    private final PrimaryPoller primaryPoller;
     private final Workers workers = new Workers();
     private final DependentsResolver dependents;
     private final Job lookUps;
@@ -83,7 +87,7 @@ final class StreamSession implements AutoCloseable {
         this.database = database;
         this.status = new StatusConnection(database, primary);
         this.dispatcher = dispatcher;
-        this.onVisible = onVisible;
+
         dependents = new DependentsResolver(database, primary.server(), dispatcher);
         lookUps = workers.job(DependentsResolver.PAUSE, dependents::runRound);
         dispatcher.askQuestionsOf(
@@ -92,6 +96,7 @@ final class StreamSession implements AutoCloseable {
         List<DatabaseUrl> listed = database.replicas();
         replicas =
                 new ReplicaVisibility(dispatcher.visibility().clock(), Lists.transform(listed, DatabaseUrl::address));
+        primaryPoller = new PrimaryPoller(dispatcher.visibility(), dispatcher.commitPositions(), replicas, onVisible);
         replicaPollers = listed.stream()
                 .map(url -> new ReplicaPoller(url, primary, replicas))
                 .toList();
@@ -103,8 +108,7 @@ final class StreamSession implements AutoCloseable {
         CompletableFuture.anyOf(dispatcher.started(), dispatcher.ended()).get(START_LIMIT.toMillis(), MILLISECONDS);
         failoverProbe.start();
         lookUps.wakeEvery(DependentsResolver.INTERVAL);
-        PrimaryPoller primaryPoller =
-                new PrimaryPoller(dispatcher.visibility(), dispatcher.commitPositions(), replicas, onVisible);
+
         primaryPoller.start(workers, new StatusOfPrimary(), pace);
         replicaPollers.forEach(poller -> workers.start(poller::serve));
     }
@@ -119,11 +123,30 @@ final class StreamSession implements AutoCloseable {
      */
     CompletableFuture<BinlogPosition> catchUp() {
         CompletableFuture<?> sameServer = failoverGuard.coverNow();
+        // A poll vouches only for changes that the filters had before it began.
+        Uninterruptibles.awaitUninterruptibly(latchOf(dispatcher.passingAll()), LONGEST_WAIT_FOR_QUEUE);
+        boolean polls = primaryPoller.isBehind() && pace.takeSpareTurn();
         return ask(this::readEnd)
-                .map(end -> CompletableFuture.allOf(sameServer, dispatcher.passing(end.position()))
+                .map(end -> CompletableFuture.allOf(
+                                sameServer, polls ? passingAndPolling(end) : dispatcher.passing(end.position()))
                         .thenApply(passed -> end.position()))
                 .orElseGet(
                         () -> CompletableFuture.failedFuture(new IllegalStateException("The server cannot be asked.")));
+    }
+
+    /** Finds out what is visible before the fence's evictions go out, so that the loads which follow can be kept. */
+    private CompletableFuture<Void> passingAndPolling(PrimaryVisibility.End end) {
+        return ask(CommitStatus::of)
+                .map(commits -> dispatcher
+                        .passing(commits.orLater(end.position()))
+                        .thenRun(() -> primaryPoller.onPollOfFence(end, commits)))
+                .orElseGet(() -> dispatcher.passing(end.position()));
+    }
+
+    private static CountDownLatch latchOf(CompletableFuture<?> future) {
+        CountDownLatch ended = new CountDownLatch(1);
+        future.whenComplete((result, failure) -> ended.countDown());
+        return ended;
     }
 
     /** Also starts a measurement of the lag, unless the last one is still running. */

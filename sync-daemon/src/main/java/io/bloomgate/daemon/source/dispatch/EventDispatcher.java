@@ -167,6 +167,11 @@ public final class EventDispatcher implements BinlogReader.Sink {
         return applied;
     }
 
+    /** Like {@link #passing}, for the events that have come so far. */
+    public CompletableFuture<Void> passingAll() {
+        return passing(dispatched.reached().position());
+    }
+
     /** Completes once the server has shown that it sends the binlog that was asked for. */
     public CompletableFuture<Void> started() {
         return started;

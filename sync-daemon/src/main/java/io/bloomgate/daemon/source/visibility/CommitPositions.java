@@ -65,6 +65,15 @@ public final class CommitPositions {
                 : confirmed(reported, commits.underWay(), streamed.get());
     }
 
+    /** The same, but without taking a position's word for it if it is reported twice, since no time may lie between. */
+    synchronized @Nullable BinlogPosition provedVisibleUpTo(CommitStatus commits, BinlogPosition end) {
+        BinlogPosition reported = commits.snapshotPosition();
+        if (reported == null) {
+            return beforeLast(commits.underWay(), end);
+        }
+        return endsTransaction(reported, streamed.get()) ? reported : null;
+    }
+
     /**
      * Returns where the last so many transactions before the end begin. If the stream lags, the result is too early,
      * which is safe.

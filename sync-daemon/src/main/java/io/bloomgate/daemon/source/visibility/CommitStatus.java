@@ -70,6 +70,11 @@ public record CommitStatus(
                 null, underWay, inOrder, row.get(4), row.get(2).equals("ON") ? row.get(1) : null, row.get(0));
     }
 
+    /** How far the stream must have come before this status can be checked against it. */
+    public BinlogPosition orLater(BinlogPosition end) {
+        return snapshotPosition != null && end.isBefore(snapshotPosition) ? snapshotPosition : end;
+    }
+
     /** Returns what the primary had written. The binlog's end must have been read before this status. */
     public PrimaryProgress written(BinlogPosition end) {
         return finished == null

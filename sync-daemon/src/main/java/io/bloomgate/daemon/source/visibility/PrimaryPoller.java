@@ -13,11 +13,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Polls the primary for which commits are visible, and tells a listener. It polls at once after a change, twenty times
- * a second until that change is visible, and once a second when idle.
+ * a second until that change is visible, and once a second when idle. Fences poll too, when they have a turn to spare.
  */
 public final class PrimaryPoller {
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(45);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
+
+    /** Short of {@link #LONGEST_PAUSE}, so that no poll of an idle server is skipped. */
+    private static final long LONGEST_SKIPPING = ChangeClock.micros(LONGEST_PAUSE.dividedBy(4));
 
     /** If a fence has read the binlog's end this recently, the poll uses that and saves a request. */
     private static final long RECENT_END = ChangeClock.micros(Duration.ofMillis(10));
@@ -38,7 +41,10 @@ public final class PrimaryPoller {
     private final Consumer<VisibilityHorizon> listener;
 
     /** No change before this time needs another poll. */
-    private long answeredUpTo;
+    private volatile long answeredUpTo;
+
+    /** When the last poll of this object's own began. */
+    private long polledAt;
 
     private @Nullable Job job;
 
@@ -61,7 +67,17 @@ public final class PrimaryPoller {
         job.wakeEvery(LONGEST_PAUSE);
     }
 
+    /** True if a change is not yet known to be visible. */
+    public boolean isBehind() {
+        return clock.hasChangedSince(visibility.finished());
+    }
+
     private void poll(Server server, Pace pace) throws InterruptedException {
+        if (!clock.hasChangedSince(answeredUpTo) && clock.now() - polledAt < LONGEST_SKIPPING) {
+            // A fence has polled since the change that woke this job.
+            return;
+        }
+        polledAt = clock.now();
         Optional<PrimaryVisibility.End> end = server.lastEnd().filter(last -> clock.now() - last.readAt() < RECENT_END);
         if (end.isEmpty()) {
             pace.awaitTurn();
@@ -88,6 +104,20 @@ public final class PrimaryPoller {
         if (replicas.areListed()) {
             replicas.notePrimary(commits.written(end.position()), end.readAt(), visibleBefore);
         }
+        report();
+    }
+
+    /** Processes a fence's poll. The stream must have passed both the end and any position in the status. */
+    public void onPollOfFence(PrimaryVisibility.End end, CommitStatus commits) {
+        visibility.onPoll(end, commitPositions.provedVisibleUpTo(commits, end.position()), commits.inOrder());
+        if (!replicas.areListed()) {
+            answeredUpTo = visibility.finished();
+        }
+        report();
+    }
+
+    /** The lock keeps the reports in order. */
+    private synchronized void report() {
         listener.accept(
                 new VisibilityHorizon(clock.now(), visibility.visible(), replicas.replicated(), replicas.areListed()));
     }

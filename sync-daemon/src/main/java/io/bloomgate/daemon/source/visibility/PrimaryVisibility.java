@@ -120,7 +120,7 @@ public final class PrimaryVisibility {
         while (upTo != null
                 && !unfinished.isEmpty()
                 && !upTo.isBefore(unfinished.element().position())) {
-            finished = unfinished.remove().readAt();
+            finished = Math.max(finished, unfinished.remove().readAt());
         }
         if (finished != before) {
             withinWindow.add(new Finished(finished, now));

@@ -133,6 +133,12 @@ public final class Feed {
         return mirror.hasBits(slot);
     }
 
+    /** True if this process had a value for the key until its eviction, and the filter still has the key. */
+    public boolean wasEvicted(Slot slot) {
+        NearCache.Section near = near(slot, timers.nanos());
+        return near != null && near.wasEvicted(slot) && hasBits(slot);
+    }
+
     /** The near cache of the key's partition. Null while its feed is silent, since nothing would evict from it. */
     public NearCache.@Nullable Section near(Slot slot, long now) {
         NearCache.Section partition = partitions.get(slot.hash().partition());

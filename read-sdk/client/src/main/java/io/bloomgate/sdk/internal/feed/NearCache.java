@@ -90,6 +90,10 @@ public final class NearCache {
         }
     }
 
+    /** Takes the place of a row that the feed has evicted. It is for no slot. */
+    private static final Entry EVICTED = new Entry(
+            "", "", Key.of(new byte[0]), Value.loaded(new byte[0], Duration.ZERO, 0, false), false, 0, 0, null);
+
     private final long maxBytes;
     private final Cache<Row, Entry> rows;
 
@@ -135,6 +139,11 @@ public final class NearCache {
                     : null;
         }
 
+        /** True if the key had a value here until it was evicted, and has had none since. */
+        public boolean wasEvicted(Slot slot) {
+            return EVICTED.equals(rows.policy().getIfPresentQuietly(new Row(this, slot.hash())));
+        }
+
         public Stamp followed() {
             return followed;
         }
@@ -175,7 +184,7 @@ public final class NearCache {
                                     hit.isExact(),
                                     drops,
                                     expires,
-                                    others == null || others.length() >= MAX_FIELDS_PER_ROW
+                                    others == null || others.equals(EVICTED) || others.length() >= MAX_FIELDS_PER_ROW
                                             ? null
                                             : others.without(slot)));
         }
@@ -202,13 +211,16 @@ public final class NearCache {
         synchronized void evict(List<KeyHash> keys) {
             for (KeyHash key : keys) {
                 evictions++;
-                rows.invalidate(new Row(this, key));
+                rows.asMap().replace(new Row(this, key), EVICTED);
             }
         }
 
         /** Removes a value that has ended for another reason than a change of its key. */
         public void remove(Slot slot) {
-            rows.asMap().computeIfPresent(new Row(this, slot.hash()), (row, entries) -> entries.without(slot));
+            rows.asMap()
+                    .computeIfPresent(
+                            new Row(this, slot.hash()),
+                            (row, entries) -> entries.equals(EVICTED) ? null : entries.without(slot));
         }
 
         /** Clears all values. They stay in Caffeine until others need the room, but are never served again. */

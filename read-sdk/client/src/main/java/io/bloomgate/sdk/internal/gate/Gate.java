@@ -73,6 +73,9 @@ public record Gate(
     /** Only a load can tell. {@code passed} is true if the filter has the key, and false if it could not be asked. */
     public record MustLoad(boolean passed) implements Verdict {}
 
+    /** The key's value has been evicted, so Redis probably has none, and taking the lease will find any that it has. */
+    public record Evicted() implements Verdict {}
+
     /** The near cache's value if it is current enough, or null. */
     public @Nullable Value heldNear(Slot slot, Freshness freshness, long now) {
         Fence.Confirmation fence = finder.latestFence(slot);
@@ -118,6 +121,7 @@ public record Gate(
         private @Nullable Stamp valueFenceStamp;
         private boolean awaitedValueFence;
         private boolean mayLackAnnounced;
+        private boolean mayLoadUnread;
 
         private KeyCheck(Slot slot, CallFences fences, String skipLabel) {
             this.skipLabel = skipLabel;
@@ -159,6 +163,14 @@ public record Gate(
 
         /** Gives the verdict, and fails only with a {@link KeyTypeException}. */
         public CompletableFuture<Verdict> decide() {
+            return decide(false);
+        }
+
+        /**
+         * With {@code mayLoad}, the verdict may be {@link Evicted}. All of a hot key's callers then share one script.
+         */
+        public CompletableFuture<Verdict> decide(boolean mayLoad) {
+            mayLoadUnread = mayLoad;
             CompletableFuture<Verdict> next = new CompletableFuture<>();
             verdict = next;
             if (fences.ready().isDone()) {
@@ -211,6 +223,15 @@ public record Gate(
             }
         }
 
+        /**
+         * The load that followed an eviction has ended, so the key's next calls must read Redis, as for a "not found".
+         */
+        public void forgetEviction() {
+            if (feed != null && feed.wasEvicted(slot)) {
+                forgetNearEntry();
+            }
+        }
+
         public Demand demand() {
             return fences.demand();
         }
@@ -225,7 +246,12 @@ public record Gate(
         private void askMirror() {
             KeyState.Negative denial = mirrorDenial(slot);
             if (denial == null) {
-                if (!askNear()) {
+                if (askNear()) {
+                    return;
+                }
+                if (mayLoadUnread && feed != null && feed.wasEvicted(slot)) {
+                    verdict.complete(new Evicted());
+                } else {
                     askRedis(false);
                 }
             } else if (keyFenceStamp == null) {

@@ -19,6 +19,8 @@ public final class LoadCoordinator {
     public enum Reason {
         /** Redis has no answer. */
         NONE,
+        /** The key's value has been evicted from this process, and Redis has not been asked. */
+        EVICTED,
         /** Redis has no answer, and a replica has failed this call or given a row that is too old for it. */
         NOT_FROM_REPLICA,
         /** Redis has a value, but it may be older than the call allows. */
@@ -104,7 +106,7 @@ public final class LoadCoordinator {
         }
         CompletableFuture<SharedLoad.Outcome> outcome = sharedLoad.join(
                 load,
-                reason != Reason.NONE && reason != Reason.NOT_FROM_REPLICA,
+                reason != Reason.NONE && reason != Reason.EVICTED && reason != Reason.NOT_FROM_REPLICA,
                 skipLabel,
                 reason != Reason.REFRESH && reason != Reason.RETRY);
         if (first) {
@@ -125,7 +127,11 @@ public final class LoadCoordinator {
 
     private SharedLoad newLoad(Slot slot, LoadTask load, Reason reason) {
         return new SharedLoad(
-                parts, slot, load, reason.lane(), reason == Reason.RELOAD || reason == Reason.TABLE_CHANGED);
+                parts,
+                slot,
+                load,
+                reason.lane(),
+                reason == Reason.RELOAD || reason == Reason.TABLE_CHANGED || reason == Reason.EVICTED);
     }
 
     private boolean admitsUnconfirmed(Slot slot) {

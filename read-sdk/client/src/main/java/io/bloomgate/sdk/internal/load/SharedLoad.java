@@ -353,7 +353,7 @@ public final class SharedLoad {
         // A replica's result may be older than any time, so only its tables' changes can speak for it.
         long began = route == Route.REPLICA ? currentAt - Value.UNKNOWN_AGE.toNanos() : currentAt;
         Value followed = dependencies == null ? null : Value.ofLoad(began, lease.mark(route), dependencies);
-        lease.writeBack(row, dependencies, route, calls.get() > 1).thenAccept(held -> {
+        lease.writeBack(row, dependencies, route, isReload || calls.get() > 1).thenAccept(held -> {
             // A lease that held proves a row current, but not a "not found": an insert may be on its way.
             long asOf = held.isPresent() && row.isPresent() ? storedAt : loadedAt;
             finish(new Loaded(load, row, asOf, currentAt, route, followed));

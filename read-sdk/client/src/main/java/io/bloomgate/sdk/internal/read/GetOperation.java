@@ -150,7 +150,8 @@ public final class GetOperation {
         if (result.isDone()) {
             return;
         }
-        check.decide().whenComplete((verdict, failure) -> {
+        // A load that may read a replica needs a fence first, and after another load Redis may well have the answer.
+        check.decide(!waitsForLoad && !load.readsReplicas()).whenComplete((verdict, failure) -> {
             oldValue = null;
             if (failure != null) {
                 fail(failure);
@@ -175,6 +176,8 @@ public final class GetOperation {
                 onAbsent(absent);
             } else if (verdict instanceof Gate.Unconfirmed unconfirmed) {
                 onUnconfirmed(unconfirmed);
+            } else if (verdict instanceof Gate.Evicted) {
+                joinLoad(Reason.EVICTED);
             } else if (needsPrimary) {
                 joinLoad(Reason.NOT_FROM_REPLICA);
             } else if (parts.replicas().isOpenTo(load)) {
@@ -343,6 +346,9 @@ public final class GetOperation {
 
     @SuppressWarnings("ReferenceEquality")
     private void onOutcome(SharedLoad.Outcome outcome) {
+        if (lastReason == Reason.EVICTED) {
+            check.forgetEviction();
+        }
         if (outcome instanceof SharedLoad.Unshared own && own.load() == load) {
             if (own.failure() == null) {
                 onLoaded(own.row());
