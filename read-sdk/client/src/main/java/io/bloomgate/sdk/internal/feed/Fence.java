@@ -401,7 +401,10 @@ public final class Fence {
                 takeAnswered(values, nonce, answer.stamps(), served);
             }
         }
-        served.forEach(ask -> ask.stamps.complete(answer.stamps()));
+        if (!served.isEmpty()) {
+pacer.onAnswer();
+}
+served.forEach(ask -> ask.stamps.complete(answer.stamps()));
     }
 
     /** If the nonce is one of this track's, moves its request and all earlier ones to {@code served}. */

@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Decides when a process's requests for fences leave. Those of all filters leave together, so that the daemon answers
- * them with one read of the binlog's end. That is at most every 5 ms, or sooner once many calls wait.
+ * them with one read of the binlog's end. That is at most every 5 ms, or sooner once many calls wait and the last requests have had an answer. So on a busy machine, more calls share each fence.
  */
 public final class FencePacer {
     /** A little more than the daemon's own 5 ms, so that a lone reader never waits for the daemon's rate limit. */
@@ -36,7 +36,10 @@ public final class FencePacer {
     @GuardedBy("this")
     private long departures;
 
-    public FencePacer(Timers timers) {
+    @GuardedBy("this")
+private boolean awaitsAnswer;
+
+public FencePacer(Timers timers) {
         this.timers = timers;
         this.lastSentAt = timers.nanos() - SPACING_NANOS;
     }
@@ -57,12 +60,19 @@ public final class FencePacer {
     }
 
     synchronized void addWaitingCall() {
-        if (++waitingCalls == Message.Ask.CALLS_FOR_AN_EARLY_FENCE) {
-            departAfter(EARLY_SPACING_NANOS);
-        }
-    }
+if (++waitingCalls == Message.Ask.CALLS_FOR_AN_EARLY_FENCE && !awaitsAnswer) {
+departAfter(EARLY_SPACING_NANOS);
+}
+}
 
-    @GuardedBy("this")
+synchronized void onAnswer() {
+if (awaitsAnswer && waitingCalls >= Message.Ask.CALLS_FOR_AN_EARLY_FENCE) {
+departAfter(EARLY_SPACING_NANOS);
+}
+awaitsAnswer = false;
+}
+
+@GuardedBy("this")
     private void departAfter(long spacing) {
         long number = departures;
         timers.after(Duration.ofNanos(Math.max(0, lastSentAt + spacing - timers.nanos())), () -> depart(number));
@@ -84,6 +94,7 @@ public final class FencePacer {
         senders = new ArrayList<>();
         departures++;
         waitingCalls = 0;
+awaitsAnswer = true;
         lastSentAt = timers.nanos();
         return due;
     }
