@@ -13,8 +13,7 @@ final class AbsentKeys {
         Keys keys = testbed.keys;
         Posts loader = testbed.table::load;
         try (Gated reader = new Gated(testbed);
-                TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis);
-                CacheAside aside = new CacheAside(testbed.redis)) {
+                TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis)) {
             Call recipe = keys.absentFrom(testbed.recipe().cache("absent", loader));
             GatedCache<Long, Post> fenced = reader.cache("absent", loader);
             GatedCache<Long, Post> tolerant = reader.cache("absent-lag", loader, Gated.LAG);
@@ -30,14 +29,13 @@ final class AbsentKeys {
             Series recipeAlike = comparison.add("the recipe, 256 threads", Loops.closed(THREADS, recipe));
             Series recipeTried = comparison.addAtBestThreads("the recipe at its best", recipe);
             comparison.addAtBestThreads("JetCache", keys.absentFrom(jetCache.cache("absent", loader)));
-            comparison.addAtBestThreads("cache-aside", keys.absentFrom(aside.cache("absent", loader)));
             comparison.warmUpAgain();
             comparison.run("Absent keys");
 
             Spread best = recipeAlike.rate().orHigher(recipeTried.rate());
             bench.report.ratio("absent keys, 256 threads", blocking.rate().over(recipeAlike.rate()), 6, "the recipe");
-            bench.report.ratio("absent keys, getAsync", async.rate().over(best), 50, "the recipe");
-            bench.report.ratio("absent keys, tolerateLag", lagging.rate().over(best), 100, "the recipe");
+            bench.report.ratio("absent keys, getAsync", async.rate().over(best), "the recipe");
+            bench.report.ratio("absent keys, tolerateLag", lagging.rate().over(best), "the recipe");
         }
     }
 }

@@ -44,8 +44,7 @@ final class Blog {
         }
 
         /** Each contender has pages of its own, since the others' writes would not evict from its cache. */
-        long[] pages(Keys keys) {
-            long count = Math.min(Keys.HOT, keys.rows() / values().length);
+        long[] pages(Keys keys, long count) {
             long first = List.of(values()).indexOf(this) * count;
             return LongStream.range(first, first + count).map(keys::scattered).toArray();
         }
@@ -63,10 +62,10 @@ final class Blog {
     private final long[] ids;
     private final Versions versions;
 
-    private Blog(Contender contender, PostTable table, Posts cache, Path shared) throws Exception {
+    private Blog(Contender contender, int pages, PostTable table, Posts cache, Path shared) throws Exception {
         this.table = table;
         this.cache = cache;
-        ids = contender.pages(table.keys);
+        ids = contender.pages(table.keys, pages);
         versions = new Versions(shared.resolve(contender + ".versions"), ids.length);
         Loops.forEach(ids.length, page -> {
             // A value enters a local cache once it has been a hit in Redis.
@@ -76,17 +75,17 @@ final class Blog {
     }
 
     /** Gives each page two comments. */
-    static void seed(PostTable table, List<Contender> contenders) throws SQLException {
+    static void seed(PostTable table, int pages, List<Contender> contenders) throws SQLException {
         table.execute("ALTER TABLE comments ADD likes INT NOT NULL DEFAULT 0");
         for (Contender contender : contenders) {
-            table.execute(LongStream.of(contender.pages(table.keys))
+            table.execute(LongStream.of(contender.pages(table.keys, pages))
                     .mapToObj(id -> "(" + id + "), (" + id + ")")
                     .collect(joining(", ", "INSERT INTO comments (post_id) VALUES ", "")));
         }
     }
 
     /** Connects each contender, for as long as the process lives, and fills its cache. */
-    static Map<Contender, Blog> start(List<Contender> contenders, Site ours, Site theirs, Path shared)
+    static Map<Contender, Blog> start(List<Contender> contenders, int pages, Site ours, Site theirs, Path shared)
             throws Exception {
         PostTable ourTable = new PostTable(ours.database, TwoProcesses.COUNT);
         PostTable theirTable = new PostTable(theirs.database, TwoProcesses.COUNT);
@@ -106,7 +105,7 @@ final class Blog {
                         case RECIPE -> new Recipe(theirs.redis, theirTable.keys).cache("mixed", query);
                         case NO_CACHE -> query;
                     };
-            blogs.put(contender, new Blog(contender, contender.isOurs() ? ourTable : theirTable, cache, shared));
+            blogs.put(contender, new Blog(contender, pages, contender.isOurs() ? ourTable : theirTable, cache, shared));
         }
         return blogs;
     }

@@ -18,15 +18,25 @@ final class Chart {
     private static final int TOP = 44;
     private static final int ROW = 40;
 
+    private record Ratio(String work, String peer, double median) {
+        /** From a row of the report's table of ratios. */
+        Ratio(List<String> cells) {
+            this(
+                    cells.get(1).replace("`", ""),
+                    cells.get(2).replace("`", ""),
+                    Double.parseDouble(cells.get(3).replaceAll(",| .*", "")));
+        }
+    }
+
     private final List<Ratio> ratios;
     private final int firstDecade;
     private final int lastDecade;
     private final StringBuilder svg = new StringBuilder();
 
-    Chart(List<Ratio> ratios) {
-        this.ratios = ratios;
+    Chart(Table table) {
+        ratios = table.rows().stream().map(Ratio::new).toList();
         DoubleSummaryStatistics range = ratios.stream()
-                .flatMapToDouble(ratio -> DoubleStream.of(1, ratio.measured().median()))
+                .flatMapToDouble(ratio -> DoubleStream.of(1, ratio.median()))
                 .map(Math::log10)
                 .filter(Double::isFinite)
                 .summaryStatistics();
@@ -62,7 +72,7 @@ final class Chart {
 
     /** From one, where Bloomgate and the peer are level. */
     private void bar(Ratio ratio, int y) {
-        double measured = ratio.measured().median();
+        double measured = ratio.median();
         String colour = measured >= 1 ? AHEAD : BEHIND;
         add("<text x='%d' y='%d' text-anchor='end' font-weight='600'>%s</text>", LEFT - 12, y - 2, ratio.work());
         add("<text x='%d' y='%d' text-anchor='end' font-size='12'>beside %s</text>", LEFT - 12, y + 13, ratio.peer());

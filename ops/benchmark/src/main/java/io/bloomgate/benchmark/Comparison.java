@@ -16,8 +16,6 @@ import java.util.function.IntFunction;
 final class Comparison {
     private static final List<Integer> THREAD_COUNTS = List.of(4, 16, 64, 256);
 
-    private static final int MOST_REPEATS = 3;
-
     private record Contender(Series series, Workload workload, Callable<Usage> meter) {}
 
     private final Bench bench;
@@ -29,7 +27,7 @@ final class Comparison {
         this.testbed = testbed;
     }
 
-    /** Warms the workload up. The series is filled when the comparison runs. */
+    /** Warms the workload up. A wrong answer fails the scenario. The series is filled when the comparison runs. */
     Series add(String name, Workload workload) throws Exception {
         return addOn(testbed, name, workload);
     }
@@ -40,7 +38,7 @@ final class Comparison {
             return new Series(name, List.of());
         }
         warmUpRight(name, workload);
-        return addWarm(name, workload, () -> Usage.soFar(own, own.table));
+        return addWarm(name, workload.neverWrong(name), () -> Usage.soFar(own, own.table));
     }
 
     /** For a workload that the caller has warmed up. The meter reads what its processes have used so far. */
@@ -67,7 +65,9 @@ final class Comparison {
         warmUpRight(name, Loops.closed(16, call));
         int best = bestThreads(bench.options.threadCounts(THREAD_COUNTS), threads -> Loops.closed(threads, call));
         return addWarm(
-                name + ", " + best + " threads", Loops.closed(best, call), () -> Usage.soFar(testbed, testbed.table));
+                name + ", " + best + " threads",
+                Loops.closed(best, call).neverWrong(name),
+                () -> Usage.soFar(testbed, testbed.table));
     }
 
     /** Tries each count. The best two are then tried again, so that one slow moment does not decide. */
@@ -84,15 +84,6 @@ final class Comparison {
         return left.get(0);
     }
 
-    /** For a contest so close that a short trial could decide it. */
-    List<Series> addAtEachThreadCount(String name, Call call) throws Exception {
-        List<Series> all = new ArrayList<>();
-        for (int threads : THREAD_COUNTS.subList(1, THREAD_COUNTS.size())) {
-            all.add(add(name + ", " + threads + " threads", Loops.closed(threads, call)));
-        }
-        return all;
-    }
-
     /**
      * Contenders share code, such as Lettuce's and the codec's. So each one's warm-up undoes some of what was compiled
      * for those before it, and compiling that again would take a core from their first round.
@@ -103,27 +94,26 @@ final class Comparison {
         }
     }
 
-    /** Runs the rounds and reports them. Fails if any answer was wrong. */
+    /** Runs the rounds and reports them. */
     void run(String title) throws Exception {
         List<Series> all = measure();
         bench.report.costs(title, all);
-        requireRight(all);
+        requireAnswers(all);
     }
 
     /** Runs the rounds, for a scenario that has a table of its own. */
     List<Series> measure() throws Exception {
-        return measure(bench.options.rounds(), MOST_REPEATS);
+        return measure(bench.options.rounds());
     }
 
-    /** Runs each round once, for a scenario that counts something of its own meanwhile. */
     List<Series> measure(int rounds) throws Exception {
-        return measure(rounds, 0);
-    }
-
-    private List<Series> measure(int rounds, int mostRepeats) throws Exception {
         for (int round = 0; round < rounds; round++) {
             for (Contender contender : round % 2 == 0 ? contenders : Lists.reverse(contenders)) {
-                contender.series.rounds().add(undisturbedRound(contender, mostRepeats));
+                contender
+                        .series
+                        .rounds()
+                        .add(StolenTime.undisturbed(
+                                contender.series.name(), bench.options.publish, () -> round(contender)));
             }
         }
         for (Contender contender : contenders) {
@@ -135,28 +125,15 @@ final class Comparison {
         return contenders.stream().map(Contender::series).toList();
     }
 
-    /**
-     * A round during which the machine's host took its cores is run again, unless that would hide a wrong answer or an
-     * error.
-     */
-    private Series.Round undisturbedRound(Contender contender, int repeatsLeft) throws Exception {
-        StolenTime stolenBefore = StolenTime.soFar();
+    private Series.Round round(Contender contender) throws Exception {
         Usage before = contender.meter.call();
         Tally tally = contender.workload.runWatchingCompiler(bench.options.round());
-        Usage used = contender.meter.call().since(before);
-        if (repeatsLeft > 0
-                && tally.wrong + tally.errors == 0
-                && StolenTime.soFar().spoilsRoundSince(stolenBefore)) {
-            System.out.println("The host took the cores, so a round is repeated: " + contender.series.name());
-            return undisturbedRound(contender, repeatsLeft - 1);
-        }
-        return new Series.Round(tally, used);
+        return new Series.Round(tally, contender.meter.call().since(before));
     }
 
-    static void requireRight(List<Series> all) {
+    static void requireAnswers(List<Series> all) {
         for (Series series : all) {
             Tally total = series.total();
-            checkState(total.wrong == 0, "%s gave %s wrong answers.", series.name(), total.wrong);
             checkState(total.right > 0, "%s only failed: %s", series.name(), total.firstError);
         }
     }

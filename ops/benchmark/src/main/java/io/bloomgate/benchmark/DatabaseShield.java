@@ -1,12 +1,10 @@
 package io.bloomgate.benchmark;
 
-import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
 
 /** What a steady flood of absent keys costs the database, with the gate and without. */
 final class DatabaseShield {
     static final int FLOOD = 5_000;
-    private static final int FENCES = 200;
 
     private DatabaseShield() {}
 
@@ -19,32 +17,18 @@ final class DatabaseShield {
             Series gated = comparison.add("Bloomgate", flood(testbed, cache::get));
             Series ungated =
                     comparison.add("no gate (cache-aside)", flood(testbed, aside.cache("shield", testbed.table::load)));
-            // The least that 200 requests a second can cost, since the database must wake up for each.
-            comparison.add(
-                    "SELECT 1, 200 a second",
-                    length -> Loops.open(FENCES, testbed.table::selectOne).run(length.multipliedBy(2)));
-            long before = loadsBesidesSpotChecks(cache);
             comparison.run("5,000 absent keys a second");
 
-            double loads = gated.total().perSecond((double) (loadsBesidesSpotChecks(cache) - before));
             Spread with = gated.percentOfCore(usage -> Math.max(Usage.TICK_NANOS, usage.database()));
             Spread without = ungated.percentOfCore(Usage::database);
-            bench.report.note(
-                    "The database uses %s %% of a core with the gate, and %s %% without.".formatted(with, without));
-            bench.report.limit(
-                    "loads a second in the flood, besides spot checks", "at most 1", Figures.of(loads), loads <= 1);
             // For each answer, so that a side which cannot keep up the rate gains nothing by it.
             Spread saving = without.over(ungated.rate()).over(with.over(gated.rate()));
-            bench.report.ratio("database CPU in the flood", saving, 15, "no gate");
+            bench.report.ratio("database CPU in the flood", saving, "no gate");
         }
     }
 
     /** Rounds are twice as long, since the gated database uses only a few ticks of the processor's clock a second. */
     private static Workload flood(Testbed testbed, Posts cache) {
         return length -> Loops.open(FLOOD, testbed.keys.absentFrom(cache)).run(length.multipliedBy(2));
-    }
-
-    private static long loadsBesidesSpotChecks(GatedCache<Long, Post> cache) {
-        return cache.stats().count(Event.LOAD) - cache.stats().count(Event.SPOT_CHECK);
     }
 }

@@ -40,13 +40,7 @@ final class FreshRows {
         bench.report.table("New rows, read straight after the insert", table);
         bench.report.firstError("Bloomgate", ours);
         bench.report.firstError("the recipe", theirs);
-        bench.report.limit(
-                "new rows called absent",
-                "0",
-                "%,d of %,d; the recipe %,d of %,d"
-                        .formatted(ours.wrong, ours.right + ours.wrong, theirs.wrong, theirs.right + theirs.wrong),
-                ours.wrong == 0 && ours.right > 0);
-        checkState(ours.wrong == 0, "Bloomgate called an existing row absent.");
+        checkState(ours.wrong == 0 && ours.right > 0, "Bloomgate called an existing row absent, or only failed.");
     }
 
     /** The pause keeps the stream from falling behind, which would count against the recipe. */

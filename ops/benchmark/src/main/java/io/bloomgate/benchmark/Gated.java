@@ -1,8 +1,11 @@
 package io.bloomgate.benchmark;
 
+import io.bloomgate.sdk.BatchLoader;
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
 import org.awaitility.Awaitility;
 
 /** One Bloomgate reader, with the benchmark's codec. */
@@ -22,6 +25,12 @@ record Gated(Bloomgate gate) implements AutoCloseable {
         GatedCache<Long, Post> cache = cacheAtOnce(name, loader, toleratedLag);
         awaitDaemon();
         return cache;
+    }
+
+    BatchLoader<Long, Post> batchCache(String name, BatchLoader<Long, Post> loader) {
+        GatedCache<Long, Post> cache =
+                cache(name, id -> Optional.ofNullable(loader.load(Set.of(id)).get(id)));
+        return ids -> cache.getAll(ids, loader);
     }
 
     GatedCache<Long, Post> cacheAtOnce(String name, Posts loader, Duration toleratedLag) {

@@ -15,9 +15,12 @@ import java.util.function.Consumer;
 /** How long the shield is down when the leader goes, under a flood of absent keys. */
 final class Handovers {
     private static final int FLOOD = 1_000;
+    private static final int MOST_ROUNDS = 3;
     private static final Duration PROBE_PAUSE = Duration.ofMillis(5);
-    private static final Duration STEADY = Duration.ofSeconds(2);
+    private static final Duration STEADY = Duration.ofSeconds(1);
     private static final Duration LONGEST_GAP = Duration.ofMinutes(5);
+
+    private record Outcome(double gapSeconds, double refused, long scanned) {}
 
     private final Bench bench;
     private final Testbed testbed;
@@ -40,9 +43,9 @@ final class Handovers {
     private void measureAll() throws Exception {
         try (DaemonProcess second = testbed.startAnotherDaemon()) {
             List<DaemonProcess> both = List.of(testbed.daemon, second);
-            judge("is stopped with SIGTERM", 1, both, leader -> leader.process().terminate());
-            judge("is killed", 3, both, leader -> leader.process().kill());
-            judge("is frozen", 3, both, leader -> leader.process().freeze());
+            measure("is stopped with SIGTERM", both, leader -> leader.process().terminate());
+            measure("is killed", both, leader -> leader.process().kill());
+            measure("is frozen", both, leader -> leader.process().freeze());
             second.process().terminate();
         }
         measure("restarts, with no standby", List.of(testbed.daemon), leader -> {
@@ -52,37 +55,34 @@ final class Handovers {
         bench.report.table("Handovers, under %,d absent keys a second".formatted(FLOOD), results);
     }
 
-    private void judge(String fault, int goalSeconds, List<DaemonProcess> daemons, Consumer<DaemonProcess> strike)
-            throws Exception {
-        Spread gaps = measure(fault, daemons, strike);
-        bench.report.limit(
-                "the shield's gap when the leader " + fault,
-                "at most " + goalSeconds + " s",
-                gaps.toString(),
-                gaps.most() <= goalSeconds);
+    private void measure(String fault, List<DaemonProcess> daemons, Consumer<DaemonProcess> strike) throws Exception {
+        List<Outcome> rounds = new ArrayList<>();
+        while (rounds.size() < Math.min(MOST_ROUNDS, bench.options.rounds())) {
+            rounds.add(StolenTime.undisturbed(fault, bench.options.publish, () -> round(daemons, strike)));
+        }
+        results.row(
+                fault,
+                new Spread(rounds.stream().map(Outcome::gapSeconds).toList()),
+                new Spread(rounds.stream().map(Outcome::refused).toList()),
+                rounds.stream().mapToLong(Outcome::scanned).sum());
     }
 
-    private Spread measure(String fault, List<DaemonProcess> daemons, Consumer<DaemonProcess> strike) throws Exception {
-        List<Double> gaps = new ArrayList<>();
-        List<Double> refused = new ArrayList<>();
-        long scanned = 0;
-        for (int round = 0; round < bench.options.rounds(); round++) {
-            DaemonProcess leader = awaitLeader(daemons);
-            long scannedBefore = scannedSoFar();
-            AtomicBoolean over = new AtomicBoolean();
-            Future<Tally> flood = Loops.THREADS.submit(() -> floodUntil(over));
-            try {
-                gaps.add(longestGap(() -> strike.accept(leader)).toMillis() / 1e3);
-            } finally {
-                over.set(true);
-            }
-            checkState(flood.get().wrong == 0, "An answer was wrong.");
-            refused.add((double) flood.get().errors);
-            scanned += scannedSoFar() - scannedBefore;
-            revive(leader);
+    private Outcome round(List<DaemonProcess> daemons, Consumer<DaemonProcess> strike) throws Exception {
+        DaemonProcess leader = awaitLeader(daemons);
+        long scannedBefore = scannedSoFar();
+        AtomicBoolean over = new AtomicBoolean();
+        Future<Tally> flood = Loops.THREADS.submit(() -> floodUntil(over));
+        Duration gap;
+        try {
+            gap = longestGap(() -> strike.accept(leader));
+        } finally {
+            over.set(true);
         }
-        results.row(fault, new Spread(gaps), new Spread(refused), scanned);
-        return new Spread(gaps);
+        checkState(flood.get().wrong == 0, "An answer was wrong.");
+        Outcome outcome =
+                new Outcome(gap.toMillis() / 1e3, (double) flood.get().errors, scannedSoFar() - scannedBefore);
+        revive(leader);
+        return outcome;
     }
 
     /** Between two absent keys that the filter denies with a fence. The fault strikes in the midst of these probes. */

@@ -1,17 +1,20 @@
 package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkState;
+import static io.bloomgate.benchmark.TwoLevelJetCache.unchecked;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
-import com.zaxxer.hikari.HikariDataSource;
+import com.alicp.jetcache.support.Kryo5ValueDecoder;
+import com.alicp.jetcache.support.Kryo5ValueEncoder;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.CacheStats.Event;
 import io.bloomgate.sdk.GatedCache;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.LongFunction;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -25,11 +28,17 @@ import org.openjdk.jmh.annotations.TearDown;
 public class InProcess {
     /** Whose call is measured. */
     public enum Subject {
-        NEAR_HIT,
-        FOLLOWING_HIT,
-        JETCACHE,
-        BARE_CAFFEINE,
-        LAG_REJECTION
+        RECORD("Bloomgate, a record"),
+        JETCACHE("JetCache, sharing the record"),
+        ENTITY("Bloomgate, an entity with 10 children"),
+        JETCACHE_KRYO("JetCache, holding that entity as Kryo's bytes"),
+        JETCACHE_JSON("JetCache, holding it as JSON");
+
+        final String title;
+
+        Subject(String title) {
+            this.title = title;
+        }
     }
 
     @Param
@@ -57,42 +66,51 @@ public class InProcess {
             loads.increment();
             return Posts.COMPUTED.get(id);
         };
-        if (subject == Subject.BARE_CAFFEINE) {
-            LoadingCache<Long, Optional<Post>> cache =
-                    Caffeine.newBuilder().maximumSize(8L * Keys.HOT).build(loader::get);
-            connection = () -> {};
-            call = RedisHits.hits(keys, cache::get);
-            stayedInProcess = () -> loads.sum() == 0;
-        } else if (subject == Subject.JETCACHE) {
-            TwoLevelJetCache jetCache = new TwoLevelJetCache(redis);
-            connection = jetCache;
-            call = RedisHits.hits(keys, jetCache.sharingCache("near", loader));
-            jetCache.redisHits.reset();
-            stayedInProcess = () -> jetCache.redisHits.sum() + loads.sum() == 0;
-        } else {
+        Function<Long, Article> article =
+                id -> Article.of(unchecked(() -> loader.get(id)).orElseThrow());
+        if (subject == Subject.RECORD || subject == Subject.ENTITY) {
             Gated reader = new Gated(redis.gate().connect());
             connection = reader;
-            boolean hits = subject != Subject.LAG_REJECTION;
-            GatedCache<Long, Post> cache = subject == Subject.FOLLOWING_HIT
-                    ? following(reader, keys, loader)
-                    : reader.cache("near", loader, hits ? Duration.ZERO : Gated.LAG);
-            call = hits ? RedisHits.hits(keys, cache::get) : keys.absentFrom(cache::get);
-            CacheStats stats = cache.stats();
+            GatedCache<Long, Post> posts = reader.cache("near", loader);
+            GatedCache<Long, Article> articles = reader.gate()
+                    .cache("near-entity", Long.class, Article.class)
+                    .filter(Testbed.FILTER)
+                    .build(id -> Optional.of(article.apply(id)));
+            boolean ofRecord = subject == Subject.RECORD;
+            call = ofRecord
+                    ? keys.hitsOf(posts::get)
+                    : hits(keys, id -> articles.get(id).orElseThrow());
+            CacheStats stats = (ofRecord ? posts : articles).stats();
             long preloaded = stats.count(Event.REDIS_HIT);
-            stayedInProcess = () -> stats.count(hits ? Event.NEAR_HIT : Event.REJECTION)
-                    > 100 * (stats.count(Event.REDIS_HIT) - preloaded + loads.sum());
+            stayedInProcess =
+                    () -> stats.count(Event.NEAR_HIT) > 100 * (stats.count(Event.REDIS_HIT) - preloaded + loads.sum());
+        } else {
+            TwoLevelJetCache jetCache = new TwoLevelJetCache(redis);
+            connection = jetCache;
+            if (subject == Subject.JETCACHE) {
+                call = keys.hitsOf(jetCache.sharingCache("near", loader));
+            } else if (subject == Subject.JETCACHE_KRYO) {
+                var bytes = jetCache.ofBytes("near-kryo", article.andThen(Kryo5ValueEncoder.INSTANCE));
+                call = hits(keys, id -> (Article) Kryo5ValueDecoder.INSTANCE.apply(bytes.apply(id)));
+            } else {
+                ObjectMapper json = new ObjectMapper();
+                ObjectReader decoder = json.readerFor(Article.class);
+                var bytes =
+                        jetCache.ofBytes("near-json", id -> unchecked(() -> json.writeValueAsBytes(article.apply(id))));
+                call = hits(keys, id -> unchecked(() -> decoder.<Article>readValue(bytes.apply(id))));
+            }
+            jetCache.redisHits.reset();
+            stayedInProcess = () -> jetCache.redisHits.sum() + loads.sum() == 0;
         }
         loads.reset();
     }
 
-    /** Each load also asks the filter about another key, so that its value follows the filter's table. */
-    private static GatedCache<Long, Post> following(Gated reader, Keys keys, Posts loader) {
-        reader.gate().watch(new HikariDataSource());
-        GatedCache<Long, Post> other = reader.cache("other", loader);
-        return reader.cache("following", id -> {
-            checkState(other.mightExist(keys.scattered(Keys.HOT)));
-            return loader.get(id);
-        });
+    private static Call hits(Keys keys, LongFunction<Article> cache) throws Exception {
+        Loops.forEach(2 * Keys.HOT, nth -> cache.apply(keys.scattered(nth % Keys.HOT)));
+        return () -> {
+            long id = keys.hot();
+            return cache.apply(id).isWhole(id);
+        };
     }
 
     @Benchmark

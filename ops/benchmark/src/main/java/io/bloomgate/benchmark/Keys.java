@@ -3,6 +3,8 @@ package io.bloomgate.benchmark;
 import static com.google.common.base.Preconditions.checkState;
 
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /** The table's ids: one in each run of eight, at an irregular place. The other seven are the absent keys. */
 record Keys(long rows) {
@@ -51,9 +53,25 @@ record Keys(long rows) {
         return () -> posts.get(absent()).isEmpty();
     }
 
-    /** Reads each hot key twice: a value enters the near cache once it has been a hit in Redis. */
-    void preload(Posts posts) throws Exception {
-        Loops.forEach(HOT, nth -> checkState(posts.finds(scattered(nth)) && posts.finds(scattered(nth)), "No row."));
+    /** Reads each hot key twice first: a value enters the near cache once it has been a hit in Redis. */
+    Call hitsOf(Posts posts) throws Exception {
+        Loops.forEach(2 * HOT, nth -> checkState(posts.finds(scattered(nth % HOT)), "A row was not found."));
+        return () -> posts.finds(hot());
+    }
+
+    Call missesOf(Posts posts) {
+        LongSupplier unseen = unseen();
+        return () -> posts.finds(unseen.getAsLong());
+    }
+
+    /** Gives each id once. */
+    LongSupplier unseen() {
+        AtomicLong next = new AtomicLong();
+        return () -> {
+            long nth = next.getAndIncrement();
+            checkState(nth < rows, "Every row has been read. Give more --rows or fewer --seconds.");
+            return scattered(nth);
+        };
     }
 
     /** That of the filter which the daemon builds. */

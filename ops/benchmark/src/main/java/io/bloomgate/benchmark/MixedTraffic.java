@@ -48,7 +48,8 @@ final class MixedTraffic {
                 TwoProcesses<Map<Contender, Blog>> processes = new TwoProcesses<>()) {
             Blog.Site ours = new Blog.Site(testbed.servers);
             Blog.Site theirs = new Blog.Site(ofPeers);
-            processes.start(shared -> Blog.start(chosen, ours, theirs, shared));
+            int pages = pages(bench);
+            processes.start(shared -> Blog.start(chosen, pages, ours, theirs, shared));
             MixedTraffic traffic = new MixedTraffic(bench, testbed, ofPeers, processes);
             for (Contender contender : chosen) {
                 // Enough threads to keep the cores busy. More would starve the JIT compilers of a small machine.
@@ -56,16 +57,25 @@ final class MixedTraffic {
                         .warmUp(bench.options.longestWarmUp().multipliedBy(COLD_PROCESSES));
             }
             traffic.compare("Mixed traffic", WRITES);
-            traffic.compare("Mixed traffic with few writes", FEW_WRITES);
+            if (!bench.options.quick) {
+                traffic.compare("Mixed traffic with few writes", FEW_WRITES);
+            }
         }
     }
 
     private static Servers seeded(Bench bench, List<Contender> chosen, boolean ours) throws Exception {
-        Servers servers = bench.newServers();
+        Servers servers = bench.smallServers();
         Blog.seed(
                 servers.table(),
+                pages(bench),
                 chosen.stream().filter(contender -> contender.isOurs() == ours).toList());
         return servers;
+    }
+
+    /** Each contender has that many, and fills its cache with them first. */
+    private static int pages(Bench bench) {
+        return (int) Math.min(
+                bench.options.quick ? Keys.HOT / 10 : Keys.HOT, bench.options.rows() / Contender.values().length);
     }
 
     private static String name(Contender contender, double writes) {
@@ -98,6 +108,7 @@ final class MixedTraffic {
             return;
         }
         report(title, all);
+        Comparison.requireAnswers(all);
         bench.report.ratio(
                 "mixed traffic, " + Figures.of(writes) + " % writes",
                 ours.rate().over(Series.bestRate(peers)),

@@ -33,10 +33,10 @@ final class Options {
     @Parameters(paramLabel = "SCENARIO", description = "Only these, of: ${COMPLETION-CANDIDATES}.")
     private List<Scenario> chosen = new ArrayList<>();
 
-    @Option(names = "--quick", description = "A tenth of the rows, and fewer and shorter rounds.")
-    private boolean quick;
+    @Option(names = "--quick", description = "Only absent, miss, rebuild and mixed, smaller and shorter.")
+    boolean quick;
 
-    @Option(names = "--scale", description = "The scenarios growth, cluster and readers, in place of the others.")
+    @Option(names = "--scale", description = "Only growth, cluster and readers, on ten times the rows.")
     private boolean scale;
 
     @Option(names = "--rows", paramLabel = "N", description = "10 million by default; 100 million with --scale.")
@@ -45,7 +45,7 @@ final class Options {
     @Option(names = "--rounds", paramLabel = "N", description = "After the warm-up; 5 by default, 3 with --quick.")
     private @Nullable Integer rounds;
 
-    @Option(names = "--seconds", paramLabel = "S", description = "Of one round; 1.5 by default, 1 with --quick.")
+    @Option(names = "--seconds", paramLabel = "S", description = "Of one round; 1 by default, 0.7 with --quick.")
     private @Nullable Double seconds;
 
     @Option(names = "--warm-up", paramLabel = "S", description = "A contender's longest; 4 rounds by default.")
@@ -72,7 +72,7 @@ final class Options {
     @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting of the daemon.")
     Map<String, String> daemonSettings = new HashMap<>();
 
-    @Option(names = "--publish", description = "Put this run's tables and chart into the README and the manual.")
+    @Option(names = "--publish", description = "Put each scenario's results into the README and the manual.")
     boolean publish;
 
     @Option(names = "--no-build", description = "Use the last build.")
@@ -115,11 +115,13 @@ final class Options {
     }
 
     Set<Scenario> scenarios() {
-        EnumSet<Scenario> ofScale = EnumSet.range(Scenario.GROWTH, Scenario.READERS);
         if (!chosen.isEmpty()) {
             return EnumSet.copyOf(chosen);
         }
-        Set<Scenario> all = scale ? ofScale : EnumSet.complementOf(ofScale);
+        Set<Scenario> all = EnumSet.range(scale ? Scenario.GROWTH : Scenario.ABSENT, Scenario.READERS);
+        if (quick && !scale) {
+            all.retainAll(EnumSet.of(Scenario.ABSENT, Scenario.MISS, Scenario.REBUILD, Scenario.MIXED));
+        }
         all.removeIf(scenario -> database != null && !scenario.runsOnGivenServers());
         return all;
     }
@@ -145,7 +147,7 @@ final class Options {
     }
 
     Duration round() {
-        return Duration.ofMillis(Math.round(1000 * requireNonNullElse(seconds, quick ? 1 : 1.5)));
+        return Duration.ofMillis(Math.round(1000 * requireNonNullElse(seconds, quick ? 0.7 : 1.0)));
     }
 
     Duration longestWarmUp() {

@@ -2,6 +2,8 @@ package io.bloomgate.benchmark;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collection;
+import java.util.Map;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** The Spring application's one service. Each {@link SpringContender} overrides its methods to annotate them. */
@@ -18,6 +20,10 @@ abstract class PostService {
 
     public Post find(long id) {
         return new Post(id, version(id));
+    }
+
+    public Map<Long, Post> findAllById(Collection<Long> ids) {
+        return PostTable.loadAll(jdbc, ids);
     }
 
     /** Returns the version that it wrote. */

@@ -3,6 +3,7 @@ package io.bloomgate.benchmark;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Maps;
 import com.zaxxer.hikari.HikariDataSource;
 import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
@@ -13,11 +14,14 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 /** The seeded table, and a pool of connections to it. */
 final class PostTable implements Closeable {
@@ -47,12 +51,18 @@ final class PostTable implements Closeable {
 
     /** Takes over a server that was started with the {@link #serverOptions}. */
     PostTable(long rows, Database database) {
+        this(rows, database, true);
+    }
+
+    /** A replica has the tables already, but not their first rows, which the binlog lacks. */
+    PostTable(long rows, Database database, boolean isPrimary) {
         keys = new Keys(rows);
         this.database = database;
-        database.createSchema("bench");
+        if (isPrimary) {
+            database.createSchema("bench");
+            database.execute(CREATE_POSTS, CREATE_COMMENTS);
+        }
         database.execute(
-                CREATE_POSTS,
-                CREATE_COMMENTS,
                 // Without the two checks, InnoDB fills an empty table page by page, and leaves nothing to purge.
                 "SET sql_log_bin = 0, unique_checks = 0, foreign_key_checks = 0",
                 insertRows(0, rows),
@@ -151,16 +161,22 @@ final class PostTable implements Closeable {
         }
     }
 
+    Map<Long, Post> loadAll(Collection<Long> ids) {
+        return loadAll(new JdbcTemplate(pool), ids);
+    }
+
+    static Map<Long, Post> loadAll(JdbcTemplate jdbc, Collection<Long> ids) {
+        String sql = "SELECT id, author FROM posts WHERE id IN (?" + ", ?".repeat(ids.size() - 1) + ")";
+        return Maps.uniqueIndex(
+                jdbc.query(sql, (row, nth) -> new Post(row.getLong(1), row.getInt(2)), ids.toArray()), Post::id);
+    }
+
     boolean insert(long id) throws SQLException {
         return write("INSERT INTO posts (id, author) VALUES (?, 0)", id);
     }
 
     boolean updateAnyRow() throws SQLException {
         return write(UPDATE, keys.present());
-    }
-
-    boolean selectOne() throws SQLException {
-        return execute("SELECT 1");
     }
 
     boolean execute(String sql) throws SQLException {

@@ -40,7 +40,7 @@ final class Readers implements Posts, AutoCloseable {
     }
 
     /** Those of all readers, by Redis's list. Reader 0 is none: it stands in for leases that Redis may have lost. */
-    long leases() {
+    private long leases() {
         var redis = testbed.redisPrimaries().get(0).commands();
         Map<String, String> marks = redis.hgetall(Layout.marks(testbed.redis.prefix()));
         long now = Instant.now().toEpochMilli();

@@ -1,33 +1,37 @@
 package io.bloomgate.benchmark;
 
-import io.bloomgate.testkit.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Prints results as they come, and keeps them for a Markdown file and a chart. */
 final class Report {
-    private static final Pattern QUOTATION = Pattern.compile("(?s)<!-- bench: (.+?) -->.*?<!-- /bench -->");
+    private static final String GOALS = "Goals";
+    private static final String RATIOS = "Beside the peers";
 
-    private static final String RUN = "The run";
-
+    /** Those of the current scenario, by title. */
     private final Map<String, String> blocks = new HashMap<>();
+
     private final Path markdownFile;
     private final Path chartFile;
     private final StringBuilder markdown = new StringBuilder();
-    private final Table goals = new Table("Work", "Goal", "Measured", "Met");
-    private final List<Ratio> ratios = new ArrayList<>();
+    private final Table goals = new Table("Scenario", "Work", "Goal", "Measured", "Met");
+    private final Table ratios = new Table("Scenario", "Work", "Beside", "Times better");
+    private String scenario = "";
 
     Report(Path directory, String name) {
         markdownFile = directory.resolve(name + ".md");
         chartFile = directory.resolve(name + ".svg");
+    }
+
+    void begin(Scenario next) {
+        scenario = next.toString();
+        blocks.clear();
+        System.out.println("\n==== " + scenario);
     }
 
     void note(String text) {
@@ -45,35 +49,30 @@ final class Report {
         note("### " + title + "\n\n" + text);
     }
 
-    /** The manual may quote it for the chart, and for each scenario, since those can be run and published alone. */
-    void describeRun(String description, Set<Scenario> scenarios) {
-        block(RUN, description);
-        scenarios.forEach(scenario -> blocks.put(RUN + " of " + scenario, description));
+    /**
+     * Puts the current scenario's results into the manual, and returns their titles. The goals, the ratios and the
+     * chart keep the other scenarios' rows, so that one scenario can be repeated alone.
+     */
+    Set<String> publish(Manual manual) throws IOException {
+        Map<String, String> quoted = manual.quotations();
+        Table allRatios = merged(ratios, quoted.getOrDefault(RATIOS, ""));
+        blocks.put(RATIOS, allRatios.toString());
+        blocks.put(GOALS, merged(goals, quoted.getOrDefault(GOALS, "")).toString());
+        manual.quote(blocks);
+        if (!allRatios.rows().isEmpty()) {
+            manual.draw(new Chart(allRatios));
+        }
+        return Set.copyOf(blocks.keySet());
     }
 
-    /** Replaces each of the manual's quotations that this run has measured. */
-    void publish() throws IOException {
-        if (ratios.isEmpty()) {
-            // The chart stays, and so does the description of the run that drew it.
-            blocks.remove(RUN);
+    private Table merged(Table measured, String published) {
+        Table merged = measured.emptied();
+        for (Scenario each : Scenario.values()) {
+            String name = each.toString();
+            (name.equals(scenario) ? measured.rows() : Table.rowsOf(published))
+                    .stream().filter(row -> row.get(0).equals(name)).forEach(row -> merged.row(row.toArray()));
         }
-        for (String page : List.of("README.md", "src-docs/performance.md", "src-docs/contribute/benchmark.md")) {
-            Path file = Programs.inCheckout(page);
-            Files.writeString(file, withBlocks(Files.readString(file), blocks));
-        }
-        if (!ratios.isEmpty()) {
-            Files.writeString(Programs.inCheckout("src-docs/performance.svg"), new Chart(ratios).svg());
-        }
-    }
-
-    static String withBlocks(String page, Map<String, String> blocks) {
-        return QUOTATION
-                .matcher(page)
-                .replaceAll(found -> Matcher.quoteReplacement(
-                        blocks.containsKey(found.group(1))
-                                ? "<!-- bench: " + found.group(1) + " -->\n\n" + blocks.get(found.group(1))
-                                        + "\n\n<!-- /bench -->"
-                                : found.group()));
+        return merged;
     }
 
     /** Throughput, latency, and what one operation costs each process. */
@@ -118,32 +117,33 @@ final class Report {
         }
     }
 
-    void ratio(String work, Spread measured, double goal, String peer) {
-        if (Double.isNaN(measured.median())) {
-            note("Not measured: " + work + ".");
-            return;
+    /** How many times better Bloomgate does than a peer, where no goal is set. */
+    void ratio(String work, Spread measured, String peer) {
+        if (!Double.isNaN(measured.median())) {
+            ratios.row(scenario, work, peer, measured);
         }
-        Ratio ratio = new Ratio(work, peer, measured, goal);
-        ratios.add(ratio);
-        limit(work, Figures.of(goal) + " × " + peer, measured.toString(), ratio.isMet());
+    }
+
+    /** The same, with the least that it should be. Nothing is judged if a contender was left out. */
+    void ratio(String work, Spread measured, double goal, String peer) {
+        ratio(work, measured, peer);
+        if (!Double.isNaN(measured.median())) {
+            limit(work, Figures.of(goal) + " × " + peer, measured.toString(), measured.median() >= goal);
+        }
     }
 
     /** A goal that is not a ratio to a peer. */
     void limit(String work, String goal, String measured, boolean met) {
-        goals.row(work, goal, measured, met ? "yes" : "NO");
+        goals.row(scenario, work, goal, measured, met ? "yes" : "NO");
         System.out.printf("%s %s: %s; the goal is %s%n", met ? "MET    " : "NOT MET", work, measured, goal);
     }
 
     void finish() throws IOException {
-        Table beside = new Table("Work", "Beside", "Times better");
-        ratios.forEach(ratio -> beside.row(ratio.work(), ratio.peer(), ratio.measured()));
-        if (!ratios.isEmpty()) {
-            table("Beside the peers", beside);
-        }
-        table("Goals", goals);
+        table(RATIOS, ratios);
+        table(GOALS, goals);
         Files.writeString(markdownFile, markdown);
         System.out.println("\nWritten to " + markdownFile);
-        if (!ratios.isEmpty()) {
+        if (!ratios.rows().isEmpty()) {
             Files.writeString(chartFile, new Chart(ratios).svg());
             System.out.println("and " + chartFile);
         }

@@ -11,22 +11,30 @@ enum Scenario {
     MISS,
     REBUILD,
     IDLE,
-    FENCE,
-    WRITERS,
     FRESH,
+    HANDOVER,
     MIXED,
     SPRING,
     WRITES,
+    WIDE,
     TRANSACTION,
-    HANDOVER,
     EVENTS,
     GROWTH,
     CLUSTER,
     READERS;
 
+    boolean sharesTestbed() {
+        return compareTo(HANDOVER) <= 0;
+    }
+
     /** The others need a server that they may strain or reconfigure, or one of MariaDB. */
     boolean runsOnGivenServers() {
-        return compareTo(MIXED) <= 0 && this != FRESH;
+        return compareTo(IDLE) <= 0 || this == MIXED;
+    }
+
+    /** A round that the host disturbed is repeated. A scenario with none can only be repeated as a whole. */
+    boolean hasRounds() {
+        return this != FRESH && this != EVENTS && this != GROWTH;
     }
 
     void run(Bench bench) throws Exception {
@@ -38,8 +46,7 @@ enum Scenario {
             case MISS -> Misses.run(bench);
             case REBUILD -> Rebuilds.run(bench);
             case IDLE -> IdleDaemon.run(bench);
-            case FENCE -> FenceLatency.run(bench);
-            case WRITERS -> WritersUnderFlood.run(bench);
+            case WIDE -> Wide.run(bench);
             case FRESH -> FreshRows.run(bench);
             case MIXED -> MixedTraffic.run(bench);
             case SPRING -> SpringCaches.run(bench);

@@ -54,7 +54,7 @@ final class SpringCaches {
         List<SpringContender> chosen = Stream.of(SpringContender.values())
                 .filter(contender -> bench.options.includes(contender.title))
                 .toList();
-        try (Testbed testbed = new Testbed(bench.options, bench.newServers());
+        try (Testbed testbed = new Testbed(bench.options, bench.smallServers());
                 TwoProcesses<Map<SpringContender, Application>> processes = new TwoProcesses<>()) {
             copyRows(testbed.table, SPRING_DATA_REDIS.table);
             copyRows(testbed.table, JETCACHE.table);
@@ -83,7 +83,7 @@ final class SpringCaches {
         Map<SpringContender, Application> applications = new EnumMap<>(SpringContender.class);
         for (SpringContender contender : chosen) {
             Versions versions = new Versions(shared.resolve(contender + ".versions"), ROWS);
-            applications.put(contender, new Application(contender.start(site), versions));
+            applications.put(contender, new Application(contender.start(site).getBean(PostService.class), versions));
         }
         return applications;
     }
@@ -123,8 +123,6 @@ final class SpringCaches {
 
     private static void report(Report report, List<Series> all) {
         Table table = new Table("", "Reads a second", "Stale reads", "Edits", "An edit's p50, ms", "p99, ms", "Errors");
-        Table servers =
-                new Table("", "% of a core: Redis", "database", "daemon", "Commands a second", "Statements a second");
         for (Series series : all) {
             Tally total = series.total();
             Series edits = series.background();
@@ -136,19 +134,11 @@ final class SpringCaches {
                     edits.millisAt(50),
                     edits.millisAt(99),
                     total.errors);
-            servers.row(
-                    series.name(),
-                    series.percentOfCore(Usage::redis).median(),
-                    series.percentOfCore(Usage::database).median(),
-                    series.percentOfCore(Usage::daemon).median(),
-                    series.perSecond(Usage::commands).median(),
-                    series.perSecond(Usage::statements).median());
-            report.firstError(series.name(), total);
             // With no edits, no read could be stale.
             checkState(
                     total.right > 0 && edits.total().right > 0, "%s only failed: %s", series.name(), total.firstError);
         }
         report.table("Spring, in two processes", table);
-        report.table("What that costs the servers", servers);
+        report.costs("Spring, in full", all);
     }
 }

@@ -6,7 +6,9 @@ import com.alicp.jetcache.anno.Cached;
 import com.alicp.jetcache.anno.config.EnableMethodCache;
 import com.alicp.jetcache.autoconfigure.JetCacheAutoConfiguration;
 import io.bloomgate.spring.BloomgateAutoConfiguration;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -17,6 +19,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -45,8 +48,7 @@ enum SpringContender {
         this.application = application;
     }
 
-    /** Starts the application, for as long as the process lives. */
-    PostService start(Blog.Site site) {
+    ConfigurableApplicationContext start(Blog.Site site) {
         return new SpringApplicationBuilder(application)
                 .web(WebApplicationType.NONE)
                 .bannerMode(Banner.Mode.OFF)
@@ -54,8 +56,7 @@ enum SpringContender {
                         "spring.datasource.url=" + site.database().url(),
                         "spring.datasource.username=" + site.database().user())
                 .properties(properties(site.redis().url()).toArray(String[]::new))
-                .run()
-                .getBean(PostService.class);
+                .run();
     }
 
     /** All that the cache is told in {@code application.properties}. */
@@ -96,6 +97,12 @@ enum SpringContender {
             @Cacheable(CACHE)
             public Post find(long id) {
                 return super.find(id);
+            }
+
+            @Override
+            @Cacheable(CACHE)
+            public Map<Long, Post> findAllById(Collection<Long> ids) {
+                return super.findAllById(ids);
             }
 
             @Override

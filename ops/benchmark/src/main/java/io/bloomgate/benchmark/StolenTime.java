@@ -1,15 +1,19 @@
 package io.bloomgate.benchmark;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.Callable;
 import java.util.stream.LongStream;
 
 /** How long a virtual machine's cores have waited for its host, and how long they have existed. Only Linux tells. */
 record StolenTime(long stolen, long all) {
     private static final Path STAT = Path.of("/proc/stat");
     private static final double MOST_SHARE = 0.04;
+    private static final int MOST_REPEATS = 10;
     private static final int STEAL_COLUMN = 7;
 
     static StolenTime soFar() throws IOException {
@@ -26,6 +30,23 @@ record StolenTime(long stolen, long all) {
                 .mapToLong(Long::parseLong)
                 .toArray();
         return new StolenTime(ticks[STEAL_COLUMN], LongStream.of(ticks).sum());
+    }
+
+    /**
+     * Measures again while the host disturbs the measurement.
+     *
+     * @param mustBeQuiet whether to fail, rather than give a disturbed result, if the host does not let up
+     */
+    static <T> T undisturbed(String name, boolean mustBeQuiet, Callable<T> measurement) throws Exception {
+        for (int repeats = 0; ; repeats++) {
+            StolenTime before = soFar();
+            T result = measurement.call();
+            if (!soFar().spoilsRoundSince(before) || (!mustBeQuiet && repeats == 1)) {
+                return result;
+            }
+            checkState(repeats < MOST_REPEATS, "The host keeps taking the cores. Run this scenario again.");
+            System.out.println("The host took the cores, so a round is repeated: " + name);
+        }
     }
 
     boolean spoilsRoundSince(StolenTime earlier) {

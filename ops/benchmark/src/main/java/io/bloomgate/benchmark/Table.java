@@ -2,6 +2,8 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -16,6 +18,25 @@ final class Table {
 
     Table(String... headings) {
         rows.add(List.of(headings));
+    }
+
+    /** The rows of a table as {@link #toString} wrote it. */
+    static List<List<String>> rowsOf(String markdown) {
+        return markdown.lines()
+                .skip(2)
+                .map(line -> Splitter.on(" | ")
+                        .trimResults()
+                        .splitToList(CharMatcher.is('|').trimFrom(line)))
+                .toList();
+    }
+
+    /** Without the headings. */
+    List<List<String>> rows() {
+        return rows.subList(1, rows.size());
+    }
+
+    Table emptied() {
+        return new Table(rows.get(0).toArray(String[]::new));
     }
 
     void row(Object... cells) {

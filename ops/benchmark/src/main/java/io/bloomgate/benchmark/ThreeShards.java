@@ -1,45 +1,64 @@
 package io.bloomgate.benchmark;
 
-import io.bloomgate.sdk.GatedCache;
+import io.bloomgate.sdk.BatchLoader;
 import io.bloomgate.testkit.RedisCluster;
 import java.util.List;
 
-/** Bloomgate on a Cluster, beside Bloomgate on one Redis. */
+/** Bloomgate on a Cluster, beside Bloomgate on one Redis. Neither has a near cache. */
 final class ThreeShards {
-    private static final long MOST_ROWS = 10_000_000;
+    private interface Work {
+        Call on(Testbed testbed, Gated reader) throws Exception;
+    }
 
     private ThreeShards() {}
 
     static void run(Bench bench) throws Exception {
-        long rows = Math.min(MOST_ROWS, bench.options.rows());
-        try (Testbed testbed = new Testbed(bench.options, new ThrowawayServers(rows, RedisCluster.start()))) {
-            List<String> memory = testbed.redisPrimaries().stream()
-                    .map(shard -> Figures.mebibytes(Double.parseDouble(shard.info("used_memory"))))
-                    .toList();
-            compare(bench, testbed);
-            Switchover switchover = Switchover.run(testbed);
-            switchover.judge(bench.report, "on the Cluster");
-            bench.report.note("That rebuild took %s s. After the first build, the shards used %s MiB."
-                    .formatted(Figures.of(switchover.seconds()), String.join(", ", memory)));
+        long rows = bench.options.rowsDividedBy(10);
+        try (Testbed cluster = new Testbed(bench.options, new ThrowawayServers(rows, RedisCluster.start()));
+                Testbed single = new Testbed(bench.options, new ThrowawayServers(rows));
+                Gated ofCluster =
+                        new Gated(cluster.redis.gate().nearCacheBytes(0).connect());
+                Gated ofSingle = new Gated(single.redis.gate().nearCacheBytes(0).connect())) {
+            Pairs pairs = new Pairs(bench);
+            for (Row row : rows(cluster.keys)) {
+                pairs.compare(
+                        row.load,
+                        new Pairs.Side(row.name, cluster, row.work.on(cluster, ofCluster)),
+                        new Pairs.Side("one Redis", single, row.work.on(single, ofSingle)));
+            }
+            pairs.report("A three-shard Cluster");
         }
     }
 
-    private static void compare(Bench bench, Testbed cluster) throws Exception {
-        try (Testbed single = new Testbed(bench.options, new ThrowawayServers(cluster.keys.rows()));
-                Gated ofSingle = new Gated(single);
-                Gated reader = new Gated(cluster.redis.gate().nearCacheBytes(0).connect())) {
-            GatedCache<Long, Post> cache = reader.cache("cluster", cluster.table::load);
-            Call absent = cluster.keys.absentFrom(cache::get);
-            Call absentOnSingle = single.keys.absentFrom(ofSingle.cache("cluster", single.table::load)::get);
-            Comparison comparison = new Comparison(bench, cluster);
-            Series onOne = comparison.addOn(
-                    single, "one Redis: 5,000 absent keys a second", Loops.open(DatabaseShield.FLOOD, absentOnSingle));
-            Series onThree = comparison.add("5,000 absent keys a second", Loops.open(DatabaseShield.FLOOD, absent));
-            comparison.add("absent keys, 256 threads", Loops.closed(256, absent));
-            comparison.addAtBestThreads("hit in Redis", RedisHits.hits(cluster.keys, cache::get));
-            comparison.run("A three-shard Cluster");
-            bench.report.ratio(
-                    "a rejection's p99 on a Cluster", onOne.nanosAt(99).over(onThree.nanosAt(99)), 0.5, "one Redis");
-        }
+    private record Row(String name, Pairs.Load load, Work work) {}
+
+    private static List<Row> rows(Keys keys) {
+        Batches few = new Batches(keys, 10);
+        Batches many = new Batches(keys, 1_000);
+        return List.of(
+                new Row(
+                        "an absent key",
+                        new Pairs.Load(1, 256),
+                        (on, reader) -> keys.absentFrom(reader.cache("hot", on.table::load)::get)),
+                new Row(
+                        "a hit in Redis",
+                        Pairs.Load.REMOTE,
+                        (on, reader) -> keys.hitsOf(reader.cache("hot", on.table::load)::get)),
+                new Row(
+                        "`getAll` of 10, hits in Redis",
+                        few.remote(),
+                        (on, reader) -> few.hits(batches("hot", on, reader))),
+                new Row(
+                        "`getAll` of 1,000, hits in Redis",
+                        many.remote(),
+                        (on, reader) -> many.hits(batches("hot", on, reader))),
+                new Row(
+                        "`getAll` of 1,000, misses",
+                        many.remote(),
+                        (on, reader) -> many.misses(batches("cold", on, reader))));
+    }
+
+    private static BatchLoader<Long, Post> batches(String name, Testbed testbed, Gated reader) {
+        return reader.batchCache(name, testbed.table::loadAll);
     }
 }

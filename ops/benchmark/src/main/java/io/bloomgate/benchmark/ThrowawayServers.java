@@ -2,6 +2,7 @@ package io.bloomgate.benchmark;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.testkit.DaemonProcess;
+import io.bloomgate.testkit.Database;
 import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.RedisDeployment;
 import io.bloomgate.testkit.RedisServer;
@@ -26,6 +27,13 @@ final class ThrowawayServers implements Servers {
                 .redis(deployment)
                 .start();
         table = rig.own(new PostTable(rows, rig.database));
+    }
+
+    PostTable addReplica() {
+        long rows = table.keys.rows();
+        Database replica = rig.addDatabase(PostTable.serverOptions(rows));
+        replica.replicateFrom(rig.database);
+        return rig.own(new PostTable(rows, replica, false));
     }
 
     @Override

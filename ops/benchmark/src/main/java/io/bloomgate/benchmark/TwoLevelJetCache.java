@@ -15,14 +15,17 @@ import com.alicp.jetcache.support.CacheMessage;
 import com.alicp.jetcache.support.CacheNotifyMonitor;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Longs;
+import io.bloomgate.sdk.BatchLoader;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 
 /** JetCache with Caffeine before Redis, and penetration protection. */
 final class TwoLevelJetCache implements AutoCloseable {
@@ -43,9 +46,29 @@ final class TwoLevelJetCache implements AutoCloseable {
 
     /** Holds bytes, so that each caller decodes a copy of its own, as with Bloomgate. */
     Posts cache(String name, Posts loader) {
+        LongFunction<byte[]> cache = ofBytes(name, id -> unchecked(() -> Post.toBytes(loader.get(id))));
+        return id -> Post.fromBytes(cache.apply(id));
+    }
+
+    LongFunction<byte[]> ofBytes(String name, Function<Long, byte[]> load) {
         Cache<Long, byte[]> cache = levels(name, Function.identity(), Function.identity());
-        Function<Long, byte[]> load = id -> unchecked(() -> Post.toBytes(loader.get(id)));
-        return id -> Post.fromBytes(cache.computeIfAbsent(id, load));
+        return id -> cache.computeIfAbsent(id, load);
+    }
+
+    /** Only for rows that exist. All callers get the same objects. */
+    BatchLoader<Long, Post> batchCache(String name, BatchLoader<Long, Post> loader) {
+        Cache<Long, Post> cache = levels(
+                name,
+                post -> unchecked(() -> Post.CODEC.encode(post)),
+                bytes -> unchecked(() -> Post.CODEC.decode(bytes)));
+        return ids -> {
+            Map<Long, Post> found = cache.getAll(ids);
+            if (found.size() < ids.size()) {
+                found = loader.load(ids);
+                cache.putAll(found);
+            }
+            return found;
+        };
     }
 
     /** As JetCache is mostly used: all callers get the same object. */
@@ -127,7 +150,7 @@ final class TwoLevelJetCache implements AutoCloseable {
                 .buildCache();
     }
 
-    private static <T> T unchecked(Callable<T> work) {
+    static <T> T unchecked(Callable<T> work) {
         try {
             return work.call();
         } catch (Exception e) {

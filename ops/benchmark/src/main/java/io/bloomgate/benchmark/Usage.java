@@ -35,6 +35,11 @@ record Usage(
                 (double) table.statements());
     }
 
+    /** Of all four processes. */
+    double processors() {
+        return client + redis + database + daemon;
+    }
+
     Usage plusClient(double nanos) {
         return new Usage(client + nanos, redis, database, daemon, commands, redisBytesSent, statements);
     }

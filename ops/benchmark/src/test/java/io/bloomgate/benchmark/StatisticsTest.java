@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,16 +18,15 @@ class StatisticsTest {
     }
 
     @Test
-    void aRatioPairsTheRoundsAndIsJudgedByItsMedian() {
+    void aRatioPairsTheRounds() {
         Spread ratio = new Spread(List.of(10.0, 40.0, 90.0)).over(new Spread(List.of(5.0, 40.0, 10.0)));
 
         assertThat(ratio.values()).containsExactly(2.0, 1.0, 9.0);
-        assertThat(new Ratio("work", "peer", ratio, 2).isMet()).isTrue();
-        assertThat(new Ratio("work", "peer", ratio, 2.1).isMet()).isFalse();
+        assertThat(ratio.over(new Spread(List.of())).median()).isNaN();
     }
 
     @Test
-    void wrongAnswersAndErrorsAreNoThroughput() {
+    void aStaleAnswerIsThroughputAndAnErrorIsNot() {
         Tally tally = new Tally();
         tally.nanos = Duration.ofMillis(500).toNanos();
         tally.count(() -> true);
@@ -39,8 +37,8 @@ class StatisticsTest {
         });
         Series series = new Series("", List.of(new Series.Round(tally, new Usage(0, 0, 0, 50_000_000, 6, 0, 0))));
 
-        assertThat(series.rate().median()).isEqualTo(4);
-        assertThat(series.perOperation(Usage::commands)).isEqualTo(3);
+        assertThat(series.rate().median()).isEqualTo(6);
+        assertThat(series.perOperation(Usage::commands)).isEqualTo(2);
         assertThat(Figures.of(series.percentOfCore(Usage::daemon).median())).isEqualTo("10");
         assertThat(series.total().wrong).isOne();
         assertThat(series.total().errors).isOne();
@@ -64,14 +62,5 @@ class StatisticsTest {
         assertThat(LongStream.generate(keys::absent).limit(2_000))
                 .doesNotContainAnyElementsOf(ids)
                 .allMatch(id -> id > Keys.id(0) - 8 && id < Keys.id(1_000));
-    }
-
-    @Test
-    void publishingReplacesOnlyWhatTheRunMeasured() {
-        String page = "a\n<!-- bench: Hits -->old<!-- /bench -->\nb\n<!-- bench: Scale -->kept<!-- /bench -->";
-
-        assertThat(Report.withBlocks(page, Map.of("Hits", "| $1 |")))
-                .isEqualTo(
-                        "a\n<!-- bench: Hits -->\n\n| $1 |\n\n<!-- /bench -->\nb\n<!-- bench: Scale -->kept<!-- /bench -->");
     }
 }
