@@ -22,7 +22,6 @@ final class AbsentKeys {
             Comparison comparison = new Comparison(bench, testbed);
             Series blocking =
                     comparison.add("Bloomgate, 256 threads", Loops.closed(THREADS, keys.absentFrom(fenced::get)));
-            Series async = comparison.add("Bloomgate, getAsync", Loops.absentAsync(fenced, keys));
             Series lagging = comparison.add(
                     "Bloomgate, tolerateLag, " + cores + " threads",
                     Loops.closed(cores, keys.absentFrom(tolerant::get)));
@@ -34,7 +33,6 @@ final class AbsentKeys {
 
             Spread best = recipeAlike.rate().orHigher(recipeTried.rate());
             bench.report.ratio("absent keys, 256 threads", blocking.rate().over(recipeAlike.rate()), 6, "the recipe");
-            bench.report.ratio("absent keys, getAsync", async.rate().over(best), "the recipe");
             bench.report.ratio("absent keys, tolerateLag", lagging.rate().over(best), "the recipe");
         }
     }

@@ -44,18 +44,12 @@ final class FanOut {
                 .cache("pages", Long.class, Post.class)
                 .filter("pages")
                 .build(id -> testbed.table.load(PAGE, id));
-        Table table =
-                new Table("Pages that an edit reaches", "It shows after, ms", "CPU ms: daemon", "Redis", "database");
+        Table table = new Table("Pages that an edit reaches", "It shows after, ms");
         for (int pages : PAGES) {
             Comparison comparison = new Comparison(bench, testbed);
             Series edits = comparison.addJob("fan-out of " + pages, testbed.table, () -> edit(testbed, cache, pages));
             if (!comparison.measure().isEmpty()) {
-                table.row(
-                        "%,d".formatted(pages),
-                        edits.each(round -> round.tally().nanos / 1e6),
-                        edits.perOperation(Usage::daemon) / 1e6,
-                        edits.perOperation(Usage::redis) / 1e6,
-                        edits.perOperation(Usage::database) / 1e6);
+                table.row("%,d".formatted(pages), edits.each(round -> round.tally().nanos / 1e6));
             }
         }
         bench.report.table("A join's fan-out", table);

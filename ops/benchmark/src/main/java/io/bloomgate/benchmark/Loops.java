@@ -1,14 +1,10 @@
 package io.bloomgate.benchmark;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import io.bloomgate.sdk.GatedCache;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
-import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -18,7 +14,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** The load generators. Their threads share nothing that is written during a round. */
@@ -29,7 +24,6 @@ final class Loops {
     /** A closed loop times one call in this many. */
     private static final int SAMPLING = 31;
 
-    private static final int IN_FLIGHT_PER_THREAD = 4_096;
     private static final int FILLING_THREADS = 64;
     private static final int OPEN_LOOP_THREADS = 256;
 
@@ -80,27 +74,6 @@ final class Loops {
                 }
             }
         });
-    }
-
-    /** A closed loop of calls that give a future. Each thread awaits its oldest call, and starts another. */
-    static Workload async(Supplier<CompletableFuture<Optional<Post>>> call, boolean findsRow) {
-        return onThreads(Runtime.getRuntime().availableProcessors(), (index, start, over, tally) -> {
-            Queue<CompletableFuture<Optional<Post>>> inFlight = new ArrayDeque<>();
-            Call awaitOldest = () -> inFlight.remove().get().isPresent() == findsRow;
-            while (!over.get()) {
-                inFlight.add(call.get());
-                if (inFlight.size() == IN_FLIGHT_PER_THREAD) {
-                    tally.count(awaitOldest);
-                }
-            }
-            while (!inFlight.isEmpty()) {
-                tally.count(awaitOldest);
-            }
-        });
-    }
-
-    static Workload absentAsync(GatedCache<Long, Post> cache, Keys keys) {
-        return async(() -> cache.getAsync(keys.absent()), false);
     }
 
     /** Calls are due at even intervals, whatever became of earlier ones. Latency counts from when a call was due. */

@@ -2,7 +2,7 @@ package io.bloomgate.benchmark;
 
 import java.util.Locale;
 
-/** Scenarios run in this order, so that those which write to the shared table come after those which need it still. */
+/** Scenarios run in this order. Those that share a testbed come first, and the last of them kills its daemon. */
 enum Scenario {
     ABSENT,
     HIT,
@@ -11,7 +11,6 @@ enum Scenario {
     MISS,
     REBUILD,
     IDLE,
-    FRESH,
     HANDOVER,
     MIXED,
     SPRING,
@@ -34,7 +33,7 @@ enum Scenario {
 
     /** A round that the host disturbed is repeated. A scenario with none can only be repeated as a whole. */
     boolean hasRounds() {
-        return this != FRESH && this != EVENTS && this != GROWTH;
+        return this != EVENTS && this != GROWTH;
     }
 
     void run(Bench bench) throws Exception {
@@ -47,7 +46,6 @@ enum Scenario {
             case REBUILD -> Rebuilds.run(bench);
             case IDLE -> IdleDaemon.run(bench);
             case WIDE -> Wide.run(bench);
-            case FRESH -> FreshRows.run(bench);
             case MIXED -> MixedTraffic.run(bench);
             case SPRING -> SpringCaches.run(bench);
             case WRITES -> WriteCosts.run(bench);

@@ -28,8 +28,6 @@ final class SpringCaches {
     private static final int WARMING_EDITS = 600;
 
     private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
-    private static final int LIGHT_TURNS = 16;
-    private static final int FULL_TURNS = 6;
 
     /** One contender's application, in one process. */
     private record Application(PostService service, Versions versions) {
@@ -60,7 +58,7 @@ final class SpringCaches {
             copyRows(testbed.table, JETCACHE.table);
             Blog.Site site = new Blog.Site(testbed.servers);
             processes.start(shared -> start(chosen, site, shared));
-            warmUp(processes, chosen);
+            warmUp(processes, chosen, bench.options.longestWarmUp().dividedBy(WARM_UP_TURN));
             Comparison comparison = new Comparison(bench, testbed);
             for (SpringContender contender : chosen) {
                 comparison.addWarm(
@@ -110,11 +108,13 @@ final class SpringCaches {
      * The contenders take equal turns. Sixteen busy threads would starve the JIT compilers of a small machine, so most
      * turns have one reading thread in each process.
      */
-    private static void warmUp(TwoProcesses<Map<SpringContender, Application>> processes, List<SpringContender> chosen)
+    private static void warmUp(
+            TwoProcesses<Map<SpringContender, Application>> processes, List<SpringContender> chosen, long fullTurns)
             throws Exception {
-        for (int turn = 0; turn < LIGHT_TURNS + FULL_TURNS; turn++) {
-            int threads = turn < LIGHT_TURNS ? TwoProcesses.COUNT : THREADS;
-            int edits = turn < LIGHT_TURNS ? WARMING_EDITS : EDITS;
+        long lightTurns = 4 * fullTurns;
+        for (int turn = 0; turn < lightTurns + fullTurns; turn++) {
+            int threads = turn < lightTurns ? TwoProcesses.COUNT : THREADS;
+            int edits = turn < lightTurns ? WARMING_EDITS : EDITS;
             for (SpringContender contender : chosen) {
                 traffic(processes, contender, threads, edits).run(WARM_UP_TURN);
             }

@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
 import org.awaitility.Awaitility;
@@ -59,10 +58,6 @@ final class StockDebezium implements Closeable {
 
     long rows() {
         return rows.get();
-    }
-
-    static long idOf(SourceRecord change) {
-        return ((Struct) change.key()).getInt64("id");
     }
 
     @Override

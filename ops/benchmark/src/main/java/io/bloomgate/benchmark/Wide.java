@@ -58,13 +58,13 @@ final class Wide {
                 CacheAside aside = new CacheAside(testbed.redis);
                 TwoLevelJetCache jetCache = new TwoLevelJetCache(testbed.redis)) {
             Wide wide = new Wide(testbed, new Pairs(bench), near, far, aside, jetCache);
-            wide.missesFrom(replica);
             wide.batches();
             wide.keys("text of 20 letters", "names", String.class, nth -> name(nth, 20));
             wide.keys("text of 200 letters", "names", String.class, nth -> name(nth, 200));
             wide.keys("two columns", "slugs", Slug.class, nth -> new Slug(nth % 100, name(nth, 20)));
             wide.values(1);
             wide.values(100);
+            wide.missesFrom(replica);
             wide.following(1);
             wide.following(FOLLOWED_TABLES);
             wide.pairs.report("Other kinds of read");
@@ -160,13 +160,17 @@ final class Wide {
         Posts query = id -> testbed.table.load(id).map(post -> new Post(id, post.author(), text));
         String name = "values" + kilobytes;
         String size = " of " + kilobytes + " kB";
-        Call holdingBytes = fewHits(jetCache.cache(name, query));
+        // With the default codec, as a user would have it. The record is immutable, so JetCache may share it.
+        Posts local = near.gate()
+                .cache("near-" + name, Long.class, Post.class)
+                .filter(Testbed.FILTER)
+                .build(query::get)::get;
         compare(
                 "a near hit" + size,
                 IN_PROCESS,
-                fewHits(near.cache(name, query)::get),
-                "JetCache, holding bytes",
-                holdingBytes);
+                fewHits(local),
+                "JetCache",
+                fewHits(jetCache.sharingCache(name, query)));
         compare(
                 "a hit in Redis" + size,
                 REMOTE,
