@@ -28,8 +28,6 @@ final class SpringCaches {
     private static final int WARMING_EDITS = 600;
 
     private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
-    private static final int LIGHT_TURNS = 16;
-    private static final int FULL_TURNS = 6;
 
     /** One contender's application, in one process. */
     private record Application(PostService service, Versions versions) {
@@ -54,13 +52,13 @@ final class SpringCaches {
         List<SpringContender> chosen = Stream.of(SpringContender.values())
                 .filter(contender -> bench.options.includes(contender.title))
                 .toList();
-        try (Testbed testbed = new Testbed(bench.options, bench.newServers());
+        try (Testbed testbed = new Testbed(bench.options, bench.smallServers());
                 TwoProcesses<Map<SpringContender, Application>> processes = new TwoProcesses<>()) {
             copyRows(testbed.table, SPRING_DATA_REDIS.table);
             copyRows(testbed.table, JETCACHE.table);
             Blog.Site site = new Blog.Site(testbed.servers);
             processes.start(shared -> start(chosen, site, shared));
-            warmUp(processes, chosen);
+            warmUp(processes, chosen, bench.options.longestWarmUp().dividedBy(WARM_UP_TURN));
             Comparison comparison = new Comparison(bench, testbed);
             for (SpringContender contender : chosen) {
                 comparison.addWarm(
@@ -83,7 +81,7 @@ final class SpringCaches {
         Map<SpringContender, Application> applications = new EnumMap<>(SpringContender.class);
         for (SpringContender contender : chosen) {
             Versions versions = new Versions(shared.resolve(contender + ".versions"), ROWS);
-            applications.put(contender, new Application(contender.start(site), versions));
+            applications.put(contender, new Application(contender.start(site).getBean(PostService.class), versions));
         }
         return applications;
     }
@@ -110,11 +108,13 @@ final class SpringCaches {
      * The contenders take equal turns. Sixteen busy threads would starve the JIT compilers of a small machine, so most
      * turns have one reading thread in each process.
      */
-    private static void warmUp(TwoProcesses<Map<SpringContender, Application>> processes, List<SpringContender> chosen)
+    private static void warmUp(
+            TwoProcesses<Map<SpringContender, Application>> processes, List<SpringContender> chosen, long fullTurns)
             throws Exception {
-        for (int turn = 0; turn < LIGHT_TURNS + FULL_TURNS; turn++) {
-            int threads = turn < LIGHT_TURNS ? TwoProcesses.COUNT : THREADS;
-            int edits = turn < LIGHT_TURNS ? WARMING_EDITS : EDITS;
+        long lightTurns = 4 * fullTurns;
+        for (int turn = 0; turn < lightTurns + fullTurns; turn++) {
+            int threads = turn < lightTurns ? TwoProcesses.COUNT : THREADS;
+            int edits = turn < lightTurns ? WARMING_EDITS : EDITS;
             for (SpringContender contender : chosen) {
                 traffic(processes, contender, threads, edits).run(WARM_UP_TURN);
             }
@@ -123,8 +123,6 @@ final class SpringCaches {
 
     private static void report(Report report, List<Series> all) {
         Table table = new Table("", "Reads a second", "Stale reads", "Edits", "An edit's p50, ms", "p99, ms", "Errors");
-        Table servers =
-                new Table("", "% of a core: Redis", "database", "daemon", "Commands a second", "Statements a second");
         for (Series series : all) {
             Tally total = series.total();
             Series edits = series.background();
@@ -136,19 +134,11 @@ final class SpringCaches {
                     edits.millisAt(50),
                     edits.millisAt(99),
                     total.errors);
-            servers.row(
-                    series.name(),
-                    series.percentOfCore(Usage::redis).median(),
-                    series.percentOfCore(Usage::database).median(),
-                    series.percentOfCore(Usage::daemon).median(),
-                    series.perSecond(Usage::commands).median(),
-                    series.perSecond(Usage::statements).median());
-            report.firstError(series.name(), total);
             // With no edits, no read could be stale.
             checkState(
                     total.right > 0 && edits.total().right > 0, "%s only failed: %s", series.name(), total.firstError);
         }
         report.table("Spring, in two processes", table);
-        report.table("What that costs the servers", servers);
+        report.costs("Spring, in full", all);
     }
 }
