@@ -113,7 +113,7 @@ enum Mutation {
             Promise.ANNOUNCED_WRITES_SHOW, Script.MARK, "'leased', '' .. ends, 'r:0', '' .. ends", "'leased', '0'"),
 
     /** A value counts as loaded after every mark. */
-    NO_MARK_ON_VALUES(Promise.ANNOUNCED_WRITES_SHOW, Script.STORE, "'@' .. ARGV[10]", "'@99999999'"),
+    NO_MARK_ON_VALUES(Promise.ANNOUNCED_WRITES_SHOW, Script.STORE, "ARGV[4], 'v:'", "(string.gsub(ARGV[4], '@%-?%d+', '@99999999')), 'v:'"),
 
     /** A reader confirms a round, but goes on serving from a near cache that has yet to hear of the evictions. */
     NO_FLOORS(Promise.ANNOUNCED_WRITES_SHOW) {
@@ -217,7 +217,7 @@ enum Mutation {
             Promise.NO_STALE_VALUE_STAYS,
             Script.STORE,
             "if holder ~= ARGV[2] then\n  return {'lost'}",
-            "if holder ~= ARGV[2] then\n  terms = (state_of(KEYS[2]).era or '?') .. ' none 0 settled 0'"),
+            "if holder ~= ARGV[2] then\n  era = state_of(KEYS[2], slot).era"),
 
     /** A lease is given although another process holds it. */
     NO_LEASE_CHECK_ON_ACQUIRE(Promise.ONE_LOAD_PER_KEY, Script.ACQUIRE, "return {'busy'}", ""),

@@ -5,7 +5,8 @@
 --       are visible; if a replica may be read: the time before which they are replicated, how many ms ago that is at
 --       most, and the epoch and counter of a fence.
 -- Returns: value, label, payload, ms until a refresh is due, epoch, counter | marker | busy
---          | leased, time in ms, 'unsettled', 'settled', or 'replica' if one may be read | rekeyed, key encoding.
+--          | leased, time in ms, 'unsettled', 'settled', or 'replica' if one may be read, a value's era, a marker's
+--            era ('' if none may be stored), the longest life of a value in ms (0 for any) | rekeyed, key encoding.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
 local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[5]
 local state = state_of(KEYS[2], slot)
@@ -69,11 +70,11 @@ end
 if fields >= MAX_FIELDS then
   redis.call('DEL', row)
 end
-hold_lease(row, slot, token, ARGV[6],
-  table.concat({state.era, settle == '0' and state.marker_era or 'none', settle, standing, '' .. now()}, ' '))
+hold_lease(row, slot, token, ARGV[6], state.era)
 if fields == 0 then
   redis.call('PEXPIRE', row, ARGV[6])
 else
   keep_for(row, ARGV[6])
 end
-return {'leased', '' .. now(), on_replica and 'replica' or standing}
+return {'leased', '' .. now(), on_replica and 'replica' or standing, state.era,
+  settle == '0' and state.marker_era or '', settle}

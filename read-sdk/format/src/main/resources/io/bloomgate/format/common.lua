@@ -68,7 +68,7 @@ local function entry_of(row, slot, state)
   end
 end
 
--- A slot's lease: its token, when it ends, and the terms on which it was given.
+-- A slot's lease: its token, when it ends, and the era in which it was given.
 local function lease_of(row, slot)
   return string.match(redis.call('HGET', row, 'l:' .. slot) or '', '(%S+) (%S+) (.+)')
 end
@@ -89,8 +89,8 @@ local function keep_for(key, millis)
   end
 end
 
-local function hold_lease(row, slot, token, millis, terms)
-  redis.call('HSET', row, 'l:' .. slot, token .. ' ' .. (now() + millis) .. ' ' .. terms)
+local function hold_lease(row, slot, token, millis, era)
+  redis.call('HSET', row, 'l:' .. slot, token .. ' ' .. (now() + millis) .. ' ' .. era)
 end
 
 -- The readers that hold a lease on the marks, and when the last of those ends. Lapsed ones are deleted.

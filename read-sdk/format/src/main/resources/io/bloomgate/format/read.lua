@@ -1,6 +1,7 @@
 -- Reads a key's entry and its bits at one stamp. 'marker' is a cached "not found"; 'denied' is not in the filter.
--- KEYS: row; with a filter also state, segment.
--- ARGV: slot, key encoding, label of a value to pass over ('*' for any), the shape that the offsets are for, the offsets.
+-- KEYS: row; with a filter also state; with offsets also segment.
+-- ARGV: slot, key encoding, label of a value to pass over ('*' for any), the shape that the offsets are for, and
+--       the offsets, unless the reader knows that those bits are set.
 -- Returns: value, label, payload, ms until a refresh is due, epoch, counter, era, time in ms
 --          | denied, epoch, counter, mode | marker, the same, label, ms until it is due
 --          | maybe, epoch, counter, era, time in ms

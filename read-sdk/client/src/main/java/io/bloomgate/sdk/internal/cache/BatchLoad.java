@@ -195,7 +195,6 @@ final class BatchLoad<K, V> {
         private final List<Member> members = new ArrayList<>();
         private final Set<String> spellings = new HashSet<>();
         private final Set<KeyHash> hashes = new HashSet<>();
-        private final CompletableFuture<?> ended = new CompletableFuture<>();
         private final Set<LoadCap.Kind> kinds = EnumSet.noneOf(LoadCap.Kind.class);
         private final RouteQueue queue;
         private final LoadCap.Permit permit;
@@ -227,12 +226,7 @@ final class BatchLoad<K, V> {
                 return;
             }
             // After a deadline the caller has gone, and the keys' leases would only keep other processes waiting.
-            Timers.Timer timeout = reader.threads().after(reader.settings().deadline(), () -> {
-                if (permit.withdraw()) {
-                    end(Map.of(), LoadCap.tooManyWaiting());
-                }
-            });
-            ended.thenRun(timeout::cancel);
+            permit.limitWait(reader.settings().deadline(), () -> end(Map.of(), LoadCap.tooManyWaiting()));
         }
 
         private void load() {
@@ -292,7 +286,6 @@ final class BatchLoad<K, V> {
         }
 
         private void end(Map<K, Optional<Value>> rows, @Nullable Throwable failure) {
-            ended.complete(null);
             waiting.forEach((key, futures) -> futures.forEach(row -> {
                 if (failure == null) {
                     row.complete(rows.getOrDefault(key, Optional.empty()));

@@ -257,8 +257,8 @@ public final class CallerBatch<V> {
     }
 
     private LoadCap.Permit awaitPermit(LoadCap.Kind kind, boolean isWithinLoad) {
-        CompletableFuture<?> granted = new CompletableFuture<>();
-        LoadCap.Permit permit = reader.cap().permit(() -> granted.complete(null));
+        CompletableFuture<?> decided = new CompletableFuture<>();
+        LoadCap.Permit permit = reader.cap().permit(() -> decided.complete(null));
         if (isWithinLoad || hasGivenUpWaiting) {
             permit.bypassCap();
         }
@@ -266,13 +266,10 @@ public final class CallerBatch<V> {
         if (!permit.request(kind)) {
             throw LoadCap.tooManyWaiting();
         }
-        long until = reader.newDeadline();
-        CompletableFuture<?> waited = granted.copy();
-        Timers.Timer timeout = reader.threads().after(reader.settings().deadline(), () -> waited.complete(null));
-        if (first.awaitOrGiveUp(waited, () -> true, until)) {
+        permit.limitWait(reader.settings().deadline(), () -> decided.complete(null));
+        if (first.awaitOrGiveUp(decided, () -> true, reader.newDeadline())) {
             permit.bypassCap();
         }
-        timeout.cancel();
         if (permit.withdraw()) {
             throw LoadCap.tooManyWaiting();
         }

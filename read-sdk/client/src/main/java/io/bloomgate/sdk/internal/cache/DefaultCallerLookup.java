@@ -70,6 +70,9 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
 
     private @Nullable Attempt begun;
 
+    /** The key's slot, for the first attempt. A later one hashes the key again, since its encoding may have changed. */
+    private @Nullable Slot hashed;
+
     /** @param key null if it has failed the key predicate */
     DefaultCallerLookup(TypedReader<?, V> reader, @Nullable Key key, @Nullable Duration ttl, boolean fresh) {
         this.reader = reader;
@@ -183,7 +186,8 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
             return null;
         }
         reader.stats().record(Event.REQUEST);
-        Optional<Value> atOnce = reader.answerAtOnce(reader.path().entries().slot(key), fresh);
+        hashed = reader.path().entries().slot(key);
+        Optional<Value> atOnce = reader.answerAtOnce(hashed, fresh);
         wasDenied = atOnce != null && atOnce.isEmpty();
         return atOnce == null ? null : decoded(atOnce);
     }
@@ -236,7 +240,8 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     }
 
     Attempt begin(CallerThreadTask load, long deadline, CallFences fences) {
-        Slot slot = reader.path().entries().slot(key());
+        Slot slot = hashed == null ? reader.path().entries().slot(key()) : hashed;
+        hashed = null;
         return new Attempt(load, reader.path().get(slot, load, deadline, skipLabel, fences), deadline);
     }
 

@@ -33,7 +33,7 @@ public final class LoaderInvoker {
 
     private final String cache;
     private final Predicate<String> loadsSpelling;
-    private final Executor executor;
+    private final Threads sdk;
     private final UnaryOperator<Runnable> inContext;
     private final LoaderThreads running;
     private final @Nullable LoaderInvoker parent = RUNNING.get();
@@ -52,7 +52,7 @@ public final class LoaderInvoker {
     LoaderInvoker(Threads sdk, String cache, Predicate<String> loadsSpelling, UnaryOperator<Runnable> inContext) {
         this.cache = cache;
         this.loadsSpelling = loadsSpelling;
-        this.executor = sdk.loaders();
+        this.sdk = sdk;
         this.inContext = inContext;
         this.running = sdk.running();
     }
@@ -87,7 +87,17 @@ public final class LoaderInvoker {
     /** Runs the loader on a thread of the SDK. The result fails only with a {@link BloomgateException}. */
     <T> CompletableFuture<T> start(Route route, LoadReads reads, Callable<? extends CompletionStage<T>> loader) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        Runnable task = () -> call(route, reads, loader).whenComplete((value, failure) -> {
+        CompletableFuture<CompletionStage<T>> called = new CompletableFuture<>();
+        Runnable loading = () -> {
+            try {
+                inContext.apply(() -> called.complete(call(route, reads, loader))).run();
+                unfinished = result;
+            } catch (Throwable hookFailure) {
+                // The user's loaderContext hook threw. The load must end, or it would keep its permit for ever.
+                called.completeExceptionally(hookFailure);
+            }
+        };
+        Runnable ending = () -> called.thenCompose(stage -> stage).whenComplete((value, failure) -> {
             if (failure == null) {
                 result.complete(value);
             } else {
@@ -95,15 +105,7 @@ public final class LoaderInvoker {
             }
         });
         try {
-            executor.execute(() -> {
-                try {
-                    inContext.apply(task).run();
-                    unfinished = result;
-                } catch (Throwable hookFailure) {
-                    // The user's loaderContext hook threw. The load must end, or it would keep its permit for ever.
-                    result.completeExceptionally(explained(hookFailure));
-                }
-            });
+            sdk.load(loading, ending);
         } catch (RejectedExecutionException closed) {
             result.completeExceptionally(new BloomgateException("Bloomgate was closed.", closed));
         }

@@ -152,6 +152,14 @@ public record Gate(
             return fences.valueFence();
         }
 
+        /** True if {@link #decide} would begin by reading Redis, and could only find an entry or {@link MustLoad}. */
+        public boolean onlyNeedsEntry() {
+            return fences.ready().isDone()
+                    && skipLabel.equals(Value.UNLABELLED)
+                    && entries.mayExist(slot)
+                    && heldNear(timers.nanos()) == null;
+        }
+
         /** The key's slot, which changes if Redis names another key encoding. */
         public Slot slot() {
             return slot;

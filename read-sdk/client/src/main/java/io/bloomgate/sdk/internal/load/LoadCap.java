@@ -27,6 +27,8 @@ public final class LoadCap {
     private static final ImmutableList<Kind> COUNTED =
             ImmutableList.of(Kind.DENIED, Kind.RELOAD, Kind.ORDINARY, Kind.REPLICA);
 
+    private static final ThreadLocal<Boolean> IS_STARTING = ThreadLocal.withInitial(() -> false);
+
     private final int limit;
     private final Timers timers;
 
@@ -114,6 +116,12 @@ public final class LoadCap {
         @GuardedBy("LoadCap.this")
         private boolean bypassesCap;
 
+        @GuardedBy("LoadCap.this")
+        private boolean isWithdrawn;
+
+        @GuardedBy("LoadCap.this")
+        private Timers.Timer timeout = () -> {};
+
         private Permit(Runnable onGranted) {
             this.onGranted = onGranted;
         }
@@ -150,16 +158,32 @@ public final class LoadCap {
             }
         }
 
+        /** Leaves the queue and runs {@code onLate}, unless the permit is granted within this time. */
+        public void limitWait(Duration time, Runnable onLate) {
+            synchronized (LoadCap.this) {
+                if (lane(kind).waiting.contains(this)) {
+                    timeout = timers.after(time, () -> {
+                        if (withdraw()) {
+                            onLate.run();
+                        }
+                    });
+                }
+            }
+        }
+
         /** Leaves the queue. False if the permit has been granted already. */
         public boolean withdraw() {
             synchronized (LoadCap.this) {
-                return lane(kind).waiting.remove(this);
+                timeout.cancel();
+                isWithdrawn |= lane(kind).waiting.remove(this);
+                return isWithdrawn;
             }
         }
 
         public void end() {
             List<Permit> next = new ArrayList<>();
             synchronized (LoadCap.this) {
+                timeout.cancel();
                 lane(kind).running--;
                 for (Kind served : COUNTED) {
                     Lane each = lane(served);
@@ -171,8 +195,21 @@ public final class LoadCap {
                     }
                 }
             }
-            // The timer starts them, since a queue of loads that each fail at once would overflow this stack.
-            next.forEach(permit -> timers.after(Duration.ZERO, permit.onGranted));
+            next.forEach(Permit::start);
+        }
+
+        /** A queue of loads that each end at once would overflow the stack, so the timer starts all but the first. */
+        private void start() {
+            if (IS_STARTING.get()) {
+                timers.after(Duration.ZERO, onGranted);
+                return;
+            }
+            IS_STARTING.set(true);
+            try {
+                onGranted.run();
+            } finally {
+                IS_STARTING.set(false);
+            }
         }
     }
 }

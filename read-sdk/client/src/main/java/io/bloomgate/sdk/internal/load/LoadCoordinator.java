@@ -46,14 +46,18 @@ public final class LoadCoordinator {
         }
     }
 
-    private final String cache;
+    private static final int MOST_MISSES = 8;
 
+    private final String cache;
     private final LoadCap cap;
     private final NewRowGuesser newRows;
 
     private final AtomicLong sequence = new AtomicLong();
     private final ConcurrentMap<Slot, SharedLoad> bySlot = new ConcurrentHashMap<>();
     private final SharedLoad.Parts parts;
+
+    /** Misses count it up and hits in Redis down, between 0 and {@link #MOST_MISSES}. A lost update does no harm. */
+    private volatile int misses;
 
     public LoadCoordinator(
             LoadLease.Issuer leases,
@@ -83,6 +87,23 @@ public final class LoadCoordinator {
     /** An outcome whose {@code asOf} is greater than this was learned by an action that began after now. */
     public long sequenceNow() {
         return sequence.get();
+    }
+
+    public void countRead(boolean hasMissed) {
+        int counted = misses + (hasMissed ? 1 : -1);
+        if (counted >= 0 && counted <= MOST_MISSES) {
+            misses = counted;
+        }
+    }
+
+    /**
+     * True if most reads of Redis have lately missed, and a load of this key would ask for its lease at once. So a call
+     * that hits after all has not waited for another's refresh, nor for the key's rate limit.
+     */
+    public boolean expectsMiss(Slot slot) {
+        return misses > MOST_MISSES / 2
+                && !bySlot.containsKey(slot)
+                && parts.keyRate().delay(slot, false).isZero();
     }
 
     /** Joins the key's load, or starts one. That fails if the key is unconfirmed and over the limit for such loads. */

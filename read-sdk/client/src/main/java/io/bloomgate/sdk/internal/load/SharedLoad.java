@@ -238,22 +238,16 @@ public final class SharedLoad {
         if (readsReplica) {
             // The replica gets half the deadline, which leaves the other half for the primary.
             replicaTimer = timers.after(parts.deadline().dividedBy(2), this::giveReplicaUp);
-            cancelAtEnd(replicaTimer);
+            outcome.whenComplete((result, failure) -> replicaTimer.cancel());
         }
         if (!permit.request(load.isBatched() ? LoadCap.Kind.FREE : lane)) {
             fail(LoadCap.tooManyWaiting());
             return;
         }
-        cancelAtEnd(timers.after(parts.deadline(), () -> {
-            if (permit.withdraw()) {
-                lease.release();
-                end(new CheckAgain());
-            }
-        }));
-    }
-
-    private void cancelAtEnd(Timers.Timer timer) {
-        outcome.whenComplete((result, failure) -> timer.cancel());
+        permit.limitWait(parts.deadline(), () -> {
+            lease.release();
+            end(new CheckAgain());
+        });
     }
 
     private void giveReplicaUp() {
@@ -279,7 +273,7 @@ public final class SharedLoad {
         Fence.Confirmation fence = replicaFence;
         Route route = fence == null ? Route.PRIMARY : Route.REPLICA;
         // A loader that hangs must not keep the lease for ever. It keeps its permit until it returns.
-        Duration limit = parts.deadline().multipliedBy(DEADLINES_PER_LOAD);
+        Duration limit = Duration.ofNanos(parts.deadline().toNanos() * DEADLINES_PER_LOAD);
         Timers.Timer hung = timers.after(limit, () -> {
             lease.release();
             end(new CheckAgain());

@@ -69,7 +69,7 @@ public final class MemoryStore {
     /** A cached "not found" has no payload. */
     private record Entry(@Nullable String payload, String label, long due, long expires) {}
 
-    private record Holder(String token, long ends, long began, boolean isKept) {}
+    private record Holder(String token, long ends) {}
 
     private record Invocation(List<String> keys, List<String> arguments) {
         String row() {
@@ -192,12 +192,12 @@ public final class MemoryStore {
         if (holder != null && !holder.token().equals(call.argv(5)) && holder.ends() > now()) {
             return reply("busy");
         }
-        leases.put(
-                call.row(), call.slot(), new Holder(call.argv(5), now() + call.millis(6), now(), !hasNoDaemon(call)));
-        return reply(
-                "leased",
-                now(),
-                call.arguments().size() >= ARGUMENTS_FOR_A_REPLICA ? ValueLabel.FROM_REPLICA : "settled");
+        leases.put(call.row(), call.slot(), new Holder(call.argv(5), now() + call.millis(6)));
+        String status = hasNoDaemon(call)
+                ? ValueLabel.UNSETTLED
+                : call.arguments().size() >= ARGUMENTS_FOR_A_REPLICA ? ValueLabel.FROM_REPLICA : "settled";
+        // Nothing here tests an era. The token in its place keeps labels apart while the clock stands still.
+        return reply("leased", now(), status, call.argv(5), hasNoDaemon(call) ? "" : call.argv(5), 0);
     }
 
     private synchronized Reply renew(Invocation call) {
@@ -205,31 +205,20 @@ public final class MemoryStore {
         if (holder == null) {
             return reply("lost");
         }
-        leases.put(
-                call.row(),
-                call.slot(),
-                new Holder(holder.token(), now() + call.millis(3), holder.began(), holder.isKept()));
+        leases.put(call.row(), call.slot(), new Holder(holder.token(), now() + call.millis(3)));
         return reply("ok");
     }
 
     private synchronized Reply store(Invocation call) {
-        Holder holder = ownLease(call);
-        if (holder == null) {
+        if (ownLease(call) == null) {
             return reply("lost");
         }
         leases.remove(call.row(), call.slot());
         String kind = call.argv(3);
-        long ttl = call.millis(4);
-        if (kind.equals("value") || (kind.equals("marker") && !hasNoDaemon(call))) {
+        if (kind.equals("value") || kind.equals("marker")) {
             String payload = kind.equals("value") ? call.argv(6) : null;
-            long expires = (payload == null ? now() : Math.min(now(), call.millis(7))) + ttl;
-            long due = expires - ttl / 10;
-            String status = (holder.isKept() ? "settled" : ValueLabel.UNSETTLED) + "@" + MARK;
-            String label = Joiner.on(' ').join(kind, holder.token(), expires, due, status, holder.began());
-            entries.put(call.row(), call.slot(), new Entry(payload, label, due, expires));
-            if (payload != null && !hasNoDaemon(call)) {
-                return reply("ok", Long.toHexString(STAMP.epoch()), STAMP.counter(), label, now());
-            }
+            String label = call.argv(4);
+            entries.put(call.row(), call.slot(), new Entry(payload, label, new ValueLabel(label).due(), now() + call.millis(5)));
         } else if (!kind.equals("failed")) {
             entries.remove(call.row(), call.slot());
         }

@@ -73,6 +73,7 @@ public final class GetOperation {
     private boolean rejectedInShadow;
     private boolean needsPrimary;
     private boolean hasOldSnapshot;
+    private boolean hasSkippedGate;
     private Reason lastReason = Reason.NONE;
 
     /** The label of the last cached value that this call could not use, which its next load must replace. */
@@ -96,8 +97,14 @@ public final class GetOperation {
         this.sequenceAtStart = parts.loads().sequenceNow();
     }
 
+    /** If a miss is likely, it saves a round trip by asking for the lease at once. That script reads the entry too. */
     GetOperation start() {
-        askGate();
+        if (parts.loads().expectsMiss(check.slot()) && !parts.replicas().isOpenTo(load) && check.onlyNeedsEntry()) {
+            hasSkippedGate = true;
+            joinLoad(Reason.NONE);
+        } else {
+            askGate();
+        }
         return this;
     }
 
@@ -150,6 +157,7 @@ public final class GetOperation {
         if (result.isDone()) {
             return;
         }
+        hasSkippedGate = false;
         check.decide().whenComplete((verdict, failure) -> {
             oldValue = null;
             if (failure != null) {
@@ -188,6 +196,9 @@ public final class GetOperation {
     private void onFound(Gate.Found found) {
         parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
         parts.loads().sawRow(check.slot());
+        if (!found.isNear()) {
+            parts.loads().countRead(false);
+        }
         Value value = found.value();
         if (parts.loads().isDueForRefresh(check.slot(), value)) {
             parts.stats().record(Event.REFRESH);
@@ -343,6 +354,9 @@ public final class GetOperation {
 
     @SuppressWarnings("ReferenceEquality")
     private void onOutcome(SharedLoad.Outcome outcome) {
+        if (lastReason == Reason.NONE) {
+            parts.loads().countRead(outcome instanceof SharedLoad.Loaded);
+        }
         if (outcome instanceof SharedLoad.Unshared own && own.load() == load) {
             if (own.failure() == null) {
                 onLoaded(own.row());
@@ -363,8 +377,14 @@ public final class GetOperation {
                 && !isTooOld(cached.hit().value())
                 && !(check.isFresh() && parts.isDoubted())) {
             ifTablesAllow(cached.hit().value(), outcome, () -> {
-                parts.stats().record(Event.REDIS_HIT);
-                result.complete(Optional.of(cached.hit().value()));
+                if (hasSkippedGate) {
+                    // The value may be of any age, so it may be due for a refresh or an audit.
+                    hasSkippedGate = false;
+                    onFound(new Gate.Found(cached.hit().value(), false));
+                } else {
+                    parts.stats().record(Event.REDIS_HIT);
+                    result.complete(Optional.of(cached.hit().value()));
+                }
             });
         } else if (outcome instanceof SharedLoad.Loaded loaded && accepts(loaded)) {
             ifTablesAllow(needsNoJudging(loaded) ? null : loaded.followed(), outcome, () -> take(loaded));

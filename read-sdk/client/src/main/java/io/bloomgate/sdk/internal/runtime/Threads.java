@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.runtime;
 
+import org.jspecify.annotations.Nullable;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -53,6 +54,30 @@ public final class Threads implements Timers {
     private final Supplier<UnaryOperator<Runnable>> loaderContext;
     private final LoaderThreads running = new LoaderThreads();
     private volatile boolean closed;
+
+    @SuppressWarnings("ThreadLocalUsage") // A load must not pass to a thread of another Bloomgate.
+    private final ThreadLocal<@Nullable Load> nowEnding = new ThreadLocal<>();
+
+    private static final class Load {
+        final Runnable loading;
+        final Runnable ending;
+
+        @Nullable
+        Load next;
+
+        Load(Runnable loading, Runnable ending) {
+            this.loading = loading;
+            this.ending = ending;
+        }
+
+        /** Unlinks it, or the first load would keep all that follow in memory. */
+        @Nullable
+        Load takeNext() {
+            Load taken = next;
+            next = null;
+            return taken;
+        }
+    }
 
     /** The timeout of a future that a caller waits for. {@link #close} finds these on the wheel, and fails them. */
     private record CallerTimeout(CompletableFuture<?> future, Runnable onLate) implements TimerTask {
@@ -140,6 +165,34 @@ public final class Threads implements Timers {
 
     public Executor loaders() {
         return loaders;
+    }
+
+    /**
+     * Runs both parts of a load on a loader thread. {@code ending} must not block. If it starts another load, as by
+     * passing its permit on, the same thread runs that one next, so no thread has to sleep and none to be woken.
+     */
+    public void load(Runnable loading, Runnable ending) {
+        Load load = new Load(loading, ending);
+        Load ended = nowEnding.get();
+        if (ended != null && ended.next == null) {
+            ended.next = load;
+        } else {
+            loaders.execute(() -> runInTurn(load));
+        }
+    }
+
+    private void runInTurn(Load first) {
+        for (Load load = first; load != null; load = load.takeNext()) {
+            load.loading.run();
+            // An interrupt was meant for this loader alone, unless it came from a close.
+            Thread.interrupted();
+            nowEnding.set(closed ? null : load);
+            try {
+                load.ending.run();
+            } finally {
+                nowEnding.set(null);
+            }
+        }
     }
 
     public Executor callbacks() {

@@ -100,9 +100,10 @@ public final class EntryStore {
         Shape known = shapes.get(partition);
         Shape shape = known == null ? lastLearned : known;
         if (filter != null && shape != null) {
-            call.key(filter.segment(partition, shape.segment(slot.hash())))
-                    .arg(shape.text())
-                    .bits(shape, slot.hash());
+            call.arg(shape.text());
+            if (!skipLabel.equals(Value.UNLABELLED) || !mayExist(slot)) {
+                call.key(filter.segment(partition, shape.segment(slot.hash()))).bits(shape, slot.hash());
+            }
         }
         long askedAt = timers.nanos();
         return redis.run(call).thenCompose(reply -> switch (reply.outcome()) {
@@ -119,6 +120,11 @@ public final class EntryStore {
             }
             default -> CompletableFuture.completedFuture(state(reply, askedAt));
         });
+    }
+
+    /** True if Redis need not test the key's bits: there is no filter, or a copy that is kept up to date has them. */
+    public boolean mayExist(Slot slot) {
+        return feed == null || (feed.hasBits(slot) && feed.near(slot, timers.nanos()) != null);
     }
 
     private void warnIfNoDaemon() {

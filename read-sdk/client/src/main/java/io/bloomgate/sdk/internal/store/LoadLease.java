@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.store;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -41,6 +42,8 @@ public final class LoadLease {
     /** Short enough that another process takes over from a dead holder within the default deadline. */
     public static final Duration LENGTH = Duration.ofSeconds(2);
 
+    private static final Duration RENEWAL_INTERVAL = LENGTH.dividedBy(4);
+
     /** The largest share that is taken off a TTL, so that keys which were loaded together do not expire together. */
     private static final double JITTER = 0.1;
 
@@ -67,8 +70,10 @@ public final class LoadLease {
     /** The load is sure to see the announced writes up to this mark, unless it reads a replica. */
     private volatile long mark;
 
-    /** Adding this to a local time gives the earliest that Redis's clock can have shown then, in nanoseconds. */
-    private volatile long redisClockOffset;
+    /** Is set before {@code held} is. */
+    private volatile @Nullable LeaseTerms terms;
+
+    private volatile Timers.Timer renewal = () -> {};
 
     public LoadLease(Issuer cache, Slot slot) {
         this.cache = cache;
@@ -96,7 +101,7 @@ public final class LoadLease {
             if (reply.outcome().equals("value")) {
                 keeper.accept(EntryStore.hit(reply, askedAt));
             } else if (reply.outcome().equals("leased")) {
-                redisClockOffset = MILLISECONDS.toNanos(Long.parseLong(reply.text(1))) - now();
+                terms = LeaseTerms.of(reply, askedAt, now());
                 mark = cache.marks().markBefore(now());
                 held = true;
                 renewLater();
@@ -111,7 +116,7 @@ public final class LoadLease {
     }
 
     private void renewLater() {
-        cache.timers().after(LENGTH.dividedBy(4), () -> {
+        renewal = cache.timers().after(RENEWAL_INTERVAL, () -> {
             if (held) {
                 ScriptCall call = cache.entries().onSlot(Script.RENEW, slot);
                 cache.redis().run(call.arg(token).arg(LENGTH.toMillis()));
@@ -157,20 +162,21 @@ public final class LoadLease {
      */
     public CompletableFuture<Optional<Stamp>> writeBack(
             Optional<Value> row, @Nullable Dependencies dependencies, Route route, boolean isHot) {
-        if (!held) {
+        if (!stopHolding()) {
             return CompletableFuture.completedFuture(Optional.empty());
         }
-        held = false;
         long askedAt = now();
-        Consumer<KeyState.Hit> keeper = nearKeeper();
-        return cache.redis().run(storeCall(row, dependencies, route)).handle((reply, failure) -> {
+        ScriptCall call = cache.entries().onSlotAndState(Script.STORE, slot).arg(token);
+        String label = addEntry(call, row, dependencies, route);
+        Consumer<KeyState.Hit> keeper = isHot && label != null && row.isPresent() ? nearKeeper() : null;
+        return cache.redis().run(call).handle((reply, failure) -> {
             if (failure != null || !reply.outcome().equals("ok")) {
                 return Optional.empty();
             }
             Stamp stamp = Stamp.parse(reply.text(1), reply.text(2));
-            if (isHot && reply.parts().size() > 3) {
-                Value stored = new ValueLabel(reply.text(3))
-                        .value(row.orElseThrow().bytes(), Long.parseLong(reply.text(4)), askedAt);
+            if (keeper != null) {
+                Value stored = new ValueLabel(requireNonNull(label))
+                        .value(row.orElseThrow().bytes(), requireNonNull(terms).latestAt(askedAt), askedAt);
                 keeper.accept(new KeyState.Hit(stored, stamp, true, null));
             }
             return Optional.of(stamp);
@@ -182,49 +188,66 @@ public final class LoadLease {
         return route == Route.REPLICA ? Announced.NO_MARK : mark;
     }
 
-    private ScriptCall storeCall(Optional<Value> row, @Nullable Dependencies dependencies, Route route) {
-        // A "not found" needs an insert to end it. A doubted cache may not be reading the filter's tables.
-        boolean isUnfollowed = dependencies != null && dependencies.scope() == Reading.Scope.ELSEWHERE;
-        if (row.isEmpty()
-                && ((isUnfollowed && cache.feed() != null) || cache.isDoubted().getAsBoolean())) {
-            return storeCall("nothing", Duration.ZERO);
+    /** Appends what {@code store.lua} is to write. Returns its label, or null if nothing may be stored. */
+    private @Nullable String addEntry(
+            ScriptCall call, Optional<Value> row, @Nullable Dependencies dependencies, Route route) {
+        LeaseTerms given = requireNonNull(terms);
+        if (!(row.isPresent() ? fits(row.get()) : mayStoreAbsence(given, dependencies))) {
+            call.arg("nothing");
+            return null;
         }
-        Value value =
-                row.orElseGet(() -> Value.loaded(new byte[0], cache.settings().notFoundTtl(), now(), true));
+        long now = given.earliestAt(now());
+        long expires = row.isPresent()
+                ? expiry(row.get(), given)
+                : now + jittered(cache.settings().notFoundTtl());
+        long life = Math.max(0, expires - now);
+        Long began = snapshotAt;
+        String label = given.label(
+                row.isPresent(),
+                now,
+                life,
+                route,
+                mark(route) + (dependencies == null ? "" : "/" + dependencies.text()),
+                began == null ? given.leasedAt() : Math.min(given.leasedAt(), given.earliestAt(began)));
+        call.arg(row.isPresent() ? "value" : "marker").arg(label).arg(life);
+        row.ifPresent(value -> call.arg(value.bytes()));
+        return label;
+    }
+
+    /** A "not found" needs an insert to end it. A doubted cache may not be reading the filter's tables. */
+    private boolean mayStoreAbsence(LeaseTerms given, @Nullable Dependencies dependencies) {
+        boolean isUnfollowed = dependencies != null && dependencies.scope() == Reading.Scope.ELSEWHERE;
+        return !given.markerEra().isEmpty()
+                && !(isUnfollowed && cache.feed() != null)
+                && !cache.isDoubted().getAsBoolean();
+    }
+
+    private boolean fits(Value value) {
         if (value.bytes().length > EntryStore.MAX_VALUE_BYTES) {
             LOG.warn(
                     "Cache '{}' does not store a value of {} bytes: the limit is {}.",
                     slot.cache(),
                     value.bytes().length,
                     EntryStore.MAX_VALUE_BYTES);
-            return storeCall("nothing", Duration.ZERO);
+            return false;
         }
+        return true;
+    }
+
+    /** On Redis's clock. A TTL counts from the load, however long the value takes to be stored. */
+    private long expiry(Value value, LeaseTerms given) {
+        long byTtl = given.earliestAt(value.loadedAt()) + jittered(value.life());
         Feed feed = cache.feed();
-        Duration ifUnsettled = feed == null
-                ? Duration.ZERO
-                : feed.visibility().unsettledLife(cache.settings().maxStaleness());
-        Long began = snapshotAt;
-        return storeCall(row.isPresent() ? "value" : "marker", value.life())
-                .arg(ifUnsettled.toMillis())
-                .arg(value.bytes())
-                .arg(onRedisClock(value.loadedAt()))
-                .arg(route == Route.REPLICA ? ValueLabel.FROM_REPLICA : "")
-                .arg(began == null ? Long.MAX_VALUE : onRedisClock(began))
-                .arg(mark(route) + (dependencies == null ? "" : "/" + dependencies.text()));
+        if (feed == null || given.longestLife() == 0) {
+            return byTtl;
+        }
+        Duration unsettled = feed.visibility().unsettledLife(cache.settings().maxStaleness());
+        return Math.min(byTtl, given.leasedAt() + Math.min(unsettled.toMillis(), given.longestLife()));
     }
 
-    private ScriptCall storeCall(String kind, Duration ttl) {
-        // The jitter only shortens, since a TTL may be the time until the row itself expires.
-        long millis = Math.round(ttl.toMillis() * (1 - JITTER * cache.jitter().nextDouble()));
-        return cache.entries()
-                .onSlotAndState(Script.STORE, slot)
-                .arg(token)
-                .arg(kind)
-                .arg(millis);
-    }
-
-    private long onRedisClock(long nanos) {
-        return NANOSECONDS.toMillis(nanos + redisClockOffset);
+    /** The jitter only shortens, since a TTL may be the time until the row itself expires. */
+    private long jittered(Duration ttl) {
+        return Math.round(ttl.toMillis() * (1 - JITTER * cache.jitter().nextDouble()));
     }
 
     private long now() {
@@ -242,9 +265,18 @@ public final class LoadLease {
     }
 
     private void end(String kind) {
-        if (held) {
-            held = false;
-            cache.redis().run(storeCall(kind, Duration.ZERO));
+        if (stopHolding()) {
+            cache.redis().run(cache.entries().onSlotAndState(Script.STORE, slot).arg(token).arg(kind));
         }
+    }
+
+    /** False if the lease was not held. */
+    private boolean stopHolding() {
+        boolean wasHeld = held;
+        if (wasHeld) {
+            held = false;
+            renewal.cancel();
+        }
+        return wasHeld;
     }
 }
