@@ -68,7 +68,12 @@ public interface CallerLookup<V> {
     CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader);
 
     /**
-     * After {@link #get}: whether the filter said that no row has the key. If not, an empty result is what some loader
+ * The value, if this process's memory has one that {@link #get} would give and that passes the test. It never blocks. If it is empty, nothing has been counted or begun.
+ */
+Optional<V> getIfNear(Predicate<? super V> test);
+
+/**
+ * After {@link #get}: whether the filter said that no row has the key. If not, an empty result is what some loader
      * gave.
      */
     boolean wasDenied();

@@ -102,7 +102,13 @@ final class Callers {
         return work == null || work.kind == Kind.TRANSACTION ? writingRequests.scopeOfUnknownThread() : null;
     }
 
-    void noteWrite() {
+    /** False only if {@link #mayWrite} is, and {@link #scopeOfRead} would be null. */
+boolean needsFreshReads() {
+Work work = current.get();
+return work == null || work.kind == Kind.TRANSACTION ? writingRequests.areUnderWay() : work.freshReads != null;
+}
+
+void noteWrite() {
         writingRequests.noteWrite();
     }
 

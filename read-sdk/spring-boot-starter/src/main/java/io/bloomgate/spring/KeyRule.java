@@ -60,6 +60,7 @@ final class KeyRule {
 
     private final List<SpelNode> afterPrefix;
     private final BeanResolver beans;
+private final int wholeKey;
 
     /** @param method as the bean's class declares it, with its parameters' names */
     KeyRule(CacheOperation operation, Method method, boolean hasSpringsGenerator, BeanFactory beans) {
@@ -83,9 +84,10 @@ final class KeyRule {
             columns = terms.size() == 1 || whole.getAST() instanceof InlineList ? Columns.FIRST : Columns.NONE;
         }
         this.afterPrefix = columns == Columns.AFTER_PREFIX
-                ? values.stream().map(KeyRule::withoutToString).toList()
-                : List.of();
-    }
+                ? values.stream().map(KeyRule::withoutToString).toList() : List.of();
+boolean mayBeOneArgument = columns == Columns.FIRST && !method.isVarArgs() && (whole != null || method.getParameterCount() == 1);
+this.wholeKey = mayBeOneArgument ? firstColumn() : -1;
+}
 
     /** {@code concat} needs text, so people write {@code #id.toString()} where they mean the id. */
     private static SpelNode withoutToString(SpelNode value) {
@@ -135,7 +137,12 @@ final class KeyRule {
                 .orElse(-1);
     }
 
-    /** Whether calls that differ in an argument may share an entry. */
+    /** The position of the parameter that is the whole key, as it is. Negative if there is none such. */
+int wholeKey() {
+return wholeKey;
+}
+
+/** Whether calls that differ in an argument may share an entry. */
     boolean leavesOutAnArgument() {
         return ReturnType.argumentCount(method) > 1
                 && PATH_TO_A_VALUE.matcher(text).matches();

@@ -112,13 +112,17 @@ final class SdkCaches {
     /** @param ownEntries see {@link CachedMethod#ownEntries} */
     Lookup<List<?>, Object> lookup(
             SpringKey key, Codec<Object> codec, @Nullable String ownEntries, boolean mayReadReplica) {
-        Lookup<List<?>, Object> lookup = of(key, codec, mayReadReplica).lookup(key.columns());
+        return lookup(of(key, codec, mayReadReplica), key, ownEntries);
+}
+
+static Lookup<List<?>, Object> lookup(GatedCache<List<?>, Object> cache, SpringKey key, @Nullable String ownEntries) {
+Lookup<List<?>, Object> lookup = cache.lookup(key.columns());
         // A variant begins with a digit or a sign, and a method's name with neither, so the two cannot clash.
         String variant = ownEntries == null ? key.variant() : ownEntries + " " + requireNonNullElse(key.variant(), "");
         return variant == null ? lookup : lookup.variant(variant);
     }
 
-    private GatedCache<List<?>, Object> of(SpringKey key, Codec<Object> codec, boolean mayReadReplica) {
+    GatedCache<List<?>, Object> of(SpringKey key, Codec<Object> codec, boolean mayReadReplica) {
         return byKind.computeIfAbsent(new Kind(key.types(), codec, mayReadReplica), this::build);
     }
 

@@ -42,7 +42,11 @@ final class WritingRequests {
         lastWriteAt.accumulateAndGet(System.nanoTime(), WritingRequests::later);
     }
 
-    /** For a request's own thread. */
+    boolean areUnderWay() {
+return !open.isEmpty();
+}
+
+/** For a request's own thread. */
     FreshScope scopeOfRequest() {
         Supplier<Long> firstReadAt = Suppliers.memoize(System::nanoTime);
         return scopeSince(firstReadAt::get);
@@ -51,7 +55,7 @@ final class WritingRequests {
     /** For a thread that is in no request, and so may be working for any of them. Null if there is none. */
     @Nullable
     FreshScope scopeOfUnknownThread() {
-        return open.isEmpty() ? null : scopeSince(lastBegunAt::get);
+        return areUnderWay() ? scopeSince(lastBegunAt::get) : null;
     }
 
     private FreshScope scopeSince(LongSupplier time) {

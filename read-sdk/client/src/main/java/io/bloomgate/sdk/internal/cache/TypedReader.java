@@ -75,12 +75,20 @@ public record TypedReader<K, V>(
     @SuppressWarnings("NullableOptional") // Empty already means "absent".
     @Nullable
     Optional<Value> answerAtOnce(Slot slot, boolean fresh) {
-        boolean mustWait =
-                fresh || ThreadFreshness.isSet() || (settings.filter() != null && pendingWrites.announceOwn() != null);
-        return mustWait ? null : path.answerAtOnce(slot);
-    }
+        return mustWait(fresh) ? null : path.answerAtOnce(slot);
+}
 
-    long newDeadline() {
+/** The same for a value alone, and it counts nothing. */
+@Nullable
+Value heldNear(Slot slot, boolean fresh) {
+return mustWait(fresh) ? null : path.heldNear(slot);
+}
+
+private boolean mustWait(boolean fresh) {
+return fresh || ThreadFreshness.isSet() || (settings.filter() != null && pendingWrites.announceOwn() != null);
+}
+
+long newDeadline() {
         return threads.nanos() + settings.deadline().toNanos();
     }
 

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk.internal.feed;
 
+import com.google.common.primitives.Longs;
+import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Comparators;
@@ -22,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Each partition of each filter has a {@link Section}, which the feed evicts from. An eviction can arrive while a
  * value is on its way from Redis, so a section counts evictions, and refuses a value if the count has moved. To drop
  * all its values at once it counts {@code drops} up, since each value is valid only for the count that it came with.
+ *
+ * <p>Most of a hit's time goes into following pointers. So a hit leaves a {@link Shortcut} to its value in a plain array.
  */
 public final class NearCache {
     private static final int MAX_FIELDS_PER_ROW = 64;
@@ -30,7 +34,16 @@ public final class NearCache {
     /** The daemon tells of every partition each second, so one that is quiet for this long has lost its feed. */
     private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
 
-    private record Row(Section section, long first, long second) {
+    /** Caffeine hears of a hot row only this often, which is enough for it to keep the row. */
+private static final long SHORTCUT_LIFE_NANOS = Duration.ofMillis(100).toNanos();
+
+private static final int BYTES_PER_SHORTCUT = 512;
+private static final int MAX_SHORTCUTS = 1 << 18;
+
+/** It holds until that time, or until its section's next eviction. */
+private record Shortcut(Section section, long evictions, long until, Slot slot, Value value, boolean isExact) {}
+
+private record Row(Section section, long first, long second) {
         Row(Section section, KeyHash hash) {
             this(section, hash.first(), hash.second());
         }
@@ -69,12 +82,11 @@ public final class NearCache {
         }
 
         int bytes() {
-            int length = value.bytes().length;
-            int ifDecoded = length <= Value.LONGEST_SHARED ? length : 0;
-            return OVERHEAD_BYTES + key.value().length + length + ifDecoded + (next == null ? 0 : next.bytes());
-        }
+            // A value may be kept decoded too.
+return OVERHEAD_BYTES + key.value().length + 2 * value.bytes().length + (next == null ? 0 : next.bytes());
+}
 
-        @Nullable
+@Nullable
         Entry without(Slot slot) {
             return isFor(slot)
                     ? next
@@ -97,14 +109,27 @@ public final class NearCache {
     private final long maxBytes;
     private final Cache<Row, Entry> rows;
 
+/** It needs no lock: a shortcut's fields are final, and it says itself whether it still holds. */
+private final @Nullable Shortcut[] shortcuts;
+
     public NearCache(long maxBytes) {
         this.maxBytes = maxBytes;
-        rows = Caffeine.newBuilder()
+        shortcuts = new Shortcut[Integer.highestOneBit((int) Longs.constrainToRange(maxBytes / BYTES_PER_SHORTCUT, 1, MAX_SHORTCUTS))];
+rows = Caffeine.newBuilder()
                 .executor(Runnable::run)
                 .maximumWeight(maxBytes)
                 .weigher((Row row, Entry entries) -> entries.bytes())
-                .build();
-    }
+.evictionListener((row, entries, cause) -> removeShortcut(requireNonNull(row).first()))
+.build(); }
+
+private int placeOfShortcut(long hash) {
+return (int) hash & (shortcuts.length - 1);
+}
+
+/** So that no shortcut keeps a value in memory that the row no longer has. */
+private void removeShortcut(long hash) {
+shortcuts[placeOfShortcut(hash)] = null;
+}
 
     /** One partition's values. Its fields are written under its lock, and read without. */
     public final class Section {
@@ -130,16 +155,31 @@ public final class NearCache {
 
         public KeyState.@Nullable Hit get(Slot slot, long now) {
             Stamp before = followed;
-            Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
-            while (entry != null && !entry.isFor(slot)) {
-                entry = entry.next();
-            }
-            return entry != null && entry.drops() == drops && now - entry.expires() < 0
-                    ? new KeyState.Hit(entry.value(), before, entry.isExact(), null)
-                    : null;
-        }
+            long evictionsBefore = evictions;
+int place = placeOfShortcut(slot.hash().first());
+Shortcut shortcut = shortcuts[place];
+if (shortcut == null || shortcut.evictions() != evictionsBefore || now - shortcut.until() >= 0
+ || !equals(shortcut.section()) || !shortcut.slot().equals(slot)) {
+Entry entry = find(slot, now);
+if (entry == null) {
+return null;
+}
+long until = now + Math.min(entry.expires() - now, SHORTCUT_LIFE_NANOS);
+shortcut = new Shortcut(this, evictionsBefore, until, slot, entry.value(), entry.isExact());
+shortcuts[place] = shortcut;
+}
+return new KeyState.Hit(shortcut.value(), before, shortcut.isExact(), null);
+}
 
-        /** True if the key had a value here until it was evicted, and has had none since. */
+private @Nullable Entry find(Slot slot, long now) {
+Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
+while (entry != null && !entry.isFor(slot)) {
+entry = entry.next();
+}
+return entry != null && entry.drops() == drops && now - entry.expires() < 0 ? entry : null;
+}
+
+/** True if the key had a value here until it was evicted, and has had none since. */
         public boolean wasEvicted(Slot slot) {
             return EVICTED.equals(rows.policy().getIfPresentQuietly(new Row(this, slot.hash())));
         }
@@ -187,7 +227,8 @@ public final class NearCache {
                                     others == null || others.equals(EVICTED) || others.length() >= MAX_FIELDS_PER_ROW
                                             ? null
                                             : others.without(slot)));
-        }
+removeShortcut(slot.hash().first());
+}
 
         /** Applies the feed's next step. After a gap or a silence, all values are dropped. */
         synchronized void follow(Step step, boolean hasNoGap, long now) {
@@ -210,8 +251,10 @@ public final class NearCache {
         @SuppressWarnings("NonAtomicVolatileUpdate") // Only readers go without the lock.
         synchronized void evict(List<KeyHash> keys) {
             for (KeyHash key : keys) {
-                evictions++;
                 rows.asMap().replace(new Row(this, key), EVICTED);
+removeShortcut(key.first());
+// Last, so that a shortcut with the new count cannot lead to the old value.
+evictions++;
             }
         }
 
@@ -221,7 +264,8 @@ public final class NearCache {
                     .computeIfPresent(
                             new Row(this, slot.hash()),
                             (row, entries) -> entries.equals(EVICTED) ? null : entries.without(slot));
-        }
+removeShortcut(slot.hash().first());
+}
 
         /** Clears all values. They stay in Caffeine until others need the room, but are never served again. */
         @SuppressWarnings("NonAtomicVolatileUpdate")

@@ -73,9 +73,6 @@ public record Gate(
     /** Only a load can tell. {@code passed} is true if the filter has the key, and false if it could not be asked. */
     public record MustLoad(boolean passed) implements Verdict {}
 
-    /** The key's value has been evicted, so Redis probably has none, and taking the lease will find any that it has. */
-    public record Evicted() implements Verdict {}
-
     /** The near cache's value if it is current enough, or null. */
     public @Nullable Value heldNear(Slot slot, Freshness freshness, long now) {
         Fence.Confirmation fence = finder.latestFence(slot);
@@ -121,7 +118,6 @@ public record Gate(
         private @Nullable Stamp valueFenceStamp;
         private boolean awaitedValueFence;
         private boolean mayLackAnnounced;
-        private boolean mayLoadUnread;
 
         private KeyCheck(Slot slot, CallFences fences, String skipLabel) {
             this.skipLabel = skipLabel;
@@ -156,6 +152,20 @@ public record Gate(
             return fences.valueFence();
         }
 
+        /** True if this process had a value for the key until the daemon evicted it. */
+public boolean wasEvicted() {
+NearCache.Section near = feed == null ? null : feed.near(slot, timers.nanos());
+return near != null && near.wasEvicted(slot);
+}
+
+/** True if {@link #decide} would begin by reading Redis, and could only find an entry or {@link MustLoad}. */
+        public boolean onlyNeedsEntry() {
+            return fences.ready().isDone()
+                    && skipLabel.equals(Value.UNLABELLED)
+                    && entries.mayExist(slot)
+                    && heldNear(timers.nanos()) == null;
+        }
+
         /** The key's slot, which changes if Redis names another key encoding. */
         public Slot slot() {
             return slot;
@@ -163,14 +173,6 @@ public record Gate(
 
         /** Gives the verdict, and fails only with a {@link KeyTypeException}. */
         public CompletableFuture<Verdict> decide() {
-            return decide(false);
-        }
-
-        /**
-         * With {@code mayLoad}, the verdict may be {@link Evicted}. All of a hot key's callers then share one script.
-         */
-        public CompletableFuture<Verdict> decide(boolean mayLoad) {
-            mayLoadUnread = mayLoad;
             CompletableFuture<Verdict> next = new CompletableFuture<>();
             verdict = next;
             if (fences.ready().isDone()) {
@@ -223,15 +225,6 @@ public record Gate(
             }
         }
 
-        /**
-         * The load that followed an eviction has ended, so the key's next calls must read Redis, as for a "not found".
-         */
-        public void forgetEviction() {
-            if (feed != null && feed.wasEvicted(slot)) {
-                forgetNearEntry();
-            }
-        }
-
         public Demand demand() {
             return fences.demand();
         }
@@ -246,12 +239,7 @@ public record Gate(
         private void askMirror() {
             KeyState.Negative denial = mirrorDenial(slot);
             if (denial == null) {
-                if (askNear()) {
-                    return;
-                }
-                if (mayLoadUnread && feed != null && feed.wasEvicted(slot)) {
-                    verdict.complete(new Evicted());
-                } else {
+                if (!askNear()) {
                     askRedis(false);
                 }
             } else if (keyFenceStamp == null) {

@@ -14,9 +14,6 @@ public final class Value {
     /** As the label to skip, this skips every cached value, so that the filter is asked. */
     public static final String ANY_LABEL = "*";
 
-    /** An immutable value up to this many bytes is also kept decoded, and shared by its callers. */
-    public static final int LONGEST_SHARED = 4096;
-
     /** Older than any {@code maxStaleness} that a builder takes. A value from a replica counts as this much older. */
     public static final Duration UNKNOWN_AGE = Duration.ofDays(20 * 365);
 
@@ -112,7 +109,7 @@ public final class Value {
     }
 
     public <V> void offer(Codec<V> codec, Optional<V> row) {
-        if (bytes.length <= LONGEST_SHARED && row.filter(Immutables::include).isPresent()) {
+        if ( row.filter(Immutables::include).isPresent()) {
             decoded = new Decoded(codec, row);
         }
     }

@@ -73,6 +73,7 @@ public final class GetOperation {
     private boolean rejectedInShadow;
     private boolean needsPrimary;
     private boolean hasOldSnapshot;
+    private boolean hasSkippedGate;
     private Reason lastReason = Reason.NONE;
 
     /** The label of the last cached value that this call could not use, which its next load must replace. */
@@ -96,8 +97,15 @@ public final class GetOperation {
         this.sequenceAtStart = parts.loads().sequenceNow();
     }
 
+    /** If a miss is likely, it saves a round trip by asking for the lease at once. That script reads the entry too, and all callers of a hot key share it. */
     GetOperation start() {
-        askGate();
+        boolean wasEvicted = check.wasEvicted();
+if ((wasEvicted || parts.loads().expectsMiss(check.slot())) && !parts.replicas().isOpenTo(load) && check.onlyNeedsEntry()) {
+hasSkippedGate = true;
+joinLoad(wasEvicted ? Reason.EVICTED : Reason.NONE);
+} else {
+            askGate();
+        }
         return this;
     }
 
@@ -150,8 +158,8 @@ public final class GetOperation {
         if (result.isDone()) {
             return;
         }
-        // A load that may read a replica needs a fence first, and after another load Redis may well have the answer.
-        check.decide(!waitsForLoad && !load.readsReplicas()).whenComplete((verdict, failure) -> {
+        hasSkippedGate = false;
+        check.decide().whenComplete((verdict, failure) -> {
             oldValue = null;
             if (failure != null) {
                 fail(failure);
@@ -176,8 +184,6 @@ public final class GetOperation {
                 onAbsent(absent);
             } else if (verdict instanceof Gate.Unconfirmed unconfirmed) {
                 onUnconfirmed(unconfirmed);
-            } else if (verdict instanceof Gate.Evicted) {
-                joinLoad(Reason.EVICTED);
             } else if (needsPrimary) {
                 joinLoad(Reason.NOT_FROM_REPLICA);
             } else if (parts.replicas().isOpenTo(load)) {
@@ -191,6 +197,9 @@ public final class GetOperation {
     private void onFound(Gate.Found found) {
         parts.stats().record(found.isNear() ? Event.NEAR_HIT : Event.REDIS_HIT);
         parts.loads().sawRow(check.slot());
+        if (!found.isNear()) {
+            parts.loads().countRead(false);
+        }
         Value value = found.value();
         if (parts.loads().isDueForRefresh(check.slot(), value)) {
             parts.stats().record(Event.REFRESH);
@@ -346,9 +355,12 @@ public final class GetOperation {
 
     @SuppressWarnings("ReferenceEquality")
     private void onOutcome(SharedLoad.Outcome outcome) {
-        if (lastReason == Reason.EVICTED) {
-            check.forgetEviction();
-        }
+        if (lastReason == Reason.NONE) {
+            parts.loads().countRead(outcome instanceof SharedLoad.Loaded);
+} else if (lastReason == Reason.EVICTED && check.wasEvicted()) {
+// No value has come back, so the key's next calls must read Redis, which may hold a "not found".
+check.forgetNearEntry();
+}
         if (outcome instanceof SharedLoad.Unshared own && own.load() == load) {
             if (own.failure() == null) {
                 onLoaded(own.row());
@@ -369,8 +381,14 @@ public final class GetOperation {
                 && !isTooOld(cached.hit().value())
                 && !(check.isFresh() && parts.isDoubted())) {
             ifTablesAllow(cached.hit().value(), outcome, () -> {
-                parts.stats().record(Event.REDIS_HIT);
-                result.complete(Optional.of(cached.hit().value()));
+                if (hasSkippedGate) {
+                    // The value may be of any age, so it may be due for a refresh or an audit.
+                    hasSkippedGate = false;
+                    onFound(new Gate.Found(cached.hit().value(), false));
+                } else {
+                    parts.stats().record(Event.REDIS_HIT);
+                    result.complete(Optional.of(cached.hit().value()));
+                }
             });
         } else if (outcome instanceof SharedLoad.Loaded loaded && accepts(loaded)) {
             ifTablesAllow(needsNoJudging(loaded) ? null : loaded.followed(), outcome, () -> take(loaded));
