@@ -68,12 +68,13 @@ public interface CallerLookup<V> {
     CompletableFuture<Optional<V>> get(Callable<? extends CompletionStage<Optional<V>>> loader);
 
     /**
- * The value, if this process's memory has one that {@link #get} would give and that passes the test. It never blocks. If it is empty, nothing has been counted or begun.
- */
-Optional<V> getIfNear(Predicate<? super V> test);
+     * The value, if this process's memory has one that {@link #get} would give and that passes the test. It never
+     * blocks. If it is empty, nothing has been counted or begun.
+     */
+    Optional<V> getIfNear(Predicate<? super V> test);
 
-/**
- * After {@link #get}: whether the filter said that no row has the key. If not, an empty result is what some loader
+    /**
+     * After {@link #get}: whether the filter said that no row has the key. If not, an empty result is what some loader
      * gave.
      */
     boolean wasDenied();

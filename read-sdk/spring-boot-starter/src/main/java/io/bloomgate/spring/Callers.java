@@ -103,12 +103,12 @@ final class Callers {
     }
 
     /** False only if {@link #mayWrite} is, and {@link #scopeOfRead} would be null. */
-boolean needsFreshReads() {
-Work work = current.get();
-return work == null || work.kind == Kind.TRANSACTION ? writingRequests.areUnderWay() : work.freshReads != null;
-}
+    boolean needsFreshReads() {
+        Work work = current.get();
+        return work == null || work.kind == Kind.TRANSACTION ? writingRequests.areUnderWay() : work.freshReads != null;
+    }
 
-void noteWrite() {
+    void noteWrite() {
         writingRequests.noteWrite();
     }
 

@@ -65,11 +65,11 @@ final class FilteredContents extends CacheContents {
     }
 
     /** True if this thread may have any hit that the SDK gives at once. */
-boolean isPlainCaller() {
-return !parts.callers().seesOwnRows() && !parts.callers().needsFreshReads();
-}
+    boolean isPlainCaller() {
+        return !parts.callers().seesOwnRows() && !parts.callers().needsFreshReads();
+    }
 
-/** False if the caller must not use the cache. */
+    /** False if the caller must not use the cache. */
     private boolean prepareRead(CallersKey given) {
         Callers callers = parts.callers();
         if (callers.seesOwnRows()

@@ -1,7 +1,5 @@
 package io.bloomgate.spring;
 
-import org.springframework.cache.CacheManager;
-import org.springframework.cache.interceptor.SimpleCacheResolver;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
@@ -28,6 +26,7 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
@@ -38,6 +37,7 @@ import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.cache.support.NoOpCache;
 import org.springframework.core.ReactiveAdapter;
@@ -55,7 +55,7 @@ final class GateInterceptor extends CacheInterceptor {
     private final CachedMethods methods;
     private final Map<CacheOperationMetadata, Annotated> known = new ConcurrentHashMap<>();
     private final Map<Method, NearHits> nearHits = new ConcurrentHashMap<>();
-private volatile @Nullable CacheOperationSource annotations;
+    private volatile @Nullable CacheOperationSource annotations;
 
     /** What all calls of one annotation share. */
     private record Annotated(
@@ -107,14 +107,15 @@ private volatile @Nullable CacheOperationSource annotations;
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-NearHits plain = nearHits.get(call.getMethod());
-if (plain != null) {
-Optional<Object> row = plain.find(requireNonNull(call.getThis()), call.getArguments());
-if (row.isPresent()) {
-return plain.returns().wrap(row);
-}
-}
-try { return execute(
+        NearHits plain = nearHits.get(call.getMethod());
+        if (plain != null) {
+            Optional<Object> row = plain.find(requireNonNull(call.getThis()), call.getArguments());
+            if (row.isPresent()) {
+                return plain.returns().wrap(row);
+            }
+        }
+        try {
+            return execute(
                     new Invoker((ProxyMethodInvocation) call),
                     requireNonNull(call.getThis()),
                     call.getMethod(),
@@ -146,9 +147,9 @@ try { return execute(
             }
         }
         Operation chosen = mustRun ? null : read;
-if (chosen != null && requireNonNull(operations).size() == 1 && !nearHits.containsKey(method)) {
-chosen.nearHits().ifPresent(plain -> nearHits.put(method, plain));
-}
+        if (chosen != null && requireNonNull(operations).size() == 1 && !nearHits.containsKey(method)) {
+            chosen.nearHits().ifPresent(plain -> nearHits.put(method, plain));
+        }
         CacheOperationInvoker reading = chosen == null ? invoker : () -> chosen.read((Invoker) invoker);
         CacheOperationInvoker through = offEventLoop.isEmpty() ? reading : offEventLoop(offEventLoop, reading);
         return leavesWorkToSpring ? super.execute(through, target, method, args) : through.invoke();
@@ -216,16 +217,18 @@ chosen.nearHits().ifPresent(plain -> nearHits.put(method, plain));
     }
 
     /** The manager that gives the annotation's one cache by its name. Null if more decides which cache a call uses. */
-private @Nullable CacheManager managerOf(CacheOperation operation) {
-return operation.getCacheNames().size() == 1
-&& operation.getCondition().isEmpty()
-&& operation.getCacheResolver().isEmpty()
-&& operation.getCacheManager().isEmpty()
-&& getCacheResolver() instanceof SimpleCacheResolver resolver
-&& resolver.getClass() == SimpleCacheResolver.class ? resolver.getCacheManager() : null;
-}
+    private @Nullable CacheManager managerOf(CacheOperation operation) {
+        return operation.getCacheNames().size() == 1
+                        && operation.getCondition().isEmpty()
+                        && operation.getCacheResolver().isEmpty()
+                        && operation.getCacheManager().isEmpty()
+                        && getCacheResolver() instanceof SimpleCacheResolver resolver
+                        && resolver.getClass() == SimpleCacheResolver.class
+                ? resolver.getCacheManager()
+                : null;
+    }
 
-/** One annotation on one call. Spring evaluates its expressions. */
+    /** One annotation on one call. Spring evaluates its expressions. */
     final class Operation extends CacheOperationContext {
         /**
          * Null unless this is a {@code @Cacheable} on one of Bloomgate's caches, which another library may have
@@ -325,26 +328,29 @@ return operation.getCacheNames().size() == 1
         }
 
         /** Empty unless this annotation is plain, and this call's key too. */
-Optional<NearHits> nearHits() {
-int position = annotated.key().wholeKey();
-CacheManager manager = managerOf(getOperation());
-if (position < 0
-|| !(gated instanceof GateCache cache)
-|| !cache.contents().hasFilter()
-|| manager == null || !getOperation().getCacheNames().contains(cache.getName())
-|| annotated.publisher() != null
-|| annotated.ids().isPresent()
-|| arguments[position] == null
-|| !SpringKey.isPlainColumn(arguments[position])) {
-return Optional.empty();
-}
-CachedMethod method = cache.contents().methodOf(annotated.method(), annotated.owner());
-return method.returns().isFuture()
-? Optional.empty()
-: Optional.of(new NearHits(getTarget().getClass(), position, arguments[position], manager, cache, method));
-}
+        Optional<NearHits> nearHits() {
+            int position = annotated.key().wholeKey();
+            CacheManager manager = managerOf(getOperation());
+            if (position < 0
+                    || !(gated instanceof GateCache cache)
+                    || !cache.contents().hasFilter()
+                    || manager == null
+                    || !getOperation().getCacheNames().contains(cache.getName())
+                    || annotated.publisher() != null
+                    || annotated.ids().isPresent()
+                    || arguments[position] == null
+                    || !SpringKey.isPlainColumn(arguments[position])) {
+                return Optional.empty();
+            }
+            CachedMethod method = cache.contents().methodOf(annotated.method(), annotated.owner());
+            return method.returns().isFuture()
+                    ? Optional.empty()
+                    : Optional.of(new NearHits(
+                            getTarget().getClass(), position, arguments[position], manager, cache, method));
+        }
 
-@Nullable Object read(Invoker invoker) {
+        @Nullable
+        Object read(Invoker invoker) {
             GateCache cache = (GateCache) requireNonNull(gated).getNativeCache();
             Object key = generateKey(null);
             checkArgument(

@@ -60,7 +60,7 @@ final class KeyRule {
 
     private final List<SpelNode> afterPrefix;
     private final BeanResolver beans;
-private final int wholeKey;
+    private final int wholeKey;
 
     /** @param method as the bean's class declares it, with its parameters' names */
     KeyRule(CacheOperation operation, Method method, boolean hasSpringsGenerator, BeanFactory beans) {
@@ -84,10 +84,12 @@ private final int wholeKey;
             columns = terms.size() == 1 || whole.getAST() instanceof InlineList ? Columns.FIRST : Columns.NONE;
         }
         this.afterPrefix = columns == Columns.AFTER_PREFIX
-                ? values.stream().map(KeyRule::withoutToString).toList() : List.of();
-boolean mayBeOneArgument = columns == Columns.FIRST && !method.isVarArgs() && (whole != null || method.getParameterCount() == 1);
-this.wholeKey = mayBeOneArgument ? firstColumn() : -1;
-}
+                ? values.stream().map(KeyRule::withoutToString).toList()
+                : List.of();
+        boolean mayBeOneArgument =
+                columns == Columns.FIRST && !method.isVarArgs() && (whole != null || method.getParameterCount() == 1);
+        this.wholeKey = mayBeOneArgument ? firstColumn() : -1;
+    }
 
     /** {@code concat} needs text, so people write {@code #id.toString()} where they mean the id. */
     private static SpelNode withoutToString(SpelNode value) {
@@ -138,11 +140,11 @@ this.wholeKey = mayBeOneArgument ? firstColumn() : -1;
     }
 
     /** The position of the parameter that is the whole key, as it is. Negative if there is none such. */
-int wholeKey() {
-return wholeKey;
-}
+    int wholeKey() {
+        return wholeKey;
+    }
 
-/** Whether calls that differ in an argument may share an entry. */
+    /** Whether calls that differ in an argument may share an entry. */
     boolean leavesOutAnArgument() {
         return ReturnType.argumentCount(method) > 1
                 && PATH_TO_A_VALUE.matcher(text).matches();

@@ -1,10 +1,10 @@
 package io.bloomgate.spring;
 
-import org.springframework.cache.CacheManager;
 import io.bloomgate.sdk.GatedCache;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.springframework.cache.CacheManager;
 
 /**
  * A short way to the hits of one plain method that are in this process's memory. Spring's own look-up of a call's
@@ -18,7 +18,7 @@ final class NearHits {
     private final int keyArgument;
     private final Class<?> keyClass;
     private final CacheManager manager;
-private final GateCache cache;
+    private final GateCache cache;
     private final FilteredContents contents;
     private final CachedMethod method;
     private final GatedCache<List<?>, Object> rows;
@@ -30,17 +30,26 @@ private final GateCache cache;
         this.keyArgument = keyArgument;
         this.keyClass = key.getClass();
         this.manager = manager;
-this.cache = cache;
+        this.cache = cache;
         this.contents = (FilteredContents) cache.contents();
         this.method = method;
-        this.rows = contents.parts.caches().of(SpringKey.ofColumn(key, ""), method.codec(), contents.parts.settings().routesByHint());
+        this.rows = contents.parts
+                .caches()
+                .of(
+                        SpringKey.ofColumn(key, ""),
+                        method.codec(),
+                        contents.parts.settings().routesByHint());
         this.needsNoFence = value -> !contents.parts.missingAnswers().saysNotFound(value);
     }
 
     /** Empty if the call must take the whole way. */
     Optional<Object> find(Object target, Object[] arguments) {
         Object key = arguments[keyArgument];
-        if (target.getClass() != owner || key == null || key.getClass() != keyClass || !cache.equals(manager.getCache(cache.getName())) || !contents.isPlainCaller()) {
+        if (target.getClass() != owner
+                || key == null
+                || key.getClass() != keyClass
+                || !cache.equals(manager.getCache(cache.getName()))
+                || !contents.isPlainCaller()) {
             return Optional.empty();
         }
         Optional<Object> row = SdkCaches.lookup(rows, SpringKey.ofColumn(key, cache.scope()), method.ownEntries())

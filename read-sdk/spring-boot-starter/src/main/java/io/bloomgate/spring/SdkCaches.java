@@ -113,10 +113,11 @@ final class SdkCaches {
     Lookup<List<?>, Object> lookup(
             SpringKey key, Codec<Object> codec, @Nullable String ownEntries, boolean mayReadReplica) {
         return lookup(of(key, codec, mayReadReplica), key, ownEntries);
-}
+    }
 
-static Lookup<List<?>, Object> lookup(GatedCache<List<?>, Object> cache, SpringKey key, @Nullable String ownEntries) {
-Lookup<List<?>, Object> lookup = cache.lookup(key.columns());
+    static Lookup<List<?>, Object> lookup(
+            GatedCache<List<?>, Object> cache, SpringKey key, @Nullable String ownEntries) {
+        Lookup<List<?>, Object> lookup = cache.lookup(key.columns());
         // A variant begins with a digit or a sign, and a method's name with neither, so the two cannot clash.
         String variant = ownEntries == null ? key.variant() : ownEntries + " " + requireNonNullElse(key.variant(), "");
         return variant == null ? lookup : lookup.variant(variant);

@@ -70,9 +70,9 @@ record SpringKey(List<Object> columns, @Nullable String variant, String rest, bo
     static SpringKey onFilter(CallersKey given, int mostColumns, String cache) {
         Object key = given.key();
         if (mostColumns > 0 && given.columns() == null && isPlainColumn(key)) {
-return ofColumn(key, given.scope());
-}
-List<?> parts = partsOf(key);
+            return ofColumn(key, given.scope());
+        }
+        List<?> parts = partsOf(key);
         List<?> values = requireNonNullElse(given.columns(), parts);
         List<?> leading = values.stream()
                 .limit(mostColumns)
@@ -89,16 +89,16 @@ List<?> parts = partsOf(key);
     }
 
     static boolean isPlainColumn(Object key) {
-return isColumnValue(key) && !(key instanceof Enum);
-}
+        return isColumnValue(key) && !(key instanceof Enum);
+    }
 
-/** For a key that {@linkplain #isPlainColumn is one column's value}. */
-static SpringKey ofColumn(Object key, String scope) {
-return new SpringKey(List.of(asColumnValue(key)), scope.isEmpty() ? null : scope, scope, false);
-}
+    /** For a key that {@linkplain #isPlainColumn is one column's value}. */
+    static SpringKey ofColumn(Object key, String scope) {
+        return new SpringKey(List.of(asColumnValue(key)), scope.isEmpty() ? null : scope, scope, false);
+    }
 
-/**
- * As in Spring Data Redis, the key's text names what is evicted, so 42 and "42" are one key. Where different keys
+    /**
+     * As in Spring Data Redis, the key's text names what is evicted, so 42 and "42" are one key. Where different keys
      * may have the same text, the variant tells their entries apart.
      */
     static SpringKey withNoFilter(CallersKey given, String cache) {
@@ -162,7 +162,9 @@ return new SpringKey(List.of(asColumnValue(key)), scope.isEmpty() ? null : scope
         if (part instanceof Enum<?> constant) {
             return constant.name();
         }
-        return part instanceof Integer || part instanceof Short || part instanceof Byte ? (Object) ((Number) part).longValue() : part;
+        return part instanceof Integer || part instanceof Short || part instanceof Byte
+                ? (Object) ((Number) part).longValue()
+                : part;
     }
 
     private static String text(List<?> parts, String cache) {

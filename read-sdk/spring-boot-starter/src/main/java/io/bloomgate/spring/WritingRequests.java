@@ -43,10 +43,10 @@ final class WritingRequests {
     }
 
     boolean areUnderWay() {
-return !open.isEmpty();
-}
+        return !open.isEmpty();
+    }
 
-/** For a request's own thread. */
+    /** For a request's own thread. */
     FreshScope scopeOfRequest() {
         Supplier<Long> firstReadAt = Suppliers.memoize(System::nanoTime);
         return scopeSince(firstReadAt::get);

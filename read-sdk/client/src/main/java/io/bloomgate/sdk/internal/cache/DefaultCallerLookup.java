@@ -193,18 +193,22 @@ final class DefaultCallerLookup<V> implements CallerLookup<V> {
     }
 
     @Override
-public Optional<V> getIfNear(Predicate<? super V> test) {
-threads.checkOpen();
-Value held = key == null || uncached ? null : reader.heldNear(reader.path().entries().slot(key), fresh);
-Optional<V> row = held == null ? Optional.empty() : userCode.decode(held).filter(test);
-if (row.isPresent()) {
-reader.stats().record(Event.REQUEST);
-reader.stats().record(Event.NEAR_HIT);
-}
-return row;
-}
+    public Optional<V> getIfNear(Predicate<? super V> test) {
+        threads.checkOpen();
+        Value held = key == null || uncached
+                ? null
+                : reader.heldNear(reader.path().entries().slot(key), fresh);
+        Optional<V> row =
+                held == null ? Optional.empty() : userCode.decode(held).filter(test);
+        if (row.isPresent()) {
+            reader.stats().record(Event.REQUEST);
+            reader.stats().record(Event.NEAR_HIT);
+        }
+        return row;
+    }
 
-@Override public boolean wasDenied() {
+    @Override
+    public boolean wasDenied() {
         return wasDenied;
     }
 

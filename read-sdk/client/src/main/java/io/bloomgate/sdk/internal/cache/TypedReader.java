@@ -76,19 +76,19 @@ public record TypedReader<K, V>(
     @Nullable
     Optional<Value> answerAtOnce(Slot slot, boolean fresh) {
         return mustWait(fresh) ? null : path.answerAtOnce(slot);
-}
+    }
 
-/** The same for a value alone, and it counts nothing. */
-@Nullable
-Value heldNear(Slot slot, boolean fresh) {
-return mustWait(fresh) ? null : path.heldNear(slot);
-}
+    /** The same for a value alone, and it counts nothing. */
+    @Nullable
+    Value heldNear(Slot slot, boolean fresh) {
+        return mustWait(fresh) ? null : path.heldNear(slot);
+    }
 
-private boolean mustWait(boolean fresh) {
-return fresh || ThreadFreshness.isSet() || (settings.filter() != null && pendingWrites.announceOwn() != null);
-}
+    private boolean mustWait(boolean fresh) {
+        return fresh || ThreadFreshness.isSet() || (settings.filter() != null && pendingWrites.announceOwn() != null);
+    }
 
-long newDeadline() {
+    long newDeadline() {
         return threads.nanos() + settings.deadline().toNanos();
     }
 

@@ -402,9 +402,9 @@ public final class Fence {
             }
         }
         if (!served.isEmpty()) {
-pacer.onAnswer();
-}
-served.forEach(ask -> ask.stamps.complete(answer.stamps()));
+            pacer.onAnswer();
+        }
+        served.forEach(ask -> ask.stamps.complete(answer.stamps()));
     }
 
     /** If the nonce is one of this track's, moves its request and all earlier ones to {@code served}. */

@@ -10,7 +10,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Decides when a process's requests for fences leave. Those of all filters leave together, so that the daemon answers
- * them with one read of the binlog's end. That is at most every 5 ms, or sooner once many calls wait and the last requests have had an answer. So on a busy machine, more calls share each fence.
+ * them with one read of the binlog's end. That is at most every 5 ms, or sooner once many calls wait and the last
+ * requests have had an answer. So on a busy machine, more calls share each fence.
  */
 public final class FencePacer {
     /** A little more than the daemon's own 5 ms, so that a lone reader never waits for the daemon's rate limit. */
@@ -37,9 +38,9 @@ public final class FencePacer {
     private long departures;
 
     @GuardedBy("this")
-private boolean awaitsAnswer;
+    private boolean awaitsAnswer;
 
-public FencePacer(Timers timers) {
+    public FencePacer(Timers timers) {
         this.timers = timers;
         this.lastSentAt = timers.nanos() - SPACING_NANOS;
     }
@@ -60,19 +61,19 @@ public FencePacer(Timers timers) {
     }
 
     synchronized void addWaitingCall() {
-if (++waitingCalls == Message.Ask.CALLS_FOR_AN_EARLY_FENCE && !awaitsAnswer) {
-departAfter(EARLY_SPACING_NANOS);
-}
-}
+        if (++waitingCalls == Message.Ask.CALLS_FOR_AN_EARLY_FENCE && !awaitsAnswer) {
+            departAfter(EARLY_SPACING_NANOS);
+        }
+    }
 
-synchronized void onAnswer() {
-if (awaitsAnswer && waitingCalls >= Message.Ask.CALLS_FOR_AN_EARLY_FENCE) {
-departAfter(EARLY_SPACING_NANOS);
-}
-awaitsAnswer = false;
-}
+    synchronized void onAnswer() {
+        if (awaitsAnswer && waitingCalls >= Message.Ask.CALLS_FOR_AN_EARLY_FENCE) {
+            departAfter(EARLY_SPACING_NANOS);
+        }
+        awaitsAnswer = false;
+    }
 
-@GuardedBy("this")
+    @GuardedBy("this")
     private void departAfter(long spacing) {
         long number = departures;
         timers.after(Duration.ofNanos(Math.max(0, lastSentAt + spacing - timers.nanos())), () -> depart(number));
@@ -94,7 +95,7 @@ awaitsAnswer = false;
         senders = new ArrayList<>();
         departures++;
         waitingCalls = 0;
-awaitsAnswer = true;
+        awaitsAnswer = true;
         lastSentAt = timers.nanos();
         return due;
     }

@@ -1,10 +1,11 @@
 package io.bloomgate.sdk.internal.feed;
 
-import com.google.common.primitives.Longs;
 import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Comparators;
+import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Stamp;
@@ -25,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * value is on its way from Redis, so a section counts evictions, and refuses a value if the count has moved. To drop
  * all its values at once it counts {@code drops} up, since each value is valid only for the count that it came with.
  *
- * <p>Most of a hit's time goes into following pointers. So a hit leaves a {@link Shortcut} to its value in a plain array.
+ * <p>Most of a hit's time goes into following pointers. So a hit leaves a {@link Shortcut} to its value in a plain
+ * array.
  */
 public final class NearCache {
     private static final int MAX_FIELDS_PER_ROW = 64;
@@ -35,13 +37,33 @@ public final class NearCache {
     private static final long SILENCE_NANOS = Duration.ofSeconds(3).toNanos();
 
     /** Caffeine hears of a hot row only this often, which is enough for it to keep the row. */
-private static final long SHORTCUT_LIFE_NANOS = Duration.ofMillis(100).toNanos();
+    private static final long TOUCH_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
 
 private static final int BYTES_PER_SHORTCUT = 512;
-private static final int MAX_SHORTCUTS = 1 << 18;
+    private static final int MAX_SHORTCUTS = 1 << 18;
 
-/** It holds until that time, or until its section's next eviction. */
-private record Shortcut(Section section, long evictions, long until, Slot slot, Value value, boolean isExact) {}
+    /** It holds until its section's next eviction. It is not made anew meanwhile, since young objects lie far apart. */
+private static final class Shortcut {
+final Section section;
+final long evictions;
+final Slot slot;
+final Value value;
+final boolean isExact;
+final long expires;
+
+/** A torn or lost write only changes when Caffeine next hears of the row. */
+long touchedAt;
+
+Shortcut(Section section, long evictions, Slot slot, Entry entry, long now) {
+this.section = section;
+this.evictions = evictions;
+this.slot = slot;
+this.value = entry.value();
+this.isExact = entry.isExact();
+this.expires = entry.expires();
+this.touchedAt = now;
+}
+}
 
 private record Row(Section section, long first, long second) {
         Row(Section section, KeyHash hash) {
@@ -83,10 +105,10 @@ private record Row(Section section, long first, long second) {
 
         int bytes() {
             // A value may be kept decoded too.
-return OVERHEAD_BYTES + key.value().length + 2 * value.bytes().length + (next == null ? 0 : next.bytes());
-}
+            return OVERHEAD_BYTES + key.value().length + 2 * value.bytes().length + (next == null ? 0 : next.bytes());
+        }
 
-@Nullable
+        @Nullable
         Entry without(Slot slot) {
             return isFor(slot)
                     ? next
@@ -109,27 +131,30 @@ return OVERHEAD_BYTES + key.value().length + 2 * value.bytes().length + (next ==
     private final long maxBytes;
     private final Cache<Row, Entry> rows;
 
-/** It needs no lock: a shortcut's fields are final, and it says itself whether it still holds. */
-private final @Nullable Shortcut[] shortcuts;
+    /** It needs no lock: a shortcut says itself whether it still holds. */
+    private final @Nullable Shortcut[] shortcuts;
 
     public NearCache(long maxBytes) {
         this.maxBytes = maxBytes;
-        shortcuts = new Shortcut[Integer.highestOneBit((int) Longs.constrainToRange(maxBytes / BYTES_PER_SHORTCUT, 1, MAX_SHORTCUTS))];
-rows = Caffeine.newBuilder()
+        shortcuts = new Shortcut
+                [Integer.highestOneBit((int) Longs.constrainToRange(maxBytes / BYTES_PER_SHORTCUT, 1, MAX_SHORTCUTS))];
+        rows = Caffeine.newBuilder()
                 .executor(Runnable::run)
                 .maximumWeight(maxBytes)
                 .weigher((Row row, Entry entries) -> entries.bytes())
-.evictionListener((row, entries, cause) -> removeShortcut(requireNonNull(row).first()))
-.build(); }
+                .evictionListener((row, entries, cause) ->
+                        removeShortcut(requireNonNull(row).first()))
+                .build();
+    }
 
-private int placeOfShortcut(long hash) {
-return (int) hash & (shortcuts.length - 1);
-}
+    private int placeOfShortcut(long hash) {
+        return (int) hash & (shortcuts.length - 1);
+    }
 
-/** So that no shortcut keeps a value in memory that the row no longer has. */
-private void removeShortcut(long hash) {
-shortcuts[placeOfShortcut(hash)] = null;
-}
+    /** So that no shortcut keeps a value in memory that the row no longer has. */
+    private void removeShortcut(long hash) {
+        shortcuts[placeOfShortcut(hash)] = null;
+    }
 
     /** One partition's values. Its fields are written under its lock, and read without. */
     public final class Section {
@@ -156,30 +181,35 @@ shortcuts[placeOfShortcut(hash)] = null;
         public KeyState.@Nullable Hit get(Slot slot, long now) {
             Stamp before = followed;
             long evictionsBefore = evictions;
-int place = placeOfShortcut(slot.hash().first());
-Shortcut shortcut = shortcuts[place];
-if (shortcut == null || shortcut.evictions() != evictionsBefore || now - shortcut.until() >= 0
- || !equals(shortcut.section()) || !shortcut.slot().equals(slot)) {
-Entry entry = find(slot, now);
+            int place = placeOfShortcut(slot.hash().first());
+            Shortcut shortcut = shortcuts[place];
+            if (shortcut == null || shortcut.evictions != evictionsBefore || !equals(shortcut.section) || !shortcut.slot.equals(slot)) {
+Entry entry = find(slot);
 if (entry == null) {
 return null;
 }
-long until = now + Math.min(entry.expires() - now, SHORTCUT_LIFE_NANOS);
-shortcut = new Shortcut(this, evictionsBefore, until, slot, entry.value(), entry.isExact());
+shortcut = new Shortcut(this, evictionsBefore, slot, entry, now);
 shortcuts[place] = shortcut;
+} else if (now - shortcut.touchedAt > TOUCH_INTERVAL_NANOS) {
+shortcut.touchedAt = now;
+// A shortcut that was made just as its row changed ends here.
+Entry entry = find(slot);
+if (entry == null || !entry.value().equals(shortcut.value)) {
+shortcuts[place] = null;
 }
-return new KeyState.Hit(shortcut.value(), before, shortcut.isExact(), null);
+}
+return now - shortcut.expires < 0 ? new KeyState.Hit(shortcut.value, before, shortcut.isExact, null) : null;
 }
 
-private @Nullable Entry find(Slot slot, long now) {
-Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
-while (entry != null && !entry.isFor(slot)) {
-entry = entry.next();
-}
-return entry != null && entry.drops() == drops && now - entry.expires() < 0 ? entry : null;
-}
+private @Nullable Entry find(Slot slot) {
+            Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
+            while (entry != null && !entry.isFor(slot)) {
+                entry = entry.next();
+            }
+            return entry != null && entry.drops() == drops ? entry : null;
+        }
 
-/** True if the key had a value here until it was evicted, and has had none since. */
+        /** True if the key had a value here until it was evicted, and has had none since. */
         public boolean wasEvicted(Slot slot) {
             return EVICTED.equals(rows.policy().getIfPresentQuietly(new Row(this, slot.hash())));
         }
@@ -227,8 +257,8 @@ return entry != null && entry.drops() == drops && now - entry.expires() < 0 ? en
                                     others == null || others.equals(EVICTED) || others.length() >= MAX_FIELDS_PER_ROW
                                             ? null
                                             : others.without(slot)));
-removeShortcut(slot.hash().first());
-}
+            removeShortcut(slot.hash().first());
+        }
 
         /** Applies the feed's next step. After a gap or a silence, all values are dropped. */
         synchronized void follow(Step step, boolean hasNoGap, long now) {
@@ -252,9 +282,9 @@ removeShortcut(slot.hash().first());
         synchronized void evict(List<KeyHash> keys) {
             for (KeyHash key : keys) {
                 rows.asMap().replace(new Row(this, key), EVICTED);
-removeShortcut(key.first());
-// Last, so that a shortcut with the new count cannot lead to the old value.
-evictions++;
+                removeShortcut(key.first());
+                // Last, so that a shortcut with the new count cannot lead to the old value.
+                evictions++;
             }
         }
 
@@ -264,8 +294,8 @@ evictions++;
                     .computeIfPresent(
                             new Row(this, slot.hash()),
                             (row, entries) -> entries.equals(EVICTED) ? null : entries.without(slot));
-removeShortcut(slot.hash().first());
-}
+            removeShortcut(slot.hash().first());
+        }
 
         /** Clears all values. They stay in Caffeine until others need the room, but are never served again. */
         @SuppressWarnings("NonAtomicVolatileUpdate")

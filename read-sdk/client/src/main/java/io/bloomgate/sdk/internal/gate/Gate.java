@@ -153,12 +153,12 @@ public record Gate(
         }
 
         /** True if this process had a value for the key until the daemon evicted it. */
-public boolean wasEvicted() {
-NearCache.Section near = feed == null ? null : feed.near(slot, timers.nanos());
-return near != null && near.wasEvicted(slot);
-}
+        public boolean wasEvicted() {
+            NearCache.Section near = feed == null ? null : feed.near(slot, timers.nanos());
+            return near != null && near.wasEvicted(slot);
+        }
 
-/** True if {@link #decide} would begin by reading Redis, and could only find an entry or {@link MustLoad}. */
+        /** True if {@link #decide} would begin by reading Redis, and could only find an entry or {@link MustLoad}. */
         public boolean onlyNeedsEntry() {
             return fences.ready().isDone()
                     && skipLabel.equals(Value.UNLABELLED)

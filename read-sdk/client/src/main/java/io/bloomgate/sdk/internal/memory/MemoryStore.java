@@ -218,7 +218,10 @@ public final class MemoryStore {
         if (kind.equals("value") || kind.equals("marker")) {
             String payload = kind.equals("value") ? call.argv(6) : null;
             String label = call.argv(4);
-            entries.put(call.row(), call.slot(), new Entry(payload, label, new ValueLabel(label).due(), now() + call.millis(5)));
+            entries.put(
+                    call.row(),
+                    call.slot(),
+                    new Entry(payload, label, new ValueLabel(label).due(), now() + call.millis(5)));
         } else if (!kind.equals("failed")) {
             entries.remove(call.row(), call.slot());
         }

@@ -1,10 +1,10 @@
 package io.bloomgate.sdk.internal.model;
 
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 import io.bloomgate.format.KeyHash;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where one cache keeps one key in Redis.
@@ -42,18 +42,23 @@ public record Slot(String cache, String valueForm, Key key, String encoding, Key
     }
 
     // Written out, since every near hit calls this and a record's own is slower.
-@Override
-public boolean equals(@Nullable Object other) {
-return other instanceof Slot slot && key.equals(slot.key) && cache.equals(slot.cache) && valueForm.equals(slot.valueForm) && encoding.equals(slot.encoding)
- && hash.first() == slot.hash.first() && hash.second() == slot.hash.second();
-}
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Slot slot
+                && key.equals(slot.key)
+                && cache.equals(slot.cache)
+                && valueForm.equals(slot.valueForm)
+                && encoding.equals(slot.encoding)
+                && hash.first() == slot.hash.first()
+                && hash.second() == slot.hash.second();
+    }
 
-@Override
-public int hashCode() {
-return (key.hashCode() * 31 + cache.hashCode()) * 31 + valueForm.hashCode() + (int) hash.first();
-}
+    @Override
+    public int hashCode() {
+        return (key.hashCode() * 31 + cache.hashCode()) * 31 + valueForm.hashCode() + (int) hash.first();
+    }
 
-public Slot spare(CacheSettings settings) {
+    public Slot spare(CacheSettings settings) {
         return new Slot(cache, settings.valueForm() + SPARE, key, encoding, hash);
     }
 }

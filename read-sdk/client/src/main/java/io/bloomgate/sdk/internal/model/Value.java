@@ -109,7 +109,7 @@ public final class Value {
     }
 
     public <V> void offer(Codec<V> codec, Optional<V> row) {
-        if ( row.filter(Immutables::include).isPresent()) {
+        if (row.filter(Immutables::include).isPresent()) {
             decoded = new Decoded(codec, row);
         }
     }

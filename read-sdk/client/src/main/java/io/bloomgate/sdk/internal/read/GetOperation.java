@@ -97,13 +97,18 @@ public final class GetOperation {
         this.sequenceAtStart = parts.loads().sequenceNow();
     }
 
-    /** If a miss is likely, it saves a round trip by asking for the lease at once. That script reads the entry too, and all callers of a hot key share it. */
+    /**
+     * If a miss is likely, it saves a round trip by asking for the lease at once. That script reads the entry too, and
+     * all callers of a hot key share it.
+     */
     GetOperation start() {
         boolean wasEvicted = check.wasEvicted();
-if ((wasEvicted || parts.loads().expectsMiss(check.slot())) && !parts.replicas().isOpenTo(load) && check.onlyNeedsEntry()) {
-hasSkippedGate = true;
-joinLoad(wasEvicted ? Reason.EVICTED : Reason.NONE);
-} else {
+        if ((wasEvicted || parts.loads().expectsMiss(check.slot()))
+                && !parts.replicas().isOpenTo(load)
+                && check.onlyNeedsEntry()) {
+            hasSkippedGate = true;
+            joinLoad(wasEvicted ? Reason.EVICTED : Reason.NONE);
+        } else {
             askGate();
         }
         return this;
@@ -357,10 +362,10 @@ joinLoad(wasEvicted ? Reason.EVICTED : Reason.NONE);
     private void onOutcome(SharedLoad.Outcome outcome) {
         if (lastReason == Reason.NONE) {
             parts.loads().countRead(outcome instanceof SharedLoad.Loaded);
-} else if (lastReason == Reason.EVICTED && check.wasEvicted()) {
-// No value has come back, so the key's next calls must read Redis, which may hold a "not found".
-check.forgetNearEntry();
-}
+        } else if (lastReason == Reason.EVICTED && check.wasEvicted()) {
+            // No value has come back, so the key's next calls must read Redis, which may hold a "not found".
+            check.forgetNearEntry();
+        }
         if (outcome instanceof SharedLoad.Unshared own && own.load() == load) {
             if (own.failure() == null) {
                 onLoaded(own.row());

@@ -38,11 +38,11 @@ public record ReadPath(EntryStore entries, Gate gate, FreshnessPolicy policy, Ge
             return null;
         }
         Value held = heldNear(slot, freshness, now);
-if (held != null) {
-parts.stats().record(Event.NEAR_HIT);
-return Optional.of(held);
-}
-Freshness toleratedLag = policy.toleratedLag(freshness, now);
+        if (held != null) {
+            parts.stats().record(Event.NEAR_HIT);
+            return Optional.of(held);
+        }
+        Freshness toleratedLag = policy.toleratedLag(freshness, now);
         CacheDoubt doubt = parts.doubt();
         if (doubt == null
                 || toleratedLag == null
@@ -56,20 +56,20 @@ Freshness toleratedLag = policy.toleratedLag(freshness, now);
     }
 
     /** The near hit that {@link #answerAtOnce} would give, if any. It counts nothing. */
-public @Nullable Value heldNear(Slot slot) {
-long now = parts.timers().nanos();
-Freshness freshness = policy.underLease(now);
-return freshness == null ? null : heldNear(slot, freshness, now);
-}
+    public @Nullable Value heldNear(Slot slot) {
+        long now = parts.timers().nanos();
+        Freshness freshness = policy.underLease(now);
+        return freshness == null ? null : heldNear(slot, freshness, now);
+    }
 
-private @Nullable Value heldNear(Slot slot, Freshness freshness, long now) {
-Value held = gate.heldNear(slot, freshness, now);
-Audit audit = parts.audits().audit();
-return held == null || audit.wants(slot, held, now) || audit.isTooOld(held, now) ? null : held;
-}
+    private @Nullable Value heldNear(Slot slot, Freshness freshness, long now) {
+        Value held = gate.heldNear(slot, freshness, now);
+        Audit audit = parts.audits().audit();
+        return held == null || audit.wants(slot, held, now) || audit.isTooOld(held, now) ? null : held;
+    }
 
-/**
- * Starts a read that may ask Redis, wait for a fence, and load.
+    /**
+     * Starts a read that may ask Redis, wait for a fence, and load.
      *
      * @param skipLabel {@link Value#UNLABELLED}; or the label of a cached value that did not decode, and then the read
      *     goes to the spare slot, where it takes that value for a miss

@@ -16,7 +16,13 @@ import io.bloomgate.sdk.internal.model.ValueLabel;
  * @param longestLife in milliseconds from the lease, for a value that may predate a change; otherwise 0
  */
 record LeaseTerms(
-        long askedAt, long leasedAt, long answeredAt, boolean isSettled, String era, String markerEra, long longestLife) {
+        long askedAt,
+        long leasedAt,
+        long answeredAt,
+        boolean isSettled,
+        String era,
+        String markerEra,
+        long longestLife) {
     /** The share of its life after which an entry is due to be refreshed. */
     private static final double DUE = 0.9;
 

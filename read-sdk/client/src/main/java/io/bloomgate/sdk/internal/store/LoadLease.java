@@ -2,7 +2,6 @@ package io.bloomgate.sdk.internal.store;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -266,7 +265,11 @@ public final class LoadLease {
 
     private void end(String kind) {
         if (stopHolding()) {
-            cache.redis().run(cache.entries().onSlotAndState(Script.STORE, slot).arg(token).arg(kind));
+            cache.redis()
+                    .run(cache.entries()
+                            .onSlotAndState(Script.STORE, slot)
+                            .arg(token)
+                            .arg(kind));
         }
     }
 
