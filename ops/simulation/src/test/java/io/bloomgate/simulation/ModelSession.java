@@ -36,6 +36,7 @@ final class ModelSession {
     private final Map<Subscription, Filter> subscriptions = new HashMap<>();
     private final List<ChangeListener> listeners = new ArrayList<>();
     private final EventDispatcher dispatcher;
+private final ModelSettling settling;
     private long offset;
     private boolean reading;
 
@@ -85,7 +86,8 @@ final class ModelSession {
         filters.forEach((filter, followed) -> subscribe(filter, followed.on(0), start, end, reusesInspections));
         ModelResolver resolver = new ModelResolver(world, node, database, mutation, dispatcher, fail);
         dispatcher.askQuestionsOf(this::inspect, resolver::wake);
-        new ModelSettling(world, node, database, mutation, dispatcher, subscribers).look();
+        settling = new ModelSettling(world, node, database, mutation, dispatcher, subscribers);
+settling.look();
 
         Wire head = new Wire(dispatcher, offset);
         head.rotate(start.position().file(), offset, 0);
@@ -128,7 +130,7 @@ final class ModelSession {
 
     CompletableFuture<BinlogPosition> catchUp() {
         BinlogPosition end = binlog.end();
-        return dispatcher.passing(end).thenApply(passed -> end);
+        return (world.chance(0.5) ? settling.passingAndPolling(dispatcher, end) : dispatcher.passing(end)).thenApply(passed -> end);
     }
 
     /** The changes that wait in the sink are dropped, and so are the searches. */

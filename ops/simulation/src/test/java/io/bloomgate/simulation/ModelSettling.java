@@ -1,5 +1,6 @@
 package io.bloomgate.simulation;
 
+import java.util.concurrent.CompletableFuture;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.dispatch.EventDispatcher;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
@@ -62,7 +63,14 @@ final class ModelSettling {
         });
     }
 
-    private CommitStatus commits() {
+    /** Passes a fence that polls too. */
+CompletableFuture<Void> passingAndPolling(EventDispatcher dispatcher, BinlogPosition end) {
+PrimaryVisibility.End read = new PrimaryVisibility.End(clock.now(), end);
+CommitStatus commits = commits();
+return dispatcher.passing(commits.orLater(end)).thenRun(() -> settling.onPollOfFence(read, commits));
+}
+
+private CommitStatus commits() {
         boolean lies = mutation == Mutation.NO_WORD_ON_WHAT_IS_VISIBLE;
         BinlogPosition snapshot = lies ? database.binlog.end() : database.finishedUpTo();
         return world.isMariaDb

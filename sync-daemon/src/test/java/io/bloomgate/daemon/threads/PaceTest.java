@@ -45,7 +45,20 @@ class PaceTest {
     }
 
     @Test
-    void aRequestInBetweenDelaysNoSteadyReader() {
+void aSpareTurnIsOneThatNobodyHasUsedOrThat25FurtherCallsHavePaidFor() {
+pace.takeTurn(start);
+assertThat(pace.takeSpareTurn(start)).isTrue();
+assertThat(pace.takeSpareTurn(start)).isTrue();
+assertThat(pace.takeSpareTurn(start)).isFalse();
+
+pace.served(49);
+assertThat(pace.takeSpareTurn(start)).isFalse();
+pace.served(26);
+assertThat(pace.takeSpareTurn(start)).isTrue();
+assertThat(pace.takeSpareTurn(start)).isFalse();
+}
+
+@Test void aRequestInBetweenDelaysNoSteadyReader() {
         for (int ask = 0; ask < 1000; ask++) {
             long now = start + ask * 5_100_000L;
             if (ask % 200 == 0) {

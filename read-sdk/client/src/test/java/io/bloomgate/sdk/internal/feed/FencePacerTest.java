@@ -31,8 +31,7 @@ class FencePacerTest {
     }
 
     @Test
-    void aRequestLeavesEarlyOnlyOnce25CallsWaitForIt() {
-        enqueue();
+    void aRequestLeavesEarlyOnlyOnce25CallsWaitForIt() { pacer.onAnswer(); enqueue();
         for (int call = 0; call < 24; call++) {
             pacer.addWaitingCall();
         }
@@ -45,7 +44,26 @@ class FencePacerTest {
         assertThat(sentAtMicros).containsExactly(0L, 2000L, 7100L);
     }
 
-    private void enqueue() {
+    @Test
+void noRequestLeavesEarlyUntilTheLastHasHadItsAnswer() {
+enqueueFor25Calls();
+timers.pass(ofMillis(3));
+pacer.onAnswer();
+timers.pass(ofMillis(0));
+enqueueFor25Calls();
+timers.pass(ofMillis(20));
+
+assertThat(sentAtMicros).containsExactly(0L, 3000L, 8100L);
+}
+
+private void enqueueFor25Calls() {
+enqueue();
+for (int call = 0; call < 25; call++) {
+pacer.addWaitingCall();
+}
+}
+
+private void enqueue() {
         pacer.enqueue(() -> sentAtMicros.add(timers.nanos() / 1000));
     }
 }
