@@ -47,6 +47,9 @@ final class Options {
     @Option(names = "--seconds", paramLabel = "S", description = "Of one round; 1.5 by default, 1 with --quick.")
     private @Nullable Double seconds;
 
+    @Option(names = "--event", paramLabel = "TEXT", description = "Of the scenario events, only those with this text.")
+    String event = "";
+
     @Option(names = "--database", paramLabel = "URL", description = "Your server, as jdbc:mysql://HOST:PORT.")
     private @Nullable String database;
 

@@ -1,6 +1,6 @@
 package io.bloomgate.benchmark;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.bloomgate.sdk.Bloomgate;
 import io.bloomgate.sdk.GatedCache;
@@ -12,13 +12,16 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 
 /** What a production database's ordinary events cost a {@link Flood}ed service. It has servers of its own. */
 final class OrdinaryEvents {
     private static final long MOST_ROWS = 3_000_000;
+    private static final int ROWS_PER_CHUNK = 10_000;
     private static final int MOST_FILTERS = 256;
     private static final int SECONDS = 8;
     private static final String TAGS = "CREATE TABLE tags (id BIGINT PRIMARY KEY, picture LONGBLOB)";
@@ -53,10 +56,11 @@ final class OrdinaryEvents {
     private void measureAll() throws Exception {
         database.execute(
                 TAGS,
+                "ALTER TABLE posts ADD edits INT NOT NULL DEFAULT 0",
                 "CREATE TABLE jobs (id BIGINT, payload LONGBLOB)",
                 "CREATE TABLE teams (id INT PRIMARY KEY) SELECT seq id FROM seq_0_to_1099",
                 "CREATE TABLE authors (id INT PRIMARY KEY, team INT, FOREIGN KEY (team) REFERENCES teams (id) ON DELETE CASCADE) SELECT id, id team FROM teams",
-                "INSERT INTO posts SELECT seq, 1000 + seq MOD 100 FROM seq_1_to_1000",
+                "INSERT INTO posts (id, author) SELECT seq, 1000 + seq MOD 100 FROM seq_1_to_1000",
                 "SET foreign_key_checks = 0",
                 "ALTER TABLE posts ADD FOREIGN KEY (author) REFERENCES authors (id) ON DELETE CASCADE");
         restart(settings -> settings.filter("tags", "tags", "id"));
@@ -64,13 +68,61 @@ final class OrdinaryEvents {
             Flood flood = new Flood(testbed, reader);
             // The JIT warms up.
             flood.during(() -> Thread.sleep(2 * SECONDS * 1000L));
+            measureUpdates(flood, reader);
             measureOfTheDatabase(flood);
             measure("15 MB values, read 20 times a second", flood, () -> readLargeValues(reader));
             measureDistances(flood);
             measureManyFilters(flood);
         }
         daemon.process().terminate();
-        NewRowsUnconfirmed.run(bench, testbed);
+        if (isChosen("new rows, with no daemon")) {
+            NewRowsUnconfirmed.run(bench, testbed);
+        }
+    }
+
+    private boolean isChosen(String event) {
+        return event.contains(bench.options.event);
+    }
+
+    private void measureUpdates(Flood flood, Gated reader) throws Exception {
+        GatedCache<Long, String> tags =
+                reader.gate().cache("tags", Long.class, String.class).filter("tags").build(id -> Optional.empty());
+        long rows = testbed.keys.rows();
+        measureUpdate("an UPDATE of %,d watched rows".formatted(rows), rows, flood, tags);
+        measureUpdate("the same UPDATE, in chunks of %,d".formatted(ROWS_PER_CHUNK), ROWS_PER_CHUNK, flood, tags);
+    }
+
+    /** Meanwhile a second filter, whose table does not change, gets 1,000 absent keys a second too. */
+    private void measureUpdate(String event, long chunk, Flood flood, GatedCache<Long, String> tags) throws Exception {
+        if (!isChosen(event)) {
+            return;
+        }
+        LongAdder refusedTags = new LongAdder();
+        ScheduledExecutorService second = Executors.newSingleThreadScheduledExecutor();
+        second.scheduleAtFixedRate(
+                () -> tags.getAsync(testbed.keys.absent())
+                        .whenComplete((row, failure) -> refusedTags.add(failure == null ? 0 : 1)),
+                0,
+                1,
+                MILLISECONDS);
+        try {
+            Flood.Outcome outcome = record(event, flood, () -> {
+                for (long first = 0; first < testbed.keys.rows(); first += chunk) {
+                    database.execute("UPDATE posts SET edits = edits + 1 WHERE id >= %d AND id < %d"
+                            .formatted(Keys.id(first), Keys.id(first + chunk)));
+                }
+                // The binlog gets a transaction only at its commit, and a call is refused only when it has waited.
+                Thread.sleep(SECONDS * 1000L);
+            });
+            bench.report.limit(
+                    "refused: " + event,
+                    "none, on any filter",
+                    "%s %%, and %,d calls on a second filter"
+                            .formatted(Figures.of(outcome.refusedPercent()), refusedTags.sum()),
+                    outcome.refusedPercent() == 0 && refusedTags.sum() == 0);
+        } finally {
+            second.shutdown();
+        }
     }
 
     private void measureOfTheDatabase(Flood flood) throws Exception {
@@ -122,32 +174,30 @@ final class OrdinaryEvents {
             Flood distant = new Flood(testbed, reader);
             measure("the reader is 50 ms from Redis, each way", distant, () -> far.delay(Duration.ofMillis(50)));
         }
-        try (TcpProxy far = TcpProxy.to(database.port())) {
-            restart(settings -> settings.set("quarkus.datasource.jdbc.url", database.jdbcUrlVia(far.port())));
-            measure("the daemon is 20 ms from the database, each way", flood, () -> far.delay(Duration.ofMillis(20)));
+        String event = "the daemon is 20 ms from the database, each way";
+        if (isChosen(event)) {
+            try (TcpProxy far = TcpProxy.to(database.port())) {
+                restart(settings -> settings.set("quarkus.datasource.jdbc.url", database.jdbcUrlVia(far.port())));
+                measure(event, flood, () -> far.delay(Duration.ofMillis(20)));
+            }
         }
     }
 
     private void measureManyFilters(Flood flood) throws Exception {
+        String event = MOST_FILTERS + " filters";
+        if (!isChosen(event)) {
+            return;
+        }
         long threadsOfTwo = threads();
         restart(settings -> {
-            IntStream.range(2, MOST_FILTERS).forEach(nth -> {
-                database.execute("CREATE TABLE t" + nth + " (id INT PRIMARY KEY)");
-                settings.filter("t" + nth, "t" + nth, "id");
-            });
+            IdleDaemon.addFilters(settings, database, 2, MOST_FILTERS);
             return settings.set("quarkus.datasource.jdbc.url", database.jdbcUrl());
         });
-        double before = testbed.redisInfo("total_commands_processed");
+        // The threads of the first scans end.
         Thread.sleep(SECONDS * 1000L);
-        long perSecond = Math.round((testbed.redisInfo("total_commands_processed") - before) / SECONDS);
-        bench.report.limit(
-                "Redis commands a second, of 256 idle filters",
-                "under 10,000",
-                "%,d".formatted(perSecond),
-                perSecond < 10_000);
         bench.report.note(
                 "The daemon has %d threads with 2 filters, and %d with 256.".formatted(threadsOfTwo, threads()));
-        measure("256 filters", flood, () -> {});
+        measure(event, flood, () -> {});
     }
 
     private long threads() {
@@ -161,6 +211,13 @@ final class OrdinaryEvents {
     }
 
     private void measure(String event, Flood flood, Flood.Event happening) throws Exception {
+        if (isChosen(event)) {
+            double refused = record(event, flood, happening).refusedPercent();
+            bench.report.limit("% refused: " + event, "under 2", Figures.of(refused), refused < 2);
+        }
+    }
+
+    private Flood.Outcome record(String event, Flood flood, Flood.Event happening) throws Exception {
         long scansBefore = scans();
         Flood.Outcome outcome = flood.during(happening);
         results.row(
@@ -169,8 +226,7 @@ final class OrdinaryEvents {
                 outcome.hitPercent(),
                 outcome.longestStale().toMillis(),
                 scans() - scansBefore);
-        bench.report.limit(
-                "% refused: " + event, "under 2", Figures.of(outcome.refusedPercent()), outcome.refusedPercent() < 2);
+        return outcome;
     }
 
     private long scans() {

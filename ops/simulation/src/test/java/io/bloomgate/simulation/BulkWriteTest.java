@@ -1,8 +1,19 @@
 package io.bloomgate.simulation;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.Checkpoints;
+import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.format.Step;
+import java.util.concurrent.TimeUnit;
+import java.util.Set;
+import com.google.common.collect.Lists;
+import io.bloomgate.daemon.publish.Backlogs;
+import io.bloomgate.daemon.publish.KeyChecks;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.VisibilityHorizon;
@@ -30,7 +41,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * The schedules have too few keys for a write of whole segments. More partitions write here than may upload at once.
@@ -44,6 +55,9 @@ class BulkWriteTest {
     private final Keyspace redis = new Keyspace(clock);
     private final LuaScripts scripts = new LuaScripts(Script::source);
     private final List<KeyHash> announced = new ArrayList<>();
+    private final List<Step> steps = new ArrayList<>();
+    private final Backlogs backlogs = new Backlogs();
+    private long now = 1;
     private int writes;
     private int repliesToLose;
     private Publisher publisher;
@@ -55,9 +69,10 @@ class BulkWriteTest {
         publisher = new Publisher(
                 new Storage(new Port(), FILTER, "settings", PARTITIONS),
                 () -> CompletableFuture.completedFuture(null),
-                new VisibilityTracker(World.SETTLE_WINDOW, Duration.ofMillis(200), () -> 1),
+                new VisibilityTracker(World.SETTLE_WINDOW, Duration.ofMillis(200), () -> now),
                 1,
-                Runnable::run);
+                Runnable::run,
+                backlogs);
         state = new FilterState(1);
         state.attach(publisher);
         state.source(0).accept(KeyEncoding.INTEGER);
@@ -98,7 +113,7 @@ class BulkWriteTest {
                 .limit(200)
                 .toList();
         for (KeyHash key : keys) {
-            publisher.touched(key, true);
+            publisher.touched(List.of(new ChangedKey(key, true, null)));
             publisher.reached(null);
             clock.runFor(5);
         }
@@ -106,18 +121,16 @@ class BulkWriteTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, 3})
-    void aFencePassesOnlyOnceRedisHasEveryBitAndNoOldRow(int lostReplies) {
-        List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
-                .mapToObj(BulkWriteTest::hash)
-                .filter(key -> PARTITIONS.contains(key.partition()))
-                .limit(22_000)
-                .toList();
-        keys.forEach(key -> redis.call("HSET", FILTER.row(key), "e:c", "old"));
+    @CsvSource({"8000, 0", "8000, 3", "22000, 0", "22000, 3"})
+    void aFencePassesOnlyOnceRedisHasEveryBitAndNoOldRow(int count, int lostReplies) {
+        List<KeyHash> keys = cachedKeys(count);
+        long free = backlogs.freeBytes().get();
         writes = 0;
+        steps.clear();
         repliesToLose = lostReplies;
 
         keys.forEach(state::addUnlogged);
+        publisher.check();
         clock.runFor(100);
         publisher.check();
         CompletableFuture<List<Stamp>> fence = publisher.acknowledged();
@@ -131,8 +144,113 @@ class BulkWriteTest {
             }
         }
         assertThat(redis.keys()).noneMatch(key -> key.contains(":row:"));
-        assertThat(announced).hasSameSizeAs(keys);
-        assertThat(writes).isLessThanOrEqualTo(3 * PARTITIONS.size() + lostReplies);
+        assertThat(writes).isLessThanOrEqualTo(5 * PARTITIONS.size() + lostReplies);
+        assertThat(backlogs.freeBytes()).hasValue(free);
+
+        // A reader's copy of the bits must hear of each new key, or start over.
+        Set<KeyHash> heard = Set.copyOf(announced);
+        Set<Integer> startedOver = steps.stream()
+                .filter(step -> step.from() == step.stamp().counter())
+                .map(Step::partition)
+                .collect(toSet());
+        assertThat(keys).allMatch(key -> heard.contains(key) != startedOver.contains(key.partition()));
+    }
+
+    @Test
+    void aLargeUpdateHoldsUpOnlyFencesForValuesAndTheCheckpoint() {
+        List<KeyHash> keys = cachedKeys(22_000);
+        KeyHash edited = keys.get(0);
+        publisher.reached(checkpoint(1));
+        clock.runFor(5);
+        String generation = stateOf(edited, "generation");
+        String before = stateOf(edited, "checkpoint");
+
+        publisher.touched(Lists.transform(keys.subList(1, keys.size()), ChangedKey::known));
+        publisher.reached(checkpoint(2));
+        CompletableFuture<?> forValues = publisher.acknowledged();
+        CompletableFuture<?> forKeys = publisher.acknowledgedKeys();
+        assertThat(clock.runUntil(forKeys::isDone, 100)).isTrue();
+        assertThat(stateOf(edited, "generation")).as("hides each marker").startsWith(generation + ".");
+        assertThat(stateOf(edited, "checkpoint")).isEqualTo(before);
+
+        publisher.evict(edited);
+        CompletableFuture<?> next = publisher.acknowledgedKeys();
+        assertThat(clock.runUntil(next::isDone, 100)).isTrue();
+        assertThat(redis.keys()).as("a small change goes first").doesNotContain(FILTER.row(edited));
+        assertThat(forValues).isNotDone();
+
+        assertThat(clock.runUntil(forValues::isDone, 100)).isTrue();
+        assertThat(redis.keys()).noneMatch(key -> key.contains(":row:"));
+        assertThat(steps).noneMatch(Step::clears);
+        assertThat(stateOf(edited, "generation")).isEqualTo(generation);
+        assertThat(stateOf(edited, "checkpoint")).isNotEqualTo(before);
+    }
+
+    @Test
+    void partitionsAtRestShareOneScriptWhichNoticesARollback() {
+        Runnable rollBack = redis.snapshot("bloomgate:{f:2}");
+        comeToRest();
+        rollBack.run();
+        checkAtRest();
+        assertThat(publisher.repairs()).isOne();
+        assertThat(publisher.confirmsAll()).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"state, 1", "unsettled, 1", "bits:1, 1", "rested, 0"})
+    void thatScriptNoticesALostKey(String key, int repairs) {
+        comeToRest();
+        redis.call("DEL", "bloomgate:{f:2}:" + key);
+        checkAtRest();
+        assertThat(publisher.repairs()).isEqualTo(repairs);
+        assertThat(redis.keys()).contains("bloomgate:{f:2}:" + key);
+    }
+
+    @Test
+    void aPartitionAtRestIsStillGivenANewCheckpoint() {
+        publisher.reached(checkpoint(1));
+        comeToRest();
+        publisher.reached(checkpoint(2));
+        checkAtRest();
+        assertThat(redis.call("HGET", FILTER.state(0), "checkpoint"))
+                .isEqualTo("settings " + checkpoint(2).text());
+    }
+
+    private void comeToRest() {
+        now += TimeUnit.SECONDS.toMicros(1);
+        publisher.onVisible(new VisibilityHorizon(now, now, now, false));
+        checkAtRest();
+        checkAtRest();
+        writes = 0;
+        steps.clear();
+        checkAtRest();
+        assertThat(writes).isOne();
+        assertThat(steps).extracting(Step::partition).isEqualTo(PARTITIONS);
+    }
+
+    private void checkAtRest() {
+        KeyChecks checks = new KeyChecks(new Port(), true, Duration.ZERO);
+        publisher.check(PARTITIONS.size(), checks);
+        checks.send();
+        clock.runFor(100);
+    }
+
+    private List<KeyHash> cachedKeys(int count) {
+        List<KeyHash> keys = LongStream.iterate(1, key -> key + 1)
+                .mapToObj(BulkWriteTest::hash)
+                .filter(key -> PARTITIONS.contains(key.partition()))
+                .limit(count)
+                .toList();
+        keys.forEach(key -> redis.call("HSET", FILTER.row(key), "e:c", "old"));
+        return keys;
+    }
+
+    private String stateOf(KeyHash key, String field) {
+        return (String) redis.call("HGET", FILTER.state(key.partition()), field);
+    }
+
+    private static Checkpoints checkpoint(long offset) {
+        return Checkpoints.of(new Checkpoint("a", new BinlogPosition("binlog.1", offset), 1));
     }
 
     private static KeyHash hash(long key) {
@@ -158,6 +276,7 @@ class BulkWriteTest {
         @Override
         public void publish(String channel, Message message) {
             if (message instanceof Message.Changes changes) {
+                steps.addAll(changes.steps());
                 changes.steps().forEach(step -> announced.addAll(step.added()));
             }
         }

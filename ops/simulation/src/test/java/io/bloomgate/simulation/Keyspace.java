@@ -79,7 +79,11 @@ final class Keyspace {
             }
             case "HMGET" ->
                 Arrays.stream(words, 2, words.length).map(entry.fields::get).toArray(String[]::new);
-            case "EXISTS" ->
+            case "MGET" ->
+                Arrays.stream(words, 1, words.length)
+                        .map(each -> live(each).fields.get(WHOLE))
+                        .toArray(String[]::new);
+            case "EXISTS", "TOUCH" ->
                 Arrays.stream(words, 1, words.length)
                         .filter(each -> live(each) != MISSING)
                         .count();

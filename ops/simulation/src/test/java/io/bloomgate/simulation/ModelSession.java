@@ -1,5 +1,7 @@
 package io.bloomgate.simulation;
 
+import com.google.common.collect.Lists;
+import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.reflect.Reflection;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
@@ -111,6 +113,15 @@ final class ModelSession {
     private ChangeListener watched(Filter filter, ChangeListener listener) {
         return Reflection.newProxy(ChangeListener.class, (proxy, method, arguments) -> {
             Object first = arguments == null ? null : arguments[0];
+            if (first instanceof List<?> changed) {
+                // After DDL the dispatcher guesses at keys, and most of those are in partitions that are not simulated.
+                List<ChangedKey> keys = changed.stream()
+                        .map(ChangedKey.class::cast)
+                        .filter(key -> filter.partitions.contains(key.hash().partition()))
+                        .toList();
+                world.trace(() -> node + " tells " + filter + ": touched " + Lists.transform(keys, ChangedKey::hash));
+                return method.invoke(listener, keys);
+            }
             if (first != null && !(first instanceof InspectionResult)) {
                 world.trace(() -> node + " tells " + filter + ": " + method.getName() + " " + first);
             }
@@ -119,9 +130,7 @@ final class ModelSession {
                     && listener.evicts()) {
                 world.seen.add(Seen.XA_COMMIT_OF_AN_UNSEEN_PREPARE);
             }
-            // After DDL the dispatcher guesses at keys, and most of those are in partitions that are not simulated.
-            boolean isDropped = (first instanceof KeyHash key && !filter.partitions.contains(key.partition()))
-                    || (first instanceof String reason && mutation.drops(reason));
+            boolean isDropped = first instanceof String reason && mutation.drops(reason);
             return isDropped ? null : method.invoke(listener, arguments);
         });
     }

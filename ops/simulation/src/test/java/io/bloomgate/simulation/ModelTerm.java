@@ -1,5 +1,7 @@
 package io.bloomgate.simulation;
 
+import io.bloomgate.daemon.publish.Backlogs;
+import io.bloomgate.daemon.publish.KeyChecks;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
@@ -69,8 +71,10 @@ final class ModelTerm {
 
     /** As a daemon with many filters does, it sometimes passes quiet partitions over. */
     void check() {
-        filters.forEach(
-                filter -> filter.publisher.check(world.oneOf(List.of(1, Layout.PARTITIONS, Layout.PARTITIONS))));
+        KeyChecks atRest = new KeyChecks(daemon.storages.get(Filter.POSTS).redis(), true, Duration.ZERO);
+        filters.forEach(filter ->
+                filter.publisher.check(world.oneOf(List.of(1, Layout.PARTITIONS, Layout.PARTITIONS)), atRest));
+        atRest.send();
         rounds.tick();
     }
 
@@ -129,7 +133,9 @@ final class ModelTerm {
                     new VisibilityTracker(
                             World.SETTLE_WINDOW, Duration.ofMillis(200), daemon.stream.clock::recordChange),
                     world.random.nextLong(),
-                    step -> daemon.node.after(0, step));
+                    step -> daemon.node.after(0, step),
+                    // The schedules have few keys, so in some every eviction is deferred.
+                    world.defersEvictions ? new Backlogs(0, new Backlogs().freeBytes()) : new Backlogs());
             publisher.storage().redis().listen(filter.layout().asks(), message -> {
                 if (message instanceof Message.Ask ask && !ended) {
                     fences.ask(publisher, ask);

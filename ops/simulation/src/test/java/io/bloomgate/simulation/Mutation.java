@@ -212,6 +212,12 @@ enum Mutation {
             "not in_order(state, ARGV[1], ARGV[2], ARGV[3])",
             "state.epoch ~= ARGV[1]"),
 
+    /** A fence for keys passes while a deferred eviction has yet to remove a "not found". */
+    NO_HIDING_OF_MARKERS(Promise.NO_FALSE_ABSENT, Script.WRITE, "if state.generation and (", "if false and ("),
+
+    /** A key whose eviction is deferred does not count as recently changed. */
+    NO_LISTING_OF_DEFERRED_KEYS(Promise.NO_STALE_VALUE_STAYS, Script.WRITE, "~= '' or kind == 'defers'", "~= ''"),
+
     /** A load is written back although an eviction has revoked its lease. */
     NO_LEASE_CHECK_ON_WRITE_BACK(
             Promise.NO_STALE_VALUE_STAYS,

@@ -187,6 +187,11 @@ final class Network {
         }
 
         private void note(ScriptCall call, String outcome) {
+            if (call.script() == Script.WRITE && text(call.arguments()).contains("| defers |")) {
+                world.seen.add(Seen.DEFERRED_EVICTION);
+            } else if (call.script() == Script.INTACT && outcome.equals("changed")) {
+                world.seen.add(Seen.LOSS_FOUND_AT_REST);
+            }
             if ((call.script() == Script.WRITE || call.script() == Script.INVALIDATE) && outcome.equals("ok")) {
                 call.keys().forEach(key -> promises.disturbed(new String(key, ISO_8859_1)));
             } else if (call.script() == Script.WRITE) {

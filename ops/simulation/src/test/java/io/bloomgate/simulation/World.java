@@ -39,6 +39,8 @@ final class World {
     /** Whether writers also change teams, blogs and authors, and not only the filters' own rows. */
     final boolean writesJoinedRows;
 
+    final boolean defersEvictions;
+
     final List<Filter> filters;
 
     /** Of all those filters. */
@@ -57,6 +59,7 @@ final class World {
         hasAnnouncements = chance(0.4);
         hasSnapshots = chance(0.3);
         writesJoinedRows = chance(0.5);
+        defersEvictions = chance(0.3);
         filters = chance(0.4) ? List.of(Filter.values()) : List.of(Filter.POSTS);
         keys = filters.stream().flatMap(filter -> filter.keys.stream()).toList();
     }

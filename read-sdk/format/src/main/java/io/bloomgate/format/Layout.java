@@ -110,6 +110,11 @@ public record Layout(String prefix, String filter) {
         return inPartition(partition, "unsettled");
     }
 
+    /** Holds the partition's stamp while the daemon has nothing to write, so that one command can read many. */
+    public String rested(int partition) {
+        return inPartition(partition, "rested");
+    }
+
     public String segment(int partition, int segment) {
         return inPartition(partition, "bits:" + segment);
     }

@@ -28,6 +28,7 @@ public enum Script {
     OBSERVE,
     CLAIM,
     WRITE,
+    INTACT,
     SHARE,
     STAGE,
     INSTALL,

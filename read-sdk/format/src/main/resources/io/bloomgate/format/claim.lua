@@ -1,6 +1,6 @@
 -- Starts a new epoch in a partition that is still as the daemon saw it. Its bits are kept if their key encoding
 -- is the same. They still count as complete if they are the daemon's generation, and it replays from their checkpoint.
--- KEYS: state, unsettled.
+-- KEYS: state, unsettled, rested.
 -- ARGV: the stamp seen, new epoch, the checkpoint at which entries may stay (or ''), settle-window in ms,
 --       the daemon's time, key encoding, mode, the daemon's generation (or '').
 -- Returns: ok, shape, whether the bits are still complete | moved, stamp.
@@ -11,8 +11,10 @@ end
 local replayed = ARGV[3] ~= '' and ARGV[3] == state.checkpoint and state.keys == ARGV[6]
 -- A checkpoint begins with a digest of the settings. Under other joins the entries must go, but the bits still hold.
 local whole = ARGV[3] ~= '' and string.match(ARGV[3], ' .*') == string.match(state.checkpoint, ' .*')
-    and state.keys == ARGV[6] and state.generation == ARGV[8] and build_if_whole(KEYS[1], state) ~= ''
-write_even_if_full(KEYS[2])
+    and state.keys == ARGV[6] and string.match(state.generation or '-', '^[^.]*') == ARGV[8]
+    and build_if_whole(KEYS[1], state) ~= ''
+-- The last leader may still run, and must notice this. As a delete, it also makes a full Redis take the rest.
+redis.call('DEL', KEYS[3])
 -- The recent changes are no longer known, so '*' lists all keys. The member 'present' keeps the set from vanishing.
 redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', '+inf')
 redis.call('ZADD', KEYS[2], '+inf', 'present', ARGV[5], '*')

@@ -37,8 +37,8 @@ public final class FilterState {
         /** No generation serves any more. Whatever made the filter miss keys may have changed cached rows too. */
         void trustWithdrawn(Bits bits);
 
-        /** A row with this key has changed. If the key may be new, it has already been added to the bits. */
-        void touched(KeyHash key, boolean mayBeNew);
+        /** Rows with these keys have changed. A key that may be new has already been added to the bits. */
+        void touched(List<ChangedKey> keys);
 
         /** Unknown rows have changed, so all cached entries must go. */
         void clearEntries();
@@ -223,22 +223,24 @@ public final class FilterState {
 
     /** Adds a key that a reader has found, although the binlog lacks it. */
     public synchronized void addUnlogged(KeyHash key) {
-        apply(key, true);
+        apply(List.of(new ChangedKey(key, true, null)));
     }
 
     @GuardedBy("this")
-    private void apply(KeyHash key, boolean mayBeNew) {
-        if (mayBeNew && serving != null) {
-            serving.add(key);
-        }
-        if (mayBeNew && partial != null) {
-            partial.add(key);
-        }
-        if (mayBeNew && building != null) {
-            building.add(key);
+    private void apply(List<ChangedKey> keys) {
+        for (ChangedKey key : keys) {
+            if (key.mayBeNew() && serving != null) {
+                serving.add(key.hash());
+            }
+            if (key.mayBeNew() && partial != null) {
+                partial.add(key.hash());
+            }
+            if (key.mayBeNew() && building != null) {
+                building.add(key.hash());
+            }
         }
         if (listener != null) {
-            listener.touched(key, mayBeNew);
+            listener.touched(keys);
         }
     }
 
@@ -433,26 +435,20 @@ public final class FilterState {
             }
         }
 
-        /**
-         * Records a new key, or null for an unknown one. Call it before {@link #touch}, so that a rebuild which begins
-         * between the two calls finds the key in this list.
-         */
-        public void noteKeySinceScan(KeysSinceScan.@Nullable Row row) {
+        public void touch(List<ChangedKey> keys) {
             synchronized (FilterState.this) {
-                if (isLive() && serving != null) {
-                    serving.keysSinceScan().add(row);
+                if (!isLive()) {
+                    return;
                 }
-                if (isLive() && building != null) {
-                    building.keysSinceScan().add(row);
+                for (ChangedKey key : keys) {
+                    if (key.mayBeNew() && serving != null) {
+                        serving.keysSinceScan().add(key.stored());
+                    }
+                    if (key.mayBeNew() && building != null) {
+                        building.keysSinceScan().add(key.stored());
+                    }
                 }
-            }
-        }
-
-        public void touch(KeyHash key, boolean mayBeNew) {
-            synchronized (FilterState.this) {
-                if (isLive()) {
-                    apply(key, mayBeNew);
-                }
+                apply(keys);
             }
         }
 

@@ -3,6 +3,7 @@ package io.bloomgate.daemon.lead;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.hash.Hashing;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
@@ -48,8 +49,8 @@ public final class FollowedFilter {
         /** The tables have been inspected or refused. */
         default void inspected() {}
 
-        /** Is called before each changed key. May block while Redis catches up. */
-        default void beforeChange(KeyHash key) throws InterruptedException {}
+        /** Is called before changed keys are applied. May block while Redis catches up. */
+        default void beforeChanges(List<ChangedKey> keys) throws InterruptedException {}
 
         default void trustWithdrawn(String reason, boolean wasServing) {}
 
@@ -313,14 +314,9 @@ public final class FollowedFilter {
         }
 
         @Override
-        public void touched(KeyHash key, boolean mayBeNew) throws InterruptedException {
-            leader.beforeChange(key);
-            input.touch(key, mayBeNew);
-        }
-
-        @Override
-        public void inserted(TableName table, byte @Nullable [] stored) {
-            input.noteKeySinceScan(stored == null ? null : new KeysSinceScan.Row(table, stored));
+        public void touched(List<ChangedKey> keys) throws InterruptedException {
+            leader.beforeChanges(keys);
+            input.touch(keys);
         }
 
         @Override

@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.lead;
 
+import java.util.List;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.VisibilityHorizon;
@@ -96,7 +98,7 @@ final class FollowedTables {
     private record StreamedChanges(FilterState.Input input) implements TablesSubscriber.Listener {
         @Override
         public void touched(KeyHash change) {
-            input.touch(change, false);
+            input.touch(List.of(ChangedKey.known(change)));
         }
 
         @Override

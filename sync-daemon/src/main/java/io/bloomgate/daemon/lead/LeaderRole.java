@@ -3,6 +3,9 @@ package io.bloomgate.daemon.lead;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNullElseGet;
 
+import java.time.Duration;
+import io.bloomgate.daemon.publish.Backlogs;
+import io.bloomgate.daemon.publish.KeyChecks;
 import io.bloomgate.daemon.config.Reloadable;
 import io.bloomgate.daemon.config.Settings;
 import io.bloomgate.daemon.publish.Fences;
@@ -42,6 +45,7 @@ public final class LeaderRole implements Role {
     private final LedTables tables;
     private final Coverage coverage;
     private final Workers workers = new Workers();
+    private final Backlogs backlogs = new Backlogs();
     private final String announcements;
 
     /** Completes when no reader can still rely on what the last leader said that a filter covers. */
@@ -116,7 +120,8 @@ public final class LeaderRole implements Role {
                                 captures().clock()::recordChange)
                         .ignoringColumns(ignoresColumns),
                 new SecureRandom().nextLong(),
-                redis.eventLoop());
+                redis.eventLoop(),
+                backlogs);
     }
 
     private Rounds beginRounds() {
@@ -249,7 +254,9 @@ public final class LeaderRole implements Role {
                 ? Math.max(1, CHECKS_PER_TICK / Math.max(1, filters.size()))
                 : Layout.PARTITIONS;
         connectionsAtLastTick = connections;
-        filters.forEach(filter -> filter.tick(Math.min(checks, Layout.PARTITIONS)));
+        KeyChecks atRest = new KeyChecks(redis, !redis.isCluster(), Duration.ZERO);
+        filters.forEach(filter -> filter.tick(Math.min(checks, Layout.PARTITIONS), atRest));
+        atRest.send();
         tables.tick();
         rounds.tick();
     }

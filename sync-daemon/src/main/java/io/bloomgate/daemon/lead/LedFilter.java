@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.lead;
 
+import io.bloomgate.daemon.publish.KeyChecks;
+import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.base.Ticker;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -184,8 +186,8 @@ public final class LedFilter implements Rebuildable {
     }
 
     /** Call this once a second. {@code checks}: how many quiet partitions to compare with Redis. */
-    void tick(int checks) {
-        publisher.check(checks);
+    void tick(int checks, KeyChecks atRest) {
+        publisher.check(checks, atRest);
         noteLateFences();
         publisher.objections().tick();
         publisher.sendDoubtedCaches();
@@ -343,9 +345,9 @@ public final class LedFilter implements Rebuildable {
         }
 
         @Override
-        public void beforeChange(KeyHash key) throws InterruptedException {
-            publisher.awaitRoom(key);
-            changes.increment();
+        public void beforeChanges(List<ChangedKey> keys) throws InterruptedException {
+            publisher.awaitRoom(keys);
+            changes.add(keys.size());
         }
 
         @Override

@@ -64,7 +64,7 @@ public final class LedTables {
     /** Makes readers ask again what their statements read. Completes with false if Redis could not be told yet. */
     CompletableFuture<Boolean> coverOnlyBy(List<FilterSpec> filters) {
         questions.setFilters(filters, clock.getAsLong());
-        publisher.touched(Tables.key(Tables.DEFINITIONS), false);
+        publisher.evict(Tables.key(Tables.DEFINITIONS));
         return publisher
                 .acknowledged()
                 .thenApply(stamps -> !stamps.get(Tables.PARTITION).equals(Stamp.NONE));

@@ -1,5 +1,9 @@
 package io.bloomgate.daemon.lead;
 
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.bloomgate.daemon.redis.RedisLink;
+import io.bloomgate.daemon.publish.KeyChecks;
 import com.google.common.base.Ascii;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.bloomgate.daemon.config.FilterSpec;
@@ -8,7 +12,6 @@ import io.bloomgate.daemon.source.connection.ServerStream;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.DatabaseIdentity;
 import io.bloomgate.format.Layout;
-import io.bloomgate.format.RedisPort;
 import io.bloomgate.format.Reply;
 import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
@@ -44,7 +47,7 @@ public final class RedisLeases implements Leases {
         }
     }
 
-    private final RedisPort redis;
+    private final RedisLink redis;
     private final String keyPrefix;
     private final String schema;
     private final DatabaseIdentity address;
@@ -67,12 +70,17 @@ public final class RedisLeases implements Leases {
     private final Map<Leased, CompletableFuture<Reply>> renewalsUnderWay = new HashMap<>();
     private final Map<Leased, CompletableFuture<Reply>> lastRenewals = new LinkedHashMap<>();
 
+    /** What this daemon had to say of itself and its server when it last ran {@code lead.lua} for each filter. */
+    private final Map<Leased, List<?>> lastSaid = new HashMap<>();
+
+    private final AtomicInteger resignations = new AtomicInteger();
+
     /**
      * The address of {@code first} and {@code server} identify the database. One of them must match a filter's owner,
      * unless no daemon leads and the server {@linkplain DatabaseIdentity#continues continues} the owner's commit
      * history.
      */
-    public RedisLeases(RedisPort redis, String keyPrefix, List<FilterSpec> specs, Database first, String server) {
+    public RedisLeases(RedisLink redis, String keyPrefix, List<FilterSpec> specs, Database first, String server) {
         this.redis = redis;
         this.keyPrefix = keyPrefix;
         this.schema = first.url().schema();
@@ -102,6 +110,7 @@ public final class RedisLeases implements Leases {
         mayDiffer = true;
         renewalsUnderWay.keySet().retainAll(filters);
         lastRenewals.keySet().retainAll(filters);
+        lastSaid.keySet().retainAll(filters);
     }
 
     public void setServer(String identity) {
@@ -117,6 +126,7 @@ public final class RedisLeases implements Leases {
         contact = now;
         renewalsUnderWay.clear();
         lastRenewals.clear();
+        lastSaid.clear();
         // All daemons try the same filter first. Whichever gets it takes the rest.
         Leased first = filters.get(mayDiffer ? filters.size() - 1 : 0);
         Reply reply = lead(first, LENGTH, alsoIfLapsed).join();
@@ -150,10 +160,35 @@ public final class RedisLeases implements Leases {
         if (lost) {
             lastRenewals.values().removeIf(CompletableFuture::isCompletedExceptionally);
         } else {
+            KeyChecks together = new KeyChecks(redis, true, LENGTH);
             filters.forEach(filter -> renewalsUnderWay.compute(
-                    filter, (same, last) -> last == null || last.isDone() ? lead(filter, LENGTH, true) : last));
+                    filter, (same, last) -> last == null || last.isDone() ? renew(filter, last, together) : last));
+            together.send();
         }
         return areMine(lastRenewals);
+    }
+
+    /**
+     * A lease with nothing new to record is only extended, which takes one command in place of five. That needs a script
+     * for many filters, so not on a Cluster. Nor does it suit the filter of tables, whose owner {@link OtherDaemons} can
+     * create empty.
+     */
+    private CompletableFuture<Reply> renew(Leased filter, @Nullable CompletableFuture<Reply> last, KeyChecks together) {
+        Layout layout = filter.layout();
+        List<?> said = List.of(server, address.commitHistory(), contact);
+        if (!said.equals(lastSaid.put(filter, said))
+                || last == null
+                || last.isCompletedExceptionally()
+                || redis.isCluster()
+                || layout.filter().equals(Tables.FILTER)) {
+            return lead(filter, LENGTH, true);
+        }
+        Reply mine = last.join();
+        int resignationsBefore = resignations.get();
+        return together.add(layout.leader(), id, List.of(layout.owner()))
+                .thenCompose(isExtended -> isExtended || resignations.get() != resignationsBefore
+                        ? CompletableFuture.completedFuture(mine)
+                        : lead(filter, LENGTH, true));
     }
 
     /** Gives up all leases if one is another daemon's. */
@@ -220,6 +255,7 @@ public final class RedisLeases implements Leases {
 
     /** Lets a standby take over at once. If Redis fails, the leases lapse instead. */
     public void resign() {
+        resignations.incrementAndGet();
         CompletableFuture.allOf(filters.stream()
                         .map(filter -> redis.run(new ScriptCall(Script.RESIGN)
                                 .key(filter.layout().leader())

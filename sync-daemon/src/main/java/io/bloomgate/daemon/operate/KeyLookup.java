@@ -113,7 +113,7 @@ final class KeyLookup {
     }
 
     private CompletableFuture<String> evict() {
-        publisher.touched(hash, false);
+        publisher.evict(hash);
         return publisher
                 .acknowledged()
                 .thenApply(stamps -> stamps.get(hash.partition()).equals(Stamp.NONE)

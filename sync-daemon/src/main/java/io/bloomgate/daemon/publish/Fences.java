@@ -192,7 +192,7 @@ public final class Fences {
                     publisher,
                     each,
                     caughtUp.thenCompose(
-                            ends -> forValues ? publisher.acknowledgedWithEvictions(ends) : publisher.acknowledged()),
+                            ends -> forValues ? publisher.acknowledgedWithEvictions(ends) : publisher.acknowledgedKeys()),
                     began));
         });
     }

@@ -1,6 +1,8 @@
 package io.bloomgate.daemon.publish;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.Throwables;
+import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
@@ -32,19 +34,31 @@ import org.jspecify.annotations.Nullable;
  * <p>Each step names the stamp that it expects. If Redis has another, it was flushed, rolled back or taken by another
  * daemon, and the partition is unclaimed again. The filter of {@link Tables} has no bits, so its claim makes it
  * trusted. Everything here runs under the {@link Publisher}'s lock.
+ *
+ * <p>Redis takes over a microsecond to evict a row, so a write with many keys <i>defers</i> that. It sets their bits,
+ * hides every cached "not found" and calls every key unsettled, which is all that a fence for keys needs. Further
+ * writes evict the rows when there is nothing else to do. Fences for values and the checkpoint wait for those.
  */
 final class Partition {
-    /** With this many changes waiting, the stream waits for Redis; or, if Redis is failing, they are dropped. */
+    /**
+     * With this many changes waiting and no memory left in the {@link Backlogs}, the stream waits for Redis; or, if Redis
+     * is failing, they are dropped.
+     */
     private static final int MAX_PENDING = 6144;
 
     /** Keeps a script that sets each bit by itself to a few milliseconds. */
     private static final int MAX_BATCH = 256;
 
-    /** With whole segments a batch can be larger, since storing one costs Redis as much as evicting 3,000 rows. */
-    private static final int MAX_BULK_BATCH = 4096;
+    /** The same, for a script that only evicts. */
+    private static final int MAX_DEFERRED_BATCH = 2048;
+
+    /** The most new keys that readers are told of in one step. It also limits the size of segments sent in one write. */
+    private static final int MAX_LISTED = 4096;
 
     /** Setting one bit costs Redis and its replicas about as much as taking this many bytes of a segment. */
     private static final int BYTES_PER_BIT = 200;
+
+    private static final int ALL = Integer.MAX_VALUE;
 
     /** What Redis holds, as far as this daemon knows. */
     private enum State {
@@ -67,6 +81,14 @@ final class Partition {
         PAUSED
     }
 
+    /** The kinds of write, which {@code write.lua} describes. */
+    private enum Kind {
+        EVICTS,
+        DEFERS,
+        RESUMES,
+        RESTS
+    }
+
     /** What a partition needs from its filter's {@link Publisher}. */
     interface Host {
         boolean isRunning();
@@ -81,7 +103,8 @@ final class Partition {
 
         long newId();
 
-        boolean tryBeginUpload();
+        /** {@code canWait}: true to leave the turn to any other. */
+        boolean tryBeginUpload(boolean canWait);
 
         void endUpload();
 
@@ -103,7 +126,8 @@ final class Partition {
     private final Storage storage;
     private final Layout layout;
     private final int index;
-    private final PendingChanges pending = new PendingChanges();
+    private final int mostAtOnce;
+    private final PendingChanges pending;
 
     /** The Redis keys of the latest upload, until it is installed. */
     private final List<String> staged = new ArrayList<>();
@@ -118,6 +142,15 @@ final class Partition {
     /** The stamp of the claim, or of the last write since that evicted anything. */
     private Stamp lastChange = Stamp.NONE;
 
+    /** The latest time that the partition's set of recent changes has been given. */
+    private long lastListedAt;
+
+    /** What the last step has written, if it was a check after which no change was listed any more. */
+    private @Nullable Wanted restsWith;
+
+    /** True from a write that defers until one that leaves no deferred eviction. */
+    private boolean mayHideMarkers;
+
     private int segmentsInRedis;
     private @Nullable Installed installed;
     private @Nullable Mode writtenMode;
@@ -131,7 +164,9 @@ final class Partition {
     private boolean uploadFailed;
     private @Nullable String failure;
 
-    Partition(Host host, Storage storage, int index) {
+    Partition(Host host, Storage storage, Backlogs backlogs, int index) {
+        this.mostAtOnce = backlogs.mostAtOnce();
+        this.pending = new PendingChanges(backlogs.freeBytes());
         this.host = host;
         this.storage = storage;
         this.layout = storage.layout();
@@ -164,16 +199,17 @@ final class Partition {
             pending.addUnlessWaiting(key, MAX_PENDING);
             return;
         }
-        if (pending.size() >= MAX_PENDING && !isBackedUp()) {
+        if (!canWrite() && pending.isFull(MAX_PENDING)) {
             // The bits are still in memory, and will be uploaded again.
             pending.dropKeys();
             installed = null;
             replayedFrom = null;
         }
         pending.add(key, mayBeNew);
-        if (pending.held() >= MAX_BULK_BATCH) {
-            flush();
-        }
+    }
+
+    void close() {
+        pending.close();
     }
 
     void flush() {
@@ -218,6 +254,24 @@ final class Partition {
         activity = activity == Activity.PAUSED ? Activity.IDLE : activity;
     }
 
+    /** Tests the stamp and the keys far more cheaply than a write does. False if there is more to do than that. */
+    boolean tryCheckAtRest(KeyChecks checks) {
+        if (!host.isRunning() || !pending.hasWritten(pending.taken()) || !host.wanted().equals(restsWith)) {
+            return false;
+        }
+        List<String> keys = new ArrayList<>(List.of(layout.state(index), layout.unsettled(index)));
+        for (int segment = 0; installed != null && segment < installed.shape().segments(); segment++) {
+            keys.add(layout.segment(index, segment));
+        }
+        checks.add(layout.rested(index), Long.toHexString(epoch) + ":" + acknowledged, keys)
+                .thenAccept(isIntact -> {
+                    if (!isIntact) {
+                        host.afterStep(this, this::requireCheck);
+                    }
+                });
+        return true;
+    }
+
     boolean isClaimed() {
         return state() != State.UNCLAIMED;
     }
@@ -231,15 +285,19 @@ final class Partition {
     }
 
     boolean isBackedUp() {
-        return (isBusy() || activity == Activity.AWAITING_UPLOAD_TURN) && pending.size() >= MAX_PENDING;
+        return canWrite() && pending.isFull(MAX_PENDING);
+    }
+
+    private boolean canWrite() {
+        return isBusy() || (activity != Activity.PAUSED && host.isRunning());
     }
 
     long changesTaken() {
         return pending.taken();
     }
 
-    boolean hasWritten(long changes) {
-        return pending.hasWritten(changes);
+    boolean hasWritten(long changes, boolean withEvictions) {
+        return withEvictions ? pending.hasEvicted(changes) : pending.hasWritten(changes);
     }
 
     boolean isConfirmed() {
@@ -284,22 +342,29 @@ final class Partition {
         Generation serving = bits.serving();
         if (state() == State.UNCLAIMED) {
             claim(bits);
-        } else if (serving != null && !holds(serving) && !uploadFailed && host.tryBeginUpload()) {
+        } else if (serving != null && !holds(serving) && !uploadFailed && host.tryBeginUpload(false)) {
             stage(serving, bits.trust(), host.newId(), 0);
         } else if (serving != null && holds(serving) && isBulk(serving.shape())) {
             activity = Activity.AWAITING_UPLOAD_TURN;
-            if (host.tryBeginUpload()) {
-                write(serving);
+            if (host.tryBeginUpload(false)) {
+                write(pending.next(ALL, ALL), serving);
             }
-        } else if (checkDue || pending.dueAndUnwritten() > 0) {
-            write(null);
+        } else if (checkDue || pending.isDue()) {
+            write(
+                    storage.isOfTables()
+                            ? pending.next(MAX_BATCH, MAX_BATCH)
+                            : pending.next(installed == null ? ALL : MAX_BATCH, ALL),
+                    null);
+        } else if (pending.deferredKeys() > 0 && host.tryBeginUpload(true)) {
+            write(pending.nextDeferred(MAX_DEFERRED_BATCH), null);
         }
     }
 
     /** True if so many keys are new that sending whole segments is cheaper than setting single bits. */
     private boolean isBulk(Shape shape) {
-        return pending.dueAndUnwritten() > MAX_BATCH
-                && (long) Math.min(pending.newKeys(), MAX_BULK_BATCH) * shape.hashes() * BYTES_PER_BIT
+        return pending.isDue()
+                && pending.size() > MAX_BATCH
+                && (long) Math.min(pending.newKeys(), MAX_LISTED) * shape.hashes() * BYTES_PER_BIT
                         >= shape.totalBytes() / Layout.PARTITIONS;
     }
 
@@ -308,14 +373,16 @@ final class Partition {
         long next = host.newId();
         Wanted wanted = host.wanted();
         Generation serving = bits.serving();
+        lastListedAt = host.visibility().recordChange();
         ScriptCall claim = new ScriptCall(Script.CLAIM)
                 .key(layout.state(index))
                 .key(layout.unsettled(index))
+                .key(layout.rested(index))
                 .arg(stampSeen)
                 .arg(Long.toHexString(next))
                 .arg(replayedFrom == null ? "" : storage.text(replayedFrom))
                 .arg(host.visibility().window().toMillis())
-                .arg(host.visibility().recordChange())
+                .arg(lastListedAt)
                 .arg(bits.encoding().id())
                 .arg(wanted.modeField())
                 .arg(serving == null ? "" : Long.toHexString(serving.id()));
@@ -366,9 +433,11 @@ final class Partition {
     private void install(Generation generation, long trust, long upload) {
         int segments = generation.shape().segments();
         segmentsInRedis = Math.max(segmentsInRedis, segments);
-        ScriptCall install = inOrder(Script.INSTALL)
-                .arg(generation.shape().text())
-                .arg(Long.toHexString(generation.id()))
+        ScriptCall install = inOrder(Script.INSTALL);
+        // The same generation may have been there before, and what write.lua has hidden must stay hidden.
+        String suffix = mayHideMarkers ? "." + Long.toHexString(epoch) + "." + sent : "";
+        install.arg(generation.shape().text())
+                .arg(Long.toHexString(generation.id()) + suffix)
                 .arg(segments);
         for (int segment = 0; segment < segments; segment++) {
             install.key(layout.staged(index, upload, segment));
@@ -397,13 +466,17 @@ final class Partition {
      *
      * @param bulk the installed generation, if its segments are to be sent in place of single bits
      */
-    private void write(@Nullable Generation bulk) {
-        PendingChanges.Batch batch = pending.next(bulk == null ? MAX_BATCH : MAX_BULK_BATCH);
+    private void write(PendingChanges.Batch batch, @Nullable Generation bulk) {
         Wanted wanted = host.wanted();
         Shape shape = installed == null ? null : installed.shape();
         VisibilityTracker visibility = host.visibility();
-        Checkpoints checkpoint = batch.isAll() ? wanted.checkpoint() : null;
-        long changedAt = batch.clears() || !batch.changes().isEmpty() ? visibility.recordChange() : 0;
+        boolean isChange = batch.clears() || batch.size() > 0;
+        long changedAt = isChange ? visibility.recordChange() : 0;
+        lastListedAt = Math.max(lastListedAt, changedAt);
+        Kind kind = kindOf(batch);
+        boolean leavesDeferred = kind == Kind.DEFERS
+                || (!batch.clears() && pending.deferredKeys() > PendingChanges.count(batch.deferred()));
+        Checkpoints checkpoint = batch.through() == pending.taken() && !leavesDeferred ? wanted.checkpoint() : null;
         ScriptCall write = inOrder(Script.WRITE)
                 .key(layout.unsettled(index))
                 .arg(batch.clears())
@@ -415,43 +488,75 @@ final class Partition {
                 .arg(wanted.modeField())
                 .arg(bulk != null)
                 .arg(buildIfCompleteAt(checkpoint))
-                .arg(visibility.visible());
+                .arg(visibility.visible())
+                .arg(Ascii.toLowerCase(kind.name()))
+                .arg(leavesDeferred);
         addSegments(write, shape == null ? 0 : shape.segments());
+        Step written = stepOf(batch, kind, shape, storage.isOfTables() ? changedAt : 0);
         for (int segment = 0; bulk != null && segment < bulk.shape().segments(); segment++) {
             write.arg(bulk.bytes(index, segment));
         }
-        List<KeyHash> added = new ArrayList<>();
-        List<KeyHash> evicted = new ArrayList<>();
-        for (PendingChanges.Change change : batch.changes()) {
-            write.key(layout.row(change.key()));
-            if (shape != null && change.mayBeNew() && bulk == null) {
-                write.arg(shape.segment(change.key())).bits(shape, change.key());
-            }
-            (shape != null && change.mayBeNew() ? added : evicted).add(change.key());
+        if (shape != null && bulk == null) {
+            written.added().forEach(key -> write.arg(shape.segment(key)).bits(shape, key));
+        }
+        if (kind == Kind.RESTS) {
+            write.key(layout.rested(index));
+        } else if (kind != Kind.DEFERS) {
+            Iterables.concat(written.added(), written.evicted()).forEach(key -> write.key(layout.row(key)));
         }
         checkDue = false;
-        Step written = new Step(
-                index,
-                acknowledged,
-                new Stamp(epoch, sent),
-                shape,
-                batch.clears(),
-                added,
-                evicted,
-                storage.isOfTables() ? changedAt : 0);
+        mayHideMarkers |= leavesDeferred;
         // Until the reply, Redis may hold either mode.
         writtenMode = writtenMode == wanted.mode() ? writtenMode : null;
         CompletableFuture<Reply> sending = storage.redis().run(write);
         step(
-                bulk == null ? sending : sending.whenComplete((reply, error) -> host.endUpload()),
+                bulk != null || kind == Kind.RESUMES
+                        ? sending.whenComplete((reply, error) -> host.endUpload())
+                        : sending,
                 reply -> {
                     acknowledged = sent;
-                    lastChange = batch.clears() || !batch.changes().isEmpty() ? written.stamp() : lastChange;
+                    lastChange = isChange || kind == Kind.RESUMES ? written.stamp() : lastChange;
+                    mayHideMarkers = leavesDeferred;
+                    restsWith = kind == Kind.RESTS ? wanted : null;
                     host.written(written, claimedEncoding);
                     writtenMode = wanted.mode();
-                    pending.markWritten(batch);
+                    pending.markWritten(batch, kind == Kind.DEFERS);
                 },
                 () -> activity = Activity.PAUSED);
+    }
+
+    private Kind kindOf(PendingChanges.Batch batch) {
+        if (storage.isOfTables()) {
+            return Kind.EVICTS;
+        }
+        if (!batch.deferred().isEmpty()) {
+            return Kind.RESUMES;
+        }
+        if (batch.size() > mostAtOnce) {
+            return Kind.DEFERS;
+        }
+        boolean isQuiet = batch.size() == 0 && pending.deferredKeys() == 0;
+        return isQuiet && host.visibility().listedFrom() > lastListedAt ? Kind.RESTS : Kind.EVICTS;
+    }
+
+    /** Readers hear of a deferred eviction when it is made, or they would only fetch the old value again. */
+    private Step stepOf(PendingChanges.Batch batch, Kind kind, @Nullable Shape shape, long changedAt) {
+        // A gap in the counter makes readers fetch the bits, which is cheaper than hearing of so many keys.
+        boolean isGap = shape != null && PendingChanges.count(batch.added()) > MAX_LISTED;
+        List<KeyHash> evicted = new ArrayList<>(PendingChanges.keys(batch.deferred()));
+        if (kind != Kind.DEFERS) {
+            evicted.addAll(PendingChanges.keys(batch.changed()));
+            evicted.addAll(shape == null ? PendingChanges.keys(batch.added()) : List.of());
+        }
+        return new Step(
+                index,
+                isGap ? sent : acknowledged,
+                new Stamp(epoch, sent),
+                shape,
+                batch.clears(),
+                shape == null || isGap ? List.of() : PendingChanges.keys(batch.added()),
+                evicted,
+                changedAt);
     }
 
     /** An empty text keeps the stored checkpoint. A dash removes it, so that the next leader clears the entries. */
@@ -489,6 +594,7 @@ final class Partition {
 
     private void step(CompletableFuture<Reply> sending, Consumer<Reply> onDone, Runnable onFailure) {
         activity = Activity.AWAITING_REPLY;
+        restsWith = null;
         sending.whenComplete((reply, error) -> host.afterStep(this, () -> {
             activity = Activity.IDLE;
             isRetrying = false;

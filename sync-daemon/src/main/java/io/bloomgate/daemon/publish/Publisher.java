@@ -3,6 +3,7 @@ package io.bloomgate.daemon.publish;
 import com.google.common.collect.Streams;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
@@ -38,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * also guards its {@link Partition}s. It starts no thread and reads no clock, so a simulation can drive it.
  */
 public final class Publisher implements FilterState.Listener {
-    /** Few uploads at once, so that a fence's writes do not queue behind a whole filter. */
+    /** Few large writes at once, so that a fence's writes do not queue behind a whole filter. */
     private static final int MAX_UPLOADS = 2;
 
     /**
@@ -48,6 +49,9 @@ public final class Publisher implements FilterState.Listener {
      */
     private static final int PROMPT_TRANSACTIONS = 32;
 
+    /** Beyond this many, a fence that would have to wait confirms nothing. */
+    private static final int MAX_BARRIERS = 4096;
+
     private enum Phase {
         NEW,
         RUNNING,
@@ -56,7 +60,7 @@ public final class Publisher implements FilterState.Listener {
 
     /** A fence that waits until each partition has written its number of changes. */
     @SuppressWarnings("ArrayRecordComponent") // Barriers are never compared.
-    private record Barrier(long[] changes, CompletableFuture<List<Stamp>> stamps) {}
+    private record Barrier(long[] changes, boolean forValues, CompletableFuture<List<Stamp>> stamps) {}
 
     private final Storage storage;
     private final Supplier<CompletableFuture<?>> confirmLease;
@@ -70,7 +74,10 @@ public final class Publisher implements FilterState.Listener {
     private final Map<Integer, Partition> partitions = new LinkedHashMap<>();
 
     @GuardedBy("this")
-    private final Deque<Barrier> barriers = new ArrayDeque<>();
+    private final Deque<Barrier> keyBarriers = new ArrayDeque<>();
+
+    @GuardedBy("this")
+    private final Deque<Barrier> valueBarriers = new ArrayDeque<>();
 
     @GuardedBy("this")
     private final FeedWriter feed;
@@ -132,7 +139,8 @@ public final class Publisher implements FilterState.Listener {
             Supplier<CompletableFuture<?>> confirmLease,
             VisibilityTracker visibility,
             long randomId,
-            Executor completions) {
+            Executor completions,
+            Backlogs backlogs) {
         this.storage = storage;
         this.confirmLease = confirmLease;
         this.visibility = visibility;
@@ -143,7 +151,7 @@ public final class Publisher implements FilterState.Listener {
         this.firstEpoch = randomId & ~(1L << 31);
         this.lastId = new AtomicLong(firstEpoch);
         for (int index : storage.partitions()) {
-            partitions.put(index, new Partition(new Host(), storage, index));
+            partitions.put(index, new Partition(new Host(), storage, backlogs, index));
         }
     }
 
@@ -174,6 +182,9 @@ public final class Publisher implements FilterState.Listener {
 
     /** What is in Redis stays as it is, for the next leader. */
     public synchronized void stop() {
+        if (phase != Phase.STOPPED) {
+            partitions.values().forEach(Partition::close);
+        }
         phase = Phase.STOPPED;
         bits = new FilterState.Bits(null, bits.trust() + 1, bits.encoding());
         releaseBarriers();
@@ -206,13 +217,21 @@ public final class Publisher implements FilterState.Listener {
 
     /** The change is written when its transaction ends or soon after, or at the next check. */
     @Override
-    public synchronized void touched(KeyHash key, boolean mayBeNew) {
-        if (bits.encoding().equals(KeyEncoding.WHOLE_TABLE)) {
-            partition(key.partition()).clearEntriesLater();
-        } else {
-            partition(key.partition()).touch(key, mayBeNew);
+    public synchronized void touched(List<ChangedKey> keys) {
+        boolean isWholeTable = bits.encoding().equals(KeyEncoding.WHOLE_TABLE);
+        for (ChangedKey key : keys) {
+            if (isWholeTable) {
+                partition(key.hash().partition()).clearEntriesLater();
+            } else {
+                partition(key.hash().partition()).touch(key.hash(), key.mayBeNew());
+            }
         }
         unflushed = true;
+    }
+
+    /** Evicts a key that the stream has not named. */
+    public void evict(KeyHash key) {
+        touched(List.of(ChangedKey.known(key)));
     }
 
     @Override
@@ -251,10 +270,13 @@ public final class Publisher implements FilterState.Listener {
         }
     }
 
-    /** Blocks the stream while the key's partition has too many pending changes. Redis's time limit ends the wait. */
-    public synchronized void awaitRoom(KeyHash key) throws InterruptedException {
-        while (phase == Phase.RUNNING && partition(key.partition()).isBackedUp()) {
-            wait();
+    /** Blocks the stream while a key's partition has too many pending changes. Redis's time limit ends the wait. */
+    public synchronized void awaitRoom(List<ChangedKey> keys) throws InterruptedException {
+        for (ChangedKey key : keys) {
+            while (phase == Phase.RUNNING && partition(key.hash().partition()).isBackedUp()) {
+                flush();
+                wait();
+            }
         }
     }
 
@@ -286,14 +308,16 @@ public final class Publisher implements FilterState.Listener {
 
     /** Checks that Redis still has every partition as it was written, and retries what has failed. */
     public synchronized void check() {
-        check(partitions.size());
+        check(partitions.size(), null);
     }
 
     /**
      * Like {@link #check()}, but only this many of the quiet partitions are checked, in turn. For the others, readers
      * get an empty step.
+     *
+     * @param atRest takes the checks of those that have nothing at all to write; null to write to them too
      */
-    public synchronized void check(int quietOnes) {
+    public synchronized void check(int quietOnes, @Nullable KeyChecks atRest) {
         if (!visibilityReportedSinceCheck) {
             // Visibility is not reported while a server is silent. Other servers' evictions must not wait for it.
             promptTransactionsLeft = Integer.MAX_VALUE;
@@ -302,7 +326,9 @@ public final class Publisher implements FilterState.Listener {
         StoredWeights.check(storage, bits.encoding());
         int nth = 0;
         for (Partition partition : partitions.values()) {
-            partition.check(Math.floorMod(nth++ - nextToCheck, partitions.size()) < quietOnes);
+            boolean hasTurn = Math.floorMod(nth++ - nextToCheck, partitions.size()) < quietOnes;
+            boolean isShared = hasTurn && atRest != null && partition.tryCheckAtRest(atRest);
+            partition.check(hasTurn && !isShared);
         }
         nextToCheck = (nextToCheck + quietOnes) % partitions.size();
         advanceAll();
@@ -314,14 +340,24 @@ public final class Publisher implements FilterState.Listener {
      * Completes once Redis has acknowledged every change so far, with each partition's stamp. It does not wait for a
      * partition that is untrusted or failing, whose stamp is {@link Stamp#NONE}.
      */
-    public synchronized CompletableFuture<List<Stamp>> acknowledged() {
-        if (!isCertain) {
+    public CompletableFuture<List<Stamp>> acknowledged() {
+        return acknowledged(true);
+    }
+
+    /** Like {@link #acknowledged()}, but values whose evictions have been deferred may still be there. */
+    public CompletableFuture<List<Stamp>> acknowledgedKeys() {
+        return acknowledged(false);
+    }
+
+    private synchronized CompletableFuture<List<Stamp>> acknowledged(boolean forValues) {
+        Deque<Barrier> barriers = forValues ? valueBarriers : keyBarriers;
+        if (!isCertain || barriers.size() >= MAX_BARRIERS) {
             return CompletableFuture.completedFuture(Stamp.NONE_AT_ALL);
         }
         flush();
         long[] changes = new long[Layout.PARTITIONS];
         partitions.values().forEach(partition -> changes[partition.index()] = partition.changesTaken());
-        Barrier barrier = new Barrier(changes, new CompletableFuture<>());
+        Barrier barrier = new Barrier(changes, forValues, new CompletableFuture<>());
         if (barriers.isEmpty() && isPassed(barrier)) {
             return CompletableFuture.completedFuture(confirmedStamps());
         }
@@ -330,7 +366,7 @@ public final class Publisher implements FilterState.Listener {
     }
 
     /**
-     * Like {@link #acknowledged}, but first waits until all evictions up to these positions are known. The stream
+     * Like {@link #acknowledged()}, but first waits until all evictions up to these positions are known. The stream
      * passes an event before it has looked up the rows that a cascade or DDL has changed.
      */
     synchronized CompletableFuture<List<Stamp>> acknowledgedWithEvictions(List<BinlogPosition> ends) {
@@ -447,6 +483,12 @@ public final class Publisher implements FilterState.Listener {
 
     @GuardedBy("this")
     private void releaseBarriers() {
+        release(keyBarriers);
+        release(valueBarriers);
+    }
+
+    @GuardedBy("this")
+    private void release(Deque<Barrier> barriers) {
         while (!barriers.isEmpty() && isPassed(barriers.element())) {
             List<Stamp> stamps = confirmedStamps();
             barriers.remove().stamps().completeAsync(() -> stamps, completions);
@@ -465,7 +507,7 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private boolean isPassed(Barrier barrier) {
         return partitions.values().stream()
-                .allMatch(each -> !each.isConfirmed() || each.hasWritten(barrier.changes()[each.index()]));
+                .allMatch(each -> !each.isConfirmed() || each.hasWritten(barrier.changes()[each.index()], barrier.forValues()));
     }
 
     @GuardedBy("this")
@@ -512,9 +554,9 @@ public final class Publisher implements FilterState.Listener {
         }
 
         @Override
-        public boolean tryBeginUpload() {
+        public boolean tryBeginUpload(boolean canWait) {
             synchronized (Publisher.this) {
-                boolean hasTurn = uploads < MAX_UPLOADS;
+                boolean hasTurn = uploads < (canWait ? 1 : MAX_UPLOADS);
                 uploads += hasTurn ? 1 : 0;
                 return hasTurn;
             }

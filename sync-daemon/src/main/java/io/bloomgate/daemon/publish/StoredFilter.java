@@ -132,7 +132,7 @@ public record StoredFilter(Storage storage, List<StoredPartition> partitions) {
     private boolean isCompleteSegmentOf(Generation bits, Reply snapshot) {
         return snapshot.outcome().equals("ok")
                 && snapshot.bytes(4).length == bits.shape().bits() / Byte.SIZE
-                && snapshot.text(6).equals(first().generation())
+                && StoredPartition.generationIn(snapshot.text(6)).equals(first().generation())
                 && !snapshot.text(7).isEmpty();
     }
 

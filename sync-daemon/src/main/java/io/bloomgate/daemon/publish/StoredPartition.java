@@ -38,12 +38,18 @@ public record StoredPartition(
                             !reply.text(1).startsWith(":") && !storage.isOfSameSettings(reply.text(2)),
                             reply.text(3),
                             reply.text(4),
-                            reply.text(5),
+                            generationIn(reply.text(5)),
                             reply.text(6),
                             checkpoint == null
                                     ? null
                                     : Build.parse(reply.text(7)).orElse(null));
                 });
+    }
+
+    /** The state's field has a suffix while evictions are deferred, as {@code write.lua} explains. */
+    static String generationIn(String field) {
+        int suffix = field.indexOf('.');
+        return suffix < 0 ? field : field.substring(0, suffix);
     }
 
     StoredPartition withoutCheckpoint() {

@@ -62,6 +62,10 @@ public final class RedisLink implements RedisPort, AutoCloseable {
                         .toList());
     }
 
+    public boolean isCluster() {
+        return route instanceof ClusterRoute;
+    }
+
     /** Goes up whenever keys may have come to be on another server, or on one that has restarted. */
     public long connectionsMade() {
         return connectionsMade.get();

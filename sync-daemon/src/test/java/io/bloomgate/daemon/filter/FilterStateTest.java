@@ -2,6 +2,7 @@ package io.bloomgate.daemon.filter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
@@ -30,7 +31,7 @@ class FilterStateTest {
         assertThat(source.checkpoint()).contains(at(200));
 
         assertThat(stream.reach(at(200))).isTrue();
-        stream.touch(KEY, true);
+        stream.touch(List.of(new ChangedKey(KEY, true, null)));
         stream.reach(at(300));
 
         assertThat(copy.mightContain(KEY)).isTrue();
@@ -123,7 +124,7 @@ class FilterStateTest {
         healthy.reach(at(200));
 
         shards.source(1).loseCheckpoint();
-        healthy.touch(KEY, true);
+        healthy.touch(List.of(new ChangedKey(KEY, true, null)));
 
         assertThat(shards.serving()).isEmpty();
         FilterState.PartialRebuild mending = shards.beginPartialRebuild(2).orElseThrow();

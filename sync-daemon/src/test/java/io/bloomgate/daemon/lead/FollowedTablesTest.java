@@ -3,6 +3,7 @@ package io.bloomgate.daemon.lead;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.daemon.publish.Backlogs;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.publish.Publisher;
@@ -97,13 +98,13 @@ class FollowedTablesTest implements RedisPort {
         Publisher publisher = lead();
         connect(100, 100);
         changes();
-        publisher.touched(POSTS, false);
+        publisher.evict(POSTS);
         CompletableFuture<List<Stamp>> underWay = publisher.acknowledged();
         assertThat(underWay).isNotDone();
 
         publisher.stop();
         assertThat(underWay).isCompletedWithValue(Stamp.NONE_AT_ALL);
-        publisher.touched(POSTS, false);
+        publisher.evict(POSTS);
         assertThat(publisher.acknowledged()).isCompletedWithValue(Stamp.NONE_AT_ALL);
     }
 
@@ -113,7 +114,7 @@ class FollowedTablesTest implements RedisPort {
                 () -> CompletableFuture.completedFuture(null),
                 new VisibilityTracker(Duration.ZERO, Duration.ZERO, () -> ++clock),
                 1,
-                Runnable::run);
+                Runnable::run, new Backlogs());
         tables.lead(publisher);
         return publisher;
     }

@@ -140,7 +140,7 @@ class RoundsTest implements RedisPort {
                 CompletableFuture::new,
                 new VisibilityTracker(Duration.ZERO, Duration.ZERO, () -> 1),
                 1,
-                Runnable::run);
+                Runnable::run, new Backlogs());
     }
 
     @Override

@@ -70,7 +70,7 @@ class DaemonRestartIT {
     void killedWithHalfOfThePartitionsSwitched() {
         try (Drill drill = new Drill(service, "daemon killed in a switch")) {
             drill.awaitCheckpoint();
-            allowKeys("*:state", "*:unsettled", "*:bits:*", "*:row:*", "*:leader", "*:owner", "*[02468]}:staged:*");
+            allowKeys("*:state", "*:unsettled", "*:rested", "*:bits:*", "*:row:*", "*:leader", "*:owner", "*[02468]}:staged:*");
             try {
                 CompletableFuture<?> rebuild = requestRebuild();
                 Patient.await()

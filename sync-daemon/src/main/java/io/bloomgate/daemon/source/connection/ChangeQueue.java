@@ -20,9 +20,6 @@ import java.util.concurrent.locks.ReentrantLock;
 public final class ChangeQueue implements ChangeSink {
     static final int MAX_BYTES = 512 << 10;
 
-    /** About what a change takes of the heap, without a stored key. */
-    static final int CHANGE_BYTES = 64;
-
     private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(2);
     private static final Duration LONGEST_INTERVAL = Duration.ofMillis(500);
 
@@ -120,7 +117,7 @@ public final class ChangeQueue implements ChangeSink {
                 isDueSooner.awaitNanos(left);
             }
             lastTaken = System.nanoTime();
-            lastWasLarge = waiting.size() >= LARGE_BATCH;
+            lastWasLarge = waitingBytes >= LARGE_BATCH * CHANGE_BYTES;
             interval = longestInterval;
             List<FilterStep> taken = waiting;
             waiting = new ArrayList<>();

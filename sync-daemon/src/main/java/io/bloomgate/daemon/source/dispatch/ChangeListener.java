@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.source.dispatch;
 
+import java.util.List;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.format.KeyHash;
@@ -15,15 +17,8 @@ public interface ChangeListener {
     /** Whether this daemon evicts entries, as only a leader does. */
     boolean evicts();
 
-    /** A row with this key was written or deleted. May block while Redis catches up. */
-    void touched(KeyHash key, boolean mayBeNew) throws InterruptedException;
-
-    /**
-     * A row has gained a key, for which {@link #touched} is called next.
-     *
-     * @param stored the key as the table stores it; null if DDL has left it unclear which cell holds the key
-     */
-    void inserted(TableName table, byte @Nullable [] stored);
+    /** Rows with these keys were written or deleted. May block while Redis catches up. */
+    void touched(List<ChangedKey> keys) throws InterruptedException;
 
     /** The filter has been given every change up to this checkpoint, and a later stream could resume there. */
     void reached(Checkpoint checkpoint);

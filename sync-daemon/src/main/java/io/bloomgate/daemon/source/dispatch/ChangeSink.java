@@ -5,10 +5,13 @@ package io.bloomgate.daemon.source.dispatch;
  * in which they were added. That may be much later, and on another thread.
  */
 public interface ChangeSink {
+    /** About what a change takes of the heap, without a stored key. */
+    int CHANGE_BYTES = 64;
+
     /**
      * Blocks while too many changes wait. The caller may hold the dispatcher's lock, so applying must never need it.
      *
-     * @param keyBytes the size of a stored key that the change keeps in memory
+     * @param keyBytes what it keeps in memory beyond {@link #CHANGE_BYTES}
      */
     void add(FilterStep change, int keyBytes);
 

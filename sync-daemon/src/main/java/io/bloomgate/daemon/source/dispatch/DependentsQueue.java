@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.source.dispatch;
 
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.source.dependents.CheckpointHolds;
@@ -122,7 +123,7 @@ public final class DependentsQueue {
 
     private void evict(List<KeyHash> keys) throws InterruptedException {
         for (KeyHash key : keys) {
-            subscription.changes().touched(key, false);
+            subscription.changes().touched(ChangedKey.known(key));
         }
     }
 

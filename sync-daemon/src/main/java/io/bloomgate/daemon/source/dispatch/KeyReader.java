@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.source.dispatch;
 
+import io.bloomgate.daemon.filter.KeysSinceScan;
+import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.base.CharMatcher;
 import io.bloomgate.daemon.source.binlog.Row;
 import io.bloomgate.daemon.source.binlog.RowEvent;
@@ -48,7 +50,7 @@ final class KeyReader implements RowEvent.Reader {
     }
 
     @Override
-    public void read(@Nullable Row before, @Nullable Row after) throws InterruptedException {
+    public void read(@Nullable Row before, @Nullable Row after) {
         if (before != null && after != null && comparesAllCells() && after.differsOnlyIn(table.ignored(), before)) {
             return;
         }
@@ -64,13 +66,13 @@ final class KeyReader implements RowEvent.Reader {
         }
     }
 
-    private void read(byte @Nullable [] before, byte @Nullable [] after) throws InterruptedException {
+    private void read(byte @Nullable [] before, byte @Nullable [] after) {
         if (before != null) {
-            subscription.touch(inspection.hash(table, before), false);
+            subscription.touch(ChangedKey.known(inspection.hash(table, before)));
         }
         if (after != null && !Arrays.equals(before, after)) {
-            subscription.changes().inserted(table.name(), isInPlace ? after : null);
-            subscription.touch(inspection.hash(table, after), true);
+            subscription.touch(new ChangedKey(
+                    inspection.hash(table, after), true, isInPlace ? new KeysSinceScan.Row(table.name(), after) : null));
         }
     }
 }

@@ -1,5 +1,9 @@
 package io.bloomgate.daemon.source.dispatch;
 
+import io.bloomgate.daemon.filter.KeysSinceScan;
+import java.util.ArrayList;
+import java.util.List;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.format.KeyHash;
@@ -10,10 +14,14 @@ import org.jspecify.annotations.Nullable;
  * filter is given later, so to the filter the sink looks like a stream that lags a little more.
  */
 public final class QueuedListener implements ChangeListener {
+    private static final int MAX_GATHERED_BYTES = 32 << 10;
+
     private final ChangeListener filter;
     private final Checkpoint from;
     private final ChangeSink sink;
     private boolean isLive;
+    private List<ChangedKey> gathered = new ArrayList<>();
+    private int gatheredBytes;
 
     QueuedListener(ChangeListener filter, Checkpoint from, ChangeSink sink) {
         this.filter = filter;
@@ -32,7 +40,7 @@ public final class QueuedListener implements ChangeListener {
     @Override
     public void reached(Checkpoint checkpoint) {
         isLive = isLive || !checkpoint.isBefore(from);
-        sink.add(() -> filter.reached(checkpoint));
+        add(() -> filter.reached(checkpoint));
     }
 
     /** Asked at once. A daemon gains the lead only between sessions, so the answer cannot turn true meanwhile. */
@@ -48,47 +56,67 @@ public final class QueuedListener implements ChangeListener {
     }
 
     @Override
-    public void touched(KeyHash key, boolean mayBeNew) {
-        sink.add(() -> filter.touched(key, mayBeNew));
+    public void touched(List<ChangedKey> keys) {
+        keys.forEach(this::touched);
     }
 
-    @Override
-    public void inserted(TableName table, byte @Nullable [] stored) {
-        sink.add(() -> filter.inserted(table, stored), stored == null ? 0 : stored.length);
+    /** Keys are gathered until the next call of another kind, since the locks on their way cost more than they do. */
+    void touched(ChangedKey key) {
+        gathered.add(key);
+        KeysSinceScan.Row row = key.stored();
+        gatheredBytes += ChangeSink.CHANGE_BYTES + (row == null ? 0 : row.stored().length);
+        if (gatheredBytes >= MAX_GATHERED_BYTES) {
+            addGathered();
+        }
+    }
+
+    private void addGathered() {
+        if (!gathered.isEmpty()) {
+            List<ChangedKey> keys = gathered;
+            int bytes = gatheredBytes;
+            gathered = new ArrayList<>();
+            gatheredBytes = 0;
+            sink.add(() -> filter.touched(keys), bytes - ChangeSink.CHANGE_BYTES);
+        }
+    }
+
+    private void add(FilterStep change) {
+        addGathered();
+        sink.add(change);
     }
 
     @Override
     public void rowsChanged(String reason) {
-        sink.add(() -> filter.rowsChanged(reason));
+        add(() -> filter.rowsChanged(reason));
     }
 
     @Override
     public void missed(String reason) {
-        sink.add(() -> filter.missed(reason));
+        add(() -> filter.missed(reason));
     }
 
     @Override
     public void restarted() {
-        sink.add(filter::restarted);
+        add(filter::restarted);
     }
 
     @Override
     public void redefined(String reason) {
-        sink.add(() -> filter.redefined(reason));
+        add(() -> filter.redefined(reason));
     }
 
     @Override
     public void uncertain(String reason) {
-        sink.add(() -> filter.uncertain(reason));
+        add(() -> filter.uncertain(reason));
     }
 
     @Override
     public void certain() {
-        sink.add(filter::certain);
+        add(filter::certain);
     }
 
     @Override
     public void inspected(InspectionResult tables) {
-        sink.add(() -> filter.inspected(tables));
+        add(() -> filter.inspected(tables));
     }
 }

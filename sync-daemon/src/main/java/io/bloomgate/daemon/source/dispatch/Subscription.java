@@ -2,6 +2,7 @@ package io.bloomgate.daemon.source.dispatch;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
@@ -75,9 +76,10 @@ public final class Subscription {
         return passed;
     }
 
-    void touch(KeyHash key, boolean mayBeNew) throws InterruptedException {
-        changes.touched(key, mayBeNew);
-        xa.repeatAtCommit(() -> changes.touched(key, false));
+    void touch(ChangedKey key) {
+        changes.touched(key);
+        KeyHash hash = key.hash();
+        xa.repeatAtCommit(() -> changes.touched(ChangedKey.known(hash)));
     }
 
     /** Drops all of the filter's entries, since unknown rows have changed. No key is new, so the bits stay trusted. */

@@ -3,6 +3,7 @@ package io.bloomgate.daemon.source.dispatch;
 import static io.bloomgate.daemon.source.binlog.RowEvent.Change.DELETE;
 import static io.bloomgate.daemon.source.binlog.RowEvent.Change.INSERT;
 
+import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.base.Ticker;
 import com.google.common.collect.ImmutableMap;
 import io.bloomgate.daemon.config.FilterSpec;
@@ -297,15 +298,14 @@ final class DispatcherRig implements ChangeListener, ChangeSink {
     }
 
     @Override
-    public void touched(KeyHash key, boolean mayBeNew) {
-        evicted.add(key);
-        if (mayBeNew) {
-            added.add(key);
+    public void touched(List<ChangedKey> keys) {
+        for (ChangedKey key : keys) {
+            evicted.add(key.hash());
+            if (key.mayBeNew()) {
+                added.add(key.hash());
+            }
         }
     }
-
-    @Override
-    public void inserted(TableName table, byte @Nullable [] stored) {}
 
     @Override
     public void reached(Checkpoint reached) {

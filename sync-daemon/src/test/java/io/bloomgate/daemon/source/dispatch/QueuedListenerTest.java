@@ -5,6 +5,7 @@ import static io.bloomgate.daemon.source.dispatch.DispatcherRig.name;
 import static io.bloomgate.daemon.source.dispatch.DispatcherRig.posts;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -62,7 +63,7 @@ class QueuedListenerTest {
     @Test
     void anAnswerKeepsItsPlaceAmongTheEvents() throws InterruptedException {
         rig.insert("posts", 1);
-        rig.dispatcher.answer(rig.subscription, () -> rig.subscription.changes().touched(key(2), false));
+        rig.dispatcher.answer(rig.subscription, () -> rig.subscription.changes().touched(ChangedKey.known(key(2))));
         rig.insert("posts", 3);
         assertThat(rig.evicted).isEmpty();
 
