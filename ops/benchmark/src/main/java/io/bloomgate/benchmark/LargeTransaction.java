@@ -2,6 +2,11 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import io.lettuce.core.api.sync.RedisCommands;
+import io.bloomgate.format.Layout;
+import java.util.stream.IntStream;
+import java.util.ArrayList;
+import java.util.List;
 import com.google.common.base.Stopwatch;
 import io.bloomgate.sdk.GatedCache;
 import java.time.Duration;
@@ -44,11 +49,16 @@ final class LargeTransaction {
             AtomicLong ourRows = new AtomicLong(SEEDED);
             AtomicLong theirRows = new AtomicLong(SEEDED);
 
+            List<Double> evictionMillis = new ArrayList<>();
             Comparison comparison = new Comparison(bench, testbed);
             Series ours = comparison.addJob("Bloomgate, into Redis", testbed.table, () -> {
                 // An absent key is denied only once a fence has passed, and so all rows before it are in Redis.
                 Tally tally = stream(testbed.table, ourRows, () -> !cache.mightExist(testbed.keys.absent()));
                 checkState(cache.mightExist(Keys.id(ourRows.get() - 1)), "The last row was called absent.");
+                // This also keeps the daemon's remaining work out of the next contender's round.
+                Stopwatch evicting = Stopwatch.createStarted();
+                await(() -> !defersEvictions(testbed));
+                evictionMillis.add((double) evicting.elapsed().toMillis());
                 return tally;
             });
             Series theirs = comparison.addJob("Debezium, empty handler", twin, () -> {
@@ -64,21 +74,36 @@ final class LargeTransaction {
             checkState(testbed.status().path("rebuilds").asLong() == 1, "The rows came by a scan, not by the stream.");
             bench.report.ratio(
                     "a transaction of %,d rows".formatted(rows), ours.rate().over(theirs.rate()), 4, "Debezium alone");
-            bench.report.ratio(
-                    "a transaction of %,d rows".formatted(rows),
-                    ours.rate().over(decoding.rate()),
-                    1 / 8.0,
-                    "the bare binlog client");
+            Spread times = decoding.rate().over(ours.rate());
+            bench.report.limit(
+                    "%,d inserts, until a fence passes".formatted(rows),
+                    "at most 8 × the bare binlog client's time",
+                    times.toString(),
+                    times.median() <= 8);
+            bench.report.note("A fence for values would pass %s ms later, once the rows have been evicted."
+                    .formatted(new Spread(evictionMillis.subList(1, evictionMillis.size()))));
         }
     }
 
     private Tally stream(PostTable table, AtomicLong rowsSoFar, Callable<Boolean> handled) {
         table.database().execute(PostTable.insertRows(rowsSoFar.getAndAdd(rows), rows));
         Stopwatch time = Stopwatch.createStarted();
+        await(handled);
+        return Tally.of(rows, time);
+    }
+
+    private static void await(Callable<Boolean> handled) {
         Awaitility.await("the last row is handled")
                 .atMost(Duration.ofMinutes(5))
                 .pollInterval(Duration.ofMillis(10))
                 .until(handled);
-        return Tally.of(rows, time);
+    }
+
+    /** A partition's generation has a suffix meanwhile. */
+    private static boolean defersEvictions(Testbed testbed) {
+        RedisCommands<String, String> redis = testbed.redisPrimaries().get(0).commands();
+        return IntStream.range(0, Layout.PARTITIONS)
+                .mapToObj(new Layout(Testbed.FILTER)::state)
+                .anyMatch(state -> redis.hget(state, "generation").contains("."));
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.Checkpoint;
@@ -59,6 +60,8 @@ class BulkWriteTest {
     private final Backlogs backlogs = new Backlogs();
     private long now = 1;
     private int writes;
+    private int keysSent;
+    private int pagesScanned;
     private int repliesToLose;
     private Publisher publisher;
     private FilterState state;
@@ -66,6 +69,7 @@ class BulkWriteTest {
 
     @BeforeEach
     void startPublishing() {
+        redis.size = Integer.MAX_VALUE;
         publisher = new Publisher(
                 new Storage(new Port(), FILTER, "settings", PARTITIONS),
                 () -> CompletableFuture.completedFuture(null),
@@ -144,7 +148,7 @@ class BulkWriteTest {
             }
         }
         assertThat(redis.keys()).noneMatch(key -> key.contains(":row:"));
-        assertThat(writes).isLessThanOrEqualTo(5 * PARTITIONS.size() + lostReplies);
+        assertThat(writes).isLessThanOrEqualTo(7 * PARTITIONS.size() + lostReplies);
         assertThat(backlogs.freeBytes()).hasValue(free);
 
         // A reader's copy of the bits must hear of each new key, or start over.
@@ -184,6 +188,32 @@ class BulkWriteTest {
         assertThat(steps).noneMatch(Step::clears);
         assertThat(stateOf(edited, "generation")).isEqualTo(generation);
         assertThat(stateOf(edited, "checkpoint")).isNotEqualTo(before);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whereFewRowsAreCachedOnlyThoseAreEvicted(boolean failsOverAfterTheScan) {
+        List<KeyHash> keys = cachedKeys(22_000);
+        KeyHash unchanged = keys.get(0);
+        keys.subList(100, keys.size()).forEach(key -> redis.call("DEL", FILTER.row(key)));
+        redis.size = redis.keys().size();
+
+        publisher.touched(Lists.transform(keys.subList(1, keys.size()), ChangedKey::known));
+        CompletableFuture<?> forValues = publisher.acknowledged();
+        assertThat(clock.runUntil(() -> pagesScanned == 2, 100)).isTrue();
+        if (failsOverAfterTheScan) {
+            // The replica still has a row that the primary had dropped for want of room.
+            redis.call("HSET", FILTER.row(keys.get(200)), "e:c", "old");
+            redis.snapshot("bloomgate:").run();
+        }
+
+        assertThat(clock.runUntil(forValues::isDone, 100)).isTrue();
+        assertThat(redis.keys()).filteredOn(key -> key.contains(":row:")).containsExactly(FILTER.row(unchanged));
+        if (!failsOverAfterTheScan) {
+            assertThat(keysSent).isLessThan(keys.size() / 10);
+            assertThat(steps).as("near caches drop all").filteredOn(Step::clears).hasSameSizeAs(PARTITIONS);
+        }
+        assertThat(publisher.repairs()).isZero();
     }
 
     @Test
@@ -263,6 +293,8 @@ class BulkWriteTest {
             CompletableFuture<Reply> reply = new CompletableFuture<>();
             clock.after(1, () -> {
                 writes++;
+                keysSent += call.keys().size();
+                pagesScanned += call.script() == Script.ROWS && !call.arguments().isEmpty() ? 1 : 0;
                 Reply result = scripts.run(call, redis);
                 if (repliesToLose-- > 0) {
                     reply.completeExceptionally(new TimeoutException());

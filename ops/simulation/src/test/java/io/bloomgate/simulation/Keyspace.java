@@ -2,6 +2,7 @@ package io.bloomgate.simulation;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.util.regex.Pattern;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +33,12 @@ final class Keyspace {
 
     private BiConsumer<String, byte[]> published = (channel, message) -> {};
 
+    /** Only another server, or one that has restarted, can be rolled back. */
+    private int server;
+
+    /** What {@code DBSIZE} says, which only decides whether a scan is worth it. */
+    long size;
+
     Keyspace(Clock clock) {
         this.clock = clock;
     }
@@ -59,12 +66,22 @@ final class Keyspace {
         return () -> {
             entries.keySet().removeIf(key -> key.startsWith(prefix));
             entries.putAll(saved);
+            server++;
         };
     }
 
     Object call(String... words) {
         if (words[0].equals("TIME")) {
             return new String[] {Long.toString(now() / 1000), Long.toString(now() % 1000 * 1000)};
+        }
+        if (words[0].equals("INFO")) {
+            return "master_replid:%08x\r\n".formatted(server);
+        }
+        if (words[0].equals("DBSIZE")) {
+            return size;
+        }
+        if (words[0].equals("SCAN")) {
+            return scan(Integer.parseInt(words[1]), words[3]);
         }
         String key = words[1];
         Entry entry = live(key);
@@ -95,6 +112,16 @@ final class Keyspace {
                 yield Void.TYPE;
             }
         };
+    }
+
+    /** There are two pages, and each server divides its keys between them in its own way. */
+    private Object[] scan(int cursor, String pattern) {
+        String regex = Pattern.quote(pattern).replace("*", "\\E.*\\Q");
+        String[] page = keys().stream()
+                .filter(key -> Math.floorMod(key.hashCode() + server, 2) == cursor)
+                .filter(key -> key.matches(regex) && live(key) != MISSING)
+                .toArray(String[]::new);
+        return new Object[] {cursor == 0 ? "1" : "0", page};
     }
 
     private static long bit(String bytes, int offset) {

@@ -72,7 +72,7 @@ final class LuaScripts {
         if (reply instanceof Long number) {
             return LuaValue.valueOf(number.doubleValue());
         }
-        if (reply instanceof String[] texts) {
+        if (reply instanceof Object[] texts) {
             LuaValue[] values = new LuaValue[texts.length];
             Arrays.setAll(values, i -> toLua(texts[i]));
             return LuaValue.listOf(values);

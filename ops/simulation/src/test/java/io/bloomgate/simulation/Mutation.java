@@ -218,6 +218,9 @@ enum Mutation {
     /** A key whose eviction is deferred does not count as recently changed. */
     NO_LISTING_OF_DEFERRED_KEYS(Promise.NO_STALE_VALUE_STAYS, Script.WRITE, "~= '' or kind == 'defers'", "~= ''"),
 
+    /** The scan for the rows that deferred evictions must remove finds none. */
+    NO_ROWS_IN_A_SCAN(Promise.NO_STALE_VALUE_STAYS, Script.ROWS, "table.concat(hashes)", "''"),
+
     /** A load is written back although an eviction has revoked its lease. */
     NO_LEASE_CHECK_ON_WRITE_BACK(
             Promise.NO_STALE_VALUE_STAYS,

@@ -47,6 +47,7 @@ final class Network {
         this.scripts = scripts;
         this.redis = redis;
         this.promises = promises;
+        redis.size = world.chance(0.5) ? 0 : Integer.MAX_VALUE;
         redis.onPublish((channel, bytes) -> {
             Message message = Message.decode(bytes).orElseThrow();
             if (message instanceof Message.Marked) {
@@ -189,6 +190,8 @@ final class Network {
         private void note(ScriptCall call, String outcome) {
             if (call.script() == Script.WRITE && text(call.arguments()).contains("| defers |")) {
                 world.seen.add(Seen.DEFERRED_EVICTION);
+            } else if (call.script() == Script.ROWS && !call.arguments().isEmpty()) {
+                world.seen.add(Seen.SCAN_FOR_ROWS);
             } else if (call.script() == Script.INTACT && outcome.equals("changed")) {
                 world.seen.add(Seen.LOSS_FOUND_AT_REST);
             }

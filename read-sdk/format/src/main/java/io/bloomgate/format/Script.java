@@ -29,6 +29,7 @@ public enum Script {
     CLAIM,
     WRITE,
     INTACT,
+    ROWS,
     SHARE,
     STAGE,
     INSTALL,

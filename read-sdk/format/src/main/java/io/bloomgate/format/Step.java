@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * One write that Redis has acknowledged. It takes a partition from any counter since {@code from} to {@code stamp}.
  *
  * @param shape null if no bits were set, because this daemon has uploaded none to the partition
- * @param clears whether all entries were cleared
+ * @param clears whether any entry may have gone, because all were cleared or too many were evicted to name them
  * @param added the keys whose bits were set and whose entries were evicted
  * @param evicted the keys whose entries were evicted, with no bit set
  * @param changedAt in the {@link Tables} filter, the time of these changes on the daemon's clock; otherwise zero

@@ -4,16 +4,20 @@
 --       the time before which changes need not be listed, number of segments, bits for each key, mode,
 --       whether whole segments follow, the build if the bits hold every key up to the checkpoint ('' if they may
 --       not, '=' to leave that as it is), the time before which changes are visible, the kind of write, whether
---       deferred evictions remain after it; then those segments, or else for each new key its segment's number and its
---       offsets. The kinds are 'evicts'; 'defers', which leaves the changed rows for later; 'resumes', which evicts such
---       rows; and 'rests', which has no changes and is the last for a while.
--- Returns: ok | moved, stamp.
+--       deferred evictions remain after it, the replication id that the server must have (or ''); then those
+--       segments, or else for each new key its segment's number and its offsets.
+--       The kinds are 'evicts'; 'defers', which leaves the changed rows for later; 'resumes', which evicts such rows;
+--       and 'rests', which has no changes and is the last for a while.
+-- Returns: ok | moved, stamp | elsewhere.
 local MAX_UNSETTLED, RESTED_MILLIS = 2048, '3600000'
 local unsettled, clock, segments, hashes = KEYS[2], ARGV[6], tonumber(ARGV[8]), tonumber(ARGV[9])
 local state, kind = state_of(KEYS[1]), ARGV[14]
 if not in_order(state, ARGV[1], ARGV[2], ARGV[3])
     or redis.call('EXISTS', unpack(KEYS, 2, 2 + segments)) ~= 1 + segments then
   return {'moved', stamp_of(state)}
+end
+if ARGV[16] ~= '' and not string.find(redis.call('INFO', 'replication'), 'master_replid:' .. ARGV[16], 1, true) then
+  return {'elsewhere'}
 end
 
 write_even_if_full(unsettled)
@@ -52,10 +56,10 @@ if rows > 0 and not unsettle_all then
 end
 if ARGV[11] ~= '' then
   for segment = 1, segments do
-    redis.call('SET', KEYS[2 + segment], ARGV[15 + segment])
+    redis.call('SET', KEYS[2 + segment], ARGV[16 + segment])
   end
 else
-  for at = 16, #ARGV, 1 + hashes do
+  for at = 17, #ARGV, 1 + hashes do
     local key = KEYS[3 + tonumber(ARGV[at])]
     for i = at + 1, at + hashes do
       redis.call('SETBIT', key, ARGV[i], '1')

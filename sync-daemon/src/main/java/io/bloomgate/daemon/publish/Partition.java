@@ -52,7 +52,7 @@ final class Partition {
     /** The same, for a script that only evicts. */
     private static final int MAX_DEFERRED_BATCH = 2048;
 
-    /** The most new keys that readers are told of in one step. It also limits the size of segments sent in one write. */
+    /** The most keys that readers are told of in one step. It also limits the size of the segments in one write. */
     private static final int MAX_LISTED = 4096;
 
     /** Setting one bit costs Redis and its replicas about as much as taking this many bytes of a segment. */
@@ -103,8 +103,10 @@ final class Partition {
 
         long newId();
 
-        /** {@code canWait}: true to leave the turn to any other. */
-        boolean tryBeginUpload(boolean canWait);
+        boolean tryBeginUpload();
+
+        /** Takes an upload's turn for deferred evictions, unless there is anything more urgent. */
+        boolean tryResume();
 
         void endUpload();
 
@@ -121,6 +123,9 @@ final class Partition {
 
     /** Describes the generation that is in Redis, without keeping its bits on the heap. */
     private record Installed(long id, Shape shape, long trust) {}
+
+    /** The rows that Redis had after the blocks up to that place had been deferred. */
+    private record Scan(CachedRows rows, long upTo) {}
 
     private final Host host;
     private final Storage storage;
@@ -151,6 +156,7 @@ final class Partition {
     /** True from a write that defers until one that leaves no deferred eviction. */
     private boolean mayHideMarkers;
 
+    private @Nullable Scan scan;
     private int segmentsInRedis;
     private @Nullable Installed installed;
     private @Nullable Mode writtenMode;
@@ -199,7 +205,7 @@ final class Partition {
             pending.addUnlessWaiting(key, MAX_PENDING);
             return;
         }
-        if (!canWrite() && pending.isFull(MAX_PENDING)) {
+        if (pending.isFull(MAX_PENDING) && !canWrite()) {
             // The bits are still in memory, and will be uploaded again.
             pending.dropKeys();
             installed = null;
@@ -272,6 +278,25 @@ final class Partition {
         return true;
     }
 
+    int deferredKeys() {
+        return pending.deferredKeys();
+    }
+
+    /** Call this before the scan begins, and run the result once that has ended. */
+    Runnable beforeScan(CachedRows rows) {
+        Scan begun = new Scan(rows, pending.lastDeferred());
+        return () -> scan = begun;
+    }
+
+    boolean hasUseForScan() {
+        return usableScan() != null;
+    }
+
+    private @Nullable Scan usableScan() {
+        scan = scan != null && pending.hasDeferred(scan.upTo()) ? scan : null;
+        return scan;
+    }
+
     boolean isClaimed() {
         return state() != State.UNCLAIMED;
     }
@@ -285,7 +310,7 @@ final class Partition {
     }
 
     boolean isBackedUp() {
-        return canWrite() && pending.isFull(MAX_PENDING);
+        return pending.isFull(MAX_PENDING) && canWrite();
     }
 
     private boolean canWrite() {
@@ -342,11 +367,11 @@ final class Partition {
         Generation serving = bits.serving();
         if (state() == State.UNCLAIMED) {
             claim(bits);
-        } else if (serving != null && !holds(serving) && !uploadFailed && host.tryBeginUpload(false)) {
+        } else if (serving != null && !holds(serving) && !uploadFailed && host.tryBeginUpload()) {
             stage(serving, bits.trust(), host.newId(), 0);
         } else if (serving != null && holds(serving) && isBulk(serving.shape())) {
             activity = Activity.AWAITING_UPLOAD_TURN;
-            if (host.tryBeginUpload(false)) {
+            if (host.tryBeginUpload()) {
                 write(pending.next(ALL, ALL), serving);
             }
         } else if (checkDue || pending.isDue()) {
@@ -355,8 +380,13 @@ final class Partition {
                             ? pending.next(MAX_BATCH, MAX_BATCH)
                             : pending.next(installed == null ? ALL : MAX_BATCH, ALL),
                     null);
-        } else if (pending.deferredKeys() > 0 && host.tryBeginUpload(true)) {
-            write(pending.nextDeferred(MAX_DEFERRED_BATCH), null);
+        } else if (pending.deferredKeys() > 0 && host.tryResume()) {
+            Scan found = usableScan();
+            write(
+                    found == null
+                            ? pending.nextDeferred(MAX_DEFERRED_BATCH, Long.MAX_VALUE, first -> true)
+                            : pending.nextDeferred(MAX_DEFERRED_BATCH, found.upTo(), found.rows()::mayHave),
+                    null);
         }
     }
 
@@ -474,6 +504,7 @@ final class Partition {
         long changedAt = isChange ? visibility.recordChange() : 0;
         lastListedAt = Math.max(lastListedAt, changedAt);
         Kind kind = kindOf(batch);
+        Scan found = kind == Kind.RESUMES ? usableScan() : null;
         boolean leavesDeferred = kind == Kind.DEFERS
                 || (!batch.clears() && pending.deferredKeys() > PendingChanges.count(batch.deferred()));
         Checkpoints checkpoint = batch.through() == pending.taken() && !leavesDeferred ? wanted.checkpoint() : null;
@@ -490,7 +521,8 @@ final class Partition {
                 .arg(buildIfCompleteAt(checkpoint))
                 .arg(visibility.visible())
                 .arg(Ascii.toLowerCase(kind.name()))
-                .arg(leavesDeferred);
+                .arg(leavesDeferred)
+                .arg(found == null ? "" : found.rows().serverOf(index));
         addSegments(write, shape == null ? 0 : shape.segments());
         Step written = stepOf(batch, kind, shape, storage.isOfTables() ? changedAt : 0);
         for (int segment = 0; bulk != null && segment < bulk.shape().segments(); segment++) {
@@ -501,6 +533,10 @@ final class Partition {
         }
         if (kind == Kind.RESTS) {
             write.key(layout.rested(index));
+        } else if (found != null) {
+            // A Cluster refuses a missing key while the slot migrates, when the scan may have missed some rows.
+            write.key(layout.unusedRow(index));
+            PendingChanges.keys(batch.deferred(), found.rows()::mayHave).forEach(key -> write.key(layout.row(key)));
         } else if (kind != Kind.DEFERS) {
             Iterables.concat(written.added(), written.evicted()).forEach(key -> write.key(layout.row(key)));
         }
@@ -514,6 +550,10 @@ final class Partition {
                         ? sending.whenComplete((reply, error) -> host.endUpload())
                         : sending,
                 reply -> {
+                    if (reply.outcome().equals("elsewhere")) {
+                        scan = null;
+                        return;
+                    }
                     acknowledged = sent;
                     lastChange = isChange || kind == Kind.RESUMES ? written.stamp() : lastChange;
                     mayHideMarkers = leavesDeferred;
@@ -521,6 +561,7 @@ final class Partition {
                     host.written(written, claimedEncoding);
                     writtenMode = wanted.mode();
                     pending.markWritten(batch, kind == Kind.DEFERS);
+                    scan = usableScan();
                 },
                 () -> activity = Activity.PAUSED);
     }
@@ -543,7 +584,9 @@ final class Partition {
     private Step stepOf(PendingChanges.Batch batch, Kind kind, @Nullable Shape shape, long changedAt) {
         // A gap in the counter makes readers fetch the bits, which is cheaper than hearing of so many keys.
         boolean isGap = shape != null && PendingChanges.count(batch.added()) > MAX_LISTED;
-        List<KeyHash> evicted = new ArrayList<>(PendingChanges.keys(batch.deferred()));
+        // Likewise they drop their near values, and read them from Redis again.
+        boolean dropsNear = PendingChanges.count(batch.deferred()) > MAX_LISTED;
+        List<KeyHash> evicted = new ArrayList<>(dropsNear ? List.of() : PendingChanges.keys(batch.deferred()));
         if (kind != Kind.DEFERS) {
             evicted.addAll(PendingChanges.keys(batch.changed()));
             evicted.addAll(shape == null ? PendingChanges.keys(batch.added()) : List.of());
@@ -553,7 +596,7 @@ final class Partition {
                 isGap ? sent : acknowledged,
                 new Stamp(epoch, sent),
                 shape,
-                batch.clears(),
+                batch.clears() || dropsNear,
                 shape == null || isGap ? List.of() : PendingChanges.keys(batch.added()),
                 evicted,
                 changedAt);

@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.publish;
 
+import java.util.function.LongPredicate;
 import com.google.common.collect.Iterables;
 import io.bloomgate.format.KeyHash;
 import java.util.ArrayDeque;
@@ -29,6 +30,9 @@ final class PendingChanges {
 
         /** No change in this block has a lower number. */
         private long from;
+
+        /** Counts the deferred blocks. */
+        private long place;
     }
 
     /**
@@ -93,6 +97,7 @@ final class PendingChanges {
 
     private AtomicLong freeBytes;
     private long bytes;
+    private long blocksDeferred;
     private long taken;
     private long due;
     private long written;
@@ -112,10 +117,17 @@ final class PendingChanges {
     }
 
     static List<KeyHash> keys(List<Block> blocks) {
-        List<KeyHash> keys = new ArrayList<>(count(blocks));
+        return keys(blocks, first -> true);
+    }
+
+    /** {@code wanted}: tests the first half of a key's hash. */
+    static List<KeyHash> keys(List<Block> blocks, LongPredicate wanted) {
+        List<KeyHash> keys = new ArrayList<>();
         for (Block block : blocks) {
             for (int nth = 0; nth < block.size; nth++) {
-                keys.add(new KeyHash(block.halves[2 * nth], block.halves[2 * nth + 1]));
+                if (wanted.test(block.halves[2 * nth])) {
+                    keys.add(new KeyHash(block.halves[2 * nth], block.halves[2 * nth + 1]));
+                }
             }
         }
         return keys;
@@ -219,6 +231,16 @@ final class PendingChanges {
         return taken;
     }
 
+    /** The place of the last block that has been deferred. */
+    long lastDeferred() {
+        return blocksDeferred;
+    }
+
+    /** Whether a deferred block waits at that place or before it. */
+    boolean hasDeferred(long upTo) {
+        return !deferred.blocks.isEmpty() && deferred.blocks.element().place <= upTo;
+    }
+
     boolean isDue() {
         return due > written;
     }
@@ -242,9 +264,18 @@ final class PendingChanges {
         return new Batch(firstAdded, firstChanged, List.of(), Math.min(taken, through), clearAt);
     }
 
-    /** The same for deferred keys. */
-    Batch nextDeferred(int most) {
-        return new Batch(List.of(), List.of(), deferred.first(most), written, 0);
+    /** The same for the deferred blocks up to a place. Only the wanted keys count. */
+    Batch nextDeferred(int most, long upTo, LongPredicate wanted) {
+        List<Block> first = new ArrayList<>();
+        int left = most;
+        for (Block block : deferred.blocks) {
+            if (left <= 0 || block.place > upTo) {
+                break;
+            }
+            first.add(block);
+            left -= keys(List.of(block), wanted).size();
+        }
+        return new Batch(List.of(), List.of(), first, written, 0);
     }
 
     /** {@code defers}: whether the write has left its keys' rows in Redis. */
@@ -256,6 +287,7 @@ final class PendingChanges {
         if (defers) {
             for (Block block : Iterables.concat(batch.added(), batch.changed())) {
                 block.from = written + 1;
+                block.place = ++blocksDeferred;
                 deferred.blocks.add(block);
                 deferred.size += block.size;
             }

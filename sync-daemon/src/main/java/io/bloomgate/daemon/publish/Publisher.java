@@ -67,11 +67,16 @@ public final class Publisher implements FilterState.Listener {
     private final VisibilityTracker visibility;
     private final Executor completions;
     private final Objections objections = new Objections();
+    private final long leastKeysToScanFor;
     private final long firstEpoch;
     private final AtomicLong lastId;
 
     @GuardedBy("this")
     private final Map<Integer, Partition> partitions = new LinkedHashMap<>();
+
+    /** The same, for the look-up that each changed key needs. */
+    @GuardedBy("this")
+    private final @Nullable Partition[] byIndex = new Partition[Layout.PARTITIONS];
 
     @GuardedBy("this")
     private final Deque<Barrier> keyBarriers = new ArrayDeque<>();
@@ -103,6 +108,10 @@ public final class Publisher implements FilterState.Listener {
 
     @GuardedBy("this")
     private boolean uploadEnded;
+
+    /** False from a scan that was not worth it, or has failed, until the next check. */
+    @GuardedBy("this")
+    private boolean mayScan = true;
 
     @GuardedBy("this")
     private boolean unflushed;
@@ -146,12 +155,15 @@ public final class Publisher implements FilterState.Listener {
         this.visibility = visibility;
         this.completions = completions;
         this.feed = new FeedWriter(storage.redis(), storage.layout());
+        this.leastKeysToScanFor = (long) backlogs.mostAtOnce() * storage.partitions().size();
         this.mode = new ModeSwitch(completions);
         // Clearing one bit leaves 2^31 ids before a carry into the high half, which identifies the leader.
         this.firstEpoch = randomId & ~(1L << 31);
         this.lastId = new AtomicLong(firstEpoch);
         for (int index : storage.partitions()) {
-            partitions.put(index, new Partition(new Host(), storage, backlogs, index));
+            Partition partition = new Partition(new Host(), storage, backlogs, index);
+            partitions.put(index, partition);
+            byIndex[index] = partition;
         }
     }
 
@@ -323,6 +335,7 @@ public final class Publisher implements FilterState.Listener {
             promptTransactionsLeft = Integer.MAX_VALUE;
         }
         visibilityReportedSinceCheck = false;
+        mayScan = true;
         StoredWeights.check(storage, bits.encoding());
         int nth = 0;
         for (Partition partition : partitions.values()) {
@@ -476,6 +489,46 @@ public final class Publisher implements FilterState.Listener {
         notifyAll();
     }
 
+    /**
+     * If Redis has fewer keys than there are deferred evictions, it is quicker to go through those keys. This takes over
+     * the upload's turn that the caller holds.
+     */
+    @GuardedBy("this")
+    private boolean tryBeginScan() {
+        if (!mayScan
+                || deferredKeys() < leastKeysToScanFor
+                || partitions.values().stream().anyMatch(Partition::hasUseForScan)) {
+            return false;
+        }
+        CachedRows.count(storage)
+                .thenCompose(this::scanIfQuicker)
+                .exceptionally(failure -> List.of())
+                .thenAcceptAsync(this::endScan, completions);
+        return true;
+    }
+
+    /** Completes with what hands the result to each partition, or with nothing if there is no scan. */
+    private synchronized CompletableFuture<List<Runnable>> scanIfQuicker(CachedRows rows) {
+        if (rows.keysInRedis() > deferredKeys()) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        List<Runnable> handOver =
+                partitions.values().stream().map(each -> each.beforeScan(rows)).toList();
+        return rows.scan().thenApply(done -> handOver);
+    }
+
+    private synchronized void endScan(List<Runnable> handOver) {
+        handOver.forEach(Runnable::run);
+        mayScan = !handOver.isEmpty();
+        uploads--;
+        advanceAll();
+    }
+
+    @GuardedBy("this")
+    private long deferredKeys() {
+        return partitions.values().stream().mapToLong(Partition::deferredKeys).sum();
+    }
+
     @GuardedBy("this")
     private void advanceAll() {
         partitions.values().forEach(Partition::advance);
@@ -512,7 +565,7 @@ public final class Publisher implements FilterState.Listener {
 
     @GuardedBy("this")
     private Partition partition(int index) {
-        return Objects.requireNonNull(partitions.get(index));
+        return Objects.requireNonNull(byIndex[index]);
     }
 
     /** A partition holds the publisher's lock when it calls these methods, except for {@link #afterStep}. */
@@ -554,11 +607,18 @@ public final class Publisher implements FilterState.Listener {
         }
 
         @Override
-        public boolean tryBeginUpload(boolean canWait) {
+        public boolean tryBeginUpload() {
             synchronized (Publisher.this) {
-                boolean hasTurn = uploads < (canWait ? 1 : MAX_UPLOADS);
+                boolean hasTurn = uploads < MAX_UPLOADS;
                 uploads += hasTurn ? 1 : 0;
                 return hasTurn;
+            }
+        }
+
+        @Override
+        public boolean tryResume() {
+            synchronized (Publisher.this) {
+                return uploads == 0 && tryBeginUpload() && !tryBeginScan();
             }
         }
 

@@ -108,8 +108,13 @@ final class EventInput extends InputStream {
     }
 
     void fill(byte[] into, int from, int length) throws IOException {
-        require(length);
-        readNBytes(into, from, length);
+        if (length >= 0 && length <= end - at) {
+            System.arraycopy(buffer, at, into, from, length);
+            at += length;
+        } else {
+            require(length);
+            readNBytes(into, from, length);
+        }
     }
 
     void discard(long length) throws IOException {

@@ -43,6 +43,9 @@ public final class Row {
     private final LargeCells large;
     private final byte[] nulls;
 
+    /** Each column's size, or -1 if that varies. */
+    private final int[] fixedBytes;
+
     /** The offset in {@link #cells} of each column, and then that of the last column's end. */
     private final int[] starts;
 
@@ -52,30 +55,45 @@ public final class Row {
         this.formats = formats;
         this.large = large;
         this.nulls = new byte[RowEvent.bytesOfBits(formats.size())];
+        this.fixedBytes = new int[formats.size()];
+        Arrays.setAll(fixedBytes, column -> fixedBytesOf(formats.get(column)));
         this.starts = new int[formats.size() + 1];
     }
 
     void read(EventInput rows) throws IOException {
         rows.fill(nulls, 0, nulls.length);
-        for (int column = 0; column < formats.size(); column++) {
-            starts[column + 1] = starts[column] + (isNull(column) ? 0 : readCell(rows, column));
+        // Neighbouring cells of a fixed size are copied together.
+        int copied = 0;
+        for (int column = 0; column < fixedBytes.length; column++) {
+            int start = starts[column];
+            if (isNull(column)) {
+                starts[column + 1] = start;
+            } else if (fixedBytes[column] >= 0) {
+                starts[column + 1] = start + fixedBytes[column];
+            } else {
+                copy(rows, copied, start - copied);
+                copied = start + readCellOfVaryingSize(rows, column);
+                starts[column + 1] = copied;
+            }
         }
+        copy(rows, copied, starts[fixedBytes.length] - copied);
     }
 
-    private int readCell(EventInput rows, int column) throws IOException {
-        CellFormat format = formats.get(column);
+    private static int fixedBytesOf(CellFormat format) {
         return switch (format.kind()) {
-            case INTEGER, WHOLE_DECIMAL, YEAR, DATE, DATE_TIME, ENUM, FIXED ->
-                copy(rows, starts[column], format.bytes());
-            case STRING -> copy(rows, starts[column], (int) rows.number(format.bytes()));
-            case LARGE, JSON -> {
-                long length = rows.number(format.bytes());
-                int kept = large.whole().get(column)
-                        ? copy(rows, starts[column], (int) Math.min(length, MAX_KEY_BYTES))
-                        : 0;
-                yield kept + (kept == length ? 0 : digest(rows, starts[column] + kept, length - kept));
-            }
+            case INTEGER, WHOLE_DECIMAL, YEAR, DATE, DATE_TIME, ENUM, FIXED -> format.bytes();
+            case STRING, LARGE, JSON -> -1;
         };
+    }
+
+    private int readCellOfVaryingSize(EventInput rows, int column) throws IOException {
+        CellFormat format = formats.get(column);
+        long length = rows.number(format.bytes());
+        if (format.kind() == CellFormat.Kind.STRING) {
+            return copy(rows, starts[column], (int) length);
+        }
+        int kept = large.whole().get(column) ? copy(rows, starts[column], (int) Math.min(length, MAX_KEY_BYTES)) : 0;
+        return kept + (kept == length ? 0 : digest(rows, starts[column] + kept, length - kept));
     }
 
     private int copy(EventInput rows, int at, int length) throws IOException {
@@ -172,6 +190,15 @@ public final class Row {
                         other.cells,
                         other.starts[column],
                         other.starts[column + 1]);
+    }
+
+    public boolean isSameIn(int[] columns, Row other) {
+        for (int column : columns) {
+            if (!isSameIn(column, other)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     public boolean differsOnlyIn(List<Integer> ignoredColumns, Row other) {

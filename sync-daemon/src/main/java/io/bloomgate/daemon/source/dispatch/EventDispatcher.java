@@ -234,6 +234,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
     /** Runs a step on one filter between two events, and passes on what has come of it. */
     public synchronized void answer(Subscription subscription, FilterStep step) throws InterruptedException {
         if (!hasEnded()) {
+            rows.forgetReaders();
             step.run();
             subscription.report();
             sink.hurry();
@@ -242,6 +243,7 @@ public final class EventDispatcher implements BinlogReader.Sink {
     }
 
     public synchronized void retryRefused() {
+        rows.forgetReaders();
         for (Subscription subscription : subscriptions) {
             subscription.schemaTracker().retryIfRefused();
             collectQuestions(subscription);
@@ -283,7 +285,10 @@ public final class EventDispatcher implements BinlogReader.Sink {
             TableMap table = rows.tableOf(changed);
             tables.ifPresent(all -> all.onRows(table.name(), changed.change()));
             rows.onRows(table, changed);
-        } else if (event instanceof TableMap map) {
+            return false;
+        }
+        rows.forgetReaders();
+        if (event instanceof TableMap map) {
             mayResume = false;
             rows.onTableMap(map);
         } else if (event instanceof Query query) {

@@ -56,9 +56,11 @@ final class KeyReader implements RowEvent.Reader {
         }
         try {
             for (int[] choice : places) {
+                // Most updates keep the key, which then need not be decoded twice.
+                boolean isKept = before != null && after != null && after.isSameIn(choice, before);
                 read(
                         before == null ? null : table.key().fromStream(before, choice),
-                        after == null ? null : table.key().fromStream(after, choice));
+                        after == null || isKept ? null : table.key().fromStream(after, choice));
             }
         } catch (UnusableKeyException e) {
             subscription.miss("a key of " + table.name() + " could not be read. "

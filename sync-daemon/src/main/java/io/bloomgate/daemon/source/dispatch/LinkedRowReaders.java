@@ -233,11 +233,6 @@ final class LinkedRowReaders {
     }
 
     private static boolean differ(@Nullable Row before, @Nullable Row after, int... places) {
-        for (int place : places) {
-            if (before != null && after != null && !after.isSameIn(place, before)) {
-                return true;
-            }
-        }
-        return false;
+        return before != null && after != null && !after.isSameIn(places, before);
     }
 }

@@ -31,6 +31,30 @@ final class RowDispatcher {
      */
     private static final int MAX_GUESSES = 1024;
 
+    /**
+     * A server cuts a statement's rows into events of 8 KiB, and choosing their readers costs half as much as reading
+     * them. So this many more events are read as if they were part of the first.
+     */
+    private static final int MAX_REUSES = 31;
+
+    /** Those that the rows of one event go to. */
+    private record Readers(
+            RowEvent first, List<Subscription> concerned, Row.LargeCells large, List<RowEvent.Reader> all)
+            implements RowEvent.Reader {
+        boolean suit(RowEvent next) {
+            return next.tableId() == first.tableId()
+                    && next.change() == first.change()
+                    && next.hasAllColumns() == first.hasAllColumns();
+        }
+
+        @Override
+        public void read(@Nullable Row before, @Nullable Row after) throws InterruptedException {
+            for (int nth = 0; nth < all.size(); nth++) {
+                all.get(nth).read(before, after);
+            }
+        }
+    }
+
     private final List<Subscription> subscriptions;
     private final ServerInfo server;
     private final Map<Long, TableMap> mapped = new HashMap<>();
@@ -42,6 +66,9 @@ final class RowDispatcher {
     /** By table, the filters whose joins name it. */
     private final Cache<TableName, List<Subscription>> joined =
             CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED_TABLES).build();
+
+    private @Nullable Readers last;
+    private int reuses;
 
     RowDispatcher(List<Subscription> subscriptions, ServerInfo server) {
         this.subscriptions = subscriptions;
@@ -65,14 +92,30 @@ final class RowDispatcher {
         return map;
     }
 
+    /** Call this when anything but a row event has happened. */
+    void forgetReaders() {
+        last = null;
+    }
+
     void onRows(TableMap map, RowEvent event) throws IOException, InterruptedException {
         TableName name = server.fold(map.name());
-        List<Subscription> concerned = subscribersOf(name, refresh -> refresh.noteRows(name, event.change()));
+        Readers readers = last != null && last.suit(event) && ++reuses <= MAX_REUSES ? last : null;
+        List<Subscription> concerned = readers == null
+                ? subscribersOf(name, refresh -> refresh.noteRows(name, event.change()))
+                : readers.concerned();
+        last = null;
         if (concerned.isEmpty()) {
             return;
         }
         try {
-            read(new TableRows(name, map.formats(), event), concerned, naming(name), joining(name));
+            if (readers == null) {
+                readers = readersOf(new TableRows(name, map.formats(), event), concerned);
+                reuses = 0;
+            }
+            if (!readers.all().isEmpty()) {
+                event.forEach(map.formats(), readers.large(), readers);
+            }
+            last = readers;
         } catch (UnreadableEventException e) {
             concerned.forEach(
                     subscription -> subscription.miss("a row of " + name + " could not be decoded: " + e.getMessage()));
@@ -145,9 +188,9 @@ final class RowDispatcher {
                 .toList();
     }
 
-    private static void read(
-            TableRows rows, List<Subscription> concerned, List<Subscription> naming, List<Subscription> joining)
-            throws IOException, InterruptedException {
+    private Readers readersOf(TableRows rows, List<Subscription> concerned) {
+        List<Subscription> naming = naming(rows.name());
+        List<Subscription> joining = joining(rows.name());
         List<RowEvent.Reader> readers = new ArrayList<>();
         boolean comparesLargeCells = false;
         BitSet keyPlaces = new BitSet();
@@ -160,13 +203,7 @@ final class RowDispatcher {
             }
             comparesLargeCells |= LinkedRowReaders.addTo(readers, subscription, rows, joining.contains(subscription));
         }
-        if (!readers.isEmpty()) {
-            rows.event().forEach(rows.formats(), new Row.LargeCells(comparesLargeCells, keyPlaces), (before, after) -> {
-                for (RowEvent.Reader reader : readers) {
-                    reader.read(before, after);
-                }
-            });
-        }
+        return new Readers(rows.event(), concerned, new Row.LargeCells(comparesLargeCells, keyPlaces), readers);
     }
 
     /** Null if the rows hold no key, or their keys have been reported as missed. */

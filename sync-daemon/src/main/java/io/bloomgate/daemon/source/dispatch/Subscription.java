@@ -78,8 +78,10 @@ public final class Subscription {
 
     void touch(ChangedKey key) {
         changes.touched(key);
-        KeyHash hash = key.hash();
-        xa.repeatAtCommit(() -> changes.touched(ChangedKey.known(hash)));
+        if (xa.keepsSteps()) {
+            KeyHash hash = key.hash();
+            xa.repeatAtCommit(() -> changes.touched(ChangedKey.known(hash)));
+        }
     }
 
     /** Drops all of the filter's entries, since unknown rows have changed. No key is new, so the bits stay trusted. */

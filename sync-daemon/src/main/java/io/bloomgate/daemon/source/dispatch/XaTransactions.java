@@ -52,6 +52,11 @@ final class XaTransactions {
         hasAllSteps = true;
     }
 
+    /** False once the transaction is too large for its steps to be kept. */
+    boolean keepsSteps() {
+        return hasAllSteps;
+    }
+
     void repeatAtCommit(FilterStep step) {
         hasAllSteps &= current.size() < MAX_STEPS_PER_TRANSACTION;
         if (hasAllSteps) {
