@@ -57,6 +57,9 @@ final class Options {
     @Option(names = "--only", paramLabel = "REGEX", description = "Only contenders with a match in their name.")
     private @Nullable Pattern only;
 
+    @Option(names = "--event", paramLabel = "TEXT", description = "Of the scenario events, only those with this text.")
+    String event = "";
+
     @Option(names = "--database", paramLabel = "URL", description = "Your server, as jdbc:mysql://HOST:PORT.")
     private @Nullable String database;
 

@@ -28,6 +28,8 @@ public enum Script {
     OBSERVE,
     CLAIM,
     WRITE,
+    INTACT,
+    ROWS,
     SHARE,
     STAGE,
     INSTALL,

@@ -198,7 +198,7 @@ public final class Fences {
                     publisher,
                     each,
                     caughtUp.thenCompose(
-                            ends -> forValues ? publisher.acknowledgedWithEvictions(ends) : publisher.acknowledged()),
+                            ends -> forValues ? publisher.acknowledgedWithEvictions(ends) : publisher.acknowledgedKeys()),
                     began));
         });
     }
