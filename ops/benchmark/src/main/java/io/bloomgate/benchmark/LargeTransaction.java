@@ -2,17 +2,17 @@ package io.bloomgate.benchmark;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import io.lettuce.core.api.sync.RedisCommands;
+import com.google.common.base.Stopwatch;
 import io.bloomgate.format.Layout;
-import java.util.stream.IntStream;
+import io.bloomgate.sdk.GatedCache;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import com.google.common.base.Stopwatch;
-import io.bloomgate.sdk.GatedCache;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 
 /**

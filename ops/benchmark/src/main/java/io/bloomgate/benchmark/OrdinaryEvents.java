@@ -85,8 +85,10 @@ final class OrdinaryEvents {
     }
 
     private void measureUpdates(Flood flood, Gated reader) throws Exception {
-        GatedCache<Long, String> tags =
-                reader.gate().cache("tags", Long.class, String.class).filter("tags").build(id -> Optional.empty());
+        GatedCache<Long, String> tags = reader.gate()
+                .cache("tags", Long.class, String.class)
+                .filter("tags")
+                .build(id -> Optional.empty());
         long rows = testbed.keys.rows();
         measureUpdate("an UPDATE of %,d watched rows".formatted(rows), rows, flood, tags);
         measureUpdate("the same UPDATE, in chunks of %,d".formatted(ROWS_PER_CHUNK), ROWS_PER_CHUNK, flood, tags);

@@ -2,13 +2,13 @@ package io.bloomgate.simulation;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.util.regex.Pattern;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
 
 /** The Redis commands that the scripts use. Strings hold one char for each byte, and a nil is a null. */
 final class Keyspace {

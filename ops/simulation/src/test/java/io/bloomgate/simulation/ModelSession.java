@@ -1,9 +1,9 @@
 package io.bloomgate.simulation;
 
 import com.google.common.collect.Lists;
-import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.reflect.Reflection;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.lead.FollowedFilter;
 import io.bloomgate.daemon.source.binlog.BinlogReader;
@@ -15,7 +15,6 @@ import io.bloomgate.daemon.source.dispatch.Subscriber;
 import io.bloomgate.daemon.source.dispatch.Subscription;
 import io.bloomgate.daemon.source.visibility.ChangeClock;
 import io.bloomgate.daemon.source.visibility.PrimaryVisibility;
-import io.bloomgate.format.KeyHash;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -38,7 +37,7 @@ final class ModelSession {
     private final Map<Subscription, Filter> subscriptions = new HashMap<>();
     private final List<ChangeListener> listeners = new ArrayList<>();
     private final EventDispatcher dispatcher;
-private final ModelSettling settling;
+    private final ModelSettling settling;
     private long offset;
     private boolean reading;
 
@@ -89,7 +88,7 @@ private final ModelSettling settling;
         ModelResolver resolver = new ModelResolver(world, node, database, mutation, dispatcher, fail);
         dispatcher.askQuestionsOf(this::inspect, resolver::wake);
         settling = new ModelSettling(world, node, database, mutation, dispatcher, subscribers);
-settling.look();
+        settling.look();
 
         Wire head = new Wire(dispatcher, offset);
         head.rotate(start.position().file(), offset, 0);
@@ -139,7 +138,8 @@ settling.look();
 
     CompletableFuture<BinlogPosition> catchUp() {
         BinlogPosition end = binlog.end();
-        return (world.chance(0.5) ? settling.passingAndPolling(dispatcher, end) : dispatcher.passing(end)).thenApply(passed -> end);
+        return (world.chance(0.5) ? settling.passingAndPolling(dispatcher, end) : dispatcher.passing(end))
+                .thenApply(passed -> end);
     }
 
     /** The changes that wait in the sink are dropped, and so are the searches. */

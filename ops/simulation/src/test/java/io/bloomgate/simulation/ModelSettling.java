@@ -1,6 +1,5 @@
 package io.bloomgate.simulation;
 
-import java.util.concurrent.CompletableFuture;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.source.dispatch.EventDispatcher;
 import io.bloomgate.daemon.source.dispatch.Subscriber;
@@ -13,6 +12,7 @@ import io.bloomgate.daemon.source.visibility.ReplicaProgress;
 import io.bloomgate.daemon.source.visibility.ReplicaVisibility;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** Asks the model servers for the real {@link PrimaryPoller}, during one binlog connection. */
 final class ModelSettling {
@@ -64,13 +64,13 @@ final class ModelSettling {
     }
 
     /** Passes a fence that polls too. */
-CompletableFuture<Void> passingAndPolling(EventDispatcher dispatcher, BinlogPosition end) {
-PrimaryVisibility.End read = new PrimaryVisibility.End(clock.now(), end);
-CommitStatus commits = commits();
-return dispatcher.passing(commits.orLater(end)).thenRun(() -> settling.onPollOfFence(read, commits));
-}
+    CompletableFuture<Void> passingAndPolling(EventDispatcher dispatcher, BinlogPosition end) {
+        PrimaryVisibility.End read = new PrimaryVisibility.End(clock.now(), end);
+        CommitStatus commits = commits();
+        return dispatcher.passing(commits.orLater(end)).thenRun(() -> settling.onPollOfFence(read, commits));
+    }
 
-private CommitStatus commits() {
+    private CommitStatus commits() {
         boolean lies = mutation == Mutation.NO_WORD_ON_WHAT_IS_VISIBLE;
         BinlogPosition snapshot = lies ? database.binlog.end() : database.finishedUpTo();
         return world.isMariaDb

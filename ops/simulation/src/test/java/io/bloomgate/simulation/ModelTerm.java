@@ -1,7 +1,5 @@
 package io.bloomgate.simulation;
 
-import io.bloomgate.daemon.publish.Backlogs;
-import io.bloomgate.daemon.publish.KeyChecks;
 import com.google.common.collect.Lists;
 import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
@@ -9,7 +7,9 @@ import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.lead.FollowedFilter;
 import io.bloomgate.daemon.lead.Handover;
+import io.bloomgate.daemon.publish.Backlogs;
 import io.bloomgate.daemon.publish.Fences;
+import io.bloomgate.daemon.publish.KeyChecks;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Rounds;
 import io.bloomgate.daemon.publish.VisibilityTracker;

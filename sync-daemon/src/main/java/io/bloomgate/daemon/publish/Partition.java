@@ -41,8 +41,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Partition {
     /**
-     * With this many changes waiting and no memory left in the {@link Backlogs}, the stream waits for Redis; or, if Redis
-     * is failing, they are dropped.
+     * With this many changes waiting and no memory left in the {@link Backlogs}, the stream waits for Redis; or, if
+     * Redis is failing, they are dropped.
      */
     private static final int MAX_PENDING = 6144;
 
@@ -266,7 +266,9 @@ final class Partition {
 
     /** Tests the stamp and the keys far more cheaply than a write does. False if there is more to do than that. */
     boolean tryCheckAtRest(KeyChecks checks) {
-        if (!host.isRunning() || !pending.hasWritten(pending.taken()) || !host.wanted().equals(restsWith)) {
+        if (!host.isRunning()
+                || !pending.hasWritten(pending.taken())
+                || !host.wanted().equals(restsWith)) {
             return false;
         }
         List<String> keys = new ArrayList<>(List.of(layout.state(index), layout.unsettled(index)));
@@ -506,7 +508,7 @@ final class Partition {
         VisibilityTracker visibility = host.visibility();
         boolean isChange = batch.clears() || batch.size() > 0;
         // No write may put a listed time back, such as the one that the claim gave all keys.
-long changedAt = isChange ? Math.max(lastListedAt, pending.dateOr(visibility::recordChange)) : 0;
+        long changedAt = isChange ? Math.max(lastListedAt, pending.dateOr(visibility::recordChange)) : 0;
         lastListedAt = Math.max(lastListedAt, changedAt);
         Kind kind = kindOf(batch);
         Scan found = kind == Kind.RESUMES ? usableScan() : null;

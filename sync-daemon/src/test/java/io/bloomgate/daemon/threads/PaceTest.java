@@ -45,20 +45,21 @@ class PaceTest {
     }
 
     @Test
-void aSpareTurnIsOneThatNobodyHasUsedOrThat25FurtherCallsHavePaidFor() {
-pace.takeTurn(start);
-assertThat(pace.takeSpareTurn(start)).isTrue();
-assertThat(pace.takeSpareTurn(start)).isTrue();
-assertThat(pace.takeSpareTurn(start)).isFalse();
+    void aSpareTurnIsOneThatNobodyHasUsedOrThat25FurtherCallsHavePaidFor() {
+        pace.takeTurn(start);
+        assertThat(pace.takeSpareTurn(start)).isTrue();
+        assertThat(pace.takeSpareTurn(start)).isTrue();
+        assertThat(pace.takeSpareTurn(start)).isFalse();
 
-pace.served(49);
-assertThat(pace.takeSpareTurn(start)).isFalse();
-pace.served(26);
-assertThat(pace.takeSpareTurn(start)).isTrue();
-assertThat(pace.takeSpareTurn(start)).isFalse();
-}
+        pace.served(49);
+        assertThat(pace.takeSpareTurn(start)).isFalse();
+        pace.served(26);
+        assertThat(pace.takeSpareTurn(start)).isTrue();
+        assertThat(pace.takeSpareTurn(start)).isFalse();
+    }
 
-@Test void aRequestInBetweenDelaysNoSteadyReader() {
+    @Test
+    void aRequestInBetweenDelaysNoSteadyReader() {
         for (int ask = 0; ask < 1000; ask++) {
             long now = start + ask * 5_100_000L;
             if (ask % 200 == 0) {

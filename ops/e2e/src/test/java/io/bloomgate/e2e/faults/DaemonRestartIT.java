@@ -70,7 +70,15 @@ class DaemonRestartIT {
     void killedWithHalfOfThePartitionsSwitched() {
         try (Drill drill = new Drill(service, "daemon killed in a switch")) {
             drill.awaitCheckpoint();
-            allowKeys("*:state", "*:unsettled", "*:rested", "*:bits:*", "*:row:*", "*:leader", "*:owner", "*[02468]}:staged:*");
+            allowKeys(
+                    "*:state",
+                    "*:unsettled",
+                    "*:rested",
+                    "*:bits:*",
+                    "*:row:*",
+                    "*:leader",
+                    "*:owner",
+                    "*[02468]}:staged:*");
             try {
                 CompletableFuture<?> rebuild = requestRebuild();
                 Patient.await()

@@ -220,7 +220,9 @@ class TablesFilterIT {
         IntStream.range(0, 2046).forEach(key -> redis.zadd("full:set", 70, "key" + key));
 
         String[] keys = {"full:state", "full:set", "row:" + Tables.key("new").hex()};
-        String[] changeAt90VisibleBefore80 = {"e", "1", "2", "", "", "90", "0", "0", "0", "enforce", "", "", "80", "evicts", "", ""};
+        String[] changeAt90VisibleBefore80 = {
+            "e", "1", "2", "", "", "90", "0", "0", "0", "enforce", "", "", "80", "evicts", "", ""
+        };
         redis.eval(Script.WRITE.source(), ScriptOutputType.MULTI, keys, changeAt90VisibleBefore80);
 
         assertThat(redis.zrange("full:set", 0, -1))

@@ -111,28 +111,29 @@ class PrimaryPollerTest {
     }
 
     @Test
-void aFenceBelievesOnlyAPositionAtWhichATransactionEnds() {
-long first = commit();
-pollOfFence(mariaDb(logged, 0));
-assertThat(horizon.visible()).isGreaterThan(first);
-assertThat(poller.isBehind()).isFalse();
+    void aFenceBelievesOnlyAPositionAtWhichATransactionEnds() {
+        long first = commit();
+        pollOfFence(mariaDb(logged, 0));
+        assertThat(horizon.visible()).isGreaterThan(first);
+        assertThat(poller.isBehind()).isFalse();
 
-long second = commit();
-logged += 10;
-streamed = logged;
-commitPositions.noteFileNote(at(logged));
-pollOfFence(mariaDb(logged, 0));
-pollOfFence(mariaDb(logged, 0));
-assertThat(horizon.visible()).isLessThanOrEqualTo(second);
-assertThat(poller.isBehind()).isTrue();
-}
+        long second = commit();
+        logged += 10;
+        streamed = logged;
+        commitPositions.noteFileNote(at(logged));
+        pollOfFence(mariaDb(logged, 0));
+        pollOfFence(mariaDb(logged, 0));
+        assertThat(horizon.visible()).isLessThanOrEqualTo(second);
+        assertThat(poller.isBehind()).isTrue();
+    }
 
-private void pollOfFence(CommitStatus commits) {
-pass(Duration.ofMillis(1));
-poller.onPollOfFence(new PrimaryVisibility.End(clock.now(), at(logged)), commits);
-}
+    private void pollOfFence(CommitStatus commits) {
+        pass(Duration.ofMillis(1));
+        poller.onPollOfFence(new PrimaryVisibility.End(clock.now(), at(logged)), commits);
+    }
 
-@Test void aStreamThatIsAlwaysBehindStillSettles() {
+    @Test
+    void aStreamThatIsAlwaysBehindStillSettles() {
         long change = commit();
         for (int nth = 0; nth < 3; nth++) {
             streamed = logged;

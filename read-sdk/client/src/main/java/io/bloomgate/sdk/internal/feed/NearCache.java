@@ -39,33 +39,33 @@ public final class NearCache {
     /** Caffeine hears of a hot row only this often, which is enough for it to keep the row. */
     private static final long TOUCH_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
 
-private static final int BYTES_PER_SHORTCUT = 512;
+    private static final int BYTES_PER_SHORTCUT = 512;
     private static final int MAX_SHORTCUTS = 1 << 18;
 
     /** It holds until its section's next eviction. It is not made anew meanwhile, since young objects lie far apart. */
-private static final class Shortcut {
-final Section section;
-final long evictions;
-final Slot slot;
-final Value value;
-final boolean isExact;
-final long expires;
+    private static final class Shortcut {
+        final Section section;
+        final long evictions;
+        final Slot slot;
+        final Value value;
+        final boolean isExact;
+        final long expires;
 
-/** A torn or lost write only changes when Caffeine next hears of the row. */
-long touchedAt;
+        /** A torn or lost write only changes when Caffeine next hears of the row. */
+        long touchedAt;
 
-Shortcut(Section section, long evictions, Slot slot, Entry entry, long now) {
-this.section = section;
-this.evictions = evictions;
-this.slot = slot;
-this.value = entry.value();
-this.isExact = entry.isExact();
-this.expires = entry.expires();
-this.touchedAt = now;
-}
-}
+        Shortcut(Section section, long evictions, Slot slot, Entry entry, long now) {
+            this.section = section;
+            this.evictions = evictions;
+            this.slot = slot;
+            this.value = entry.value();
+            this.isExact = entry.isExact();
+            this.expires = entry.expires();
+            this.touchedAt = now;
+        }
+    }
 
-private record Row(Section section, long first, long second) {
+    private record Row(Section section, long first, long second) {
         Row(Section section, KeyHash hash) {
             this(section, hash.first(), hash.second());
         }
@@ -183,25 +183,28 @@ private record Row(Section section, long first, long second) {
             long evictionsBefore = evictions;
             int place = placeOfShortcut(slot.hash().first());
             Shortcut shortcut = shortcuts[place];
-            if (shortcut == null || shortcut.evictions != evictionsBefore || !equals(shortcut.section) || !shortcut.slot.equals(slot)) {
-Entry entry = find(slot);
-if (entry == null) {
-return null;
-}
-shortcut = new Shortcut(this, evictionsBefore, slot, entry, now);
-shortcuts[place] = shortcut;
-} else if (now - shortcut.touchedAt > TOUCH_INTERVAL_NANOS) {
-shortcut.touchedAt = now;
-// A shortcut that was made just as its row changed ends here.
-Entry entry = find(slot);
-if (entry == null || !entry.value().equals(shortcut.value)) {
-shortcuts[place] = null;
-}
-}
-return now - shortcut.expires < 0 ? new KeyState.Hit(shortcut.value, before, shortcut.isExact, null) : null;
-}
+            if (shortcut == null
+                    || shortcut.evictions != evictionsBefore
+                    || !equals(shortcut.section)
+                    || !shortcut.slot.equals(slot)) {
+                Entry entry = find(slot);
+                if (entry == null) {
+                    return null;
+                }
+                shortcut = new Shortcut(this, evictionsBefore, slot, entry, now);
+                shortcuts[place] = shortcut;
+            } else if (now - shortcut.touchedAt > TOUCH_INTERVAL_NANOS) {
+                shortcut.touchedAt = now;
+                // A shortcut that was made just as its row changed ends here.
+                Entry entry = find(slot);
+                if (entry == null || !entry.value().equals(shortcut.value)) {
+                    shortcuts[place] = null;
+                }
+            }
+            return now - shortcut.expires < 0 ? new KeyState.Hit(shortcut.value, before, shortcut.isExact, null) : null;
+        }
 
-private @Nullable Entry find(Slot slot) {
+        private @Nullable Entry find(Slot slot) {
             Entry entry = maxBytes == 0 ? null : rows.getIfPresent(new Row(this, slot.hash()));
             while (entry != null && !entry.isFor(slot)) {
                 entry = entry.next();

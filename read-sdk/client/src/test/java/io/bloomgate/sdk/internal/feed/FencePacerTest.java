@@ -31,7 +31,9 @@ class FencePacerTest {
     }
 
     @Test
-    void aRequestLeavesEarlyOnlyOnce25CallsWaitForIt() { pacer.onAnswer(); enqueue();
+    void aRequestLeavesEarlyOnlyOnce25CallsWaitForIt() {
+        pacer.onAnswer();
+        enqueue();
         for (int call = 0; call < 24; call++) {
             pacer.addWaitingCall();
         }
@@ -45,25 +47,25 @@ class FencePacerTest {
     }
 
     @Test
-void noRequestLeavesEarlyUntilTheLastHasHadItsAnswer() {
-enqueueFor25Calls();
-timers.pass(ofMillis(3));
-pacer.onAnswer();
-timers.pass(ofMillis(0));
-enqueueFor25Calls();
-timers.pass(ofMillis(20));
+    void noRequestLeavesEarlyUntilTheLastHasHadItsAnswer() {
+        enqueueFor25Calls();
+        timers.pass(ofMillis(3));
+        pacer.onAnswer();
+        timers.pass(ofMillis(0));
+        enqueueFor25Calls();
+        timers.pass(ofMillis(20));
 
-assertThat(sentAtMicros).containsExactly(0L, 3000L, 8100L);
-}
+        assertThat(sentAtMicros).containsExactly(0L, 3000L, 8100L);
+    }
 
-private void enqueueFor25Calls() {
-enqueue();
-for (int call = 0; call < 25; call++) {
-pacer.addWaitingCall();
-}
-}
+    private void enqueueFor25Calls() {
+        enqueue();
+        for (int call = 0; call < 25; call++) {
+            pacer.addWaitingCall();
+        }
+    }
 
-private void enqueue() {
+    private void enqueue() {
         pacer.enqueue(() -> sentAtMicros.add(timers.nanos() / 1000));
     }
 }
