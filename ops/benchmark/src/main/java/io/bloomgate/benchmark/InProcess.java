@@ -106,7 +106,7 @@ public class InProcess {
     }
 
     private static Call hits(Keys keys, LongFunction<Article> cache) throws Exception {
-        Loops.forEach(2 * Keys.HOT, nth -> cache.apply(keys.scattered(nth % Keys.HOT)));
+        keys.preload(id -> Optional.of(new Post(cache.apply(id).id, 0)));
         return () -> {
             long id = keys.hot();
             return cache.apply(id).isWhole(id);

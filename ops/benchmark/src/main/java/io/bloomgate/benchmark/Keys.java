@@ -53,9 +53,13 @@ record Keys(long rows) {
         return () -> posts.get(absent()).isEmpty();
     }
 
-    /** Reads each hot key twice first: a value enters the near cache once it has been a hit in Redis. */
-    Call hitsOf(Posts posts) throws Exception {
+    /** Reads each hot key twice: a value enters the near cache once it has been a hit in Redis. */
+    void preload(Posts posts) throws Exception {
         Loops.forEach(2 * HOT, nth -> checkState(posts.finds(scattered(nth % HOT)), "A row was not found."));
+    }
+
+    Call hitsOf(Posts posts) throws Exception {
+        preload(posts);
         return () -> posts.finds(hot());
     }
 

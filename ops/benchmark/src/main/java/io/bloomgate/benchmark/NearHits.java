@@ -14,6 +14,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Runs {@link InProcess} under JMH, on one thread. */
 final class NearHits {
+    private static final int WARM_UPS = 4;
+
     private NearHits() {}
 
     static void run(Bench bench) throws Exception {
@@ -51,9 +53,9 @@ final class NearHits {
                         .param("keyPrefix", testbed.redis.prefix())
                         .param("rows", String.valueOf(testbed.keys.rows()))
                         .forks(1)
-                        .warmupIterations(1)
+                        .warmupIterations(WARM_UPS)
                         .warmupTime(TimeValue.milliseconds(
-                                bench.options.longestWarmUp().toMillis()))
+                                bench.options.longestWarmUp().toMillis() / WARM_UPS))
                         .measurementIterations(bench.options.rounds())
                         .measurementTime(round)
                         .shouldFailOnError(true)
