@@ -109,10 +109,10 @@ final class SpringCaches {
      * turns have one reading thread in each process.
      */
     private static void warmUp(
-            TwoProcesses<Map<SpringContender, Application>> processes, List<SpringContender> chosen, long fullTurns)
+            TwoProcesses<Map<SpringContender, Application>> processes, List<SpringContender> chosen, long baseTurns)
             throws Exception {
-        long lightTurns = 4 * fullTurns;
-        for (int turn = 0; turn < lightTurns + fullTurns; turn++) {
+        long lightTurns = 4 * baseTurns;
+        for (int turn = 0; turn < lightTurns + baseTurns * 3 / 2; turn++) {
             int threads = turn < lightTurns ? TwoProcesses.COUNT : THREADS;
             int edits = turn < lightTurns ? WARMING_EDITS : EDITS;
             for (SpringContender contender : chosen) {
