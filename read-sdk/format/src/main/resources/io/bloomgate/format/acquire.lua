@@ -5,8 +5,9 @@
 --       are visible; if a replica may be read: the time before which they are replicated, how many ms ago that is at
 --       most, and the epoch and counter of a fence.
 -- Returns: value, label, payload, ms until a refresh is due, epoch, counter | marker | busy
---          | leased, time in ms, 'unsettled', 'settled', or 'replica' if one may be read, a value's era, a marker's
---            era ('' if none may be stored), the longest life of a value in ms (0 for any) | rekeyed, key encoding.
+--          | leased, terms | rekeyed, key encoding.
+-- The terms are one string, with spaces between: the time in ms; 'unsettled', 'settled', or 'replica' if one may be
+-- read; a value's era; a marker's era, or 'none' if none may be stored; a value's longest life in ms, or 0 for any.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
 local row, unsettled, slot, token = KEYS[1], KEYS[3], ARGV[1], ARGV[5]
 local state = state_of(KEYS[2], slot)
@@ -76,5 +77,5 @@ if fields == 0 then
 else
   keep_for(row, ARGV[6])
 end
-return {'leased', '' .. now(), on_replica and 'replica' or standing, state.era,
-  settle == '0' and state.marker_era or '', settle}
+return {'leased', now() .. ' ' .. (on_replica and 'replica' or standing) .. ' ' .. state.era .. ' '
+  .. (settle == '0' and state.marker_era or 'none') .. ' ' .. settle}

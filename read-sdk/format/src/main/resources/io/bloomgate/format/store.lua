@@ -1,8 +1,8 @@
 -- Gives up a lease and, if it still held, writes back what was loaded under it.
--- KEYS: row; with a filter also state.
+-- KEYS: row; also state, if the holder must know that the era has not changed. An entry of an old era is ignored.
 -- ARGV: slot, token, 'value', 'marker', 'nothing' or 'failed'; for the first two also the label and the ms until it
 --       expires; for a value also the payload.
--- Returns: ok, epoch, counter | lost.
+-- Returns: ok, and with a state its epoch and counter | lost.
 local row, slot, kind = KEYS[1], ARGV[1], ARGV[3]
 local holder, _, era = lease_of(row, slot)
 if holder ~= ARGV[2] then
@@ -10,8 +10,8 @@ if holder ~= ARGV[2] then
 end
 redis.call('HDEL', row, 'l:' .. slot)
 
-local state = state_of(KEYS[2], slot)
-if era ~= state.era then
+local state = KEYS[2] and state_of(KEYS[2], slot)
+if state and era ~= state.era then
   return {'lost'}
 end
 -- After a refresh that has failed, the old value lives out its time.
@@ -25,4 +25,4 @@ elseif kind == 'marker' then
 elseif kind == 'nothing' then
   redis.call('HDEL', row, 'e:' .. slot, 'v:' .. slot)
 end
-return {'ok', state.epoch, state.counter}
+return state and {'ok', state.epoch, state.counter} or {'ok'}

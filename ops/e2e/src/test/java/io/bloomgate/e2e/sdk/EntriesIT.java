@@ -225,7 +225,7 @@ class EntriesIT extends OnRedis {
     }
 
     @Test
-    void aRefusedKeyTakesNoRoundTripAHitOneAndALoadThree() {
+    void aRefusedKeyTakesNoRoundTripAHitOneAndALoadThreeOrAfterManyMissesTwo() {
         GatedCache<Long, String> cache = posts().keyPredicate(key -> key > 0).build(WatchedLoader::anyRow);
         cache.get(1L);
 
@@ -234,11 +234,15 @@ class EntriesIT extends OnRedis {
                 .isZero();
         assertThat(RedisCounters.plainRequestsDuring(redis, () -> cache.get(1L)))
                 .isEqualTo(1);
-        // The least of several, since a load that the machine stalls also renews its lease.
-        assertThat(LongStream.range(2, 12)
-                        .map(key -> RedisCounters.plainRequestsDuring(redis, () -> cache.get(key)))
-                        .min())
-                .hasValue(3);
+        assertThat(fewestRequests(cache, LongStream.range(2, 7))).isEqualTo(3);
+        assertThat(fewestRequests(cache, LongStream.range(7, 12))).isEqualTo(2);
+    }
+
+    /** The least of several, since a load that the machine stalls also renews its lease. */
+    private long fewestRequests(GatedCache<Long, String> cache, LongStream keys) {
+        return keys.map(key -> RedisCounters.plainRequestsDuring(redis, () -> cache.get(key)))
+                .min()
+                .orElseThrow();
     }
 
     private void assertSpreadBelow(Duration ttl, GatedCache<Long, String> cache) {

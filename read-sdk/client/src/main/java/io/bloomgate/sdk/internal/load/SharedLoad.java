@@ -8,7 +8,6 @@ import io.bloomgate.sdk.internal.model.Dependencies;
 import io.bloomgate.sdk.internal.model.KeyState;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
-import io.bloomgate.sdk.internal.model.ValueLabel;
 import io.bloomgate.sdk.internal.runtime.EventCounts;
 import io.bloomgate.sdk.internal.runtime.Timers;
 import io.bloomgate.sdk.internal.store.EntryStore;
@@ -199,7 +198,7 @@ public final class SharedLoad {
                             leasedAt = checkedAt;
 
                             replicaFence =
-                                    !needsPrimary && reply.text(2).equals(ValueLabel.FROM_REPLICA) ? fence : null;
+                                    !needsPrimary && lease.allowsReplica() ? fence : null;
                             parts.tables().ready().thenRun(this::checkSnapshot);
                         }
                         default -> checkSnapshot();

@@ -197,7 +197,7 @@ public final class MemoryStore {
                 ? ValueLabel.UNSETTLED
                 : call.arguments().size() >= ARGUMENTS_FOR_A_REPLICA ? ValueLabel.FROM_REPLICA : "settled";
         // Nothing here tests an era. The token in its place keeps labels apart while the clock stands still.
-        return reply("leased", now(), status, call.argv(5), hasNoDaemon(call) ? "" : call.argv(5), 0);
+        return reply("leased", Joiner.on(' ').join(now(), status, call.argv(5), hasNoDaemon(call) ? "none" : call.argv(5), 0));
     }
 
     private synchronized Reply renew(Invocation call) {

@@ -1,5 +1,7 @@
 package io.bloomgate.sdk.internal.store;
 
+import java.util.List;
+import com.google.common.base.Splitter;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -12,23 +14,31 @@ import io.bloomgate.sdk.internal.model.ValueLabel;
  * which would take Redis many times as long in Lua.
  *
  * @param leasedAt Redis's time, in milliseconds, between the local times {@code askedAt} and {@code answeredAt}
- * @param markerEra empty if no "not found" may be stored
  * @param longestLife in milliseconds from the lease, for a value that may predate a change; otherwise 0
  */
 record LeaseTerms(
-        long askedAt, long leasedAt, long answeredAt, boolean isSettled, String era, String markerEra, long longestLife) {
+        long askedAt, long leasedAt, long answeredAt, String standing, String era, String markerEra, long longestLife) {
     /** The share of its life after which an entry is due to be refreshed. */
     private static final double DUE = 0.9;
 
     static LeaseTerms of(Reply leased, long askedAt, long answeredAt) {
+        List<String> terms = Splitter.on(' ').splitToList(leased.text(1));
         return new LeaseTerms(
                 askedAt,
-                Long.parseLong(leased.text(1)),
+                Long.parseLong(terms.get(0)),
                 answeredAt,
-                !leased.text(2).equals(ValueLabel.UNSETTLED),
-                leased.text(3),
-                leased.text(4),
-                Long.parseLong(leased.text(5)));
+                terms.get(1),
+                terms.get(2),
+                terms.get(3),
+                Long.parseLong(terms.get(4)));
+    }
+
+    boolean allowsMarker() {
+        return !markerEra.equals("none");
+    }
+
+    boolean allowsReplica() {
+        return standing.equals(ValueLabel.FROM_REPLICA);
     }
 
     /** The earliest that Redis's clock can have shown at this local time. */
@@ -43,7 +53,7 @@ record LeaseTerms(
 
     /** The text that {@link ValueLabel} parses. The times are on Redis's clock. */
     String label(boolean isValue, long now, long life, Route route, String markAndDependencies, long readAt) {
-        String status = route == Route.REPLICA ? ValueLabel.FROM_REPLICA : isSettled ? "settled" : ValueLabel.UNSETTLED;
+        String status = route == Route.REPLICA ? ValueLabel.FROM_REPLICA : allowsReplica() ? "settled" : standing;
         return (isValue ? "value " + era : "marker " + markerEra) + " " + (now + life) + " "
                 + (now + (long) Math.ceil(life * DUE)) + " " + status + "@" + markAndDependencies + " " + readAt;
     }

@@ -110,6 +110,11 @@ public final class LoadLease {
         });
     }
 
+    /** After the lease has been given: true if the replicas have every change of the key. */
+    public boolean allowsReplica() {
+        return requireNonNull(terms).allowsReplica();
+    }
+
     private Consumer<KeyState.Hit> nearKeeper() {
         Feed feed = cache.feed();
         return feed == null ? hit -> {} : feed.keeperOfNextHit(slot, Duration.ZERO);
@@ -156,9 +161,10 @@ public final class LoadLease {
 
     /**
      * Stores what was loaded, and gives the lease up. It never fails. The result is the partition's stamp if Redis says
-     * that the lease still held, and is otherwise empty.
+     * that the lease still held, and is otherwise empty. Redis is not asked that for one call's new load of the primary,
+     * which needs no such proof.
      *
-     * @param isHot whether the near cache should have the value at once, and not only after its first hit
+     * @param isHot whether several calls wait for it. The near cache then has the value at once, before its first hit.
      */
     public CompletableFuture<Optional<Stamp>> writeBack(
             Optional<Value> row, @Nullable Dependencies dependencies, Route route, boolean isHot) {
@@ -166,14 +172,17 @@ public final class LoadLease {
             return CompletableFuture.completedFuture(Optional.empty());
         }
         long askedAt = now();
-        ScriptCall call = cache.entries().onSlotAndState(Script.STORE, slot).arg(token);
+        boolean confirms = isHot || route == Route.REPLICA || snapshotAt != null;
+        ScriptCall call = confirms
+                ? cache.entries().onSlotAndState(Script.STORE, slot).arg(token)
+                : cache.entries().onSlot(Script.STORE, slot).arg(token);
         String label = addEntry(call, row, dependencies, route);
         Consumer<KeyState.Hit> keeper = isHot && label != null && row.isPresent() ? nearKeeper() : null;
         return cache.redis().run(call).handle((reply, failure) -> {
-            if (failure != null || !reply.outcome().equals("ok")) {
+            if (!confirms || failure != null || !reply.outcome().equals("ok")) {
                 return Optional.empty();
             }
-            Stamp stamp = Stamp.parse(reply.text(1), reply.text(2));
+            Stamp stamp = cache.feed() == null ? Stamp.NONE : Stamp.parse(reply.text(1), reply.text(2));
             if (keeper != null) {
                 Value stored = new ValueLabel(requireNonNull(label))
                         .value(row.orElseThrow().bytes(), requireNonNull(terms).latestAt(askedAt), askedAt);
@@ -217,7 +226,7 @@ public final class LoadLease {
     /** A "not found" needs an insert to end it. A doubted cache may not be reading the filter's tables. */
     private boolean mayStoreAbsence(LeaseTerms given, @Nullable Dependencies dependencies) {
         boolean isUnfollowed = dependencies != null && dependencies.scope() == Reading.Scope.ELSEWHERE;
-        return !given.markerEra().isEmpty()
+        return given.allowsMarker()
                 && !(isUnfollowed && cache.feed() != null)
                 && !cache.isDoubted().getAsBoolean();
     }

@@ -49,4 +49,30 @@ class ThreadsTest {
         assertThat(callers).allMatch(CompletableFuture::isCompletedExceptionally);
         assertThat(command).isNotDone();
     }
+
+    @Test
+    void theFirstLoadThatAnEndingOneStartsTakesOverItsThreadButNotItsInterrupt() {
+        Threads sdk = new Threads(UnaryOperator::identity);
+        CompletableFuture<Thread> first = new CompletableFuture<>();
+        CompletableFuture<Thread> heir = new CompletableFuture<>();
+        CompletableFuture<Thread> other = new CompletableFuture<>();
+        sdk.load(
+                () -> {
+                    first.complete(Thread.currentThread());
+                    Thread.currentThread().interrupt();
+                },
+                () -> {
+                    // The heir blocks until the other load has run, so they cannot share a thread.
+                    sdk.load(() -> heir.complete(Thread.interrupted() ? other.join() : threadAfter(other)), () -> {});
+                    sdk.load(() -> other.complete(Thread.currentThread()), () -> {});
+                });
+
+        assertThat(heir.join()).isSameAs(first.join()).isNotSameAs(other.join());
+        sdk.close();
+    }
+
+    private static Thread threadAfter(CompletableFuture<?> awaited) {
+        awaited.join();
+        return Thread.currentThread();
+    }
 }
