@@ -15,10 +15,14 @@ import java.util.function.Consumer;
  */
 public final class Generation {
     private static final int KEYS_SINCE_SCAN_SHARE_DIVISOR = 8;
+    private static final int WORD_SHIFT = 6;
 
     private final long id;
     private final long capacity;
     private final Shape shape;
+    /** 2^64 divided by the bits of a segment. */
+    private final long reciprocal;
+
     private final long[][] segments;
     private final LongAdder keys;
     private final KeysSinceScan keysSinceScan;
@@ -39,6 +43,7 @@ public final class Generation {
         this.id = id;
         this.capacity = capacity;
         this.shape = shape;
+        this.reciprocal = Long.divideUnsigned(-1L, shape.bits());
         this.segments = segments;
         this.keys = keys;
         keysSinceScan = new KeysSinceScan(shape.totalBytes() / KEYS_SINCE_SCAN_SHARE_DIVISOR);
@@ -170,21 +175,29 @@ public final class Generation {
     private boolean set(long[] words, KeyHash key) {
         long changed = 0;
         for (int nth = 0; nth < shape.hashes(); nth++) {
-            int bit = shape.bit(key, nth);
-            changed |= mask(bit) & ~words[bit / Long.SIZE];
-            words[bit / Long.SIZE] |= mask(bit);
+            int bit = bit(key, nth);
+            changed |= mask(bit) & ~words[bit >>> WORD_SHIFT];
+            words[bit >>> WORD_SHIFT] |= mask(bit);
         }
         return changed != 0;
     }
 
     private boolean has(long[] words, KeyHash key) {
         for (int nth = 0; nth < shape.hashes(); nth++) {
-            int bit = shape.bit(key, nth);
-            if ((words[bit / Long.SIZE] & mask(bit)) == 0) {
+            int bit = bit(key, nth);
+            if ((words[bit >>> WORD_SHIFT] & mask(bit)) == 0) {
                 return false;
             }
         }
         return true;
+    }
+
+    /** Equal to {@link Shape#bit}, whose division would take most of the time of adding a key. */
+    private int bit(KeyHash key, int nth) {
+        long position = (key.first() + nth * key.second()) & Long.MAX_VALUE;
+        // The quotient may be one too small. The sign bit corrects that with no branch to mispredict.
+        int bit = (int) position - ((int) Math.multiplyHigh(position, reciprocal) + 1) * shape.bits();
+        return bit + ((bit >> 31) & shape.bits());
     }
 
     /** Redis numbers bits from the most significant. */

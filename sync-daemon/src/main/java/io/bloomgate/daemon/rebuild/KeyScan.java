@@ -206,12 +206,20 @@ public final class KeyScan {
         };
     }
 
+    /** Passes each key on as it arrives, so that this thread works while the server reads on. */
     private void scanOnce(TableSchema table, List<String> order, Keys keys) throws SQLException {
         int limit = throttle.rowsPerStep();
+        byte[][] last = new byte[1][];
+        Consumer<byte[]> passing = key -> {
+            last[0] = key;
+            keys.committed(table, key);
+        };
         for (String after = ""; after != null; ) {
-            List<byte[]> range = list(table, TRANSACTION_READ_COMMITTED, after + inOrder(order) + " LIMIT " + limit);
-            range.forEach(key -> keys.committed(table, key));
-            after = range.size() < limit ? null : " AND " + table.key().isAfter(range.get(limit - 1), order);
+            throttle.pauseIfBusy(connection());
+            String clauses = after + inOrder(order) + " LIMIT " + limit;
+            int rows = (int) read(table, TRANSACTION_READ_COMMITTED, clauses, passing, keys::uncount);
+            throttle.admit(rows);
+            after = rows < limit ? null : " AND " + table.key().isAfter(last[0], order);
         }
     }
 
@@ -277,11 +285,11 @@ public final class KeyScan {
         return keys;
     }
 
-    private void read(
+    private long read(
             TableSchema table, int isolation, String clauses, Consumer<byte[]> keys, LongConsumer beforeRepeat)
             throws SQLException {
         TableKey key = table.key();
-        select(
+        return select(
                 table,
                 isolation,
                 key.selected(),
@@ -293,21 +301,21 @@ public final class KeyScan {
     private List<Long> numbers(TableSchema table, int isolation, String selected, String condition)
             throws SQLException {
         List<Long> numbers = new ArrayList<>();
-        select(table, isolation, selected, condition, row -> numbers.add(row.getLong(1)), rows -> numbers.clear());
+        select(table, isolation, selected, condition, row -> numbers.add(Sql.number(row.get(0))), rows -> numbers.clear());
         return numbers;
     }
 
     /**
-     * Repeats the statement until it has run to its end. The server queues each repeat behind the DDL.
+     * Repeats the statement until it has run to its end, and returns how many rows that gave. The server queues each repeat behind the DDL.
      *
      * @param beforeRepeat is told how many rows the killed attempt had delivered
      */
-    private void select(
+    private long select(
             TableSchema table,
             int isolation,
             String selected,
             String condition,
-            Sql.RowReader reader,
+            Consumer<Sql.Cells> reader,
             LongConsumer beforeRepeat)
             throws SQLException {
         String sql = "SELECT " + selected + " FROM " + table.name().quoted() + " WHERE " + condition;
@@ -315,13 +323,13 @@ public final class KeyScan {
             Connection connection = connection();
             connection.setTransactionIsolation(isolation);
             long[] given = {0};
-            Sql.RowReader counting = row -> {
-                reader.read(row);
+            Consumer<Sql.Cells> counting = row -> {
+                reader.accept(row);
                 given[0]++;
             };
             if (ddlWatch.completes(
-                    requireNonNull(watched), table.name(), () -> Sql.forEach(connection, sql, counting))) {
-                return;
+                    requireNonNull(watched), table.name(), () -> Sql.forEachText(connection, sql, counting))) {
+                return given[0];
             }
             disconnect();
             throttle.checkNotStopped();

@@ -77,7 +77,7 @@ public record RowQuery(
             cells.add(
                     reader == null || row.getBytes(column) == null
                             ? null
-                            : ByteBuffer.wrap(reader.fromScan(row, column)));
+                            : ByteBuffer.wrap(reader.fromScan(row.getBytes(column))));
         }
         return cells;
     }

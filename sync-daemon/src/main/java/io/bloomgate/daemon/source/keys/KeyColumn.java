@@ -1,5 +1,6 @@
 package io.bloomgate.daemon.source.keys;
 
+import io.bloomgate.daemon.source.server.Sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.bloomgate.daemon.config.TableName;
@@ -7,8 +8,6 @@ import io.bloomgate.daemon.source.binlog.CellFormat;
 import io.bloomgate.daemon.source.binlog.Row;
 import io.bloomgate.format.IntegerKey;
 import java.math.BigInteger;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -31,9 +30,9 @@ public sealed interface KeyColumn {
         return "CAST(" + TableName.quote(name()) + " AS BINARY)";
     }
 
-    /** Reads the stored form from a result column, counted from one. The cell must not be {@code NULL}. */
-    default byte[] fromScan(ResultSet row, int column) throws SQLException {
-        return row.getBytes(column);
+    /** Reads the stored form from a cell of {@link #selected}, as the server's text protocol sends it. */
+    default byte[] fromScan(byte[] cell) {
+        return cell;
     }
 
     /** The format of its cells in the binlog. */
@@ -98,10 +97,10 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public byte[] fromScan(ResultSet row, int column) throws SQLException {
+        public byte[] fromScan(byte[] cell) {
             return beyondLong
-                    ? IntegerKey.encode(new BigInteger(row.getString(column)))
-                    : IntegerKey.encode(row.getLong(column));
+                    ? IntegerKey.encode(new BigInteger(new String(cell, UTF_8)))
+                    : IntegerKey.encode(Sql.number(cell));
         }
 
         @Override
@@ -222,8 +221,8 @@ public sealed interface KeyColumn {
         private static final String LONGEST = "0000-00-00 00:00:00.000000";
 
         @Override
-        public byte[] fromScan(ResultSet row, int column) throws SQLException {
-            String text = new String(row.getBytes(column), UTF_8);
+        public byte[] fromScan(byte[] cell) {
+            String text = new String(cell, UTF_8);
             return (kind == CellFormat.Kind.DATE ? text : text + LONGEST.substring(text.length())).getBytes(UTF_8);
         }
 
@@ -257,8 +256,8 @@ public sealed interface KeyColumn {
         }
 
         @Override
-        public byte[] fromScan(ResultSet row, int column) throws SQLException {
-            return IntegerKey.encode(row.getLong(column));
+        public byte[] fromScan(byte[] cell) {
+            return IntegerKey.encode(Sql.number(cell));
         }
 
         @Override

@@ -1,11 +1,10 @@
 package io.bloomgate.daemon.source.keys;
 
+import io.bloomgate.daemon.source.server.Sql;
 import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.binlog.Row;
 import io.bloomgate.format.Tuple;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -32,13 +31,13 @@ public record TableKey(List<KeyColumn> columns) {
     }
 
     /** Reads the stored form from a row of {@link #selected}, in which no cell is {@code NULL}. */
-    public byte[] fromScan(ResultSet row) throws SQLException {
+    public byte[] fromScan(Sql.Cells row) {
         if (columns.size() == 1) {
-            return columns.get(0).fromScan(row, 1);
+            return columns.get(0).fromScan(row.get(0));
         }
         List<byte[]> cells = new ArrayList<>(columns.size());
         for (KeyColumn column : columns) {
-            cells.add(column.fromScan(row, cells.size() + 1));
+            cells.add(column.fromScan(row.get(cells.size())));
         }
         return Tuple.join(cells);
     }

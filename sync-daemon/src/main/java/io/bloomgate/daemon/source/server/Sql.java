@@ -1,5 +1,13 @@
 package io.bloomgate.daemon.source.server;
 
+import static com.google.common.base.Preconditions.checkState;
+import com.mysql.cj.exceptions.CJException;
+import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
+import com.mysql.cj.jdbc.result.ResultSetImpl;
+import com.mysql.cj.protocol.ResultsetRows;
+import com.mysql.cj.protocol.a.MysqlTextValueDecoder;
+import com.mysql.cj.result.Row;
+import java.util.function.Consumer;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -29,6 +37,11 @@ public final class Sql {
         void read(ResultSet row) throws SQLException;
     }
 
+    /** A row's cells as the server has sent them, counted from zero. None may be {@code NULL}. */
+    public interface Cells {
+        byte[] get(int column);
+    }
+
     private Sql() {}
 
     /** Returns a small result as text, with the empty string for {@code NULL}. */
@@ -54,6 +67,41 @@ public final class Sql {
     /** Streams a result of any size. */
     public static void forEach(Connection connection, String sql, RowReader reader, Object... parameters)
             throws SQLException {
+        RowReader eachRow = result -> {
+            while (result.next()) {
+                reader.read(result);
+            }
+        };
+        query(connection, sql, eachRow, parameters);
+    }
+
+    /**
+     * Streams a result in the text protocol. It reads the driver's rows directly,
+     * since a {@link ResultSet} takes locks for each row and cell, which costs more than the server's work on them.
+     */
+    public static void forEachText(Connection connection, String sql, Consumer<Cells> reader) throws SQLException {
+        query(connection, sql, result -> {
+            ResultsetRows rows = result.unwrap(ResultSetImpl.class).getRows();
+            try {
+                for (Row row = rows.next(); row != null; row = rows.next()) {
+                    reader.accept(row::getBytes);
+                }
+            } catch (CJException e) {
+                throw SQLExceptionsMapping.translateException(e);
+            }
+            // The rows also end if another thread closes the result, and then this throws.
+            checkState(!result.next());
+        });
+    }
+
+    /** Parses a cell that holds a whole number. */
+    public static long number(byte[] cell) {
+        return MysqlTextValueDecoder.getLong(cell, 0, cell.length);
+    }
+
+    /** Calls the reader once, with the result before its first row. */
+    private static void query(Connection connection, String sql, RowReader reader, Object... parameters)
+            throws SQLException {
         SameServerCheck sameServer = SameServerCheck.on(connection);
         String request = sameServer == null ? sql : SameServerCheck.QUERY + "; " + sql;
         try (Statement statement =
@@ -69,9 +117,7 @@ public final class Sql {
                 checkServer(statement, sameServer);
             }
             try (ResultSet result = statement.getResultSet()) {
-                while (result.next()) {
-                    reader.read(result);
-                }
+                reader.read(result);
             }
         }
     }
