@@ -43,17 +43,19 @@ final class Rebuilds {
                                 Figures.of(rows / rebuild.rate().median()),
                                 Figures.of(rows / scan.median()),
                                 Figures.of(rows / bulk.rate().median())));
-        bench.report.note(("The first build took %s s, once. That is from the daemon's request until Redis has all bits: it"
-                        + " counts the rows and reads each twice, in a JVM that has just started and is still compiling."
-                        + " The JVM's start and the inspection of the table are left out, and the bare scan is warmed up.")
-                .formatted(Figures.of(testbed.firstBuildMillis / 1e3)));
+        bench.report.note(
+                ("The first build took %s s, once. That is from the daemon's request until Redis has all bits: it"
+                                + " counts the rows and reads each twice, in a JVM that has just started and is still compiling."
+                                + " The JVM's start and the inspection of the table are left out, and the bare scan is warmed up.")
+                        .formatted(Figures.of(testbed.firstBuildMillis / 1e3)));
         judge(bench.report, "a first build", scan.median() * testbed.firstBuildMillis / 1e3 / rows, 2.5);
         judge(bench.report, "a rebuild", scan.over(rebuild.rate()).median(), 1.5);
         bench.report.ratio("rebuild, keys a second", rebuild.rate().over(bulk.rate()), 30, "Redisson's bulk add");
     }
 
     private static void judge(Report report, String work, double scans, double goal) {
-        report.limit(work, "at most " + Figures.of(goal) + " × a bare scan's time", Figures.of(scans) + " ×", scans <= goal);
+        report.limit(
+                work, "at most " + Figures.of(goal) + " × a bare scan's time", Figures.of(scans) + " ×", scans <= goal);
     }
 
     private static Tally rebuild(Testbed testbed) throws Exception {

@@ -113,7 +113,11 @@ enum Mutation {
             Promise.ANNOUNCED_WRITES_SHOW, Script.MARK, "'leased', '' .. ends, 'r:0', '' .. ends", "'leased', '0'"),
 
     /** A value counts as loaded after every mark. */
-    NO_MARK_ON_VALUES(Promise.ANNOUNCED_WRITES_SHOW, Script.STORE, "ARGV[4], 'v:'", "(string.gsub(ARGV[4], '@%-?%d+', '@99999999')), 'v:'"),
+    NO_MARK_ON_VALUES(
+            Promise.ANNOUNCED_WRITES_SHOW,
+            Script.STORE,
+            "ARGV[4], 'v:'",
+            "(string.gsub(ARGV[4], '@%-?%d+', '@99999999')), 'v:'"),
 
     /** A reader confirms a round, but goes on serving from a near cache that has yet to hear of the evictions. */
     NO_FLOORS(Promise.ANNOUNCED_WRITES_SHOW) {

@@ -301,12 +301,19 @@ public final class KeyScan {
     private List<Long> numbers(TableSchema table, int isolation, String selected, String condition)
             throws SQLException {
         List<Long> numbers = new ArrayList<>();
-        select(table, isolation, selected, condition, row -> numbers.add(Sql.number(row.get(0))), rows -> numbers.clear());
+        select(
+                table,
+                isolation,
+                selected,
+                condition,
+                row -> numbers.add(Sql.number(row.get(0))),
+                rows -> numbers.clear());
         return numbers;
     }
 
     /**
-     * Repeats the statement until it has run to its end, and returns how many rows that gave. The server queues each repeat behind the DDL.
+     * Repeats the statement until it has run to its end, and returns how many rows that gave. The server queues each
+     * repeat behind the DDL.
      *
      * @param beforeRepeat is told how many rows the killed attempt had delivered
      */

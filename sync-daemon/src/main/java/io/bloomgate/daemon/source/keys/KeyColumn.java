@@ -1,11 +1,11 @@
 package io.bloomgate.daemon.source.keys;
 
-import io.bloomgate.daemon.source.server.Sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.binlog.CellFormat;
 import io.bloomgate.daemon.source.binlog.Row;
+import io.bloomgate.daemon.source.server.Sql;
 import io.bloomgate.format.IntegerKey;
 import java.math.BigInteger;
 import java.util.Arrays;

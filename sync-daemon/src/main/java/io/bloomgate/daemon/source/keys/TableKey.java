@@ -1,9 +1,9 @@
 package io.bloomgate.daemon.source.keys;
 
-import io.bloomgate.daemon.source.server.Sql;
 import com.google.common.collect.Iterables;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.source.binlog.Row;
+import io.bloomgate.daemon.source.server.Sql;
 import io.bloomgate.format.Tuple;
 import java.util.ArrayList;
 import java.util.List;

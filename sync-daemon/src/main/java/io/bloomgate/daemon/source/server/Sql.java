@@ -1,14 +1,14 @@
 package io.bloomgate.daemon.source.server;
 
 import static com.google.common.base.Preconditions.checkState;
+
 import com.mysql.cj.exceptions.CJException;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
 import com.mysql.cj.jdbc.result.ResultSetImpl;
 import com.mysql.cj.protocol.ResultsetRows;
 import com.mysql.cj.protocol.a.MysqlTextValueDecoder;
 import com.mysql.cj.result.Row;
-import java.util.function.Consumer;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
@@ -76,8 +77,8 @@ public final class Sql {
     }
 
     /**
-     * Streams a result in the text protocol. It reads the driver's rows directly,
-     * since a {@link ResultSet} takes locks for each row and cell, which costs more than the server's work on them.
+     * Streams a result in the text protocol. It reads the driver's rows directly, since a {@link ResultSet} takes locks
+     * for each row and cell, which costs more than the server's work on them.
      */
     public static void forEachText(Connection connection, String sql, Consumer<Cells> reader) throws SQLException {
         query(connection, sql, result -> {

@@ -12,7 +12,6 @@ import io.bloomgate.sdk.internal.load.LoadTask;
 import io.bloomgate.sdk.internal.model.Key;
 import io.bloomgate.sdk.internal.model.Slot;
 import io.bloomgate.sdk.internal.model.Value;
-import io.bloomgate.sdk.internal.runtime.Timers;
 import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -11,7 +11,6 @@ import io.bloomgate.sdk.internal.cache.DefaultCallerLookup.Attempt;
 import io.bloomgate.sdk.internal.gate.CallFences;
 import io.bloomgate.sdk.internal.load.LoadCap;
 import io.bloomgate.sdk.internal.model.Key;
-import io.bloomgate.sdk.internal.runtime.Timers;
 import io.bloomgate.sdk.internal.tables.LoadReads;
 import java.util.ArrayList;
 import java.util.List;

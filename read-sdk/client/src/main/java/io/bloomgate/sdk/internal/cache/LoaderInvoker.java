@@ -18,7 +18,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
@@ -90,7 +89,9 @@ public final class LoaderInvoker {
         CompletableFuture<CompletionStage<T>> called = new CompletableFuture<>();
         Runnable loading = () -> {
             try {
-                inContext.apply(() -> called.complete(call(route, reads, loader))).run();
+                inContext
+                        .apply(() -> called.complete(call(route, reads, loader)))
+                        .run();
                 unfinished = result;
             } catch (Throwable hookFailure) {
                 // The user's loaderContext hook threw. The load must end, or it would keep its permit for ever.

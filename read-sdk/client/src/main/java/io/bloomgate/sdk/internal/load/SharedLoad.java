@@ -197,8 +197,7 @@ public final class SharedLoad {
                         case "leased" -> {
                             leasedAt = checkedAt;
 
-                            replicaFence =
-                                    !needsPrimary && lease.allowsReplica() ? fence : null;
+                            replicaFence = !needsPrimary && lease.allowsReplica() ? fence : null;
                             parts.tables().ready().thenRun(this::checkSnapshot);
                         }
                         default -> checkSnapshot();

@@ -197,7 +197,9 @@ public final class MemoryStore {
                 ? ValueLabel.UNSETTLED
                 : call.arguments().size() >= ARGUMENTS_FOR_A_REPLICA ? ValueLabel.FROM_REPLICA : "settled";
         // Nothing here tests an era. The token in its place keeps labels apart while the clock stands still.
-        return reply("leased", Joiner.on(' ').join(now(), status, call.argv(5), hasNoDaemon(call) ? "none" : call.argv(5), 0));
+        return reply(
+                "leased",
+                Joiner.on(' ').join(now(), status, call.argv(5), hasNoDaemon(call) ? "none" : call.argv(5), 0));
     }
 
     private synchronized Reply renew(Invocation call) {
@@ -218,7 +220,10 @@ public final class MemoryStore {
         if (kind.equals("value") || kind.equals("marker")) {
             String payload = kind.equals("value") ? call.argv(6) : null;
             String label = call.argv(4);
-            entries.put(call.row(), call.slot(), new Entry(payload, label, new ValueLabel(label).due(), now() + call.millis(5)));
+            entries.put(
+                    call.row(),
+                    call.slot(),
+                    new Entry(payload, label, new ValueLabel(label).due(), now() + call.millis(5)));
         } else if (!kind.equals("failed")) {
             entries.remove(call.row(), call.slot());
         }

@@ -1,6 +1,5 @@
 package io.bloomgate.sdk.internal.runtime;
 
-import org.jspecify.annotations.Nullable;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -26,6 +25,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The SDK's threads. Users' code runs only on the loader and callback threads, so it cannot stall a timer or Redis.

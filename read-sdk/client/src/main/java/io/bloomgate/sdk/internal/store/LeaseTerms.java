@@ -1,13 +1,13 @@
 package io.bloomgate.sdk.internal.store;
 
-import java.util.List;
-import com.google.common.base.Splitter;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.common.base.Splitter;
 import io.bloomgate.format.Reply;
 import io.bloomgate.sdk.Route;
 import io.bloomgate.sdk.internal.model.ValueLabel;
+import java.util.List;
 
 /**
  * What may be stored under a lease, as {@code acquire.lua} has said. The holder makes the entry's label from this,

@@ -2,7 +2,6 @@ package io.bloomgate.sdk.internal.store;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.bloomgate.format.Layout;
 import io.bloomgate.format.Message;
@@ -161,8 +160,8 @@ public final class LoadLease {
 
     /**
      * Stores what was loaded, and gives the lease up. It never fails. The result is the partition's stamp if Redis says
-     * that the lease still held, and is otherwise empty. Redis is not asked that for one call's new load of the primary,
-     * which needs no such proof.
+     * that the lease still held, and is otherwise empty. Redis is not asked that for one call's new load of the
+     * primary, which needs no such proof.
      *
      * @param isHot whether several calls wait for it. The near cache then has the value at once, before its first hit.
      */
@@ -275,7 +274,11 @@ public final class LoadLease {
 
     private void end(String kind) {
         if (stopHolding()) {
-            cache.redis().run(cache.entries().onSlotAndState(Script.STORE, slot).arg(token).arg(kind));
+            cache.redis()
+                    .run(cache.entries()
+                            .onSlotAndState(Script.STORE, slot)
+                            .arg(token)
+                            .arg(kind));
         }
     }
 
