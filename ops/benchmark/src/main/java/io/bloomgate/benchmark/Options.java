@@ -54,11 +54,8 @@ final class Options {
     @Option(names = "--threads", paramLabel = "N", description = "In place of each contender's best number.")
     private @Nullable Integer threads;
 
-    @Option(names = "--only", paramLabel = "REGEX", description = "Only contenders with a match in their name.")
+    @Option(names = "--only", paramLabel = "REGEX", description = "Only contenders or events with a match.")
     private @Nullable Pattern only;
-
-    @Option(names = "--event", paramLabel = "TEXT", description = "Of the scenario events, only those with this text.")
-    String event = "";
 
     @Option(names = "--database", paramLabel = "URL", description = "Your server, as jdbc:mysql://HOST:PORT.")
     private @Nullable String database;

@@ -81,7 +81,7 @@ final class OrdinaryEvents {
     }
 
     private boolean isChosen(String event) {
-        return event.contains(bench.options.event);
+        return bench.options.includes(event);
     }
 
     private void measureUpdates(Flood flood, Gated reader) throws Exception {

@@ -161,9 +161,7 @@ public final class KeyEncoding {
             return forms.size() == 1 ? columnValue(forms.get(0), key) : key;
         }
         List<byte[]> given = Tuple.split(key, members.size());
-        return Tuple.join(IntStream.range(0, members.size())
-                .mapToObj(nth -> members.get(nth).columnValue(forms.get(nth), given.get(nth)))
-                .toList());
+        return Tuple.join(members.size(), nth -> members.get(nth).columnValue(forms.get(nth), given.get(nth)));
     }
 
     private byte[] columnValue(KeyForm form, byte[] key) {
@@ -194,9 +192,7 @@ public final class KeyEncoding {
             case "datetime" -> Arrays.copyOf(value, WHOLE_SECONDS_LENGTH);
             case "tuple" -> {
                 List<byte[]> given = Tuple.split(value, members.size());
-                yield Tuple.join(IntStream.range(0, members.size())
-                        .mapToObj(nth -> members.get(nth).canonical(given.get(nth)))
-                        .toList());
+                yield Tuple.join(members.size(), nth -> members.get(nth).canonical(given.get(nth)));
             }
             default -> value;
         };

@@ -1,5 +1,6 @@
 package io.bloomgate.format;
 
+import java.util.function.IntFunction;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import java.nio.ByteBuffer;
@@ -17,15 +18,29 @@ public final class Tuple {
         if (parts.size() == 1) {
             return parts.get(0);
         }
-        byte[] joined = new byte
-                [parts.stream().mapToInt(part -> Integer.BYTES + part.length).sum()];
-        ByteBuffer out = ByteBuffer.wrap(joined);
-        parts.forEach(part -> out.putInt(part.length).put(part));
-        return joined;
+        int length = 0;
+for (byte[] part : parts) {
+length += Integer.BYTES + part.length;
+}
+byte[] joined = new byte[length];
+ByteBuffer out = ByteBuffer.wrap(joined);
+for (byte[] part : parts) {
+out.putInt(part.length).put(part);
+}
+return joined;
     }
 
-    /**
-     * The reverse of {@link #join}.
+    /** Joins the parts that the function gives for 0 to {@code count - 1}. */
+public static byte[] join(int count, IntFunction<byte[]> part) {
+List<byte[]> parts = new ArrayList<>(count);
+for (int nth = 0; nth < count; nth++) {
+parts.add(part.apply(nth));
+}
+return join(parts);
+}
+
+/**
+ * The reverse of {@link #join(List)}.
      *
      * @throws IllegalArgumentException if it is not a tuple of that many parts
      */

@@ -47,23 +47,31 @@ public final class Weights {
             weights = all.toByteArray();
         }
 
-        void append(int entry, ByteArrayOutputStream out) {
-            out.write(weights, starts[entry], starts[entry + 1] - starts[entry]);
-        }
+        int lengthOf(int[] entries) {
+int length = 0;
+for (int entry : entries) {
+length += starts[entry + 1] - starts[entry];
+}
+return length;
+}
 
-        byte[] withoutTrailingSpaces(byte[] text) {
-            int width = starts[' ' + 1] - starts[' '];
-            int end = text.length;
-            while (width > 0
-                    && end >= width
-                    && Arrays.equals(text, end - width, end, weights, starts[' '], starts[' ' + 1])) {
-                end -= width;
-            }
-            return Arrays.copyOf(text, end);
-        }
-    }
+/** Writes the entries' weights from {@code start} on, and returns where they end. */
+int write(int[] entries, boolean padded, byte[] out, int start) {
+int end = start;
+for (int entry : entries) {
+for (int at = starts[entry]; at < starts[entry + 1]; at++) {
+out[end++] = weights[at];
+}
+}
+int width = padded ? starts[' ' + 1] - starts[' '] : 0;
+while (width > 0 && end - start >= width && Arrays.equals(out, end - width, end, weights, starts[' '], starts[' ' + 1])) {
+end -= width;
+}
+return end;
+}
+}
 
-    private final byte[] packed;
+private final byte[] packed;
     private final String digest;
     private final List<Level> levels = new ArrayList<>();
     private final Map<String, Integer> contractions = new HashMap<>();
@@ -145,20 +153,24 @@ public final class Weights {
     /** The text's weights, one level after another. A padded collation ignores trailing spaces. */
     public byte[] weigh(String text, boolean padded) {
         int[] entries = entries(text);
-        ByteArrayOutputStream all = new ByteArrayOutputStream();
-        for (Level level : levels) {
-            ByteArrayOutputStream out = new ByteArrayOutputStream();
-            for (int entry : entries) {
-                level.append(entry, out);
-            }
-            all.writeBytes(padded ? level.withoutTrailingSpaces(out.toByteArray()) : out.toByteArray());
-        }
-        return all.toByteArray();
-    }
+        int room = 0;
+for (Level level : levels) {
+room += level.lengthOf(entries);
+}
+byte[] all = new byte[room];
+int end = 0;
+for (Level level : levels) {
+end = level.write(entries, padded, all, end);
+}
+return end == room ? all : Arrays.copyOf(all, end);
+}
 
-    /** The longest contraction wins, as it does in the server. */
+/** The longest contraction wins, as it does in the server. */
     private int[] entries(String text) {
-        int[] characters = text.codePoints().toArray();
+        int[] characters = new int[text.codePointCount(0, text.length())];
+for (int nth = 0, place = 0; nth < characters.length; place += Character.charCount(characters[nth++])) {
+characters[nth] = text.codePointAt(place);
+}
         int[] entries = new int[characters.length];
         int count = 0;
         int at = 0;
@@ -173,7 +185,7 @@ public final class Weights {
                     : contractions.getOrDefault(new String(characters, at, length), 0);
             at += length;
         }
-        return Arrays.copyOf(entries, count);
+        return count == entries.length ? entries : Arrays.copyOf(entries, count);
     }
 
     /** The form that Redis keeps. */

@@ -1,5 +1,8 @@
 package io.bloomgate.sdk.internal.cache;
 
+import com.google.common.collect.Maps;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
@@ -81,12 +84,19 @@ public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
         CallFences fences = reader.begin(fresh);
         // Each key that is still to be read, with the label of its cached value if that did not decode.
         Map<K, String> unread = new LinkedHashMap<>();
-        distinct.stream()
-                .filter(key -> userCode.keyPredicate().test(requireNonNull(key, "key")))
-                .forEach(key -> unread.put(key, Value.UNLABELLED));
-        unread.forEach((key, label) -> reader.stats().record(Event.REQUEST));
-        Map<K, V> rows = new LinkedHashMap<>();
-        // Keys whose cached value does not decode, as after a deploy, go round again and share one more batch.
+        // In the keys' order, with null for a key that has no row so far.
+Map<K, @Nullable V> rows = Maps.newLinkedHashMapWithExpectedSize(distinct.size());
+for (K key : distinct) {
+if (userCode.keyPredicate().test(requireNonNull(key, "key"))) {
+reader.stats().record(Event.REQUEST);
+V near = nearHit(key);
+rows.put(key, near);
+if (near == null) {
+unread.put(key, Value.UNLABELLED);
+}
+}
+}
+// Keys whose cached value does not decode, as after a deploy, go round again and share one more batch.
         while (!unread.isEmpty()) {
             boolean wasDoubted = reader.path().isDoubted();
             List<K> absent = new ArrayList<>();
@@ -108,12 +118,19 @@ public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
                 absent.forEach(key -> unread.put(key, Value.UNLABELLED));
             }
         }
-        Map<K, V> inOrder = new LinkedHashMap<>();
-        distinct.stream().filter(rows::containsKey).forEach(key -> inOrder.put(key, rows.get(key)));
-        return inOrder;
-    }
+        rows.values().removeIf(Objects::isNull);
+return rows;
+}
 
-    private Map<K, CompletableFuture<Optional<Value>>> beginBatch(
+/** A hit in memory need not join the batch. */
+private @Nullable V nearHit(K key) {
+Value held = reader.heldNear(reader.checkedSlot(userCode.toKey().apply(key)), fresh);
+Optional<V> row = held == null ? Optional.empty() : userCode.decode(held);
+row.ifPresent(found -> reader.stats().record(Event.NEAR_HIT));
+return row.orElse(null);
+}
+
+private Map<K, CompletableFuture<Optional<Value>>> beginBatch(
             Map<K, String> unread, LoaderPair<BatchLoader<K, V>> loader, long deadline, CallFences fences) {
         BatchLoad<K, V> batch = new BatchLoad<>(reader, loader);
         Map<K, BatchedKey> members = new LinkedHashMap<>();

@@ -13,7 +13,7 @@ public final class Key {
     private static final int LONGEST_PLAIN_SPELLING = 128;
 
     private final byte[] value;
-    /** Null if the spelling is the value's own bytes, as it is for all but long keys, mapped keys and variants. */
+    /** Null if the spelling follows from the value, as it does for all but mapped keys and variants. */
     private final @Nullable String ownSpelling;
 
     private Key(byte[] value, @Nullable String ownSpelling) {
@@ -22,7 +22,7 @@ public final class Key {
     }
 
     public static Key of(byte[] key) {
-        return new Key(key, key.length <= LONGEST_PLAIN_SPELLING ? null : digest(key));
+        return new Key(key, null);
     }
 
     /** The caller's key is hashed, since one that is mapped to keep it out of the database must stay out of Redis. */
@@ -48,7 +48,10 @@ public final class Key {
 
     /** Names this key's entry. Keys that the column calls equal, as "a" and "A" may be, differ in it. */
     public String spelling() {
-        return ownSpelling == null ? "=" + new String(value, ISO_8859_1) : ownSpelling;
+        if (ownSpelling != null) {
+return ownSpelling;
+}
+return value.length <= LONGEST_PLAIN_SPELLING ? "=" + new String(value, ISO_8859_1) : digest(value);
     }
 
     @Override

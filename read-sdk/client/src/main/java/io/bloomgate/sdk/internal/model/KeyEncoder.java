@@ -1,5 +1,6 @@
 package io.bloomgate.sdk.internal.model;
 
+import com.google.common.collect.Lists;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -61,9 +62,7 @@ public final class KeyEncoder {
                 type.getTypeName());
         return new KeyEncoder(
                 components.stream().map(KeyEncoder::typeOf).toList(),
-                key -> accessors.stream()
-                        .map(accessor -> component(key, accessor))
-                        .toList());
+                key -> Lists.transform(accessors, accessor -> component(key, accessor)));
     }
 
     private static KeyPartType typeOf(Class<?> type) {
@@ -91,12 +90,8 @@ public final class KeyEncoder {
     }
 
     private byte[] encodeParts(List<?> given) {
-        return types.size() == 1
-                ? types.get(0).encode(given.get(0))
-                : Tuple.join(IntStream.range(0, types.size())
-                        .mapToObj(nth -> types.get(nth).encode(given.get(nth)))
-                        .toList());
-    }
+        return types.size() == 1 ? types.get(0).encode(given.get(0)) : Tuple.join(types.size(), nth -> types.get(nth).encode(given.get(nth)));
+}
 
     /** A null is refused and not called absent, since a loader might look for it with {@code IS NULL}. */
     private static Object component(Object key, Method accessor) {
