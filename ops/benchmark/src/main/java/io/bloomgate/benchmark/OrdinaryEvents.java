@@ -17,6 +17,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
+import org.awaitility.Awaitility;
 
 /** What a production database's ordinary events cost a {@link Flood}ed service. It has servers of its own. */
 final class OrdinaryEvents {
@@ -87,6 +88,8 @@ final class OrdinaryEvents {
     private void measureUpdates(Flood flood, Gated reader) throws Exception {
         GatedCache<Long, String> tags =
                 reader.gate().cache("tags", Long.class, String.class).filter("tags").build(id -> Optional.empty());
+        Awaitility.await("the reader hears of the second filter")
+                .until(() -> reader.gate().health().daemonsHeard().getOrDefault("tags", false));
         long rows = testbed.keys.rows();
         measureUpdate("an UPDATE of %,d watched rows".formatted(rows), rows, flood, tags);
         measureUpdate("the same UPDATE, in chunks of %,d".formatted(ROWS_PER_CHUNK), ROWS_PER_CHUNK, flood, tags);

@@ -190,6 +190,22 @@ class BulkWriteTest {
         assertThat(stateOf(edited, "checkpoint")).isNotEqualTo(before);
     }
 
+    @Test
+    void anUpdateInChunksIsDeferredTooAndNoPartitionWaitsForItsEnd() {
+        List<KeyHash> keys = cachedKeys(22_000);
+        boolean wasDeferred = false;
+        for (List<KeyHash> chunk : Lists.partition(keys, 600)) {
+            publisher.touched(Lists.transform(chunk, ChangedKey::known));
+            CompletableFuture<?> forKeys = publisher.acknowledgedKeys();
+            assertThat(clock.runUntil(forKeys::isDone, 100)).isTrue();
+            wasDeferred |= stateOf(keys.get(0), "generation").contains(".");
+            clock.runFor(1.5);
+        }
+
+        assertThat(wasDeferred).isTrue();
+        assertThat(Set.copyOf(redis.keys())).doesNotContainAnyElementsOf(Lists.transform(keys.subList(0, 11_000), FILTER::row));
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void whereFewRowsAreCachedOnlyThoseAreEvicted(boolean failsOverAfterTheScan) {

@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /**
  * The limits on the changed keys that wait for Redis, which all filters of a leader share.
  *
- * @param mostAtOnce a write with more keys than this defers their evictions
+ * @param mostAtOnce a partition with more changed keys than this, within a second or so, defers their evictions
  * @param freeBytes the heap that is left for waiting keys. It is negative while partitions live on their own shares.
  */
 public record Backlogs(int mostAtOnce, AtomicLong freeBytes) {

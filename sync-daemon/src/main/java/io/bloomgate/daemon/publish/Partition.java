@@ -58,6 +58,9 @@ final class Partition {
     /** Setting one bit costs Redis and its replicas about as much as taking this many bytes of a segment. */
     private static final int BYTES_PER_BIT = 200;
 
+    /** Even amid many changes, a batch this much smaller than {@link Backlogs#mostAtOnce} is evicted at once. */
+    private static final int SMALL_BATCH_DIVISOR = 16;
+
     private static final int ALL = Integer.MAX_VALUE;
 
     /** What Redis holds, as far as this daemon knows. */
@@ -106,7 +109,7 @@ final class Partition {
         boolean tryBeginUpload();
 
         /** Takes an upload's turn for deferred evictions, unless there is anything more urgent. */
-        boolean tryResume();
+        boolean tryResume(int partition);
 
         void endUpload();
 
@@ -155,6 +158,9 @@ final class Partition {
 
     /** True from a write that defers until one that leaves no deferred eviction. */
     private boolean mayHideMarkers;
+
+    /** How many keys have been written lately. It fades with each check. */
+    private long recentKeys;
 
     private @Nullable Scan scan;
     private int segmentsInRedis;
@@ -254,6 +260,7 @@ final class Partition {
     /** Retries what has failed. {@code evenIfQuiet}: also write if nothing has changed, to test the stamp. */
     void check(boolean evenIfQuiet) {
         pending.release();
+        recentKeys = Math.min(recentKeys / 2, mostAtOnce);
         checkDue |= evenIfQuiet || activity == Activity.PAUSED;
         uploadFailed = false;
         isRetrying |= activity == Activity.PAUSED;
@@ -380,7 +387,7 @@ final class Partition {
                             ? pending.next(MAX_BATCH, MAX_BATCH)
                             : pending.next(installed == null ? ALL : MAX_BATCH, ALL),
                     null);
-        } else if (pending.deferredKeys() > 0 && host.tryResume()) {
+        } else if (pending.deferredKeys() > 0 && host.tryResume(index)) {
             Scan found = usableScan();
             write(
                     found == null
@@ -541,6 +548,7 @@ final class Partition {
             Iterables.concat(written.added(), written.evicted()).forEach(key -> write.key(layout.row(key)));
         }
         checkDue = false;
+        recentKeys += batch.size();
         mayHideMarkers |= leavesDeferred;
         // Until the reply, Redis may hold either mode.
         writtenMode = writtenMode == wanted.mode() ? writtenMode : null;
@@ -573,7 +581,8 @@ final class Partition {
         if (!batch.deferred().isEmpty()) {
             return Kind.RESUMES;
         }
-        if (batch.size() > mostAtOnce) {
+        // A table that is changed in chunks has smaller batches, but keeps Redis just as busy.
+        if (recentKeys + batch.size() > mostAtOnce && batch.size() > mostAtOnce / SMALL_BATCH_DIVISOR) {
             return Kind.DEFERS;
         }
         boolean isQuiet = batch.size() == 0 && pending.deferredKeys() == 0;

@@ -109,6 +109,10 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private boolean uploadEnded;
 
+    /** Follows the partition that last evicted deferred keys, so that each gets its turn. */
+    @GuardedBy("this")
+    private int firstToAdvance;
+
     /** False from a scan that was not worth it, or has failed, until the next check. */
     @GuardedBy("this")
     private boolean mayScan = true;
@@ -531,7 +535,13 @@ public final class Publisher implements FilterState.Listener {
 
     @GuardedBy("this")
     private void advanceAll() {
-        partitions.values().forEach(Partition::advance);
+        int first = firstToAdvance;
+        for (int nth = 0; nth < byIndex.length; nth++) {
+            Partition partition = byIndex[(first + nth) % byIndex.length];
+            if (partition != null) {
+                partition.advance();
+            }
+        }
     }
 
     @GuardedBy("this")
@@ -616,9 +626,11 @@ public final class Publisher implements FilterState.Listener {
         }
 
         @Override
-        public boolean tryResume() {
+        public boolean tryResume(int partition) {
             synchronized (Publisher.this) {
-                return uploads == 0 && tryBeginUpload() && !tryBeginScan();
+                boolean hasTurn = uploads == 0 && tryBeginUpload() && !tryBeginScan();
+                firstToAdvance = hasTurn ? partition + 1 : firstToAdvance;
+                return hasTurn;
             }
         }
 

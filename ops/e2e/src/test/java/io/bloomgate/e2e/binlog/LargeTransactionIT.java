@@ -1,6 +1,6 @@
 package io.bloomgate.e2e.binlog;
 
-import static io.bloomgate.e2e.binlog.Outcome.CLEARED;
+import static io.bloomgate.e2e.binlog.Outcome.PARTLY_CLEARED;
 import static io.bloomgate.e2e.binlog.Scenario.UPDATE;
 import static io.bloomgate.e2e.binlog.Scenario.scenario;
 import static io.bloomgate.testkit.Patient.await;
@@ -18,15 +18,8 @@ class LargeTransactionIT {
     void losesNoKeyOfAMillionInASmallHeapWhileRedisStalls() {
         try (ScenarioContext context = new ScenarioContext(
                 Flavour.MARIADB, daemon -> daemon.set("bloomgate.filters.posts.capacity", "1500000"))) {
-            scenario("Redis stalls inside a million-row transaction", CLEARED)
-                    .when(
-                            "BEGIN",
-                            "INSERT INTO posts (id, title) SELECT seq, REPEAT('x', 100) FROM seq_%d_to_%d"
-                                    .formatted(FIRST, LAST),
-                            UPDATE,
-                            Scenario.INSERT,
-                            "COMMIT")
-                    .when(LargeTransactionIT::stallRedis)
+            scenario("Redis stalls during a million-row transaction", PARTLY_CLEARED)
+                    .when(LargeTransactionIT::commitWhileRedisStalls)
                     .run(context);
 
             assertThat(LongStream.iterate(FIRST, key -> key <= LAST, key -> key + 999))
@@ -37,14 +30,18 @@ class LargeTransactionIT {
         }
     }
 
-    private static void stallRedis(ScenarioContext context) {
-        await("the stream is inside the transaction").until(() -> keysStreamed(context) > 50_000);
+    private static void commitWhileRedisStalls(ScenarioContext context) {
         context.redis.process().freeze();
         try {
-            long atStall = keysStreamed(context);
-            assertThat(atStall).isLessThan(600_000);
-            // More than the daemon may hold back for Redis.
-            await("the stream goes on without Redis").until(() -> keysStreamed(context) > atStall + 350_000);
+            context.execute(
+                    "BEGIN",
+                    "INSERT INTO posts (id, title) SELECT seq, REPEAT('x', 100) FROM seq_%d_to_%d"
+                            .formatted(FIRST, LAST),
+                    UPDATE,
+                    Scenario.INSERT,
+                    "COMMIT");
+            // More than this heap lets the daemon hold back for Redis.
+            await("the stream goes on without Redis").until(() -> keysStreamed(context) > LAST - FIRST);
         } finally {
             context.redis.process().thaw();
         }

@@ -6,6 +6,8 @@ enum Outcome {
     NO_REBUILD,
     /** Entries are cleared, with no rebuild. */
     CLEARED,
+    /** The same, for some partitions. */
+    PARTLY_CLEARED,
     /** The table's filter is rebuilt. The other filter keeps its bits and its entries. */
     REBUILT,
     ALL_REBUILT
