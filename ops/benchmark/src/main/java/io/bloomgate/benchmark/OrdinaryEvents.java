@@ -86,8 +86,10 @@ final class OrdinaryEvents {
     }
 
     private void measureUpdates(Flood flood, Gated reader) throws Exception {
-        GatedCache<Long, String> tags =
-                reader.gate().cache("tags", Long.class, String.class).filter("tags").build(id -> Optional.empty());
+        GatedCache<Long, String> tags = reader.gate()
+                .cache("tags", Long.class, String.class)
+                .filter("tags")
+                .build(id -> Optional.empty());
         Awaitility.await("the reader hears of the second filter")
                 .until(() -> reader.gate().health().daemonsHeard().getOrDefault("tags", false));
         long rows = testbed.keys.rows();

@@ -203,7 +203,8 @@ class BulkWriteTest {
         }
 
         assertThat(wasDeferred).isTrue();
-        assertThat(Set.copyOf(redis.keys())).doesNotContainAnyElementsOf(Lists.transform(keys.subList(0, 11_000), FILTER::row));
+        assertThat(Set.copyOf(redis.keys()))
+                .doesNotContainAnyElementsOf(Lists.transform(keys.subList(0, 11_000), FILTER::row));
     }
 
     @ParameterizedTest

@@ -1,11 +1,11 @@
 package io.bloomgate.format;
 
-import java.util.function.IntFunction;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /** A key of several columns, in one array. Each part follows its length, so no two tuples run together. */
 public final class Tuple {
@@ -19,28 +19,28 @@ public final class Tuple {
             return parts.get(0);
         }
         int length = 0;
-for (byte[] part : parts) {
-length += Integer.BYTES + part.length;
-}
-byte[] joined = new byte[length];
-ByteBuffer out = ByteBuffer.wrap(joined);
-for (byte[] part : parts) {
-out.putInt(part.length).put(part);
-}
-return joined;
+        for (byte[] part : parts) {
+            length += Integer.BYTES + part.length;
+        }
+        byte[] joined = new byte[length];
+        ByteBuffer out = ByteBuffer.wrap(joined);
+        for (byte[] part : parts) {
+            out.putInt(part.length).put(part);
+        }
+        return joined;
     }
 
     /** Joins the parts that the function gives for 0 to {@code count - 1}. */
-public static byte[] join(int count, IntFunction<byte[]> part) {
-List<byte[]> parts = new ArrayList<>(count);
-for (int nth = 0; nth < count; nth++) {
-parts.add(part.apply(nth));
-}
-return join(parts);
-}
+    public static byte[] join(int count, IntFunction<byte[]> part) {
+        List<byte[]> parts = new ArrayList<>(count);
+        for (int nth = 0; nth < count; nth++) {
+            parts.add(part.apply(nth));
+        }
+        return join(parts);
+    }
 
-/**
- * The reverse of {@link #join(List)}.
+    /**
+     * The reverse of {@link #join(List)}.
      *
      * @throws IllegalArgumentException if it is not a tuple of that many parts
      */

@@ -48,30 +48,32 @@ public final class Weights {
         }
 
         int lengthOf(int[] entries) {
-int length = 0;
-for (int entry : entries) {
-length += starts[entry + 1] - starts[entry];
-}
-return length;
-}
+            int length = 0;
+            for (int entry : entries) {
+                length += starts[entry + 1] - starts[entry];
+            }
+            return length;
+        }
 
-/** Writes the entries' weights from {@code start} on, and returns where they end. */
-int write(int[] entries, boolean padded, byte[] out, int start) {
-int end = start;
-for (int entry : entries) {
-for (int at = starts[entry]; at < starts[entry + 1]; at++) {
-out[end++] = weights[at];
-}
-}
-int width = padded ? starts[' ' + 1] - starts[' '] : 0;
-while (width > 0 && end - start >= width && Arrays.equals(out, end - width, end, weights, starts[' '], starts[' ' + 1])) {
-end -= width;
-}
-return end;
-}
-}
+        /** Writes the entries' weights from {@code start} on, and returns where they end. */
+        int write(int[] entries, boolean padded, byte[] out, int start) {
+            int end = start;
+            for (int entry : entries) {
+                for (int at = starts[entry]; at < starts[entry + 1]; at++) {
+                    out[end++] = weights[at];
+                }
+            }
+            int width = padded ? starts[' ' + 1] - starts[' '] : 0;
+            while (width > 0
+                    && end - start >= width
+                    && Arrays.equals(out, end - width, end, weights, starts[' '], starts[' ' + 1])) {
+                end -= width;
+            }
+            return end;
+        }
+    }
 
-private final byte[] packed;
+    private final byte[] packed;
     private final String digest;
     private final List<Level> levels = new ArrayList<>();
     private final Map<String, Integer> contractions = new HashMap<>();
@@ -154,23 +156,23 @@ private final byte[] packed;
     public byte[] weigh(String text, boolean padded) {
         int[] entries = entries(text);
         int room = 0;
-for (Level level : levels) {
-room += level.lengthOf(entries);
-}
-byte[] all = new byte[room];
-int end = 0;
-for (Level level : levels) {
-end = level.write(entries, padded, all, end);
-}
-return end == room ? all : Arrays.copyOf(all, end);
-}
+        for (Level level : levels) {
+            room += level.lengthOf(entries);
+        }
+        byte[] all = new byte[room];
+        int end = 0;
+        for (Level level : levels) {
+            end = level.write(entries, padded, all, end);
+        }
+        return end == room ? all : Arrays.copyOf(all, end);
+    }
 
-/** The longest contraction wins, as it does in the server. */
+    /** The longest contraction wins, as it does in the server. */
     private int[] entries(String text) {
         int[] characters = new int[text.codePointCount(0, text.length())];
-for (int nth = 0, place = 0; nth < characters.length; place += Character.charCount(characters[nth++])) {
-characters[nth] = text.codePointAt(place);
-}
+        for (int nth = 0, place = 0; nth < characters.length; place += Character.charCount(characters[nth++])) {
+            characters[nth] = text.codePointAt(place);
+        }
         int[] entries = new int[characters.length];
         int count = 0;
         int at = 0;

@@ -165,7 +165,9 @@ final class Scenario {
         assertRebuilt(context, "tags", outcome == Outcome.ALL_REBUILT);
         assertThat(context.drift()).as("drift").isEqualTo(drift);
         // Drift that a spot check has mended clears nothing, and a post that is gone need not be loaded.
-        if (drift == 0 && outcome != Outcome.PARTLY_CLEARED && context.posts.rows().containsKey(1L)) {
+        if (drift == 0
+                && outcome != Outcome.PARTLY_CLEARED
+                && context.posts.rows().containsKey(1L)) {
             assertThat(postsCleared).as("posts were cleared").isEqualTo(outcome != Outcome.NO_REBUILD);
         }
         if (outcome != Outcome.CLEARED) {

@@ -1,12 +1,10 @@
 package io.bloomgate.sdk.internal.cache;
 
-import com.google.common.collect.Maps;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import io.bloomgate.sdk.BatchLoader;
 import io.bloomgate.sdk.CacheStats;
 import io.bloomgate.sdk.CacheStats.Event;
@@ -25,9 +23,11 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The cache that users hold. It reads single keys through a {@link DefaultLookup}, and runs {@code getAll} itself. */
 public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
@@ -85,18 +85,18 @@ public final class DefaultGatedCache<K, V> implements GatedCache<K, V> {
         // Each key that is still to be read, with the label of its cached value if that did not decode.
         Map<K, String> unread = new LinkedHashMap<>();
         // In the keys' order, with null for a key that has no row so far.
-Map<K, @Nullable V> rows = Maps.newLinkedHashMapWithExpectedSize(distinct.size());
-for (K key : distinct) {
-if (userCode.keyPredicate().test(requireNonNull(key, "key"))) {
-reader.stats().record(Event.REQUEST);
-V near = nearHit(key);
-rows.put(key, near);
-if (near == null) {
-unread.put(key, Value.UNLABELLED);
-}
-}
-}
-// Keys whose cached value does not decode, as after a deploy, go round again and share one more batch.
+        Map<K, @Nullable V> rows = Maps.newLinkedHashMapWithExpectedSize(distinct.size());
+        for (K key : distinct) {
+            if (userCode.keyPredicate().test(requireNonNull(key, "key"))) {
+                reader.stats().record(Event.REQUEST);
+                V near = nearHit(key);
+                rows.put(key, near);
+                if (near == null) {
+                    unread.put(key, Value.UNLABELLED);
+                }
+            }
+        }
+        // Keys whose cached value does not decode, as after a deploy, go round again and share one more batch.
         while (!unread.isEmpty()) {
             boolean wasDoubted = reader.path().isDoubted();
             List<K> absent = new ArrayList<>();
@@ -119,18 +119,18 @@ unread.put(key, Value.UNLABELLED);
             }
         }
         rows.values().removeIf(Objects::isNull);
-return rows;
-}
+        return rows;
+    }
 
-/** A hit in memory need not join the batch. */
-private @Nullable V nearHit(K key) {
-Value held = reader.heldNear(reader.checkedSlot(userCode.toKey().apply(key)), fresh);
-Optional<V> row = held == null ? Optional.empty() : userCode.decode(held);
-row.ifPresent(found -> reader.stats().record(Event.NEAR_HIT));
-return row.orElse(null);
-}
+    /** A hit in memory need not join the batch. */
+    private @Nullable V nearHit(K key) {
+        Value held = reader.heldNear(reader.checkedSlot(userCode.toKey().apply(key)), fresh);
+        Optional<V> row = held == null ? Optional.empty() : userCode.decode(held);
+        row.ifPresent(found -> reader.stats().record(Event.NEAR_HIT));
+        return row.orElse(null);
+    }
 
-private Map<K, CompletableFuture<Optional<Value>>> beginBatch(
+    private Map<K, CompletableFuture<Optional<Value>>> beginBatch(
             Map<K, String> unread, LoaderPair<BatchLoader<K, V>> loader, long deadline, CallFences fences) {
         BatchLoad<K, V> batch = new BatchLoad<>(reader, loader);
         Map<K, BatchedKey> members = new LinkedHashMap<>();

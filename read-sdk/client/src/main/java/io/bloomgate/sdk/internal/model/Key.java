@@ -49,9 +49,9 @@ public final class Key {
     /** Names this key's entry. Keys that the column calls equal, as "a" and "A" may be, differ in it. */
     public String spelling() {
         if (ownSpelling != null) {
-return ownSpelling;
-}
-return value.length <= LONGEST_PLAIN_SPELLING ? "=" + new String(value, ISO_8859_1) : digest(value);
+            return ownSpelling;
+        }
+        return value.length <= LONGEST_PLAIN_SPELLING ? "=" + new String(value, ISO_8859_1) : digest(value);
     }
 
     @Override

@@ -1,9 +1,9 @@
 package io.bloomgate.sdk.internal.model;
 
-import com.google.common.collect.Lists;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Primitives;
 import io.bloomgate.format.KeyForm;
 import io.bloomgate.format.Tuple;
@@ -11,7 +11,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a key into bytes. A key is of one {@link KeyPartType}, or is a record or list with one for each column. */
@@ -90,8 +89,10 @@ public final class KeyEncoder {
     }
 
     private byte[] encodeParts(List<?> given) {
-        return types.size() == 1 ? types.get(0).encode(given.get(0)) : Tuple.join(types.size(), nth -> types.get(nth).encode(given.get(nth)));
-}
+        return types.size() == 1
+                ? types.get(0).encode(given.get(0))
+                : Tuple.join(types.size(), nth -> types.get(nth).encode(given.get(nth)));
+    }
 
     /** A null is refused and not called absent, since a loader might look for it with {@code IS NULL}. */
     private static Object component(Object key, Method accessor) {
