@@ -443,7 +443,8 @@ public final class Bloomgate implements AutoCloseable {
         }
 
         /**
-         * How often one key may be loaded each second; 20 by default. Beyond that, calls wait and share the next load.
+         * How often one key may be loaded each second; 20 by default, and ten times that to replace a value that a
+         * write has ended. Beyond that, calls wait and share the next load.
          */
         public Builder loadsPerKeyPerSecond(int loads) {
             checkArgument(loads > 0, "loadsPerKeyPerSecond must be at least 1, not %s.", loads);

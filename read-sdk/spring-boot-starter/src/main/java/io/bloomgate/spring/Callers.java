@@ -105,7 +105,9 @@ final class Callers {
     /** False only if {@link #mayWrite} is, and {@link #scopeOfRead} would be null. */
     boolean needsFreshReads() {
         Work work = current.get();
-        return work == null || work.kind == Kind.TRANSACTION ? writingRequests.areUnderWay() : work.freshReads != null;
+        return (work == null || work.kind == Kind.TRANSACTION)
+                ? writingRequests.areUnderWay()
+                : work.freshReads != null;
     }
 
     void noteWrite() {

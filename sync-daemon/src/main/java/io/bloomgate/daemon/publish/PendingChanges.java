@@ -1,5 +1,7 @@
 package io.bloomgate.daemon.publish;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
 import io.bloomgate.format.KeyHash;
 import java.util.ArrayDeque;
@@ -79,7 +81,7 @@ final class PendingChanges {
 
         /** The number up to which no change is left once that many blocks have gone. */
         long doneAfter(int gone) {
-            return gone == blocks.size() ? Long.MAX_VALUE : Iterables.get(blocks, gone).from - 1;
+            return gone == blocks.size() ? Long.MAX_VALUE : requireNonNull(Iterables.get(blocks, gone)).from - 1;
         }
 
         void remove(int count) {

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 class PublicApiIT {
     private static final String ACCEPTED_SDK_BREAKS = """
             io.bloomgate.sdk.Bloomgate.checkForWrites() METHOD_REMOVED
+            io.bloomgate.sdk.CallerLookup.getIfNear(java.util.function.Predicate) METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.CallerLookup.inSnapshot(java.time.Duration) METHOD_REMOVED
             io.bloomgate.sdk.CallerLookup.inSnapshotSince(long) METHOD_ADDED_TO_INTERFACE
             io.bloomgate.sdk.CallerLookup.usingOtherThreads() METHOD_ADDED_TO_INTERFACE

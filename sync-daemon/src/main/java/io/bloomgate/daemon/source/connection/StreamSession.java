@@ -28,8 +28,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -124,7 +124,7 @@ final class StreamSession implements AutoCloseable {
     CompletableFuture<BinlogPosition> catchUp() {
         CompletableFuture<?> sameServer = failoverGuard.coverNow();
         // A poll vouches only for changes that the filters had before it began.
-        Uninterruptibles.awaitUninterruptibly(latchOf(dispatcher.passingAll()), LONGEST_WAIT_FOR_QUEUE);
+        awaitBriefly(dispatcher.passingAll());
         boolean polls = primaryPoller.isBehind() && pace.takeSpareTurn();
         return ask(this::readEnd)
                 .map(end -> CompletableFuture.allOf(
@@ -143,10 +143,12 @@ final class StreamSession implements AutoCloseable {
                 .orElseGet(() -> dispatcher.passing(end.position()));
     }
 
-    private static CountDownLatch latchOf(CompletableFuture<?> future) {
-        CountDownLatch ended = new CountDownLatch(1);
-        future.whenComplete((result, failure) -> ended.countDown());
-        return ended;
+    private static void awaitBriefly(CompletableFuture<?> future) {
+        try {
+            Uninterruptibles.getUninterruptibly(future, LONGEST_WAIT_FOR_QUEUE);
+        } catch (ExecutionException | TimeoutException | CancellationException notYet) {
+            // The fence goes on, and fails by itself if the stream has.
+        }
     }
 
     /** Also starts a measurement of the lag, unless the last one is still running. */
