@@ -1,6 +1,5 @@
 package io.bloomgate.daemon.lead;
 
-import java.util.List;
 import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.FilterState;
@@ -9,6 +8,7 @@ import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.source.dispatch.TablesSubscriber;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Tables;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,13 +1,11 @@
 package io.bloomgate.daemon.lead;
 
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.atomic.AtomicInteger;
-import io.bloomgate.daemon.redis.RedisLink;
-import io.bloomgate.daemon.publish.KeyChecks;
 import com.google.common.base.Ascii;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.config.Refusal;
+import io.bloomgate.daemon.publish.KeyChecks;
+import io.bloomgate.daemon.redis.RedisLink;
 import io.bloomgate.daemon.source.connection.ServerStream;
 import io.bloomgate.daemon.source.server.Database;
 import io.bloomgate.daemon.source.server.DatabaseIdentity;
@@ -25,8 +23,10 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link Leases} in Redis. Beside each lease, Redis records which database owns the filter. */
 public final class RedisLeases implements Leases {
@@ -169,9 +169,9 @@ public final class RedisLeases implements Leases {
     }
 
     /**
-     * A lease with nothing new to record is only extended, which takes one command in place of five. That needs a script
-     * for many filters, so not on a Cluster. Nor does it suit the filter of tables, whose owner {@link OtherDaemons} can
-     * create empty.
+     * A lease with nothing new to record is only extended, which takes one command in place of five. That needs a
+     * script for many filters, so not on a Cluster. Nor does it suit the filter of tables, whose owner
+     * {@link OtherDaemons} can create empty.
      */
     private CompletableFuture<Reply> renew(Leased filter, @Nullable CompletableFuture<Reply> last, KeyChecks together) {
         Layout layout = filter.layout();

@@ -191,8 +191,8 @@ public final class Fences {
             byKind.forEach((forValues, each) -> answer(
                     publisher,
                     each,
-                    caughtUp.thenCompose(
-                            ends -> forValues ? publisher.acknowledgedWithEvictions(ends) : publisher.acknowledgedKeys()),
+                    caughtUp.thenCompose(ends ->
+                            forValues ? publisher.acknowledgedWithEvictions(ends) : publisher.acknowledgedKeys()),
                     began));
         });
     }

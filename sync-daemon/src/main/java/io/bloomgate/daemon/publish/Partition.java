@@ -41,8 +41,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Partition {
     /**
-     * With this many changes waiting and no memory left in the {@link Backlogs}, the stream waits for Redis; or, if Redis
-     * is failing, they are dropped.
+     * With this many changes waiting and no memory left in the {@link Backlogs}, the stream waits for Redis; or, if
+     * Redis is failing, they are dropped.
      */
     private static final int MAX_PENDING = 6144;
 
@@ -269,7 +269,9 @@ final class Partition {
 
     /** Tests the stamp and the keys far more cheaply than a write does. False if there is more to do than that. */
     boolean tryCheckAtRest(KeyChecks checks) {
-        if (!host.isRunning() || !pending.hasWritten(pending.taken()) || !host.wanted().equals(restsWith)) {
+        if (!host.isRunning()
+                || !pending.hasWritten(pending.taken())
+                || !host.wanted().equals(restsWith)) {
             return false;
         }
         List<String> keys = new ArrayList<>(List.of(layout.state(index), layout.unsettled(index)));

@@ -1,6 +1,5 @@
 package io.bloomgate.daemon.publish;
 
-import java.util.function.LongPredicate;
 import com.google.common.collect.Iterables;
 import io.bloomgate.format.KeyHash;
 import java.util.ArrayDeque;
@@ -10,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -283,7 +283,8 @@ final class PendingChanges {
         added.remove(batch.added().size());
         changed.remove(batch.changed().size());
         // Clearing all entries evicts the deferred keys too.
-        deferred.remove(batch.clears() ? deferred.blocks.size() : batch.deferred().size());
+        deferred.remove(
+                batch.clears() ? deferred.blocks.size() : batch.deferred().size());
         if (defers) {
             for (Block block : Iterables.concat(batch.added(), batch.changed())) {
                 block.from = written + 1;

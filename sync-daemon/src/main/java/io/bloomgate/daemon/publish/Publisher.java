@@ -159,7 +159,8 @@ public final class Publisher implements FilterState.Listener {
         this.visibility = visibility;
         this.completions = completions;
         this.feed = new FeedWriter(storage.redis(), storage.layout());
-        this.leastKeysToScanFor = (long) backlogs.mostAtOnce() * storage.partitions().size();
+        this.leastKeysToScanFor =
+                (long) backlogs.mostAtOnce() * storage.partitions().size();
         this.mode = new ModeSwitch(completions);
         // Clearing one bit leaves 2^31 ids before a carry into the high half, which identifies the leader.
         this.firstEpoch = randomId & ~(1L << 31);
@@ -494,8 +495,8 @@ public final class Publisher implements FilterState.Listener {
     }
 
     /**
-     * If Redis has fewer keys than there are deferred evictions, it is quicker to go through those keys. This takes over
-     * the upload's turn that the caller holds.
+     * If Redis has fewer keys than there are deferred evictions, it is quicker to go through those keys. This takes
+     * over the upload's turn that the caller holds.
      */
     @GuardedBy("this")
     private boolean tryBeginScan() {
@@ -570,7 +571,8 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private boolean isPassed(Barrier barrier) {
         return partitions.values().stream()
-                .allMatch(each -> !each.isConfirmed() || each.hasWritten(barrier.changes()[each.index()], barrier.forValues()));
+                .allMatch(each ->
+                        !each.isConfirmed() || each.hasWritten(barrier.changes()[each.index()], barrier.forValues()));
     }
 
     @GuardedBy("this")

@@ -2,11 +2,11 @@ package io.bloomgate.daemon.filter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
 import io.bloomgate.format.IntegerKey;
 import io.bloomgate.format.KeyEncoding;
 import io.bloomgate.format.KeyHash;
 import io.bloomgate.format.Shape;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 

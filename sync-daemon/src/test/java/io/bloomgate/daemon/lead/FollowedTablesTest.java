@@ -3,9 +3,9 @@ package io.bloomgate.daemon.lead;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.bloomgate.daemon.publish.Backlogs;
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.publish.Backlogs;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.publish.VisibilityTracker;
@@ -114,7 +114,8 @@ class FollowedTablesTest implements RedisPort {
                 () -> CompletableFuture.completedFuture(null),
                 new VisibilityTracker(Duration.ZERO, Duration.ZERO, () -> ++clock),
                 1,
-                Runnable::run, new Backlogs());
+                Runnable::run,
+                new Backlogs());
         tables.lead(publisher);
         return publisher;
     }

@@ -140,7 +140,8 @@ class RoundsTest implements RedisPort {
                 CompletableFuture::new,
                 new VisibilityTracker(Duration.ZERO, Duration.ZERO, () -> 1),
                 1,
-                Runnable::run, new Backlogs());
+                Runnable::run,
+                new Backlogs());
     }
 
     @Override

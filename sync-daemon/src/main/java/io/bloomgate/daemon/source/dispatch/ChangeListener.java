@@ -1,11 +1,9 @@
 package io.bloomgate.daemon.source.dispatch;
 
-import java.util.List;
-import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoint;
-import io.bloomgate.format.KeyHash;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /**
  * What one server's stream tells a filter. It names no kind of database and no event, only keys, trust and positions.

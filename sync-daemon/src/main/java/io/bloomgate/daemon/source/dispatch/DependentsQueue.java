@@ -1,7 +1,7 @@
 package io.bloomgate.daemon.source.dispatch;
 
-import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.source.dependents.CheckpointHolds;
 import io.bloomgate.daemon.source.dependents.DependentSearch;

@@ -1,8 +1,8 @@
 package io.bloomgate.daemon.source.dispatch;
 
-import io.bloomgate.daemon.filter.KeysSinceScan;
-import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.base.CharMatcher;
+import io.bloomgate.daemon.filter.ChangedKey;
+import io.bloomgate.daemon.filter.KeysSinceScan;
 import io.bloomgate.daemon.source.binlog.Row;
 import io.bloomgate.daemon.source.binlog.RowEvent;
 import io.bloomgate.daemon.source.keys.UnusableKeyException;
@@ -74,7 +74,9 @@ final class KeyReader implements RowEvent.Reader {
         }
         if (after != null && !Arrays.equals(before, after)) {
             subscription.touch(new ChangedKey(
-                    inspection.hash(table, after), true, isInPlace ? new KeysSinceScan.Row(table.name(), after) : null));
+                    inspection.hash(table, after),
+                    true,
+                    isInPlace ? new KeysSinceScan.Row(table.name(), after) : null));
         }
     }
 }

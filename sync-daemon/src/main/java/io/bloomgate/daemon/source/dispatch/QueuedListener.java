@@ -1,13 +1,11 @@
 package io.bloomgate.daemon.source.dispatch;
 
+import io.bloomgate.daemon.config.TableName;
+import io.bloomgate.daemon.filter.ChangedKey;
+import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.filter.KeysSinceScan;
 import java.util.ArrayList;
 import java.util.List;
-import io.bloomgate.daemon.filter.ChangedKey;
-import io.bloomgate.daemon.config.TableName;
-import io.bloomgate.daemon.filter.Checkpoint;
-import io.bloomgate.format.KeyHash;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Stands in for one filter on the dispatcher's side of the {@link ChangeSink}. Each call becomes a change that the

@@ -2,9 +2,9 @@ package io.bloomgate.daemon.source.dispatch;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.config.FilterSpec;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.source.dependents.RecentRows;
 import io.bloomgate.daemon.source.server.ServerInfo;

@@ -3,7 +3,6 @@ package io.bloomgate.daemon.source.dispatch;
 import static io.bloomgate.daemon.source.binlog.RowEvent.Change.DELETE;
 import static io.bloomgate.daemon.source.binlog.RowEvent.Change.INSERT;
 
-import io.bloomgate.daemon.filter.ChangedKey;
 import com.google.common.base.Ticker;
 import com.google.common.collect.ImmutableMap;
 import io.bloomgate.daemon.config.FilterSpec;
@@ -11,6 +10,7 @@ import io.bloomgate.daemon.config.JoinSpec;
 import io.bloomgate.daemon.config.TableName;
 import io.bloomgate.daemon.config.TablePattern;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.Checkpoint;
 import io.bloomgate.daemon.source.binlog.CellFormat;
 import io.bloomgate.daemon.source.binlog.Wire;
@@ -46,7 +46,6 @@ import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A dispatcher with one filter, on {@code blog.posts}, its shards and {@code 目录_*}. It notes what the filter is told.

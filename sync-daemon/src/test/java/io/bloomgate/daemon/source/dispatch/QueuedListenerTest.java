@@ -5,8 +5,8 @@ import static io.bloomgate.daemon.source.dispatch.DispatcherRig.name;
 import static io.bloomgate.daemon.source.dispatch.DispatcherRig.posts;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.bloomgate.daemon.filter.ChangedKey;
 import io.bloomgate.daemon.filter.BinlogPosition;
+import io.bloomgate.daemon.filter.ChangedKey;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
