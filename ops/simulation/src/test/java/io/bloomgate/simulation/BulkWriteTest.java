@@ -203,7 +203,8 @@ class BulkWriteTest {
         }
 
         assertThat(wasDeferred).isTrue();
-        assertThat(Set.copyOf(redis.keys())).doesNotContainAnyElementsOf(Lists.transform(keys.subList(0, 11_000), FILTER::row));
+        Set<String> left = Set.copyOf(redis.keys());
+        assertThat(keys.subList(0, 11_000)).noneMatch(key -> left.contains(FILTER.row(key)));
     }
 
     @ParameterizedTest

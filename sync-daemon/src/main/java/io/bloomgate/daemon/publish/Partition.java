@@ -322,7 +322,7 @@ final class Partition {
         return pending.isFull(MAX_PENDING) && canWrite();
     }
 
-    private boolean canWrite() {
+    boolean canWrite() {
         return isBusy() || (activity != Activity.PAUSED && host.isRunning());
     }
 

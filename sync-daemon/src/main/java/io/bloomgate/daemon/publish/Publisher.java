@@ -109,9 +109,9 @@ public final class Publisher implements FilterState.Listener {
     @GuardedBy("this")
     private boolean uploadEnded;
 
-    /** Follows the partition that last evicted deferred keys, so that each gets its turn. */
+    /** Follows the partition that last evicted deferred keys. */
     @GuardedBy("this")
-    private int firstToAdvance;
+    private int nextToResume;
 
     /** False from a scan that was not worth it, or has failed, until the next check. */
     @GuardedBy("this")
@@ -536,13 +536,19 @@ public final class Publisher implements FilterState.Listener {
 
     @GuardedBy("this")
     private void advanceAll() {
-        int first = firstToAdvance;
-        for (int nth = 0; nth < byIndex.length; nth++) {
-            Partition partition = byIndex[(first + nth) % byIndex.length];
-            if (partition != null) {
-                partition.advance();
+        partitions.values().forEach(Partition::advance);
+    }
+
+    /** Partitions take turns, or those whose writes end first would always evict first. */
+    @GuardedBy("this")
+    private boolean isNextToResume(int index) {
+        for (int other = nextToResume; other != index; other = (other + 1) % byIndex.length) {
+            Partition earlier = byIndex[other];
+            if (earlier != null && earlier.deferredKeys() > 0 && earlier.canWrite()) {
+                return false;
             }
         }
+        return true;
     }
 
     @GuardedBy("this")
@@ -630,8 +636,8 @@ public final class Publisher implements FilterState.Listener {
         @Override
         public boolean tryResume(int partition) {
             synchronized (Publisher.this) {
-                boolean hasTurn = uploads == 0 && tryBeginUpload() && !tryBeginScan();
-                firstToAdvance = hasTurn ? partition + 1 : firstToAdvance;
+                boolean hasTurn = uploads == 0 && isNextToResume(partition) && tryBeginUpload() && !tryBeginScan();
+                nextToResume = hasTurn ? (partition + 1) % byIndex.length : nextToResume;
                 return hasTurn;
             }
         }

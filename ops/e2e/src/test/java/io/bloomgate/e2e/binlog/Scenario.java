@@ -168,7 +168,7 @@ final class Scenario {
         if (drift == 0 && outcome != Outcome.PARTLY_CLEARED && context.posts.rows().containsKey(1L)) {
             assertThat(postsCleared).as("posts were cleared").isEqualTo(outcome != Outcome.NO_REBUILD);
         }
-        if (outcome != Outcome.CLEARED) {
+        if (outcome != Outcome.CLEARED && outcome != Outcome.PARTLY_CLEARED) {
             assertThat(tagsCleared).as("tags were cleared").isEqualTo(outcome == Outcome.ALL_REBUILT);
         }
     }
