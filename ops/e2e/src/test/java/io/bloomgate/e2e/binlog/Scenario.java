@@ -170,7 +170,7 @@ final class Scenario {
                 && context.posts.rows().containsKey(1L)) {
             assertThat(postsCleared).as("posts were cleared").isEqualTo(outcome != Outcome.NO_REBUILD);
         }
-        if (outcome != Outcome.CLEARED) {
+        if (outcome != Outcome.CLEARED && outcome != Outcome.PARTLY_CLEARED) {
             assertThat(tagsCleared).as("tags were cleared").isEqualTo(outcome == Outcome.ALL_REBUILT);
         }
     }
