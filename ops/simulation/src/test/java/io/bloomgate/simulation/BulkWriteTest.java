@@ -4,20 +4,16 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.params.provider.ValueSource;
-import io.bloomgate.daemon.filter.BinlogPosition;
-import io.bloomgate.daemon.filter.Checkpoints;
-import io.bloomgate.daemon.filter.Checkpoint;
-import io.bloomgate.format.Step;
-import java.util.concurrent.TimeUnit;
-import java.util.Set;
 import com.google.common.collect.Lists;
-import io.bloomgate.daemon.publish.Backlogs;
-import io.bloomgate.daemon.publish.KeyChecks;
+import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.ChangedKey;
+import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.Checkpoints;
 import io.bloomgate.daemon.filter.FilterState;
 import io.bloomgate.daemon.filter.Generation;
 import io.bloomgate.daemon.filter.VisibilityHorizon;
+import io.bloomgate.daemon.publish.Backlogs;
+import io.bloomgate.daemon.publish.KeyChecks;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Storage;
 import io.bloomgate.daemon.publish.VisibilityTracker;
@@ -32,10 +28,13 @@ import io.bloomgate.format.Script;
 import io.bloomgate.format.ScriptCall;
 import io.bloomgate.format.Shape;
 import io.bloomgate.format.Stamp;
+import io.bloomgate.format.Step;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -43,6 +42,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The schedules have too few keys for a write of whole segments. More partitions write here than may upload at once.
@@ -228,7 +228,10 @@ class BulkWriteTest {
         assertThat(redis.keys()).filteredOn(key -> key.contains(":row:")).containsExactly(FILTER.row(unchanged));
         if (!failsOverAfterTheScan) {
             assertThat(keysSent).isLessThan(keys.size() / 10);
-            assertThat(steps).as("near caches drop all").filteredOn(Step::clears).hasSameSizeAs(PARTITIONS);
+            assertThat(steps)
+                    .as("near caches drop all")
+                    .filteredOn(Step::clears)
+                    .hasSameSizeAs(PARTITIONS);
         }
         assertThat(publisher.repairs()).isZero();
     }
@@ -251,6 +254,27 @@ class BulkWriteTest {
         checkAtRest();
         assertThat(publisher.repairs()).isEqualTo(repairs);
         assertThat(redis.keys()).contains("bloomgate:{f:2}:" + key);
+    }
+
+    @Test
+    void aLostStateIsNoticedEvenIfAReadersMissHasMadeAnother() {
+        comeToRest();
+        redis.call("DEL", FILTER.state(2));
+        new Port()
+                .run(new ScriptCall(Script.ACQUIRE)
+                        .key(FILTER.unusedRow(2))
+                        .key(FILTER.state(2))
+                        .key(FILTER.unsettled(2))
+                        .arg("c:=1")
+                        .arg("")
+                        .arg("")
+                        .arg("")
+                        .arg("token")
+                        .arg(2000)
+                        .arg("hash"));
+        clock.runFor(100);
+        checkAtRest();
+        assertThat(publisher.repairs()).isOne();
     }
 
     @Test
@@ -311,7 +335,8 @@ class BulkWriteTest {
             clock.after(1, () -> {
                 writes++;
                 keysSent += call.keys().size();
-                pagesScanned += call.script() == Script.ROWS && !call.arguments().isEmpty() ? 1 : 0;
+                pagesScanned +=
+                        call.script() == Script.ROWS && !call.arguments().isEmpty() ? 1 : 0;
                 Reply result = scripts.run(call, redis);
                 if (repliesToLose-- > 0) {
                     reply.completeExceptionally(new TimeoutException());

@@ -37,6 +37,8 @@ if KEYS[2] and state.epoch == '' then
   if not state.era then
     state.era = token
     redis.call('HSET', KEYS[2], 'layout', LAYOUT, 'era', token)
+    -- If the state was lost, a daemon that checks only which keys exist must still notice.
+    redis.call('DEL', unsettled)
   end
   redis.call('PEXPIRE', KEYS[2], ORPHAN_STATE_MILLIS)
 end

@@ -345,8 +345,8 @@ final class GateInterceptor extends CacheInterceptor {
             CachedMethod method = cache.contents().methodOf(annotated.method(), annotated.owner());
             return method.returns().isFuture()
                     ? Optional.empty()
-                    : Optional.of(new NearHits(
-                            getTarget().getClass(), position, arguments[position], manager, cache, method));
+                    : Optional.of(
+                            new NearHits(annotated.owner(), position, arguments[position], manager, cache, method));
         }
 
         @Nullable

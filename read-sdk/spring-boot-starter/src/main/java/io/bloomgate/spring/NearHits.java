@@ -4,6 +4,7 @@ import io.bloomgate.sdk.GatedCache;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.cache.CacheManager;
 
 /**
@@ -45,7 +46,7 @@ final class NearHits {
     /** Empty if the call must take the whole way. */
     Optional<Object> find(Object target, Object[] arguments) {
         Object key = arguments[keyArgument];
-        if (target.getClass() != owner
+        if (AopProxyUtils.ultimateTargetClass(target) != owner
                 || key == null
                 || key.getClass() != keyClass
                 || !cache.equals(manager.getCache(cache.getName()))

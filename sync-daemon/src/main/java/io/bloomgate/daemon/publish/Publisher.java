@@ -16,6 +16,7 @@ import io.bloomgate.format.Message;
 import io.bloomgate.format.Mode;
 import io.bloomgate.format.Stamp;
 import io.bloomgate.format.Step;
+import io.bloomgate.format.Tables;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -51,6 +52,8 @@ public final class Publisher implements FilterState.Listener {
 
     /** Beyond this many, a fence that would have to wait confirms nothing. */
     private static final int MAX_BARRIERS = 4096;
+
+    private static final KeyHash DEFINITIONS = Tables.key(Tables.DEFINITIONS);
 
     private enum Phase {
         NEW,
@@ -122,6 +125,13 @@ public final class Publisher implements FilterState.Listener {
 
     @GuardedBy("this")
     private boolean undated;
+
+    /** In the filter of tables, the number of the last change that DDL may have made, until readers have been told. */
+    @GuardedBy("this")
+    private long lastRedefinition;
+
+    @GuardedBy("this")
+    private @Nullable VisibilityHorizon untold;
 
     @GuardedBy("this")
     private int promptTransactionsLeft = PROMPT_TRANSACTIONS;
@@ -246,6 +256,9 @@ public final class Publisher implements FilterState.Listener {
                 partition(key.hash().partition()).touch(key.hash(), key.mayBeNew());
             }
         }
+        if (storage.isOfTables() && keys.stream().anyMatch(key -> key.hash().equals(DEFINITIONS))) {
+            noteRedefinition();
+        }
         unflushed = true;
         undated = true;
     }
@@ -258,6 +271,7 @@ public final class Publisher implements FilterState.Listener {
     @Override
     public synchronized void clearEntries() {
         partitions.values().forEach(Partition::clearEntries);
+        noteRedefinition();
         advanceAll();
     }
 
@@ -309,14 +323,35 @@ public final class Publisher implements FilterState.Listener {
 
     /** Tells readers which changes are visible by now, and writes the transactions that waited for this. */
     public synchronized void onVisible(VisibilityHorizon horizon) {
-        visibility
-                .advance(horizon, firstEpoch)
-                .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
+        untold = horizon;
+        tellWhatIsVisible();
         if (promptTransactionsLeft == 0) {
             flush();
         }
         promptTransactionsLeft = PROMPT_TRANSACTIONS;
         visibilityReportedSinceCheck = true;
+    }
+
+    /** A reader that knew DDL to be visible, and had not heard of it, would go by what statements read before it. */
+    @GuardedBy("this")
+    private void tellWhatIsVisible() {
+        if (untold == null
+                || (lastRedefinition != 0 && !partition(Tables.PARTITION).hasWritten(lastRedefinition, false))) {
+            return;
+        }
+        if (lastRedefinition != 0) {
+            lastRedefinition = 0;
+            feed.flush();
+        }
+        visibility
+                .advance(untold, firstEpoch)
+                .ifPresent(news -> storage.redis().publish(storage.layout().feed(), news));
+        untold = null;
+    }
+
+    @GuardedBy("this")
+    private void noteRedefinition() {
+        lastRedefinition = storage.isOfTables() ? partition(Tables.PARTITION).changesTaken() : 0;
     }
 
     /**
@@ -504,6 +539,7 @@ public final class Publisher implements FilterState.Listener {
         if (partitions.values().stream().noneMatch(Partition::isBusy)) {
             feed.flush();
         }
+        tellWhatIsVisible();
         notifyAll();
     }
 

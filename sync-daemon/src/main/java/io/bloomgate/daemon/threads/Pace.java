@@ -36,7 +36,7 @@ public final class Pace {
     @GuardedBy("this")
     private long nextEarlyTurn = System.nanoTime();
 
-    /** The calls that have shared a request with more than enough others. They pay for spare turns. */
+    /** How many more calls the recent requests have served than they had to, or fewer. These pay for spare turns. */
     @GuardedBy("this")
     private int surplusCalls;
 
@@ -62,7 +62,8 @@ public final class Pace {
 
     /** Notes how many calls a request has served. */
     public synchronized void served(int calls) {
-        surplusCalls = Ints.constrainToRange(surplusCalls + calls - CALLS_PER_TURN, 0, SAVED_TURNS * CALLS_PER_TURN);
+        surplusCalls = Ints.constrainToRange(
+                surplusCalls + calls - CALLS_PER_TURN, -MOST_A_SECOND * CALLS_PER_TURN, SAVED_TURNS * CALLS_PER_TURN);
     }
 
     /** Takes a turn for a request that is not worth a wait, if one is left over. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.bloomgate.daemon.filter.BinlogPosition;
 import io.bloomgate.daemon.filter.Checkpoint;
+import io.bloomgate.daemon.filter.VisibilityHorizon;
 import io.bloomgate.daemon.publish.Backlogs;
 import io.bloomgate.daemon.publish.Publisher;
 import io.bloomgate.daemon.publish.Storage;
@@ -79,6 +80,20 @@ class FollowedTablesTest implements RedisPort {
         List<Step> steps = changes();
         assertThat(steps).extracting(Step::evicted).containsExactly(List.of(POSTS), List.of(POSTS));
         assertThat(steps.get(1).changedAt()).isGreaterThan(steps.get(0).changedAt());
+    }
+
+    @Test
+    void readersHearOfARedefinitionBeforeTheyHearThatItIsVisible() {
+        lead();
+        TablesSubscriber.Listener stream = connect(100, 100);
+        changes();
+        stream.touched(Tables.key(Tables.DEFINITIONS));
+        stream.reached(at(200));
+
+        server.onVisible(new VisibilityHorizon(1000, 1000, VisibilityHorizon.UNKNOWN, false));
+        unanswered.remove().complete(new Reply(List.of("ok".getBytes(UTF_8))));
+
+        assertThat(feed).hasExactlyElementsOfTypes(Message.Changes.class, Message.Settled.class);
     }
 
     @Test

@@ -59,6 +59,18 @@ class PaceTest {
     }
 
     @Test
+    void requestsWithFewCallsUseUpWhatOthersHaveLeftOver() {
+        while (pace.takeSpareTurn(start)) {
+            pace.served(25);
+        }
+        for (int nth = 0; nth < 20; nth++) {
+            pace.served(1);
+            pace.served(50);
+            assertThat(pace.takeSpareTurn(start)).isFalse();
+        }
+    }
+
+    @Test
     void aRequestInBetweenDelaysNoSteadyReader() {
         for (int ask = 0; ask < 1000; ask++) {
             long now = start + ask * 5_100_000L;

@@ -109,6 +109,9 @@ public final class LoaderInvoker {
             sdk.load(loading, ending);
         } catch (RejectedExecutionException closed) {
             result.completeExceptionally(new BloomgateException("Bloomgate was closed.", closed));
+        } catch (OutOfMemoryError noThread) {
+            // This may be the thread of another load that is ending, which must still give its lease up.
+            result.completeExceptionally(new BloomgateException("No thread could be made for a load.", noThread));
         }
         return result;
     }

@@ -7,12 +7,12 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * Limits how often each key is loaded, when it keeps being evicted, failing or missing. A second's worth of loads may
- * come at once. After that a load waits, and the calls that come meanwhile share it. Keys are hashed to fixed buckets.
+ * Limits how often each key is loaded, when it keeps failing or missing. A second's worth of loads may come at once.
+ * After that a load waits, and the calls that come meanwhile share it. Keys are hashed to fixed buckets.
  *
  * <p>Reloads are counted apart, and may come ten times as often. Each announcement can call for one while a hot key's
- * change is not yet known to be visible, and so can each write to a table that it follows. All that key's readers would
- * wait.
+ * change is not yet known to be visible, and so can each write to its row, or to a table that it follows. All that
+ * key's readers would wait.
  */
 public final class KeyRateLimiter {
     private static final int CLOCKS = 16_384;

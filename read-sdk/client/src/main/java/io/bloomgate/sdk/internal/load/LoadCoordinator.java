@@ -49,6 +49,7 @@ public final class LoadCoordinator {
     }
 
     private static final int MOST_MISSES = 8;
+    private static final long SLOW_LOAD_NANOS = Duration.ofMillis(50).toNanos();
 
     private final String cache;
     private final LoadCap cap;
@@ -106,6 +107,12 @@ public final class LoadCoordinator {
         return misses > MOST_MISSES / 2
                 && !bySlot.containsKey(slot)
                 && parts.keyRate().delay(slot, false).isZero();
+    }
+
+    /** True if the key's load has been under way for so long that another process may have stored a value since. */
+    public boolean isSlowToLoad(Slot slot) {
+        SharedLoad load = bySlot.get(slot);
+        return load != null && load.ageNanos() > SLOW_LOAD_NANOS;
     }
 
     /** Joins the key's load, or starts one. That fails if the key is unconfirmed and over the limit for such loads. */

@@ -108,6 +108,7 @@ public final class SharedLoad {
     private final LoadTask load;
     private final LoadCap.Kind kind;
     private final boolean isReload;
+    private final long madeAt;
     private final LoadLease lease;
     private final LoadCap.Permit permit;
     private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
@@ -136,6 +137,11 @@ public final class SharedLoad {
         this.permit = parts.cap().permit(this::runLoader);
         this.kind = kind;
         this.isReload = isReload;
+        this.madeAt = timers.nanos();
+    }
+
+    long ageNanos() {
+        return timers.nanos() - madeAt;
     }
 
     /** Adds a call. The load skips the entry that this call could not use: a "not found", or the value so labelled. */

@@ -102,7 +102,7 @@ public final class GetOperation {
      * all callers of a hot key share it.
      */
     GetOperation start() {
-        boolean wasEvicted = check.wasEvicted();
+        boolean wasEvicted = check.wasEvicted() && !parts.loads().isSlowToLoad(check.slot());
         if ((wasEvicted || parts.loads().expectsMiss(check.slot()))
                 && !parts.replicas().isOpenTo(load)
                 && check.onlyNeedsEntry()) {
