@@ -68,7 +68,8 @@ public final class Announcer {
     private void attempt(CompletableFuture<Void> done) {
         marks.announce(1).whenComplete((written, failure) -> {
             if (failure == null) {
-                awaitReaders(written).thenRun(() -> completeAt(written.breakEnds(), done));
+                // A failover during the wait may have lost the leases that it began with.
+awaitReaders(written).thenRun(() -> completeAt(marks.breakEnds(), done));
             } else if (marks.hasLongFailed()) {
                 done.complete(null);
             } else if (!done.isDone()) {

@@ -37,9 +37,9 @@ public final class Marks {
      * A mark that has been written.
      *
      * @param leasesEnd when all leases from before it have lapsed
-     * @param breakEnds when all processes have had time to move, if there was a break
+     
      */
-    record Written(long mark, long leasesEnd, long breakEnds) {}
+    record Written(long mark, long leasesEnd) {}
 
     /** One run of the script. */
     private static final class Exchange {
@@ -162,7 +162,12 @@ public final class Marks {
         return failingSince != null && timers.nanos() - failingSince > LEASE_NANOS;
     }
 
-    synchronized boolean isOwn(long id) {
+    /** When all processes have had time to move, if there was a break. */
+synchronized long breakEnds() {
+return breakEnds;
+}
+
+synchronized boolean isOwn(long id) {
         return marksId != null && marksId == id;
     }
 
@@ -272,7 +277,7 @@ public final class Marks {
                 lease.see(mark, areInUse, now);
             }
             Duration leasesLeft = Duration.ofMillis(Long.parseLong(reply.text(4)));
-            written = new Written(mark, now + leasesLeft.toNanos(), breakEnds);
+            written = new Written(mark, now + leasesLeft.toNanos());
             overtook = unmatched;
             unmatched = null;
         }

@@ -79,7 +79,17 @@ class AnnouncerTest {
     }
 
     @Test
-    void writesInTheBackgroundShareOneMark() {
+void soItDoesIfTheBreakComesWhileItWaits() {
+redis.leasesLeftMillis = 400;
+CompletableFuture<Void> announcement = announcer.announce();
+
+announcer.onMessage(new Message.Forget());
+announcer.onMessage(new Message.Finished(ID, redis.mark));
+
+assertThat(millisUntil(announcement)).isEqualTo(500);
+}
+
+@Test void writesInTheBackgroundShareOneMark() {
         for (int write = 0; write < 249; write++) {
             announcer.announceSoon();
             redis.pass(1);
