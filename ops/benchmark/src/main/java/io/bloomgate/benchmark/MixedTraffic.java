@@ -17,7 +17,7 @@ final class MixedTraffic {
     private static final int FRESH_THREADS = 64;
 
     /** How many times longer the warm-up may take, since two new JVMs compile at once. */
-    private static final int COLD_PROCESSES = 3;
+    private static final int COLD_PROCESSES = 12;
 
     /** Percent of all requests. */
     private static final double WRITES = 1;
@@ -54,7 +54,7 @@ final class MixedTraffic {
             for (Contender contender : chosen) {
                 // Enough threads to keep the cores busy. More would starve the JIT compilers of a small machine.
                 traffic.of(contender, WRITES, contender.isOurs() ? 64 : 4)
-                        .warmUp(bench.options.longestWarmUp().multipliedBy(COLD_PROCESSES));
+                        .warmUp(bench.options.longestWarmUp().multipliedBy(bench.options.quick ? 3 : COLD_PROCESSES));
             }
             traffic.compare("Mixed traffic", WRITES);
             if (!bench.options.quick) {

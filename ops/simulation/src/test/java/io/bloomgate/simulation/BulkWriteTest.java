@@ -207,6 +207,21 @@ class BulkWriteTest {
         assertThat(keys.subList(0, 11_000)).noneMatch(key -> left.contains(FILTER.row(key)));
     }
 
+    @Test
+    void aRowThatIsAlwaysBeingWrittenHoldsUpNoDeferredEviction() {
+        List<KeyHash> keys = cachedKeys(22_000);
+        publisher.touched(Lists.transform(keys, ChangedKey::known));
+        CompletableFuture<?> forValues = publisher.acknowledged();
+
+        for (int nth = 0; nth < 500 && !forValues.isDone(); nth++) {
+            publisher.evict(keys.get(0));
+            publisher.acknowledgedKeys();
+            clock.runFor(0.5);
+        }
+
+        assertThat(forValues).isCompleted();
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void whereFewRowsAreCachedOnlyThoseAreEvicted(boolean failsOverAfterTheScan) {
@@ -257,7 +272,7 @@ class BulkWriteTest {
     }
 
     @Test
-    void aLostStateIsNoticedEvenIfAReadersMissHasMadeAnother() {
+    void aLostStateIsNoticedEvenAfterAReadersMiss() {
         comeToRest();
         redis.call("DEL", FILTER.state(2));
         new Port()

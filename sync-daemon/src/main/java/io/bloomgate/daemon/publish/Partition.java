@@ -169,6 +169,7 @@ final class Partition {
 
     private Activity activity = Activity.IDLE;
     private boolean checkDue;
+    private boolean hasJustResumed;
 
     /** True from the end of a pause until Redis has answered. */
     private boolean isRetrying;
@@ -326,7 +327,12 @@ final class Partition {
         return pending.isFull(MAX_PENDING) && canWrite();
     }
 
-    boolean canWrite() {
+    /** One whose server fails must not keep the others from their turns. */
+    boolean awaitsTurnToResume() {
+        return pending.deferredKeys() > 0 && canWrite() && !isRetrying;
+    }
+
+    private boolean canWrite() {
         return isBusy() || (activity != Activity.PAUSED && host.isRunning());
     }
 
@@ -387,20 +393,33 @@ final class Partition {
             if (host.tryBeginUpload()) {
                 write(pending.next(ALL, ALL), serving);
             }
+        } else if (!checkDue && !hasJustResumed && mayResume()) {
+            // Before changes that are due, since those of a hot row always are.
+            resume();
         } else if (checkDue || pending.isDue()) {
+            hasJustResumed = false;
             write(
                     storage.isOfTables()
                             ? pending.next(MAX_BATCH, MAX_BATCH)
                             : pending.next(installed == null ? ALL : MAX_BATCH, ALL),
                     null);
-        } else if (pending.deferredKeys() > 0 && host.tryResume(index)) {
-            Scan found = usableScan();
-            write(
-                    found == null
-                            ? pending.nextDeferred(MAX_DEFERRED_BATCH, Long.MAX_VALUE, first -> true)
-                            : pending.nextDeferred(MAX_DEFERRED_BATCH, found.upTo(), found.rows()::mayHave),
-                    null);
+        } else if (mayResume()) {
+            resume();
         }
+    }
+
+    private boolean mayResume() {
+        return pending.deferredKeys() > 0 && host.tryResume(index);
+    }
+
+    private void resume() {
+        hasJustResumed = true;
+        Scan found = usableScan();
+        write(
+                found == null
+                        ? pending.nextDeferred(MAX_DEFERRED_BATCH, Long.MAX_VALUE, first -> true)
+                        : pending.nextDeferred(MAX_DEFERRED_BATCH, found.upTo(), found.rows()::mayHave),
+                null);
     }
 
     /** True if so many keys are new that sending whole segments is cheaper than setting single bits. */

@@ -593,7 +593,7 @@ public final class Publisher implements FilterState.Listener {
     private boolean isNextToResume(int index) {
         for (int other = nextToResume; other != index; other = (other + 1) % byIndex.length) {
             Partition earlier = byIndex[other];
-            if (earlier != null && earlier.deferredKeys() > 0 && earlier.canWrite()) {
+            if (earlier != null && earlier.awaitsTurnToResume()) {
                 return false;
             }
         }

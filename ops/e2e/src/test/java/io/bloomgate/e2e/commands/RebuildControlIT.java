@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.bloomgate.format.Layout;
+import io.bloomgate.format.Tables;
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
 import io.bloomgate.testkit.Flavour;
@@ -255,10 +256,11 @@ class RebuildControlIT {
         return cancel;
     }
 
-    /** The daemon writes each partition once a tick, and would restart a rebuild in one. */
+    /** The daemon writes the filter of tables once a tick, and would restart a rebuild in one. */
     private static void awaitTicks() {
-        long counter = Long.parseLong(state("posts", "counter"));
-        Patient.await("the daemon has ticked").until(() -> Long.parseLong(state("posts", "counter")) > counter + 2);
+        long counter = Long.parseLong(state(Tables.FILTER, "counter"));
+        Patient.await("the daemon has ticked")
+                .until(() -> Long.parseLong(state(Tables.FILTER, "counter")) > counter + 2);
     }
 
     private static Duration between(JsonNode history, int earlier, int later) {

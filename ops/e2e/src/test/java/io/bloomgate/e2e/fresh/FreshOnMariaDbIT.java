@@ -1,6 +1,5 @@
 package io.bloomgate.e2e.fresh;
 
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
@@ -14,6 +13,7 @@ import io.bloomgate.testkit.Flavour;
 import io.bloomgate.testkit.Loopback;
 import io.bloomgate.testkit.Patient;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -265,33 +265,45 @@ class FreshOnMariaDbIT extends ServerCases {
     }
 
     @Test
-void aLoadThatHangsAfterAnEvictionKeepsNoCallFromAnotherProcessesValue() {
-long id = servers.unusedRows(1).get(0);
-String name = "hangs-" + id;
-CompletableFuture<?> hangs = new CompletableFuture<>();
-CompletableFuture<?> goesOn = new CompletableFuture<>();
-GatedCache<Long, String> other = Patient.cache(servers.connect(), name).filter("posts").build(Pair.titles(servers.primary));
-GatedCache<Long, String> cache = Patient.cache(servers.connect(), name).filter("posts").build(key -> {
-hangs.complete(null);
-goesOn.join();
-return Optional.of("late");
-});
-other.get(id);
-Patient.await("it is held near").until(() -> cache.get(id).isPresent() && cache.stats().count(Event.NEAR_HIT) > 0);
-try {
-servers.rig.write("UPDATE posts SET title = 'first' WHERE id = " + id);
-Patient.await("the load hangs").until(() -> !cache.getAsync(id).isCompletedExceptionally() && hangs.isDone());
-servers.rig.write("UPDATE posts SET title = 'second' WHERE id = " + id);
-Patient.await("the other process has stored the row").until(() -> other.fresh().get(id).isPresent() && servers.label(id).contains("settled"));
+    void aLoadThatHangsAfterAnEvictionKeepsNoCallFromAnotherProcessesValue() {
+        long id = servers.unusedRows(1).get(0);
+        String name = "hangs-" + id;
+        CompletableFuture<?> hangs = new CompletableFuture<>();
+        CompletableFuture<?> goesOn = new CompletableFuture<>();
+        GatedCache<Long, String> other =
+                Patient.cache(servers.connect(), name).filter("posts").build(Pair.titles(servers.primary));
+        GatedCache<Long, String> cache = Patient.cache(servers.connect(), name)
+                .filter("posts")
+                .build(key -> {
+                    hangs.complete(null);
+                    goesOn.join();
+                    return Optional.of("late");
+                });
+        other.get(id);
+        Patient.await("it is held near")
+                .until(() -> cache.get(id).isPresent() && cache.stats().count(Event.NEAR_HIT) > 0);
+        try {
+            servers.rig.write("UPDATE posts SET title = 'first' WHERE id = " + id);
+            Patient.await("the load hangs")
+                    .until(() -> !cache.getAsync(id).isCompletedExceptionally() && hangs.isDone());
+            servers.rig.write("UPDATE posts SET title = 'second' WHERE id = " + id);
+            Patient.await("the other process has stored the row")
+                    .until(() -> other.fresh().get(id).isPresent()
+                            && servers.label(id).contains("settled"));
 
-List<CompletableFuture<Optional<String>>> calls = new ArrayList<>();
-Patient.await("a call is given that").until(() -> calls.add(cache.getAsync(id)) && calls.stream().anyMatch(call -> call.getNow(Optional.empty()).equals(Optional.of("second"))));
-} finally {
-goesOn.complete(null);
-}
-}
+            List<CompletableFuture<Optional<String>>> calls = new ArrayList<>();
+            Patient.await("a call is given that")
+                    .until(() -> calls.add(cache.getAsync(id))
+                            && calls.stream()
+                                    .anyMatch(call ->
+                                            call.getNow(Optional.empty()).equals(Optional.of("second"))));
+        } finally {
+            goesOn.complete(null);
+        }
+    }
 
-@Test void aReplicaThatWasWrittenToIsNotUsed() {
+    @Test
+    void aReplicaThatWasWrittenToIsNotUsed() {
         GatedCache<Long, String> cache = servers.cacheWithReplica();
         long id = servers.unusedRows(1).get(0);
         servers.replica.execute("DELETE FROM posts WHERE id = " + id);

@@ -69,7 +69,7 @@ public final class Announcer {
         marks.announce(1).whenComplete((written, failure) -> {
             if (failure == null) {
                 // A failover during the wait may have lost the leases that it began with.
-awaitReaders(written).thenRun(() -> completeAt(marks.breakEnds(), done));
+                awaitReaders(written).thenRun(() -> completeAt(marks.breakEnds(), done));
             } else if (marks.hasLongFailed()) {
                 done.complete(null);
             } else if (!done.isDone()) {

@@ -37,7 +37,6 @@ public final class Marks {
      * A mark that has been written.
      *
      * @param leasesEnd when all leases from before it have lapsed
-     
      */
     record Written(long mark, long leasesEnd) {}
 
@@ -163,11 +162,11 @@ public final class Marks {
     }
 
     /** When all processes have had time to move, if there was a break. */
-synchronized long breakEnds() {
-return breakEnds;
-}
+    synchronized long breakEnds() {
+        return breakEnds;
+    }
 
-synchronized boolean isOwn(long id) {
+    synchronized boolean isOwn(long id) {
         return marksId != null && marksId == id;
     }
 

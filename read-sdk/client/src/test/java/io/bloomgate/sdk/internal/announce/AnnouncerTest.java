@@ -79,17 +79,18 @@ class AnnouncerTest {
     }
 
     @Test
-void soItDoesIfTheBreakComesWhileItWaits() {
-redis.leasesLeftMillis = 400;
-CompletableFuture<Void> announcement = announcer.announce();
+    void soItDoesIfTheBreakComesWhileItWaits() {
+        redis.leasesLeftMillis = 400;
+        CompletableFuture<Void> announcement = announcer.announce();
 
-announcer.onMessage(new Message.Forget());
-announcer.onMessage(new Message.Finished(ID, redis.mark));
+        announcer.onMessage(new Message.Forget());
+        announcer.onMessage(new Message.Finished(ID, redis.mark));
 
-assertThat(millisUntil(announcement)).isEqualTo(500);
-}
+        assertThat(millisUntil(announcement)).isEqualTo(500);
+    }
 
-@Test void writesInTheBackgroundShareOneMark() {
+    @Test
+    void writesInTheBackgroundShareOneMark() {
         for (int write = 0; write < 249; write++) {
             announcer.announceSoon();
             redis.pass(1);
