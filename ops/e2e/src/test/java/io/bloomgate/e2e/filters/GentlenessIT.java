@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -117,8 +118,8 @@ class GentlenessIT {
                     "INSERT INTO imports SELECT seq, 'new' FROM seq_3_to_" + rows,
                     "COMMIT");
             Patient.await("a fence has passed").until(() -> !cache.mightExist(-1L));
-
-            assertThat(cache.get(2L)).contains("edited");
+            // That was a fence for keys, which a large transaction's evictions may follow.
+            Patient.await("the value is evicted").until(() -> cache.get(2L).equals(Optional.of("edited")));
         }
         StoredBits bits = new StoredBits(rig.redis(), "imports");
         assertThat(LongStream.rangeClosed(2, rows).filter(key -> !bits.mightContain(key)))

@@ -32,6 +32,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -50,7 +51,7 @@ final class StreamSession implements AutoCloseable {
     /** No reader waits longer for a fence. */
     private static final Duration LONGEST_USEFUL_LAG = Duration.ofSeconds(3);
 
-    private static final Duration LONGEST_WAIT_FOR_QUEUE = Duration.ofMillis(2);
+    private static final Duration LONGEST_DELAY_FOR_A_POLL = Duration.ofMillis(2);
 
     private final Database database;
     private final StatusConnection status;
@@ -64,6 +65,10 @@ final class StreamSession implements AutoCloseable {
     private final Pace pace;
     private final FailoverGuard failoverGuard = new FailoverGuard(System::nanoTime);
     private final FailoverProbe failoverProbe;
+
+    /** Shows how far away the server is, however busy it is now. */
+    private final AtomicLong quickestRequestNanos = new AtomicLong(Long.MAX_VALUE);
+
     private volatile Sample sample = new Sample(System.nanoTime(), CompletableFuture.completedFuture(Duration.ZERO));
     private volatile boolean hasCaughtUp;
     private volatile PrimaryVisibility.@Nullable End lastEnd;
@@ -123,15 +128,23 @@ final class StreamSession implements AutoCloseable {
      */
     CompletableFuture<BinlogPosition> catchUp() {
         CompletableFuture<?> sameServer = failoverGuard.coverNow();
-        // A poll vouches only for changes that the filters had before it began.
-        awaitBriefly(dispatcher.passingAll());
-        boolean polls = primaryPoller.isBehind() && pace.takeSpareTurn();
+        boolean polls = isWorthPolling();
         return ask(this::readEnd)
                 .map(end -> CompletableFuture.allOf(
                                 sameServer, polls ? passingAndPolling(end) : dispatcher.passing(end.position()))
                         .thenApply(passed -> end.position()))
                 .orElseGet(
                         () -> CompletableFuture.failedFuture(new IllegalStateException("The server cannot be asked.")));
+    }
+
+    /** Takes a turn for a fence's poll, unless that would delay the fence much, or could show nothing new. */
+    private boolean isWorthPolling() {
+        if (quickestRequestNanos.get() > LONGEST_DELAY_FOR_A_POLL.toNanos()) {
+            return false;
+        }
+        // A poll vouches only for changes that the filters had before it began.
+        awaitBriefly(dispatcher.passingAll());
+        return primaryPoller.isBehind() && pace.takeSpareTurn();
     }
 
     /** Finds out what is visible before the fence's evictions go out, so that the loads which follow can be kept. */
@@ -145,7 +158,7 @@ final class StreamSession implements AutoCloseable {
 
     private static void awaitBriefly(CompletableFuture<?> future) {
         try {
-            Uninterruptibles.getUninterruptibly(future, LONGEST_WAIT_FOR_QUEUE);
+            Uninterruptibles.getUninterruptibly(future, LONGEST_DELAY_FOR_A_POLL);
         } catch (ExecutionException | TimeoutException | CancellationException notYet) {
             // The fence goes on, and fails by itself if the stream has.
         }
@@ -157,6 +170,7 @@ final class StreamSession implements AutoCloseable {
         long readAt = dispatcher.visibility().clock().now();
         BinlogPosition streamed = dispatcher.progress().reached().position();
         BinlogPosition end = primary.end();
+        quickestRequestNanos.accumulateAndGet(System.nanoTime() - began, Math::min);
         if (end.isBefore(streamed)) {
             throw new BinlogGapException("The binlog has been reset.");
         }
