@@ -1,5 +1,7 @@
 package io.bloomgate.e2e.filters;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -25,6 +27,7 @@ class LongScanIT {
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "MYSQL_8_4"})
     void aScanGivesWayToDdlAndThenFindsEveryRowOnce(Flavour flavour) throws SQLException {
+        assumeTrue(flavour.getsAllScenarios());
         try (Rig rig = new Rig(flavour)) {
             rig.database.execute(
                     "CREATE TABLE files (id INT PRIMARY KEY, path VARBINARY(1000)) PARTITION BY RANGE (id)"

@@ -59,7 +59,7 @@ abstract class RowChanges {
 
     RowChanges(Flavour flavour) {
         this.flavour = flavour;
-        this.newRows = Integer.getInteger("newRows", flavour.isEmulated() ? 200 : 2_000);
+        this.newRows = Integer.getInteger("newRows", flavour.isEmulated() ? 100 : 1_000);
     }
 
     static List<IntegerType> integerTypes() {

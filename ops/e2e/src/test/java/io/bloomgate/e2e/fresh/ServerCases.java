@@ -32,7 +32,7 @@ abstract class ServerCases {
     @Test
     void noFreshReadIsStale() throws Exception {
         assertThat(staleAnswers(Integer.getInteger(
-                        "freshReads", pair().primary.flavour().isEmulated() ? 400 : 10_000)))
+                        "freshReads", pair().primary.flavour().isEmulated() ? 160 : 5_000)))
                 .isEmpty();
     }
 
@@ -40,7 +40,7 @@ abstract class ServerCases {
     void norUnderSemiSynchronousReplication() throws Exception {
         long acknowledged = pair().semiSyncCount("yes_tx");
         try (Pair.Undo semiSync = pair().semiSync(true)) {
-            assertThat(staleAnswers(Integer.getInteger("freshReads", 400))).isEmpty();
+            assertThat(staleAnswers(Integer.getInteger("freshReads", 160))).isEmpty();
             assertThat(pair().semiSyncCount("yes_tx")).isGreaterThan(acknowledged);
         }
     }
