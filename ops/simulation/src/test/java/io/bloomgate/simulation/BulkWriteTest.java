@@ -288,6 +288,8 @@ class BulkWriteTest {
                         .arg(2000)
                         .arg("hash"));
         clock.runFor(100);
+        assertThat(redis.keys()).contains(FILTER.state(2));
+        checkAtRest();
         checkAtRest();
         assertThat(publisher.repairs()).isOne();
     }

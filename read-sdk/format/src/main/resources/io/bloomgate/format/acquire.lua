@@ -5,7 +5,7 @@
 --       are visible; if a replica may be read: the time before which they are replicated, how many ms ago that is at
 --       most, and the epoch and counter of a fence.
 -- Returns: value, label, payload, ms until a refresh is due, epoch, counter | marker | busy
---          | leased, terms | rekeyed, key encoding | stateless.
+--          | leased, terms | rekeyed, key encoding.
 -- The terms are one string, with spaces between: the time in ms; 'unsettled', 'settled', or 'replica' if one may be
 -- read; a value's era; a marker's era, or 'none' if none may be stored; a value's longest life in ms, or 0 for any.
 local MAX_FIELDS, ORPHAN_STATE_MILLIS = 1024, 86400000
@@ -35,10 +35,6 @@ end
 -- Until a daemon comes, readers cache values under an era of their own. The daemon's claim replaces it.
 if KEYS[2] and state.epoch == '' then
   if not state.era then
-    -- If only the state was lost, a new one would hide that from the daemon, which checks which keys exist.
-    if redis.call('ZCARD', unsettled) > 0 then
-      return {'stateless'}
-    end
     state.era = token
     redis.call('HSET', KEYS[2], 'layout', LAYOUT, 'era', token)
   end

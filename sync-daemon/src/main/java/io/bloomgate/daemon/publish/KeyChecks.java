@@ -22,6 +22,7 @@ public final class KeyChecks {
     private final List<String> strings = new ArrayList<>();
     private final List<String> values = new ArrayList<>();
     private final List<String> others = new ArrayList<>();
+    private final List<String> states = new ArrayList<>();
     private CompletableFuture<Boolean> intact = new CompletableFuture<>();
 
     /**
@@ -32,6 +33,14 @@ public final class KeyChecks {
         this.redis = redis;
         this.sharesScripts = sharesScripts;
         this.life = life;
+    }
+
+    /**
+     * Has the next {@link #add} also require that this partition's state is a daemon's. That takes a command of its
+     * own.
+     */
+    void requireClaimed(String state) {
+        states.add(state);
     }
 
     /** Completes with true if the string has that value and the other keys exist, and with false if Redis fails. */
@@ -54,8 +63,10 @@ public final class KeyChecks {
         ScriptCall call = new ScriptCall(Script.INTACT).arg(life.isZero() ? "" : Long.toString(life.toMillis()));
         strings.forEach(call::key);
         others.forEach(call::key);
+        states.forEach(call::key);
+        call.arg(states.size());
         values.forEach(call::arg);
-        List.of(strings, values, others).forEach(List::clear);
+        List.of(strings, values, others, states).forEach(List::clear);
         CompletableFuture<Boolean> result = intact;
         intact = new CompletableFuture<>();
         redis.run(call)

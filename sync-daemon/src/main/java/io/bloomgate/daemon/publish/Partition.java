@@ -170,6 +170,7 @@ final class Partition {
     private Activity activity = Activity.IDLE;
     private boolean checkDue;
     private boolean hasJustResumed;
+    private boolean hasCheckedClaim;
 
     /** True from the end of a pause until Redis has answered. */
     private boolean isRetrying;
@@ -282,6 +283,11 @@ final class Partition {
         List<String> keys = new ArrayList<>(List.of(layout.state(index), layout.unsettled(index)));
         for (int segment = 0; installed != null && segment < installed.shape().segments(); segment++) {
             keys.add(layout.segment(index, segment));
+        }
+        // Every second time is enough for that, and halves an idle daemon's commands.
+        hasCheckedClaim = !hasCheckedClaim;
+        if (hasCheckedClaim) {
+            checks.requireClaimed(layout.state(index));
         }
         checks.add(layout.rested(index), Long.toHexString(epoch) + ":" + acknowledged, keys)
                 .thenAccept(isIntact -> {

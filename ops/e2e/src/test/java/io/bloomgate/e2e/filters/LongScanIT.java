@@ -1,9 +1,8 @@
 package io.bloomgate.e2e.filters;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import static io.bloomgate.testkit.Patient.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.bloomgate.testkit.ChildProcess;
 import io.bloomgate.testkit.DaemonProcess;
